@@ -1,0 +1,1 @@
+//! Holds declared arguments against the types that a binary gives them.

@@ -1,0 +1,327 @@
+//! The types that a manifest's `args` can declare.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+/// Deeper nesting than this is a typing error, and would only risk the stack.
+const MAX_DEPTH: usize = 16;
+
+/// A declared type, as in `n: u32`.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub enum ArgType {
+    /// A number or `bool`.
+    Scalar(Scalar),
+    /// `[T; N]`.
+    Array(Box<ArgType>, u32),
+    /// `*const T` or `*mut T`; with a length, `&[T; LENGTH]` or `&mut [T; LENGTH]`.
+    Pointer {
+        /// Whether the kernel may write through it.
+        mutable: bool,
+        /// What it points to.
+        pointee: Box<ArgType>,
+        /// The least number of elements.
+        length: Option<Product>,
+    },
+    /// `c_void`, only behind a pointer.
+    Void,
+    /// A path to a Rust type in scope at the macro, such as `crate::Params` or `Pair<f32>`.
+    Named(String),
+}
+
+/// A primitive type, named as in Rust.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[allow(missing_docs)]
+pub enum Scalar {
+    Bool,
+    U8,
+    U16,
+    U32,
+    U64,
+    I8,
+    I16,
+    I32,
+    I64,
+    F32,
+    F64,
+}
+
+/// A product of integer arguments and literals, as in `rows * cols * 4`.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Product(pub Vec<Factor>);
+
+/// One factor of a [`Product`].
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Factor {
+    /// A number.
+    Literal(u64),
+    /// The name of an integer argument.
+    Arg(String),
+}
+
+impl Scalar {
+    const ALL: [(Scalar, &'static str, u32); 11] = [
+        (Self::Bool, "bool", 1),
+        (Self::U8, "u8", 1),
+        (Self::U16, "u16", 2),
+        (Self::U32, "u32", 4),
+        (Self::U64, "u64", 8),
+        (Self::I8, "i8", 1),
+        (Self::I16, "i16", 2),
+        (Self::I32, "i32", 4),
+        (Self::I64, "i64", 8),
+        (Self::F32, "f32", 4),
+        (Self::F64, "f64", 8),
+    ];
+
+    /// The scalar that Rust calls `name`.
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.iter().find(|row| row.1 == name).map(|row| row.0)
+    }
+
+    /// Its name in Rust.
+    pub fn name(self) -> &'static str {
+        Self::ALL[self as usize].1
+    }
+
+    /// Its size in bytes.
+    pub fn size(self) -> u32 {
+        Self::ALL[self as usize].2
+    }
+
+    /// Whether it is an integer, which `bool` is not.
+    pub fn is_integer(self) -> bool {
+        !matches!(self, Self::Bool | Self::F32 | Self::F64)
+    }
+}
+
+impl ArgType {
+    /// The type that says no more than the metadata: a pointer to anything, or `size` bytes.
+    pub fn plain(pointer: bool, size: u32) -> Self {
+        match (pointer, size) {
+            (true, _) => {
+                Self::Pointer { mutable: true, pointee: Box::new(Self::Void), length: None }
+            }
+            (_, 1) => Self::Scalar(Scalar::U8),
+            (_, 2) => Self::Scalar(Scalar::U16),
+            (_, 4) => Self::Scalar(Scalar::U32),
+            (_, 8) => Self::Scalar(Scalar::U64),
+            _ => Self::Array(Box::new(Self::Scalar(Scalar::U8)), size),
+        }
+    }
+
+    /// Its size in bytes, unless only the Rust compiler knows it.
+    pub fn size(&self) -> Option<u64> {
+        match self {
+            Self::Scalar(scalar) => Some(scalar.size().into()),
+            Self::Array(element, count) => Some(element.size()?.saturating_mul((*count).into())),
+            Self::Pointer { .. } => Some(8),
+            Self::Void | Self::Named(_) => None,
+        }
+    }
+
+    fn parse(text: &str, depth: usize, behind_pointer: bool) -> Result<Self, String> {
+        if depth > MAX_DEPTH {
+            return Err(format!("the type is nested more than {MAX_DEPTH} deep"));
+        }
+        let text = text.trim();
+        let pointer = |mutable, pointee, length| {
+            let pointee = Box::new(Self::parse(pointee, depth + 1, true)?);
+            Ok(Self::Pointer { mutable, pointee, length })
+        };
+        if let Some(rest) = text.strip_prefix('*') {
+            return match (after_keyword(rest, "const"), after_keyword(rest, "mut")) {
+                (Some(pointee), _) => pointer(false, pointee, None),
+                (_, Some(pointee)) => pointer(true, pointee, None),
+                _ => Err("a pointer is written `*const T` or `*mut T`".into()),
+            };
+        }
+        if let Some(rest) = text.strip_prefix('&') {
+            let after_mut = after_keyword(rest, "mut");
+            return match split_brackets(after_mut.unwrap_or(rest)) {
+                _ if depth > 0 => Err("only a whole argument can be a slice".into()),
+                Some((element, length)) => {
+                    pointer(after_mut.is_some(), element, Some(length.parse()?))
+                }
+                None => Err(
+                    "a slice states its length, as in `&[f32; n]`; without one, use `*const f32`"
+                        .into(),
+                ),
+            };
+        }
+        if let Some((element, count)) = split_brackets(text) {
+            let count = parse_integer(count.trim()).and_then(|count| u32::try_from(count).ok());
+            let count = count.ok_or("an array's length is a number, as in `[u8; 16]`")?;
+            return Ok(Self::Array(Box::new(Self::parse(element, depth + 1, false)?), count));
+        }
+        if let Some(scalar) = Scalar::from_name(text) {
+            return Ok(Self::Scalar(scalar));
+        }
+        match text.rsplit("::").next() {
+            Some("c_void") if behind_pointer => Ok(Self::Void),
+            Some("c_void") => Err("`c_void` can only stand behind a pointer".into()),
+            Some("usize") => {
+                Err("`usize` depends on the host; `size_t` on the GPU is `u64`".into())
+            }
+            Some("isize") => {
+                Err("`isize` depends on the host; `ptrdiff_t` on the GPU is `i64`".into())
+            }
+            _ if is_type_path(text) => Ok(Self::Named(text.to_owned())),
+            _ => {
+                Err(format!("`{text}` is not a scalar, an array, a pointer or the name of a type"))
+            }
+        }
+    }
+}
+
+/// Whether `text` is an ASCII identifier; it may still be a keyword.
+pub fn is_identifier(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        && text != "_"
+}
+
+fn is_type_path(text: &str) -> bool {
+    let (path, generics_are_plain) = match text.split_once('<') {
+        Some((path, rest)) => {
+            let plain = |c: char| c.is_ascii_alphanumeric() || "_:<>,[]; ".contains(c);
+            (path, rest.ends_with('>') && rest.chars().all(plain))
+        }
+        None => (text, true),
+    };
+    generics_are_plain && path.strip_prefix("::").unwrap_or(path).split("::").all(is_identifier)
+}
+
+fn after_keyword<'a>(text: &'a str, keyword: &str) -> Option<&'a str> {
+    let rest = text.trim_start().strip_prefix(keyword)?;
+    rest.starts_with(|c: char| !c.is_alphanumeric() && c != '_').then_some(rest)
+}
+
+/// The two halves of `[ELEMENT; LENGTH]`.
+fn split_brackets(text: &str) -> Option<(&str, &str)> {
+    text.trim().strip_prefix('[')?.strip_suffix(']')?.rsplit_once(';')
+}
+
+fn parse_integer(text: &str) -> Option<u64> {
+    text.starts_with(|c: char| c.is_ascii_digit()).then(|| text.replace('_', "").parse().ok())?
+}
+
+impl FromStr for ArgType {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        Self::parse(text, 0, false)
+    }
+}
+
+impl FromStr for Product {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let factor = |word: &str| match parse_integer(word) {
+            Some(number) => Ok(Factor::Literal(number)),
+            None if is_identifier(word) => Ok(Factor::Arg(word.to_owned())),
+            None => Err(format!(
+                "`{}` is not a product of arguments and numbers, such as `rows * cols * 4`",
+                text.trim()
+            )),
+        };
+        text.split('*').map(str::trim).map(factor).collect::<Result<_, _>>().map(Self)
+    }
+}
+
+impl fmt::Display for ArgType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Scalar(scalar) => f.write_str(scalar.name()),
+            Self::Array(element, count) => write!(f, "[{element}; {count}]"),
+            Self::Pointer { mutable, pointee, length } => match (mutable, length) {
+                (false, None) => write!(f, "*const {pointee}"),
+                (true, None) => write!(f, "*mut {pointee}"),
+                (false, Some(length)) => write!(f, "&[{pointee}; {length}]"),
+                (true, Some(length)) => write!(f, "&mut [{pointee}; {length}]"),
+            },
+            Self::Void => f.write_str("c_void"),
+            Self::Named(path) => f.write_str(path),
+        }
+    }
+}
+
+impl fmt::Display for Product {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (index, factor) in self.0.iter().enumerate() {
+            let separator = if index == 0 { "" } else { " * " };
+            match factor {
+                Factor::Literal(number) => write!(f, "{separator}{number}")?,
+                Factor::Arg(name) => write!(f, "{separator}{name}")?,
+            }
+        }
+        Ok(())
+    }
+}
+
+macro_rules! stored_as_text {
+    ($($ty:ty),*) => {$(
+        impl TryFrom<String> for $ty {
+            type Error = String;
+
+            fn try_from(text: String) -> Result<Self, String> {
+                text.parse()
+            }
+        }
+
+        impl From<$ty> for String {
+            fn from(value: $ty) -> String {
+                value.to_string()
+            }
+        }
+    )*};
+}
+stored_as_text!(ArgType, Product);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spacing_does_not_matter() {
+        for (written, canonical) in [
+            (" * const\tf32 ", "*const f32"),
+            ("*mut*const std::ffi::c_void", "*mut *const c_void"),
+            ("&mut[[f32;4];rows*1_000]", "&mut [[f32; 4]; rows * 1000]"),
+            ("&[mutex;n]", "&[mutex; n]"),
+            ("::pairs::Pair<f32>", "::pairs::Pair<f32>"),
+        ] {
+            assert_eq!(written.parse::<ArgType>().unwrap().to_string(), canonical);
+        }
+    }
+
+    #[test]
+    fn sizes_are_those_of_rust() {
+        let size = |text: &str| text.parse::<ArgType>().unwrap().size();
+        assert_eq!(size("[[u16; 3]; 5]"), Some(size_of::<[[u16; 3]; 5]>() as u64));
+        assert_eq!(size("*const Params"), Some(8));
+        assert_eq!(size("[Params; 2]"), None);
+    }
+
+    #[test]
+    fn mistakes_name_the_remedy() {
+        for (text, remedy) in [
+            ("*f32", "*const T"),
+            ("&[f32]", "&[f32; n]"),
+            ("[u8; n]", "[u8; 16]"),
+            ("&[f32; n + 1]", "rows * cols"),
+            ("usize", "u64"),
+            ("c_void", "behind a pointer"),
+            ("*const &[u8; n]", "whole argument"),
+            ("float *", "name of a type"),
+            (&"*const ".repeat(100_000), "nested"),
+        ] {
+            let error = text.parse::<ArgType>().unwrap_err();
+            assert!(error.contains(remedy), "{error}");
+        }
+    }
+}

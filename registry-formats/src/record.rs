@@ -1,0 +1,152 @@
+//! The audit record: what the build script hands to `kernel_registry!`.
+//!
+//! It lives only in `OUT_DIR`, and both sides are pinned to one version, so it may change freely.
+
+use serde::{Deserialize, Serialize};
+
+use crate::declaration::{ArgType, Product};
+use crate::types::Evidence;
+
+/// The variable through which Cargo tells the macro where the record is.
+pub const PATH_VARIABLE: &str = "KERNEL_REGISTRY_RECORD";
+
+/// All that code generation needs.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Record {
+    /// The version of `registry-build` that wrote it.
+    pub version: String,
+    /// The code objects that kernels refer to by index.
+    pub objects: Vec<Object>,
+    /// The declared kernels, sorted by name.
+    pub kernels: Vec<Kernel>,
+    /// The structs that the macro generates from their DWARF description.
+    pub structs: Vec<String>,
+    /// The linker symbol of the package's host builds, if it has any.
+    pub host_symbol: Option<String>,
+}
+
+/// One audited code object.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Object {
+    /// The file that holds it, or its source, relative to the package.
+    pub path: String,
+    /// Its target ID.
+    pub target: String,
+    /// The variant that it belongs to.
+    pub variant: Option<String>,
+    /// Its code object version.
+    pub version: u8,
+    /// Its SHA-256, in hexadecimal.
+    pub sha256: String,
+    /// Its length in bytes.
+    pub size: u64,
+    /// The absolute path of the audited copy, if it is embedded.
+    pub embedded: Option<String>,
+}
+
+/// One entry of the manifest's `kernels`.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Kernel {
+    /// Its key in the manifest.
+    pub name: String,
+    /// Whether it was declared with `symbols`, so that the caller chooses a member.
+    pub family: bool,
+    /// Every explicit argument, skipped ones too.
+    pub args: Vec<Arg>,
+    /// Its code, once for each member, target and variant.
+    pub code: Vec<Code>,
+    /// The manifest's `phases`.
+    pub phases: Vec<String>,
+    /// The manifest's `optional-phases`.
+    pub optional_phases: Vec<String>,
+    /// The CUDA kernels that it replaces.
+    pub originals: Vec<Original>,
+    /// The geometry of a safe launch.
+    pub launch: Option<SafeLaunch>,
+    /// What the binaries say of the types of `args`.
+    pub evidence: Vec<Evidence>,
+    /// The finding codes that the manifest waives.
+    pub allow: Vec<String>,
+}
+
+/// An explicit argument: its place from the binary, its name and type from the manifest.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Arg {
+    /// A Rust identifier, unique among those that are not skipped.
+    pub name: String,
+    /// Its offset in the argument bytes.
+    pub offset: u32,
+    /// Its size in bytes.
+    pub size: u32,
+    /// Whether the metadata calls it a pointer.
+    pub pointer: bool,
+    /// Its Rust type; `None` for a skipped argument, which is sent as zeros.
+    pub ty: Option<ArgType>,
+}
+
+/// A kernel's code in one object.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Code {
+    /// An index into [`Record::objects`].
+    pub object: usize,
+    /// The kernel itself.
+    pub entry: Entry,
+    /// Its companions in the same object.
+    pub phases: Vec<Entry>,
+}
+
+/// One launchable symbol, and the limits of its launches.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Entry {
+    /// The function's symbol, without `.kd`.
+    pub symbol: String,
+    /// The size of the kernarg segment, hidden arguments included.
+    pub kernarg_size: u32,
+    /// Static LDS in bytes.
+    pub lds_size: u32,
+    /// The most threads that a block may have.
+    pub max_block_size: u32,
+    /// The only block that it may be launched with.
+    pub required_block: Option<[u32; 3]>,
+}
+
+/// A CUDA kernel in one module of one release of a library.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Original {
+    /// The kernel's name in the PTX.
+    pub symbol: String,
+    /// The library's key in the manifest.
+    pub library: String,
+    /// FNV-1a 64 of the PTX less its trailing NULs, in hexadecimal.
+    pub ptx_hash: String,
+    /// The length of what `ptx_hash` covers.
+    pub ptx_size: u64,
+    /// FNV-1a 64 of the whole fatbin, in hexadecimal.
+    pub fatbin_hash: String,
+    /// The length of the fatbin.
+    pub fatbin_size: u64,
+}
+
+/// How a safe launch function derives its geometry from its arguments.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SafeLaunch {
+    /// Threads in each of up to three dimensions.
+    pub threads: Vec<Product>,
+    /// The block.
+    pub block: [u32; 3],
+    /// Dynamic LDS in bytes.
+    pub dynamic_lds: u32,
+}
+
+impl Record {
+    /// Reads what [`Record::to_text`] wrote.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        toml::from_str(text).map_err(|error| error.message().to_owned())
+    }
+
+    /// The text to store.
+    pub fn to_text(&self) -> String {
+        toml::to_string(self).expect("a record holds only what TOML can")
+    }
+}

@@ -1,0 +1,1 @@
+//! Compile-time checks of the user's types, and generated structs.

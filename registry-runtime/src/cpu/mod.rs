@@ -1,0 +1,1 @@
+//! Runs host builds of HIP kernels.

@@ -1,0 +1,66 @@
+//! What the tests share. A missing file or tool fails the test, and says how to get it.
+
+mod scratch;
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+pub use scratch::ScratchCrate;
+
+/// The root of the repository.
+pub fn repository() -> &'static Path {
+    let here = Path::new(env!("CARGO_MANIFEST_DIR"));
+    here.ancestors().nth(2).expect("tests/support lies two folders deep")
+}
+
+/// A committed file under `tests/fixtures`.
+pub fn fixture(name: &str) -> PathBuf {
+    existing(repository().join("tests/fixtures").join(name), "tests/fixtures/build")
+}
+
+/// A folder that `.ci/install` fills, such as `hip-6.3.3`.
+pub fn installed(name: &str) -> PathBuf {
+    existing(cache().join(name), ".ci/install")
+}
+
+/// The real library, or folder of them, that `tests/corpus.txt` lists as `id`.
+pub fn corpus(id: &str) -> PathBuf {
+    let row = include_str!("../../corpus.txt")
+        .lines()
+        .map(|line| line.split(' ').collect::<Vec<_>>())
+        .find(|row| row[0] == id)
+        .unwrap_or_else(|| panic!("tests/corpus.txt has no {id}"));
+    let script = match row[1] {
+        "large" => ".ci/fetch-corpus --large",
+        _ => ".ci/fetch-corpus",
+    };
+    existing(cache().join("corpus").join(id).join(row[4]), script)
+}
+
+/// Runs a command that may fail, but must exist.
+pub fn run(command: &mut Command) -> Output {
+    command.output().unwrap_or_else(|error| {
+        panic!("cannot run {:?}: {error}; .ci/install installs the tools", command.get_program())
+    })
+}
+
+/// Runs a command that must succeed, and returns its standard output.
+pub fn stdout_of(command: &mut Command) -> String {
+    let output = run(command);
+    let stdout = String::from_utf8_lossy(&output.stdout);
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{command:?}: {}\n{stdout}{stderr}", output.status);
+    stdout.into_owned()
+}
+
+fn cache() -> PathBuf {
+    match std::env::var_os("KERNEL_REGISTRY_CACHE") {
+        Some(folder) => folder.into(),
+        None => std::env::home_dir().expect("a home folder").join(".cache/kernel-registry"),
+    }
+}
+
+fn existing(path: PathBuf, script: &str) -> PathBuf {
+    assert!(path.exists(), "{} is missing: run {script}", path.display());
+    path
+}
