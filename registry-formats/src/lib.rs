@@ -12,3 +12,8 @@ pub mod record;
 pub mod tensile;
 #[cfg(feature = "record")]
 pub mod types;
+
+pub mod hash;
+pub mod pattern;
+pub mod target;
+pub mod text;

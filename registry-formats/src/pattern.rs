@@ -1,0 +1,84 @@
+//! Name patterns: `*` is any text, `?` any one character, `[1-8]` one of a set, and `[!a]` one
+//! outside it. A `[` that is never closed stands for itself.
+
+/// Whether all of `name` matches `pattern`. The time is at most the product of their lengths.
+pub fn matches(pattern: &str, name: &str) -> bool {
+    if is_literal(pattern) {
+        return pattern == name;
+    }
+    let (mut pattern, mut name) = (pattern, name);
+    // Only the latest `*` ever needs to take more: what follows it, and where it was last tried.
+    let mut retry = None;
+    loop {
+        if let Some(after) = pattern.strip_prefix('*') {
+            if after.is_empty() {
+                return true;
+            }
+            pattern = after;
+            retry = Some((pattern, name));
+            continue;
+        }
+        let mut characters = name.chars();
+        let Some(character) = characters.next() else { return pattern.is_empty() };
+        if let Some(after) = step(pattern, character) {
+            (pattern, name) = (after, characters.as_str());
+        } else if let Some((after_star, tried)) = retry {
+            let mut characters = tried.chars();
+            characters.next();
+            (pattern, name) = (after_star, characters.as_str());
+            retry = Some((pattern, name));
+        } else {
+            return false;
+        }
+    }
+}
+
+/// Whether `pattern` has no wildcard, and so matches only itself.
+pub fn is_literal(pattern: &str) -> bool {
+    !pattern.contains(['*', '?', '['])
+}
+
+/// The pattern that matches only `name`.
+pub fn escape(name: &str) -> String {
+    let mut pattern = String::with_capacity(name.len());
+    for character in name.chars() {
+        match character {
+            '*' | '?' | '[' => pattern.extend(['[', character, ']']),
+            _ => pattern.push(character),
+        }
+    }
+    pattern
+}
+
+/// The rest of `pattern`, if its first element accepts `character`.
+fn step(pattern: &str, character: char) -> Option<&str> {
+    let mut elements = pattern.chars();
+    let first = elements.next()?;
+    let rest = elements.as_str();
+    if first == '['
+        && let Some((set, after)) = rest.split_once(']')
+        && !set.is_empty()
+    {
+        let accepted = match set.strip_prefix('!') {
+            Some(set) => !contains(set, character),
+            None => contains(set, character),
+        };
+        return accepted.then_some(after);
+    }
+    (first == '?' || first == character).then_some(rest)
+}
+
+fn contains(set: &str, character: char) -> bool {
+    let mut members = set.chars();
+    while let Some(low) = members.next() {
+        let mut ahead = members.clone();
+        let mut high = low;
+        if let (Some('-'), Some(end)) = (ahead.next(), ahead.next()) {
+            (high, members) = (end, ahead);
+        }
+        if (low..=high).contains(&character) {
+            return true;
+        }
+    }
+    false
+}
