@@ -1,7 +1,7 @@
 //! The C types that a binary gives its kernels.
 
-use serde::{Deserialize, Serialize};
+mod c_type;
+mod evidence;
 
-/// What one source says of the types of a kernel's explicit arguments.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Evidence {}
+pub use c_type::{CType, Opaque};
+pub use evidence::{Enum, Evidence, Field, Parameter, Source, Struct};

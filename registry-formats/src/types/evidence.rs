@@ -1,0 +1,195 @@
+//! What one source says of a kernel's arguments, in the form that `kernels.lock` keeps.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::CType;
+
+/// What one source says of the types of a kernel's explicit arguments.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Evidence {
+    /// Where it was read.
+    pub source: Source,
+    /// One for each explicit argument.
+    pub args: Vec<Parameter>,
+    /// The structs that `args` lead to, by name. Only DWARF has them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub structs: BTreeMap<String, Struct>,
+    /// The enums that `args` lead to, by name. Only DWARF has them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub enums: BTreeMap<String, Enum>,
+}
+
+/// Where evidence was read; the richest comes first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Source {
+    /// Debug information.
+    Dwarf,
+    /// The kernel's Itanium mangled name.
+    MangledName,
+    /// The code object's metadata: OpenCL type names, and which buffers the code writes.
+    Metadata,
+    /// The parameter types and the mangled name of the CUDA kernel that is replaced.
+    Ptx,
+}
+
+/// An argument, stored as `name: type` or `type`.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Parameter {
+    /// Its name in the kernel's source.
+    pub name: Option<String>,
+    /// Its type.
+    pub ty: CType,
+}
+
+/// A struct or class, with the fields of its bases and anonymous members as its own.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Struct {
+    /// Its size in bytes.
+    pub size: u32,
+    /// Its alignment in bytes.
+    pub align: u32,
+    /// Its fields, in order and not overlapping.
+    pub fields: Vec<Field>,
+}
+
+/// A field, stored as `offset name: type`.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Field {
+    /// Its offset in the struct.
+    pub offset: u32,
+    /// Its name; an anonymous union has none.
+    pub name: Option<String>,
+    /// Its type.
+    pub ty: CType,
+}
+
+/// An enum.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Enum {
+    /// Its size in bytes.
+    pub size: u32,
+    /// Whether its underlying type is signed.
+    pub signed: bool,
+    /// Its enumerators; an unsigned one above `i64::MAX` wraps, as TOML has no larger integer.
+    pub values: BTreeMap<String, i64>,
+}
+
+impl Evidence {
+    /// Evidence that defines no struct or enum.
+    pub fn new(source: Source, args: Vec<Parameter>) -> Self {
+        Self { source, args, structs: BTreeMap::new(), enums: BTreeMap::new() }
+    }
+
+    /// The name of the explicit argument at `index` in the kernel's source.
+    pub fn arg_name(&self, index: usize) -> Option<&str> {
+        self.args.get(index)?.name.as_deref()
+    }
+
+    /// The size of `ty` in bytes, if this source tells it.
+    pub fn size_of(&self, ty: &CType) -> Option<u32> {
+        match ty {
+            CType::Unknown | CType::Void | CType::Long { .. } => None,
+            CType::Scalar(scalar) => Some(scalar.size()),
+            CType::Char => Some(1),
+            CType::Half | CType::BrainFloat => Some(2),
+            CType::Integer(size) | CType::Opaque(_, size) => Some(*size),
+            CType::Pointer { .. } => Some(8),
+            CType::Array(element, length) => self.size_of(element)?.checked_mul(*length),
+            CType::Named(name) => match self.structs.get(name) {
+                Some(definition) => Some(definition.size),
+                None => Some(self.enums.get(name)?.size),
+            },
+        }
+    }
+}
+
+impl Source {
+    /// What reports call it.
+    pub fn label(self) -> &'static str {
+        ["DWARF", "mangled name", "metadata", "PTX"][self as usize]
+    }
+}
+
+impl Parameter {
+    /// An argument whose name is not known.
+    pub fn unnamed(ty: CType) -> Self {
+        Self { name: None, ty }
+    }
+}
+
+/// Whether a name from a binary can stand before a colon in the lock, and be printed.
+pub(super) fn is_plain_name(name: &str) -> bool {
+    (1..=200).contains(&name.len()) && name.chars().all(|c| c.is_alphanumeric() || "_$".contains(c))
+}
+
+fn parse_named(text: &str) -> Result<(Option<String>, CType), String> {
+    match text.split_once(": ").filter(|(name, _)| is_plain_name(name)) {
+        Some((name, ty)) => Ok((Some(name.to_owned()), ty.parse()?)),
+        None => Ok((None, text.parse()?)),
+    }
+}
+
+fn write_named(f: &mut fmt::Formatter<'_>, name: Option<&str>, ty: &CType) -> fmt::Result {
+    match name {
+        Some(name) => write!(f, "{name}: {ty}"),
+        None => write!(f, "{ty}"),
+    }
+}
+
+impl FromStr for Parameter {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        parse_named(text).map(|(name, ty)| Self { name, ty })
+    }
+}
+
+impl FromStr for Field {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let malformed = || format!("`{text}` is not a field, such as `8 width: u32`");
+        let (offset, rest) = text.split_once(' ').ok_or_else(malformed)?;
+        let (name, ty) = parse_named(rest)?;
+        Ok(Self { offset: offset.parse().map_err(|_| malformed())?, name, ty })
+    }
+}
+
+impl fmt::Display for Parameter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_named(f, self.name.as_deref(), &self.ty)
+    }
+}
+
+impl fmt::Display for Field {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ", self.offset)?;
+        write_named(f, self.name.as_deref(), &self.ty)
+    }
+}
+
+macro_rules! stored_as_text {
+    ($($ty:ty),*) => {$(
+        impl TryFrom<String> for $ty {
+            type Error = String;
+
+            fn try_from(text: String) -> Result<Self, String> {
+                text.parse()
+            }
+        }
+
+        impl From<$ty> for String {
+            fn from(value: $ty) -> String {
+                value.to_string()
+            }
+        }
+    )*};
+}
+stored_as_text!(Parameter, Field);

@@ -1,0 +1,135 @@
+//! Layouts as constants, so that the compiler can hold a Rust type against a C type.
+
+use std::ffi::c_void;
+use std::marker::PhantomData;
+
+use super::KernelArg;
+
+/// The layout of a Rust type, or of the C type that a kernel expects.
+#[derive(Debug)]
+pub struct Shape {
+    /// What messages call it; empty for an array or a pointer.
+    pub name: &'static str,
+    /// Its size in bytes.
+    pub size: usize,
+    /// What its bytes mean.
+    pub kind: Kind,
+}
+
+/// What the bytes of a [`Shape`] mean.
+#[derive(Debug, Clone, Copy)]
+pub enum Kind {
+    /// `bool`.
+    Bool,
+    /// A signed integer.
+    Signed,
+    /// An unsigned integer.
+    Unsigned,
+    /// An integer whose sign is not known, or does not matter.
+    Integer,
+    /// An IEEE 754 number.
+    Float,
+    /// `bf16`.
+    BrainFloat,
+    /// An integer with named values.
+    Enum(&'static [Variant]),
+    /// A device address, and what lies there.
+    Pointer(&'static Shape),
+    /// So many elements.
+    Array(&'static Shape, usize),
+    /// Fields, which do not overlap.
+    Struct(&'static [Field]),
+    /// Only the size is known: a union, bit-fields, or a type that is not a `KernelArg`.
+    Opaque,
+    /// Not even the size is known.
+    Unknown,
+}
+
+/// One field of a struct.
+#[derive(Debug)]
+pub struct Field {
+    /// Its name; a number in a tuple struct.
+    pub name: &'static str,
+    /// The name that the kernel should have for it; empty if any will do.
+    pub c_name: &'static str,
+    /// Its offset in the struct.
+    pub offset: usize,
+    /// Its type.
+    pub shape: &'static Shape,
+    /// What it points to, if `shape` is or holds a pointer that does not say.
+    pub pointee: &'static Shape,
+}
+
+/// One named value of an enum.
+#[derive(Debug)]
+pub struct Variant {
+    /// Its name.
+    pub name: &'static str,
+    /// A second name to match it by: a `rename` in Rust, and in C the name less the enum's prefix.
+    pub alias: &'static str,
+    /// Its discriminant.
+    pub value: i128,
+}
+
+impl Shape {
+    /// Matches anything, as `void` does behind a pointer.
+    pub const UNKNOWN: &'static Self = &Self { name: "c_void", size: 0, kind: Kind::Unknown };
+
+    /// A device pointer. Only a [`Probe`] can tell what it points to.
+    pub const POINTER: &'static Self = &Self::pointer(Self::UNKNOWN);
+
+    /// The shape of `T`.
+    pub const fn of<T>(name: &'static str, kind: Kind) -> Self {
+        Self { name, size: size_of::<T>(), kind }
+    }
+
+    /// A device pointer to `pointee`.
+    pub const fn pointer(pointee: &'static Self) -> Self {
+        Self { name: "", size: 8, kind: Kind::Pointer(pointee) }
+    }
+
+    /// An array of `length` elements.
+    pub const fn array(element: &'static Self, length: usize) -> Self {
+        Self {
+            name: "",
+            size: element.size.saturating_mul(length),
+            kind: Kind::Array(element, length),
+        }
+    }
+}
+
+/// Describes a pointee, which need not be a `KernelArg`.
+///
+/// `Probe::<T>::SHAPE` finds an inherent constant where there is one, and [`Undescribed`]'s otherwise.
+#[derive(Debug)]
+pub struct Probe<T>(PhantomData<T>);
+
+#[allow(missing_docs)]
+impl<T: KernelArg> Probe<T> {
+    pub const SHAPE: &'static Shape = T::SHAPE;
+    pub const SHAPE_1: &'static Shape = T::SHAPE_1;
+    pub const SHAPE_0: &'static Shape = T::SHAPE_0;
+}
+
+#[allow(missing_docs)]
+impl Probe<c_void> {
+    pub const SHAPE: &'static Shape = Shape::UNKNOWN;
+    pub const SHAPE_1: &'static Shape = Shape::UNKNOWN;
+    pub const SHAPE_0: &'static Shape = Shape::UNKNOWN;
+}
+
+/// What a [`Probe`] says of any other type: its size.
+#[allow(missing_docs)]
+pub trait Undescribed {
+    const SHAPE: &'static Shape;
+    const SHAPE_1: &'static Shape = Self::SHAPE;
+    const SHAPE_0: &'static Shape = Self::SHAPE;
+}
+
+impl<T> Undescribed for Probe<T> {
+    // Stand-ins for incomplete types have no bytes, or one as `c_void` has.
+    const SHAPE: &'static Shape = match size_of::<T>() {
+        0 | 1 => Shape::UNKNOWN,
+        _ => &Shape::of::<T>("a type without `KernelArg`", Kind::Opaque),
+    };
+}
