@@ -1,0 +1,210 @@
+//! AQL queues. A packet runs inside the store to the doorbell, unless a barrier holds it up.
+
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicU16, AtomicU64};
+use std::sync::{Arc, Mutex};
+
+use crate::agent::Agent;
+use crate::os::{self, Pages};
+use crate::signal::{Condition, Signal};
+use crate::{Answer, Status, blit, executable, fault, journal, memory, worker};
+
+const PACKET_SIZE: usize = 64;
+const COOPERATIVE_QUEUE: u32 = 2;
+
+// Packet types, in the low byte of the header.
+const BARRIER_VALUE: u16 = 0;
+const INVALID: u16 = 1;
+const KERNEL_DISPATCH: u16 = 2;
+const BARRIER_AND: u16 = 3;
+
+/// Starts with `hsa_queue_t`. A handle is a pointer from an `Arc`.
+#[repr(C)]
+pub struct Queue {
+    kind: u32,
+    features: u32,
+    packets: usize,
+    doorbell: Box<Signal>,
+    size: u32,
+    reserved: u32,
+    id: u64,
+    /// HIP reads some hidden arguments from the rest of `amd_queue_t`.
+    amd_queue: [u64; 27],
+
+    gpu: usize,
+    write_index: AtomicU64,
+    read_index: AtomicU64,
+    running: Mutex<()>,
+    _pages: Pages,
+}
+
+#[repr(C)]
+pub struct DispatchPacket {
+    header: u32,
+    pub block: [u16; 3],
+    reserved: u16,
+    /// In threads.
+    pub grid: [u32; 3],
+    private_size: u32,
+    pub lds_size: u32,
+    kernel_object: usize,
+    kernarg: usize,
+}
+
+#[repr(C)]
+struct BarrierAndPacket<'a> {
+    header: u64,
+    signals: [Option<&'a Signal>; 5],
+}
+
+#[repr(C)]
+struct BarrierValuePacket<'a> {
+    header: u64,
+    signal: Option<&'a Signal>,
+    operand: i64,
+    mask: i64,
+    condition: Condition,
+}
+
+impl Queue {
+    pub fn ring(self: Arc<Self>) {
+        if !self.drain() {
+            worker::retry(move || self.drain());
+        }
+    }
+
+    /// Runs every packet that is written. False if one of them has to wait.
+    fn drain(&self) -> bool {
+        let _running = self.running.lock().unwrap();
+        loop {
+            let index = self.read_index.load(SeqCst);
+            let kind = self.header(index).load(SeqCst) & 0xff;
+            if kind == INVALID {
+                return true;
+            }
+            let packet = self.packet(index);
+            // SAFETY: HIP writes the header last, so the packet is whole. Every type of packet
+            // ends with its completion signal.
+            let done = unsafe { packet.add(PACKET_SIZE - 8).cast::<Option<&Signal>>().read() };
+            let start = done.map(|_| os::now());
+            // SAFETY: as above.
+            if !unsafe { self.run(kind, packet) } {
+                return false;
+            }
+            self.header(index).store(INVALID, SeqCst);
+            self.read_index.store(index + 1, SeqCst);
+            if let Some((done, start)) = done.zip(start) {
+                done.complete(start);
+            }
+        }
+    }
+
+    /// False if the packet is a barrier that is not yet open.
+    unsafe fn run(&self, kind: u16, packet: *const u8) -> bool {
+        match kind {
+            KERNEL_DISPATCH => {
+                // SAFETY: the header gives the packet's type, and HIP filled in its addresses.
+                unsafe { self.dispatch(&*packet.cast()) };
+                true
+            }
+            BARRIER_AND => {
+                // SAFETY: the header gives the packet's type.
+                let barrier = unsafe { &*packet.cast::<BarrierAndPacket>() };
+                barrier.signals.iter().flatten().all(|signal| signal.value() == 0)
+            }
+            BARRIER_VALUE => {
+                // SAFETY: this is the only vendor packet that HIP sends.
+                let BarrierValuePacket { signal, operand, mask, condition, .. } =
+                    unsafe { packet.cast::<BarrierValuePacket>().read() };
+                signal.is_none_or(|signal| condition.holds(signal.value() & mask, operand))
+            }
+            _ => fault(format_args!("packets of type {kind} are not implemented")),
+        }
+    }
+
+    unsafe fn dispatch(&self, packet: &DispatchPacket) {
+        let Some(kernel) = executable::kernel_at(packet.kernel_object) else {
+            fault(format_args!("dispatch of a kernel that is not loaded"));
+        };
+        if kernel.gpu != self.gpu {
+            fault(format_args!("{} is loaded on another GPU than {}", kernel.name, self.gpu));
+        }
+        // SAFETY: HIP put the kernel's arguments there.
+        let kernarg = || unsafe { memory::read(packet.kernarg, kernel.kernarg_size) };
+        if let Some(name) = kernel.name.strip_prefix(blit::PREFIX) {
+            // SAFETY: these are HIP's own arguments for its own kernel.
+            unsafe { blit::run(name, &kernarg()) };
+        } else if journal::is_on() {
+            journal::dispatch(&kernel, packet, self.kind == COOPERATIVE_QUEUE, &kernarg());
+        }
+    }
+
+    fn packet(&self, index: u64) -> *mut u8 {
+        (self.packets + (index % u64::from(self.size)) as usize * PACKET_SIZE) as *mut u8
+    }
+
+    fn header(&self, index: u64) -> &AtomicU16 {
+        // SAFETY: the packet lies in our pages, and both sides access its header atomically.
+        unsafe { AtomicU16::from_ptr(self.packet(index).cast()) }
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hsa_queue_create(
+    agent: Agent,
+    size: u32,
+    kind: u32,
+    _on_error: usize,
+    _data: usize,
+    _private_size: u32,
+    _lds_size: u32,
+    answer: Answer,
+) -> Status {
+    let (Some(gpu), Some(pages)) = (agent.gpu(), Pages::new(size as usize * PACKET_SIZE)) else {
+        return Status::OUT_OF_RESOURCES;
+    };
+    let queue = Arc::new_cyclic(|queue| Queue {
+        kind,
+        features: 1,
+        packets: pages.start,
+        doorbell: Box::new(Signal::doorbell(queue.clone())),
+        size,
+        reserved: 0,
+        id: pages.start as u64,
+        amd_queue: [0; 27],
+        gpu,
+        write_index: 0.into(),
+        read_index: 0.into(),
+        running: Mutex::new(()),
+        _pages: pages,
+    });
+    (0..size).for_each(|index| queue.header(index.into()).store(INVALID, SeqCst));
+    answer.give(Arc::into_raw(queue))
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn hsa_queue_destroy(queue: *const Queue) -> Status {
+    // SAFETY: the handle came from `hsa_queue_create`, and HIP gives it up.
+    drop(unsafe { Arc::from_raw(queue) });
+    Status::SUCCESS
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hsa_queue_add_write_index_screlease(queue: &Queue, count: u64) -> u64 {
+    queue.write_index.fetch_add(count, SeqCst)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hsa_queue_load_write_index_relaxed(queue: &Queue) -> u64 {
+    queue.write_index.load(SeqCst)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hsa_queue_load_read_index_relaxed(queue: &Queue) -> u64 {
+    queue.read_index.load(SeqCst)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hsa_queue_load_read_index_scacquire(queue: &Queue) -> u64 {
+    queue.read_index.load(SeqCst)
+}
