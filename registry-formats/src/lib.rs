@@ -4,16 +4,38 @@
 
 #![forbid(unsafe_code)]
 
+#[cfg(any(feature = "code-object", feature = "fatbin"))]
+mod bytes;
+mod error;
+#[cfg(any(feature = "bundle", feature = "fatbin"))]
+mod host;
+
+#[cfg(feature = "code-object")]
+pub mod code_object;
+#[cfg(feature = "bundle")]
+pub mod container;
 #[cfg(feature = "record")]
 pub mod declaration;
+#[cfg(any(feature = "bundle", feature = "fatbin"))]
+pub mod decompress;
+#[cfg(feature = "fatbin")]
+pub mod fatbin;
+pub mod hash;
+#[cfg(feature = "fatbin")]
+pub mod hash_list;
+pub mod limits;
+#[cfg(feature = "code-object")]
+pub mod msgpack;
+pub mod pattern;
+#[cfg(feature = "fatbin")]
+pub mod ptx;
 #[cfg(feature = "record")]
 pub mod record;
+pub mod target;
 #[cfg(feature = "tensile")]
 pub mod tensile;
+pub mod text;
 #[cfg(feature = "record")]
 pub mod types;
 
-pub mod hash;
-pub mod pattern;
-pub mod target;
-pub mod text;
+pub use error::{Error, Result};

@@ -1,0 +1,31 @@
+//! Every limit on what the readers accept, each well above the largest real file known.
+//!
+//! A file's size is not limited, nor are counts that only its real bytes can raise: time and
+//! memory grow in step with those. No allocation follows a length that a file merely claims.
+
+/// Bytes that one compressed stream may decode to. A bundle of 171 MB exists.
+pub const DECODED_BYTES: usize = 2 << 30;
+
+/// How many times its own size a compressed stream may decode to. A ratio of 67 exists.
+pub const EXPANSION: usize = 2048;
+
+/// Decoded bytes up to which [`EXPANSION`] does not apply: small bundles are mostly padding.
+pub const EXPANSION_FREE_BYTES: usize = 4 << 20;
+
+/// Levels of MessagePack arrays and maps that a reader may recurse into.
+pub const NESTING: usize = 128;
+
+/// Entries in one offload bundle. One of 28 exists.
+pub const BUNDLE_ENTRIES: usize = 4096;
+
+/// Kernels in one code object or PTX module. A library of 88,000 in all exists.
+pub const KERNELS: usize = 1 << 20;
+
+/// Arguments of one kernel. Kernels with about 100 exist.
+pub const ARGUMENTS: usize = 1 << 14;
+
+/// Bytes of one kernel's arguments. This is the size of HIP's whole pool for them.
+pub const KERNARG_BYTES: usize = 1 << 20;
+
+/// Bytes of one name. A name of 1,525 exists.
+pub const NAME_BYTES: usize = 1 << 16;

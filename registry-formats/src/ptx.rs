@@ -1,0 +1,287 @@
+//! The name and parameter layout of each `.entry` in a PTX module.
+//!
+//! PTX is the vendor's text: nothing of it but kernel names leaves here, not even in errors.
+
+use std::fmt;
+
+use memchr::memmem::{self, Finder};
+use memchr::{memchr, memchr2, memrchr};
+
+use crate::{Error, Result, limits};
+
+/// A kernel.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Kernel {
+    /// Its name, usually mangled.
+    pub name: String,
+    /// Its parameters, in order.
+    pub params: Vec<Param>,
+}
+
+impl Kernel {
+    /// Where the last parameter ends. The driver wants this, not rounded up.
+    pub fn size(&self) -> u32 {
+        self.params.last().map_or(0, |param| param.offset + param.size)
+    }
+}
+
+/// One parameter, and its place in the packed arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Param {
+    /// Where it starts.
+    pub offset: u32,
+    /// Its size in bytes.
+    pub size: u32,
+    /// The alignment of its slot.
+    pub align: u32,
+    /// What it is declared as.
+    pub ty: Type,
+}
+
+/// The kind of a parameter; its width is [`Param::size`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    /// `.u8` to `.u64`. Compilers also write signed integers and pointers this way.
+    Unsigned,
+    /// `.s8` to `.s64`.
+    Signed,
+    /// `.f16` to `.f64`.
+    Float,
+    /// `.b8` to `.b128`: untyped.
+    Bits,
+    /// An integer marked `.ptr`.
+    Pointer,
+    /// An array or vector: how compilers write a struct.
+    Aggregate,
+}
+
+/// `u32`, `f64`, `ptr`, or `[u8; 168]`.
+impl fmt::Display for Param {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let bits = u64::from(self.size) * 8;
+        match self.ty {
+            Type::Unsigned => write!(f, "u{bits}"),
+            Type::Signed => write!(f, "s{bits}"),
+            Type::Float => write!(f, "f{bits}"),
+            Type::Bits => write!(f, "b{bits}"),
+            Type::Pointer => f.write_str("ptr"),
+            Type::Aggregate => write!(f, "[u8; {}]", self.size),
+        }
+    }
+}
+
+/// Every kernel that a module defines, in order. Their bodies are searched, not parsed.
+pub fn kernels(text: &[u8]) -> Result<Vec<Kernel>> {
+    if !(Tokens { text, at: 0 }).next().starts_with(b".version") {
+        return Err(Error::unknown("text that does not start with a PTX version directive"));
+    }
+    let finders = [Finder::new(".entry"), Finder::new("/*")];
+    let find = |which: usize, from: usize| {
+        finders[which].find(&text[from..]).map_or(text.len(), |found| from + found)
+    };
+    let mut kernels = Vec::new();
+    // `at` is never inside a comment or a string.
+    let (mut at, mut entry, mut comment) = (0, find(0, 0), find(1, 0));
+    loop {
+        if entry < at {
+            entry = find(0, at);
+        }
+        if comment < at {
+            comment = find(1, at);
+        }
+        if entry == text.len() {
+            return Ok(kernels);
+        }
+        let hit = entry.min(comment);
+        if let Some(end) = end_of_quoted(text, at, hit) {
+            at = end;
+        } else if hit == comment {
+            at = end_of_block_comment(text, hit);
+        } else {
+            let mut tokens = Tokens { text, at: hit };
+            if tokens.next() == b".entry" {
+                kernels.extend(tokens.kernel()?);
+            }
+            if kernels.len() > limits::KERNELS {
+                return Err(Error::over_limit("the number of kernels", limits::KERNELS));
+            }
+            at = tokens.at;
+        }
+    }
+}
+
+/// If `hit` lies in a `//` comment or a string that starts at or after `from`, where that ends.
+fn end_of_quoted(text: &[u8], from: usize, hit: usize) -> Option<usize> {
+    let mut at = memrchr(b'\n', &text[from..hit]).map_or(from, |found| from + found);
+    while at < hit {
+        at += memchr2(b'/', b'"', &text[at..hit])? + 1;
+        let end = match (text[at - 1], text[at]) {
+            (b'"', _) => memchr2(b'"', b'\n', &text[at..]),
+            (_, b'/') => memchr(b'\n', &text[at..]),
+            _ => continue,
+        };
+        at = end.map_or(text.len(), |found| at + found + 1);
+    }
+    (at > hit).then_some(at)
+}
+
+fn end_of_block_comment(text: &[u8], start: usize) -> usize {
+    memmem::find(&text[start + 2..], b"*/").map_or(text.len(), |found| start + found + 4)
+}
+
+struct Tokens<'a> {
+    text: &'a [u8],
+    at: usize,
+}
+
+impl<'a> Tokens<'a> {
+    /// A directive, a name, a number or one other byte; empty at the end.
+    fn next(&mut self) -> &'a [u8] {
+        let text = self.text;
+        loop {
+            let rest = &text[self.at..];
+            match rest {
+                [] => return rest,
+                [b' ' | b'\t' | b'\r' | b'\n', ..] => self.at += 1,
+                [b'/', b'/', ..] => self.at += memchr(b'\n', rest).unwrap_or(rest.len()),
+                [b'/', b'*', ..] => self.at = end_of_block_comment(text, self.at),
+                [first, ..] => {
+                    let mut length = 1;
+                    if *first == b'.' || is_word(*first) {
+                        while length < rest.len() && is_word(rest[length]) {
+                            length += 1;
+                        }
+                    }
+                    self.at += length;
+                    return &rest[..length];
+                }
+            }
+        }
+    }
+
+    /// Takes the next token if it is `expected`.
+    fn accept(&mut self, expected: &[u8]) -> bool {
+        let start = self.at;
+        let found = self.next() == expected;
+        if !found {
+            self.at = start;
+        }
+        found
+    }
+
+    /// What follows `.entry`; `None` if it only declares a kernel.
+    fn kernel(&mut self) -> Result<Option<Kernel>> {
+        let name = self.next();
+        if !name.first().is_some_and(|&first| is_word(first)) {
+            return Err(Error::damaged("a kernel has no name"));
+        }
+        if name.len() > limits::NAME_BYTES {
+            return Err(Error::over_limit("the length of a name", limits::NAME_BYTES));
+        }
+        let name = String::from_utf8_lossy(name).into_owned();
+        let params = self.params().map_err(|e| e.within(format_args!("kernel `{name}`")))?;
+        Ok((!self.accept(b";")).then_some(Kernel { name, params }))
+    }
+
+    fn params(&mut self) -> Result<Vec<Param>> {
+        let mut params = Vec::new();
+        if !self.accept(b"(") || self.accept(b")") {
+            return Ok(params);
+        }
+        let mut end = 0_u64;
+        loop {
+            let number = params.len() + 1;
+            let unknown = || Error::unknown(format_args!("the form of parameter {number}"));
+            let (size, align, ty) = self.param().ok_or_else(unknown)?;
+            let offset = end.next_multiple_of(align.into());
+            end = offset + u64::from(size);
+            if end > limits::KERNARG_BYTES as u64 {
+                return Err(Error::over_limit("the size of the parameters", limits::KERNARG_BYTES));
+            }
+            if number > limits::ARGUMENTS {
+                return Err(Error::over_limit("the number of parameters", limits::ARGUMENTS));
+            }
+            params.push(Param { offset: offset as u32, size, align, ty });
+            match self.next() {
+                b"," => {}
+                b")" => return Ok(params),
+                _ => return Err(unknown()),
+            }
+        }
+    }
+
+    /// The size, alignment and type of one parameter.
+    fn param(&mut self) -> Option<(u32, u32, Type)> {
+        if self.next() != b".param" {
+            return None;
+        }
+        let (mut element, mut align, mut lanes, mut is_pointer) = (None, None, 1, false);
+        loop {
+            match self.next() {
+                b".align" => {
+                    let stated = self.number().filter(|stated| stated.is_power_of_two())?;
+                    // After `.ptr`, it is the alignment of what is pointed to.
+                    if !is_pointer {
+                        align = Some(stated);
+                    }
+                }
+                b".ptr" => is_pointer = true,
+                b".global" | b".const" | b".shared" | b".local" if is_pointer => {}
+                b".texref" | b".samplerref" | b".surfref" if is_pointer => {}
+                b".v2" => lanes = 2,
+                b".v4" => lanes = 4,
+                [b'.', name @ ..] if element.is_none() => element = Some(scalar(name)?),
+                [first, ..] if is_word(*first) => break,
+                _ => return None,
+            }
+        }
+        let (width, mut ty) = element?;
+        let mut size = width * lanes;
+        let align = align.unwrap_or(size);
+        if is_pointer {
+            ty = Type::Pointer;
+        } else if lanes > 1 {
+            ty = Type::Aggregate;
+        }
+        while self.accept(b"[") {
+            (size, ty) = (size.checked_mul(self.number()?)?, Type::Aggregate);
+            self.accept(b"]").then_some(())?;
+        }
+        Some((size, align, ty))
+    }
+
+    fn number(&mut self) -> Option<u32> {
+        let digits = str::from_utf8(self.next()).ok()?;
+        match digits.as_bytes() {
+            [b'0', b'x' | b'X', ..] => u32::from_str_radix(&digits[2..], 16).ok(),
+            [b'0', ..] => u32::from_str_radix(digits, 8).ok(),
+            _ => digits.parse().ok(),
+        }
+    }
+}
+
+fn is_word(byte: u8) -> bool {
+    matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' | b'%')
+}
+
+/// The width and kind of a type such as `u32`.
+fn scalar(name: &[u8]) -> Option<(u32, Type)> {
+    let (ty, bits) = match name {
+        b"f16x2" | b"bf16x2" => return Some((4, Type::Aggregate)),
+        b"bf16" => return Some((2, Type::Float)),
+        [b'u', bits @ ..] => (Type::Unsigned, bits),
+        [b's', bits @ ..] => (Type::Signed, bits),
+        [b'f', bits @ ..] => (Type::Float, bits),
+        [b'b', bits @ ..] => (Type::Bits, bits),
+        _ => return None,
+    };
+    let width = match bits {
+        b"8" => 1,
+        b"16" => 2,
+        b"32" => 4,
+        b"64" => 8,
+        b"128" => 16,
+        _ => return None,
+    };
+    Some((width, ty))
+}
