@@ -1,0 +1,242 @@
+//! Target IDs such as `gfx90a:sramecc+:xnack-`, and the one rule for which code runs where.
+
+mod processor;
+
+use std::fmt;
+use std::str::FromStr;
+
+pub use processor::Processor;
+
+use crate::text::{closest, printable};
+
+/// A processor and its feature settings: what code was built for, or what a device is.
+///
+/// A feature that is `None` is left open, or does not exist on the processor.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TargetId {
+    processor: Processor,
+    sramecc: Option<bool>,
+    xnack: Option<bool>,
+}
+
+impl TargetId {
+    /// Drops the settings that the processor gives no choice of.
+    fn new(processor: Processor, sramecc: Option<bool>, xnack: Option<bool>) -> Self {
+        Self {
+            processor,
+            sramecc: sramecc.filter(|_| processor.has_sramecc()),
+            xnack: xnack.filter(|_| processor.has_xnack()),
+        }
+    }
+
+    /// The target of a code object, from byte 8 of its ELF header and its `e_flags`.
+    pub fn from_elf(abi_version: u8, e_flags: u32) -> Self {
+        let processor = Processor::from_machine(e_flags as u8);
+        if abi_version < 2 {
+            // Before version 4 a feature was one bit, and could not be left open.
+            return Self::new(processor, Some(e_flags & 0x200 != 0), Some(e_flags & 0x100 != 0));
+        }
+        let setting = |shift: u32| match (e_flags >> shift) & 3 {
+            2 => Some(false),
+            3 => Some(true),
+            _ => None,
+        };
+        Self::new(processor, setting(10), setting(8))
+    }
+
+    /// The target of a device, from the name that HIP reports. Unlike [`FromStr`], this keeps a
+    /// processor newer than our table and ignores features that we do not know.
+    pub fn from_device_name(name: &str) -> Option<Self> {
+        let mut parts = name.split(':');
+        let processor = Processor::from_device_name(parts.next()?)?;
+        let setting = |feature: &str| {
+            parts.clone().filter_map(split_feature).find(|found| found.0 == feature).map(|f| f.1)
+        };
+        Some(Self::new(processor, setting("sramecc"), setting("xnack")))
+    }
+
+    /// The processor, without features.
+    pub fn processor(&self) -> Processor {
+        self.processor
+    }
+
+    /// The `sramecc` setting.
+    pub fn sramecc(&self) -> Option<bool> {
+        self.sramecc
+    }
+
+    /// The `xnack` setting.
+    pub fn xnack(&self) -> Option<bool> {
+        self.xnack
+    }
+
+    /// Whether the processor stands for a family.
+    pub fn is_generic(&self) -> bool {
+        self.processor.is_generic()
+    }
+
+    /// The processor's default number of threads in a wave.
+    pub fn wave_size(&self) -> u32 {
+        self.processor.wave_size()
+    }
+
+    /// Whether code built for `self` runs on `device`, whichever way its open features are set.
+    pub fn runs_on(&self, device: &TargetId) -> Result<(), Mismatch> {
+        let mismatch = |feature| Err(Mismatch { code: *self, device: *device, feature });
+        if self.processor != device.processor && Some(self.processor) != device.processor.generic()
+        {
+            return mismatch(None);
+        }
+        for ((name, needed), (_, found)) in self.features().into_iter().zip(device.features()) {
+            if let Some(needed) = needed.filter(|&needed| Some(needed) != found) {
+                return mismatch(Some((name, needed, found)));
+            }
+        }
+        Ok(())
+    }
+
+    /// Among targets that run on a device, the highest rank is the best: an exact processor
+    /// before a generic one, then more features set.
+    pub fn rank(&self) -> u8 {
+        let set = u8::from(self.sramecc.is_some()) + u8::from(self.xnack.is_some());
+        if self.is_generic() { set } else { set + 3 }
+    }
+
+    /// Every fully specified device that this ID stands for: each way to set its open features,
+    /// on each member if it is generic.
+    pub fn settings(&self) -> Vec<TargetId> {
+        if !self.processor.is_known() {
+            return vec![*self];
+        }
+        let choices = |setting: Option<bool>| [setting.or(Some(false)), setting.or(Some(true))];
+        let mut devices = Vec::new();
+        for processor in Processor::all().filter(|processor| !processor.is_generic()) {
+            if processor == self.processor || processor.generic() == Some(self.processor) {
+                for sramecc in choices(self.sramecc) {
+                    devices.extend(choices(self.xnack).map(|x| Self::new(processor, sramecc, x)));
+                }
+            }
+        }
+        devices.sort();
+        devices.dedup();
+        devices
+    }
+
+    fn features(&self) -> [(&'static str, Option<bool>); 2] {
+        [("sramecc", self.sramecc), ("xnack", self.xnack)]
+    }
+}
+
+impl From<Processor> for TargetId {
+    fn from(processor: Processor) -> Self {
+        Self::new(processor, None, None)
+    }
+}
+
+fn split_feature(text: &str) -> Option<(&str, bool)> {
+    let on = text.strip_suffix('+').map(|name| (name, true));
+    on.or_else(|| text.strip_suffix('-').map(|name| (name, false)))
+}
+
+fn sign(on: bool) -> char {
+    if on { '+' } else { '-' }
+}
+
+impl fmt::Display for TargetId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut text = self.processor.to_string();
+        for (name, setting) in self.features() {
+            if let Some(on) = setting {
+                text += &format!(":{name}{}", sign(on));
+            }
+        }
+        f.pad(&text)
+    }
+}
+
+impl fmt::Debug for TargetId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl FromStr for TargetId {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let error = |why: String| ParseError(format!("`{}` {why}", printable(text)));
+        let mut parts = text.split(':');
+        let name = parts.next().unwrap_or_default();
+        let Some(processor) = Processor::from_name(name) else {
+            return Err(error(match closest(name, Processor::names()) {
+                Some(near) => format!("is not a known AMD target; did you mean `{near}`?"),
+                None => "is not a known AMD target, such as `gfx1100` or `gfx90a:xnack-`".into(),
+            }));
+        };
+        let mut target = Self::from(processor);
+        for part in parts {
+            let (name, on, exists, slot) = match split_feature(part) {
+                Some((name @ "sramecc", on)) => {
+                    (name, on, processor.has_sramecc(), &mut target.sramecc)
+                }
+                Some((name @ "xnack", on)) => (name, on, processor.has_xnack(), &mut target.xnack),
+                _ => {
+                    let known = "`sramecc+`, `sramecc-`, `xnack+` or `xnack-`";
+                    return Err(error(format!("has a feature that is not {known}")));
+                }
+            };
+            if !exists {
+                return Err(error(format!("sets {name}, which {processor} has no setting for")));
+            }
+            if slot.replace(on).is_some() {
+                return Err(error(format!("sets {name} twice")));
+            }
+        }
+        Ok(target)
+    }
+}
+
+/// Why a text is not a target ID.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ParseError(String);
+
+impl fmt::Display for ParseError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for ParseError {}
+
+/// Why code does not run on a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mismatch {
+    code: TargetId,
+    device: TargetId,
+    /// The feature at fault, with the code's setting and the device's; else it is the processor.
+    feature: Option<(&'static str, bool, Option<bool>)>,
+}
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (code, device) = (self.code.processor, self.device.processor);
+        match self.feature {
+            None if code.is_generic() => write!(f, "{code} does not cover {device}"),
+            None => write!(f, "built for {code}, not {device}"),
+            Some((name, needed, Some(found))) => {
+                write!(f, "needs {name}{}, but the device has {name}{}", sign(needed), sign(found))
+            }
+            Some((name, needed, None)) => {
+                let device = self.device;
+                write!(
+                    f,
+                    "needs {name}{}, but {device} may have {name}{}",
+                    sign(needed),
+                    sign(!needed)
+                )
+            }
+        }
+    }
+}
+
+impl std::error::Error for Mismatch {}
