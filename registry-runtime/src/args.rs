@@ -1,0 +1,62 @@
+//! Packed arguments.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use crate::KernelArg;
+use crate::memory::sealed::Address;
+
+/// The `N` bytes of explicit arguments for a kernel with the signature `K`.
+///
+/// Each kernel's generated `args` function makes them, with no device and no HIP. Every argument
+/// lies at the offset that the code object gives, and all other bytes are zero. The buffers that
+/// they point to stay borrowed for `'a`.
+pub struct Args<'a, K, const N: usize> {
+    bytes: [u8; N],
+    signature: PhantomData<fn() -> K>,
+    buffers: PhantomData<&'a ()>,
+}
+
+impl<K, const N: usize> Args<'_, K, N> {
+    /// The bytes, for a launcher of your own.
+    ///
+    /// HIP may read as far as [`Code::segment_size`](crate::Code::segment_size), whatever length
+    /// it is told, so pad them with zeros to that size before passing them as `extra`.
+    #[inline]
+    pub fn as_bytes(&self) -> &[u8; N] {
+        &self.bytes
+    }
+}
+
+impl<K, const N: usize> fmt::Debug for Args<'_, K, N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Args({:02x?})", self.bytes)
+    }
+}
+
+/// Builds [`Args`], for generated code.
+pub struct Packer<const N: usize>([u8; N]);
+
+impl<const N: usize> Packer<N> {
+    #[inline(always)]
+    #[allow(clippy::new_without_default)]
+    pub fn new() -> Self {
+        Self([0; N])
+    }
+
+    #[inline(always)]
+    pub fn value<T: KernelArg>(&mut self, offset: usize, value: &T) -> &mut Self {
+        value.write(&mut self.0[offset..offset + size_of::<T>()]);
+        self
+    }
+
+    #[inline(always)]
+    pub fn pointer(&mut self, offset: usize, pointer: &impl Address) -> &mut Self {
+        self.value(offset, &pointer.device_address())
+    }
+
+    #[inline(always)]
+    pub fn finish<'a, K>(&self) -> Args<'a, K, N> {
+        Args { bytes: self.0, signature: PhantomData, buffers: PhantomData }
+    }
+}

@@ -1,0 +1,200 @@
+//! The geometry of a launch, and its limits.
+
+use crate::Result;
+use crate::error::bail;
+use crate::table::Entry;
+
+/// HIP 6.4 refuses more blocks than this in y or z, and HIP 5 silently truncates huge counts.
+const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65536, 65536];
+
+/// How to launch a kernel: its grid, its block and its dynamic LDS.
+///
+/// Grids and blocks have one to three dimensions. Every launch is checked against the kernel's
+/// and the device's limits before anything is sent. An empty grid launches nothing.
+///
+/// ```
+/// use registry_runtime::Launch;
+///
+/// assert_eq!(Launch::linear(1000, 256), Launch::new([4], [256]));
+/// assert_eq!(Launch::covering([100, 30], [16, 16]), Launch::new([7, 2], [16, 16]));
+/// let reduction = Launch::linear(1 << 20, 256).dynamic_lds(256 * 4);
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[must_use]
+pub struct Launch {
+    grid: [u32; 3],
+    /// `None` stands for the kernel's required block.
+    block: Option<[u32; 3]>,
+    dynamic_lds: u32,
+    cooperative: bool,
+}
+
+impl Launch {
+    /// At least `threads` threads in one dimension, in blocks of `block`.
+    #[inline]
+    pub const fn linear(threads: u32, block: u32) -> Self {
+        Self::covering([threads], [block])
+    }
+
+    /// At least `threads` threads in each dimension, rounded up to whole blocks.
+    #[inline]
+    pub const fn covering<const N: usize>(threads: [u32; N], block: [u32; N]) -> Self {
+        const fn blocks(threads: u32, block: u32) -> u32 {
+            // An empty block is reported by the launch.
+            if block == 0 { 0 } else { threads.div_ceil(block) }
+        }
+        let ([x, y, z], block) = (in_3d(threads), in_3d(block));
+        Self::new([blocks(x, block[0]), blocks(y, block[1]), blocks(z, block[2])], block)
+    }
+
+    /// A `grid` of blocks, each of `block` threads, as HIP and CUDA count them.
+    #[inline]
+    pub const fn new<const G: usize, const B: usize>(grid: [u32; G], block: [u32; B]) -> Self {
+        Self { block: Some(in_3d(block)), ..Self::with_required_block(grid) }
+    }
+
+    /// A `grid` of blocks of the size that the kernel's `.reqd_workgroup_size` gives.
+    #[inline]
+    pub const fn with_required_block<const N: usize>(grid: [u32; N]) -> Self {
+        Self { grid: in_3d(grid), block: None, dynamic_lds: 0, cooperative: false }
+    }
+
+    /// Gives each block this many bytes of `extern __shared__` memory.
+    #[inline]
+    pub const fn dynamic_lds(self, bytes: u32) -> Self {
+        Self { dynamic_lds: bytes, ..self }
+    }
+
+    /// Makes all blocks resident at once, so that the whole grid can synchronise.
+    ///
+    /// This needs HIP 5.5 or later, and fails if the GPU cannot hold the grid.
+    #[inline]
+    pub const fn cooperative(self) -> Self {
+        Self { cooperative: true, ..self }
+    }
+
+    /// The geometry to send, if it is within the limits.
+    ///
+    /// HIP's own checks differ by version, and it silently replaces a block that is not the
+    /// required one.
+    #[inline]
+    pub(crate) fn check(&self, kernel: &Entry<'_>, device: &Limits) -> Result<Geometry> {
+        let block = match (self.block, kernel.required_block) {
+            (Some(block), Some(required)) if block != required => {
+                bail!(InvalidLaunch, "the block is {block:?}, but the kernel requires {required:?}")
+            }
+            (Some(block), _) | (None, Some(block)) => block,
+            (None, None) => {
+                bail!(InvalidLaunch, "the kernel has no required block size; use `Launch::new`")
+            }
+        };
+        let Self { grid, dynamic_lds, cooperative, .. } = *self;
+        let geometry = Geometry { grid, block, dynamic_lds, cooperative };
+        match geometry.excess(kernel, device) {
+            None => Ok(geometry),
+            Some(excess) => geometry.refuse(excess, kernel, device),
+        }
+    }
+}
+
+const fn in_3d<const N: usize>(sizes: [u32; N]) -> [u32; 3] {
+    const { assert!(1 <= N && N <= 3, "a grid or block has one to three dimensions") };
+    [sizes[0], if N > 1 { sizes[1] } else { 1 }, if N > 2 { sizes[2] } else { 1 }]
+}
+
+/// What a device allows a block.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Limits {
+    pub block_size: u32,
+    pub block: [u32; 3],
+    pub lds_size: u32,
+}
+
+/// A launch that has been checked.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Geometry {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub dynamic_lds: u32,
+    pub cooperative: bool,
+}
+
+/// The limit that a launch breaks. Its message is built apart, to keep the checks cheap.
+enum Excess {
+    BlockSide,
+    BlockSize,
+    Grid,
+    Threads,
+    Lds,
+}
+
+impl Geometry {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        let [x, y, z] = self.grid;
+        x == 0 || y == 0 || z == 0
+    }
+
+    #[inline]
+    fn excess(&self, kernel: &Entry<'_>, device: &Limits) -> Option<Excess> {
+        let Self { grid, block, .. } = self;
+        if (0..3).any(|axis| block[axis].wrapping_sub(1) >= device.block[axis]) {
+            Some(Excess::BlockSide)
+        } else if self.block_size() > kernel.max_block_size.min(device.block_size).into() {
+            Some(Excess::BlockSize)
+        } else if (0..3).any(|axis| grid[axis] > MAX_GRID[axis]) {
+            Some(Excess::Grid)
+        } else if grid[0].checked_mul(block[0]).is_none() {
+            Some(Excess::Threads)
+        } else if kernel.lds_size.saturating_add(self.dynamic_lds) > device.lds_size {
+            Some(Excess::Lds)
+        } else {
+            None
+        }
+    }
+
+    /// Cannot overflow once each side is within the device's limit, which is at most 16 bits.
+    #[inline]
+    fn block_size(&self) -> u64 {
+        self.block.iter().map(|&side| u64::from(side)).product()
+    }
+
+    #[cold]
+    fn refuse(self, excess: Excess, kernel: &Entry<'_>, device: &Limits) -> Result<Self> {
+        let Self { grid, block, dynamic_lds, .. } = self;
+        match excess {
+            Excess::BlockSide => bail!(
+                InvalidLaunch,
+                "the block is {block:?}, but each side must be from 1 to {:?}",
+                device.block
+            ),
+            Excess::BlockSize => {
+                let (whose, limit) = match kernel.max_block_size <= device.block_size {
+                    true => ("kernel", kernel.max_block_size),
+                    false => ("device", device.block_size),
+                };
+                let threads = self.block_size();
+                bail!(
+                    InvalidLaunch,
+                    "the block {block:?} has {threads} threads, but the {whose} allows {limit}"
+                )
+            }
+            Excess::Grid => {
+                bail!(InvalidLaunch, "the grid is {grid:?} blocks, but the limit is {MAX_GRID:?}")
+            }
+            Excess::Threads => bail!(
+                InvalidLaunch,
+                "{} blocks of {} threads in x are over the limit of {} threads",
+                grid[0],
+                block[0],
+                u32::MAX
+            ),
+            Excess::Lds => bail!(
+                InvalidLaunch,
+                "{} bytes of static and {dynamic_lds} of dynamic LDS are over the device's {}",
+                kernel.lds_size,
+                device.lds_size
+            ),
+        }
+    }
+}

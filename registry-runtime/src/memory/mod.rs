@@ -1,0 +1,118 @@
+//! Memory that kernels can reach, and the traits through which it is passed to them.
+
+mod allocation;
+mod buffer;
+mod pointer;
+mod registration;
+mod view;
+
+pub use buffer::{Buffer, PinnedBuffer};
+pub use pointer::DevicePtr;
+pub use registration::Registration;
+pub use view::{View, ViewMut};
+
+use crate::stream::Queue;
+
+/// A run of elements, and the stream that orders their use.
+#[derive(Clone, Copy)]
+pub struct Region<'a> {
+    pub(crate) queue: &'a Queue,
+    pub(crate) address: u64,
+    pub(crate) len: usize,
+}
+
+pub(crate) mod sealed {
+    /// Has a device address.
+    pub trait Address {
+        fn device_address(&self) -> u64;
+    }
+
+    /// Has a length and a stream too.
+    pub trait Bounded {
+        fn region(&self) -> super::Region<'_>;
+    }
+
+    /// The pointee of `*const c_void`. It is unsized so that it differs from every element type.
+    pub struct Any(#[expect(dead_code)] [u8]);
+}
+use sealed::{Address, Any, Bounded};
+
+/// An argument for a `*const T` parameter: a [`DevicePtr<T>`], or any [`Slice<T>`].
+///
+/// Without `T` it stands for `*const c_void`, and takes any element type.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not device memory that holds `{T}`",
+    note = "pass `&buffer`, a view or a `DevicePtr`; `stream.upload` makes a buffer from host memory"
+)]
+pub trait ConstPtr<T: ?Sized = Any>: Address {}
+
+/// An argument for a `*mut T` parameter: a [`DevicePtr<T>`], or any [`SliceMut<T>`].
+///
+/// Without `T` it stands for `*mut c_void`, and takes any element type.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not writable device memory that holds `{T}`",
+    note = "pass `&mut buffer`, a mutable view or a `DevicePtr`; `stream.upload` makes a buffer from host memory"
+)]
+pub trait MutPtr<T: ?Sized = Any>: ConstPtr<T> {}
+
+/// Memory of known length to read: a [`View`], a [`ViewMut`], or a reference to one of those, to
+/// a [`Buffer`] or to a [`PinnedBuffer`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not device memory that holds a known number of `{T}`",
+    note = "pass `&buffer` or a view; `stream.upload` makes a buffer from host memory"
+)]
+pub trait Slice<T>: ConstPtr<T> + Bounded {}
+
+/// Memory of known length to write: a [`ViewMut`], or a mutable reference to one, to a [`Buffer`]
+/// or to a [`PinnedBuffer`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not writable device memory that holds a known number of `{T}`",
+    note = "pass `&mut buffer` or a mutable view; `stream.upload` makes a buffer from host memory"
+)]
+pub trait SliceMut<T>: Slice<T> + MutPtr<T> {}
+
+macro_rules! readable {
+    ($($ty:ty),*) => {$(
+        impl<T> Bounded for $ty {
+            #[inline]
+            fn region(&self) -> Region<'_> {
+                self.whole()
+            }
+        }
+
+        impl<T> Address for $ty {
+            #[inline]
+            fn device_address(&self) -> u64 {
+                self.whole().address
+            }
+        }
+
+        impl<T> ConstPtr<T> for $ty {}
+        impl<T> ConstPtr for $ty {}
+        impl<T> Slice<T> for $ty {}
+    )*};
+}
+
+macro_rules! writable {
+    ($($ty:ty),*) => {$(
+        readable!($ty);
+        impl<T> MutPtr<T> for $ty {}
+        impl<T> MutPtr for $ty {}
+        impl<T> SliceMut<T> for $ty {}
+    )*};
+}
+
+readable!(&Buffer<T>, &PinnedBuffer<T>, View<'_, T>, &View<'_, T>, &ViewMut<'_, T>);
+writable!(&mut Buffer<T>, &mut PinnedBuffer<T>, ViewMut<'_, T>, &mut ViewMut<'_, T>);
+
+impl<T> Address for DevicePtr<T> {
+    #[inline]
+    fn device_address(&self) -> u64 {
+        self.address()
+    }
+}
+
+impl<T> ConstPtr<T> for DevicePtr<T> {}
+impl<T> ConstPtr for DevicePtr<T> {}
+impl<T> MutPtr<T> for DevicePtr<T> {}
+impl<T> MutPtr for DevicePtr<T> {}

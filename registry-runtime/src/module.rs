@@ -1,0 +1,186 @@
+//! Code objects on a device. Each is loaded once, and stays for the life of the process: work in
+//! flight and captured graphs may use it at any time.
+
+use std::collections::HashMap;
+use std::ffi::c_void;
+use std::sync::Mutex;
+
+use registry_formats::target::TargetId;
+
+use crate::cpu::HostTable;
+use crate::error::bail;
+use crate::function::{Callee, Resolved};
+use crate::hip::{Gpu, Handle};
+use crate::processor::{Backend, Processor};
+use crate::table::{Entry, Object};
+use crate::{DevicePtr, Kernel, Result, lock};
+
+/// HIP's pool for kernel arguments holds nothing larger.
+const MAX_SEGMENT_SIZE: u32 = 256 * 1024;
+
+/// A code object that has been checked, and may be loaded.
+pub(crate) struct Image<'a> {
+    pub identity: Identity,
+    pub path: &'a str,
+    pub target: &'a str,
+    pub version: u8,
+    pub bytes: Option<&'a [u8]>,
+    pub host: Option<&'static HostTable>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Identity {
+    /// The address of its [`Object`].
+    Audited(usize),
+    #[cfg(feature = "load")]
+    Sha256([u8; 32]),
+}
+
+impl<'a> Image<'a> {
+    /// `bytes` must be the object's own.
+    pub fn audited(object: &'static Object, bytes: Option<&'a [u8]>) -> Self {
+        let identity = Identity::Audited(std::ptr::from_ref(object).addr());
+        let Object { path, target, version, .. } = *object;
+        Self { identity, path, target, version, bytes, host: object.host_table() }
+    }
+}
+
+/// A loaded code object.
+pub(crate) struct Module {
+    pub processor: &'static Processor,
+    pub path: String,
+    pub target: String,
+    contents: Contents,
+}
+
+enum Contents {
+    Hip(&'static Gpu, Handle),
+    Cpu(&'static HostTable),
+    /// Each global's address and size.
+    DryRun(HashMap<String, (DevicePtr<c_void>, usize)>),
+}
+
+/// All that is loaded on one processor.
+#[derive(Default)]
+pub(crate) struct Modules(Mutex<Loaded>);
+
+#[derive(Default)]
+struct Loaded {
+    modules: HashMap<Identity, &'static Module>,
+    /// By module, the kernel's address, and symbol.
+    functions: HashMap<(Identity, usize, String), &'static Resolved>,
+}
+
+impl Processor {
+    /// Finds `entry` and its `phases` in `image`, where they must have the layout of `kernel`.
+    pub fn load(
+        &'static self,
+        kernel: &'static Kernel,
+        image: &Image<'_>,
+        entry: Entry<'_>,
+        phases: &[Entry<'_>],
+    ) -> Result<&'static Resolved> {
+        let mut loaded = lock(&self.modules.0);
+        let key = (image.identity, std::ptr::from_ref(kernel).addr(), entry.symbol.to_owned());
+        if let Some(function) = loaded.functions.get(&key).filter(|_| self.can_load(image)) {
+            return Ok(function);
+        }
+        let function = loaded.resolve(self, kernel, image, entry, phases).map_err(|error| {
+            let Image { path, target, .. } = image;
+            error.context(format_args!("cannot load `{}` from {path} ({target}) on {self}", entry.symbol))
+        })?;
+        Ok(loaded.functions.entry(key).or_insert(Box::leak(Box::new(function))))
+    }
+
+    /// So that asking for code that is not embedded fails whatever was loaded before.
+    fn can_load(&self, image: &Image<'_>) -> bool {
+        image.bytes.is_some() || matches!(self.backend, Backend::Cpu)
+    }
+}
+
+impl Loaded {
+    fn resolve(
+        &mut self,
+        processor: &'static Processor,
+        kernel: &'static Kernel,
+        image: &Image<'_>,
+        entry: Entry<'_>,
+        phases: &[Entry<'_>],
+    ) -> Result<Resolved> {
+        let module = match self.modules.get(&image.identity) {
+            Some(module) if processor.can_load(image) => module,
+            _ => {
+                let module = Box::leak(Box::new(Module::load(processor, image)?));
+                *self.modules.entry(image.identity).or_insert(module)
+            }
+        };
+        let phases = phases.iter().map(|phase| module.function(kernel, *phase, Vec::new()));
+        module.function(kernel, entry, phases.collect::<Result<_>>()?)
+    }
+}
+
+impl Module {
+    fn load(processor: &'static Processor, image: &Image<'_>) -> Result<Self> {
+        let contents = match (&processor.backend, image.bytes, image.host) {
+            (Backend::Hip(gpu), Some(bytes), _) => {
+                let generic = image.target.parse().is_ok_and(|it: TargetId| it.is_generic());
+                // SAFETY: an `Image` has been checked, by the audit or just now.
+                Contents::Hip(gpu, unsafe { gpu.load_module(bytes, image.version, generic) }?)
+            }
+            (Backend::DryRun, Some(bytes), _) => Contents::DryRun(crate::dry_run::globals(bytes)?),
+            (Backend::Cpu, _, Some(table)) => Contents::Cpu(table),
+            (Backend::Cpu, _, None) => bail!(NoCode, "it has no host build"),
+            (_, None, _) => bail!(
+                NoCode,
+                "it is not embedded; use `.select().load_folder(..)`, which needs the `load` \
+                 feature of registry-runtime"
+            ),
+        };
+        Ok(Self { processor, path: image.path.into(), target: image.target.into(), contents })
+    }
+
+    fn function(
+        &'static self,
+        kernel: &'static Kernel,
+        entry: Entry<'_>,
+        phases: Vec<Resolved>,
+    ) -> Result<Resolved> {
+        let Entry { symbol, segment_size, .. } = entry;
+        if segment_size > MAX_SEGMENT_SIZE {
+            bail!(Unsupported, "`{symbol}` takes {segment_size} bytes, over the limit of {MAX_SEGMENT_SIZE}");
+        }
+        let callee = match self.contents {
+            // SAFETY: the module is this GPU's, and is never unloaded.
+            Contents::Hip(gpu, module) => Callee::Hip(*gpu, unsafe { gpu.function(module, symbol) }?),
+            Contents::Cpu(table) => match table.kernel(&self.path, symbol) {
+                Some(kernel) => Callee::Cpu(kernel),
+                None => bail!(NoCode, "`{symbol}` has no host build, which takes a HIP source with `cpu = true`"),
+            },
+            Contents::DryRun(_) => Callee::DryRun,
+        };
+        let entry = Entry { symbol: &*String::from(symbol).leak(), ..entry };
+        Ok(Resolved { processor: self.processor, module: self, kernel, entry, callee, phases })
+    }
+
+    /// The address and size of a global.
+    pub fn global(&self, name: &str) -> Result<(DevicePtr<c_void>, usize)> {
+        let at = |address: *mut c_void| DevicePtr::at(address.expose_provenance() as u64);
+        let found = match &self.contents {
+            Contents::Hip(gpu, module) => {
+                // SAFETY: the module is this GPU's, and is never unloaded.
+                unsafe { gpu.global(*module, name) }?.map(|(address, size)| (at(address), size))
+            }
+            Contents::Cpu(table) => {
+                table.global(&self.path, name).map(|(address, size)| (at(address.cast()), size))
+            }
+            Contents::DryRun(_) if !cfg!(feature = "load") => {
+                bail!(Unsupported, "globals in a dry run need the `load` feature of registry-runtime")
+            }
+            Contents::DryRun(globals) => globals.get(name).copied(),
+        };
+        let Some(found) = found else {
+            bail!(NotFound, "{} ({}) has no global `{name}`", self.path, self.target);
+        };
+        Ok(found)
+    }
+}

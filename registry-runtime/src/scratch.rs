@@ -1,0 +1,20 @@
+//! Temporary memory that a launch can use without allocating.
+
+use std::mem::MaybeUninit;
+
+/// Calls `work` with room for `len` elements: on the stack, unless that is more than `N`.
+#[inline(always)]
+pub(crate) fn with_scratch<T, const N: usize, R>(
+    len: usize,
+    work: impl FnOnce(&mut [MaybeUninit<T>]) -> R,
+) -> R {
+    let mut stack = [const { MaybeUninit::uninit() }; N];
+    let mut heap;
+    work(match stack.get_mut(..len) {
+        Some(room) => room,
+        None => {
+            heap = Box::new_uninit_slice(len);
+            &mut heap
+        }
+    })
+}
