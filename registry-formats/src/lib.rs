@@ -9,6 +9,7 @@ mod bytes;
 mod error;
 #[cfg(any(feature = "bundle", feature = "fatbin"))]
 mod host;
+mod processor;
 
 #[cfg(feature = "code-object")]
 pub mod code_object;

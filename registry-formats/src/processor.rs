@@ -40,7 +40,7 @@ impl Processor {
     }
 
     /// Like [`Self::from_name`], but keeps any name of the form `gfx1300`.
-    pub(super) fn from_device_name(name: &str) -> Option<Self> {
+    pub(crate) fn from_device_name(name: &str) -> Option<Self> {
         Self::from_name(name).or_else(|| {
             let number = u16::from_str_radix(name.strip_prefix("gfx")?, 16).ok()?;
             Some(Self(Identity::Named(number)))
@@ -90,7 +90,7 @@ impl Processor {
         self.row().is_none_or(|row| row.features & SRAMECC != 0)
     }
 
-    pub(super) fn names() -> impl Iterator<Item = &'static str> {
+    pub(crate) fn names() -> impl Iterator<Item = &'static str> {
         TABLE.iter().map(|row| row.name)
     }
 

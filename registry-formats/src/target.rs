@@ -1,11 +1,9 @@
 //! Target IDs such as `gfx90a:sramecc+:xnack-`, and the one rule for which code runs where.
 
-mod processor;
-
 use std::fmt;
 use std::str::FromStr;
 
-pub use processor::Processor;
+pub use crate::processor::Processor;
 
 use crate::text::{closest, printable};
 
