@@ -7,7 +7,7 @@ use std::mem::MaybeUninit;
 
 use bytemuck::Pod;
 
-use crate::cpu::{self, HostKernel};
+use crate::cpu::HostKernel;
 use crate::error::bail;
 use crate::hip::{Gpu, Handle};
 use crate::launch::Geometry;
@@ -15,7 +15,10 @@ use crate::module::Module;
 use crate::processor::Processor;
 use crate::scratch::with_scratch;
 use crate::table::Entry;
-use crate::{Args, Device, DevicePtr, Error, ErrorKind, Kernel, Launch, RecordedLaunch, Result, Stream, Untyped, lock};
+use crate::{
+    Args, Device, DevicePtr, Error, ErrorKind, Kernel, Launch, RecordedLaunch, Result, Stream,
+    Untyped, lock,
+};
 
 /// A kernel with the signature `K`, loaded on one device and ready to launch.
 ///
@@ -64,7 +67,12 @@ impl<K> Function<K> {
     ///   stream's own buffers see to this if they are passed as `&mut` wherever it writes;
     /// - its threads must not race with each other.
     #[inline]
-    pub unsafe fn launch<const N: usize>(&self, stream: &Stream, launch: Launch, args: &Args<'_, K, N>) -> Result<()> {
+    pub unsafe fn launch<const N: usize>(
+        &self,
+        stream: &Stream,
+        launch: Launch,
+        args: &Args<'_, K, N>,
+    ) -> Result<()> {
         // SAFETY: passed on to the caller.
         unsafe { self.launch_bytes(stream, launch, args.as_bytes()) }
     }
@@ -77,7 +85,8 @@ impl<K> Function<K> {
     #[inline]
     pub unsafe fn launch_bytes(&self, stream: &Stream, launch: Launch, args: &[u8]) -> Result<()> {
         // SAFETY: passed on to the caller.
-        unsafe { self.resolved.launch(stream, &launch, args) }.map_err(|error| self.resolved.blame(error))
+        unsafe { self.resolved.launch(stream, &launch, args) }
+            .map_err(|error| self.resolved.blame(error))
     }
 
     /// Launches with a pointer to each argument, as CUDA's and HIP's `void** kernelParams`.
@@ -86,18 +95,27 @@ impl<K> Function<K> {
     ///
     /// As [`Function::launch_bytes`]. `params` must have a pointer for each of [`Kernel::args`],
     /// to as many initialised bytes as that has. Those for skipped arguments are not read.
-    pub unsafe fn launch_pointers(&self, stream: &Stream, launch: Launch, params: *const *mut c_void) -> Result<()> {
+    pub unsafe fn launch_pointers(
+        &self,
+        stream: &Stream,
+        launch: Launch,
+        params: *const *mut c_void,
+    ) -> Result<()> {
         let kernel = self.kernel();
         with_scratch::<u8, 4096, _>(kernel.args_size(), |room| {
             room.fill(MaybeUninit::new(0));
             // SAFETY: it has just been filled.
             let packed = unsafe { &mut *(std::ptr::from_mut(room) as *mut [u8]) };
-            for (index, arg) in kernel.args().iter().enumerate().filter(|(_, arg)| !arg.is_skipped()) {
+            for (index, arg) in
+                kernel.args().iter().enumerate().filter(|(_, arg)| !arg.is_skipped())
+            {
                 // SAFETY: the caller promised a pointer for each argument.
                 let value = (!params.is_null()).then(|| unsafe { params.add(index).read() });
                 let Some(value) = value.filter(|value| !value.is_null()) else {
                     let message = format!("the pointer to the argument `{}` is null", arg.name());
-                    return Err(self.resolved.blame(Error::new(ErrorKind::InvalidArgument, message)));
+                    return Err(self
+                        .resolved
+                        .blame(Error::new(ErrorKind::InvalidArgument, message)));
                 };
                 // SAFETY: the caller promised that many bytes.
                 let value = unsafe { std::slice::from_raw_parts(value.cast(), arg.size()) };
@@ -113,7 +131,10 @@ impl<K> Function<K> {
         let Some(phase) = self.optional_phase(name) else {
             let (symbol, path) = (self.symbol(), &self.resolved.module.path);
             let phases: Vec<_> = self.resolved.phases.iter().map(|it| it.entry.symbol).collect();
-            bail!(NotFound, "`{symbol}` has no phase `{name}`; those that the manifest declares and {path} has are {phases:?}");
+            bail!(
+                NotFound,
+                "`{symbol}` has no phase `{name}`; those that the manifest declares and {path} has are {phases:?}"
+            );
         };
         Ok(phase)
     }
@@ -125,7 +146,11 @@ impl<K> Function<K> {
             let first = pieces.next().into_iter();
             first.chain(pieces.flat_map(|piece| [self.symbol(), piece])).flat_map(str::bytes)
         };
-        self.resolved.phases.iter().find(|phase| phase.entry.symbol.bytes().eq(expanded())).map(Self::new)
+        self.resolved
+            .phases
+            .iter()
+            .find(|phase| phase.entry.symbol.bytes().eq(expanded()))
+            .map(Self::new)
     }
 
     /// The address of a `__device__` variable in its module, which must be the size of `T`.
@@ -133,7 +158,10 @@ impl<K> Function<K> {
         let (address, size) = self.resolved.module.global(name)?;
         if size != size_of::<T>() {
             let (ty, expected) = (std::any::type_name::<T>(), size_of::<T>());
-            bail!(InvalidArgument, "the global `{name}` has {size} bytes, but `{ty}` has {expected}");
+            bail!(
+                InvalidArgument,
+                "the global `{name}` has {size} bytes, but `{ty}` has {expected}"
+            );
         }
         Ok(address.cast())
     }
@@ -155,7 +183,12 @@ impl<K> Function<K> {
     /// The whole process shares the module. No other stream or thread may use the global
     /// meanwhile, it must not be `const`, and kernels with safe launches must stay safe with
     /// this value.
-    pub unsafe fn write_global<T: Pod>(&self, stream: &Stream, name: &str, value: &T) -> Result<()> {
+    pub unsafe fn write_global<T: Pod>(
+        &self,
+        stream: &Stream,
+        name: &str,
+        value: &T,
+    ) -> Result<()> {
         self.resolved.check_stream(stream)?;
         let to = self.global::<T>(name)?.cast().as_raw();
         // SAFETY: both have that size, and the caller rules out a race.
@@ -205,7 +238,12 @@ impl Resolved {
     #[inline]
     fn check_stream(&self, stream: &Stream) -> Result<()> {
         if !self.is_on(stream.device()) {
-            bail!(InvalidArgument, "it is loaded on {}, but the stream is on {}", self.processor, stream.device());
+            bail!(
+                InvalidArgument,
+                "it is loaded on {}, but the stream is on {}",
+                self.processor,
+                stream.device()
+            );
         }
         Ok(())
     }
@@ -230,7 +268,16 @@ impl Resolved {
             Callee::Hip(gpu, function) => {
                 let segment_size = self.entry.segment_size as usize;
                 // SAFETY: the stream's device and the length are checked; the rest is the caller's.
-                unsafe { gpu.launch(*function, stream.queue.handle, &geometry, layout, segment_size, args) }
+                unsafe {
+                    gpu.launch(
+                        *function,
+                        stream.queue.handle,
+                        &geometry,
+                        layout,
+                        segment_size,
+                        args,
+                    )
+                }
             }
             // SAFETY: the geometry and the length are checked; the rest is the caller's.
             Callee::Cpu(kernel) => unsafe { run_on_cpu(*kernel, geometry, args) },
@@ -247,7 +294,16 @@ impl Resolved {
         let (kernel, symbol, target) = (self.kernel, self.entry.symbol, &*self.module.target);
         let args = args.to_vec();
         if let Some(log) = &device.log {
-            lock(log).push(RecordedLaunch { kernel, symbol, target, grid, block, dynamic_lds, cooperative, args });
+            lock(log).push(RecordedLaunch {
+                kernel,
+                symbol,
+                target,
+                grid,
+                block,
+                dynamic_lds,
+                cooperative,
+                args,
+            });
         }
     }
 }
@@ -261,8 +317,8 @@ unsafe fn run_on_cpu(kernel: HostKernel, geometry: Geometry, args: &[u8]) -> Res
         bail!(Unsupported, "the CPU device has no cooperative launches, as its blocks take turns");
     }
     // SAFETY: passed on to the caller.
-    unsafe { cpu::run(kernel, geometry.grid, geometry.block, geometry.dynamic_lds, args) }
-        .map_err(|message| Error::new(ErrorKind::Device, message))
+    unsafe { kernel.run(geometry.grid, geometry.block, geometry.dynamic_lds, args) }
+        .map_err(|fault| Error::new(ErrorKind::Device, fault))
 }
 
 impl<K> Clone for Function<K> {
@@ -275,6 +331,12 @@ impl<K> Copy for Function<K> {}
 
 impl<K> fmt::Debug for Function<K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Function(`{}` for {} on {})", self.symbol(), self.target(), self.resolved.processor)
+        write!(
+            f,
+            "Function(`{}` for {} on {})",
+            self.symbol(),
+            self.target(),
+            self.resolved.processor
+        )
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use registry_formats::target::TargetId;
 
-use crate::cpu::HostTable;
+use crate::cpu::HostModule;
 use crate::error::bail;
 use crate::function::{Callee, Resolved};
 use crate::hip::{Gpu, Handle};
@@ -18,6 +18,9 @@ use crate::{DevicePtr, Kernel, Result, lock};
 /// HIP's pool for kernel arguments holds nothing larger.
 const MAX_SEGMENT_SIZE: u32 = 256 * 1024;
 
+pub(crate) const NO_HOST_BUILD: &str = "it has no host build, which takes a HIP source under \
+    `sources.NAME` with `cpu = true`, the `cpu` feature of registry-build, and 64-bit Linux";
+
 /// A code object that has been checked, and may be loaded.
 pub(crate) struct Image<'a> {
     pub identity: Identity,
@@ -25,7 +28,7 @@ pub(crate) struct Image<'a> {
     pub target: &'a str,
     pub version: u8,
     pub bytes: Option<&'a [u8]>,
-    pub host: Option<&'static HostTable>,
+    pub host: Option<HostModule>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -41,7 +44,7 @@ impl<'a> Image<'a> {
     pub fn audited(object: &'static Object, bytes: Option<&'a [u8]>) -> Self {
         let identity = Identity::Audited(std::ptr::from_ref(object).addr());
         let Object { path, target, version, .. } = *object;
-        Self { identity, path, target, version, bytes, host: object.host_table() }
+        Self { identity, path, target, version, bytes, host: object.host_build() }
     }
 }
 
@@ -55,7 +58,7 @@ pub(crate) struct Module {
 
 enum Contents {
     Hip(&'static Gpu, Handle),
-    Cpu(&'static HostTable),
+    Cpu(HostModule),
     /// Each global's address and size.
     DryRun(HashMap<String, (DevicePtr<c_void>, usize)>),
 }
@@ -87,7 +90,10 @@ impl Processor {
         }
         let function = loaded.resolve(self, kernel, image, entry, phases).map_err(|error| {
             let Image { path, target, .. } = image;
-            error.context(format_args!("cannot load `{}` from {path} ({target}) on {self}", entry.symbol))
+            error.context(format_args!(
+                "cannot load `{}` from {path} ({target}) on {self}",
+                entry.symbol
+            ))
         })?;
         Ok(loaded.functions.entry(key).or_insert(Box::leak(Box::new(function))))
     }
@@ -128,8 +134,8 @@ impl Module {
                 Contents::Hip(gpu, unsafe { gpu.load_module(bytes, image.version, generic) }?)
             }
             (Backend::DryRun, Some(bytes), _) => Contents::DryRun(crate::dry_run::globals(bytes)?),
-            (Backend::Cpu, _, Some(table)) => Contents::Cpu(table),
-            (Backend::Cpu, _, None) => bail!(NoCode, "it has no host build"),
+            (Backend::Cpu, _, Some(module)) => Contents::Cpu(module),
+            (Backend::Cpu, _, None) => bail!(NoCode, "{NO_HOST_BUILD}"),
             (_, None, _) => bail!(
                 NoCode,
                 "it is not embedded; use `.select().load_folder(..)`, which needs the `load` \
@@ -147,14 +153,19 @@ impl Module {
     ) -> Result<Resolved> {
         let Entry { symbol, segment_size, .. } = entry;
         if segment_size > MAX_SEGMENT_SIZE {
-            bail!(Unsupported, "`{symbol}` takes {segment_size} bytes, over the limit of {MAX_SEGMENT_SIZE}");
+            bail!(
+                Unsupported,
+                "`{symbol}` takes {segment_size} bytes, over the limit of {MAX_SEGMENT_SIZE}"
+            );
         }
         let callee = match self.contents {
             // SAFETY: the module is this GPU's, and is never unloaded.
-            Contents::Hip(gpu, module) => Callee::Hip(*gpu, unsafe { gpu.function(module, symbol) }?),
-            Contents::Cpu(table) => match table.kernel(&self.path, symbol) {
+            Contents::Hip(gpu, module) => {
+                Callee::Hip(*gpu, unsafe { gpu.function(module, symbol) }?)
+            }
+            Contents::Cpu(module) => match module.kernel(symbol) {
                 Some(kernel) => Callee::Cpu(kernel),
-                None => bail!(NoCode, "`{symbol}` has no host build, which takes a HIP source with `cpu = true`"),
+                None => bail!(NoCode, "{NO_HOST_BUILD}"),
             },
             Contents::DryRun(_) => Callee::DryRun,
         };
@@ -170,11 +181,14 @@ impl Module {
                 // SAFETY: the module is this GPU's, and is never unloaded.
                 unsafe { gpu.global(*module, name) }?.map(|(address, size)| (at(address), size))
             }
-            Contents::Cpu(table) => {
-                table.global(&self.path, name).map(|(address, size)| (at(address.cast()), size))
+            Contents::Cpu(module) => {
+                module.variable(name).map(|(address, size)| (at(address.cast()), size))
             }
             Contents::DryRun(_) if !cfg!(feature = "load") => {
-                bail!(Unsupported, "globals in a dry run need the `load` feature of registry-runtime")
+                bail!(
+                    Unsupported,
+                    "globals in a dry run need the `load` feature of registry-runtime"
+                )
             }
             Contents::DryRun(globals) => globals.get(name).copied(),
         };

@@ -1,28 +1,35 @@
 //! Stands in for the CPU device without the `cpu` feature, so that generated code still compiles.
 
+use std::convert::Infallible;
+
 /// A package's host builds, which nothing reads.
 #[repr(C)]
 pub struct HostTable([u8; 0]);
 
 #[derive(Clone, Copy)]
+pub(crate) enum HostModule {}
+
+#[derive(Clone, Copy)]
 pub(crate) enum HostKernel {}
 
 impl HostTable {
-    pub(crate) fn kernel(&'static self, _object: &str, _symbol: &str) -> Option<HostKernel> {
-        None
-    }
-
-    pub(crate) fn global(&'static self, _object: &str, _name: &str) -> Option<(*mut u8, usize)> {
+    pub(crate) fn module(&'static self, _path: &str) -> Option<HostModule> {
         None
     }
 }
 
-pub(crate) unsafe fn run(
-    kernel: HostKernel,
-    _grid: [u32; 3],
-    _block: [u32; 3],
-    _dynamic_lds: u32,
-    _args: &[u8],
-) -> Result<(), String> {
-    match kernel {}
+impl HostModule {
+    pub fn kernel(self, _symbol: &str) -> Option<HostKernel> {
+        match self {}
+    }
+
+    pub fn variable(self, _symbol: &str) -> Option<(*mut u8, usize)> {
+        match self {}
+    }
+}
+
+impl HostKernel {
+    pub unsafe fn run(self, _: [u32; 3], _: [u32; 3], _: u32, _: &[u8]) -> Result<(), Infallible> {
+        match self {}
+    }
 }

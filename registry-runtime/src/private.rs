@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+pub use crate::arg::plumbing as arg;
 pub use crate::args::Packer;
 pub use crate::cpu::HostTable;
 use crate::list::AppendList;
@@ -9,7 +10,6 @@ pub use crate::safe::SafeCall;
 pub use crate::table::{Entry, Object};
 use crate::table::{HostLink, Row};
 use crate::{Arg, Args, Code, Kernel, Launch, Original, Registry, Result, Stream};
-pub use bytemuck::Pod;
 
 /// Must equal the version of `registry-build`.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -87,7 +87,8 @@ pub const unsafe fn kernel<K>(
         rest = others;
     }
     let loaded = AppendList::new();
-    let row = Row { name, family, args, args_size, code, phases, optional_phases, originals, loaded };
+    let row =
+        Row { name, family, args, args_size, code, phases, optional_phases, originals, loaded };
     Kernel { row, signature: PhantomData }
 }
 

@@ -40,7 +40,9 @@ impl Processor {
         let same = |it: &Self| it.gpu().is_some_and(|other| other.ordinal() == gpu.ordinal());
         match PROCESSORS.find(same) {
             Some(processor) => Ok(processor),
-            None => Ok(PROCESSORS.find_or_push(same, Self::new(Backend::Hip(gpu), gpu.properties()?))),
+            None => {
+                Ok(PROCESSORS.find_or_push(same, Self::new(Backend::Hip(gpu), gpu.properties()?)))
+            }
         }
     }
 
@@ -59,7 +61,7 @@ impl Processor {
     }
 
     fn new(backend: Backend, properties: Properties) -> Self {
-        let target = properties.target.parse().ok();
+        let target = TargetId::from_device_name(&properties.target);
         Self { backend, properties, target, modules: Modules::default() }
     }
 

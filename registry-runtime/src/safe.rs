@@ -18,7 +18,12 @@ impl<'a, K> SafeCall<'a, K> {
 
     /// The address of the argument `name`, if it is long enough and belongs to the stream.
     #[inline]
-    pub fn slice<T>(&self, name: &str, slice: &impl Slice<T>, length: &[i128]) -> Result<DevicePtr<T>> {
+    pub fn slice<T>(
+        &self,
+        name: &str,
+        slice: &impl Slice<T>,
+        length: &[i128],
+    ) -> Result<DevicePtr<T>> {
         let region = slice.region();
         match self.check(region, length) {
             Ok(()) => Ok(DevicePtr::at(region.address)),
@@ -30,7 +35,12 @@ impl<'a, K> SafeCall<'a, K> {
 
     /// As [`Self::slice`], for an argument that the kernel writes.
     #[inline]
-    pub fn slice_mut<T>(&self, name: &str, slice: &impl SliceMut<T>, length: &[i128]) -> Result<DevicePtr<T>> {
+    pub fn slice_mut<T>(
+        &self,
+        name: &str,
+        slice: &impl SliceMut<T>,
+        length: &[i128],
+    ) -> Result<DevicePtr<T>> {
         self.slice(name, slice, length)
     }
 

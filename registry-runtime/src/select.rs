@@ -6,7 +6,7 @@ use registry_formats::target::TargetId;
 use registry_formats::text::closest;
 
 use crate::error::bail;
-use crate::module::Image;
+use crate::module::{Image, NO_HOST_BUILD};
 use crate::processor::{Backend, Processor, parse_target};
 use crate::{Code, Device, Error, ErrorKind, Function, Kernel, Rejection, Result, Untyped};
 
@@ -99,17 +99,28 @@ impl Selection<'_> {
     pub(crate) fn member_code(&self) -> Result<Vec<&'static Code>> {
         let (kernel, name) = (self.kernel, self.kernel.name());
         if let Some(variant) = self.variant.filter(|it| !kernel.variants().contains(it)) {
-            bail!(NotFound, "`{name}` has no variant `{variant}`; {}", choices(variant, kernel.variants()));
+            bail!(
+                NotFound,
+                "`{name}` has no variant `{variant}`; {}",
+                choices(variant, kernel.variants())
+            );
         }
         let Some(member) = self.member else {
             if kernel.row.family {
-                bail!(InvalidArgument, "`{name}` is a family; choose one with `.select().member(symbol)`");
+                bail!(
+                    InvalidArgument,
+                    "`{name}` is a family; choose one with `.select().member(symbol)`"
+                );
             }
             return Ok(kernel.code().iter().collect());
         };
         let code: Vec<_> = kernel.code().iter().filter(|code| code.symbol() == member).collect();
         if code.is_empty() {
-            bail!(NotFound, "`{name}` has no member `{member}`; {}", choices(member, kernel.members()));
+            bail!(
+                NotFound,
+                "`{name}` has no member `{member}`; {}",
+                choices(member, kernel.members())
+            );
         }
         Ok(code)
     }
@@ -131,16 +142,21 @@ impl Selection<'_> {
                 Ok(rank) if best.is_none_or(|(best, _)| rank > best) => best = Some((rank, code)),
                 Ok(_) => {}
                 Err(reason) => {
-                    rejections.push(Rejection::new(format!("{} ({})", code.path(), code.target()), reason));
+                    rejections.push(Rejection::new(
+                        format!("{} ({})", code.path(), code.target()),
+                        reason,
+                    ));
                 }
             }
         }
-        best.map(|(_, code)| code).ok_or_else(|| self.no_code(destination, "").with_rejections(rejections))
+        best.map(|(_, code)| code)
+            .ok_or_else(|| self.no_code(destination, "").with_rejections(rejections))
     }
 
     pub(crate) fn no_code(&self, destination: Destination, place: &str) -> Error {
         const OVERRIDE: &str = "HSA_OVERRIDE_GFX_VERSION";
-        let error = Error::new(ErrorKind::NoCode, format!("{self} has no code for {destination}{place}"));
+        let error =
+            Error::new(ErrorKind::NoCode, format!("{self} has no code for {destination}{place}"));
         match (destination, std::env::var(OVERRIDE)) {
             (Destination::Device(processor), Ok(value)) if processor.gpu().is_some() => {
                 error.hint(format_args!("{OVERRIDE}={value} sets the target that HIP reports"))
@@ -160,7 +176,7 @@ fn choices(wrong: &str, names: Vec<&str>) -> String {
 }
 
 /// Higher is better.
-pub(crate) type Rank = u32;
+pub(crate) type Rank = u8;
 
 /// What the code must run on.
 #[derive(Clone, Copy)]
@@ -172,9 +188,10 @@ pub(crate) enum Destination {
 impl Destination {
     fn fit(self, code: &Code) -> Result<Rank, String> {
         match self {
-            Self::Device(Processor { backend: Backend::Cpu, .. }) => match code.object.host {
+            Self::Device(Processor { backend: Backend::Cpu, .. }) => match code.object.host_build()
+            {
                 Some(_) => Ok(0),
-                None => Err("it has no host build, which takes a HIP source with `cpu = true`".into()),
+                None => Err(NO_HOST_BUILD.into()),
             },
             _ => self.fit_target(code.target().parse().map_err(|error| format!("{error}"))?),
         }
@@ -184,12 +201,12 @@ impl Destination {
         let device = match self {
             Self::Target(device) | Self::Device(&Processor { target: Some(device), .. }) => device,
             Self::Device(Processor { backend: Backend::Cpu, .. }) => {
-                return Err("it has no host build".into());
+                return Err(NO_HOST_BUILD.into());
             }
             Self::Device(_) => return Err("this release does not know the GPU's target".into()),
         };
         target.runs_on(&device).map_err(|mismatch| mismatch.to_string())?;
-        Ok(target.rank().into())
+        Ok(target.rank())
     }
 }
 

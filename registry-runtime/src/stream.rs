@@ -124,7 +124,11 @@ impl Stream {
         let len = from.region().len;
         let mut values = Vec::new();
         if values.try_reserve_exact(len).is_err() {
-            bail!(OutOfMemory, "the host has no room for {len} elements of {} bytes", size_of::<T>());
+            bail!(
+                OutOfMemory,
+                "the host has no room for {len} elements of {} bytes",
+                size_of::<T>()
+            );
         }
         values.resize(len, T::zeroed());
         self.download_into(from, &mut values)?;
@@ -141,7 +145,8 @@ impl Stream {
     /// Copies `from` over `to`, which must be as long, without waiting. Either may be pinned.
     pub fn copy<T: Pod>(&self, from: impl Slice<T>, to: impl SliceMut<T>) -> Result<()> {
         let len = from.region().len;
-        let (source, target) = (self.pointer_to(from.region(), len)?, self.pointer_to(to.region(), len)?);
+        let (source, target) =
+            (self.pointer_to(from.region(), len)?, self.pointer_to(to.region(), len)?);
         // SAFETY: both hold that many bytes, and `to` is borrowed exclusively. They belong to this
         // stream, so they wait for the copy before they are freed or shown to the host.
         unsafe { self.queue.copy(source, target, len * size_of::<T>()) }
@@ -177,7 +182,10 @@ impl Stream {
     #[inline]
     pub(crate) fn check_owns(&self, region: Region<'_>) -> Result<()> {
         if !std::ptr::eq(region.queue, &*self.queue) {
-            bail!(InvalidArgument, "the buffer belongs to another stream; use the one that made it");
+            bail!(
+                InvalidArgument,
+                "the buffer belongs to another stream; use the one that made it"
+            );
         }
         Ok(())
     }
@@ -193,7 +201,10 @@ impl Queue {
     pub fn check_not_capturing(&self) -> Result<()> {
         // SAFETY: the handle lives as long as `self`.
         if self.gpu().map_or(Ok(false), |gpu| unsafe { gpu.is_capturing(self.handle) })? {
-            bail!(InvalidArgument, "a stream cannot wait or allocate while a graph is capturing it");
+            bail!(
+                InvalidArgument,
+                "a stream cannot wait or allocate while a graph is capturing it"
+            );
         }
         Ok(())
     }
@@ -221,7 +232,12 @@ impl Queue {
     /// # Safety
     ///
     /// The two must be apart, and valid for `size` bytes during the call.
-    pub unsafe fn copy_and_wait(&self, from: *const c_void, to: *mut c_void, size: usize) -> Result<()> {
+    pub unsafe fn copy_and_wait(
+        &self,
+        from: *const c_void,
+        to: *mut c_void,
+        size: usize,
+    ) -> Result<()> {
         self.check_not_capturing()?;
         // SAFETY: we wait below, even after a failure, as part of the copy may be under way.
         let copied = unsafe { self.copy(from, to, size) };
@@ -240,6 +256,9 @@ impl Drop for Queue {
 
 impl fmt::Debug for Stream {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Stream").field("device", self.device()).field("raw", &self.as_raw()).finish()
+        f.debug_struct("Stream")
+            .field("device", self.device())
+            .field("raw", &self.as_raw())
+            .finish()
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use crate::cpu::HostTable;
+use crate::cpu::{HostModule, HostTable};
 use crate::function::Resolved;
 use crate::list::AppendList;
 use crate::replacement::Index;
@@ -243,9 +243,9 @@ unsafe impl Sync for HostLink {}
 unsafe impl Send for HostLink {}
 
 impl Object {
-    pub(crate) fn host_table(&self) -> Option<&'static HostTable> {
+    pub(crate) fn host_build(&self) -> Option<HostModule> {
         // SAFETY: the caller of `__private::object` promised the address of a static table.
-        self.host.map(|link| unsafe { &*link.0 })
+        unsafe { &*self.host?.0 }.module(self.path)
     }
 }
 

@@ -10,8 +10,8 @@ pub(crate) use shape::{Kind, Shape};
 pub mod plumbing {
     pub use bytemuck::{Pod, Zeroable};
 
-    pub use super::shape::{Field, Kind, Probe, Shape, Undescribed, Variant};
     use super::KernelArg;
+    pub use super::shape::{Field, Kind, Probe, Shape, Undescribed, Variant};
 
     /// Writes one field of the struct whose bytes are `out`.
     #[inline]

@@ -33,7 +33,9 @@ impl Gpu {
         };
         // Without a GPU that it supports, HIP 5 initialises and then crashes in a later call.
         if counted.is_ok() && count > 0 {
-            return Ok((0..count).map(|ordinal| Self { hip, ordinal, alone: count == 1 }).collect());
+            return Ok((0..count)
+                .map(|ordinal| Self { hip, ordinal, alone: count == 1 })
+                .collect());
         }
         let mut error = Error::new(ErrorKind::NoDevice, format!("{} finds no GPU", hip.version));
         if let Err(cause) = counted {
@@ -52,16 +54,18 @@ impl Gpu {
     pub fn properties(&self) -> Result<Properties> {
         // The layout goes with the symbol, not with the version; the name comes first in both.
         let api = &self.hip.api;
-        let (get, target_offset) = match (api.hipGetDevicePropertiesR0600, api.hipGetDeviceProperties) {
-            (Some(get), _) => (get, 1160),
-            (None, Some(get)) => (get, 396),
-            (None, None) => bail!(NoLibrary, "HIP does not export hipGetDeviceProperties"),
-        };
+        let (get, target_offset) =
+            match (api.hipGetDevicePropertiesR0600, api.hipGetDeviceProperties) {
+                (Some(get), _) => (get, 1160),
+                (None, Some(get)) => (get, 396),
+                (None, None) => bail!(NoLibrary, "HIP does not export hipGetDeviceProperties"),
+            };
         let mut words = [0u64; 512];
         let mut memory = 0;
         // SAFETY: the buffer is aligned, and larger than either layout.
         unsafe {
-            self.hip.check("hipGetDeviceProperties", get(words.as_mut_ptr().cast(), self.ordinal))?;
+            self.hip
+                .check("hipGetDeviceProperties", get(words.as_mut_ptr().cast(), self.ordinal))?;
             call!(self.hip, hipDeviceTotalMem(&mut memory, self.ordinal))?;
         }
         let text = |offset: usize| {
@@ -183,15 +187,32 @@ impl Gpu {
         unsafe { on_gpu!(self, hipHostGetDevicePointer(_, host, 0) => null_mut()) }
     }
 
-    pub unsafe fn copy(&self, stream: Handle, from: *const c_void, to: *mut c_void, size: usize) -> Result<()> {
+    pub unsafe fn copy(
+        &self,
+        stream: Handle,
+        from: *const c_void,
+        to: *mut c_void,
+        size: usize,
+    ) -> Result<()> {
         const BY_ADDRESS: c_int = 4;
         // SAFETY: see the module's comment.
         unsafe { on_gpu!(self, hipMemcpyAsync(to, from, size, BY_ADDRESS, stream)) }
     }
 
     pub unsafe fn zero(&self, stream: Handle, memory: *mut c_void, size: usize) -> Result<()> {
-        // SAFETY: see the module's comment.
-        unsafe { on_gpu!(self, hipMemsetAsync(memory, 0, size, stream)) }
+        // HIP 5.2 fills without end if a range starts and ends inside one aligned word.
+        static ZEROS: [u8; 8] = [0; 8];
+        let head = (memory.addr().wrapping_neg() % ZEROS.len()).min(size);
+        if head > 0 {
+            // SAFETY: see the module's comment; the source is static.
+            unsafe { self.copy(stream, ZEROS.as_ptr().cast(), memory, head) }?;
+        }
+        if head < size {
+            let rest = memory.wrapping_byte_add(head);
+            // SAFETY: see the module's comment.
+            unsafe { on_gpu!(self, hipMemsetAsync(rest, 0, size - head, stream)) }?;
+        }
+        Ok(())
     }
 }
 
@@ -200,7 +221,9 @@ impl Gpu {
     pub fn create_stream(&self) -> Result<Handle> {
         const NOT_ORDERED_WITH_NULL_STREAM: u32 = 1;
         // SAFETY: it only writes the output.
-        unsafe { on_gpu!(self, hipStreamCreateWithFlags(_, NOT_ORDERED_WITH_NULL_STREAM) => Handle::NULL) }
+        unsafe {
+            on_gpu!(self, hipStreamCreateWithFlags(_, NOT_ORDERED_WITH_NULL_STREAM) => Handle::NULL)
+        }
     }
 
     pub unsafe fn destroy_stream(&self, stream: Handle) -> Result<()> {
@@ -299,10 +322,16 @@ impl Gpu {
     }
 
     /// A global's address and size, if there is one of that name.
-    pub unsafe fn global(&self, module: Handle, name: &str) -> Result<Option<(*mut c_void, usize)>> {
+    pub unsafe fn global(
+        &self,
+        module: Handle,
+        name: &str,
+    ) -> Result<Option<(*mut c_void, usize)>> {
         let (name, mut size) = (c_name(name)?, 0);
         // SAFETY: see the module's comment.
-        match unsafe { on_gpu!(self, hipModuleGetGlobal(_, &mut size, module, name.as_ptr()) => null_mut()) } {
+        match unsafe {
+            on_gpu!(self, hipModuleGetGlobal(_, &mut size, module, name.as_ptr()) => null_mut())
+        } {
             Ok(address) => Ok(Some((address, size))),
             Err(error) if error.hip_code() == Some(NOT_FOUND) => Ok(None),
             Err(error) => Err(error),

@@ -50,9 +50,22 @@ impl Gpu {
             let Geometry { grid: [gx, gy, gz], block: [bx, by, bz], dynamic_lds, .. } = *geometry;
             // SAFETY: `extra` is as HIP wants it, and HIP copies the arguments before it returns.
             self.enter(|hip| unsafe {
-                call!(hip, hipModuleLaunchKernel(
-                    function, gx, gy, gz, bx, by, bz, dynamic_lds, stream, null_mut(), extra.as_mut_ptr()
-                ))
+                call!(
+                    hip,
+                    hipModuleLaunchKernel(
+                        function,
+                        gx,
+                        gy,
+                        gz,
+                        bx,
+                        by,
+                        bz,
+                        dynamic_lds,
+                        stream,
+                        null_mut(),
+                        extra.as_mut_ptr()
+                    )
+                )
             })
         })
     }
@@ -69,7 +82,11 @@ impl Gpu {
     ) -> Result<()> {
         static ZERO: u64 = 0;
         let Some(launch) = self.hip.api.hipModuleLaunchCooperativeKernel else {
-            bail!(Unsupported, "a cooperative launch needs HIP 5.5, but this is {}", self.hip.version);
+            bail!(
+                Unsupported,
+                "a cooperative launch needs HIP 5.5, but this is {}",
+                self.hip.version
+            );
         };
         with_scratch::<*const c_void, 256, _>(layout.len() + HIDDEN_ARGS, |pointers| {
             pointers.fill(MaybeUninit::new((&raw const ZERO).cast()));
@@ -80,7 +97,9 @@ impl Gpu {
             let pointers = pointers.as_mut_ptr().cast();
             self.enter(|hip| {
                 // SAFETY: HIP only reads through the pointers, and does so before it returns.
-                let status = unsafe { launch(function, gx, gy, gz, bx, by, bz, dynamic_lds, stream, pointers) };
+                let status = unsafe {
+                    launch(function, gx, gy, gz, bx, by, bz, dynamic_lds, stream, pointers)
+                };
                 hip.check("hipModuleLaunchCooperativeKernel", status)
             })
         })

@@ -35,8 +35,11 @@ fn search() -> Result<Hip> {
     let variable = |name: &str| std::env::var_os(name).filter(|value| !value.is_empty());
     if let Some(path) = variable(OVERRIDE).map(PathBuf::from) {
         return adopt(open(&path), i32::MAX).map_err(|reason| {
-            Error::new(ErrorKind::NoLibrary, format!("cannot use the library that {OVERRIDE} names"))
-                .with_rejections(vec![Rejection::new(path.display(), reason)])
+            Error::new(
+                ErrorKind::NoLibrary,
+                format!("cannot use the library that {OVERRIDE} names"),
+            )
+            .with_rejections(vec![Rejection::new(path.display(), reason)])
         });
     }
     // A second copy of HIP in one process would know nothing of the first one's streams.
@@ -84,7 +87,9 @@ fn candidates(os: &str, variable: impl Fn(&str) -> Option<OsString>) -> Vec<Path
     let under = |name, folder| variable(name).map(|root| Path::new(&root).join(folder));
     let folders = match os {
         "windows" => vec![under("HIP_PATH", "bin")],
-        _ => vec![under("ROCM_PATH", "lib"), under("HIP_PATH", "lib"), Some("/opt/rocm/lib".into())],
+        _ => {
+            vec![under("ROCM_PATH", "lib"), under("HIP_PATH", "lib"), Some("/opt/rocm/lib".into())]
+        }
     };
     let mut paths = Vec::new();
     for folder in std::iter::once(PathBuf::new()).chain(folders.into_iter().flatten()) {

@@ -30,7 +30,11 @@ impl Allocation {
     /// Room for `len` elements, with any contents.
     pub fn new<T>(queue: &Arc<Queue>, len: usize, place: Place) -> Result<Self> {
         let Ok(layout) = Layout::array::<T>(len).and_then(|it| it.align_to(ALIGNMENT)) else {
-            bail!(OutOfMemory, "{len} elements of {} bytes overflow the address space", size_of::<T>());
+            bail!(
+                OutOfMemory,
+                "{len} elements of {} bytes overflow the address space",
+                size_of::<T>()
+            );
         };
         let size = layout.size();
         queue.check_not_capturing()?;
@@ -41,7 +45,8 @@ impl Allocation {
             // SAFETY: the size is not zero.
             (None, _) => Ok(unsafe { alloc::alloc(layout) }.cast()),
         };
-        let start = start.map_err(|error| error.context(format_args!("cannot allocate {size} bytes")))?;
+        let start =
+            start.map_err(|error| error.context(format_args!("cannot allocate {size} bytes")))?;
         if start.is_null() && size > 0 {
             bail!(OutOfMemory, "cannot allocate {size} bytes on {}", queue.device);
         }

@@ -6,6 +6,9 @@ use std::marker::PhantomData;
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::KernelArg;
+use crate::arg::Shape;
+
 /// A device address, which may be null, foreign or dangling.
 ///
 /// It owns and borrows nothing, so only `unsafe` launches take it. It can also be a field of an
@@ -102,3 +105,14 @@ impl<T> fmt::Debug for DevicePtr<T> {
 unsafe impl<T> Zeroable for DevicePtr<T> {}
 // SAFETY: as above.
 unsafe impl<T: 'static> Pod for DevicePtr<T> {}
+
+// SAFETY: a pointer on the GPU is a 64-bit address.
+unsafe impl<T> KernelArg for DevicePtr<T> {
+    type Pointee = T;
+    const SHAPE: &'static Shape = Shape::POINTER;
+
+    #[inline]
+    fn write(&self, out: &mut [u8]) {
+        self.address.write(out);
+    }
+}

@@ -114,7 +114,9 @@ impl Lease {
         }
         if let Some(gpu) = processor.gpu() {
             // SAFETY: the caller vouches for the memory, and no range of ours overlaps it.
-            unsafe { gpu.register(std::ptr::with_exposed_provenance_mut(pages.start), pages.len()) }?;
+            unsafe {
+                gpu.register(std::ptr::with_exposed_provenance_mut(pages.start), pages.len())
+            }?;
         }
         ranges.insert(pages.start, Pinned { end: pages.end, leases: 1, processor });
         Ok(Self { cache, pages })
