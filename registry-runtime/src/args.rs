@@ -35,6 +35,7 @@ impl<K, const N: usize> fmt::Debug for Args<'_, K, N> {
 }
 
 /// Builds [`Args`], for generated code.
+#[doc(hidden)]
 pub struct Packer<const N: usize>([u8; N]);
 
 impl<const N: usize> Packer<N> {

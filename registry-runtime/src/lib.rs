@@ -74,7 +74,6 @@ pub use launch::Launch;
 pub use memory::{
     Buffer, ConstPtr, DevicePtr, MutPtr, PinnedBuffer, Registration, Slice, SliceMut, View, ViewMut,
 };
-pub use registry_macros::KernelArg;
 pub use select::Selection;
 pub use stream::Stream;
 pub use table::{Arg, Code, Kernel, Original, Registry, Untyped};

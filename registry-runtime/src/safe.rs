@@ -5,6 +5,7 @@ use crate::memory::Region;
 use crate::{Args, DevicePtr, Kernel, Launch, Result, Slice, SliceMut, Stream};
 
 /// One call of a safe launch function. A product is given as its factors, each cast to `i128`.
+#[doc(hidden)]
 pub struct SafeCall<'a, K: 'static> {
     kernel: &'static Kernel<K>,
     stream: &'a Stream,

@@ -1,13 +1,8 @@
 //! What `kernel_registry!` expands to, written by hand.
 
-use registry_runtime::{Device, DevicePtr, ErrorKind, KernelArg, Launch};
+use registry_runtime::{Device, ErrorKind, Launch};
 
-#[derive(KernelArg)]
-#[repr(C)]
-struct Params {
-    scale: f32,
-    data: DevicePtr<u8>,
-}
+type Params = [u64; 2];
 
 #[allow(non_camel_case_types, dead_code, clippy::undocumented_unsafe_blocks)]
 #[rustfmt::skip]
@@ -101,7 +96,7 @@ fn every_kind_of_kernel_launches() -> registry_runtime::Result<()> {
     let (x, mut y) = (stream.upload(&xs)?, stream.upload(&xs)?);
     let prep = kernels::ENC0.select().variant("fp8").load(&device)?.phase("{}_prep")?;
     let member = kernels::ATTENTION.select().member("pa_2").load(&device)?;
-    let params = Params { scale: 1.0, data: DevicePtr::null() };
+    let params = [1, 2];
     // SAFETY: a dry run runs nothing.
     unsafe {
         kernels::saxpy(&stream, Launch::linear(n, 256), n, 2.0, &x, &mut y)?;

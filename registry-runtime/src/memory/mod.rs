@@ -27,6 +27,13 @@ pub(crate) mod sealed {
         fn device_address(&self) -> u64;
     }
 
+    /// Seals the element type too. Without it, another crate could implement `Slice<Its>` for a
+    /// buffer of bytes.
+    pub trait Reads<T: ?Sized> {}
+
+    /// Likewise, or it could implement `SliceMut<Its>` for a shared borrow.
+    pub trait Writes<T: ?Sized> {}
+
     /// Has a length and a stream too.
     pub trait Bounded {
         fn region(&self) -> super::Region<'_>;
@@ -35,7 +42,7 @@ pub(crate) mod sealed {
     /// The pointee of `*const c_void`. It is unsized so that it differs from every element type.
     pub struct Any(#[expect(dead_code)] [u8]);
 }
-use sealed::{Address, Any, Bounded};
+use sealed::{Address, Any, Bounded, Reads, Writes};
 
 /// An argument for a `*const T` parameter: a [`DevicePtr<T>`], or any [`Slice<T>`].
 ///
@@ -44,7 +51,7 @@ use sealed::{Address, Any, Bounded};
     message = "`{Self}` is not device memory that holds `{T}`",
     note = "pass `&buffer`, a view or a `DevicePtr`; `stream.upload` makes a buffer from host memory"
 )]
-pub trait ConstPtr<T: ?Sized = Any>: Address {}
+pub trait ConstPtr<T: ?Sized = Any>: Address + Reads<T> {}
 
 /// An argument for a `*mut T` parameter: a [`DevicePtr<T>`], or any [`SliceMut<T>`].
 ///
@@ -53,7 +60,7 @@ pub trait ConstPtr<T: ?Sized = Any>: Address {}
     message = "`{Self}` is not writable device memory that holds `{T}`",
     note = "pass `&mut buffer`, a mutable view or a `DevicePtr`; `stream.upload` makes a buffer from host memory"
 )]
-pub trait MutPtr<T: ?Sized = Any>: ConstPtr<T> {}
+pub trait MutPtr<T: ?Sized = Any>: ConstPtr<T> + Writes<T> {}
 
 /// Memory of known length to read: a [`View`], a [`ViewMut`], or a reference to one of those, to
 /// a [`Buffer`] or to a [`PinnedBuffer`].
@@ -71,6 +78,14 @@ pub trait Slice<T>: ConstPtr<T> + Bounded {}
 )]
 pub trait SliceMut<T>: Slice<T> + MutPtr<T> {}
 
+macro_rules! pointer {
+    ($ty:ty: $($trait:ident),*) => {$(
+        impl<T> $trait<T> for $ty {}
+        #[diagnostic::do_not_recommend]
+        impl<T> $trait<Any> for $ty {}
+    )*};
+}
+
 macro_rules! readable {
     ($($ty:ty),*) => {$(
         impl<T> Bounded for $ty {
@@ -87,8 +102,7 @@ macro_rules! readable {
             }
         }
 
-        impl<T> ConstPtr<T> for $ty {}
-        impl<T> ConstPtr for $ty {}
+        pointer!($ty: Reads, ConstPtr);
         impl<T> Slice<T> for $ty {}
     )*};
 }
@@ -96,8 +110,7 @@ macro_rules! readable {
 macro_rules! writable {
     ($($ty:ty),*) => {$(
         readable!($ty);
-        impl<T> MutPtr<T> for $ty {}
-        impl<T> MutPtr for $ty {}
+        pointer!($ty: Writes, MutPtr);
         impl<T> SliceMut<T> for $ty {}
     )*};
 }
@@ -112,7 +125,4 @@ impl<T> Address for DevicePtr<T> {
     }
 }
 
-impl<T> ConstPtr<T> for DevicePtr<T> {}
-impl<T> ConstPtr for DevicePtr<T> {}
-impl<T> MutPtr<T> for DevicePtr<T> {}
-impl<T> MutPtr for DevicePtr<T> {}
+pointer!(DevicePtr<T>: Reads, ConstPtr, Writes, MutPtr);
