@@ -1,8 +1,60 @@
 //! `cargo kernels`: inspects, audits and pins GPU binaries.
+//!
+//! Each command is a module with `Args` and `run`; the other modules are what they share.
 
+mod completions;
 mod doctor;
+mod files;
 mod inspect;
 mod inventory;
+mod outcome;
+mod output;
 mod tensile;
 
-fn main() {}
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use outcome::{Failure, Outcome};
+
+/// Inspects, audits and pins GPU binaries
+#[derive(Parser)]
+#[command(
+    name = "cargo-kernels",
+    bin_name = "cargo kernels",
+    version,
+    after_help = "\
+Examples:
+  cargo kernels inspect librocrand.so        what is in this library?
+  cargo kernels inspect --help               more on one command
+
+Exit status: 0 fine, 1 findings, 2 could not run."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+// A command's help is the documentation of its `Args`.
+#[derive(Subcommand)]
+enum Command {
+    Completions(completions::Args),
+}
+
+fn run(command: Command) -> Result<Outcome, Failure> {
+    match command {
+        Command::Completions(args) => completions::run(args),
+    }
+}
+
+fn main() -> ExitCode {
+    let mut args: Vec<_> = std::env::args_os().collect();
+    // Cargo runs `cargo kernels audit` as `cargo-kernels kernels audit`.
+    if args.get(1).is_some_and(|arg| arg == "kernels") {
+        args.remove(1);
+    }
+    let outcome = run(Cli::parse_from(args).command).unwrap_or_else(|failure| {
+        output::error(&failure);
+        Outcome::CouldNotRun
+    });
+    ExitCode::from(outcome as u8)
+}

@@ -1,0 +1,56 @@
+//! Checks as CSV, with the columns `topic,case,expected,observed,pass`.
+
+use registry_formats::text::printable;
+
+use crate::Failure;
+
+/// A table of checks.
+pub struct Csv(String);
+
+impl Csv {
+    pub fn new() -> Self {
+        Self("topic,case,expected,observed,pass\n".to_owned())
+    }
+
+    /// Adds one check. The texts may hold anything.
+    pub fn row(&mut self, topic: &str, case: &str, expected: &str, observed: &str, pass: bool) {
+        for text in [topic, case, expected, observed] {
+            self.0 += &cell(text);
+            self.0.push(',');
+        }
+        self.0 += if pass { "1\n" } else { "0\n" };
+    }
+
+    /// Writes the table to standard output.
+    pub fn print(&self) -> Result<(), Failure> {
+        super::print_plain(self.0.as_bytes())
+    }
+}
+
+/// A cell that stays text. An apostrophe goes before whatever a spreadsheet would run as a formula:
+/// at the start, and after a semicolon, where spreadsheets in many countries start a new cell.
+fn cell(text: &str) -> String {
+    let guard = |part: &str| match part.trim_start_matches([' ', '"']).chars().next() {
+        Some('=' | '+' | '-' | '@') => format!("'{part}"),
+        _ => part.to_owned(),
+    };
+    let text = printable(text).split(';').map(guard).collect::<Vec<_>>().join(";");
+    if text.contains([',', '"', ';']) { format!("\"{}\"", text.replace('"', "\"\"")) } else { text }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_stay_text_in_a_spreadsheet_and_on_one_line() {
+        let mut csv = Csv::new();
+        csv.row("size", "=1+1", "f(a, \"b\")", "two\nlines", true);
+        csv.row(" @x", "a;=1", "[u8; 4]", "gfx90a:xnack-", false);
+        let expected = r#"topic,case,expected,observed,pass
+size,'=1+1,"f(a, ""b"")",two\nlines,1
+' @x,"a;'=1","[u8; 4]",gfx90a:xnack-,0
+"#;
+        assert_eq!(csv.0, expected);
+    }
+}

@@ -1,0 +1,140 @@
+//! All that reaches the terminal. Nothing else prints: `println!` panics on a closed pipe.
+//!
+//! Text is written with the [`style`]s in it, and they are removed unless the stream is a terminal
+//! and `NO_COLOR` is unset. A name from a file must pass through `printable` or [`path`] first.
+
+pub mod csv;
+mod demangle;
+mod progress;
+
+use std::fmt::{self, Write as _};
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+pub use demangle::demangle;
+pub use progress::Progress;
+use registry_formats::text::printable;
+
+use crate::Failure;
+
+/// Used as `format!("{GOOD}yes{GOOD:#}")`.
+pub mod style {
+    use anstyle::{AnsiColor, Style};
+
+    pub const HEADING: Style = Style::new().bold();
+    pub const DIM: Style = Style::new().dimmed();
+    pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+    pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+    pub const BAD: Style = AnsiColor::Red.on_default().bold();
+}
+
+/// `--format`, for a command that reports.
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+/// `--format`, for a command that checks.
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum CheckFormat {
+    #[default]
+    Text,
+    Json,
+    Csv,
+}
+
+static CLOSED: AtomicBool = AtomicBool::new(false);
+
+/// Whether the reader of standard output has gone, as `head` does. Printing is then no error, so
+/// that the exit status still tells what was found.
+pub fn is_closed() -> bool {
+    CLOSED.load(Ordering::Relaxed)
+}
+
+/// Writes styled text to standard output, adding no newline.
+pub fn print(text: &str) -> Result<(), Failure> {
+    // In one piece: the stripping stream would make a system call for each line.
+    match anstream::AutoStream::choice(&io::stdout()) {
+        anstream::ColorChoice::Never => {
+            print_plain(anstream::adapter::strip_str(text).to_string().as_bytes())
+        }
+        _ => write_out(anstream::stdout().lock(), text.as_bytes()),
+    }
+}
+
+/// Writes bytes to standard output as they are.
+pub fn print_plain(bytes: &[u8]) -> Result<(), Failure> {
+    write_out(io::stdout().lock(), bytes)
+}
+
+/// Writes a value to standard output as one line of JSON.
+pub fn print_json(value: &impl serde::Serialize) -> Result<(), Failure> {
+    print_plain((json(value) + "\n").as_bytes())
+}
+
+/// A value as JSON on one line. It is all ASCII, so that no name in it can act on a terminal.
+pub fn json(value: &impl serde::Serialize) -> String {
+    let text = serde_json::to_string(value).expect("our reports have only strings as keys");
+    if text.is_ascii() {
+        return text;
+    }
+    text.encode_utf16().fold(String::new(), |mut escaped, unit| {
+        match u8::try_from(unit) {
+            Ok(byte @ ..0x80) => escaped.push(byte.into()),
+            _ => _ = write!(escaped, "\\u{unit:04x}"),
+        }
+        escaped
+    })
+}
+
+fn write_out(mut stream: impl Write, bytes: &[u8]) -> Result<(), Failure> {
+    match stream.write_all(bytes).and_then(|()| stream.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
+            CLOSED.store(true, Ordering::Relaxed);
+            Ok(())
+        }
+        result => result.map_err(|e| Failure::new(format_args!("cannot write the output: {e}"))),
+    }
+}
+
+/// Writes styled text to standard error, adding no newline.
+pub fn eprint(text: &str) {
+    // There is nowhere left to report a failure.
+    _ = anstream::stderr().write_all(text.as_bytes());
+}
+
+/// Writes `error: MESSAGE` to standard error.
+pub fn error(message: impl fmt::Display) {
+    eprint(&format!("{0}error{0:#}: {message}\n", style::BAD));
+}
+
+/// Writes `warning: MESSAGE` to standard error.
+pub fn warning(message: impl fmt::Display) {
+    eprint(&format!("{0}warning{0:#}: {message}\n", style::WARNING));
+}
+
+/// A path as it is safe to show.
+pub fn path(path: &Path) -> String {
+    printable(&path.to_string_lossy()).into_owned()
+}
+
+/// `1 kernel`, `2 kernels`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `512 B`, `4.3 kB`, `142 MB`.
+pub fn size(bytes: u64) -> String {
+    let mut value = bytes as f64;
+    for unit in ["B", "kB", "MB"] {
+        if value < 999.5 {
+            let decimals = usize::from(unit != "B" && value < 9.95);
+            return format!("{value:.decimals$} {unit}");
+        }
+        value /= 1000.0;
+    }
+    format!("{value:.1} GB")
+}
