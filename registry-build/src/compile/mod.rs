@@ -1,8 +1,27 @@
 //! Compiles kernel sources with clang. Knows nothing of the manifest or the lock.
 
+mod cache;
+mod error;
+mod files;
+mod gpu;
+mod headers;
+#[cfg(feature = "cpu")]
+pub mod host;
+mod inputs;
+mod parallel;
+mod remedy;
+mod task;
+mod tool;
+mod toolchain;
+
 use std::path::PathBuf;
 
 use registry_formats::target::TargetId;
+
+pub use error::CompileError;
+use gpu::{Build, Folders};
+use task::Task;
+pub use toolchain::Toolchain;
 
 /// The environment variables that choose the compiler, its headers and its libraries.
 pub const WATCHED_VARIABLES: &[&str] =
@@ -49,61 +68,35 @@ pub struct Compiled {
     pub intermediates: Vec<PathBuf>,
 }
 
-/// Why sources could not be compiled.
-#[derive(Debug, Clone)]
-pub struct CompileError {
-    /// The index of the job or host unit at fault, unless the toolchain is.
-    pub job: Option<usize>,
-    /// One line that says what failed.
-    pub message: String,
-    /// All that the compiler printed, if it ran.
-    pub output: String,
-    /// What to do about it, unless `output` says so.
-    pub fix: Option<String>,
+/// Compiles each job's files for each of its targets, and returns them job by job. Looks for a
+/// compiler only if there is a job.
+pub fn compile(jobs: &[Job]) -> Result<Vec<Vec<Compiled>>, CompileError> {
+    if jobs.is_empty() { Ok(Vec::new()) } else { compile_with(&Toolchain::find()?, jobs) }
 }
 
-/// Compiles each job's files for each of its targets, and returns them job by job.
-pub fn compile(_jobs: &[Job]) -> Result<Vec<Vec<Compiled>>, CompileError> {
-    todo!()
+/// Like [`compile`], with a toolchain of the caller's choice.
+pub fn compile_with(
+    toolchain: &Toolchain,
+    jobs: &[Job],
+) -> Result<Vec<Vec<Compiled>>, CompileError> {
+    let folders = jobs.iter().map(prepare).collect::<Result<Vec<_>, _>>()?;
+    let mut builds = Vec::new();
+    for (index, (job, folders)) in jobs.iter().zip(&folders).enumerate() {
+        let tasks = Task::all(job).map_err(|error| error.in_job(index))?;
+        builds.extend(tasks.into_iter().map(|task| (index, Build { toolchain, folders, task })));
+    }
+    let objects = parallel::try_map(&builds, |(index, build)| {
+        build.run().map_err(|error| error.in_job(*index))
+    })?;
+
+    let mut by_job = vec![Vec::new(); jobs.len()];
+    for ((index, _), object) in builds.iter().zip(objects) {
+        by_job[*index].push(object);
+    }
+    Ok(by_job)
 }
 
-/// Compiles HIP sources for the host, for `Device::cpu()`.
-#[cfg(feature = "cpu")]
-pub mod host {
-    use std::path::{Path, PathBuf};
-
-    /// One HIP source.
-    #[derive(Debug, Clone)]
-    pub struct Unit<'a> {
-        /// The source, relative to the package.
-        pub source: String,
-        /// The flags that it was given for the GPU.
-        pub flags: Vec<String>,
-        /// The paths by which the audit record knows its code objects.
-        pub object_paths: Vec<String>,
-        /// One of those objects, which gives argument offsets, variables and the wave size.
-        pub object: &'a [u8],
-        /// The symbols of the kernels to make launchable, phases too.
-        pub kernels: Vec<String>,
-    }
-
-    /// A static library that Cargo has been told to link.
-    #[derive(Debug, Default)]
-    pub struct HostBuild {
-        /// The symbol of its `HostTable`; `None` with no units, or on a platform with no CPU device.
-        pub symbol: Option<String>,
-        /// Every file that was read: the package's own relative to its folder, others absolute.
-        pub inputs: Vec<PathBuf>,
-        /// One line each.
-        pub warnings: Vec<String>,
-    }
-
-    /// Builds the units of one package. Only for build scripts: it prints Cargo's link lines.
-    pub fn build(
-        _work: &Path,
-        _root: &Path,
-        _units: &[Unit],
-    ) -> Result<HostBuild, super::CompileError> {
-        todo!()
-    }
+fn prepare(job: &Job) -> Result<Folders, CompileError> {
+    let work = files::absolute(&job.work)?;
+    Ok(Folders { root: files::absolute(&job.root)?, our_headers: headers::install(&work)?, work })
 }

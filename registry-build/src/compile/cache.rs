@@ -1,0 +1,97 @@
+//! Reuses a compiler's products until the command, or a file that it read, changes.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use super::CompileError;
+use super::files::{self, fingerprint};
+
+/// What one compilation gives.
+pub(super) struct Products {
+    /// The files that it made.
+    pub files: Vec<Vec<u8>>,
+    /// The files that it read; relative ones are the package's.
+    pub inputs: Vec<PathBuf>,
+    pub warnings: String,
+}
+
+/// The start of a cache file. A NUL and the products follow, so that all is replaced in one step.
+#[derive(Serialize, Deserialize)]
+struct Header {
+    command: String,
+    inputs: Vec<PathBuf>,
+    state_of_inputs: String,
+    warnings: String,
+    lengths: Vec<usize>,
+}
+
+/// The products stored at `entry`, if `command` made them from the files as they are now; else
+/// those of `make`, which are stored in their place.
+pub(super) fn get_or_make(
+    entry: &Path,
+    root: &Path,
+    command: &str,
+    make: impl FnOnce() -> Result<Products, CompileError>,
+) -> Result<Products, CompileError> {
+    if let Some(products) = load(entry, root, command) {
+        return Ok(products);
+    }
+    let started = SystemTime::now();
+    let products = make()?;
+    if let Some(bytes) = encode(&products, root, command, started) {
+        files::write(entry, &bytes)?;
+    }
+    Ok(products)
+}
+
+fn load(entry: &Path, root: &Path, command: &str) -> Option<Products> {
+    let bytes = fs::read(entry).ok()?;
+    let end = bytes.iter().position(|&byte| byte == 0)?;
+    let header: Header = toml::from_slice(&bytes[..end]).ok()?;
+    if header.command != command || header.state_of_inputs != state(root, &header.inputs)? {
+        return None;
+    }
+    let mut rest = &bytes[end + 1..];
+    let files = header.lengths.iter().map(|&length| Some(rest.split_off(..length)?.to_vec()));
+    let files = files.collect::<Option<_>>()?;
+    Some(Products { files, inputs: header.inputs, warnings: header.warnings })
+}
+
+fn encode(products: &Products, root: &Path, command: &str, started: SystemTime) -> Option<Vec<u8>> {
+    let header = Header {
+        command: command.to_owned(),
+        inputs: products.inputs.clone(),
+        state_of_inputs: state(root, &products.inputs)?,
+        warnings: products.warnings.clone(),
+        lengths: products.files.iter().map(Vec::len).collect(),
+    };
+    // Of a file that was saved meanwhile, the compiler may have read the older text.
+    let meanwhile = started..=SystemTime::now();
+    for input in &products.inputs {
+        if meanwhile.contains(&root.join(input).metadata().ok()?.modified().ok()?) {
+            return None;
+        }
+    }
+    let mut bytes = toml::to_string(&header).ok()?.into_bytes();
+    bytes.push(0);
+    products.files.iter().for_each(|file| bytes.extend_from_slice(file));
+    Some(bytes)
+}
+
+/// The package's files count by content; the machine's, which are megabytes, by size and date.
+fn state(root: &Path, inputs: &[PathBuf]) -> Option<String> {
+    let each = inputs.iter().map(|input| match input.is_absolute() {
+        true => size_and_date(input),
+        false => Some(fingerprint(&fs::read(root.join(input)).ok()?)),
+    });
+    Some(fingerprint(&each.collect::<Option<Vec<_>>>()?))
+}
+
+/// Changes when the file is replaced.
+pub(super) fn size_and_date(path: &Path) -> Option<String> {
+    let metadata = path.metadata().ok()?;
+    Some(fingerprint(&(metadata.len(), metadata.modified().ok()?)))
+}

@@ -1,0 +1,221 @@
+//! The commands that turn a source into a code object.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::cache::{self, Products};
+use super::files::{self, Scratch, fingerprint};
+use super::task::{Language, Task};
+use super::tool::{self, joined};
+use super::{CompileError, Compiled, Toolchain, inputs, remedy};
+
+pub(super) const TRIPLE: &str = "--target=amdgcn-amd-amdhsa";
+
+/// The extension of each intermediate, and the flags that make it.
+const INTERMEDIATES: [(&str, &[&str]); 2] = [("s", &["-S"]), ("ll", &["-S", "-emit-llvm"])];
+
+/// The absolute paths of the folders that a job uses.
+pub(super) struct Folders {
+    pub root: PathBuf,
+    pub work: PathBuf,
+    pub our_headers: PathBuf,
+}
+
+/// The making of one code object.
+pub(super) struct Build<'a> {
+    pub toolchain: &'a Toolchain,
+    pub folders: &'a Folders,
+    pub task: Task<'a>,
+}
+
+impl Build<'_> {
+    pub(super) fn run(&self) -> Result<Compiled, CompileError> {
+        let Self { toolchain, folders, task } = self;
+        // With the task's fingerprint, as sources may share a name and differ in folder or flags.
+        let stem = Path::new(task.source()).file_stem().unwrap_or_default().display();
+        let name = format!("{stem}-{}-{}", task.target.processor(), fingerprint(task));
+        let entry = folders.work.join("cache").join(&name);
+        let command = fingerprint(&(toolchain, format!("{:?}", self.clang())));
+        let products = cache::get_or_make(&entry, &folders.root, &command, || {
+            self.make().map_err(|error| remedy::add(error, self))
+        })?;
+
+        let mut made = products.files.into_iter();
+        let (debug, stripped) = (made.next().unwrap_or_default(), made.next().unwrap_or_default());
+        let mut intermediates = Vec::new();
+        for ((extension, _), text) in INTERMEDIATES.iter().zip(made) {
+            let path = folders.work.join("intermediates").join(format!("{name}.{extension}"));
+            files::write(&path, &text)?;
+            intermediates.push(path);
+        }
+        Ok(Compiled {
+            source: task.source().to_owned(),
+            target: task.target,
+            debug,
+            stripped,
+            inputs: products.inputs,
+            warnings: products.warnings,
+            intermediates,
+        })
+    }
+
+    pub(super) fn device_libraries(&self) -> Option<&Path> {
+        self.toolchain.device_libraries_for(self.task.target, self.task.version)
+    }
+
+    /// ROCm's headers are of no use without the device libraries: even `threadIdx` calls them.
+    pub(super) fn rocm(&self) -> Option<&Path> {
+        self.device_libraries().and(self.toolchain.rocm.as_deref())
+    }
+
+    /// Gives the object with debug information, the one without, and any intermediates.
+    fn make(&self) -> Result<Products, CompileError> {
+        let scratch = Scratch::new(&self.folders.work)?;
+        let (relocatable, dependencies) = (scratch.join("object.o"), scratch.join("object.d"));
+        let sources = match self.task.language {
+            Language::Ir => self.verified_ir(&scratch)?,
+            _ => vec![operand(self.task.source()).into()],
+        };
+
+        let mut compile = self.clang();
+        if matches!(self.task.language, Language::Hip | Language::OpenCl) {
+            // Not `-MD`, which clang 22 ignores when it compiles only the device side.
+            let request = ["-sys-header-deps", "-MT", "object", "-dependency-file"];
+            compile.args(request.iter().flat_map(|flag| ["-Xclang", flag]));
+            compile.arg("-Xclang").arg(&dependencies);
+        }
+        compile.arg("-c").args(&sources).arg("-o").arg(&relocatable);
+        let mut warnings = self.step("compile", &mut compile)?;
+
+        // Debug information can change the code, so both objects come from the one compilation.
+        let mut made = Vec::new();
+        let output = scratch.join("output");
+        for strip in [None, Some("--strip-debug")] {
+            let mut link = Command::new(&self.toolchain.linker);
+            link.args(["-shared", "--no-undefined"])
+                .args(strip)
+                .arg(&relocatable)
+                .arg("-o")
+                .arg(&output);
+            let printed = self.step("link", &mut link)?;
+            warnings.extend(strip.is_none().then_some(printed));
+            made.push(files::read(&output)?);
+        }
+        if self.task.keep_intermediates && self.task.language != Language::Assembly {
+            for (_, flags) in INTERMEDIATES {
+                self.step(
+                    "compile",
+                    self.clang().args(flags).args(&sources).arg("-o").arg(&output),
+                )?;
+                made.push(files::read(&output)?);
+            }
+        }
+        Ok(Products { files: made, inputs: self.inputs(&dependencies)?, warnings })
+    }
+
+    /// Verifies each IR file by itself, so that an error names it, and returns the arguments with
+    /// which clang links them.
+    fn verified_ir(&self, scratch: &Scratch) -> Result<Vec<OsString>, CompileError> {
+        let mut arguments: Vec<OsString> = Vec::new();
+        for (index, source) in self.task.sources.iter().enumerate() {
+            let bitcode = scratch.join(&format!("{index}.bc"));
+            let mut verify = Command::new(&self.toolchain.clang);
+            verify.args(self.target_flags()).args(["-nogpulib", "-fverify-intermediate-code"]);
+            verify.args(["-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c"]);
+            verify.arg(operand(source)).arg("-o").arg(&bitcode);
+            let failure = format!("`{source}` is not valid LLVM IR");
+            tool::run(&mut verify, &self.folders.root, &failure)?;
+            if index > 0 {
+                arguments.extend(["-Xclang", "-mlink-bitcode-file", "-Xclang"].map(Into::into));
+            }
+            arguments.push(bitcode.into());
+        }
+        Ok(arguments)
+    }
+
+    fn target_flags(&self) -> Vec<String> {
+        let Task { language, target, version, .. } = &self.task;
+        let mut flags = match language {
+            Language::Hip => vec!["-xhip".to_owned(), format!("--offload-arch={target}")],
+            _ => vec![TRIPLE.to_owned(), format!("-mcpu={target}")],
+        };
+        flags.push(format!("-mcode-object-version={version}"));
+        flags.extend(["-fno-crash-diagnostics", "-Qunused-arguments"].map(str::to_owned));
+        flags
+    }
+
+    /// Clang with all flags but its input and output. The user's come last, and so prevail.
+    fn clang(&self) -> Command {
+        const TYPES: [&str; 3] = ["-g", "-fstandalone-debug", "-ffile-compilation-dir=."];
+
+        let mut clang = Command::new(&self.toolchain.clang);
+        clang.args(self.target_flags()).arg("-O2");
+        match self.device_libraries() {
+            Some(folder) => clang.arg(joined("--rocm-device-lib-path=", folder, "")),
+            None => clang.arg("-nogpulib"),
+        };
+        match self.task.language {
+            Language::Hip => {
+                clang.args(["--offload-device-only", "--no-gpu-bundle-output", "-std=c++17"]);
+                // The default unit ID is a hash of the source's absolute path.
+                clang.args(["-fhip-emit-relocatable", "-fuse-cuid=none"]).args(TYPES);
+                self.add_hip_headers(&mut clang);
+            }
+            Language::OpenCl => {
+                _ = clang.args(["-cl-std=CL2.0", "-cl-kernel-arg-info"]).args(TYPES)
+            }
+            Language::Ir => {}
+            Language::Assembly => _ = clang.arg("-I").arg(self.source_folder()),
+        }
+        clang.args(self.task.flags);
+        clang
+    }
+
+    fn add_hip_headers(&self, clang: &mut Command) {
+        if let Some(rocm) = self.rocm() {
+            clang.arg(joined("--rocm-path=", rocm, ""));
+            clang.arg("-idirafter").arg(rocm.join("include"));
+            return;
+        }
+        let headers = &self.folders.our_headers;
+        clang.args(["-nogpuinc", "-isystem"]).arg(headers);
+        clang.arg(joined("-ffile-prefix-map=", headers, "=/kernel-registry"));
+        clang.arg(format!("-DKERNEL_REGISTRY_WAVE_SIZE={}", self.task.wave_size()));
+        clang.args(self.device_libraries().map(|_| "-DKERNEL_REGISTRY_DEVICE_LIBRARIES"));
+    }
+
+    fn source_folder(&self) -> PathBuf {
+        Path::new(".").join(self.task.source()).with_file_name("")
+    }
+
+    fn inputs(&self, dependency_file: &Path) -> Result<Vec<PathBuf>, CompileError> {
+        let Folders { root, work, .. } = self.folders;
+        let mut paths = match self.task.language {
+            Language::Hip | Language::OpenCl => inputs::from_dependency_file(dependency_file)?,
+            Language::Ir => self.task.sources.iter().map(PathBuf::from).collect(),
+            Language::Assembly => {
+                let mut search = vec![self.source_folder()];
+                let mut flags = self.task.flags.iter().map(String::as_str);
+                while let Some(flag) = flags.next() {
+                    let folder = if flag == "-I" { flags.next() } else { flag.strip_prefix("-I") };
+                    search.extend(folder.map(PathBuf::from));
+                }
+                inputs::of_assembly(root, self.task.source().as_ref(), &search)
+            }
+        };
+        paths.extend(self.device_libraries().map(|folder| folder.join("ocml.bc")));
+        Ok(inputs::tidy(paths, root, work))
+    }
+
+    fn step(&self, verb: &str, command: &mut Command) -> Result<String, CompileError> {
+        let failure =
+            format!("cannot {verb} `{}` for {}", self.task.sources.join("`, `"), self.task.target);
+        tool::run(command, &self.folders.root, &failure)
+    }
+}
+
+/// A file's name, spelt so that clang cannot take it for an option.
+fn operand(source: &str) -> String {
+    if source.starts_with(['-', '@']) { format!("./{source}") } else { source.to_owned() }
+}

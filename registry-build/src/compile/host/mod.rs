@@ -1,0 +1,211 @@
+//! Compiles HIP sources for the host, for `Device::cpu()`.
+//!
+//! Each source becomes one object file whose only global symbol is its table of kernels. The
+//! tables form a list, so the generated code needs the name of the first alone.
+
+mod isolate;
+mod lockstep;
+mod table;
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use registry_formats::hash::fnv1a;
+
+use super::cache::{self, Products};
+use super::files::{self, Scratch, fingerprint};
+use super::{CompileError, headers, inputs, parallel, tool};
+use table::Table;
+
+/// One HIP source.
+#[derive(Debug, Clone)]
+pub struct Unit<'a> {
+    /// The source, relative to the package.
+    pub source: String,
+    /// The flags that it was given for the GPU.
+    pub flags: Vec<String>,
+    /// The paths by which the audit record knows its code objects.
+    pub object_paths: Vec<String>,
+    /// One of those objects, which gives argument offsets, variables and the wave size.
+    pub object: &'a [u8],
+    /// The symbols of the kernels to make launchable, phases too.
+    pub kernels: Vec<String>,
+}
+
+/// A static library that Cargo has been told to link.
+#[derive(Debug, Default)]
+pub struct HostBuild {
+    /// The symbol of its `HostTable`; `None` with no units, or on a platform with no CPU device.
+    pub symbol: Option<String>,
+    /// Every file that was read: the package's own relative to its folder, others absolute.
+    pub inputs: Vec<PathBuf>,
+    /// One line each.
+    pub warnings: Vec<String>,
+}
+
+/// Builds the units of one package. Only for build scripts: it prints Cargo's link lines.
+pub fn build(work: &Path, root: &Path, units: &[Unit]) -> Result<HostBuild, CompileError> {
+    if units.is_empty() {
+        return Ok(HostBuild::default());
+    }
+    if !platform_has_cpu_device() {
+        let warning = "no kernel has a host build: the CPU device needs x86-64 or AArch64 Linux";
+        return Ok(HostBuild { warnings: vec![warning.to_owned()], ..HostBuild::default() });
+    }
+    let (work, root) = (files::absolute(work)?, files::absolute(root)?);
+    let mut cc = cc::Build::new();
+    // Kernels use nothing of the C++ library's binary, which could clash with the one HIP loads.
+    cc.cpp(true).cpp_link_stdlib(None).opt_level(2).warnings(false).out_dir(&work);
+    let compiler = Compiler::new(&cc, &work, &root)?;
+
+    let symbol = package_symbol(units);
+    let name = |index: usize| if index == 0 { symbol.clone() } else { format!("{symbol}_{index}") };
+    let numbered = units.iter().enumerate().collect::<Vec<_>>();
+    let compiled = parallel::try_map(&numbered, |&(index, unit)| {
+        let next = (index + 1 < units.len()).then(|| name(index + 1));
+        Table::new(unit, name(index), next)
+            .and_then(|table| compiler.compile(unit, &table))
+            .map_err(|error| error.in_job(index))
+    })?;
+
+    let mut read = Vec::new();
+    for (index, products) in compiled.into_iter().enumerate() {
+        let object = work.join(format!("host-{index}.o"));
+        files::write(&object, &products.files.concat())?;
+        cc.object(object);
+        read.extend(products.inputs);
+    }
+    cc.try_compile(&symbol).map_err(|error| no_compiler(&error.to_string()))?;
+    let inputs = inputs::tidy(read, &root, &work);
+    Ok(HostBuild { symbol: Some(symbol), warnings: lockstep::warnings(&root, &inputs), inputs })
+}
+
+fn platform_has_cpu_device() -> bool {
+    let is = |name, values: &[&str]| {
+        env::var(format!("CARGO_CFG_TARGET_{name}")).is_ok_and(|value| values.contains(&&*value))
+    };
+    is("OS", &["linux"]) && is("ARCH", &["x86_64", "aarch64"])
+}
+
+/// A symbol that no other package in a program has, and that is the same in any folder.
+fn package_symbol(units: &[Unit]) -> String {
+    let package = ["CARGO_PKG_NAME", "CARGO_PKG_VERSION"].map(|name| env::var(name).ok());
+    let contents = units.iter().map(|unit| (&unit.object_paths, &unit.kernels, fnv1a(unit.object)));
+    let identity = format!("{package:?}{:?}", contents.collect::<Vec<_>>());
+    format!("kernel_registry_host_{:016x}", fnv1a(identity.as_bytes()))
+}
+
+fn no_compiler(cause: &str) -> CompileError {
+    CompileError::new(format!("cannot build kernels for the CPU device: {cause}"))
+        .with_fix("install g++ or clang++ (`apt install g++`), or name one in CXX")
+}
+
+struct Compiler<'a> {
+    tool: cc::Tool,
+    version: String,
+    headers: PathBuf,
+    work: &'a Path,
+    root: &'a Path,
+}
+
+impl<'a> Compiler<'a> {
+    fn new(cc: &cc::Build, work: &'a Path, root: &'a Path) -> Result<Self, CompileError> {
+        let tool = cc.try_get_compiler().map_err(|error| no_compiler(&error.to_string()))?;
+        let failure = format!("`{}` does not work", tool.path().display());
+        let version = tool::run(tool.to_command().arg("--version"), root, &failure)
+            .map_err(|error| no_compiler(&error.message).with_output(error.output))?;
+        Ok(Self { tool, version, headers: headers::install(work)?, work, root })
+    }
+
+    fn compile(&self, unit: &Unit, table: &Table) -> Result<Products, CompileError> {
+        let command = self.command(unit, table);
+        let key = fingerprint(&(format!("{command:?}"), &self.version, table));
+        let name = format!("host-{}", fingerprint(&(&unit.source, &unit.flags)));
+        let entry = self.work.join("cache").join(name);
+        cache::get_or_make(&entry, self.root, &key, || self.make(command, unit, table))
+    }
+
+    fn make(
+        &self,
+        mut command: Command,
+        unit: &Unit,
+        table: &Table,
+    ) -> Result<Products, CompileError> {
+        let scratch = Scratch::new(self.work)?;
+        let [text, object, dependencies] =
+            ["table.cpp", "table.o", "table.d"].map(|name| scratch.join(name));
+        files::write(&text, table.text.as_bytes())?;
+        command.arg(tool::joined("-ffile-prefix-map=", scratch.path(), "=/kernel-registry"));
+        command.args(["-MD", "-MT", "object", "-MF"]).arg(&dependencies);
+        command.arg("-c").arg(&text).arg("-o").arg(&object);
+        let failure = format!("cannot compile `{}` for the CPU device", unit.source);
+        tool::run(&mut command, self.root, &failure).map_err(|error| {
+            error.with_fix(
+                "the CPU device has no AMD builtins, assembly or ROCm headers: put such code under \
+                 `#ifdef __HIP_DEVICE_COMPILE__`, with plain C++ after `#else`",
+            )
+        })?;
+
+        let mut bytes = files::read(&object)?;
+        isolate::isolate(&mut bytes, &table.symbol, &table.variables)
+            .ok_or_else(|| no_compiler("the compiler did not write a plain 64-bit ELF object"))?;
+        let inputs =
+            inputs::tidy(inputs::from_dependency_file(&dependencies)?, self.root, self.work);
+        Ok(Products { files: vec![bytes], inputs, warnings: String::new() })
+    }
+
+    fn command(&self, unit: &Unit, table: &Table) -> Command {
+        let mut command = self.tool.to_command();
+        command.args(["-std=c++17", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics"]);
+        command.args([
+            "-fno-strict-aliasing",
+            "-fno-math-errno",
+            "-fvisibility=hidden",
+            "-fno-lto",
+        ]);
+        // The same numbers on every host, and a crash rather than corruption if a stack overflows.
+        command.args(["-ffp-contract=off", "-fsigned-char", "-fstack-clash-protection", "-w"]);
+        // Clang lists symbols by index in a section of its own, which `isolate` would make stale.
+        // GCC calls a null initialiser for `extern __shared__` in a template.
+        command.arg(if self.tool.is_like_clang() {
+            "-fno-addrsig"
+        } else {
+            "-fno-extern-tls-init"
+        });
+        command.arg("-I").arg(&self.headers);
+        command.arg(format!("-DKERNEL_REGISTRY_WAVE_SIZE={}", table.wave_size));
+        command.args(["-include", "kernel_registry/table.h"]).args(portable_flags(&unit.flags));
+        command.arg("-include").arg(Path::new(".").join(&unit.source));
+        command
+    }
+}
+
+/// Those of the GPU's flags that decide what the source says.
+fn portable_flags(flags: &[String]) -> Vec<&str> {
+    const WITH_VALUE: [&str; 7] =
+        ["-D", "-U", "-I", "-idirafter", "-include", "-iquote", "-isystem"];
+    const NEWER_STANDARDS: [&str; 2] = ["-std=c++2", "-std=gnu++2"];
+
+    let mut kept = Vec::new();
+    let mut flags = flags.iter().map(String::as_str);
+    while let Some(flag) = flags.next() {
+        if WITH_VALUE.contains(&flag) {
+            kept.extend([flag].into_iter().chain(flags.next()));
+        } else if WITH_VALUE.iter().chain(&NEWER_STANDARDS).any(|start| flag.starts_with(start)) {
+            kept.push(flag);
+        }
+    }
+    kept
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_preprocessor_and_language_flags_reach_the_host() {
+        let flags = ["-DA=1", "-O3", "-I", "inc", "-mllvm", "-amdgpu-x", "-std=c++20", "-mcumode"];
+        assert_eq!(portable_flags(&flags.map(String::from)), ["-DA=1", "-I", "inc", "-std=c++20"]);
+    }
+}

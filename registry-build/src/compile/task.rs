@@ -1,0 +1,92 @@
+//! Splits a job into the code objects that it asks for.
+
+use std::path::Path;
+
+use registry_formats::target::TargetId;
+
+use super::{CompileError, Job};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Language {
+    Hip,
+    OpenCl,
+    Ir,
+    Assembly,
+}
+
+impl Language {
+    fn of(file: &str) -> Result<Self, CompileError> {
+        match Path::new(file).extension().and_then(|extension| extension.to_str()) {
+            Some("hip") => Ok(Self::Hip),
+            Some("cl") => Ok(Self::OpenCl),
+            Some("ll" | "bc") => Ok(Self::Ir),
+            Some("s") => Ok(Self::Assembly),
+            _ => Err(CompileError::new(format!(
+                "`{file}` is no kind of source that can be compiled"
+            ))
+            .with_fix("list only .hip, .cl, .ll, .bc and .s files; headers need no listing")),
+        }
+    }
+}
+
+/// One code object to make.
+#[derive(Debug, Hash)]
+pub(super) struct Task<'a> {
+    pub language: Language,
+    /// One file, or the IR files to link.
+    pub sources: Vec<&'a str>,
+    pub flags: &'a [String],
+    pub target: TargetId,
+    pub version: u8,
+    pub keep_intermediates: bool,
+}
+
+impl<'a> Task<'a> {
+    /// The job's tasks, by source and then by target.
+    pub(super) fn all(job: &'a Job) -> Result<Vec<Self>, CompileError> {
+        let version = job.code_object_version.unwrap_or(5);
+        if !(4..=6).contains(&version) {
+            return Err(CompileError::new(format!(
+                "cannot compile to code object version {version}"
+            ))
+            .with_fix("set `code-object-version` to 4, 5 or 6"));
+        }
+        if job.targets.is_empty() {
+            return Err(CompileError::new("there is no target to compile for")
+                .with_fix("list the GPUs in `targets`, such as [\"gfx90a\", \"gfx1100\"]"));
+        }
+
+        let mut groups: Vec<(Language, Vec<&str>)> = Vec::new();
+        for file in &job.files {
+            let language = Language::of(file)?;
+            let linked = job.link && language == Language::Ir;
+            match groups.iter_mut().find(|(other, _)| linked && *other == language) {
+                Some((_, sources)) => sources.push(file),
+                None => groups.push((language, vec![file])),
+            }
+        }
+        let tasks = groups.iter().flat_map(|(language, sources)| {
+            job.targets.iter().map(|&target| Self {
+                language: *language,
+                sources: sources.clone(),
+                flags: &job.flags,
+                target,
+                version: if target.is_generic() { 6 } else { version },
+                keep_intermediates: job.keep_intermediates,
+            })
+        });
+        Ok(tasks.collect())
+    }
+
+    /// The source that the object is named for.
+    pub(super) fn source(&self) -> &'a str {
+        self.sources[0]
+    }
+
+    pub(super) fn wave_size(&self) -> u32 {
+        match self.flags.iter().rfind(|flag| flag.ends_with("wavefrontsize64")) {
+            Some(flag) if flag == "-mwavefrontsize64" => 64,
+            _ => self.target.wave_size(),
+        }
+    }
+}
