@@ -38,6 +38,8 @@ pub struct Global<'a> {
     pub name: &'a str,
     /// Its size in bytes.
     pub size: u64,
+    /// Its first value; `None` if it starts as zeros that the file does not store.
+    pub data: Option<&'a [u8]>,
 }
 
 impl<'a> CodeObject<'a> {
@@ -61,7 +63,9 @@ impl<'a> CodeObject<'a> {
         let globals = symbols
             .iter()
             .filter(|symbol| !symbol.is_function && !symbol.name.ends_with(b".kd"))
-            .filter_map(|s| Some(Global { name: str::from_utf8(s.name).ok()?, size: s.size }))
+            .filter_map(|s| {
+                Some(Global { name: str::from_utf8(s.name).ok()?, size: s.size, data: s.data })
+            })
             .collect();
         let target = TargetId::from_elf(header.abi_version(), header.flags());
         let generic_version = (header.flags() >> 24) as u8;

@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use compressed::Compressed;
 use memchr::memmem::Finder;
-pub use other::describe_other;
+pub use other::{describe_other, is_host};
 
 use crate::code_object::elf::{self, Elf, Header};
 use crate::decompress::Method;

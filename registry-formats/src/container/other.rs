@@ -3,6 +3,14 @@
 use crate::code_object::elf::{self, Header};
 use crate::host;
 
+const MACHINE_CUDA: u16 = 190;
+
+/// Whether this is a program or library for the host, which may rightly hold no device code.
+pub fn is_host(bytes: &[u8]) -> bool {
+    Header::read(bytes).is_some_and(|header| header.machine() != MACHINE_CUDA)
+        || host::pe_header(bytes).is_some()
+}
+
 /// What a file with no device code in it seems to be, and what to do: a clause that can follow
 /// "no code objects were found: ".
 pub fn describe_other(bytes: &[u8]) -> &'static str {
@@ -19,7 +27,6 @@ pub fn describe_other(bytes: &[u8]) -> &'static str {
         (b"\xfd7zXZ", "it is compressed with xz; unpack it first"),
         (b"\x28\xb5\x2f\xfd", "it is compressed with zstd; unpack it first"),
     ];
-    const MACHINE_CUDA: u16 = 190;
 
     if let Some((_, description)) = KNOWN.iter().find(|(magic, _)| bytes.starts_with(magic)) {
         return description;
