@@ -37,11 +37,13 @@ struct Cli {
 // A command's help is the documentation of its `Args`.
 #[derive(Subcommand)]
 enum Command {
+    Tensile(tensile::Args),
     Completions(completions::Args),
 }
 
 fn run(command: Command) -> Result<Outcome, Failure> {
     match command {
+        Command::Tensile(args) => tensile::run(args),
         Command::Completions(args) => completions::run(args),
     }
 }

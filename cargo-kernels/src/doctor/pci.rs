@@ -1,0 +1,113 @@
+//! Where devices hang in the PCI tree, as RCCL reads it from sysfs.
+
+use std::fs;
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::system::System;
+
+/// How far apart two devices are, nearest first. The names are NCCL's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum PathType {
+    /// The same device.
+    Loc,
+    /// A link between GPUs.
+    Nvl,
+    /// Two such links.
+    Nvb,
+    /// One PCI switch.
+    Pix,
+    /// Several PCI switches.
+    Pxb,
+    /// Another GPU, which is nearer to the adapter.
+    Pxn,
+    /// One CPU node.
+    Phb,
+    /// The link between CPU nodes.
+    Sys,
+}
+
+impl PathType {
+    pub const ALL: [Self; 8] =
+        [Self::Loc, Self::Nvl, Self::Nvb, Self::Pix, Self::Pxb, Self::Pxn, Self::Phb, Self::Sys];
+
+    pub fn name(self) -> String {
+        format!("{self:?}").to_uppercase()
+    }
+}
+
+/// A device's place in the tree.
+#[derive(Debug)]
+pub struct Place {
+    /// The addresses of the switches above it, from the CPU down.
+    switches: Vec<String>,
+    numa_node: u32,
+}
+
+impl Place {
+    /// The place of the device at `address`, such as `0000:03:00.0`.
+    pub fn of(system: &System, address: &str) -> Option<Self> {
+        // The partitions of a GPU have function numbers that are not in sysfs.
+        let function_0 = format!("{}.0", address.rsplit_once('.')?.0);
+        let resolve = |name| fs::canonicalize(system.path("sys/bus/pci/devices").join(name)).ok();
+        let device = resolve(address).or_else(|| resolve(&function_0))?;
+
+        // A switch is two levels, a downstream and an upstream port. The root port is left over.
+        let bridges = device.ancestors().skip(1).take_while(|path| is_address(&name_of(path)));
+        let mut switches: Vec<_> = bridges.skip(1).step_by(2).collect();
+        switches.reverse();
+        let top = switches.first().copied().unwrap_or(&device);
+        // The kernel says -1 on a machine with one node.
+        let numa_node = attribute(top, "numa_node").parse().unwrap_or(0);
+        switches.dedup_by(|lower, upper| is_one_broadcom_switch(upper, lower));
+        Some(Self { switches: switches.into_iter().map(name_of).collect(), numa_node })
+    }
+
+    /// The worst hop on the way to `other`.
+    pub fn path_to(&self, other: &Self) -> PathType {
+        if !self.switches.is_empty() && self.switches.first() == other.switches.first() {
+            if self.switches == other.switches { PathType::Pix } else { PathType::Pxb }
+        } else if self.numa_node == other.numa_node {
+            PathType::Phb
+        } else {
+            PathType::Sys
+        }
+    }
+}
+
+/// The PCI address of the device that a folder in sysfs belongs to.
+pub fn address_of(folder: &Path) -> Option<String> {
+    fs::canonicalize(folder).ok()?.ancestors().map(name_of).find(|name| is_address(name))
+}
+
+/// Whether `name` has the form `0000:03:00.0`.
+fn is_address(name: &str) -> bool {
+    let parts: Vec<_> = name.split([':', '.']).collect();
+    parts.len() == 4 && parts.iter().all(|part| u32::from_str_radix(part, 16).is_ok())
+}
+
+/// A Broadcom PEX switch shows itself as two levels of switches, which cost no extra hop.
+fn is_one_broadcom_switch(upper: &Path, lower: &Path) -> bool {
+    let generation = |switch, level: u64| {
+        let ids = ["vendor", "device", "subsystem_vendor", "subsystem_device"];
+        let id = ids.iter().try_fold(0, |id, name| {
+            let number = u16::from_str_radix(attribute(switch, name).strip_prefix("0x")?, 16);
+            Some(id << 16 | u64::from(number.ok()?))
+        })?;
+        match id & !0xfff {
+            0x1000_c010_1000_a000 => Some(4),
+            model => (model == 0x1000_c030_1000_0000 | level << 12).then_some(5),
+        }
+    };
+    generation(upper, 0).is_some_and(|upper| Some(upper) == generation(lower, 1))
+}
+
+fn attribute(device: &Path, name: &str) -> String {
+    fs::read_to_string(device.join(name)).unwrap_or_default().trim().to_owned()
+}
+
+fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
