@@ -66,7 +66,7 @@ impl Build<'_> {
 
     /// ROCm's headers are of no use without the device libraries: even `threadIdx` calls them.
     pub(super) fn rocm(&self) -> Option<&Path> {
-        self.device_libraries().and(self.toolchain.rocm.as_deref())
+        self.device_libraries().and(self.toolchain.rocm())
     }
 
     /// Gives the object with debug information, the one without, and any intermediates.
@@ -92,7 +92,7 @@ impl Build<'_> {
         let mut made = Vec::new();
         let output = scratch.join("output");
         for strip in [None, Some("--strip-debug")] {
-            let mut link = Command::new(&self.toolchain.linker);
+            let mut link = Command::new(self.toolchain.linker());
             link.args(["-shared", "--no-undefined"])
                 .args(strip)
                 .arg(&relocatable)
@@ -120,7 +120,7 @@ impl Build<'_> {
         let mut arguments: Vec<OsString> = Vec::new();
         for (index, source) in self.task.sources.iter().enumerate() {
             let bitcode = scratch.join(&format!("{index}.bc"));
-            let mut verify = Command::new(&self.toolchain.clang);
+            let mut verify = Command::new(self.toolchain.clang());
             verify.args(self.target_flags()).args(["-nogpulib", "-fverify-intermediate-code"]);
             verify.args(["-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c"]);
             verify.arg(operand(source)).arg("-o").arg(&bitcode);
@@ -149,7 +149,7 @@ impl Build<'_> {
     fn clang(&self) -> Command {
         const TYPES: [&str; 3] = ["-g", "-fstandalone-debug", "-ffile-compilation-dir=."];
 
-        let mut clang = Command::new(&self.toolchain.clang);
+        let mut clang = Command::new(self.toolchain.clang());
         clang.args(self.target_flags()).arg("-O2");
         match self.device_libraries() {
             Some(folder) => clang.arg(joined("--rocm-device-lib-path=", folder, "")),

@@ -18,7 +18,7 @@ fn remedy(output: &str, build: &Build) -> Option<String> {
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| output.contains(phrase));
     let Build { toolchain, task, .. } = build;
     let our_header = task.language == Language::Hip && build.rocm().is_none();
-    let clang = toolchain.clang.display();
+    let clang = toolchain.clang().display();
 
     if says(&["invalid target ID", "unsupported HIP gpu architecture", "unknown target CPU"]) {
         Some(format!(
@@ -69,7 +69,7 @@ fn undefined_symbol(of_device_libraries: bool, build: &Build) -> String {
         .to_owned();
     }
     let need = "most math functions and OpenCL's built-ins need ROCm's device libraries";
-    match &toolchain.device_libraries {
+    match toolchain.device_libraries() {
         Some(folder) => format!(
             "{need}, and those in `{}` are too old for {} at code object version {}: set \
              HIP_DEVICE_LIB_PATH to newer ones",

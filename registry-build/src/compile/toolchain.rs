@@ -18,11 +18,11 @@ const INSTALL: &str = "install clang and lld (`apt install clang-19 lld-19`) or 
 /// A checked compiler and linker, with ROCm's headers and device libraries if there are any.
 #[derive(Debug, Clone, Hash)]
 pub struct Toolchain {
-    pub(super) clang: PathBuf,
-    pub(super) linker: PathBuf,
-    /// The installation whose `include` folder has `hip/hip_runtime.h`.
-    pub(super) rocm: Option<PathBuf>,
-    pub(super) device_libraries: Option<PathBuf>,
+    clang: PathBuf,
+    linker: PathBuf,
+    rocm: Option<PathBuf>,
+    device_libraries: Option<PathBuf>,
+    version: String,
     /// Changes when the compiler or the linker is replaced.
     revision: String,
 }
@@ -86,12 +86,14 @@ impl Toolchain {
                     .with_fix(format!("install lld (`apt install lld-{major}`)"))
             })?;
         let resources = PathBuf::from(ask("-print-resource-dir")?);
-        let revision = (banner, cache::size_and_date(&clang), cache::size_and_date(&linker));
+        let version = banner.lines().next().unwrap_or_default().to_owned();
+        let revision = (cache::size_and_date(&clang), cache::size_and_date(&linker));
         Ok(Self {
             clang,
             linker,
             rocm: None,
             device_libraries: device_libraries_under(&resources),
+            version,
             revision: files::fingerprint(&revision),
         })
     }
@@ -105,6 +107,31 @@ impl Toolchain {
             self.rocm = Some(rocm);
         }
         self
+    }
+
+    /// The compiler.
+    pub fn clang(&self) -> &Path {
+        &self.clang
+    }
+
+    /// The first line of the compiler's `--version`.
+    pub fn version(&self) -> &str {
+        &self.version
+    }
+
+    /// The linker.
+    pub fn linker(&self) -> &Path {
+        &self.linker
+    }
+
+    /// The ROCm installation whose HIP headers are used, if any is.
+    pub fn rocm(&self) -> Option<&Path> {
+        self.rocm.as_deref()
+    }
+
+    /// The folder of ROCm's device libraries, if there is one.
+    pub fn device_libraries(&self) -> Option<&Path> {
+        self.device_libraries.as_deref()
     }
 
     /// The device libraries, if they are new enough for this target and code object version.
