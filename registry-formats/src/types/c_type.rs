@@ -82,11 +82,12 @@ impl CType {
 
     /// The type that a binary calls `name`, in a spelling that is safe to print and reads back.
     pub fn named(name: &str) -> Self {
-        let plain = |c: char| c.is_alphanumeric() || " _:<>,*&()[]#-".contains(c);
+        let plain = |c: char| c.is_alphanumeric() || " _:<>,*&()[]-".contains(c);
         let name: String =
             name.chars().take(MAX_NAME).map(|c| if plain(c) { c } else { '_' }).collect();
+        let name = name.replace(": ", ":");
         match name.parse() {
-            Ok(Self::Named(same)) if same == name => Self::Named(name),
+            Ok(Self::Named(_)) => Self::Named(name),
             _ => Self::Named(format!("'{name}'")),
         }
     }
@@ -129,6 +130,19 @@ impl CType {
             _ => Scalar::from_name(text).map_or_else(|| Self::Named(text.into()), Self::Scalar),
         })
     }
+}
+
+/// A C type's name as Rust would spell it: `BlurParams` for `blur_params`, `PairInt` for `Pair<int>`.
+pub fn rust_type_name(c_name: &str) -> String {
+    let mut name = String::new();
+    for word in c_name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()) {
+        name += &word[..1].to_ascii_uppercase();
+        name += &word[1..];
+    }
+    if name == "Self" || !name.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        name.insert_str(0, "Type");
+    }
+    name
 }
 
 impl FromStr for CType {

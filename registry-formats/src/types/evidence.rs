@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::CType;
+use super::{CType, rust_type_name};
 
 /// What one source says of the types of a kernel's explicit arguments.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -90,6 +90,20 @@ impl Evidence {
     /// The name of the explicit argument at `index` in the kernel's source.
     pub fn arg_name(&self, index: usize) -> Option<&str> {
         self.args.get(index)?.name.as_deref()
+    }
+
+    /// Whether it knows anything of any argument.
+    pub fn says_something(&self) -> bool {
+        self.args.iter().any(|arg| arg.ty != CType::Unknown)
+    }
+
+    /// The struct or enum that a manifest calls `name`, which may be C's spelling or Rust's.
+    pub fn find_type(&self, name: &str) -> Option<&str> {
+        let mut defined = self.structs.keys().chain(self.enums.keys());
+        let exact = defined.clone().find(|defined| *defined == name);
+        exact
+            .or_else(|| defined.find(|defined| rust_type_name(defined) == name))
+            .map(String::as_str)
     }
 
     /// The size of `ty` in bytes, if this source tells it.

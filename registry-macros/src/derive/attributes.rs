@@ -45,8 +45,11 @@ pub fn runtime_path(attributes: &[Attribute]) -> Result<Path> {
                 ));
             }
             let value = meta.value()?;
-            path =
-                if value.peek(LitStr) { value.parse::<LitStr>()?.parse()? } else { value.parse()? };
+            path = if value.peek(LitStr) {
+                value.parse::<LitStr>()?.parse()?
+            } else {
+                value.parse()?
+            };
             Ok(())
         })?;
     }

@@ -1,5 +1,8 @@
 //! Values that can be sent to a kernel.
 
+mod check;
+mod compare;
+mod report;
 mod shape;
 
 use std::marker::PhantomData;
@@ -11,6 +14,7 @@ pub mod plumbing {
     pub use bytemuck::{Pod, Zeroable};
 
     use super::KernelArg;
+    pub use super::check::{Check, Outcome, SafeValue, assert_safe_value};
     pub use super::shape::{Field, Kind, Probe, Shape, Undescribed, Variant};
 
     /// Writes one field of the struct whose bytes are `out`.

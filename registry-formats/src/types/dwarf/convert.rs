@@ -1,0 +1,259 @@
+//! DWARF's types as [`CType`]s.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use super::tree::{Node, Tree};
+use crate::declaration::Scalar;
+use crate::types::c_type::MAX_DEPTH;
+use crate::types::evidence::is_plain_name;
+use crate::types::library;
+use crate::types::{CType, Enum, Evidence, Opaque, Parameter, Source};
+
+/// The entries that one kernel's types may visit. Real kernels need a few hundred.
+const MAX_STEPS: usize = 100_000;
+/// The structs that are defined for one kernel, nearest first; any further ones are only named.
+const MAX_STRUCTS: usize = 256;
+
+/// Collects the types of one function.
+pub struct Converter<'t, 'a> {
+    pub tree: &'t Tree<'a>,
+    steps: usize,
+    evidence: Evidence,
+    /// The name given to the struct or enum at each offset.
+    names: BTreeMap<usize, String>,
+    /// How many types have each name in the source, which scopes tell apart.
+    namesakes: BTreeMap<String, usize>,
+    /// Structs are defined from a queue, so that a pointer back to one does not recurse.
+    undefined: VecDeque<(String, &'t Node<'a>)>,
+}
+
+/// A type without its typedefs and qualifiers.
+#[derive(Default)]
+pub struct Peeled<'t, 'a> {
+    /// `None` if it is `void`.
+    pub node: Option<&'t Node<'a>>,
+    /// The innermost typedef's name.
+    pub alias: Option<&'a str>,
+    /// The outermost typedef's alignment.
+    pub align: Option<u32>,
+    pub is_const: bool,
+}
+
+impl<'t, 'a> Converter<'t, 'a> {
+    pub fn new(tree: &'t Tree<'a>) -> Self {
+        Self {
+            tree,
+            steps: 0,
+            evidence: Evidence::new(Source::Dwarf, Vec::new()),
+            names: BTreeMap::new(),
+            namesakes: BTreeMap::new(),
+            undefined: VecDeque::new(),
+        }
+    }
+
+    pub fn function(mut self, function: &'t Node<'a>) -> Option<Evidence> {
+        for node in self.children(function, gimli::DW_TAG_formal_parameter)? {
+            let name = node.name.filter(|name| is_plain_name(name));
+            let ty = self.convert(node.ty, name, 0);
+            self.evidence.args.push(Parameter { name: name.map(str::to_owned), ty });
+        }
+        while let Some((name, node)) = self.undefined.pop_front()
+            && self.evidence.structs.len() < MAX_STRUCTS
+        {
+            let definition = self.define_struct(node)?;
+            self.evidence.structs.insert(name, definition);
+        }
+        self.step().map(|()| self.evidence)
+    }
+
+    /// `None` once the work is used up; all that was collected is then dropped.
+    pub fn step(&mut self) -> Option<()> {
+        self.steps += 1;
+        (self.steps <= MAX_STEPS).then_some(())
+    }
+
+    pub fn children(&mut self, node: &'t Node<'a>, tag: gimli::DwTag) -> Option<Vec<&'t Node<'a>>> {
+        let mut children = Vec::new();
+        for child in self.tree.children(node) {
+            self.step()?;
+            children.extend((child.tag() == tag).then_some(child));
+        }
+        Some(children)
+    }
+
+    /// `None` if the type cannot be found.
+    pub fn peel(&mut self, mut ty: Option<usize>) -> Option<Peeled<'t, 'a>> {
+        let mut peeled = Peeled::default();
+        while let Some(offset) = ty {
+            self.step()?;
+            let node = self.tree.at(offset)?;
+            match node.tag() {
+                gimli::DW_TAG_typedef => {
+                    peeled.alias = node.name;
+                    peeled.align = peeled.align.or(node.align);
+                }
+                gimli::DW_TAG_const_type => peeled.is_const = true,
+                gimli::DW_TAG_volatile_type
+                | gimli::DW_TAG_restrict_type
+                | gimli::DW_TAG_atomic_type => {}
+                _ => return Some(Peeled { node: Some(node), ..peeled }),
+            }
+            ty = node.ty;
+        }
+        Some(peeled)
+    }
+
+    /// `holder` is the field or parameter, which lends its name to a type that has none.
+    pub fn convert(&mut self, ty: Option<usize>, holder: Option<&str>, depth: usize) -> CType {
+        self.try_convert(ty, holder, depth).unwrap_or(CType::Unknown)
+    }
+
+    fn try_convert(
+        &mut self,
+        ty: Option<usize>,
+        holder: Option<&str>,
+        depth: usize,
+    ) -> Option<CType> {
+        // One level is left for a type that becomes an array.
+        if depth + 1 >= MAX_DEPTH {
+            return None;
+        }
+        let peeled = self.peel(ty)?;
+        let Some(node) = peeled.node else { return Some(CType::Void) };
+        let name = node.name.or(peeled.alias).or(holder).unwrap_or("anonymous");
+        Some(match node.tag() {
+            gimli::DW_TAG_base_type => base_type(node)?,
+            gimli::DW_TAG_pointer_type
+            | gimli::DW_TAG_reference_type
+            | gimli::DW_TAG_rvalue_reference_type => {
+                // Code, and what is not described here, is not known to be written.
+                let mutable = self.element(node.ty).is_some_and(|element| !element.is_const);
+                CType::pointer(mutable, self.convert(node.ty, holder, depth + 1))
+            }
+            gimli::DW_TAG_array_type => self.array(node, holder, depth)?,
+            gimli::DW_TAG_union_type => CType::Opaque(Opaque::Union, node.size?),
+            gimli::DW_TAG_enumeration_type => self.enumeration(node, name)?,
+            gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type => {
+                if let Some(ty) = self.library_type(node, depth) {
+                    return Some(ty);
+                }
+                let (name, is_new) = self.name(node, name);
+                if is_new && node.size.is_some() {
+                    self.undefined.push_back((name.clone(), node));
+                }
+                CType::Named(name)
+            }
+            _ => return None,
+        })
+    }
+
+    /// The size of `converted`, which was made from `ty`; structs are not defined yet.
+    pub fn size_of(&mut self, converted: &CType, ty: Option<usize>) -> Option<u32> {
+        if let Some(size) = self.evidence.size_of(converted) {
+            return Some(size);
+        }
+        let (mut element, mut count) = (converted, 1u32);
+        while let CType::Array(inner, length) = element {
+            (element, count) = (inner, count.checked_mul(*length)?);
+        }
+        let node = self.element(ty)?.node.filter(|_| matches!(element, CType::Named(_)))?;
+        node.size?.checked_mul(count)
+    }
+
+    /// What is left of `ty` without its arrays either.
+    pub fn element(&mut self, ty: Option<usize>) -> Option<Peeled<'t, 'a>> {
+        let mut peeled = self.peel(ty)?;
+        while let Some(array) = peeled.node.filter(|node| node.tag() == gimli::DW_TAG_array_type) {
+            let inner = self.peel(array.ty)?;
+            peeled = Peeled { is_const: peeled.is_const || inner.is_const, ..inner };
+        }
+        Some(peeled)
+    }
+
+    fn array(&mut self, node: &'t Node<'a>, holder: Option<&str>, depth: usize) -> Option<CType> {
+        let dimensions = self.children(node, gimli::DW_TAG_subrange_type)?;
+        if dimensions.is_empty() {
+            return None;
+        }
+        let mut ty = self.try_convert(node.ty, holder, depth + dimensions.len())?;
+        for dimension in dimensions.iter().rev() {
+            // A flexible array has no length, and takes no room.
+            let mut length = u32::try_from(dimension.value.unwrap_or(0)).ok()?;
+            // A vector of three is stored as four.
+            if let (true, Some(size)) = (node.is_vector, node.size) {
+                length = size.checked_div(self.evidence.size_of(&ty)?)?;
+            }
+            ty = CType::Array(Box::new(ty), length);
+        }
+        // Vectors of `bool` are packed into bits.
+        let is_mask = matches!(&ty, CType::Array(lane, _) if **lane == CType::Scalar(Scalar::Bool));
+        Some(ty).filter(|_| !(node.is_vector && is_mask))
+    }
+
+    fn enumeration(&mut self, node: &'t Node<'a>, name: &str) -> Option<CType> {
+        let size = node.size.filter(|size| matches!(size, 1 | 2 | 4 | 8))?;
+        let (name, is_new) = self.name(node, name);
+        if is_new {
+            let encoding = self.peel(node.ty).and_then(|underlying| underlying.node?.encoding);
+            let signed =
+                matches!(encoding, None | Some(gimli::DW_ATE_signed | gimli::DW_ATE_signed_char));
+            let values = (self.children(node, gimli::DW_TAG_enumerator)?.into_iter())
+                .filter_map(|node| {
+                    Some((node.name.filter(|name| is_plain_name(name))?, node.value?))
+                })
+                .map(|(name, value)| (name.to_owned(), value))
+                .collect();
+            self.evidence.enums.insert(name.clone(), Enum { size, signed, values });
+        }
+        Some(CType::Named(name))
+    }
+
+    /// HIP's vectors and 16-bit floats, whose members differ from one release to the next.
+    fn library_type(&mut self, node: &'t Node<'a>, depth: usize) -> Option<CType> {
+        let name = node.name?;
+        let ty = if name.split('<').next() == Some(library::VECTOR) {
+            let lane = self.children(node, gimli::DW_TAG_template_type_parameter)?.first()?.ty;
+            let count =
+                self.children(node, gimli::DW_TAG_template_value_parameter)?.first()?.value?;
+            library::vector(self.try_convert(lane, None, depth + 2)?, count)?
+        } else {
+            library::by_name(name)?
+        };
+        (node.size.is_none() || self.evidence.size_of(&ty) == node.size).then_some(ty)
+    }
+
+    /// The unique name of a struct or enum, and whether it was just given.
+    fn name(&mut self, node: &Node<'a>, wanted: &str) -> (String, bool) {
+        if let Some(name) = self.names.get(&node.offset) {
+            return (name.clone(), false);
+        }
+        let mut name = CType::named(wanted).to_string();
+        let namesakes = self.namesakes.entry(name.clone()).or_default();
+        *namesakes += 1;
+        if *namesakes > 1 {
+            name = format!("{name}#{namesakes}");
+        }
+        self.names.insert(node.offset, name.clone());
+        (name, true)
+    }
+}
+
+fn base_type(node: &Node<'_>) -> Option<CType> {
+    let size = node.size?;
+    Some(match (node.encoding?, size, node.name?) {
+        (_, 1, "char") => CType::Char,
+        (_, 1 | 2 | 4, "wchar_t") => CType::Integer(size),
+        (gimli::DW_ATE_boolean, 1, _) => CType::Scalar(Scalar::Bool),
+        (gimli::DW_ATE_signed | gimli::DW_ATE_signed_char, ..) => CType::integer(true, size),
+        (gimli::DW_ATE_unsigned | gimli::DW_ATE_unsigned_char | gimli::DW_ATE_UTF, ..) => {
+            CType::integer(false, size)
+        }
+        (gimli::DW_ATE_float, 2, "__bf16") => CType::BrainFloat,
+        (gimli::DW_ATE_float, 2, "_Float16" | "__fp16" | "half") => CType::Half,
+        (gimli::DW_ATE_float, 4, _) => CType::Scalar(Scalar::F32),
+        (gimli::DW_ATE_float, 8, _) => CType::Scalar(Scalar::F64),
+        (gimli::DW_ATE_complex_float, 8, _) => CType::Array(CType::Scalar(Scalar::F32).into(), 2),
+        (gimli::DW_ATE_complex_float, 16, _) => CType::Array(CType::Scalar(Scalar::F64).into(), 2),
+        _ => CType::Opaque(Opaque::Other, size),
+    })
+}

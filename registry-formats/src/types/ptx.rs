@@ -1,0 +1,34 @@
+//! What a replaced CUDA kernel says of the values that its callers send.
+
+use super::{CType, Evidence, Parameter, Source, mangled};
+use crate::declaration::Scalar;
+use crate::ptx::{Kernel, Param, Type};
+
+impl Evidence {
+    /// Which of `kernel`'s parameters are floats and which are integers.
+    ///
+    /// Signs, pointees and `const` are left out: a replacement may rightly differ in all three.
+    pub fn from_ptx(kernel: &Kernel) -> Vec<Self> {
+        let sizes: Vec<_> = kernel.params.iter().map(|param| param.size).collect();
+        let mut named = mangled::parameters(&kernel.name, &sizes).unwrap_or_default().into_iter();
+        let args =
+            kernel.params.iter().map(|param| Parameter::unnamed(type_of(param, named.next())));
+        Vec::from_iter(Some(Self::new(Source::Ptx, args.collect())).filter(Self::says_something))
+    }
+}
+
+fn type_of(param: &Param, named: Option<CType>) -> CType {
+    match (named, param.ty, param.size) {
+        (Some(CType::Scalar(float @ (Scalar::F32 | Scalar::F64))), ..) => CType::Scalar(float),
+        (Some(CType::Scalar(_) | CType::Char), ..) => CType::Integer(param.size),
+        (Some(half @ (CType::Half | CType::BrainFloat)), ..) => half,
+        (Some(CType::Pointer { .. }), ..) | (_, Type::Pointer, 8) => {
+            CType::pointer(false, CType::Unknown)
+        }
+        (_, Type::Float, 4) => CType::Scalar(Scalar::F32),
+        (_, Type::Float, 8) => CType::Scalar(Scalar::F64),
+        // `.u64` is also how most compilers write a pointer, which is why it is no finding there.
+        (_, Type::Unsigned | Type::Signed, size @ (1 | 2 | 4 | 8)) => CType::Integer(size),
+        _ => CType::Unknown,
+    }
+}

@@ -1,0 +1,112 @@
+//! The compile-time check of one argument whose type is the user's.
+
+use super::compare;
+use super::report::Part::{At, Bytes, Text, Type};
+use super::report::{Place, Report};
+use super::shape::{Kind, Shape};
+
+/// All that the audit knows of one argument.
+#[derive(Debug)]
+pub struct Check {
+    /// The first line of the error, which names the kernel.
+    pub title: &'static str,
+    /// The argument's name.
+    pub name: &'static str,
+    /// Its size in the kernel.
+    pub size: usize,
+    /// Whether the metadata calls it a pointer.
+    pub pointer: bool,
+    /// Whether it may be an empty struct, which has one byte in C++ and none in Rust.
+    pub may_be_empty: bool,
+    /// Whether it is passed by value to a safe launch.
+    pub safe: bool,
+    /// The finding codes that the manifest waives.
+    pub allow: &'static [&'static str],
+    /// Each C type that the evidence gives it, with the text that ends an error on that type.
+    pub expected: &'static [(&'static Shape, &'static str)],
+}
+
+/// The outcome of a [`Check`].
+pub struct Outcome(Report);
+
+impl Check {
+    /// Compares the declared type, and what any `DevicePtr` that it is points to.
+    pub const fn run(&self, rust: &'static Shape, pointee: &'static Shape) -> Outcome {
+        let mut report = Report::new(self.allow);
+        report.write(&[Text(self.title)]);
+        if rust.size == 0 && self.may_be_empty {
+            return Outcome(report);
+        }
+        let at = Place::argument(self.name);
+        let fits = self.check_layout(rust, &at, &mut report);
+        let mut expected = self.expected;
+        while let [(c, help), rest @ ..] = expected {
+            if fits {
+                compare::values(rust.with(pointee), c, &at, &mut report);
+            } else {
+                compare::explain_size(rust, c, &at, &mut report);
+            }
+            if report.findings > 0 {
+                report.write(&[Text(help)]);
+                break;
+            }
+            expected = rest;
+        }
+        Outcome(report)
+    }
+
+    /// What needs no evidence. None of it can be waived: packing and safety rest on it.
+    const fn check_layout(
+        &self,
+        rust: &'static Shape,
+        at: &Place<'_>,
+        report: &mut Report,
+    ) -> bool {
+        let (it, ty) = (At(at), Type(rust));
+        if self.pointer && !matches!(rust.innermost().kind, Kind::Pointer(_)) {
+            let fix =
+                Text(", but the kernel takes a pointer: declare it as `*const T` or `*mut T`");
+            report.insist("arg-kind", &[it, Text(" is the value "), ty, fix]);
+        } else if !self.pointer && matches!(rust.kind, Kind::Pointer(_)) {
+            report.insist("arg-kind", &[it, Text(" is a pointer, but the kernel takes a value")]);
+        } else if rust.size != self.size {
+            let (has, takes) = (Bytes(rust.size), Bytes(self.size));
+            let parts = [ty, Text(" is "), has, Text(" in Rust, but the kernel takes "), takes];
+            report.insist("arg-size", &parts);
+        } else if self.safe && rust.holds_pointer() {
+            let why = Text(" holds a device pointer, but a safe launch needs a length for each");
+            report.insist("safe-launch", &[ty, why]);
+        }
+        report.findings == 0
+    }
+}
+
+impl Outcome {
+    /// The error, if there is one.
+    pub const fn error(&self) -> Option<&str> {
+        if self.0.findings > 0 { Some(self.0.text()) } else { None }
+    }
+
+    /// Fails the build with the error, if there is one.
+    #[track_caller]
+    pub const fn assert(&self) {
+        if let Some(error) = self.error() {
+            panic!("{}", error);
+        }
+    }
+}
+
+/// A type that a safe launch can take by value.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is passed by value to a safe launch, so it must be `bytemuck::Pod`",
+    label = "not `Pod`",
+    note = "`unsafe-assume-safe` is a promise about all values, so every bit pattern must be one",
+    note = "derive `Pod` and `Zeroable`, with any padding written out as fields"
+)]
+pub trait SafeValue {}
+
+#[diagnostic::do_not_recommend]
+impl<T: bytemuck::Pod> SafeValue for T {}
+
+/// Compiles only if a safe launch can take `T` by value.
+pub const fn assert_safe_value<T: SafeValue>() {}

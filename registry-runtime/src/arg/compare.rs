@@ -1,0 +1,334 @@
+//! Holds a Rust type against a C type, in `const fn`s.
+//!
+//! Structs are matched by their fields' names. Where a side has no names (arrays, vectors, tuple
+//! structs), it is enough that the same kinds of value lie at the same offsets.
+
+use super::report::Part::{At, Bytes, Number, Text, Type};
+use super::report::{Part, Place, Report};
+use super::shape::{Field, Kind, Piece, Shape, Variant, same_text, similar_names};
+
+const IN_RUST: Part<'_> = Text(" in Rust, but ");
+const IN_KERNEL: Part<'_> = Text(" in the kernel");
+
+/// Compares two types that should be the same.
+pub const fn values(rust: Piece, c: &'static Shape, at: &Place<'_>, report: &mut Report) {
+    if matches!(rust.shape.kind, Kind::Unknown) || matches!(c.kind, Kind::Unknown) {
+        return;
+    }
+    if rust.shape.size != c.size {
+        let (ty, c_ty, has, c_has) =
+            (Type(rust.shape), Type(c), Bytes(rust.shape.size), Bytes(c.size));
+        let of = Text(" of ");
+        report.add(
+            at.code,
+            &[At(at), Text(" is "), ty, of, has, IN_RUST, c_ty, of, c_has, IN_KERNEL],
+        );
+        return explain_size(rust.shape, c, at, report);
+    }
+    let rust = rust.unwrapped();
+    if rust.shape.is_opaque() || matches!(c.kind, Kind::Opaque) {
+        return;
+    }
+    match (rust.shape.kind, c.kind) {
+        (Kind::Struct(_), Kind::Struct(_))
+            if rust.shape.has_names() && !report.allows("field-name") =>
+        {
+            by_name(rust.shape, c, at, report);
+        }
+        (Kind::Array(..), Kind::Array(..)) if rust.shape.element().size == c.element().size => {
+            values(rust.shape.element().with(rust.pointee), c.element(), &at.element(), report);
+        }
+        (_, Kind::Struct(_) | Kind::Array(..)) => by_offset(rust, 0, c, at, report),
+        _ => leaves(rust, c, at, report),
+    }
+}
+
+/// Adds the fields that make two structs' sizes differ.
+pub const fn explain_size(
+    rust: &'static Shape,
+    c: &'static Shape,
+    at: &Place<'_>,
+    report: &mut Report,
+) {
+    if !rust.has_names() || !c.has_names() || report.allows("field-name") {
+        return;
+    }
+    let before = report.findings;
+    by_name(rust, c, at, report);
+    if report.findings == before && before > 0 {
+        report.write(&[Text(
+            "\n  the fields agree, so the padding at the end differs: compare the alignments",
+        )]);
+    }
+}
+
+const fn by_name(rust: &'static Shape, c: &'static Shape, at: &Place<'_>, report: &mut Report) {
+    let mut c_fields = c.fields();
+    while let [c_field, rest @ ..] = c_fields {
+        c_fields = rest;
+        // Bit-fields and anonymous unions have no name to look for.
+        if c_field.c_name.is_empty() {
+            continue;
+        }
+        let c_offset = Number(c_field.offset as i128);
+        if let Some((field, offset)) = find(rust, c_field) {
+            let at = at.field(field.name, rust, c);
+            if offset != c_field.offset {
+                let offset = Number(offset as i128);
+                let parts = [
+                    At(&at),
+                    Text(" is at offset "),
+                    offset,
+                    IN_RUST,
+                    Text("at "),
+                    c_offset,
+                    IN_KERNEL,
+                ];
+                report.add("field-layout", &parts);
+            }
+            values(field.piece(), c_field.shape, &at, report);
+            continue;
+        }
+        match rust.field_at(c_field.offset) {
+            Some(field)
+                if field.offset == c_field.offset
+                    && field.shape.size == c_field.shape.size
+                    && named_like(c, field).is_none() =>
+            {
+                let at = at.field(field.name, rust, c);
+                if !field.c_name.is_empty() {
+                    let (name, fix) = (
+                        Text(c_field.c_name),
+                        Text("` in the kernel: call it so, or mark it `#[kernel_arg(rename = \""),
+                    );
+                    report.add(
+                        "field-name",
+                        &[At(&at), Text(" is `"), name, fix, name, Text("\")]`")],
+                    );
+                }
+                values(field.piece(), c_field.shape, &at, report);
+            }
+            _ if matches!(c_field.shape.kind, Kind::Struct([])) => {}
+            _ => {
+                let at = at.field(c_field.name, rust, c);
+                let missing = Text(" is missing in Rust; the kernel has ");
+                report.add(
+                    "field-layout",
+                    &[At(&at), missing, Type(c_field.shape), Text(" at offset "), c_offset],
+                );
+            }
+        }
+    }
+    let mut fields = rust.fields();
+    while let [field, rest @ ..] = fields {
+        if is_extra(field, rust, c) {
+            let fix = Text(
+                " is not in the kernel: remove it, or start its name with `_` if it is padding",
+            );
+            report.add("field-layout", &[At(&at.field(field.name, rust, c)), fix]);
+        }
+        fields = rest;
+    }
+}
+
+/// The field of `rust` that stands for `c_field`, and its offset.
+///
+/// An exact name beats a similar one, as C may have both `n` and `N`.
+const fn find(rust: &'static Shape, c_field: &Field) -> Option<(&'static Field, usize)> {
+    match find_spelt(rust, c_field, true) {
+        None => find_spelt(rust, c_field, false),
+        found => found,
+    }
+}
+
+const fn find_spelt(
+    rust: &'static Shape,
+    c_field: &Field,
+    exact: bool,
+) -> Option<(&'static Field, usize)> {
+    // First where it should be, which may be inside a field that stands for a base class.
+    let (mut holder, mut start) = (rust, 0);
+    while let Some(field) = holder.field_at(c_field.offset - start) {
+        start += field.offset;
+        if field.is_called(c_field.c_name, exact) {
+            return Some((field, start));
+        }
+        holder = field.shape;
+    }
+    let mut fields = rust.fields();
+    while let [field, rest @ ..] = fields {
+        if field.is_called(c_field.c_name, exact) {
+            return Some((field, field.offset));
+        }
+        fields = rest;
+    }
+    None
+}
+
+const fn named_like(owner: &'static Shape, other: &Field) -> Option<&'static Field> {
+    let mut fields = owner.fields();
+    while let [field, rest @ ..] = fields {
+        if field.is_called(other.c_name, false) {
+            return Some(field);
+        }
+        fields = rest;
+    }
+    None
+}
+
+/// Whether `field` is neither padding nor stands for anything in `c`.
+const fn is_extra(field: &Field, rust: &'static Shape, c: &'static Shape) -> bool {
+    if field.is_filler() || c.fields().is_empty() || named_like(c, field).is_some() {
+        return false;
+    }
+    let mut c_fields = c.fields();
+    while let [c_field, rest @ ..] = c_fields {
+        let overlaps = c_field.offset < field.end() && field.offset < c_field.end();
+        if overlaps && named_like(rust, c_field).is_none() {
+            return false;
+        }
+        c_fields = rest;
+    }
+    true
+}
+
+/// Looks for each part of the struct or array `c`, which starts at `offset` in `rust`.
+const fn by_offset(
+    rust: Piece,
+    offset: usize,
+    c: &'static Shape,
+    at: &Place<'_>,
+    report: &mut Report,
+) {
+    let mut c_fields = c.fields();
+    while let [c_field, rest @ ..] = c_fields {
+        let at = at.field(c_field.name, rust.shape, c);
+        locate(rust, offset + c_field.offset, c_field.shape, &at, report);
+        c_fields = rest;
+    }
+    if let Kind::Array(element, length) = c.kind {
+        let (before, mut index) = (report.findings, 0);
+        while index < length && element.size > 0 && report.findings == before {
+            locate(rust, offset + index * element.size, element, &at.element(), report);
+            index += 1;
+        }
+    }
+}
+
+const fn locate(
+    rust: Piece,
+    offset: usize,
+    c: &'static Shape,
+    at: &Place<'_>,
+    report: &mut Report,
+) {
+    if rust.shape.is_opaque() || matches!(c.kind, Kind::Opaque | Kind::Unknown) {
+        return;
+    }
+    let is_compound = matches!(c.kind, Kind::Struct(_) | Kind::Array(..));
+    match rust.part_at(offset) {
+        Some((part, start)) if offset + c.size <= start + part.shape.size => {
+            locate(part, offset - start, c, at, report);
+        }
+        _ if offset == 0 && rust.shape.size == c.size => values(rust, c, at, report),
+        _ if is_compound => by_offset(rust, offset, c, at, report),
+        Some((part, _)) => differ(at.code, part.shape, c, at, report),
+        None if rust.shape.fields().is_empty() => differ(at.code, rust.shape, c, at, report),
+        None => report
+            .add("field-layout", &[At(at), Text(" is missing in Rust; the kernel has "), Type(c)]),
+    }
+}
+
+/// Compares with a C number, enum or pointer of the same size.
+const fn leaves(rust: Piece, c: &'static Shape, at: &Place<'_>, report: &mut Report) {
+    if let Some((part, 0)) = rust.part_at(0)
+        && part.shape.size == c.size
+    {
+        return values(part, c, at, report);
+    }
+    match (rust.shape.kind, c.kind) {
+        (Kind::Pointer(own), Kind::Pointer(c_pointee)) => {
+            let pointee = if matches!(own.kind, Kind::Unknown) { rust.pointee } else { own };
+            pointees(pointee, c_pointee, &at.pointee(), report);
+        }
+        (Kind::Enum(variants), Kind::Enum(_)) => enums(variants, c, at, report),
+        (Kind::Signed, Kind::Unsigned) | (Kind::Unsigned, Kind::Signed) => {
+            differ("arg-sign", rust.shape, c, at, report);
+        }
+        (Kind::Signed | Kind::Unsigned | Kind::Enum(_), Kind::Signed | Kind::Unsigned | Kind::Integer | Kind::Enum(_))
+        | (Kind::Bool, Kind::Bool | Kind::Integer)
+        | (Kind::Float, Kind::Float)
+        | (Kind::BrainFloat, Kind::BrainFloat)
+        // `bool` is not `Pod`, so a buffer's element can only hold it as a byte.
+        | (Kind::Unsigned, Kind::Bool) => {}
+        // Either side may keep a 16-bit float as its bits.
+        (Kind::Unsigned, Kind::Float | Kind::BrainFloat)
+        | (Kind::Float | Kind::BrainFloat, Kind::Unsigned | Kind::Integer) if c.size == 2 => {}
+        _ => differ(at.code, rust.shape, c, at, report),
+    }
+}
+
+/// A buffer of vectors is also a buffer of their lanes, and the other way round.
+const fn pointees(rust: &'static Shape, c: &'static Shape, at: &Place<'_>, report: &mut Report) {
+    match (rust.kind, c.kind) {
+        _ if rust.size == 0 || at.is_within(rust, c) => {}
+        (Kind::Array(element, _), _) if rust.size > c.size && element.size >= c.size => {
+            pointees(element, c, at, report);
+        }
+        (_, Kind::Array(element, _)) if c.size > rust.size && element.size >= rust.size => {
+            pointees(rust, element, at, report);
+        }
+        _ => values(rust.with(Shape::UNKNOWN), c, at, report),
+    }
+}
+
+/// Variants that both sides name must have one value. Others may be flags, or just left out.
+const fn enums(mut variants: &[Variant], c: &'static Shape, at: &Place<'_>, report: &mut Report) {
+    while let [variant, rest @ ..] = variants {
+        if let Some(c_variant) = namesake(variant, c)
+            && (variant.value - c_variant.value).trailing_zeros() < 8 * c.size as u32
+        {
+            let (name, value) = (Text(variant.name), Number(variant.value));
+            let (c_name, c_value) = (Text(c_variant.name), Number(c_variant.value));
+            let is = Text("` is ");
+            let parts = [
+                Text("in "),
+                At(at),
+                Text(", `"),
+                name,
+                is,
+                value,
+                IN_RUST,
+                Text("`"),
+                c_name,
+                is,
+                c_value,
+                IN_KERNEL,
+            ];
+            report.add("enum-value", &parts);
+        }
+        variants = rest;
+    }
+}
+
+/// The enumerator of `c` that has the name of `variant`; of several, one with its value too.
+const fn namesake(variant: &Variant, c: &'static Shape) -> Option<&'static Variant> {
+    let Kind::Enum(mut c_variants) = c.kind else { return None };
+    let mut found = None;
+    while let [c_variant, rest @ ..] = c_variants {
+        if same_text(variant.alias, c_variant.name) {
+            return Some(c_variant);
+        }
+        let similar = similar_names(variant.alias, c_variant.name)
+            || similar_names(variant.alias, c_variant.alias);
+        if similar && (found.is_none() || variant.value == c_variant.value) {
+            found = Some(c_variant);
+        }
+        c_variants = rest;
+    }
+    found
+}
+
+const fn differ(code: &str, rust: &Shape, c: &Shape, at: &Place<'_>, report: &mut Report) {
+    report.add(code, &[At(at), Text(" is "), Type(rust), IN_RUST, Type(c), IN_KERNEL]);
+}

@@ -1,0 +1,176 @@
+//! The text of a failed check, built while the compiler evaluates a constant.
+
+use super::shape::{Kind, Shape, same_text};
+
+const CAPACITY: usize = 4096;
+/// One misplaced field moves all that follow it; the first few tell the story.
+const MAX_FINDINGS: usize = 6;
+
+/// Where a value lies within an argument, as in `params.lights[i].colour`.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    parent: Option<&'a Place<'a>>,
+    /// Empty for an element of an array or a buffer.
+    name: &'a str,
+    /// The code of a finding on the type here.
+    pub code: &'static str,
+    /// The Rust and C structs whose field this is.
+    owners: [&'static str; 2],
+}
+
+/// A part of a sentence.
+#[derive(Clone, Copy)]
+pub enum Part<'a> {
+    Text(&'a str),
+    Number(i128),
+    Bytes(usize),
+    At(&'a Place<'a>),
+    Type(&'a Shape),
+}
+
+/// The findings on one argument.
+pub struct Report {
+    bytes: [u8; CAPACITY],
+    length: usize,
+    allow: &'static [&'static str],
+    pub findings: usize,
+}
+
+impl<'a> Place<'a> {
+    pub const fn argument(name: &'a str) -> Self {
+        Self { parent: None, name, code: "arg-type", owners: [""; 2] }
+    }
+
+    pub const fn field(&'a self, name: &'a str, rust: &Shape, c: &Shape) -> Self {
+        Self { parent: Some(self), name, code: "field-type", owners: [rust.name, c.name] }
+    }
+
+    pub const fn element(&'a self) -> Self {
+        Self { parent: Some(self), name: "", code: self.code, owners: [""; 2] }
+    }
+
+    pub const fn pointee(&'a self) -> Self {
+        Self { code: "pointee-type", ..self.element() }
+    }
+
+    /// Whether these two structs are already being compared further out.
+    pub const fn is_within(&self, rust: &Shape, c: &Shape) -> bool {
+        let [rust_owner, c_owner] = self.owners;
+        (!c_owner.is_empty() && same_text(c_owner, c.name) && same_text(rust_owner, rust.name))
+            || matches!(self.parent, Some(parent) if parent.is_within(rust, c))
+    }
+}
+
+impl Report {
+    pub const fn new(allow: &'static [&'static str]) -> Self {
+        Self { bytes: [0; CAPACITY], length: 0, allow, findings: 0 }
+    }
+
+    pub const fn allows(&self, code: &str) -> bool {
+        let mut rest = self.allow;
+        while let [allowed, others @ ..] = rest {
+            if same_text(allowed, code) {
+                return true;
+            }
+            rest = others;
+        }
+        false
+    }
+
+    /// Adds a finding, unless the manifest waives its code.
+    pub const fn add(&mut self, code: &str, parts: &[Part<'_>]) {
+        if !self.allows(code) {
+            self.insist(code, parts);
+        }
+    }
+
+    /// Adds a finding that cannot be waived.
+    pub const fn insist(&mut self, code: &str, parts: &[Part<'_>]) {
+        self.findings += 1;
+        if self.findings <= MAX_FINDINGS {
+            self.write(&[Part::Text("\n  ["), Part::Text(code), Part::Text("] ")]);
+            self.write(parts);
+        } else if self.findings == MAX_FINDINGS + 1 {
+            self.push("\n  and more");
+        }
+    }
+
+    pub const fn write(&mut self, mut parts: &[Part<'_>]) {
+        while let [part, rest @ ..] = parts {
+            match *part {
+                Part::Text(text) => self.push(text),
+                Part::Number(number) => self.push_number(number),
+                Part::Bytes(count) => {
+                    self.push_number(count as i128);
+                    self.push(if count == 1 { " byte" } else { " bytes" });
+                }
+                Part::At(place) => {
+                    self.push("`");
+                    self.push_place(place);
+                    self.push("`");
+                }
+                Part::Type(shape) => {
+                    let quote = if shape.is_foreign() { "" } else { "`" };
+                    self.push(quote);
+                    self.push_type(shape);
+                    self.push(quote);
+                }
+            }
+            parts = rest;
+        }
+    }
+
+    pub const fn text(&self) -> &str {
+        match str::from_utf8(self.bytes.split_at(self.length).0) {
+            Ok(text) => text,
+            Err(_) => unreachable!(),
+        }
+    }
+
+    const fn push_place(&mut self, place: &Place<'_>) {
+        if let Some(parent) = place.parent {
+            self.push_place(parent);
+            self.push(if place.name.is_empty() { "[i]" } else { "." });
+        }
+        self.push(place.name);
+    }
+
+    const fn push_type(&mut self, shape: &Shape) {
+        match shape.kind {
+            Kind::Array(element, length) => {
+                self.push("[");
+                self.push_type(element);
+                self.write(&[Part::Text("; "), Part::Number(length as i128), Part::Text("]")]);
+            }
+            Kind::Pointer(Shape { kind: Kind::Unknown, .. }) => self.push("DevicePtr<_>"),
+            Kind::Pointer(pointee) => {
+                self.push("DevicePtr<");
+                self.push_type(pointee);
+                self.push(">");
+            }
+            _ if shape.is_foreign() => self.push("a type"),
+            _ => self.push(shape.name),
+        }
+    }
+
+    const fn push_number(&mut self, number: i128) {
+        if number / 10 != 0 {
+            self.push_number(number / 10);
+        } else if number < 0 {
+            self.push("-");
+        }
+        self.push(
+            ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9"]
+                [(number % 10).unsigned_abs() as usize],
+        );
+    }
+
+    /// Text that does not fit is left out whole, so what is kept stays UTF-8.
+    const fn push(&mut self, text: &str) {
+        if text.len() <= CAPACITY - self.length {
+            let free = self.bytes.split_at_mut(self.length).1;
+            free.split_at_mut(text.len()).0.copy_from_slice(text.as_bytes());
+            self.length += text.len();
+        }
+    }
+}

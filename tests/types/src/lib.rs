@@ -1,0 +1,1 @@
+//! Kernels with rich types, and their Rust twins.

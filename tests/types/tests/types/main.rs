@@ -1,0 +1,37 @@
+//! The type checks, from the readers of evidence to the compiler's errors.
+
+mod hostile;
+mod readers;
+
+use std::path::Path;
+
+use registry_formats::code_object::{CodeObject, Kernel};
+use registry_formats::record::Arg;
+use registry_formats::types::{Evidence, TypeReader};
+
+/// The bytes of one of the committed objects.
+fn object(name: &str) -> Vec<u8> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("objects/{name}.hsaco"));
+    std::fs::read(path).expect("kernels/build makes it")
+}
+
+/// The evidence on the kernel whose symbol is `kernel`, or has that name mangled in it.
+fn evidence(object_name: &str, kernel: &str) -> Vec<Evidence> {
+    let bytes = object(object_name);
+    let object = CodeObject::parse(&bytes).unwrap();
+    let mangled = format!("{}{kernel}", kernel.len());
+    let found = object.kernels.iter().find(|k| k.name == kernel || k.name.contains(&mangled));
+    TypeReader::new(&object).evidence(found.expect(kernel)).unwrap()
+}
+
+/// The explicit arguments of `kernel`, with no types yet.
+fn plain_args(kernel: &Kernel<'_>) -> Vec<Arg> {
+    let args = kernel.explicit_args().enumerate().map(|(index, arg)| Arg {
+        name: format!("arg{index}"),
+        offset: arg.offset,
+        size: arg.size,
+        pointer: arg.is_pointer(),
+        ty: None,
+    });
+    args.collect()
+}
