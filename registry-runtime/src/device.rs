@@ -89,6 +89,11 @@ impl Device {
         self.processor.properties.limits.lds_size
     }
 
+    /// A GPU's place on the PCI bus, such as `0000:03:00.0`.
+    pub fn pci_address(&self) -> Option<&str> {
+        self.processor.properties.pci_address.as_deref()
+    }
+
     /// HIP's number for it, if it is a GPU.
     pub fn ordinal(&self) -> Option<usize> {
         self.processor.gpu().map(Gpu::ordinal)

@@ -155,15 +155,7 @@ impl<K> Function<K> {
 
     /// The address of a `__device__` variable in its module, which must be the size of `T`.
     pub fn global<T>(&self, name: &str) -> Result<DevicePtr<T>> {
-        let (address, size) = self.resolved.module.global(name)?;
-        if size != size_of::<T>() {
-            let (ty, expected) = (std::any::type_name::<T>(), size_of::<T>());
-            bail!(
-                InvalidArgument,
-                "the global `{name}` has {size} bytes, but `{ty}` has {expected}"
-            );
-        }
-        Ok(address.cast())
+        self.resolved.module.global(name)
     }
 
     /// Waits for the work sent to `stream`, and reads a [global](Function::global).

@@ -45,8 +45,12 @@ mod error;
 mod event;
 mod function;
 mod hip;
+#[cfg(feature = "load")]
+pub mod inspect;
 mod launch;
 mod list;
+#[cfg(feature = "load")]
+mod load;
 mod memory;
 mod module;
 mod processor;
@@ -71,6 +75,8 @@ pub use error::{Error, ErrorKind, Rejection, Result};
 pub use event::Event;
 pub use function::Function;
 pub use launch::Launch;
+#[cfg(feature = "load")]
+pub use load::Found;
 pub use memory::{
     Buffer, ConstPtr, DevicePtr, MutPtr, PinnedBuffer, Registration, Slice, SliceMut, View, ViewMut,
 };

@@ -8,6 +8,7 @@ use std::sync::Mutex;
 use registry_formats::target::TargetId;
 
 use crate::cpu::HostModule;
+use crate::dry_run::Globals;
 use crate::error::bail;
 use crate::function::{Callee, Resolved};
 use crate::hip::{Gpu, Handle};
@@ -59,8 +60,7 @@ pub(crate) struct Module {
 enum Contents {
     Hip(&'static Gpu, Handle),
     Cpu(HostModule),
-    /// Each global's address and size.
-    DryRun(HashMap<String, (DevicePtr<c_void>, usize)>),
+    DryRun(Globals),
 }
 
 /// All that is loaded on one processor.
@@ -133,7 +133,7 @@ impl Module {
                 // SAFETY: an `Image` has been checked, by the audit or just now.
                 Contents::Hip(gpu, unsafe { gpu.load_module(bytes, image.version, generic) }?)
             }
-            (Backend::DryRun, Some(bytes), _) => Contents::DryRun(crate::dry_run::globals(bytes)?),
+            (Backend::DryRun, Some(bytes), _) => Contents::DryRun(Globals::new(bytes)),
             (Backend::Cpu, _, Some(module)) => Contents::Cpu(module),
             (Backend::Cpu, _, None) => bail!(NoCode, "{NO_HOST_BUILD}"),
             (_, None, _) => bail!(
@@ -159,8 +159,8 @@ impl Module {
             );
         }
         let callee = match self.contents {
-            // SAFETY: the module is this GPU's, and is never unloaded.
             Contents::Hip(gpu, module) => {
+                // SAFETY: the module is this GPU's, and is never unloaded.
                 Callee::Hip(*gpu, unsafe { gpu.function(module, symbol) }?)
             }
             Contents::Cpu(module) => match module.kernel(symbol) {
@@ -173,8 +173,8 @@ impl Module {
         Ok(Resolved { processor: self.processor, module: self, kernel, entry, callee, phases })
     }
 
-    /// The address and size of a global.
-    pub fn global(&self, name: &str) -> Result<(DevicePtr<c_void>, usize)> {
+    /// The address of a global that is the size of `T`.
+    pub fn global<T>(&self, name: &str) -> Result<DevicePtr<T>> {
         let at = |address: *mut c_void| DevicePtr::at(address.expose_provenance() as u64);
         let found = match &self.contents {
             Contents::Hip(gpu, module) => {
@@ -184,17 +184,18 @@ impl Module {
             Contents::Cpu(module) => {
                 module.variable(name).map(|(address, size)| (at(address.cast()), size))
             }
-            Contents::DryRun(_) if !cfg!(feature = "load") => {
+            Contents::DryRun(globals) => globals.get(name, size_of::<T>())?,
+        };
+        match found {
+            Some((address, size)) if size == size_of::<T>() => Ok(address.cast()),
+            Some((_, size)) => {
+                let (ty, expected) = (std::any::type_name::<T>(), size_of::<T>());
                 bail!(
-                    Unsupported,
-                    "globals in a dry run need the `load` feature of registry-runtime"
+                    InvalidArgument,
+                    "the global `{name}` has {size} bytes, but `{ty}` has {expected}"
                 )
             }
-            Contents::DryRun(globals) => globals.get(name).copied(),
-        };
-        let Some(found) = found else {
-            bail!(NotFound, "{} ({}) has no global `{name}`", self.path, self.target);
-        };
-        Ok(found)
+            None => bail!(NotFound, "{} ({}) has no global `{name}`", self.path, self.target),
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! What generated code calls. None of it is public API.
+//! What generated code and `cargo kernels` call. None of it is public API.
 
 use std::marker::PhantomData;
 
@@ -112,4 +112,10 @@ pub unsafe fn launch<K, const N: usize>(
     let function = kernel.load(stream.device())?;
     // SAFETY: passed on to the caller.
     unsafe { function.launch(stream, launch, args) }
+}
+
+/// The path of the HIP library as it was opened, and its version. It needs no GPU.
+pub fn hip_library() -> Result<(std::path::PathBuf, String)> {
+    let hip = crate::hip::Hip::get()?;
+    Ok((hip.path.clone(), format!("{}.{}.{}", hip.version.0, hip.version.1, hip.patch)))
 }

@@ -30,6 +30,7 @@ pub(crate) struct Properties {
     pub name: String,
     pub target: String,
     pub memory: u64,
+    pub pci_address: Option<String>,
     pub limits: Limits,
 }
 
@@ -84,7 +85,7 @@ impl Properties {
             _ => 64,
         };
         let limits = Limits { block_size: 1024, block: [1024; 3], lds_size: lds_kib * 1024 };
-        Self { name: name.into(), target, memory: 0, limits }
+        Self { name: name.into(), target, memory: 0, pci_address: None, limits }
     }
 }
 

@@ -19,13 +19,17 @@ impl Registry {
     /// of a fatbin, and NULs after PTX, are ignored.
     pub fn find_replacement(&self, name: &str, module: &[u8]) -> Option<&'static Kernel> {
         let releases = self.replacements.get_or_init(|| self.index()).get(name)?;
-        let (bytes, identity): (_, fn(&Original) -> (u64, u64)) = match fatbin_size(module) {
-            Some(size) => (module.get(..size)?, |it| (it.fatbin_size, it.fatbin_hash)),
-            None => (without_trailing_nuls(module), |it| (it.ptx_size, it.ptx_hash)),
+        let fatbin_size = fatbin_size(module);
+        let bytes = match fatbin_size {
+            Some(size) => module.get(..size)?,
+            None => without_trailing_nuls(module),
         };
         let actual_hash = LazyCell::new(|| fnv1a(bytes));
         releases.iter().find_map(|&(original, kernel)| {
-            let (size, hash) = identity(original);
+            let (size, hash) = match fatbin_size {
+                Some(_) => (original.fatbin_size, original.fatbin_hash),
+                None => (original.ptx_size, original.ptx_hash),
+            };
             (size == bytes.len() as u64 && hash == *actual_hash).then_some(kernel)
         })
     }

@@ -45,7 +45,7 @@ pub(crate) struct Row {
     pub args: &'static [Arg],
     pub args_size: usize,
     pub code: &'static [Code],
-    /// Patterns in which `{}` stands for the kernel's symbol.
+    /// Names, and then patterns, in which `{}` stands for the kernel's symbol.
     #[cfg_attr(not(feature = "load"), expect(dead_code))]
     pub phases: &'static [&'static str],
     #[cfg_attr(not(feature = "load"), expect(dead_code))]

@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::fmt;
+use std::path::{Path, PathBuf};
 
 use libloading::Library;
 
@@ -55,6 +56,7 @@ api! {
     fn hipGetDevice(*mut c_int) -> Status;
     fn hipSetDevice(c_int) -> Status;
     fn hipDeviceGetAttribute(*mut c_int, c_int, c_int) -> Status;
+    fn hipDeviceGetPCIBusId(*mut c_char, c_int, c_int) -> Status;
     fn hipDeviceTotalMem(*mut usize, c_int) -> Status;
 
     fn hipMalloc(*mut *mut c_void, usize) -> Status;
@@ -109,6 +111,9 @@ pub(super) use call;
 pub(crate) struct Hip {
     pub(super) api: Api,
     pub version: Version,
+    pub patch: c_int,
+    /// As it was opened.
+    pub path: PathBuf,
 }
 
 /// The version of HIP, which is not always that of ROCm.
@@ -125,7 +130,7 @@ impl Hip {
     /// # Safety
     ///
     /// What `library` exports under HIP's names must be HIP's.
-    pub(super) unsafe fn new(library: Library) -> Result<Self, String> {
+    pub(super) unsafe fn new(library: Library, path: &Path) -> Result<Self, String> {
         // HIP does not survive being unloaded.
         let library = std::mem::ManuallyDrop::new(library);
         // SAFETY: the library stays loaded, and the caller vouches for it.
@@ -133,7 +138,12 @@ impl Hip {
         let mut number = 0;
         // SAFETY: it writes one int, and needs no GPU.
         match unsafe { (api.hipRuntimeGetVersion)(&mut number) } {
-            0 => Ok(Self { api, version: Version(number / 10_000_000, number / 100_000 % 100) }),
+            0 => Ok(Self {
+                api,
+                version: Version(number / 10_000_000, number / 100_000 % 100),
+                patch: number % 100_000,
+                path: path.into(),
+            }),
             status => Err(format!("hipRuntimeGetVersion failed with error {status}")),
         }
     }

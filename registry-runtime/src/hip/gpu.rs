@@ -78,6 +78,7 @@ impl Gpu {
             name: text(0),
             target: text(target_offset),
             memory: memory as u64,
+            pci_address: self.pci_address(),
             limits: Limits {
                 block_size: self.attribute(attribute::MAX_THREADS_PER_BLOCK)?,
                 block: [
@@ -88,6 +89,16 @@ impl Gpu {
                 lds_size: self.attribute(attribute::MAX_SHARED_MEMORY_PER_BLOCK)?,
             },
         })
+    }
+
+    fn pci_address(&self) -> Option<String> {
+        let mut text = [0u8; 64];
+        // SAFETY: it writes no more than the length that it is given.
+        unsafe {
+            call!(self.hip, hipDeviceGetPCIBusId(text.as_mut_ptr().cast(), 63, self.ordinal))
+        }
+        .ok()?;
+        Some(CStr::from_bytes_until_nul(&text).ok()?.to_str().ok()?.into())
     }
 
     fn attribute(&self, attribute: c_int) -> Result<u32> {

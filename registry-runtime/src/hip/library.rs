@@ -34,7 +34,7 @@ impl Hip {
 fn search() -> Result<Hip> {
     let variable = |name: &str| std::env::var_os(name).filter(|value| !value.is_empty());
     if let Some(path) = variable(OVERRIDE).map(PathBuf::from) {
-        return adopt(open(&path), i32::MAX).map_err(|reason| {
+        return adopt(open(&path), &path, i32::MAX).map_err(|reason| {
             Error::new(
                 ErrorKind::NoLibrary,
                 format!("cannot use the library that {OVERRIDE} names"),
@@ -43,16 +43,17 @@ fn search() -> Result<Hip> {
         });
     }
     // A second copy of HIP in one process would know nothing of the first one's streams.
-    let loaded = names(OS).iter().filter_map(|name| Some((name.into(), Ok(already_loaded(name)?))));
+    let loaded =
+        names(OS).iter().filter_map(|name| Some((PathBuf::from(name), Ok(already_loaded(name)?))));
     let on_disk = candidates(OS, variable).into_iter().map(|path| {
         let library = open(&path);
         (path, library)
     });
     let mut rejections = Vec::new();
     for (path, library) in loaded.chain(on_disk) {
-        match adopt(library, NEWEST) {
+        match adopt(library, &path, NEWEST) {
             Ok(hip) => return Ok(hip),
-            Err(reason) => rejections.push(Rejection::new(Path::display(&path), reason)),
+            Err(reason) => rejections.push(Rejection::new(path.display(), reason)),
         }
     }
     let remedy = if OS == "windows" { "AMD's display driver" } else { "ROCm's HIP runtime" };
@@ -60,11 +61,15 @@ fn search() -> Result<Hip> {
     Err(Error::new(ErrorKind::NoLibrary, message).with_rejections(rejections))
 }
 
-fn adopt(library: Result<Library, libloading::Error>, newest: i32) -> Result<Hip, String> {
+fn adopt(
+    library: Result<Library, libloading::Error>,
+    path: &Path,
+    newest: i32,
+) -> Result<Hip, String> {
     // The source is the system's own message, which names a missing dependency.
     let library = library.map_err(|error| error.source().unwrap_or(&error).to_string())?;
     // SAFETY: the library has HIP's file name, or the user named it as HIP.
-    let hip = unsafe { Hip::new(library) }?;
+    let hip = unsafe { Hip::new(library, path) }?;
     match hip.version {
         version if version.0 < OLDEST => Err(format!("{version} is older than HIP {OLDEST}")),
         version if version.0 > newest => {
