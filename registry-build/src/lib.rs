@@ -1,8 +1,62 @@
 //! Audits GPU binaries against `Cargo.toml` and `kernels.lock`, from a build script.
+//!
+//! ```no_run
+//! // in `main` of build.rs
+//! registry_build::audit();
+//! ```
+//!
+//! `registry_runtime::kernel_registry!()` then turns what was audited into typed launch functions.
+//!
+//! The `cpu` feature also compiles HIP sources for the host, for `Device::cpu()`.
 
 #![deny(unsafe_code)]
 
+mod audit;
+mod changes;
+mod check;
 #[doc(hidden)]
 pub mod compile;
+mod context;
+mod demangle;
+mod drift;
 #[doc(hidden)]
 pub mod evidence;
+mod files;
+mod finding;
+mod handover;
+mod lock;
+mod manifest;
+mod observe;
+mod report;
+
+pub use audit::Audit;
+pub use finding::{Finding, Severity};
+pub use report::{Error, Report};
+
+/// What `cargo kernels` shares with the audit. Not part of the stable API.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::changes::{Change, ChangeKind, KernelSummary, Summary};
+    pub use crate::check::{plain_args, suggested_args};
+    pub use crate::context::{Check, Purpose};
+    pub use crate::demangle::{demangle, function_name, qualified_name};
+    pub use crate::files::{glob_matches, write_atomically};
+    pub use crate::lock::{FILE_NAME as LOCK_FILE, Lock, layout};
+    pub use crate::manifest::can_name_kernel;
+    pub use crate::observe::symbol_matches;
+    pub use crate::report::Details;
+}
+
+/// Audits the package that is being built, and fails the build if anything is wrong.
+///
+/// This tells Cargo which files to watch, which ends its default of running the build script after
+/// any change. Other code in the same script must print its own `cargo::rerun-if-changed` lines.
+pub fn audit() {
+    match Audit::from_env().and_then(|audit| audit.run()) {
+        Ok(report) => report.emit(),
+        Err(error) => {
+            eprintln!("error: {error}");
+            std::process::exit(1);
+        }
+    }
+}

@@ -51,6 +51,8 @@ pub struct Kernel {
     pub name: String,
     /// Whether it was declared with `symbols`, so that the caller chooses a member.
     pub family: bool,
+    /// Whether it gets a launch function, as there is no member, variant or file to choose.
+    pub launches_directly: bool,
     /// Every explicit argument, skipped ones too.
     pub args: Vec<Arg>,
     /// Its code, once for each member, target and variant.
@@ -145,8 +147,34 @@ impl Record {
         toml::from_str(text).map_err(|error| error.message().to_owned())
     }
 
+    /// The `version` of a record of any release, which is always its first line.
+    pub fn version_of(text: &str) -> Option<&str> {
+        text.lines().next()?.strip_prefix("version = \"")?.strip_suffix('"')
+    }
+
     /// The text to store.
     pub fn to_text(&self) -> String {
         toml::to_string(self).expect("a record holds only what TOML can")
     }
+}
+
+/// The name of the static that holds the row of the kernel `name`: `VECTOR_ADD` for `vectorAdd`.
+pub fn static_name(name: &str) -> String {
+    let upper = snake_case(name).to_ascii_uppercase();
+    // The launch function has the kernel's own name.
+    if upper == name { upper + "_KERNEL" } else { upper }
+}
+
+/// `vector_add` for `vectorAdd`.
+pub fn snake_case(name: &str) -> String {
+    let mut snake = String::new();
+    let mut after_lower_case = false;
+    for c in name.chars() {
+        if after_lower_case && c.is_ascii_uppercase() {
+            snake.push('_');
+        }
+        after_lower_case = c.is_ascii_lowercase();
+        snake.push(c.to_ascii_lowercase());
+    }
+    snake
 }

@@ -1,0 +1,200 @@
+//! Edits to `Cargo.toml` that leave the rest of it as it was written.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use registry_build::internal::{can_name_kernel, demangle, function_name, glob_matches, qualified_name, symbol_matches};
+use registry_formats::pattern;
+use registry_formats::record::{snake_case, static_name};
+use registry_formats::text::printable;
+use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value};
+
+use super::candidates::{Candidate, FILLER};
+use crate::package::Package;
+use crate::{Failure, output};
+
+const TABLE: [&str; 3] = ["package", "metadata", "kernel-registry"];
+const LINE_WIDTH: usize = 100;
+/// A name that is made of template arguments stops being a help beyond this.
+const LONGEST_KEY: usize = 60;
+
+pub struct Manifest {
+    path: PathBuf,
+    document: DocumentMut,
+    has_byte_order_mark: bool,
+    has_crlf: bool,
+}
+
+impl Manifest {
+    pub fn read(package: &Package) -> Result<Self, Failure> {
+        let path = package.manifest_path.clone();
+        let text = fs::read_to_string(&path).map_err(|error| Failure::at(&path, error))?;
+        let unmarked = text.strip_prefix('\u{feff}');
+        let document = unmarked.unwrap_or(&text).parse().map_err(|error| Failure::at(&path, error))?;
+        Ok(Self { path, document, has_byte_order_mark: unmarked.is_some(), has_crlf: text.contains("\r\n") })
+    }
+
+    pub fn text(&self) -> String {
+        let mark = if self.has_byte_order_mark { "\u{feff}" } else { "" };
+        let text = format!("{mark}{}", self.document);
+        if self.has_crlf { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text }
+    }
+
+    pub fn build_script(&self) -> &str {
+        let build = self.document.get("package").and_then(|package| package.get("build"));
+        build.and_then(Item::as_str).unwrap_or("build.rs")
+    }
+
+    /// Adds the two crates where they are missing, and says what it did.
+    pub fn add_dependencies(&mut self) -> Vec<String> {
+        let mut notes = Vec::new();
+        for (section, name) in [("dependencies", "registry-runtime"), ("build-dependencies", "registry-build")] {
+            let Ok(table) = self.table(&[section]) else { continue };
+            let is_it = |(key, item): (&str, &Item)| item.get("package").and_then(Item::as_str).unwrap_or(key) == name;
+            if !table.iter().any(is_it) {
+                let dependency = dependency(name);
+                notes.push(format!("added `{name} = {dependency}` to [{section}]"));
+                table.insert(name, dependency.into());
+            }
+        }
+        notes
+    }
+
+    /// Makes `objects` include the file at `path`.
+    pub fn add_object(&mut self, path: &str) -> Result<(), Failure> {
+        let objects = self.list("objects")?;
+        if !objects.iter().filter_map(Value::as_str).any(|glob| glob_matches(glob, path)) {
+            push(objects, &pattern::escape(path));
+        }
+        Ok(())
+    }
+
+    /// Declares the kernels that are not declared yet, and returns their keys.
+    pub fn add_kernels(&mut self, mut kernels: Vec<Candidate>) -> Result<Vec<String>, Failure> {
+        let table = self.table(&[&TABLE[..], &["kernels"]].concat())?;
+        let declared: Vec<String> = table.iter().flat_map(declared_symbols).collect();
+        kernels.retain(|kernel| !declared.iter().any(|name| symbol_matches(name, &kernel.symbol)));
+
+        let keys = choose_keys(&kernels, table.iter().map(|(key, _)| key));
+        for (key, kernel) in keys.iter().zip(&kernels) {
+            table.insert(key, entry(key, kernel).into());
+        }
+        for name in kernels.iter().flat_map(|kernel| &kernel.structs) {
+            let structs = self.list("structs")?;
+            if structs.iter().all(|listed| listed.as_str() != Some(name)) {
+                push(structs, name);
+            }
+        }
+        Ok(keys)
+    }
+
+    /// The table at `keys`, which is made if it is not there.
+    fn table(&mut self, keys: &[&str]) -> Result<&mut dyn TableLike, Failure> {
+        let mut table: &mut dyn TableLike = self.document.as_table_mut();
+        for key in keys {
+            let mut new = Table::new();
+            new.set_implicit(true);
+            if !table.contains_key(key) {
+                table.insert(key, new.into());
+            }
+            let item = table.get_mut(key).and_then(Item::as_table_like_mut);
+            table = item.ok_or_else(|| Failure::at(&self.path, format_args!("`{key}` must be a table")))?;
+        }
+        Ok(table)
+    }
+
+    fn list(&mut self, key: &str) -> Result<&mut Array, Failure> {
+        let not_a_list = Failure::at(&self.path, format_args!("`{key}` must be a list in `[` and `]`"));
+        self.table(&TABLE)?.entry(key).or_insert(Array::new().into()).as_array_mut().ok_or(not_a_list)
+    }
+}
+
+/// The libraries that belong with this command: those beside its source, if that is still there.
+fn dependency(name: &str) -> Value {
+    let version = env!("CARGO_PKG_VERSION");
+    let beside = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(name);
+    if !beside.join("Cargo.toml").exists() {
+        return version.into();
+    }
+    InlineTable::from_iter([("version", version.to_owned()), ("path", output::path(&beside))]).into()
+}
+
+/// Adds to a list in the manner of its last item.
+fn push(list: &mut Array, text: &str) {
+    let before_last = list.iter().last().and_then(|last| last.decor().prefix()?.as_str());
+    match before_last.and_then(|before| before.rsplit_once('\n')) {
+        Some((_, indent)) => {
+            // A comment after the last item is kept as the list's trailing text.
+            let trailing = list.trailing().as_str().unwrap_or_default();
+            let (comment, closing) = trailing.rsplit_once('\n').unwrap_or(("", trailing));
+            let (prefix, closing) = (format!("{comment}\n{indent}"), format!("\n{closing}"));
+            list.push_formatted(Value::from(text).decorated(prefix, ""));
+            list.set_trailing(closing);
+            list.set_trailing_comma(true);
+        }
+        None => list.push(text),
+    }
+}
+
+fn declared_symbols((key, kernel): (&str, &Item)) -> Vec<String> {
+    match kernel.get("symbols").and_then(Item::as_array) {
+        Some(patterns) => patterns.iter().filter_map(Value::as_str).map(str::to_owned).collect(),
+        None => vec![kernel.get("symbol").and_then(Item::as_str).unwrap_or(key).to_owned()],
+    }
+}
+
+fn entry(key: &str, kernel: &Candidate) -> Table {
+    let mut table = Table::new();
+    if let Some(signature) = demangle(&kernel.symbol) {
+        table.decor_mut().set_prefix(format!("\n# {}\n", printable(&signature)));
+    }
+    if key != kernel.symbol {
+        table.insert("symbol", kernel.symbol.as_str().into());
+    }
+    if kernel.has_fillers {
+        table.insert("skip-args", Array::from_iter([FILLER]).into());
+    }
+    let mut args = Array::from_iter(&kernel.args);
+    if "args = ".len() + args.to_string().len() > LINE_WIDTH {
+        args.iter_mut().for_each(|arg| arg.decor_mut().set_prefix("\n    "));
+        args.set_trailing_comma(true);
+        args.set_trailing("\n");
+    }
+    table.insert("args", args.into());
+    table
+}
+
+/// A function's own name; with its template arguments where it has namesakes; then with a number.
+fn choose_keys<'a>(kernels: &[Candidate], taken: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let names: Vec<String> = kernels.iter().map(|k| qualified_name(&k.symbol).unwrap_or(k.symbol.clone())).collect();
+    let mut taken: HashSet<String> = taken.chain(["registry"]).map(static_name).collect();
+    let (mut seen, mut shared) = (HashSet::new(), HashSet::new());
+    for function in names.iter().map(|name| function_name(name)) {
+        if !seen.insert(function) {
+            shared.insert(function);
+        }
+    }
+    let choose = |name: &String| {
+        let function = function_name(name);
+        let arguments = name.split_once('<').filter(|_| shared.contains(function)).map_or("", |(_, rest)| rest);
+        let mut stem = words(function).collect::<Vec<_>>().join("_");
+        for word in arguments.split(['<', ',', '>']).flat_map(|a| words(a.rsplit("::").next().unwrap_or(a))) {
+            if stem.len() + word.len() >= LONGEST_KEY {
+                break;
+            }
+            stem = format!("{stem}_{word}");
+        }
+        if !can_name_kernel(&stem) {
+            stem = format!("kernel_{stem}");
+        }
+        let numbered = (2..).map(|number| format!("{stem}_{number}"));
+        let mut keys = std::iter::once(stem.clone()).chain(numbered);
+        keys.find(|key| taken.insert(static_name(key))).expect("there is no last number")
+    };
+    names.iter().map(choose).collect()
+}
+
+fn words(text: &str) -> impl Iterator<Item = String> {
+    text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).map(snake_case)
+}

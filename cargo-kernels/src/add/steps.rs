@@ -1,0 +1,85 @@
+//! What is left for the user to do after `add`.
+
+use std::fs;
+use std::path::Path;
+
+use registry_build::Report;
+use registry_formats::declaration::{ArgType, Scalar};
+use registry_formats::record::{Kernel, Record};
+use registry_formats::target::TargetId;
+
+use crate::output::style::HEADING;
+use crate::package::Package;
+use crate::{files, output};
+
+pub fn text(package: &Package, build_script: &Path, report: &Report, added: &[String]) -> String {
+    let mentions = |path: &Path, word| fs::read_to_string(path).is_ok_and(|text| text.contains(word));
+    let mut text = String::new();
+    if !mentions(build_script, "registry_build") {
+        let script = output::path(build_script);
+        text += &format!("\n{HEADING}Add this line to `main` in {script}:{HEADING:#}\n\n    registry_build::audit();\n");
+    }
+
+    let sources = files::walk(&package.root().join("src")).unwrap_or_default();
+    let record = &report.details().record;
+    let first = record.kernels.iter().find(|kernel| added.first() == Some(&kernel.name));
+    if let Some(program) = first.and_then(|kernel| program(record, kernel))
+        && !sources.iter().any(|source| mentions(source, "kernel_registry!"))
+    {
+        text += &format!("\n{HEADING}Put this in src/main.rs, and try it with `cargo run`:{HEADING:#}\n\n");
+        text.extend(program.lines().map(|line| format!("    {line}").trim_end().to_owned() + "\n"));
+    }
+    text
+}
+
+/// A program that launches `kernel` where nothing runs, so that any arguments will do.
+fn program(record: &Record, kernel: &Kernel) -> Option<String> {
+    let code = kernel.code.first()?;
+    let target: TargetId = record.objects[code.object].target.parse().ok()?;
+    let gpu = if target.is_generic() { target.settings().first()?.processor().to_string() } else { target.to_string() };
+    let block = code.entry.required_block.unwrap_or([code.entry.max_block_size.min(64), 1, 1]);
+    let args = kernel.args.iter().filter_map(|arg| Some(format!("            {}, // {}\n", zero(arg.ty.as_ref()?), arg.name)));
+    let (name, args) = (&kernel.name, args.collect::<String>());
+    Some(format!(
+        r#"mod kernels {{
+    registry_runtime::kernel_registry!();
+}}
+
+fn main() -> registry_runtime::Result<()> {{
+    // On a GPU: Device::open(0)?
+    let device = registry_runtime::Device::dry_run("{gpu}")?;
+    let stream = device.stream()?;
+    // SAFETY: a dry run runs nothing.
+    unsafe {{
+        kernels::{name}(
+            &stream,
+            registry_runtime::Launch::new([1, 1, 1], {block:?}),
+{args}        )?;
+    }}
+    println!("{{:?}}", device.take_launches());
+    Ok(())
+}}"#
+    ))
+}
+
+fn zero(ty: &ArgType) -> String {
+    match ty {
+        ArgType::Scalar(Scalar::Bool) => "false".into(),
+        ArgType::Scalar(Scalar::F32 | Scalar::F64) => "0.0".into(),
+        ArgType::Scalar(_) => "0".into(),
+        ArgType::Array(element, count) => format!("[{}; {count}]", zero(element)),
+        ArgType::Pointer { pointee, .. } => format!("registry_runtime::DevicePtr::<{}>::null()", rust_type(pointee)),
+        ArgType::Void | ArgType::Named(_) => "Default::default()".into(),
+    }
+}
+
+fn rust_type(ty: &ArgType) -> String {
+    match ty {
+        ArgType::Scalar(scalar) => scalar.name().into(),
+        ArgType::Array(element, count) => format!("[{}; {count}]", rust_type(element)),
+        ArgType::Pointer { pointee, .. } => format!("registry_runtime::DevicePtr<{}>", rust_type(pointee)),
+        ArgType::Void => "std::ffi::c_void".into(),
+        ArgType::Named(path) if path.contains("::") => path.clone(),
+        ArgType::Named(name) => format!("kernels::{name}"),
+    }
+}

@@ -1,0 +1,92 @@
+//! `cargo kernels audit`.
+
+mod kernels;
+
+use registry_build::internal::Purpose;
+use registry_build::{Report, Severity};
+use serde::Serialize;
+
+use crate::output::csv::Csv;
+use crate::output::style::{BAD, GOOD};
+use crate::output::{self, CheckFormat, findings};
+use crate::package::{self, Package, Selection};
+use crate::{Failure, Outcome};
+
+/// Check a crate's kernels against its binaries and kernels.lock, as a build does
+///
+/// Unlike a build, this reads every binary whole and trusts no timestamp. It also checks that
+/// `cargo package` would include all that the build needs. It shows what each argument was checked
+/// against, and what could not be checked.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  cargo kernels audit                               this package
+  cargo kernels audit --workspace --format csv      one row for each check, for CI")]
+pub struct Args {
+    /// How to report
+    #[arg(long, value_enum, default_value_t)]
+    format: CheckFormat,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    version: u32,
+    package: &'a str,
+    passed: bool,
+    findings: Vec<findings::Row<'a>>,
+    kernels: Vec<kernels::Kernel<'a>>,
+}
+
+pub fn run(args: Args) -> Result<Outcome, Failure> {
+    let packages = args.selection.packages()?;
+    let (mut csv, mut passed) = (Csv::new(), true);
+    for package in &packages {
+        // What is never published can do without a whole package.
+        let severity = if package.can_be_published() { Severity::Error } else { Severity::Warning };
+        let report = package::run(&package.audit(Purpose::Audit).packaged(package.packaged_files()?, severity))?;
+        passed &= report.passed();
+        match args.format {
+            CheckFormat::Text => print_text(package, &report)?,
+            CheckFormat::Json => output::print_json(&Json {
+                version: 1,
+                package: &package.name,
+                passed: report.passed(),
+                findings: findings::rows(&report),
+                kernels: kernels::of(&report),
+            })?,
+            CheckFormat::Csv if packages.len() == 1 => add_rows(&mut csv, "", &report),
+            CheckFormat::Csv => add_rows(&mut csv, &format!("{}: ", package.name), &report),
+        }
+    }
+    if args.format == CheckFormat::Csv {
+        csv.print()?;
+    }
+    Ok(Outcome::of_check(passed))
+}
+
+fn print_text(package: &Package, report: &Report) -> Result<(), Failure> {
+    let (name, kernels) = (&package.name, kernels::of(report));
+    output::print(&kernels.iter().map(kernels::Kernel::text).collect::<String>())?;
+    findings::eprint(report);
+    if report.passed() {
+        return output::print(&format!("{GOOD}ok{GOOD:#}: {name} has {}, as declared\n", output::count(kernels.len(), "kernel")));
+    }
+    output::eprint(&format!("{BAD}error{BAD:#}: the audit of {name} failed with {}\n", findings::error_count(report)));
+    Ok(())
+}
+
+fn add_rows(csv: &mut Csv, prefix: &str, report: &Report) {
+    for check in &report.details().passed {
+        csv.row(check.topic, &format!("{prefix}{}", check.case), &check.expected, &check.observed, true);
+    }
+    for finding in report.findings() {
+        let one_line = |text: &Option<String>| text.as_deref().unwrap_or_default().replace('\n', " ");
+        let (case, passed) = match finding.severity {
+            Severity::Error => (format!("{prefix}{}", finding.message), false),
+            other => (format!("{prefix}{other}: {}", finding.message), true),
+        };
+        csv.row(finding.code, &case, &one_line(&finding.expected), &one_line(&finding.found), passed);
+    }
+}

@@ -1,0 +1,58 @@
+//! The audit's findings, for people and for programs.
+
+use registry_build::{Finding, Report, Severity};
+use serde::Serialize;
+
+use super::style::{BAD, DIM, HEADING, WARNING};
+
+/// A finding in JSON.
+#[derive(Serialize)]
+pub struct Row<'a> {
+    code: &'a str,
+    severity: String,
+    message: &'a str,
+    line: usize,
+    column: usize,
+    expected: Option<&'a str>,
+    found: Option<&'a str>,
+    fix: &'a str,
+}
+
+pub fn rows(report: &Report) -> Vec<Row<'_>> {
+    report.findings().iter().map(Row::new).collect()
+}
+
+impl<'a> Row<'a> {
+    fn new(finding: &'a Finding) -> Self {
+        Self {
+            code: finding.code,
+            severity: finding.severity.to_string(),
+            message: &finding.message,
+            line: finding.line,
+            column: finding.column,
+            expected: finding.expected.as_deref(),
+            found: finding.found.as_deref(),
+            fix: &finding.fix,
+        }
+    }
+}
+
+/// Writes each finding to standard error, as a build shows it.
+pub fn eprint(report: &Report) {
+    for finding in report.findings() {
+        let colour = match finding.severity {
+            Severity::Error => BAD,
+            Severity::Warning => WARNING,
+            _ => DIM,
+        };
+        let text = finding.to_string();
+        let (title, body) = text.split_once('\n').unwrap_or((&text, ""));
+        let (label, message) = title.split_once(": ").unwrap_or((title, ""));
+        super::eprint(&format!("{colour}{label}{colour:#}{HEADING}: {message}{HEADING:#}\n{body}\n\n"));
+    }
+}
+
+/// `2 errors`.
+pub fn error_count(report: &Report) -> String {
+    super::count(report.findings().iter().filter(|f| f.severity == Severity::Error).count(), "error")
+}

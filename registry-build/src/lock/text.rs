@@ -1,0 +1,168 @@
+//! The lock as text: one canonical form out, and anything that people save in.
+
+use std::fmt::Write;
+
+use toml::de::{DeTable, Deserializer};
+use toml::{Table, Value};
+
+use super::{Lock, VERSION};
+use crate::Error;
+
+const HEADER: &str = "# Written by `cargo kernels`. Commit this file, and do not edit it.";
+const RESTORE: &str =
+    "restore it from version control, or delete it and run `cargo kernels accept`";
+
+/// Lists of tables that get one line an item, where TOML's default would take five or more.
+const INLINE_LISTS: &[&str] = &["args", "entries", "fields", "outputs"];
+
+impl Lock {
+    /// Reads a lock of any format up to this release's.
+    pub fn parse(text: &str) -> Result<Self, Error> {
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        if let Some(index) = text.lines().position(|line| line.starts_with("<<<<<<<")) {
+            return Err(Error::new(
+                format!("line {} is a merge conflict marker", index + 1),
+                "take either side of the merge, then run `cargo kernels accept`",
+            ));
+        }
+        let damaged = |error: toml::de::Error| {
+            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            let line = before.matches('\n').count() + 1;
+            Error::new(format!("line {line}: {}", error.message()), RESTORE)
+        };
+        let document = DeTable::parse(text).map_err(damaged)?;
+        let version = document.get_ref().get("version").and_then(|v| v.get_ref().as_integer());
+        match version.and_then(|version| version.as_str().parse::<i64>().ok()) {
+            Some(1..=VERSION) => {}
+            Some(newer) if newer > VERSION => {
+                return Err(Error::new(
+                    format!("it has format {newer}, and this release reads up to {VERSION}"),
+                    "update `registry-build` and `cargo-kernels`",
+                ));
+            }
+            _ if text.trim().is_empty() => return Err(Error::new("it is empty", RESTORE)),
+            _ => return Err(Error::new("it has no valid `version`", RESTORE)),
+        }
+        let mut lock: Self =
+            serde::Deserialize::deserialize(Deserializer::from(document)).map_err(damaged)?;
+        lock.check_digests().map_err(|cause| Error::new(cause, RESTORE))?;
+        Ok(lock)
+    }
+
+    /// Brings every digest to the form that is written, so that they compare as text.
+    fn check_digests(&mut self) -> Result<(), String> {
+        let mut digests: Vec<(&mut String, usize)> = Vec::new();
+        digests.extend(self.objects.iter_mut().map(|object| (&mut object.sha256, 64)));
+        for prebuilt in self.sources.values_mut() {
+            digests.extend(prebuilt.input_sha256.values_mut().map(|digest| (digest, 64)));
+            digests.extend(prebuilt.outputs.iter_mut().map(|output| (&mut output.sha256, 64)));
+        }
+        for release in self.libraries.values_mut().flat_map(|library| &mut library.releases) {
+            digests.push((&mut release.sha256, 64));
+            for module in &mut release.modules {
+                digests.push((&mut module.fatbin_sha256, 64));
+                digests.push((&mut module.fatbin_fnv1a64, 16));
+                digests.push((&mut module.ptx_fnv1a64, 16));
+            }
+        }
+        for (digest, digits) in digests {
+            let lower = digest.to_ascii_lowercase();
+            let bare = lower.strip_prefix("0x").unwrap_or(&lower);
+            if bare.len() != digits || !bare.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+                return Err(format!("`{digest}` is not a digest of {digits} hexadecimal digits"));
+            }
+            *digest = bare.to_owned();
+        }
+        Ok(())
+    }
+
+    /// The canonical text: keys sorted, and nothing that depends on the machine.
+    pub(crate) fn to_text(&self) -> String {
+        let table = Table::try_from(self.without_transient_objects())
+            .expect("a lock holds only what TOML can");
+        let mut text = format!("{HEADER}\nversion = {VERSION}\n");
+        write_table(&mut text, "", &table);
+        text
+    }
+}
+
+/// Writes the plain values of `table`, then its sections. `prefix` is empty or ends in a dot.
+fn write_table(out: &mut String, prefix: &str, table: &Table) {
+    let (sections, plain): (Vec<_>, Vec<_>) =
+        sorted(table).into_iter().partition(|(key, value)| is_section(key, value));
+    for (key, value) in plain {
+        let _ = match value {
+            Value::Array(items) if items.is_empty() => Ok(()),
+            Value::Array(items) if items.len() > 1 || items[0].is_table() => {
+                let lines: String =
+                    items.iter().map(|item| format!("    {},\n", inline(item))).collect();
+                writeln!(out, "{} = [\n{lines}]", quoted_key(key))
+            }
+            _ => writeln!(out, "{} = {}", quoted_key(key), inline(value)),
+        };
+    }
+    for (key, value) in sections {
+        let path = format!("{prefix}{}", quoted_key(key));
+        let prefix = format!("{path}.");
+        if let Value::Table(table) = value {
+            if table.iter().any(|(key, value)| !is_section(key, value)) {
+                let _ = writeln!(out, "\n[{path}]");
+            }
+            write_table(out, &prefix, table);
+        }
+        for table in value.as_array().into_iter().flatten().filter_map(Value::as_table) {
+            let _ = writeln!(out, "\n[[{path}]]");
+            write_table(out, &prefix, table);
+        }
+    }
+}
+
+fn is_section(key: &str, value: &Value) -> bool {
+    match value {
+        Value::Array(items) => {
+            !items.is_empty() && items.iter().all(Value::is_table) && !INLINE_LISTS.contains(&key)
+        }
+        other => other.is_table(),
+    }
+}
+
+/// Sorted here, because another crate may have turned on toml's `preserve_order`.
+fn sorted(table: &Table) -> Vec<(&String, &Value)> {
+    let mut entries: Vec<_> = table.iter().collect();
+    entries.sort_by_key(|(key, _)| *key);
+    entries
+}
+
+fn inline(value: &Value) -> String {
+    match value {
+        Value::Table(table) => {
+            let pair =
+                |(key, value): (&String, _)| format!("{} = {}", quoted_key(key), inline(value));
+            format!("{{ {} }}", sorted(table).into_iter().map(pair).collect::<Vec<_>>().join(", "))
+        }
+        Value::Array(items) => {
+            format!("[{}]", items.iter().map(inline).collect::<Vec<_>>().join(", "))
+        }
+        Value::String(text) => quoted(text),
+        other => other.to_string(),
+    }
+}
+
+fn quoted_key(key: &str) -> String {
+    let is_bare =
+        !key.is_empty() && key.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-".contains(&b));
+    if is_bare { key.to_owned() } else { quoted(key) }
+}
+
+/// Always on one line, so that a change of line endings cannot change a name.
+fn quoted(text: &str) -> String {
+    let mut out = String::from('"');
+    for c in text.chars() {
+        match c {
+            '"' | '\\' => out.extend(['\\', c]),
+            _ if c.is_control() => out.push_str(&format!("\\u{:04X}", u32::from(c))),
+            _ => out.push(c),
+        }
+    }
+    out + "\""
+}

@@ -1,0 +1,181 @@
+//! The manifest's keys.
+
+use registry_formats::declaration::{Factor, Product, is_identifier};
+use registry_formats::record::SafeLaunch;
+use registry_formats::target::TargetId;
+use registry_formats::text::closest;
+use toml::de::DeTable;
+
+use super::table::{FromValue, Table, Value, invalid, parsed};
+use super::{Arg, At, Cpu, Kernel, Library, Manifest, Sources, Symbols, Variant, rules};
+use crate::Error;
+use crate::finding::Finding;
+
+const TABLE: &str = "kernel-registry";
+
+/// Reads the text of a `Cargo.toml`; `None` after findings.
+pub(crate) fn read(text: &str, findings: &mut Vec<Finding>) -> Result<Option<Manifest>, Error> {
+    let document = DeTable::parse(text)
+        .map_err(|error| Error::new(error.to_string().trim_end(), "make it valid TOML"))?;
+    let document = document.get_ref();
+    let metadata = document.get("package").and_then(|package| package.get_ref().get("metadata"));
+    let metadata = metadata.and_then(|metadata| metadata.get_ref().as_table());
+    let Some((key, value)) = metadata.and_then(|metadata| metadata.get_key_value(TABLE)) else {
+        let others = metadata.into_iter().flat_map(|table| table.keys());
+        let fix = match closest(TABLE, others.map(|key| key.get_ref().as_ref())) {
+            Some(misspelt) => format!("rename `[package.metadata.{misspelt}]`"),
+            None => "`cargo kernels add FILE` writes one; a workspace's is not inherited".into(),
+        };
+        return Err(Error::new(format!("it has no `[package.metadata.{TABLE}]` table"), fix));
+    };
+
+    let manifest = Table::read(TABLE, value, findings, |table| Manifest {
+        span: key.span(),
+        objects: table.get_or_default("objects"),
+        targets: table.get_or_default("targets"),
+        kernels: table.each("kernels", kernel),
+        libraries: table.each("libraries", library),
+        sources: table.each("sources", sources),
+        variants: table.each("variants", variant),
+        structs: table.get_or_default("structs"),
+        lock: table.get("lock").unwrap_or(true),
+    });
+    // A value that was refused would look like a missing one to the rules.
+    if let (Some(manifest), true) = (&manifest, findings.is_empty()) {
+        rules::check(manifest, findings);
+    }
+    Ok(manifest.filter(|_| findings.is_empty()))
+}
+
+fn kernel(name: At<String>, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Kernel> {
+    Table::read(&name.clone(), value, findings, |table| Kernel {
+        symbols: symbols(&name, table),
+        name,
+        args: table.get("args"),
+        skip_args: table.get_or_default("skip-args"),
+        objects: table.get("objects"),
+        targets: table.get("targets"),
+        replaces: table.get("replaces"),
+        phases: table.get_or_default("phases"),
+        optional_phases: table.get_or_default("optional-phases"),
+        allow: table.get_or_default("allow"),
+        embed: table.get("embed"),
+        launch: table.get("launch"),
+        assume_safe: table.get("unsafe-assume-safe"),
+    })
+}
+
+fn symbols(name: &At<String>, table: &mut Table<'_, '_>) -> Symbols {
+    let one: Option<At<String>> = table.get("symbol");
+    let Some(family) = table.get("symbols") else {
+        return Symbols::One(one.unwrap_or_else(|| name.clone()));
+    };
+    if let Some(one) = one {
+        table.findings.push(
+            rules::conflict(&one.span, format!("`{name}` has both `symbol` and `symbols`"))
+                .fix("keep `symbol` for one kernel, or `symbols` for a family"),
+        );
+    }
+    Symbols::Family(family)
+}
+
+fn library(name: At<String>, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Library> {
+    Table::read(&name.clone(), value, findings, |table| Library {
+        name,
+        paths: table.get_or_default("paths"),
+        env: table.get("env"),
+        ptx_hashes: table.get_or_default("ptx-hashes"),
+        optional: table.get_or_default("optional"),
+    })
+}
+
+fn sources(name: At<String>, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Sources> {
+    Table::read(&name.clone(), value, findings, |table| Sources {
+        name,
+        files: table.get_or_default("files"),
+        flags: table.get_or_default("flags"),
+        code_object_version: code_object_version(table),
+        prebuilt: table.get("prebuilt"),
+        cpu: table.get("cpu"),
+        link: table.get_or_default("link"),
+        keep_intermediates: table.get_or_default("keep-intermediates"),
+    })
+}
+
+fn code_object_version(table: &mut Table<'_, '_>) -> Option<u8> {
+    let version: At<u32> = table.get("code-object-version")?;
+    let supported = u8::try_from(version.value).ok().filter(|version| (4..=6).contains(version));
+    if supported.is_none() {
+        table.findings.push(
+            invalid(&version.span, format!("code object version {version} cannot be compiled"))
+                .fix("use 4 for the oldest HIP 5, 6 for generic targets, and otherwise 5"),
+        );
+    }
+    supported
+}
+
+fn variant(name: At<String>, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Variant> {
+    Some(Variant { objects: FromValue::from_value(&name, value, findings)?, name })
+}
+
+impl FromValue for TargetId {
+    fn from_value(key: &str, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Self> {
+        parsed(key, value, findings, |text| text.parse::<Self>().map_err(|error| error.to_string()))
+    }
+}
+
+impl FromValue for Arg {
+    fn from_value(key: &str, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Self> {
+        parsed(key, value, findings, |text| match text.split_once(':') {
+            Some((name, ty)) if is_identifier(name.trim()) && !ty.starts_with(':') => {
+                Ok(Self { name: name.trim().to_owned(), ty: ty.parse()? })
+            }
+            _ => Err("write an argument as in Rust: `name: Type`".to_owned()),
+        })
+    }
+}
+
+impl FromValue for Product {
+    fn from_value(key: &str, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Self> {
+        if value.get_ref().is_integer() {
+            let number = u32::from_value(key, value, findings)?;
+            return Some(Self(vec![Factor::Literal(number.into())]));
+        }
+        parsed(key, value, findings, str::parse)
+    }
+}
+
+impl FromValue for Cpu {
+    fn from_value(key: &str, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Self> {
+        Some(match value.get_ref().as_str() {
+            Some(feature) => Self::WithFeature(feature.to_owned()),
+            None if bool::from_value(key, value, findings)? => Self::Always,
+            None => Self::Never,
+        })
+    }
+}
+
+impl FromValue for SafeLaunch {
+    fn from_value(key: &str, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Self> {
+        let (threads, sizes, dynamic_lds) = Table::read(key, value, findings, |table| {
+            // A missing list is reported below as an empty one; a bad one has been reported.
+            let threads: Option<Vec<Product>> =
+                table.get("threads").or_else(|| (!table.has("threads")).then(Vec::new));
+            let block: Option<Vec<u32>> =
+                table.get("block").or_else(|| (!table.has("block")).then(Vec::new));
+            let dynamic_lds = table.get_or_default("dynamic-lds");
+            Some((threads?, block?, dynamic_lds))
+        })??;
+        let fits = |dimensions: usize| (1..=3).contains(&dimensions);
+        if !fits(threads.len()) || !fits(sizes.len()) || sizes.contains(&0) {
+            findings.push(
+                invalid(&value.span(), "`launch` does not describe a geometry")
+                    .expected("`threads` and `block` with one to three dimensions, no block size 0")
+                    .fix(r#"write it like `{ threads = ["width", "height"], block = [16, 16] }`"#),
+            );
+            return None;
+        }
+        let block = std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(1));
+        Some(Self { threads, block, dynamic_lds })
+    }
+}

@@ -1,0 +1,240 @@
+//! The rules that hold between the manifest's keys, whatever the binaries are.
+
+use std::collections::{HashMap, HashSet};
+
+use registry_formats::declaration::{ArgType, Factor, Product, Scalar, is_identifier};
+use registry_formats::record::static_name;
+
+use super::table::invalid;
+use super::{Arg, At, Kernel, Manifest};
+use crate::finding::{Finding, Span, listing};
+
+/// The findings that `allow` can waive: those where a binary may be the one that is wrong.
+fn waivable() -> impl Iterator<Item = &'static str> {
+    ["arg-kind", "descriptor"].into_iter().chain(crate::evidence::CODES.iter().copied())
+}
+
+/// Words that cannot name an item even as raw identifiers, or that would hide a primitive type.
+const RESERVED: &[&str] =
+    &["self", "Self", "super", "crate", "str", "usize", "isize", "char", "i128", "u128"];
+
+pub(super) fn conflict(span: &Span, message: impl Into<String>) -> Finding {
+    Finding::new("conflicting-keys", span, message)
+}
+
+fn missing(span: &Span, message: impl Into<String>) -> Finding {
+    Finding::new("missing-key", span, message)
+}
+
+pub(super) fn check(manifest: &Manifest, findings: &mut Vec<Finding>) {
+    check_item_names(manifest, findings);
+    check_inputs(manifest, findings);
+    if !manifest.lock {
+        check_lock_is_not_needed(manifest, findings);
+    }
+    for kernel in &manifest.kernels {
+        check_references(manifest, kernel, findings);
+        check_args(kernel, findings);
+        check_safety(manifest, kernel, findings);
+    }
+}
+
+/// Whether the macro can name a function and a type `name`.
+pub fn can_name_kernel(name: &str) -> bool {
+    is_identifier(name) && !RESERVED.contains(&name) && Scalar::from_name(name).is_none()
+}
+
+fn check_item_names(manifest: &Manifest, findings: &mut Vec<Finding>) {
+    let mut taken = HashMap::from([("REGISTRY".to_owned(), "the table itself".to_owned())]);
+    for Kernel { name, .. } in &manifest.kernels {
+        let rename = format!("choose another key, and add `symbol = \"{name}\"`");
+        if !can_name_kernel(name) {
+            findings.push(
+                invalid(&name.span, format!("`{name}` cannot name a Rust function")).fix(rename),
+            );
+            continue;
+        }
+        for item in [name.value.clone(), static_name(name)] {
+            if let Some(owner) = taken.insert(item.clone(), format!("`{name}`")) {
+                let message = format!("`{name}` and {owner} would both define `{item}`");
+                findings.push(conflict(&name.span, message).fix(&rename));
+            }
+        }
+    }
+}
+
+fn check_inputs(manifest: &Manifest, findings: &mut Vec<Finding>) {
+    for sources in &manifest.sources {
+        let name = &sources.name;
+        if sources.files.is_empty() {
+            findings.push(
+                missing(&name.span, format!("the sources `{name}` have no `files`"))
+                    .fix(r#"add `files = ["kernels/*.hip"]`"#),
+            );
+        }
+        if manifest.targets.is_empty() {
+            findings.push(
+                missing(&name.span, format!("there are no `targets` to compile `{name}` for"))
+                    .fix(r#"add `targets = ["gfx1100"]` to `[package.metadata.kernel-registry]`"#),
+            );
+        }
+    }
+    for library in manifest.libraries.iter().filter(|l| l.paths.is_empty() && l.env.is_none()) {
+        findings.push(
+            missing(&library.name.span, format!("the library `{}` has no path", library.name))
+                .fix("add `paths`, or `env` with the name of a variable that holds one"),
+        );
+    }
+}
+
+fn check_lock_is_not_needed(manifest: &Manifest, findings: &mut Vec<Finding>) {
+    let mut refuse = |span: &Span, what: &str| {
+        findings.push(
+            conflict(span, format!("{what} needs `kernels.lock`"))
+                .fix("remove `lock = false`, and run `cargo kernels accept`"),
+        );
+    };
+    for prebuilt in manifest.sources.iter().filter_map(|sources| sources.prebuilt.as_ref()) {
+        refuse(&prebuilt.span, "`prebuilt`");
+    }
+    for kernel in &manifest.kernels {
+        if let Some(library) = &kernel.replaces {
+            refuse(&library.span, "`replaces`");
+        }
+        if let Some(At { value: false, span }) = &kernel.embed {
+            refuse(span, "`embed = false`");
+        }
+        if let Some(At { value: true, span }) = &kernel.assume_safe {
+            refuse(span, "a safe launch");
+        }
+    }
+}
+
+fn check_references(manifest: &Manifest, kernel: &Kernel, findings: &mut Vec<Finding>) {
+    let libraries = || manifest.libraries.iter().map(|library| library.name.as_str());
+    if let Some(name) = kernel.replaces.as_ref().filter(|name| libraries().all(|l| l != name.value))
+    {
+        findings.push(
+            invalid(&name.span, format!("there is no library `{name}`"))
+                .found(format!("these libraries: {}", listing(libraries())))
+                .fix(format!(
+                    "add `[package.metadata.kernel-registry.libraries.{name}]` with its `paths`"
+                )),
+        );
+    }
+    for code in kernel.allow.iter().filter(|code| waivable().all(|known| known != code.value)) {
+        findings.push(
+            invalid(&code.span, format!("`{code}` is not a finding that can be waived"))
+                .expected(format!("one of {}", listing(waivable())))
+                .fix("remove it, and follow the finding's own help"),
+        );
+    }
+}
+
+fn declared_args(kernel: &Kernel) -> &[At<Arg>] {
+    kernel.args.as_ref().map_or(&[], |args| &args.value)
+}
+
+fn check_args(kernel: &Kernel, findings: &mut Vec<Finding>) {
+    let mut names = HashSet::new();
+    for arg in declared_args(kernel) {
+        if !names.insert(&arg.name) {
+            let message = format!("`{}` has two arguments named `{}`", kernel.name, arg.name);
+            findings
+                .push(invalid(&arg.span, message).fix("rename one; the names are yours to choose"));
+        }
+        if let ArgType::Pointer { length: Some(length), .. } = &arg.ty {
+            check_product(kernel, length, &arg.span, findings);
+        }
+    }
+    if let Some(launch) = &kernel.launch {
+        for threads in &launch.threads {
+            check_product(kernel, threads, &launch.span, findings);
+        }
+    }
+}
+
+fn check_product(kernel: &Kernel, product: &Product, span: &Span, findings: &mut Vec<Finding>) {
+    let integers = || {
+        let is_integer =
+            |ty: &ArgType| matches!(ty, ArgType::Scalar(scalar) if scalar.is_integer());
+        declared_args(kernel).iter().filter(move |arg| is_integer(&arg.ty)).map(|arg| &arg.name)
+    };
+    for factor in &product.0 {
+        if let Factor::Arg(name) = factor
+            && integers().all(|integer| integer != name)
+        {
+            findings.push(
+                invalid(span, format!("`{name}` is not an integer argument of `{}`", kernel.name))
+                    .found(format!("these integer arguments: {}", listing(integers())))
+                    .fix("multiply only those, and numbers"),
+            );
+        }
+    }
+}
+
+fn check_safety(manifest: &Manifest, kernel: &Kernel, findings: &mut Vec<Finding>) {
+    let name = &kernel.name;
+    let Some(At { value: true, span }) = &kernel.assume_safe else {
+        return check_nothing_implies_safety(kernel, findings);
+    };
+    if kernel.launch.is_none() {
+        findings.push(
+            missing(span, format!("the safe kernel `{name}` has no `launch`"))
+                .fix(r#"add its geometry, as in `launch = { threads = ["n"], block = [256] }`"#),
+        );
+    }
+    if kernel.args.is_none() {
+        findings.push(
+            missing(span, format!("the safe kernel `{name}` has no `args`"))
+                .fix(r#"declare them, as in `args = ["n: u32", "y: &mut [f32; n]"]`"#),
+        );
+    }
+    if !manifest.launches_directly(kernel) {
+        findings.push(
+            conflict(span, format!("`{name}` cannot be safe, as its code is chosen at run time"))
+                .expected("one `symbol`, embedded from `objects` or `sources`")
+                .fix("declare each safe kernel by itself, or remove `unsafe-assume-safe`"),
+        );
+    }
+    for arg in declared_args(kernel) {
+        let fix = match &arg.ty {
+            ArgType::Pointer { length: None, .. } => {
+                "state its length, as in `&[f32; n]` or `&mut [f32; n]`"
+            }
+            ArgType::Pointer { pointee: inner, .. } | ArgType::Array(inner, _)
+                if !is_plain_data(inner) =>
+            {
+                "its elements must be plain data: no pointer, `bool` or `c_void`"
+            }
+            _ => continue,
+        };
+        let message = format!("the safe kernel `{name}` cannot take `{}: {}`", arg.name, arg.ty);
+        findings.push(conflict(&arg.span, message).fix(fix));
+    }
+}
+
+/// Whether any bytes make a valid `ty`, and none an address. The macro checks named types.
+fn is_plain_data(ty: &ArgType) -> bool {
+    match ty {
+        ArgType::Array(element, _) => is_plain_data(element),
+        ArgType::Scalar(Scalar::Bool) | ArgType::Pointer { .. } | ArgType::Void => false,
+        ArgType::Scalar(_) | ArgType::Named(_) => true,
+    }
+}
+
+/// A length or a geometry that nothing enforces would only mislead.
+fn check_nothing_implies_safety(kernel: &Kernel, findings: &mut Vec<Finding>) {
+    let is_slice = |arg: &&At<Arg>| matches!(arg.ty, ArgType::Pointer { length: Some(_), .. });
+    let (span, what, otherwise) =
+        match (declared_args(kernel).iter().find(is_slice), &kernel.launch) {
+            (Some(slice), _) => (&slice.span, "a slice", "declare `*const T` or `*mut T`"),
+            (None, Some(launch)) => (&launch.span, "`launch`", "remove `launch`"),
+            (None, None) => return,
+        };
+    findings.push(missing(span, format!("{what} is only for a safe kernel")).fix(format!(
+        "add `unsafe-assume-safe = true` if `{}` stays within the stated lengths for all inputs; \
+         otherwise {otherwise}",
+        kernel.name
+    )));
+}

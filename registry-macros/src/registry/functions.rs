@@ -1,0 +1,180 @@
+//! Each kernel's signature type, its `args` function and its launch function.
+
+use std::collections::HashSet;
+
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::quote;
+use registry_formats::declaration::{ArgType, Factor, Product};
+use registry_formats::record::{Arg, Kernel, SafeLaunch, snake_case};
+use syn::{Error, Path, Result};
+
+use super::table::row_name;
+use super::{docs, identifier};
+
+/// An argument that the caller passes.
+struct Parameter<'a> {
+    name: Ident,
+    arg: &'a Arg,
+    form: Form<'a>,
+}
+
+enum Form<'a> {
+    Value(TokenStream),
+    /// With no `pointee`, a pointer to anything.
+    Pointer { mutable: bool, pointee: Option<TokenStream>, length: Option<&'a Product> },
+}
+
+pub(super) fn expand(kernel: &Kernel, runtime: &Path) -> Result<TokenStream> {
+    let parameters = parameters(kernel, runtime)?;
+    let signature = identifier(&kernel.name);
+    let (type_doc, args_doc) = (docs::signature(kernel), docs::args(kernel));
+
+    let end = kernel.args.iter().map(|arg| u64::from(arg.offset) + u64::from(arg.size)).max();
+    let size = Literal::u64_unsuffixed(end.unwrap_or(0));
+    let inputs = parameters.iter().map(|parameter| parameter.declare(runtime, quote!(+ 'a)));
+    let stores = parameters.iter().map(|Parameter { name, arg, form }| {
+        let offset = Literal::u32_unsuffixed(arg.offset);
+        match form {
+            Form::Value(_) => quote!(.value(#offset, &#name)),
+            Form::Pointer { .. } => quote!(.pointer(#offset, &#name)),
+        }
+    });
+    let launch_function = match &kernel.launch {
+        _ if !kernel.launches_directly => TokenStream::new(),
+        Some(launch) => safe_function(kernel, launch, &parameters, runtime),
+        None => unsafe_function(kernel, &parameters, runtime),
+    };
+    Ok(quote! {
+        #[doc = #type_doc]
+        #[allow(non_camel_case_types)]
+        pub enum #signature {}
+
+        impl #signature {
+            #[doc = #args_doc]
+            #[inline]
+            pub fn args<'a>(#(#inputs),*) -> #runtime::Args<'a, #signature, #size> {
+                #runtime::__private::Packer::new() #(#stores)* .finish()
+            }
+        }
+
+        #launch_function
+    })
+}
+
+fn unsafe_function(kernel: &Kernel, parameters: &[Parameter<'_>], runtime: &Path) -> TokenStream {
+    let (function, row, doc) = (identifier(&kernel.name), row_name(kernel), docs::unsafe_launch(kernel));
+    let inputs = parameters.iter().map(|parameter| parameter.declare(runtime, TokenStream::new()));
+    let names = parameters.iter().map(|parameter| &parameter.name);
+    quote! {
+        #[doc = #doc]
+        #[inline]
+        pub unsafe fn #function(
+            stream: &#runtime::Stream, launch: #runtime::Launch, #(#inputs),*
+        ) -> #runtime::Result<()> {
+            unsafe { #runtime::__private::launch(&#row, stream, launch, &#function::args(#(#names),*)) }
+        }
+    }
+}
+
+fn safe_function(kernel: &Kernel, launch: &SafeLaunch, parameters: &[Parameter<'_>], runtime: &Path) -> TokenStream {
+    let call = Ident::new("call", Span::mixed_site());
+    let factors = |product: &Product| {
+        let factors = product.0.iter().map(|factor| match factor {
+            Factor::Literal(number) => quote!(#number as i128),
+            Factor::Arg(declared) => {
+                let name = parameters.iter().find(|p| p.arg.name == *declared).map(|p| &p.name);
+                quote!(#name as i128)
+            }
+        });
+        quote!(&[#(#factors),*])
+    };
+
+    let (mut inputs, mut checks) = (Vec::new(), Vec::new());
+    for parameter @ Parameter { name, arg, form } in parameters {
+        let Form::Pointer { mutable, pointee, length: Some(length) } = form else {
+            inputs.push(parameter.declare(runtime, TokenStream::new()));
+            continue;
+        };
+        let (bound, check) = match mutable {
+            true => (quote!(SliceMut), quote!(slice_mut)),
+            false => (quote!(Slice), quote!(slice)),
+        };
+        let (declared, length) = (&arg.name, factors(length));
+        inputs.push(quote!(#name: impl #runtime::#bound<#pointee>));
+        // Shadowed and not moved, so that the slice stays borrowed until the launch is sent.
+        checks.push(quote!(let #name = #call.#check(#declared, &#name, #length)?;));
+    }
+
+    let (function, row, doc) = (identifier(&kernel.name), row_name(kernel), docs::safe_launch(kernel, launch));
+    let names = parameters.iter().map(|parameter| &parameter.name);
+    let (threads, [x, y, z], lds) = (launch.threads.iter().map(factors), launch.block, launch.dynamic_lds);
+    quote! {
+        #[doc = #doc]
+        #[inline]
+        pub fn #function(stream: &#runtime::Stream, #(#inputs),*) -> #runtime::Result<()> {
+            let #call = #runtime::__private::SafeCall::new(&#row, stream);
+            #(#checks)*
+            unsafe { #call.launch(&[#(#threads),*], [#x, #y, #z], #lds, &#function::args(#(#names),*)) }
+        }
+    }
+}
+
+fn parameters<'a>(kernel: &'a Kernel, runtime: &Path) -> Result<Vec<Parameter<'a>>> {
+    let mut taken = HashSet::from(["stream", "launch", "self", "super", "crate"].map(String::from));
+    let mut parameters = Vec::new();
+    for (arg, ty) in kernel.args.iter().filter_map(|arg| Some((arg, arg.ty.as_ref()?))) {
+        // A parameter `N` would be read as a pattern wherever a constant `N` is in scope.
+        let mut name = snake_case(&arg.name);
+        while !taken.insert(name.clone()) {
+            name.push('_');
+        }
+        let form = match ty {
+            ArgType::Pointer { mutable, pointee, length } => Form::Pointer {
+                mutable: *mutable,
+                pointee: (**pointee != ArgType::Void).then(|| rust_type(pointee, runtime)).transpose()?,
+                length: length.as_ref(),
+            },
+            _ => Form::Value(rust_type(ty, runtime)?),
+        };
+        parameters.push(Parameter { name: identifier(&name), arg, form });
+    }
+    Ok(parameters)
+}
+
+impl Parameter<'_> {
+    fn declare(&self, runtime: &Path, lifetime: TokenStream) -> TokenStream {
+        let name = &self.name;
+        match &self.form {
+            Form::Value(ty) => quote!(#name: #ty),
+            Form::Pointer { mutable, pointee, .. } => {
+                let bound = if *mutable { quote!(MutPtr) } else { quote!(ConstPtr) };
+                let pointee = pointee.as_ref().map(|pointee| quote!(<#pointee>));
+                quote!(#name: impl #runtime::#bound #pointee #lifetime)
+            }
+        }
+    }
+}
+
+/// The Rust type of a value that is declared as `ty`.
+fn rust_type(ty: &ArgType, runtime: &Path) -> Result<TokenStream> {
+    Ok(match ty {
+        ArgType::Scalar(scalar) => {
+            let name = Ident::new(scalar.name(), Span::call_site());
+            quote!(#name)
+        }
+        ArgType::Array(element, count) => {
+            let (element, count) = (rust_type(element, runtime)?, Literal::u32_unsuffixed(*count));
+            quote!([#element; #count])
+        }
+        ArgType::Pointer { pointee, .. } => {
+            let pointee = rust_type(pointee, runtime)?;
+            quote!(#runtime::DevicePtr<#pointee>)
+        }
+        ArgType::Void => quote!(::core::ffi::c_void),
+        ArgType::Named(text) => {
+            let not_a_type = |_| Error::new(Span::call_site(), format!("in Cargo.toml, `{text}` is not a type"));
+            let path: Path = syn::parse_str(text).map_err(not_a_type)?;
+            quote!(#path)
+        }
+    })
+}
