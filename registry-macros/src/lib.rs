@@ -4,3 +4,40 @@
 
 mod checks;
 mod derive;
+mod registry;
+
+use proc_macro::TokenStream;
+
+/// Defines the kernels that `registry_build::audit()` audited for this package.
+///
+/// ```ignore
+/// mod kernels {
+///     use crate::BlurParams; // the types that `args` name must be in scope
+///     registry_runtime::kernel_registry!();
+/// }
+/// ```
+///
+/// | Item | What it is |
+/// |---|---|
+/// | `REGISTRY` | the table of all kernels |
+/// | `saxpy(…)` | the launch function of the kernel `saxpy`, unless its code is chosen at run time |
+/// | `SAXPY` | its row of the table, from which code is selected and loaded |
+/// | `saxpy::args(…)` | packs its arguments, with no device |
+/// | a struct for each of the manifest's `structs` | generated from DWARF |
+///
+/// If `registry-runtime` goes by another name, pass `crate = path`.
+#[proc_macro]
+pub fn kernel_registry(input: TokenStream) -> TokenStream {
+    registry::expand(input.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Lets a `repr(C)` struct, or an enum with no fields, be passed to a kernel.
+///
+/// | Attribute | On | Meaning |
+/// |---|---|---|
+/// | `#[kernel_arg(rename = "name")]` | a field or variant | its name in the kernel's source |
+/// | `#[kernel_arg(crate = path)]` | the type | where `registry-runtime` is |
+#[proc_macro_derive(KernelArg, attributes(kernel_arg))]
+pub fn derive_kernel_arg(input: TokenStream) -> TokenStream {
+    derive::expand(syn::parse_macro_input!(input)).into()
+}

@@ -80,6 +80,7 @@ pub use load::Found;
 pub use memory::{
     Buffer, ConstPtr, DevicePtr, MutPtr, PinnedBuffer, Registration, Slice, SliceMut, View, ViewMut,
 };
+pub use registry_macros::{KernelArg, kernel_registry};
 pub use select::Selection;
 pub use stream::Stream;
 pub use table::{Arg, Code, Kernel, Original, Registry, Untyped};

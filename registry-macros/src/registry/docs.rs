@@ -7,7 +7,8 @@ use registry_formats::record::{Kernel, Record, SafeLaunch, static_name};
 use registry_formats::text::printable;
 
 pub(super) fn row(record: &Record, kernel: &Kernel) -> String {
-    let mut doc = format!("The audited code of `{}`: select it, load it, or ask about it.\n", kernel.name);
+    let mut doc =
+        format!("The audited code of `{}`: select it, load it, or ask about it.\n", kernel.name);
     let objects = || kernel.code.iter().map(|code| &record.objects[code.object]);
     let phases = kernel.code.iter().flat_map(|code| &code.phases);
     let lists: [(&str, BTreeSet<&String>); 5] = [
@@ -15,7 +16,10 @@ pub(super) fn row(record: &Record, kernel: &Kernel) -> String {
         ("Targets", objects().map(|object| &object.target).collect()),
         ("Variants", objects().filter_map(|object| object.variant.as_ref()).collect()),
         ("Phases", phases.map(|phase| &phase.symbol).collect()),
-        ("Replaces a kernel of", kernel.originals.iter().map(|original| &original.library).collect()),
+        (
+            "Replaces a kernel of",
+            kernel.originals.iter().map(|original| &original.library).collect(),
+        ),
     ];
     for (title, items) in lists.into_iter().filter(|(_, items)| !items.is_empty()) {
         let _ = write!(doc, "\n- {title}: {}", code_list(items));
@@ -52,8 +56,10 @@ pub(super) fn unsafe_launch(kernel: &Kernel) -> String {
 }
 
 pub(super) fn safe_launch(kernel: &Kernel, launch: &SafeLaunch) -> String {
-    let threads: Vec<String> = launch.threads.iter().map(|threads| format!("`{threads}`")).collect();
-    let args = kernel.args.iter().filter_map(|arg| Some(format!("{}: {}", arg.name, arg.ty.as_ref()?)));
+    let threads: Vec<String> =
+        launch.threads.iter().map(|threads| format!("`{threads}`")).collect();
+    let args =
+        kernel.args.iter().filter_map(|arg| Some(format!("{}: {}", arg.name, arg.ty.as_ref()?)));
     format!(
         "Launches `{}` on `stream`, with {} threads in blocks of `{:?}`, and returns without waiting.\n\n\
          It takes {}. A slice may be longer than stated.\n\n\

@@ -21,7 +21,11 @@ struct Parameter<'a> {
 enum Form<'a> {
     Value(TokenStream),
     /// With no `pointee`, a pointer to anything.
-    Pointer { mutable: bool, pointee: Option<TokenStream>, length: Option<&'a Product> },
+    Pointer {
+        mutable: bool,
+        pointee: Option<TokenStream>,
+        length: Option<&'a Product>,
+    },
 }
 
 pub(super) fn expand(kernel: &Kernel, runtime: &Path) -> Result<TokenStream> {
@@ -62,7 +66,8 @@ pub(super) fn expand(kernel: &Kernel, runtime: &Path) -> Result<TokenStream> {
 }
 
 fn unsafe_function(kernel: &Kernel, parameters: &[Parameter<'_>], runtime: &Path) -> TokenStream {
-    let (function, row, doc) = (identifier(&kernel.name), row_name(kernel), docs::unsafe_launch(kernel));
+    let (function, row, doc) =
+        (identifier(&kernel.name), row_name(kernel), docs::unsafe_launch(kernel));
     let inputs = parameters.iter().map(|parameter| parameter.declare(runtime, TokenStream::new()));
     let names = parameters.iter().map(|parameter| &parameter.name);
     quote! {
@@ -76,7 +81,12 @@ fn unsafe_function(kernel: &Kernel, parameters: &[Parameter<'_>], runtime: &Path
     }
 }
 
-fn safe_function(kernel: &Kernel, launch: &SafeLaunch, parameters: &[Parameter<'_>], runtime: &Path) -> TokenStream {
+fn safe_function(
+    kernel: &Kernel,
+    launch: &SafeLaunch,
+    parameters: &[Parameter<'_>],
+    runtime: &Path,
+) -> TokenStream {
     let call = Ident::new("call", Span::mixed_site());
     let factors = |product: &Product| {
         let factors = product.0.iter().map(|factor| match factor {
@@ -105,9 +115,11 @@ fn safe_function(kernel: &Kernel, launch: &SafeLaunch, parameters: &[Parameter<'
         checks.push(quote!(let #name = #call.#check(#declared, &#name, #length)?;));
     }
 
-    let (function, row, doc) = (identifier(&kernel.name), row_name(kernel), docs::safe_launch(kernel, launch));
+    let (function, row, doc) =
+        (identifier(&kernel.name), row_name(kernel), docs::safe_launch(kernel, launch));
     let names = parameters.iter().map(|parameter| &parameter.name);
-    let (threads, [x, y, z], lds) = (launch.threads.iter().map(factors), launch.block, launch.dynamic_lds);
+    let (threads, [x, y, z], lds) =
+        (launch.threads.iter().map(factors), launch.block, launch.dynamic_lds);
     quote! {
         #[doc = #doc]
         #[inline]
@@ -131,7 +143,9 @@ fn parameters<'a>(kernel: &'a Kernel, runtime: &Path) -> Result<Vec<Parameter<'a
         let form = match ty {
             ArgType::Pointer { mutable, pointee, length } => Form::Pointer {
                 mutable: *mutable,
-                pointee: (**pointee != ArgType::Void).then(|| rust_type(pointee, runtime)).transpose()?,
+                pointee: (**pointee != ArgType::Void)
+                    .then(|| rust_type(pointee, runtime))
+                    .transpose()?,
                 length: length.as_ref(),
             },
             _ => Form::Value(rust_type(ty, runtime)?),
@@ -172,7 +186,8 @@ fn rust_type(ty: &ArgType, runtime: &Path) -> Result<TokenStream> {
         }
         ArgType::Void => quote!(::core::ffi::c_void),
         ArgType::Named(text) => {
-            let not_a_type = |_| Error::new(Span::call_site(), format!("in Cargo.toml, `{text}` is not a type"));
+            let not_a_type =
+                |_| Error::new(Span::call_site(), format!("in Cargo.toml, `{text}` is not a type"));
             let path: Path = syn::parse_str(text).map_err(not_a_type)?;
             quote!(#path)
         }

@@ -26,7 +26,9 @@ fn parse_runtime_path(input: ParseStream<'_>) -> Result<Path> {
         return Ok(parse_quote!(::registry_runtime));
     }
     if !input.peek(Token![crate]) {
-        return Err(input.error("kernels are declared in Cargo.toml; this takes only `crate = path`"));
+        return Err(
+            input.error("kernels are declared in Cargo.toml; this takes only `crate = path`")
+        );
     }
     input.parse::<Token![crate]>()?;
     input.parse::<Token![=]>()?;

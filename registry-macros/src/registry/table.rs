@@ -64,7 +64,12 @@ fn option(value: Option<impl ToTokens>) -> TokenStream {
     }
 }
 
-fn object_static(index: usize, object: &Object, host: &TokenStream, private: &TokenStream) -> TokenStream {
+fn object_static(
+    index: usize,
+    object: &Object,
+    host: &TokenStream,
+    private: &TokenStream,
+) -> TokenStream {
     let Object { path, target, version, sha256, size, .. } = object;
     let (name, variant) = (object_name(index), option(object.variant.as_ref()));
     let bytes = option(object.embedded.as_ref().map(|copy| quote!(::core::include_bytes!(#copy))));
@@ -103,13 +108,15 @@ fn code_row(code: &Code, private: &TokenStream) -> TokenStream {
         let block = option(required_block.map(|[x, y, z]| quote!([#x, #y, #z])));
         quote!(#private::entry(#symbol, #kernarg_size, #lds_size, #max_block_size, #block))
     };
-    let (object, main, phases) = (object_name(code.object), entry(&code.entry), code.phases.iter().map(entry));
+    let (object, main, phases) =
+        (object_name(code.object), entry(&code.entry), code.phases.iter().map(entry));
     quote!(#private::code(&#object, #main, &[#(#phases),*]))
 }
 
 fn original_row(original: &Original, private: &TokenStream) -> TokenStream {
     let Original { symbol, library, ptx_size, fatbin_size, .. } = original;
-    let hash = |hex| Literal::u64_suffixed(u64::from_str_radix(hex, 16).expect("the audit checked it"));
+    let hash =
+        |hex| Literal::u64_suffixed(u64::from_str_radix(hex, 16).expect("the audit checked it"));
     let (ptx_hash, fatbin_hash) = (hash(&original.ptx_hash), hash(&original.fatbin_hash));
     quote!(#private::original(#symbol, #library, #ptx_hash, #ptx_size, #fatbin_hash, #fatbin_size))
 }
