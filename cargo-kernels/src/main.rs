@@ -2,6 +2,8 @@
 //!
 //! Each command is a module with `Args` and `run`; the other modules are what they share.
 
+mod add;
+mod audit;
 mod completions;
 mod doctor;
 mod files;
@@ -9,6 +11,8 @@ mod inspect;
 mod inventory;
 mod outcome;
 mod output;
+mod package;
+mod pin;
 mod tensile;
 
 use std::process::ExitCode;
@@ -37,12 +41,20 @@ struct Cli {
 // A command's help is the documentation of its `Args`.
 #[derive(Subcommand)]
 enum Command {
+    Add(add::Args),
+    Audit(audit::Args),
+    Accept(pin::Accept),
+    Build(pin::Build),
     Tensile(tensile::Args),
     Completions(completions::Args),
 }
 
 fn run(command: Command) -> Result<Outcome, Failure> {
     match command {
+        Command::Add(args) => add::run(args),
+        Command::Audit(args) => audit::run(args),
+        Command::Accept(args) => pin::accept(args),
+        Command::Build(args) => pin::build(args),
         Command::Tensile(args) => tensile::run(args),
         Command::Completions(args) => completions::run(args),
     }

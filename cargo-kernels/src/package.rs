@@ -49,7 +49,9 @@ impl Selection {
     pub fn packages(&self) -> Result<Vec<Package>, Failure> {
         let manifest = match &self.manifest_path {
             Some(path) => path.clone(),
-            None => cargo(&["locate-project", "--message-format", "plain"], None)?.trim_end().into(),
+            None => {
+                cargo(&["locate-project", "--message-format", "plain"], None)?.trim_end().into()
+            }
         };
         let json = cargo(&["metadata", "--no-deps", "--format-version", "1"], Some(&manifest))?;
         let Workspace { mut packages, target_directory } = serde_json::from_str(&json)
@@ -58,11 +60,18 @@ impl Selection {
             package.target_folder.clone_from(&target_directory);
         }
 
-        if let Some(unknown) = self.package.iter().find(|name| packages.iter().all(|p| p.name != **name)) {
+        if let Some(unknown) =
+            self.package.iter().find(|name| packages.iter().all(|p| p.name != **name))
+        {
             let names: Vec<&str> = packages.iter().map(|package| package.name.as_str()).collect();
-            return Err(Failure::new(format_args!("no package is named `{unknown}`; there are: {}", names.join(", "))));
+            return Err(Failure::new(format_args!(
+                "no package is named `{unknown}`; there are: {}",
+                names.join(", ")
+            )));
         }
-        let is_current = |package: &Package| package.manifest_path.canonicalize().ok() == manifest.canonicalize().ok();
+        let is_current = |package: &Package| {
+            package.manifest_path.canonicalize().ok() == manifest.canonicalize().ok()
+        };
         if !self.package.is_empty() {
             packages.retain(|package| self.package.contains(&package.name));
         } else if !self.workspace && packages.iter().any(is_current) {
@@ -72,7 +81,10 @@ impl Selection {
         }
         if packages.is_empty() {
             let fix = "choose one with `-p`, and declare some with `cargo kernels add FILE`";
-            return Err(Failure::at(&manifest, format_args!("no package of the workspace declares kernels; {fix}")));
+            return Err(Failure::at(
+                &manifest,
+                format_args!("no package of the workspace declares kernels; {fix}"),
+            ));
         }
         Ok(packages)
     }
@@ -104,13 +116,17 @@ impl Package {
     pub fn wait_for_turn(&self) -> Result<File, Failure> {
         let path = self.work_folder().join("turn");
         let file = fs::create_dir_all(self.work_folder()).and_then(|()| File::create(&path));
-        file.and_then(|file| file.lock().map(|()| file))
-            .map_err(|error| Failure::at(&path, format_args!("cannot be locked: {error}; check its folder")))
+        file.and_then(|file| file.lock().map(|()| file)).map_err(|error| {
+            Failure::at(&path, format_args!("cannot be locked: {error}; check its folder"))
+        })
     }
 
     /// The files that `cargo package` would include.
     pub fn packaged_files(&self) -> Result<BTreeSet<String>, Failure> {
-        let list = cargo(&["package", "--list", "--allow-dirty", "--exclude-lockfile"], Some(&self.manifest_path))?;
+        let list = cargo(
+            &["package", "--list", "--allow-dirty", "--exclude-lockfile"],
+            Some(&self.manifest_path),
+        )?;
         Ok(list.lines().map(|path| path.replace('\\', "/")).collect())
     }
 }

@@ -51,7 +51,9 @@ pub fn read(bytes: &[u8], names: &[String]) -> Result<Vec<Candidate>, Error> {
     if kernels.is_empty() {
         return Err(nothing_to_add(bytes));
     }
-    if let Some(name) = names.iter().find(|name| !kernels.keys().any(|symbol| is_meant(name, symbol))) {
+    if let Some(name) =
+        names.iter().find(|name| !kernels.keys().any(|symbol| is_meant(name, symbol)))
+    {
         let fix = "`cargo kernels inspect FILE --kernel '*'` lists them";
         return Err(Error::new(format_args!("no kernel matches `{}`", printable(name)), fix));
     }
@@ -60,18 +62,24 @@ pub fn read(bytes: &[u8], names: &[String]) -> Result<Vec<Candidate>, Error> {
     kernels.retain(|symbol, _| names.is_empty() || names.iter().any(|name| is_meant(name, symbol)));
     for (symbol, seen) in kernels {
         match seen.obstacle {
-            Some(obstacle) => output::warning(format_args!("left out `{}`: {obstacle}", printable(&symbol))),
+            Some(obstacle) => {
+                output::warning(format_args!("left out `{}`: {obstacle}", printable(&symbol)))
+            }
             None => candidates.push(seen.into_candidate(symbol)),
         }
     }
     if candidates.is_empty() {
-        return Err(Error::new("none of these kernels can be declared as it is", "see the warnings above"));
+        return Err(Error::new(
+            "none of these kernels can be declared as it is",
+            "see the warnings above",
+        ));
     }
     Ok(candidates)
 }
 
 fn is_meant(name: &str, symbol: &str) -> bool {
-    symbol_matches(name, symbol) || demangle(symbol).is_some_and(|demangled| pattern::matches(name, &demangled))
+    symbol_matches(name, symbol)
+        || demangle(symbol).is_some_and(|demangled| pattern::matches(name, &demangled))
 }
 
 fn nothing_to_add(bytes: &[u8]) -> Error {
@@ -87,14 +95,18 @@ fn nothing_to_add(bytes: &[u8]) -> Error {
 
 impl Seen {
     fn add(&mut self, kernel: &Kernel<'_>, target: TargetId, digest: [u8; 32]) {
-        let args = kernel.explicit_args().map(|a| (a.name.map(str::to_owned), a.offset, a.size, a.is_pointer()));
+        let args = kernel
+            .explicit_args()
+            .map(|a| (a.name.map(str::to_owned), a.offset, a.size, a.is_pointer()));
         let first = self.args.get_or_insert_with(|| args.collect());
         let places = kernel.explicit_args().map(|a| (a.offset, a.size, a.is_pointer()));
         if !places.eq(first.iter().map(|&(_, offset, size, pointer)| (offset, size, pointer))) {
-            self.obstacle = Some("its layout differs between targets; declare it with its own `targets`");
+            self.obstacle =
+                Some("its layout differs between targets; declare it with its own `targets`");
         }
         if *self.objects.entry(target).or_insert(digest) != digest {
-            self.obstacle = Some("two objects for one target have it; extract the one that you want");
+            self.obstacle =
+                Some("two objects for one target have it; extract the one that you want");
         }
         if kernel.explicit_args().any(|arg| !arg.is_pointer() && arg.kind != "by_value") {
             self.obstacle = Some("it takes an argument that HIP cannot pass");
@@ -103,7 +115,9 @@ impl Seen {
 
     fn into_candidate(self, symbol: String) -> Candidate {
         let (slots, evidence) = (self.args.unwrap_or_default(), Vec::from_iter(self.evidence));
-        let described = slots.iter().map(|(name, offset, size, pointer)| (name.as_deref(), *offset, *size, *pointer));
+        let described = slots
+            .iter()
+            .map(|(name, offset, size, pointer)| (name.as_deref(), *offset, *size, *pointer));
         let mut args: Vec<Arg> = plain_args(described, &evidence);
 
         // Only a name that repeats is surely no real argument's.

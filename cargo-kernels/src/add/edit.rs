@@ -4,7 +4,9 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use registry_build::internal::{can_name_kernel, demangle, function_name, glob_matches, qualified_name, symbol_matches};
+use registry_build::internal::{
+    can_name_kernel, demangle, function_name, glob_matches, qualified_name, symbol_matches,
+};
 use registry_formats::pattern;
 use registry_formats::record::{snake_case, static_name};
 use registry_formats::text::printable;
@@ -31,8 +33,14 @@ impl Manifest {
         let path = package.manifest_path.clone();
         let text = fs::read_to_string(&path).map_err(|error| Failure::at(&path, error))?;
         let unmarked = text.strip_prefix('\u{feff}');
-        let document = unmarked.unwrap_or(&text).parse().map_err(|error| Failure::at(&path, error))?;
-        Ok(Self { path, document, has_byte_order_mark: unmarked.is_some(), has_crlf: text.contains("\r\n") })
+        let document =
+            unmarked.unwrap_or(&text).parse().map_err(|error| Failure::at(&path, error))?;
+        Ok(Self {
+            path,
+            document,
+            has_byte_order_mark: unmarked.is_some(),
+            has_crlf: text.contains("\r\n"),
+        })
     }
 
     pub fn text(&self) -> String {
@@ -49,9 +57,13 @@ impl Manifest {
     /// Adds the two crates where they are missing, and says what it did.
     pub fn add_dependencies(&mut self) -> Vec<String> {
         let mut notes = Vec::new();
-        for (section, name) in [("dependencies", "registry-runtime"), ("build-dependencies", "registry-build")] {
+        for (section, name) in
+            [("dependencies", "registry-runtime"), ("build-dependencies", "registry-build")]
+        {
             let Ok(table) = self.table(&[section]) else { continue };
-            let is_it = |(key, item): (&str, &Item)| item.get("package").and_then(Item::as_str).unwrap_or(key) == name;
+            let is_it = |(key, item): (&str, &Item)| {
+                item.get("package").and_then(Item::as_str).unwrap_or(key) == name
+            };
             if !table.iter().any(is_it) {
                 let dependency = dependency(name);
                 notes.push(format!("added `{name} = {dependency}` to [{section}]"));
@@ -99,14 +111,20 @@ impl Manifest {
                 table.insert(key, new.into());
             }
             let item = table.get_mut(key).and_then(Item::as_table_like_mut);
-            table = item.ok_or_else(|| Failure::at(&self.path, format_args!("`{key}` must be a table")))?;
+            table = item
+                .ok_or_else(|| Failure::at(&self.path, format_args!("`{key}` must be a table")))?;
         }
         Ok(table)
     }
 
     fn list(&mut self, key: &str) -> Result<&mut Array, Failure> {
-        let not_a_list = Failure::at(&self.path, format_args!("`{key}` must be a list in `[` and `]`"));
-        self.table(&TABLE)?.entry(key).or_insert(Array::new().into()).as_array_mut().ok_or(not_a_list)
+        let not_a_list =
+            Failure::at(&self.path, format_args!("`{key}` must be a list in `[` and `]`"));
+        self.table(&TABLE)?
+            .entry(key)
+            .or_insert(Array::new().into())
+            .as_array_mut()
+            .ok_or(not_a_list)
     }
 }
 
@@ -117,7 +135,8 @@ fn dependency(name: &str) -> Value {
     if !beside.join("Cargo.toml").exists() {
         return version.into();
     }
-    InlineTable::from_iter([("version", version.to_owned()), ("path", output::path(&beside))]).into()
+    InlineTable::from_iter([("version", version.to_owned()), ("path", output::path(&beside))])
+        .into()
 }
 
 /// Adds to a list in the manner of its last item.
@@ -167,7 +186,8 @@ fn entry(key: &str, kernel: &Candidate) -> Table {
 
 /// A function's own name; with its template arguments where it has namesakes; then with a number.
 fn choose_keys<'a>(kernels: &[Candidate], taken: impl Iterator<Item = &'a str>) -> Vec<String> {
-    let names: Vec<String> = kernels.iter().map(|k| qualified_name(&k.symbol).unwrap_or(k.symbol.clone())).collect();
+    let names: Vec<String> =
+        kernels.iter().map(|k| qualified_name(&k.symbol).unwrap_or(k.symbol.clone())).collect();
     let mut taken: HashSet<String> = taken.chain(["registry"]).map(static_name).collect();
     let (mut seen, mut shared) = (HashSet::new(), HashSet::new());
     for function in names.iter().map(|name| function_name(name)) {
@@ -177,9 +197,12 @@ fn choose_keys<'a>(kernels: &[Candidate], taken: impl Iterator<Item = &'a str>) 
     }
     let choose = |name: &String| {
         let function = function_name(name);
-        let arguments = name.split_once('<').filter(|_| shared.contains(function)).map_or("", |(_, rest)| rest);
+        let arguments =
+            name.split_once('<').filter(|_| shared.contains(function)).map_or("", |(_, rest)| rest);
         let mut stem = words(function).collect::<Vec<_>>().join("_");
-        for word in arguments.split(['<', ',', '>']).flat_map(|a| words(a.rsplit("::").next().unwrap_or(a))) {
+        for word in
+            arguments.split(['<', ',', '>']).flat_map(|a| words(a.rsplit("::").next().unwrap_or(a)))
+        {
             if stem.len() + word.len() >= LONGEST_KEY {
                 break;
             }

@@ -40,7 +40,8 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         return Err(Failure::new("kernels are added to one package; choose it with `-p`"));
     };
     let bytes = files::open(&args.file)?;
-    let kernels = candidates::read(&bytes, &args.kernels).map_err(|error| Failure::at(&args.file, error))?;
+    let kernels =
+        candidates::read(&bytes, &args.kernels).map_err(|error| Failure::at(&args.file, error))?;
 
     let _turn = package.wait_for_turn()?;
     let mut manifest = Manifest::read(&package)?;
@@ -61,7 +62,9 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         notes.push(format!("wrote {}", manifest.build_script()));
     }
     undo.keep_content_of(&package.root().join(LOCK_FILE));
-    let report = package::run(&package.audit(Purpose::Accept { prune: false }).manifest_text(manifest.text()))?;
+    let report = package::run(
+        &package.audit(Purpose::Accept { prune: false }).manifest_text(manifest.text()),
+    )?;
     if !report.passed() {
         return pin::print(&package, &report).map(|()| Outcome::Findings);
     }
@@ -70,7 +73,9 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
 
     pin::print(&package, &report)?;
     notes.push(format!("declared {} in Cargo.toml", output::count(added.len(), "new kernel")));
-    output::print(&notes.iter().map(|note| format!("{GOOD}done{GOOD:#}: {note}\n")).collect::<String>())?;
+    output::print(
+        &notes.iter().map(|note| format!("{GOOD}done{GOOD:#}: {note}\n")).collect::<String>(),
+    )?;
     output::print(&steps::text(&package, &build_script, &report, &added))?;
     Ok(Outcome::Fine)
 }
@@ -93,10 +98,12 @@ fn check_pins_still_hold(package: &Package, manifest: &Manifest) -> Result<(), F
 fn path_in_package(package: &Package, file: &Path) -> Result<(String, bool), Failure> {
     // The folder is resolved and the name is not, as `librocrand.so` is usually a link.
     let resolve = |path: &Path| path.canonicalize().map_err(|error| Failure::at(path, error));
-    let folder = resolve(file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new(".")))?;
+    let folder =
+        resolve(file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new(".")))?;
     let inside = folder.strip_prefix(resolve(package.root())?).ok();
     let path = inside.unwrap_or(Path::new("kernels")).join(file.file_name().unwrap_or_default());
-    let text = path.to_str().ok_or_else(|| Failure::at(file, "its name is not UTF-8; rename it"))?;
+    let text =
+        path.to_str().ok_or_else(|| Failure::at(file, "its name is not UTF-8; rename it"))?;
     Ok((text.replace('\\', "/"), inside.is_none()))
 }
 
@@ -125,7 +132,12 @@ impl Undo {
     fn create(&mut self, path: &Path, bytes: &[u8]) -> Result<bool, Failure> {
         if path.exists() {
             let is_same = fs::read(path).is_ok_and(|old| old == bytes);
-            let taken = || Failure::at(path, "is another file already; copy yours into the package under a new name");
+            let taken = || {
+                Failure::at(
+                    path,
+                    "is another file already; copy yours into the package under a new name",
+                )
+            };
             return is_same.then_some(false).ok_or_else(taken);
         }
         self.keep_content_of(path);

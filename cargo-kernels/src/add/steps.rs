@@ -13,11 +13,14 @@ use crate::package::Package;
 use crate::{files, output};
 
 pub fn text(package: &Package, build_script: &Path, report: &Report, added: &[String]) -> String {
-    let mentions = |path: &Path, word| fs::read_to_string(path).is_ok_and(|text| text.contains(word));
+    let mentions =
+        |path: &Path, word| fs::read_to_string(path).is_ok_and(|text| text.contains(word));
     let mut text = String::new();
     if !mentions(build_script, "registry_build") {
         let script = output::path(build_script);
-        text += &format!("\n{HEADING}Add this line to `main` in {script}:{HEADING:#}\n\n    registry_build::audit();\n");
+        text += &format!(
+            "\n{HEADING}Add this line to `main` in {script}:{HEADING:#}\n\n    registry_build::audit();\n"
+        );
     }
 
     let sources = files::walk(&package.root().join("src")).unwrap_or_default();
@@ -26,7 +29,9 @@ pub fn text(package: &Package, build_script: &Path, report: &Report, added: &[St
     if let Some(program) = first.and_then(|kernel| program(record, kernel))
         && !sources.iter().any(|source| mentions(source, "kernel_registry!"))
     {
-        text += &format!("\n{HEADING}Put this in src/main.rs, and try it with `cargo run`:{HEADING:#}\n\n");
+        text += &format!(
+            "\n{HEADING}Put this in src/main.rs, and try it with `cargo run`:{HEADING:#}\n\n"
+        );
         text.extend(program.lines().map(|line| format!("    {line}").trim_end().to_owned() + "\n"));
     }
     text
@@ -36,9 +41,15 @@ pub fn text(package: &Package, build_script: &Path, report: &Report, added: &[St
 fn program(record: &Record, kernel: &Kernel) -> Option<String> {
     let code = kernel.code.first()?;
     let target: TargetId = record.objects[code.object].target.parse().ok()?;
-    let gpu = if target.is_generic() { target.settings().first()?.processor().to_string() } else { target.to_string() };
+    let gpu = if target.is_generic() {
+        target.settings().first()?.processor().to_string()
+    } else {
+        target.to_string()
+    };
     let block = code.entry.required_block.unwrap_or([code.entry.max_block_size.min(64), 1, 1]);
-    let args = kernel.args.iter().filter_map(|arg| Some(format!("            {}, // {}\n", zero(arg.ty.as_ref()?), arg.name)));
+    let args = kernel.args.iter().filter_map(|arg| {
+        Some(format!("            {}, // {}\n", zero(arg.ty.as_ref()?), arg.name))
+    });
     let (name, args) = (&kernel.name, args.collect::<String>());
     Some(format!(
         r#"mod kernels {{
@@ -68,7 +79,9 @@ fn zero(ty: &ArgType) -> String {
         ArgType::Scalar(Scalar::F32 | Scalar::F64) => "0.0".into(),
         ArgType::Scalar(_) => "0".into(),
         ArgType::Array(element, count) => format!("[{}; {count}]", zero(element)),
-        ArgType::Pointer { pointee, .. } => format!("registry_runtime::DevicePtr::<{}>::null()", rust_type(pointee)),
+        ArgType::Pointer { pointee, .. } => {
+            format!("registry_runtime::DevicePtr::<{}>::null()", rust_type(pointee))
+        }
         ArgType::Void | ArgType::Named(_) => "Default::default()".into(),
     }
 }
@@ -77,7 +90,9 @@ fn rust_type(ty: &ArgType) -> String {
     match ty {
         ArgType::Scalar(scalar) => scalar.name().into(),
         ArgType::Array(element, count) => format!("[{}; {count}]", rust_type(element)),
-        ArgType::Pointer { pointee, .. } => format!("registry_runtime::DevicePtr<{}>", rust_type(pointee)),
+        ArgType::Pointer { pointee, .. } => {
+            format!("registry_runtime::DevicePtr<{}>", rust_type(pointee))
+        }
         ArgType::Void => "std::ffi::c_void".into(),
         ArgType::Named(path) if path.contains("::") => path.clone(),
         ArgType::Named(name) => format!("kernels::{name}"),

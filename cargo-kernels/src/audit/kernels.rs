@@ -46,7 +46,11 @@ pub fn of(report: &Report) -> Vec<Kernel<'_>> {
         kernels.push(Kernel {
             name: &kernel.name,
             symbols: kernel.code.iter().map(|code| code.entry.symbol.as_str()).collect(),
-            targets: kernel.code.iter().map(|code| details.record.objects[code.object].target.as_str()).collect(),
+            targets: kernel
+                .code
+                .iter()
+                .map(|code| details.record.objects[code.object].target.as_str())
+                .collect(),
             args: args.collect(),
         });
     }
@@ -59,7 +63,8 @@ impl Kernel<'_> {
         if self.symbols.len() > 1 {
             _ = write!(about, "; {}", output::count(self.symbols.len(), "member"));
         }
-        let mut text = format!("{HEADING}{}{HEADING:#}  {DIM}{}{DIM:#}\n", self.name, printable(&about));
+        let mut text =
+            format!("{HEADING}{}{HEADING:#}  {DIM}{}{DIM:#}\n", self.name, printable(&about));
 
         let declaration = |arg: &Arg<'_>| format!("{}: {}", arg.name, arg.ty);
         let width = self.args.iter().map(|arg| declaration(arg).len()).max().unwrap_or(0);

@@ -45,7 +45,9 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
     for package in &packages {
         // What is never published can do without a whole package.
         let severity = if package.can_be_published() { Severity::Error } else { Severity::Warning };
-        let report = package::run(&package.audit(Purpose::Audit).packaged(package.packaged_files()?, severity))?;
+        let report = package::run(
+            &package.audit(Purpose::Audit).packaged(package.packaged_files()?, severity),
+        )?;
         passed &= report.passed();
         match args.format {
             CheckFormat::Text => print_text(package, &report)?,
@@ -71,22 +73,41 @@ fn print_text(package: &Package, report: &Report) -> Result<(), Failure> {
     output::print(&kernels.iter().map(kernels::Kernel::text).collect::<String>())?;
     findings::eprint(report);
     if report.passed() {
-        return output::print(&format!("{GOOD}ok{GOOD:#}: {name} has {}, as declared\n", output::count(kernels.len(), "kernel")));
+        return output::print(&format!(
+            "{GOOD}ok{GOOD:#}: {name} has {}, as declared\n",
+            output::count(kernels.len(), "kernel")
+        ));
     }
-    output::eprint(&format!("{BAD}error{BAD:#}: the audit of {name} failed with {}\n", findings::error_count(report)));
+    output::eprint(&format!(
+        "{BAD}error{BAD:#}: the audit of {name} failed with {}\n",
+        findings::error_count(report)
+    ));
     Ok(())
 }
 
 fn add_rows(csv: &mut Csv, prefix: &str, report: &Report) {
     for check in &report.details().passed {
-        csv.row(check.topic, &format!("{prefix}{}", check.case), &check.expected, &check.observed, true);
+        csv.row(
+            check.topic,
+            &format!("{prefix}{}", check.case),
+            &check.expected,
+            &check.observed,
+            true,
+        );
     }
     for finding in report.findings() {
-        let one_line = |text: &Option<String>| text.as_deref().unwrap_or_default().replace('\n', " ");
+        let one_line =
+            |text: &Option<String>| text.as_deref().unwrap_or_default().replace('\n', " ");
         let (case, passed) = match finding.severity {
             Severity::Error => (format!("{prefix}{}", finding.message), false),
             other => (format!("{prefix}{other}: {}", finding.message), true),
         };
-        csv.row(finding.code, &case, &one_line(&finding.expected), &one_line(&finding.found), passed);
+        csv.row(
+            finding.code,
+            &case,
+            &one_line(&finding.expected),
+            &one_line(&finding.found),
+            passed,
+        );
     }
 }

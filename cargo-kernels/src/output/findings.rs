@@ -48,11 +48,16 @@ pub fn eprint(report: &Report) {
         let text = finding.to_string();
         let (title, body) = text.split_once('\n').unwrap_or((&text, ""));
         let (label, message) = title.split_once(": ").unwrap_or((title, ""));
-        super::eprint(&format!("{colour}{label}{colour:#}{HEADING}: {message}{HEADING:#}\n{body}\n\n"));
+        super::eprint(&format!(
+            "{colour}{label}{colour:#}{HEADING}: {message}{HEADING:#}\n{body}\n\n"
+        ));
     }
 }
 
 /// `2 errors`.
 pub fn error_count(report: &Report) -> String {
-    super::count(report.findings().iter().filter(|f| f.severity == Severity::Error).count(), "error")
+    super::count(
+        report.findings().iter().filter(|f| f.severity == Severity::Error).count(),
+        "error",
+    )
 }

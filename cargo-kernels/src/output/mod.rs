@@ -3,8 +3,9 @@
 //! Text is written with the [`style`]s in it, and they are removed unless the stream is a terminal
 //! and `NO_COLOR` is unset. A name from a file must pass through `printable` or [`path`] first.
 
+pub mod changes;
 pub mod csv;
-mod demangle;
+pub mod findings;
 mod progress;
 
 use std::fmt::{self, Write as _};
@@ -12,8 +13,8 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-pub use demangle::demangle;
 pub use progress::Progress;
+pub use registry_build::internal::demangle;
 use registry_formats::text::printable;
 
 use crate::Failure;
