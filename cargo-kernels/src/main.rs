@@ -46,6 +46,7 @@ enum Command {
     Accept(pin::Accept),
     Build(pin::Build),
     Tensile(tensile::Args),
+    Doctor(doctor::Args),
     Completions(completions::Args),
 }
 
@@ -56,6 +57,7 @@ fn run(command: Command) -> Result<Outcome, Failure> {
         Command::Accept(args) => pin::accept(args),
         Command::Build(args) => pin::build(args),
         Command::Tensile(args) => tensile::run(args),
+        Command::Doctor(args) => doctor::run(args),
         Command::Completions(args) => completions::run(args),
     }
 }

@@ -45,6 +45,11 @@ struct Workspace {
 }
 
 impl Selection {
+    /// Whether any of the flags was passed.
+    pub fn is_given(&self) -> bool {
+        self.manifest_path.is_some() || !self.package.is_empty() || self.workspace
+    }
+
     /// The chosen packages. At the root of a virtual workspace, all that declare kernels.
     pub fn packages(&self) -> Result<Vec<Package>, Failure> {
         let manifest = match &self.manifest_path {

@@ -1,11 +1,11 @@
 //! Where devices hang in the PCI tree, as RCCL reads it from sysfs.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::system::System;
+use super::system::{System, name_of, read};
 
 /// How far apart two devices are, nearest first. The names are NCCL's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -41,6 +41,8 @@ impl PathType {
 /// A device's place in the tree.
 #[derive(Debug)]
 pub struct Place {
+    /// Its folder in sysfs.
+    pub folder: PathBuf,
     /// The addresses of the switches above it, from the CPU down.
     switches: Vec<String>,
     numa_node: u32,
@@ -60,9 +62,10 @@ impl Place {
         switches.reverse();
         let top = switches.first().copied().unwrap_or(&device);
         // The kernel says -1 on a machine with one node.
-        let numa_node = attribute(top, "numa_node").parse().unwrap_or(0);
+        let numa_node = read(top, "numa_node").parse().unwrap_or(0);
         switches.dedup_by(|lower, upper| is_one_broadcom_switch(upper, lower));
-        Some(Self { switches: switches.into_iter().map(name_of).collect(), numa_node })
+        let switches = switches.into_iter().map(name_of).collect();
+        Some(Self { folder: device, switches, numa_node })
     }
 
     /// The worst hop on the way to `other`.
@@ -82,6 +85,11 @@ pub fn address_of(folder: &Path) -> Option<String> {
     fs::canonicalize(folder).ok()?.ancestors().map(name_of).find(|name| is_address(name))
 }
 
+/// The addresses of the GPUs that the amdgpu driver has taken.
+pub fn amd_gpus(system: &System) -> Vec<String> {
+    system.list("sys/bus/pci/drivers/amdgpu").into_iter().filter(|name| is_address(name)).collect()
+}
+
 /// Whether `name` has the form `0000:03:00.0`.
 fn is_address(name: &str) -> bool {
     let parts: Vec<_> = name.split([':', '.']).collect();
@@ -93,7 +101,7 @@ fn is_one_broadcom_switch(upper: &Path, lower: &Path) -> bool {
     let generation = |switch, level: u64| {
         let ids = ["vendor", "device", "subsystem_vendor", "subsystem_device"];
         let id = ids.iter().try_fold(0, |id, name| {
-            let number = u16::from_str_radix(attribute(switch, name).strip_prefix("0x")?, 16);
+            let number = u16::from_str_radix(read(switch, name).strip_prefix("0x")?, 16);
             Some(id << 16 | u64::from(number.ok()?))
         })?;
         match id & !0xfff {
@@ -102,12 +110,4 @@ fn is_one_broadcom_switch(upper: &Path, lower: &Path) -> bool {
         }
     };
     generation(upper, 0).is_some_and(|upper| Some(upper) == generation(lower, 1))
-}
-
-fn attribute(device: &Path, name: &str) -> String {
-    fs::read_to_string(device.join(name)).unwrap_or_default().trim().to_owned()
-}
-
-fn name_of(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

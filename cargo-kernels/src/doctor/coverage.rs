@@ -1,0 +1,103 @@
+//! Which of a package's kernels have code for each GPU.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use registry_build::internal::Purpose;
+use registry_formats::record::{Kernel, Record};
+use registry_formats::target::TargetId;
+use serde::Serialize;
+
+use super::Gpu;
+use crate::Failure;
+use crate::package::{self, Package};
+
+#[derive(Serialize)]
+pub struct Coverage {
+    pub package: String,
+    /// If not, `kernels` may be incomplete.
+    pub audit_passed: bool,
+    pub kernels: Vec<KernelCoverage>,
+}
+
+/// A kernel, or one variant of it.
+#[derive(Serialize)]
+pub struct KernelCoverage {
+    pub name: String,
+    pub variant: Option<String>,
+    /// All that it has code for.
+    pub targets: BTreeSet<String>,
+    /// For each GPU, in HIP's order.
+    pub gpus: Vec<OnGpu>,
+}
+
+#[derive(Serialize)]
+pub struct OnGpu {
+    /// The target of the code that would be loaded.
+    pub code: Option<String>,
+    /// The members of a family that have no code, when others have.
+    pub members_without_code: usize,
+    /// If there is none, why each target does not do.
+    pub reasons: Vec<String>,
+}
+
+impl Coverage {
+    pub fn of(package: &Package, gpus: &[Gpu]) -> Result<Self, Failure> {
+        let report = package::run(&package.audit(Purpose::Audit))?;
+        let record = &report.details().record;
+        let kernels = record.kernels.iter().flat_map(|kernel| variants_of(kernel, record, gpus));
+        Ok(Self {
+            package: package.name.clone(),
+            audit_passed: report.passed(),
+            kernels: kernels.collect(),
+        })
+    }
+
+    pub fn is_complete(&self) -> bool {
+        let mut on_gpus = self.kernels.iter().flat_map(|kernel| &kernel.gpus);
+        self.audit_passed && on_gpus.all(|gpu| gpu.code.is_some())
+    }
+}
+
+/// The targets that have code, by the member's symbol.
+type Members<'a> = BTreeMap<&'a str, Vec<TargetId>>;
+
+fn variants_of(kernel: &Kernel, record: &Record, gpus: &[Gpu]) -> Vec<KernelCoverage> {
+    let mut variants = BTreeMap::<_, Members>::new();
+    for code in &kernel.code {
+        let object = &record.objects[code.object];
+        let member = if kernel.family { code.entry.symbol.as_str() } else { "" };
+        let targets = variants.entry(&object.variant).or_default().entry(member).or_default();
+        targets.extend(object.target.parse::<TargetId>());
+    }
+    let coverage = |(variant, members): (&Option<String>, Members)| KernelCoverage {
+        name: kernel.name.clone(),
+        variant: variant.clone(),
+        targets: members.values().flatten().map(TargetId::to_string).collect(),
+        gpus: gpus.iter().map(|gpu| on_gpu(&members, &gpu.target)).collect(),
+    };
+    variants.into_iter().map(coverage).collect()
+}
+
+fn on_gpu(members: &Members, device: &str) -> OnGpu {
+    let Some(device) = TargetId::from_device_name(device) else {
+        let reasons = vec![format!("`{device}` is not a target ID")];
+        return OnGpu { code: None, members_without_code: 0, reasons };
+    };
+    let runs = |target: &&TargetId| target.runs_on(&device).is_ok();
+    let targets: BTreeSet<_> = members.values().flatten().collect();
+    match targets.iter().copied().filter(runs).max_by_key(|target| target.rank()) {
+        Some(best) => OnGpu {
+            code: Some(best.to_string()),
+            members_without_code: members
+                .values()
+                .filter(|it| !it.iter().any(|t| runs(&t)))
+                .count(),
+            reasons: Vec::new(),
+        },
+        None => {
+            let reasons = targets.iter().filter_map(|target| target.runs_on(&device).err());
+            let reasons = reasons.map(|mismatch| mismatch.to_string()).collect();
+            OnGpu { code: None, members_without_code: 0, reasons }
+        }
+    }
+}
