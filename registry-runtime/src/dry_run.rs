@@ -68,7 +68,7 @@ impl Globals {
         }
         let address = *crate::lock(&self.memory).entry(name.into()).or_insert_with(|| {
             let words = vec![0u128; size.div_ceil(16)].leak();
-            let initial: &[u8] = &[];
+            let initial = global.data.unwrap_or_default();
             bytemuck::cast_slice_mut(words)[..initial.len()].copy_from_slice(initial);
             DevicePtr::at(words.as_mut_ptr().expose_provenance() as u64)
         });

@@ -67,6 +67,7 @@ api! {
     fn hipHostUnregister(*mut c_void) -> Status;
     fn hipHostGetDevicePointer(*mut *mut c_void, *mut c_void, c_uint) -> Status;
     fn hipMemcpyAsync(*mut c_void, *const c_void, usize, c_int, Handle) -> Status;
+    fn hipMemcpyWithStream(*mut c_void, *const c_void, usize, c_int, Handle) -> Status;
     fn hipMemsetAsync(*mut c_void, c_int, usize, Handle) -> Status;
 
     fn hipStreamCreateWithFlags(*mut Handle, c_uint) -> Status;

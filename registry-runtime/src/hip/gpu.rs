@@ -159,6 +159,9 @@ macro_rules! on_gpu {
     };
 }
 
+/// The `hipMemcpyKind` that tells the direction from the addresses.
+const BY_ADDRESS: c_int = 4;
+
 /// Memory.
 impl Gpu {
     pub fn allocate(&self, size: usize) -> Result<*mut c_void> {
@@ -205,9 +208,21 @@ impl Gpu {
         to: *mut c_void,
         size: usize,
     ) -> Result<()> {
-        const BY_ADDRESS: c_int = 4;
         // SAFETY: see the module's comment.
         unsafe { on_gpu!(self, hipMemcpyAsync(to, from, size, BY_ADDRESS, stream)) }
+    }
+
+    /// One call, because a separate wait can fail and leave the copy running: HIP refuses to wait
+    /// once any thread starts a global capture.
+    pub unsafe fn copy_and_wait(
+        &self,
+        stream: Handle,
+        from: *const c_void,
+        to: *mut c_void,
+        size: usize,
+    ) -> Result<()> {
+        // SAFETY: see the module's comment.
+        unsafe { on_gpu!(self, hipMemcpyWithStream(to, from, size, BY_ADDRESS, stream)) }
     }
 
     pub unsafe fn zero(&self, stream: Handle, memory: *mut c_void, size: usize) -> Result<()> {
@@ -320,7 +335,7 @@ impl Gpu {
         };
         match self.hip.version {
             loaded if loaded < needed => {
-                error.hint(format_args!("{what} is too new for {loaded}, and needs {needed}"))
+                error.hint(format_args!("{what} is too new for {loaded}; update HIP"))
             }
             loaded => error.hint(format_args!("this is {loaded}")),
         }

@@ -46,7 +46,13 @@ use sealed::{Address, Any, Bounded, Reads, Writes};
 
 /// An argument for a `*const T` parameter: a [`DevicePtr<T>`], or any [`Slice<T>`].
 ///
-/// Without `T` it stands for `*const c_void`, and takes any element type.
+/// Without `T` it stands for `*const c_void`, and takes any element type. A host pointer is never
+/// one, even to [registered](crate::Device::register) memory, which has an address of its own:
+///
+/// ```compile_fail,E0277
+/// fn launch(_: impl registry_runtime::ConstPtr<f32>) {}
+/// launch([1.0f32].as_ptr());
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not device memory that holds `{T}`",
     note = "pass `&buffer`, a view or a `DevicePtr`; `stream.upload` makes a buffer from host memory"
@@ -72,6 +78,23 @@ pub trait Slice<T>: ConstPtr<T> + Bounded {}
 
 /// Memory of known length to write: a [`ViewMut`], or a mutable reference to one, to a [`Buffer`]
 /// or to a [`PinnedBuffer`].
+///
+/// These traits are sealed, so neither a shared borrow nor a buffer of another type can be made
+/// to pass:
+///
+/// ```compile_fail,E0277
+/// # use registry_runtime::{Buffer, MutPtr, SliceMut};
+/// struct Mine;
+/// impl MutPtr<Mine> for &Buffer<Mine> {}
+/// impl SliceMut<Mine> for &Buffer<Mine> {}
+/// ```
+///
+/// ```compile_fail,E0277
+/// # use registry_runtime::{Buffer, ConstPtr, Slice};
+/// struct Mine(u64);
+/// impl ConstPtr<Mine> for &Buffer<u8> {}
+/// impl Slice<Mine> for &Buffer<u8> {}
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not writable device memory that holds a known number of `{T}`",
     note = "pass `&mut buffer` or a mutable view; `stream.upload` makes a buffer from host memory"

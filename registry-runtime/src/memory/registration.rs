@@ -25,7 +25,8 @@ impl Device {
     /// Pins the whole pages that hold `memory`, and maps them for the device.
     ///
     /// If they lie within the pages of a live registration, the two share it, whichever GPU made
-    /// that one.
+    /// that one. Register whole pages of your own where you can: HIP may refuse a copy from other
+    /// memory that starts in a registered page and runs past it.
     ///
     /// # Errors
     ///
