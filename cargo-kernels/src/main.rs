@@ -41,23 +41,27 @@ struct Cli {
 // A command's help is the documentation of its `Args`.
 #[derive(Subcommand)]
 enum Command {
+    Inspect(inspect::Args),
     Add(add::Args),
     Audit(audit::Args),
     Accept(pin::Accept),
     Build(pin::Build),
     Tensile(tensile::Args),
     Doctor(doctor::Args),
+    Inventory(inventory::Args),
     Completions(completions::Args),
 }
 
 fn run(command: Command) -> Result<Outcome, Failure> {
     match command {
+        Command::Inspect(args) => inspect::run(args),
         Command::Add(args) => add::run(args),
         Command::Audit(args) => audit::run(args),
         Command::Accept(args) => pin::accept(args),
         Command::Build(args) => pin::build(args),
         Command::Tensile(args) => tensile::run(args),
         Command::Doctor(args) => doctor::run(args),
+        Command::Inventory(args) => inventory::run(args),
         Command::Completions(args) => completions::run(args),
     }
 }

@@ -5,7 +5,7 @@
 use std::fmt;
 
 use memchr::memmem::{self, Finder};
-use memchr::{memchr, memchr2, memrchr};
+use memchr::{memchr, memchr2, memchr2_iter, memrchr};
 
 use crate::{Error, Result, limits};
 
@@ -16,12 +16,25 @@ pub struct Kernel {
     pub name: String,
     /// Its parameters, in order.
     pub params: Vec<Param>,
+    /// Where its `.entry` starts in the module.
+    pub offset: usize,
 }
 
 impl Kernel {
     /// Where the last parameter ends. The driver wants this, not rounded up.
     pub fn size(&self) -> u32 {
         self.params.last().map_or(0, |param| param.offset + param.size)
+    }
+
+    /// Its own text in `module`, up to the brace that ends its body: to be hashed, never shown.
+    pub fn text<'a>(&self, module: &'a [u8]) -> &'a [u8] {
+        let text = module.get(self.offset..).unwrap_or_default();
+        let mut depth = 0;
+        let end = memchr2_iter(b'{', b'}', text).find(|&at| {
+            depth += if text[at] == b'{' { 1 } else { -1 };
+            depth <= 0
+        });
+        end.map_or(text, |end| &text[..=end])
     }
 }
 
@@ -100,7 +113,7 @@ pub fn kernels(text: &[u8]) -> Result<Vec<Kernel>> {
         } else {
             let mut tokens = Tokens { text, at: hit };
             if tokens.next() == b".entry" {
-                kernels.extend(tokens.kernel()?);
+                kernels.extend(tokens.kernel(hit)?);
             }
             if kernels.len() > limits::KERNELS {
                 return Err(Error::over_limit("the number of kernels", limits::KERNELS));
@@ -169,8 +182,8 @@ impl<'a> Tokens<'a> {
         found
     }
 
-    /// What follows `.entry`; `None` if it only declares a kernel.
-    fn kernel(&mut self) -> Result<Option<Kernel>> {
+    /// What follows the `.entry` at `offset`; `None` if it only declares a kernel.
+    fn kernel(&mut self, offset: usize) -> Result<Option<Kernel>> {
         let name = self.next();
         if !name.first().is_some_and(|&first| is_word(first)) {
             return Err(Error::damaged("a kernel has no name"));
@@ -180,7 +193,7 @@ impl<'a> Tokens<'a> {
         }
         let name = String::from_utf8_lossy(name).into_owned();
         let params = self.params().map_err(|e| e.within(format_args!("kernel `{name}`")))?;
-        Ok((!self.accept(b";")).then_some(Kernel { name, params }))
+        Ok((!self.accept(b";")).then_some(Kernel { name, params, offset }))
     }
 
     fn params(&mut self) -> Result<Vec<Param>> {

@@ -7,6 +7,7 @@ pub mod changes;
 pub mod csv;
 pub mod findings;
 mod progress;
+mod table;
 
 use std::fmt::{self, Write as _};
 use std::io::{self, Write};
@@ -16,6 +17,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 pub use progress::Progress;
 pub use registry_build::internal::demangle;
 use registry_formats::text::printable;
+pub use table::table;
 
 use crate::Failure;
 

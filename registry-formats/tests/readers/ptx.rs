@@ -1,0 +1,78 @@
+use registry_formats::ptx::{Kernel, kernels};
+
+fn parse(body: &str) -> Vec<Kernel> {
+    kernels(format!(".version 8.0\n{body}").as_bytes()).unwrap()
+}
+
+/// `OFFSET:TYPE` for each parameter, and then the total size.
+fn layout(params: &[&str]) -> String {
+    let kernel = &kernels(test_builders::ptx(&[("k", params)]).as_bytes()).unwrap()[0];
+    let params = kernel.params.iter().map(|param| format!("{}:{param} ", param.offset));
+    format!("{}= {}", params.collect::<String>(), kernel.size())
+}
+
+#[test]
+fn parameters_are_aligned_but_the_total_is_not_rounded() {
+    assert_eq!(layout(&[".u64", ".u16"]), "0:u64 8:u16 = 10");
+    assert_eq!(
+        layout(&[".u8", ".f32", ".s16", ".f64", ".b32"]),
+        "0:u8 4:f32 8:s16 16:f64 24:b32 = 28"
+    );
+    assert_eq!(
+        layout(&[".u32", ".align 16 .b8 [48]", ".b8 [3]"]),
+        "0:u32 16:[u8; 48] 64:[u8; 3] = 67"
+    );
+    assert_eq!(layout(&[".u8", ".v2 .f32", ".u16 [0x2][010]"]), "0:u8 8:[u8; 8] 16:[u8; 32] = 48");
+    assert_eq!(layout(&[]), "= 0");
+}
+
+#[test]
+fn a_pointers_alignment_is_its_pointees() {
+    let params = [".u32", ".u64 .ptr .align 1", ".u8", ".u64 .ptr.global.align 64"];
+    assert_eq!(layout(&params), "0:u32 8:ptr 16:u8 24:ptr = 32");
+}
+
+#[test]
+fn entries_are_found_in_every_spelling() {
+    let found = parse(
+        ".visible .entry a(\r\n\t.param .u32 a_param_0\r\n)\r\n.maxntid 128, 1, 1\r\n{ ret; }\r\n\
+         .weak .entry $b() { ret; } .entry c { ret; }\n\
+         .entry\td ( // one\n .param /* two */ .align 8 .b8 p [ 16 ] ) {}",
+    );
+    let found: Vec<_> = found.iter().map(|kernel| (&*kernel.name, kernel.size())).collect();
+    assert_eq!(found, [("a", 4), ("$b", 0), ("c", 0), ("d", 16)]);
+}
+
+#[test]
+fn comments_strings_functions_and_declarations_are_not_kernels() {
+    let found = parse(
+        "// .entry commented(\n/* .entry\n.entry blocked( */\n.file 1 \"/src/*/my .entry x.cu\"\n\
+         .func helper(.param .u32 x) {}\n.extern .entry declared(.param .u32 x);\n.entry_point\n\
+         // /* not a block\n.file 2 \"http://x\" /* // */ .entry real() {}\n/* .entry unclosed(",
+    );
+    assert_eq!(Vec::from_iter(found.iter().map(|kernel| &kernel.name)), ["real"]);
+}
+
+#[test]
+fn a_kernels_text_ends_with_its_body() {
+    let module = b".version 8.0\n.entry a()\n{\n{\nret;\n}\n}\n.func f() {}\n";
+    assert_eq!(kernels(module).unwrap()[0].text(module), b".entry a()\n{\n{\nret;\n}\n}");
+}
+
+#[test]
+fn a_parameter_that_is_not_understood_is_an_error_that_quotes_no_ptx() {
+    for param in [
+        ".param .secret x)",
+        ".param .align 3 .b8 secret[4])",
+        ".param .align 0 .b8 secret[4])",
+        ".param .b8 secret[])",
+        ".param .b64 secret[4294967295])",
+        ".reg .u32 secret)",
+        ".param .u32 secret",
+    ] {
+        let text = format!(".version 8.0\n.entry k(.param .u32 a, {param}");
+        let message = kernels(text.as_bytes()).unwrap_err().to_string();
+        assert!(message.starts_with("kernel `k`: the form of parameter 2"), "{message}");
+        assert!(!message.contains("secret"), "{message}");
+    }
+}
