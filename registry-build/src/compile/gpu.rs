@@ -176,6 +176,9 @@ impl Build<'_> {
         if let Some(rocm) = self.rocm() {
             clang.arg(joined("--rocm-path=", rocm, ""));
             clang.arg("-idirafter").arg(rocm.join("include"));
+            // ROCm's headers before release 7 read these, which newer clangs no longer define.
+            let size = self.task.wave_size();
+            clang.args(["", "__"].map(|end| format!("-D__AMDGCN_WAVEFRONT_SIZE{end}={size}")));
             return;
         }
         let headers = &self.folders.our_headers;
