@@ -1,0 +1,6 @@
+#include <hip/hip_runtime.h>
+
+extern "C" __global__ void saxpy(unsigned n, float a, const float* x, float* y) {
+    unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) y[i] = a * x[i] + y[i];
+}

@@ -1,0 +1,56 @@
+//! Runs the example as a user does.
+
+use std::fs;
+use std::process::Command;
+
+use test_device::{Hip, TestDevice};
+
+fn saxpy() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_saxpy"))
+}
+
+#[test]
+fn with_no_gpu_the_cpu_device_gives_the_right_numbers() {
+    let output = saxpy().env("KERNEL_REGISTRY_HIP", "/nonexistent").output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    assert_eq!(
+        String::from_utf8_lossy(&output.stdout),
+        "running on the CPU device\n\
+         y starts with [1.0, 3.0, 5.0, 7.0, 9.0]\n\
+         all 1000 numbers are right\n"
+    );
+}
+
+#[test]
+#[ignore = "needs HIP 5.2.3 and 6.3.3"]
+fn real_hip_gets_the_object_for_the_gpu_and_the_arguments() {
+    for (hip, target, machine) in [
+        (Hip::V5, "gfx90a", 0x3f),
+        (Hip::V5, "gfx1030", 0x36),
+        (Hip::V6, "gfx942", 0x4c),
+        (Hip::V6, "gfx1100", 0x41),
+        (Hip::V6, "gfx1201", 0x4e),
+    ] {
+        let output = TestDevice::new(hip, &[target]).output(&mut saxpy());
+        assert!(
+            output.stdout.starts_with(&format!("running on GPU 0 (Test device 0, {target}")),
+            "{output:?}"
+        );
+
+        let [dispatch] = &output.dispatches[..] else { panic!("{output:?}") };
+        let prebuilt = fs::read(format!("kernels/prebuilt/{target}/saxpy.hsaco")).unwrap();
+        assert!(*dispatch.object.code == *prebuilt, "{hip:?} loaded another object for {target}");
+        assert_eq!(dispatch.object.elf_flags() & 0xff, machine);
+        assert_eq!(
+            (&*dispatch.kernel, dispatch.blocks(), dispatch.block),
+            ("saxpy", [4, 1, 1], [256, 1, 1])
+        );
+        assert_eq!((dispatch.u32_at(0), dispatch.f32_at(4)), (1000, 2.0));
+        let (x, y) = (dispatch.u64_at(8), dispatch.u64_at(16));
+        assert!(x != 0 && y != 0 && x.abs_diff(y) >= 4000, "x at {x:#x}, y at {y:#x}");
+
+        // The test device runs no GPU code, so y comes back as it went, and the example notices.
+        assert!(output.stdout.ends_with("y starts with [1.0, 1.0, 1.0, 1.0, 1.0]\n"), "{output:?}");
+        assert!(!output.status.success() && output.stderr.contains("the numbers are wrong"));
+    }
+}
