@@ -1,0 +1,92 @@
+//! Whole algorithms, against plain loops. Sizes do not fill their last blocks.
+
+use std::thread;
+
+use super::*;
+
+fn numbers(count: u32) -> impl Iterator<Item = u32> {
+    (0..count).map(|i| i.wrapping_mul(2_654_435_761) >> 20)
+}
+
+fn floats(count: u32) -> Vec<f32> {
+    numbers(count).map(|number| number as f32 / 7.0).collect()
+}
+
+#[test]
+fn a_reduction_gives_each_block_s_sum() {
+    let values: Vec<u32> = numbers(2500).collect();
+    for block in [32, 96, 1024] {
+        let expected: Vec<u32> =
+            values.chunks(block as usize).map(|chunk| chunk.iter().sum()).collect();
+        let launch = Launch::linear(2500, block).dynamic_lds(block / 32 * 4);
+        // SAFETY: there is a sum for each block, and LDS for each wave.
+        let sums = output(expected.len(), |stream, sums| unsafe {
+            kernels::reduce_u32(stream, launch, 2500, &stream.upload(&values)?, sums)
+        });
+        assert_eq!(sums, expected, "blocks of {block}");
+    }
+}
+
+#[test]
+fn each_instance_of_a_template_kernel_has_its_own_type() {
+    let values: Vec<f64> = numbers(200).map(|number| f64::from(number) + 0.25).collect();
+    // SAFETY: there is a sum for the one block, and LDS for each wave.
+    let sums = output(1, |stream, sums| unsafe {
+        kernels::reduce_f64(
+            stream,
+            one_block(256).dynamic_lds(64),
+            200,
+            &stream.upload(&values)?,
+            sums,
+        )
+    });
+    assert_eq!(sums, [values.iter().sum::<f64>()]);
+}
+
+#[test]
+fn a_transpose_swaps_rows_and_columns() {
+    let (rows, columns) = (37, 50);
+    let from = floats(rows * columns);
+    let launch = Launch::covering([columns, rows], [16, 16]);
+    // SAFETY: both buffers hold the whole matrix, and the block is one tile.
+    let to = output(from.len(), |stream, to| unsafe {
+        kernels::transpose(stream, launch, rows, columns, &stream.upload(&from)?, to)
+    });
+    let expected = (0..rows * columns).map(|i| from[(i % rows * columns + i / rows) as usize]);
+    assert_eq!(to, expected.collect::<Vec<_>>());
+}
+
+fn check_matmul(n: u32) {
+    let a = floats(n * n);
+    let b: Vec<f32> = a.iter().rev().map(|value| value - 100.0).collect();
+    // SAFETY: each buffer holds a whole matrix, and the block is one tile.
+    let c = output(a.len(), |stream, c| unsafe {
+        let launch = Launch::covering([n, n], [16, 16]);
+        kernels::matmul(stream, launch, n, &stream.upload(&a)?, &stream.upload(&b)?, c)
+    });
+    let n = n as usize;
+    let expected = (0..n * n).map(|i| (0..n).map(|k| a[i / n * n + k] * b[k * n + i % n]).sum());
+    assert_eq!(c, expected.collect::<Vec<f32>>());
+}
+
+#[test]
+fn a_tiled_matmul_equals_the_plain_loop_bit_for_bit() {
+    check_matmul(50);
+}
+
+#[test]
+fn launches_on_several_threads_do_not_share_their_shared_memory() {
+    thread::scope(|scope| (40..44).for_each(|n| _ = scope.spawn(move || check_matmul(n))));
+}
+
+#[test]
+fn a_histogram_by_atomics_counts_every_byte() {
+    let bytes: Vec<u8> = numbers(10_000).map(|number| number as u8).collect();
+    let mut expected = vec![0; 256];
+    bytes.iter().for_each(|&byte| expected[usize::from(byte)] += 1);
+    // SAFETY: there are that many bytes, and a count for each value of one.
+    let counts = output(256, |stream, counts| unsafe {
+        kernels::histogram(stream, Launch::new([3], [100]), 10_000, &stream.upload(&bytes)?, counts)
+    });
+    assert_eq!(counts, expected);
+}

@@ -1,0 +1,16 @@
+//! Kernels from source: audited, run on the CPU device, and sent through real HIP.
+
+mod cpu;
+mod hip;
+mod host;
+mod kinds;
+
+use std::env;
+use std::process::Command;
+
+use test_sources as kernels;
+
+/// This test program, for running some of its tests in another environment.
+fn this_program() -> Command {
+    Command::new(env::current_exe().unwrap())
+}
