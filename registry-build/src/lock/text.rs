@@ -15,6 +15,12 @@ const RESTORE: &str =
 /// Lists of tables that get one line an item, where TOML's default would take five or more.
 const INLINE_LISTS: &[&str] = &["args", "entries", "fields", "outputs"];
 
+/// The keys that say what a table is about. They come first, and the others by the alphabet.
+const LEADING_KEYS: &[&str] = &[
+    "kernels", "path", "file", "kernel", "symbol", "symbols", "source", "target", "variant",
+    "name", "offset", "size",
+];
+
 impl Lock {
     /// Reads a lock of any format up to this release's.
     pub fn parse(text: &str) -> Result<Self, Error> {
@@ -129,7 +135,9 @@ fn is_section(key: &str, value: &Value) -> bool {
 /// Sorted here, because another crate may have turned on toml's `preserve_order`.
 fn sorted(table: &Table) -> Vec<(&String, &Value)> {
     let mut entries: Vec<_> = table.iter().collect();
-    entries.sort_by_key(|(key, _)| *key);
+    let rank =
+        |key: &str| LEADING_KEYS.iter().position(|leading| *leading == key).unwrap_or(usize::MAX);
+    entries.sort_by_cached_key(|(key, _)| (rank(key), *key));
     entries
 }
 

@@ -67,7 +67,7 @@ fn observe(
     let mut facts = cx.pinned.libraries.get(library.name.as_str()).cloned().unwrap_or_default();
     keep_only(&mut facts, symbols);
     let is_pinned = facts.kernels.len() == symbols.len();
-    if cx.purpose.prunes() && !files.is_empty() {
+    if cx.purpose.prunes() {
         facts = lock::Library::default();
     }
 

@@ -76,9 +76,34 @@ registry-build = {{ path = '{repository}/registry-build', features = ["cpu"] }}
         self.write(path, fs::read(from).expect("the file to copy exists"));
     }
 
+    /// Copies a folder, and all below it, into the crate.
+    pub fn copy_folder(&self, from: &Path, path: &str) {
+        for entry in fs::read_dir(from).expect("the folder to copy exists") {
+            let entry = entry.expect("the folder can be listed");
+            let path = format!("{path}/{}", entry.file_name().display());
+            if entry.path().is_dir() {
+                self.copy_folder(&entry.path(), &path)
+            } else {
+                self.copy(&entry.path(), &path)
+            }
+        }
+    }
+
+    /// Removes a file of the crate.
+    pub fn remove(&self, path: &str) {
+        fs::remove_file(self.root.join(path)).expect("the file exists");
+    }
+
     /// Reads a text file of the crate.
     pub fn read(&self, path: &str) -> String {
         fs::read_to_string(self.root.join(path)).expect("the file exists")
+    }
+
+    /// Builds the crate, which must succeed, and returns the path of its program.
+    pub fn build(&self) -> PathBuf {
+        crate::stdout_of(&mut self.cargo("build"));
+        let program = target_folder().join("debug").join(self.root.file_name().expect("a name"));
+        program.with_extension(std::env::consts::EXE_EXTENSION)
     }
 
     /// `cargo SUBCOMMAND`, to be run in the crate.
@@ -87,11 +112,15 @@ registry-build = {{ path = '{repository}/registry-build', features = ["cpu"] }}
         command
             .arg(subcommand)
             .current_dir(&self.root)
-            .env("CARGO_TARGET_DIR", repository().join("target/scratch/.target"))
+            .env("CARGO_TARGET_DIR", target_folder())
             .env("CARGO_TERM_COLOR", "never")
             .env("CARGO_PROFILE_DEV_DEBUG", "false")
             .env_remove("OUT_DIR")
             .env_remove("KERNEL_REGISTRY_RECORD");
         command
     }
+}
+
+fn target_folder() -> PathBuf {
+    repository().join("target/scratch/.target")
 }

@@ -1,0 +1,12 @@
+//! Crates as users write them, right and wrong, from `Cargo.toml` to a launch.
+
+mod build_errors;
+mod families;
+mod findings;
+mod generated;
+mod libraries;
+mod lock;
+mod manifest;
+mod package;
+mod prebuilt;
+mod rebuilds;

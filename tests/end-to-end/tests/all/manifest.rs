@@ -1,0 +1,64 @@
+//! Mistakes that show in `Cargo.toml` alone.
+
+use insta::assert_snapshot;
+use registry_build::Audit;
+use registry_build::internal::Purpose;
+
+use crate::package::{OBJECTS, Package, SAXPY, saxpy};
+
+#[test]
+fn every_bad_value_is_reported_at_once() {
+    let keys = "objects = \"a.hsaco\"\ntargets = [\"gfx110\", 7]\nlokc = false\nsources.a.code-object-version = 3";
+    let kernels = r#"a = { args = ["u32", "n: usize", "x: *f32", "y: &[f32]"] }
+b = { symbol = "b", symbols = ["b*"], launch = { threads = ["n"] } }
+c = "c""#;
+    assert_snapshot!(Package::new(keys, kernels).refusal());
+}
+
+#[test]
+fn keys_that_contradict_each_other() {
+    let keys = "lock = false\nsources.a.prebuilt = \"out\"\nlibraries.blas.optional = true";
+    let kernels = r#"my-kernel = {}
+registry = {}
+vectorAdd = { replaces = "bals", allow = ["arg-size"] }
+vector_add = { args = ["n: u32", "n: f32"], embed = false }"#;
+    assert_snapshot!(Package::new(keys, kernels).refusal());
+}
+
+#[test]
+fn a_safe_kernel_must_state_everything() {
+    let kernels = r#"bare = { unsafe-assume-safe = true }
+raw = { args = ["a: f32", "x: *const f32", "y: &mut [bool; a]"], launch = { threads = ["m"], block = [64] }, unsafe-assume-safe = true }
+unpromised = { args = ["x: &[f32; 4]"] }
+family = { symbols = ["f*"], args = [], launch = { threads = [1], block = [1] }, unsafe-assume-safe = true }"#;
+    assert_snapshot!(Package::new(OBJECTS, kernels).refusal());
+}
+
+#[test]
+fn a_misspelt_table_is_named() {
+    let package = Package::new(OBJECTS, SAXPY);
+    package.write("Cargo.toml", package.read("Cargo.toml").replace("metadata.kernel-registry", "metadata.kernel_registry"));
+    let error = Audit::new(package.root()).run().unwrap_err().to_string();
+    assert!(error.contains("Cargo.toml: it has no") && error.contains("rename `[package.metadata.kernel_registry]`"), "{error}");
+}
+
+#[test]
+fn the_way_it_is_saved_changes_nothing() {
+    let package = Package::new(r#"objects = ["noyaux é/a b.hsaco"]"#, &SAXPY.replace("n: u32", "n: u64"));
+    package.object_at("noyaux é/a b.hsaco", "gfx1100", [saxpy()]);
+    let (clean, text) = (package.refusal(), package.read("Cargo.toml"));
+    package.write("Cargo.toml", format!("\u{feff}{}", text.replace(" = ", "\t=\t").replace('\n', "\r\n")));
+    assert_eq!(package.refusal(), clean);
+
+    package.write("Cargo.toml", text.replace("n: u64", "n:\\tu32 ").replace('\n', " # why\r\n"));
+    package.accept();
+    assert!(package.read("kernels.lock").contains(r#"path = "noyaux é/a b.hsaco""#));
+    assert_eq!(package.codes(Purpose::Build), [""; 0]);
+}
+
+#[test]
+fn a_long_line_is_cut_around_the_mistake() {
+    let args: Vec<String> = (0..40).map(|i| format!("é{i}: u32")).collect();
+    let args: Vec<String> = args.iter().enumerate().map(|(i, a)| if i == 20 { a.clone() } else { a.replace('é', "a") }).collect();
+    assert_snapshot!(Package::new(OBJECTS, &format!("k = {{ args = {args:?} }}")).refusal());
+}
