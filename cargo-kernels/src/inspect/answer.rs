@@ -13,13 +13,14 @@ use crate::output::style::{BAD, GOOD};
 const REASONS_SHOWN: usize = 12;
 
 /// The verdicts on any number of files. A folder usually has files for each target, so it runs if
-/// any file does, and no file with code for this processor fails.
+/// some file runs on each device, and no file with code for one of them fails there.
 #[derive(Default)]
 pub struct Answer {
     files: usize,
     running: usize,
+    served: BTreeSet<TargetId>,
     uses: BTreeSet<String>,
-    /// Why files with some usable code still fail.
+    /// Why files with code for a device still fail on it.
     faults: Vec<String>,
     /// Why the other files do not run, and how many each reason applies to.
     misses: BTreeMap<String, usize>,
@@ -32,30 +33,24 @@ impl Answer {
             return;
         }
         self.files += 1;
-        let devices = verdict.target.settings();
-        let is_usable = report
-            .code_objects
-            .iter()
-            .any(|object| devices.iter().all(|device| object.target.runs_on(device).is_ok()));
-        if verdict.runs {
-            self.running += 1;
-            self.uses.extend(verdict.uses.iter().cloned());
-        } else if is_in_folder && is_usable {
-            let path = printable(&report.path);
-            self.faults.extend(verdict.reasons.iter().map(|reason| format!("{path}: {reason}")));
-        } else {
-            for reason in &verdict.reasons {
+        self.running += usize::from(!verdict.served.is_empty());
+        self.served.extend(&verdict.served);
+        self.uses.extend(verdict.uses.iter().cloned());
+        for reason in &verdict.reasons {
+            if is_in_folder && verdict.is_faulty {
+                self.faults.push(format!("{}: {reason}", printable(&report.path)));
+            } else {
                 *self.misses.entry(reason.clone()).or_default() += 1;
             }
         }
     }
 
-    pub fn runs(&self) -> bool {
-        self.running > 0 && self.faults.is_empty()
+    pub fn runs_on(&self, target: TargetId) -> bool {
+        self.served.len() == target.settings().len() && self.faults.is_empty()
     }
 
     pub fn render(&self, target: TargetId, is_folder: bool) -> String {
-        if self.runs() {
+        if self.runs_on(target) {
             let uses = self.uses.iter().map(String::as_str).collect::<Vec<_>>().join(" or ");
             let share = format!(" ({} of {})", self.running, count(self.files, "file"));
             let share = if is_folder { share.as_str() } else { "" };

@@ -172,8 +172,8 @@ impl Inspection<'_> {
         if let Some(note) = report.note.filter(|_| !is_in_folder && !container::is_host(&bytes)) {
             return Err(Failure::at(path, format_args!("no GPU code was found: {note}")));
         }
-        let listed_only = self.args.kernel.is_some();
-        report.verdict = self.args.target.map(|target| Verdict::new(&report, target, listed_only));
+        let by_kernel = self.args.kernel.is_some();
+        report.verdict = self.args.target.map(|target| Verdict::new(&report, target, by_kernel));
         let text = match self.args.format {
             Format::Json if is_in_folder && report.note.is_some() => String::new(),
             Format::Json => output::json(&report) + "\n",
@@ -190,7 +190,7 @@ impl Inspection<'_> {
             (Some(_), None) => String::new(),
         };
         if let Some(target) = self.args.target {
-            self.outcome = self.outcome.max(Outcome::of_check(subject.answer.runs()));
+            self.outcome = self.outcome.max(Outcome::of_check(subject.answer.runs_on(target)));
             text += &subject.answer.render(target, is_folder);
         }
         if self.args.format == Format::Text { output::print(&text) } else { Ok(()) }

@@ -5,8 +5,8 @@ mod native;
 mod registry;
 mod survey;
 
-use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use native::NativeFolder;
 use registry_build::internal::write_atomically;
@@ -71,15 +71,7 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         }
     };
 
-    let unwritable = |path, error| Failure::at(path, format_args!("cannot be written: {error}"));
-    let outputs = [
-        (args.out_dir.join("inventory.json"), json::render(&digest, &modules, &native)),
-        (args.out_dir.join("registry.h"), registry::render(&rows)),
-    ];
-    fs::create_dir_all(&args.out_dir).map_err(|error| unwritable(&args.out_dir, error))?;
-    for (path, text) in &outputs {
-        write_atomically(path, text.as_bytes()).map_err(|error| unwritable(path, error))?;
-    }
+    write_both(&args.out_dir, &json::render(&digest, &modules, &native), &registry::render(&rows))?;
 
     if args.names.is_empty() {
         output::warning("no NAME was given, so registry.h enables nothing");
@@ -89,4 +81,22 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         "{records} PTX records inventoried; {enabled} registry entries enabled\n"
     ))?;
     Ok(Outcome::Fine)
+}
+
+/// The two files describe one release, so if the second cannot be written the first is put back.
+fn write_both(folder: &Path, inventory: &str, registry: &str) -> Result<(), Failure> {
+    let unwritable = |path: &Path, error: io::Error| {
+        Failure::at(path, format_args!("cannot be written: {error}; check OUT_DIR and its disk"))
+    };
+    let (first, second) = (folder.join("inventory.json"), folder.join("registry.h"));
+    fs::create_dir_all(folder).map_err(|error| unwritable(folder, error))?;
+    let old = fs::read(&first);
+    write_atomically(&first, inventory.as_bytes()).map_err(|error| unwritable(&first, error))?;
+    write_atomically(&second, registry.as_bytes()).map_err(|error| {
+        _ = match old {
+            Ok(old) => write_atomically(&first, &old),
+            Err(_) => fs::remove_file(&first),
+        };
+        unwritable(&second, error)
+    })
 }
