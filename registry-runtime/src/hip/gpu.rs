@@ -353,6 +353,10 @@ impl Gpu {
         module: Handle,
         name: &str,
     ) -> Result<Option<(*mut c_void, usize)>> {
+        // A kernel's descriptor is no variable, and asking for it can abort HIP 5.
+        if name.ends_with(".kd") {
+            return Ok(None);
+        }
         let (name, mut size) = (c_name(name)?, 0);
         // SAFETY: see the module's comment.
         match unsafe {

@@ -3,7 +3,7 @@
 mod search;
 mod signature;
 
-use std::fs;
+use std::{fmt, fs};
 use std::path::{Component, Path, PathBuf};
 
 use registry_formats::text::printable;
@@ -13,7 +13,6 @@ use crate::{Device, Function, Rejection, Result, Selection, Untyped};
 use search::Search;
 
 /// What [`Selection::load_folder`] loaded.
-#[derive(Debug)]
 #[non_exhaustive]
 pub struct Found<K = Untyped> {
     /// The kernel.
@@ -25,6 +24,18 @@ pub struct Found<K = Untyped> {
     pub pinned: bool,
     /// The other code that was read, and why it was not used.
     pub rejections: Vec<Rejection>,
+}
+
+// The derive would ask `Debug` of `K`.
+impl<K> fmt::Debug for Found<K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Found")
+            .field("function", &self.function)
+            .field("path", &self.path)
+            .field("pinned", &self.pinned)
+            .field("rejections", &self.rejections)
+            .finish()
+    }
 }
 
 impl<K> Selection<'_, K> {
