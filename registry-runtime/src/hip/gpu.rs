@@ -354,7 +354,7 @@ impl Gpu {
         name: &str,
     ) -> Result<Option<(*mut c_void, usize)>> {
         // A kernel's descriptor is no variable, and asking for it can abort HIP 5.
-        if name.ends_with(".kd") {
+        if name.ends_with(".kd") || name.is_empty() {
             return Ok(None);
         }
         let (name, mut size) = (c_name(name)?, 0);

@@ -3,8 +3,8 @@
 mod search;
 mod signature;
 
-use std::{fmt, fs};
 use std::path::{Component, Path, PathBuf};
+use std::{fmt, fs};
 
 use registry_formats::text::printable;
 
