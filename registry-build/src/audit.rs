@@ -96,14 +96,15 @@ impl Audit {
         let text = self.manifest_text.clone().map_or_else(|| files.read_text("Cargo.toml"), Ok);
         let text = text.map_err(unreadable).map_err(in_manifest)?;
 
+        let mut report = Report { findings: Vec::new(), details: Details::default() };
         let mut findings = Vec::new();
-        let mut report = match manifest::read(&text, &mut findings).map_err(in_manifest)? {
-            None => Report { findings, details: Details::default() },
-            Some(manifest) => match read_lock(&manifest, &mut files) {
-                Ok(pinned) => self.audit(&manifest, pinned, files, work_dir)?,
-                Err(finding) => Report { findings: vec![*finding], details: Details::default() },
-            },
-        };
+        if let Some(manifest) = manifest::read(&text, &mut findings).map_err(in_manifest)? {
+            match read_lock(&manifest, &mut files) {
+                Ok(pinned) => report = self.audit(&manifest, pinned, files, work_dir)?,
+                Err(finding) => findings.push(*finding),
+            }
+        }
+        report.findings.append(&mut findings);
         finding::locate(&mut report.findings, &text);
         Ok(report)
     }
@@ -126,6 +127,9 @@ impl Audit {
         let (record, verdicts) = check::check(&mut cx, &observed.facts);
         let mut details = Details { record, verdicts, ..Details::default() };
 
+        if manifest.is_partial {
+            return Ok(Report { findings: cx.findings, details });
+        }
         if manifest.lock && facts_are_whole {
             details.changes = Summary::of(pinned).changes_to(&Summary::of(&observed.facts));
         }

@@ -37,8 +37,15 @@ pub(crate) fn report_changes(
         let message = "kernels.lock is out of date: a path, a symbol or a phase is not as pinned";
         findings.push(Finding::new("outdated-lock", &cx.manifest.span, message));
     }
+    // Beside a real mistake, that the lock must be written again is no news.
+    if cx.has_errors() {
+        findings.retain(|finding| finding.code != "outdated-lock");
+    }
     let mut fix = "if the change is intended, run `cargo kernels accept`".to_owned();
     fix += &offer_ready_copy(cx, facts)?;
+    if changes.iter().any(|change| change.kind == ChangeKind::SignatureChanged) {
+        fix += &format!("\n{}", lock::LAYOUT_LEGEND);
+    }
     cx.findings.extend(findings.into_iter().map(|finding| finding.fix(&fix)));
     Ok(())
 }

@@ -13,7 +13,6 @@ use crate::finding::{Finding, Severity, counted};
 
 /// What an audit found. `Display` shows every finding.
 #[derive(Debug)]
-#[must_use = "only `emit` lets `kernel_registry!` see the audit, or fails the build"]
 pub struct Report {
     pub(crate) findings: Vec<Finding>,
     pub(crate) details: Details,

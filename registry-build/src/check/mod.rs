@@ -59,7 +59,7 @@ pub(crate) fn check(cx: &mut Context<'_>, facts: &Lock) -> (Record, Vec<Vec<Verd
         }
         record.kernels.push(row);
     }
-    if facts_are_whole {
+    if facts_are_whole && !cx.manifest.is_partial {
         check_structs(cx, &record);
     }
     (record, verdicts)

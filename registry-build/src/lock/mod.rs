@@ -227,7 +227,7 @@ impl fmt::Display for Object {
 
 /// How to read a [`layout`], for those who meet one in a finding.
 pub(crate) const LAYOUT_LEGEND: &str =
-    "(each argument is shown as offset:size, with * after a pointer)";
+    "(a layout gives each argument as offset:size, with * after a pointer)";
 
 /// A layout on one line.
 pub fn layout<T: fmt::Display>(args: impl IntoIterator<Item = T>) -> String {

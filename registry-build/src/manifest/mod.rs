@@ -28,6 +28,8 @@ pub(crate) type Globs = Vec<At<String>>;
 pub(crate) struct Manifest {
     /// The table's own header, for findings that concern no one key.
     pub span: Span,
+    /// Whether kernels were left out for a mistake in their own entries.
+    pub is_partial: bool,
     pub objects: Globs,
     pub targets: Vec<At<TargetId>>,
     pub lock: bool,

@@ -1,5 +1,7 @@
 //! The manifest's keys.
 
+use std::cell::RefCell;
+
 use registry_formats::declaration::{Factor, Product, is_identifier};
 use registry_formats::record::SafeLaunch;
 use registry_formats::target::TargetId;
@@ -13,7 +15,8 @@ use crate::finding::Finding;
 
 const TABLE: &str = "kernel-registry";
 
-/// Reads the text of a `Cargo.toml`; `None` after findings.
+/// Reads the text of a `Cargo.toml`. A kernel with a finding is left out, so that the others can
+/// still be audited; after any other finding there is no manifest.
 pub(crate) fn read(text: &str, findings: &mut Vec<Finding>) -> Result<Option<Manifest>, Error> {
     let document = DeTable::parse(text)
         .map_err(|error| Error::new(error.to_string().trim_end(), "make it valid TOML"))?;
@@ -29,22 +32,36 @@ pub(crate) fn read(text: &str, findings: &mut Vec<Finding>) -> Result<Option<Man
         return Err(Error::new(format!("it has no `[package.metadata.{TABLE}]` table"), fix));
     };
 
+    let about_kernels = RefCell::new(Vec::new());
+    let sound_kernel = |name, value, _: &mut Vec<Finding>| {
+        let mut own = Vec::new();
+        let kernel = kernel(name, value, &mut own).filter(|_| own.is_empty());
+        about_kernels.borrow_mut().append(&mut own);
+        kernel
+    };
     let manifest = Table::read(TABLE, value, findings, |table| Manifest {
         span: key.span(),
+        is_partial: false,
         objects: table.get_or_default("objects"),
         targets: table.get_or_default("targets"),
-        kernels: table.each("kernels", kernel),
+        kernels: table.each("kernels", sound_kernel),
         libraries: table.each("libraries", library),
         sources: table.each("sources", sources),
         variants: table.each("variants", variant),
         structs: table.get_or_default("structs"),
         lock: table.get("lock").unwrap_or(true),
     });
+    let mut about_kernels = about_kernels.into_inner();
     // A value that was refused would look like a missing one to the rules.
-    if let (Some(manifest), true) = (&manifest, findings.is_empty()) {
-        rules::check(manifest, findings);
+    let mut manifest = manifest.filter(|_| findings.is_empty());
+    if let Some(manifest) = &mut manifest {
+        rules::check_table(manifest, findings);
+        rules::drop_unsound_kernels(manifest, &mut about_kernels);
+        manifest.is_partial = !about_kernels.is_empty();
     }
-    Ok(manifest.filter(|_| findings.is_empty()))
+    let manifest = manifest.filter(|_| findings.is_empty());
+    findings.append(&mut about_kernels);
+    Ok(manifest)
 }
 
 fn kernel(name: At<String>, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Kernel> {

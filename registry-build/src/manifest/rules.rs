@@ -26,17 +26,24 @@ fn missing(span: &Span, message: impl Into<String>) -> Finding {
     Finding::new("missing-key", span, message)
 }
 
-pub(super) fn check(manifest: &Manifest, findings: &mut Vec<Finding>) {
+pub(super) fn check_table(manifest: &Manifest, findings: &mut Vec<Finding>) {
     check_item_names(manifest, findings);
     check_inputs(manifest, findings);
     if !manifest.lock {
         check_lock_is_not_needed(manifest, findings);
     }
-    for kernel in &manifest.kernels {
+}
+
+pub(super) fn drop_unsound_kernels(manifest: &mut Manifest, findings: &mut Vec<Finding>) {
+    let mut kernels = std::mem::take(&mut manifest.kernels);
+    kernels.retain(|kernel| {
+        let before = findings.len();
         check_references(manifest, kernel, findings);
         check_args(kernel, findings);
         check_safety(manifest, kernel, findings);
-    }
+        findings.len() == before
+    });
+    manifest.kernels = kernels;
 }
 
 /// Whether the macro can name a function and a type `name`.

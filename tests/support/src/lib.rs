@@ -5,7 +5,7 @@ mod scratch;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-pub use scratch::ScratchCrate;
+pub use scratch::{ScratchCrate, scratch_target};
 
 /// The root of the repository.
 pub fn repository() -> &'static Path {

@@ -109,16 +109,19 @@ registry-build = {{ path = '{repository}/registry-build', features = ["cpu"] }}
     /// `cargo SUBCOMMAND`, to be run in the crate.
     pub fn cargo(&self, subcommand: &str) -> Command {
         let mut command = Command::new(env!("CARGO"));
-        command
-            .arg(subcommand)
-            .current_dir(&self.root)
-            .env("CARGO_TARGET_DIR", target_folder())
-            .env("CARGO_TERM_COLOR", "never")
-            .env("CARGO_PROFILE_DEV_DEBUG", "false")
-            .env_remove("OUT_DIR")
-            .env_remove("KERNEL_REGISTRY_RECORD");
+        scratch_target(command.arg(subcommand).current_dir(&self.root));
         command
     }
+}
+
+/// Has any Cargo that `command` runs build into the scratch crates' target folder.
+pub fn scratch_target(command: &mut Command) -> &mut Command {
+    command
+        .env("CARGO_TARGET_DIR", target_folder())
+        .env("CARGO_TERM_COLOR", "never")
+        .env("CARGO_PROFILE_DEV_DEBUG", "false")
+        .env_remove("OUT_DIR")
+        .env_remove("KERNEL_REGISTRY_RECORD")
 }
 
 fn target_folder() -> PathBuf {

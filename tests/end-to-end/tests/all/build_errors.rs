@@ -43,7 +43,10 @@ fn missing_phase() {
 
 #[test]
 fn missing_target() {
-    assert_snapshot!(with_declaration(&format!("{OBJECTS}\ntargets = [\"gfx1100\", \"gfx1152\"]"), SAXPY));
+    assert_snapshot!(with_declaration(
+        &format!("{OBJECTS}\ntargets = [\"gfx1100\", \"gfx1152\"]"),
+        SAXPY
+    ));
 }
 
 #[test]
@@ -62,7 +65,8 @@ fn layouts_differ_between_targets() {
 fn layout_differs_from_the_ptx() {
     let package = Package::saxpy();
     package.declare(LIBRARY, REPLACES);
-    package.write("vendor/blas.dll", vendor_dll(0, &[("saxpy", &[".u64", ".f32", ".u64", ".u64"])]));
+    package
+        .write("vendor/blas.dll", vendor_dll(0, &[("saxpy", &[".u64", ".f32", ".u64", ".u64"])]));
     assert_snapshot!(package.build_error());
 }
 

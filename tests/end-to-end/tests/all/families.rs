@@ -3,8 +3,8 @@
 use std::process::Command;
 
 use insta::assert_snapshot;
-use registry_build::internal::Purpose;
 use registry_build::Report;
+use registry_build::internal::Purpose;
 use test_builders::Kernel;
 use test_device::{Hip, TestDevice};
 use test_support::{corpus, stdout_of};
@@ -20,7 +20,12 @@ fn code(report: &Report) -> Vec<String> {
     let record = &report.details().record;
     let describe = |code: &registry_formats::record::Code| {
         let object = &record.objects[code.object];
-        format!("{} {} {}", code.entry.symbol, object.path, object.variant.as_deref().unwrap_or("-"))
+        format!(
+            "{} {} {}",
+            code.entry.symbol,
+            object.path,
+            object.variant.as_deref().unwrap_or("-")
+        )
     };
     record.kernels[0].code.iter().map(describe).collect()
 }
@@ -55,9 +60,17 @@ fn a_kernels_own_objects_and_targets_narrow_what_is_compared() {
 fn a_family_has_its_members_in_the_lock_and_not_their_phases() {
     let family = r#"layer = { symbols = ["layer*"], phases = ["{}_prep"] }"#;
     let package = Package::new(OBJECTS, family);
-    package.object("gfx90a", ["layer0", "layer0_prep", "layer1", "layer1_prep", "other"].map(like_saxpy));
-    assert_eq!(code(&package.accept()), ["layer0 kernels/gfx90a.hsaco -", "layer1 kernels/gfx90a.hsaco -"]);
-    assert!(package.read("kernels.lock").contains("symbols = [\n    \"layer0\",\n    \"layer1\",\n]"));
+    package.object(
+        "gfx90a",
+        ["layer0", "layer0_prep", "layer1", "layer1_prep", "other"].map(like_saxpy),
+    );
+    assert_eq!(
+        code(&package.accept()),
+        ["layer0 kernels/gfx90a.hsaco -", "layer1 kernels/gfx90a.hsaco -"]
+    );
+    assert!(
+        package.read("kernels.lock").contains("symbols = [\n    \"layer0\",\n    \"layer1\",\n]")
+    );
 
     package.object("gfx1100", ["layer2", "layer2_prep"].map(like_saxpy));
     assert_eq!(package.codes(Purpose::Build), ["error[outdated-lock]"]);
@@ -69,7 +82,10 @@ fn a_variants_file_is_not_plain_code_and_fills_no_gap() {
     let package = Package::new(keys, "saxpy = {}");
     package.object_at("native/gfx1100/k.co", "gfx1100", [saxpy()]);
     package.object_at("native/gfx1100-fp8/k.co", "gfx1100", [saxpy().code(&[8; 4])]);
-    assert_eq!(code(&package.accept()), ["saxpy native/gfx1100-fp8/k.co fp8", "saxpy native/gfx1100/k.co -"]);
+    assert_eq!(
+        code(&package.accept()),
+        ["saxpy native/gfx1100-fp8/k.co fp8", "saxpy native/gfx1100/k.co -"]
+    );
 
     package.object_at("native/gfx1201-fp8/k.co", "gfx1201", [saxpy()]);
     package.declare(&format!("{keys}\ntargets = [\"gfx1201\"]"), "saxpy = {}");
@@ -87,10 +103,89 @@ fn code_that_is_not_embedded_need_not_be_there() {
     assert_eq!(package.codes(Purpose::Build), [""; 0]);
     assert_eq!(package.codes(Purpose::Audit), ["warning[missing-file]"]);
     assert_eq!(code(&package.accept()), code(&present));
-    assert_eq!(code(&package.run(Purpose::Accept { prune: true })), ["saxpy kernels/gfx1100.hsaco -"]);
+    assert_eq!(
+        code(&package.run(Purpose::Accept { prune: true })),
+        ["saxpy kernels/gfx1100.hsaco -"]
+    );
 
     package.remove("kernels/gfx1100.hsaco");
     assert_eq!(package.codes(Purpose::Build), [""; 0]);
     package.declare(OBJECTS, "saxpy = {}");
     assert_eq!(package.codes(Purpose::Build), ["error[missing-file]"]);
+}
+
+const ATTENTION: &str = r#"[package.metadata.kernel-registry.kernels.attention]
+objects = ["pa/*.co"]
+symbols = ["*pa_*noquant*", "*pa_*_mtp_*"]
+skip-args = ["pad"]
+args = [
+    "out: *mut c_void", "q: *const c_void", "k: *const c_void", "v: *const c_void", "block_tables: *const u32",
+    "context_lengths: *const u32", "k_scale: *const f32", "v_scale: *const f32", "scale: f32", "max_blocks: u32",
+    "batch: u32", "q_stride: u32", "block_stride: u32", "kv_stride: u32", "group: u32", "q_offsets: *const u32",
+]
+"#;
+
+/// Gives the argument at each position a value from which that position can be read.
+const LAUNCH_EVERY_MEMBER: &str = "
+use registry_runtime::{Device, DevicePtr, Launch};
+registry_runtime::kernel_registry!();
+
+fn main() -> registry_runtime::Result<()> {
+    let device = Device::open(0)?;
+    let stream = device.stream()?;
+    fn at<T>(address: isize) -> DevicePtr<T> { DevicePtr::<u8>::null().offset(address).cast() }
+    let args = attention::args(
+        at::<u8>(100), at::<u8>(101), at::<u8>(102), at::<u8>(103), at::<u32>(104), at::<u32>(105),
+        at::<f32>(106), at::<f32>(107), f32::from_bits(108), 109, 110, 111, 112, 113, 114, at::<u32>(115),
+    );
+    for member in ATTENTION.members() {
+        let function = ATTENTION.select().member(member).load(&device)?;
+        unsafe { function.launch(&stream, Launch::with_required_block([2, 3]), &args)? };
+    }
+    stream.synchronize()
+}";
+
+/// Each argument's offset and size by `llvm-readobj`, and whether it is a filler.
+fn arguments_by_llvm(object: &[u8]) -> Vec<(usize, usize, bool)> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, object).unwrap();
+    let notes = stdout_of(Command::new("llvm-readobj-22").arg("--notes").arg(file.path()));
+    let arguments = notes.split("- .").filter(|item| item.contains("value_kind:"));
+    let read = |item: &str| {
+        let value = |key| item.split_once(key).unwrap().1.split_whitespace().next().unwrap();
+        (
+            value("offset:").parse().unwrap(),
+            value(".size:").parse().unwrap(),
+            value("name:") == "pad",
+        )
+    };
+    arguments.map(read).collect()
+}
+
+#[test]
+#[ignore = "needs the corpus, HIP and LLVM"]
+fn a_family_of_real_assembly_kernels_gets_each_argument_where_llvm_says() {
+    assert!(ATTENTION.lines().count() < 15);
+    let package = Package::new("", "");
+    package.write_manifest(ATTENTION);
+    package.copy_folder(&corpus("A8").join("gfx942/pa"), "pa");
+    package.write("src/main.rs", LAUNCH_EVERY_MEMBER);
+    package.accept();
+
+    let output = TestDevice::new(Hip::V6, &["gfx942"]).output(&mut Command::new(package.build()));
+    assert!(output.status.success(), "{}", output.stderr);
+    assert_eq!(output.dispatches.len(), 24);
+    for dispatch in output.dispatches {
+        assert_eq!((dispatch.blocks(), dispatch.block), ([2, 3, 1], [256, 1, 1]));
+        let mut values = 100u64..;
+        for (offset, size, is_filler) in arguments_by_llvm(&dispatch.object.code) {
+            let expected = if is_filler { 0 } else { values.next().unwrap() };
+            assert_eq!(
+                dispatch.kernarg[offset..][..size],
+                expected.to_le_bytes()[..size],
+                "at {offset}"
+            );
+        }
+        assert_eq!(values.start, 116);
+    }
 }

@@ -11,11 +11,15 @@ const ACCEPT: Purpose = Purpose::Accept { prune: false };
 
 #[test]
 fn files_that_are_not_what_they_should_be() {
-    let package = Package::new(r#"objects = ["kernels/*.hsaco", "nothing/*.co", "kernels"]"#, SAXPY);
+    let package =
+        Package::new(r#"objects = ["kernels/*.hsaco", "nothing/*.co", "kernels"]"#, SAXPY);
     let whole = CodeObject::new("gfx1100").kernel(saxpy());
     package.write("kernels/cut.hsaco", &whole.build()[..300]);
     package.write("kernels/empty.hsaco", "");
-    package.write("kernels/lfs.hsaco", "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 5\n");
+    package.write(
+        "kernels/lfs.hsaco",
+        "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 5\n",
+    );
     package.write("kernels/old.hsaco", CodeObject::new("gfx90a").version(2).build());
     package.write("kernels/stripped.hsaco", whole.without_symtab().build());
     assert_snapshot!(package.refusal());
@@ -24,12 +28,20 @@ fn files_that_are_not_what_they_should_be() {
 #[test]
 fn every_container_gives_the_same_signature() {
     let package = Package::new(OBJECTS, SAXPY);
-    let files = ["saxpy/gfx1100.hsaco", "containers/plain.hipfb", "containers/compressed-v3.hipfb", "containers/host.dll"];
+    let files = [
+        "saxpy/gfx1100.hsaco",
+        "containers/plain.hipfb",
+        "containers/compressed-v3.hipfb",
+        "containers/host.dll",
+    ];
     for file in files {
         package.copy(&fixture(file), "kernels/saxpy.hsaco");
         let report = package.accept();
         let args = report.details().record.kernels[0].args.iter();
-        assert_eq!(Vec::from_iter(args.map(|arg| (arg.offset, arg.size))), [(0, 4), (4, 4), (8, 8), (16, 8)]);
+        assert_eq!(
+            Vec::from_iter(args.map(|arg| (arg.offset, arg.size))),
+            [(0, 4), (4, 4), (8, 8), (16, 8)]
+        );
     }
 }
 
@@ -77,7 +89,10 @@ fn a_descriptor_may_be_silent_but_not_contradict() {
 
 #[test]
 fn a_kind_can_be_waived_but_never_a_size() {
-    let package = Package::new(OBJECTS, r#"k = { args = ["p: *mut f32", "q: *mut f32"], allow = ["arg-kind"] }"#);
+    let package = Package::new(
+        OBJECTS,
+        r#"k = { args = ["p: *mut f32", "q: *mut f32"], allow = ["arg-kind"] }"#,
+    );
     package.object("gfx90a", [Kernel::new("k").value(8).value(4)]);
     assert_eq!(package.codes(ACCEPT), ["waived[arg-kind]", "error[arg-size]"]);
 }
@@ -92,7 +107,10 @@ fn an_argument_that_hip_cannot_pass() {
 #[test]
 fn a_phase_with_another_layout() {
     let package = Package::new(OBJECTS, r#"saxpy = { optional-phases = ["{}_post[1-8]"] }"#);
-    package.object("gfx90a", [saxpy(), like_saxpy("saxpy_post1"), Kernel::new("saxpy_post2").pointer()]);
+    package.object(
+        "gfx90a",
+        [saxpy(), like_saxpy("saxpy_post1"), Kernel::new("saxpy_post2").pointer()],
+    );
     assert_snapshot!(package.refusal());
 }
 
@@ -100,7 +118,9 @@ fn a_phase_with_another_layout() {
 fn a_safe_block_that_the_kernel_cannot_run() {
     let kernel = r#"k = { args = [], launch = { threads = [1], block = [32, 16] }, unsafe-assume-safe = true }"#;
     let package = Package::new(OBJECTS, kernel);
-    for limited in [Kernel::new("k").max_block_size(256), Kernel::new("k").required_block([512, 1, 1])] {
+    for limited in
+        [Kernel::new("k").max_block_size(256), Kernel::new("k").required_block([512, 1, 1])]
+    {
         package.object("gfx90a", [limited]);
         assert_eq!(package.codes(ACCEPT), ["error[launch-block]"]);
     }

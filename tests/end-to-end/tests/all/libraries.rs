@@ -32,7 +32,8 @@ fn releases_in_table(package: &Package) -> usize {
 /// FNV-1a 64, from its specification, of the PTX of `release(1)`.
 fn ptx_hash() -> u64 {
     let text = ptx(&[("enc", PARAMS), ("new_in_1", &[])]);
-    text.bytes().fold(0xcbf29ce484222325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100000001b3))
+    text.bytes()
+        .fold(0xcbf29ce484222325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100000001b3))
 }
 
 #[test]
@@ -115,7 +116,10 @@ fn releases_that_disagree_or_lack_the_kernel() {
 fn a_hash_list_must_agree_however_it_is_saved() {
     let package = package(r#", ptx-hashes = ["d4r-kernels.txt"]"#);
     let hash = ptx_hash();
-    for list in [format!("enc {hash:016x}\n"), format!("\u{feff}# ours\r\nenc 1\r\nenc\t0x{hash:016X} # 1.0\r\n")] {
+    for list in [
+        format!("enc {hash:016x}\n"),
+        format!("\u{feff}# ours\r\nenc 1\r\nenc\t0x{hash:016X} # 1.0\r\n"),
+    ] {
         package.write("d4r-kernels.txt", list.replace("enc 1", "enc 0000000000000001"));
         package.accept();
     }
@@ -132,6 +136,9 @@ fn no_ptx_text_and_no_path_of_this_machine_reaches_the_lock() {
     package.write("Cargo.toml", package.read("Cargo.toml").replace("[\"", &format!("[\"{root}/")));
     package.accept();
     let lock = package.read("kernels.lock");
-    assert!(!lock.contains(&root) && !lock.contains(".param") && !lock.contains("new_in_1"), "{lock}");
+    assert!(
+        !lock.contains(&root) && !lock.contains(".param") && !lock.contains("new_in_1"),
+        "{lock}"
+    );
     assert_eq!(package.codes(Purpose::Build), NONE);
 }

@@ -52,7 +52,10 @@ fn the_way_it_is_saved_changes_nothing() {
     let package = Package::saxpy();
     let clean = package.read("kernels.lock");
     let shouted = clean.lines().map(|line| match line.strip_prefix("sha256 = \"") {
-        Some(digest) => format!("sha256\t=\t\"0x{} # checked\r\nfrom-a-later-release = 1\r\n", digest.to_uppercase()),
+        Some(digest) => format!(
+            "sha256\t=\t\"0x{} # checked\r\nfrom-a-later-release = 1\r\n",
+            digest.to_uppercase()
+        ),
         None => format!("{line}\r\n"),
     });
     package.write("kernels.lock", format!("\u{feff}{}", shouted.collect::<String>()));
@@ -75,7 +78,9 @@ fn a_damaged_lock_is_explained_and_never_overwritten() {
         String::new(),
     ] {
         package.write("kernels.lock", &damaged);
-        messages.extend(package.refusal().lines().filter(|line| line.contains(" = ")).map(str::to_owned));
+        messages.extend(
+            package.refusal().lines().filter(|line| line.contains(" = ")).map(str::to_owned),
+        );
         assert_eq!(package.read("kernels.lock"), damaged);
     }
     assert_snapshot!(messages.join("\n"));

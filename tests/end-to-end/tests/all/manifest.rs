@@ -31,23 +31,53 @@ fn a_safe_kernel_must_state_everything() {
 raw = { args = ["a: f32", "x: *const f32", "y: &mut [bool; a]"], launch = { threads = ["m"], block = [64] }, unsafe-assume-safe = true }
 unpromised = { args = ["x: &[f32; 4]"] }
 family = { symbols = ["f*"], args = [], launch = { threads = [1], block = [1] }, unsafe-assume-safe = true }"#;
-    assert_snapshot!(Package::new(OBJECTS, kernels).refusal());
+    let package = Package::saxpy();
+    package.declare(OBJECTS, kernels);
+    assert_snapshot!(package.refusal());
+}
+
+#[test]
+fn a_mistake_in_one_entry_does_not_hide_what_is_wrong_with_another() {
+    let package = Package::saxpy();
+    let lock = package.read("kernels.lock");
+    let wrong_size = SAXPY.replace("n: u32", "n: u64");
+    package
+        .declare(OBJECTS, &format!("typo = {{ smybol = 'saxpy' }}\n{wrong_size}\nabsent = {{}}"));
+    assert_eq!(
+        package.codes(Purpose::Build),
+        ["error[unknown-key]", "error[arg-size]", "error[missing-symbol]"]
+    );
+
+    package.declare(OBJECTS, "saxpy = { smybol = 'saxpy' }");
+    package.refusal();
+    assert_eq!(package.read("kernels.lock"), lock);
 }
 
 #[test]
 fn a_misspelt_table_is_named() {
     let package = Package::new(OBJECTS, SAXPY);
-    package.write("Cargo.toml", package.read("Cargo.toml").replace("metadata.kernel-registry", "metadata.kernel_registry"));
+    package.write(
+        "Cargo.toml",
+        package.read("Cargo.toml").replace("metadata.kernel-registry", "metadata.kernel_registry"),
+    );
     let error = Audit::new(package.root()).run().unwrap_err().to_string();
-    assert!(error.contains("Cargo.toml: it has no") && error.contains("rename `[package.metadata.kernel_registry]`"), "{error}");
+    assert!(
+        error.contains("Cargo.toml: it has no")
+            && error.contains("rename `[package.metadata.kernel_registry]`"),
+        "{error}"
+    );
 }
 
 #[test]
 fn the_way_it_is_saved_changes_nothing() {
-    let package = Package::new(r#"objects = ["noyaux é/a b.hsaco"]"#, &SAXPY.replace("n: u32", "n: u64"));
+    let package =
+        Package::new(r#"objects = ["noyaux é/a b.hsaco"]"#, &SAXPY.replace("n: u32", "n: u64"));
     package.object_at("noyaux é/a b.hsaco", "gfx1100", [saxpy()]);
     let (clean, text) = (package.refusal(), package.read("Cargo.toml"));
-    package.write("Cargo.toml", format!("\u{feff}{}", text.replace(" = ", "\t=\t").replace('\n', "\r\n")));
+    package.write(
+        "Cargo.toml",
+        format!("\u{feff}{}", text.replace(" = ", "\t=\t").replace('\n', "\r\n")),
+    );
     assert_eq!(package.refusal(), clean);
 
     package.write("Cargo.toml", text.replace("n: u64", "n:\\tu32 ").replace('\n', " # why\r\n"));
@@ -58,7 +88,8 @@ fn the_way_it_is_saved_changes_nothing() {
 
 #[test]
 fn a_long_line_is_cut_around_the_mistake() {
-    let args: Vec<String> = (0..40).map(|i| format!("é{i}: u32")).collect();
-    let args: Vec<String> = args.iter().enumerate().map(|(i, a)| if i == 20 { a.clone() } else { a.replace('é', "a") }).collect();
-    assert_snapshot!(Package::new(OBJECTS, &format!("k = {{ args = {args:?} }}")).refusal());
+    let args = (0..40).map(|i| if i == 20 { "é: u32".into() } else { format!("a{i}: u32") });
+    let package = Package::saxpy();
+    package.declare(OBJECTS, &format!("k = {{ args = {:?} }}", Vec::from_iter(args)));
+    assert_snapshot!(package.refusal());
 }

@@ -9,7 +9,8 @@ use test_support::{ScratchCrate, run};
 
 pub const TABLE: &str = "[package.metadata.kernel-registry]";
 pub const OBJECTS: &str = r#"objects = ["kernels/*.hsaco"]"#;
-pub const SAXPY: &str = r#"saxpy = { args = ["n: u32", "a: f32", "x: *const f32", "y: *mut f32"] }"#;
+pub const SAXPY: &str =
+    r#"saxpy = { args = ["n: u32", "a: f32", "x: *const f32", "y: *mut f32"] }"#;
 
 pub struct Package(ScratchCrate);
 
@@ -29,7 +30,11 @@ pub fn like_saxpy(name: &str) -> Kernel {
 /// A DLL with PTX for `kernels`, after `filler` bytes of other data.
 pub fn vendor_dll(filler: usize, kernels: &[(&str, &[&str])]) -> Vec<u8> {
     let unrelated = Fatbin::new().ptx(90, &ptx(&[("unrelated", &[])]), Compression::Lz4).build();
-    dll(&[&vec![1; filler], &unrelated, &Fatbin::new().ptx(90, &ptx(kernels), Compression::Zstd).build()])
+    dll(&[
+        &vec![1; filler],
+        &unrelated,
+        &Fatbin::new().ptx(90, &ptx(kernels), Compression::Zstd).build(),
+    ])
 }
 
 impl Package {
@@ -77,7 +82,11 @@ impl Package {
     pub fn codes(&self, purpose: Purpose) -> Vec<String> {
         let report = self.run(purpose);
         assert!(report.findings().iter().all(|finding| !finding.fix.is_empty()), "{report}");
-        report.findings().iter().map(|finding| format!("{}[{}]", finding.severity, finding.code)).collect()
+        report
+            .findings()
+            .iter()
+            .map(|finding| format!("{}[{}]", finding.severity, finding.code))
+            .collect()
     }
 
     /// Why `accept` refuses, which is all that a build would say but for the lock.
@@ -96,10 +105,13 @@ impl Package {
         assert!(!output.status.success(), "{stderr}");
         let (_, said) = stderr.split_once("--- stderr\n").unwrap_or_else(|| panic!("{stderr}"));
         let lines = said.lines().filter(|line| !line.starts_with("warning: build failed"));
-        let lines = lines.map(|line| match (line.split_once("or copy "), line.rsplit_once("/out/")) {
-            (Some((before, _)), Some((_, after))) => format!("{before}or copy $OUT_DIR/{after}"),
-            _ => line.to_owned(),
-        });
+        let lines =
+            lines.map(|line| match (line.split_once("or copy "), line.rsplit_once("/out/")) {
+                (Some((before, _)), Some((_, after))) => {
+                    format!("{before}or copy $OUT_DIR/{after}")
+                }
+                _ => line.to_owned(),
+            });
         lines.map(|line| line.strip_prefix("  ").unwrap_or(&line).to_owned() + "\n").collect()
     }
 }

@@ -15,7 +15,11 @@ fn audits(command: &mut Command) -> bool {
     let output = run(command.arg("--verbose"));
     let stderr = String::from_utf8(output.stderr).unwrap();
     assert!(output.status.success(), "{stderr}");
-    stderr.lines().any(|line| line.contains("Running") && line.contains("/rebuilds-") && line.ends_with("build-script-build`"))
+    stderr.lines().any(|line| {
+        line.contains("Running")
+            && line.contains("/rebuilds-")
+            && line.ends_with("build-script-build`")
+    })
 }
 
 #[test]
@@ -68,7 +72,10 @@ fn docs_rs_needs_only_the_lock_and_is_not_mistaken_for_a_build() {
     assert_eq!(stdout_of(&mut package.cargo("run")), r#"24 ["gfx1100", "gfx90a"] true"#);
 
     std::fs::remove_dir_all(package.root().join("kernels")).unwrap();
-    assert_eq!(stdout_of(package.cargo("run").env("DOCS_RS", "1")), r#"24 ["gfx1100", "gfx90a"] false"#);
+    assert_eq!(
+        stdout_of(package.cargo("run").env("DOCS_RS", "1")),
+        r#"24 ["gfx1100", "gfx90a"] false"#
+    );
     assert!(package.build_error().contains("no file matches `kernels/*.hsaco`"));
 }
 
@@ -85,7 +92,12 @@ fn a_swap_that_cargo_cannot_see_is_not_embedded() {
 
     package.object_at("saxpy.hsaco", "gfx1100", [saxpy().code(&[9; 4])]);
     let in_2020 = SystemTime::UNIX_EPOCH + Duration::from_secs(1_600_000_000);
-    File::options().write(true).open(package.root().join("saxpy.hsaco")).unwrap().set_modified(in_2020).unwrap();
+    File::options()
+        .write(true)
+        .open(package.root().join("saxpy.hsaco"))
+        .unwrap()
+        .set_modified(in_2020)
+        .unwrap();
     package.write("src/main.rs", format!("{program}\n"));
     assert_eq!(stdout_of(&mut package.cargo("run")), audited);
     assert_eq!(package.codes(Purpose::Audit), ["error[code-changed]"]);
