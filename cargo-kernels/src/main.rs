@@ -5,6 +5,7 @@
 mod add;
 mod audit;
 mod completions;
+mod diff;
 mod doctor;
 mod files;
 mod inspect;
@@ -46,6 +47,7 @@ enum Command {
     Audit(audit::Args),
     Accept(pin::Accept),
     Build(pin::Build),
+    Diff(diff::Args),
     Tensile(tensile::Args),
     Doctor(doctor::Args),
     Inventory(inventory::Args),
@@ -59,6 +61,7 @@ fn run(command: Command) -> Result<Outcome, Failure> {
         Command::Audit(args) => audit::run(args),
         Command::Accept(args) => pin::accept(args),
         Command::Build(args) => pin::build(args),
+        Command::Diff(args) => diff::run(args),
         Command::Tensile(args) => tensile::run(args),
         Command::Doctor(args) => doctor::run(args),
         Command::Inventory(args) => inventory::run(args),
