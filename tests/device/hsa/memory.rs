@@ -56,7 +56,8 @@ pub unsafe fn read(address: usize, len: usize) -> Vec<u8> {
     let room = containing(&REGIONS.read().unwrap(), address)
         .map_or(len, |(start, region)| start + region.len - address);
     let len = len.min(room);
-    if len == 0 {
+    // A replayed kernel with no arguments gets a null address for them.
+    if len == 0 || address == 0 {
         return Vec::new();
     }
     // SAFETY: the caller vouches for the address, and the length stays within its region.

@@ -76,9 +76,12 @@ fn a_captured_launch_runs_only_when_replayed() {
     // HIP 5.2.3 does not capture hipModuleLaunchKernel: it launches at once.
     TestDevice::new(Hip::V6, &["gfx90a"]).run(|| {
         let (code, stream) = (compile("gfx90a"), new_stream());
-        let (_, kernel) = load(&code);
+        let (module, kernel) = load(&code);
+        let idle = created(|it| unsafe { hip::hipModuleGetFunction(it, module, c"idle".as_ptr()) });
         check(unsafe { hip::hipStreamBeginCapture(stream, 0) });
         launch(kernel, stream, 77);
+        let none = ptr::null_mut();
+        check(unsafe { hip::hipModuleLaunchKernel(idle, 1, 1, 1, 1, 1, 1, 0, stream, none, none) });
         let graph = created(|graph| unsafe { hip::hipStreamEndCapture(stream, graph) });
         let graph = created(|executable| unsafe {
             hip::hipGraphInstantiate(executable, graph, ptr::null_mut(), ptr::null_mut(), 0)
@@ -89,8 +92,10 @@ fn a_captured_launch_runs_only_when_replayed() {
             check(unsafe { hip::hipGraphLaunch(graph, stream) });
             check(unsafe { hip::hipStreamSynchronize(stream) });
         }
-        let replayed: Vec<_> = test_device::dispatches().iter().map(|it| it.u32_at(0)).collect();
-        assert_eq!(replayed, [77, 77]);
+        let replayed = test_device::dispatches();
+        let kernels: Vec<_> = replayed.iter().map(|it| it.kernel.as_str()).collect();
+        assert_eq!(kernels, ["scale", "idle", "scale", "idle"]);
+        assert_eq!((replayed[0].u32_at(0), replayed[2].u32_at(0)), (77, 77));
     });
 }
 
