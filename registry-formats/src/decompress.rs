@@ -212,3 +212,21 @@ fn wrong_size(method: Method, size: usize) -> Error {
 fn undecodable(method: Method) -> Error {
     Error::damaged(format_args!("the {method} data does not decode"))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Cargo unifies features, so with the command in the build no other test reaches this decoder.
+    #[test]
+    fn the_rust_zstd_decoder_reads_clangs_frames_and_stops_at_the_stated_size() {
+        let read = |name| std::fs::read(test_support::fixture(name)).unwrap();
+        let (packed, plain) =
+            (read("containers/compressed-v3.hipfb"), read("containers/plain.hipfb"));
+        assert!(zstd_in_rust(&packed[32..], plain.len()).unwrap() == plain);
+
+        // A 128 MiB window, and blocks of 128 KiB of zeros with no last one.
+        let endless = [ZSTD_MAGIC, &[0x00, 0x88], &[0x02, 0x00, 0x10, 0x00].repeat(100)].concat();
+        assert_eq!(zstd_in_rust(&endless, 1000), Err(wrong_size(Method::Zstd, 1000)));
+    }
+}

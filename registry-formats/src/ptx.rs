@@ -3,6 +3,7 @@
 //! PTX is the vendor's text: nothing of it but kernel names leaves here, not even in errors.
 
 use std::fmt;
+use std::ops::Range;
 
 use memchr::memmem::{self, Finder};
 use memchr::{memchr, memchr2, memchr2_iter, memrchr};
@@ -16,8 +17,8 @@ pub struct Kernel {
     pub name: String,
     /// Its parameters, in order.
     pub params: Vec<Param>,
-    /// Where its `.entry` starts in the module.
-    pub offset: usize,
+    /// From its `.entry` to the next kernel's, or to the module's end.
+    span: Range<usize>,
 }
 
 impl Kernel {
@@ -28,7 +29,7 @@ impl Kernel {
 
     /// Its own text in `module`, up to the brace that ends its body: to be hashed, never shown.
     pub fn text<'a>(&self, module: &'a [u8]) -> &'a [u8] {
-        let text = module.get(self.offset..).unwrap_or_default();
+        let text = module.get(self.span.clone()).unwrap_or_default();
         let mut depth = 0;
         let end = memchr2_iter(b'{', b'}', text).find(|&at| {
             depth += if text[at] == b'{' { 1 } else { -1 };
@@ -92,7 +93,7 @@ pub fn kernels(text: &[u8]) -> Result<Vec<Kernel>> {
     let find = |which: usize, from: usize| {
         finders[which].find(&text[from..]).map_or(text.len(), |found| from + found)
     };
-    let mut kernels = Vec::new();
+    let mut kernels: Vec<Kernel> = Vec::new();
     // `at` is never inside a comment or a string.
     let (mut at, mut entry, mut comment) = (0, find(0, 0), find(1, 0));
     loop {
@@ -112,8 +113,13 @@ pub fn kernels(text: &[u8]) -> Result<Vec<Kernel>> {
             at = end_of_block_comment(text, hit);
         } else {
             let mut tokens = Tokens { text, at: hit };
-            if tokens.next() == b".entry" {
-                kernels.extend(tokens.kernel(hit)?);
+            if tokens.next() == b".entry"
+                && let Some(kernel) = tokens.kernel(hit)?
+            {
+                if let Some(previous) = kernels.last_mut() {
+                    previous.span.end = hit;
+                }
+                kernels.push(kernel);
             }
             if kernels.len() > limits::KERNELS {
                 return Err(Error::over_limit("the number of kernels", limits::KERNELS));
@@ -193,7 +199,7 @@ impl<'a> Tokens<'a> {
         }
         let name = String::from_utf8_lossy(name).into_owned();
         let params = self.params().map_err(|e| e.within(format_args!("kernel `{name}`")))?;
-        Ok((!self.accept(b";")).then_some(Kernel { name, params, offset }))
+        Ok((!self.accept(b";")).then_some(Kernel { name, params, span: offset..self.text.len() }))
     }
 
     fn params(&mut self) -> Result<Vec<Param>> {

@@ -91,8 +91,10 @@ impl Summary {
             text += &self.render_nvidia();
         }
         for (note, &files) in &self.without_code {
+            // The advice after the semicolon is for a file that was named, not for any neighbour.
+            let what = note.split(';').next().unwrap_or_default();
             let which = if is_folder { format!(" in {}", count(files, "file")) } else { "".into() };
-            text += &format!("  no GPU code{which}: {note}\n");
+            text += &format!("  no GPU code{which}: {what}\n");
         }
         if let Some((objects, first)) = &self.unloadable {
             let objects = count(*objects, "code object");

@@ -57,6 +57,8 @@ fn comments_strings_functions_and_declarations_are_not_kernels() {
 fn a_kernels_text_ends_with_its_body() {
     let module = b".version 8.0\n.entry a()\n{\n{\nret;\n}\n}\n.func f() {}\n";
     assert_eq!(kernels(module).unwrap()[0].text(module), b".entry a()\n{\n{\nret;\n}\n}");
+    let unclosed = b".version 8.0 .entry a() { .entry b() {}";
+    assert_eq!(kernels(unclosed).unwrap()[0].text(unclosed), b".entry a() { ");
 }
 
 #[test]
