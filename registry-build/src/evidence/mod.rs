@@ -98,12 +98,12 @@ fn judge(arg: &Arg, declared: &ArgType, claims: &[Claim<'_>]) -> Verdict {
         if was_used && !verdict.checked_against.contains(&label) {
             verdict.checked_against.push(label);
         }
-        for (code, message) in faults(arg, declared, outcome, access.flatten() == Some(true)) {
+        for (code, message) in faults(arg, declared, ty, outcome, access.flatten() == Some(true)) {
             if verdict.mismatches.iter().all(|mismatch| mismatch.code != code) {
                 verdict.mismatches.push(Mismatch {
                     code,
                     message,
-                    expected: format!("`{ty}`, from the {}", evidence.source.label()),
+                    expected: format!("`{ty}`, according to {}", evidence.source.witness()),
                     found: format!("`{declared}`"),
                     fix: fix(code, arg, declared, claims),
                 });
@@ -124,22 +124,19 @@ fn judge(arg: &Arg, declared: &ArgType, claims: &[Claim<'_>]) -> Verdict {
 fn faults(
     arg: &Arg,
     declared: &ArgType,
+    ty: &CType,
     outcome: Outcome,
     is_written: bool,
 ) -> impl Iterator<Item = (&'static str, String)> {
     let name = &arg.name;
-    let of_type = match (outcome, arg.pointer) {
-        (Outcome::Differs, false) => {
-            Some(("arg-type", format!("`{name}` has another type in the kernel")))
-        }
-        (Outcome::Differs, true) => {
-            Some(("pointee-type", format!("`{name}` points to another type in the kernel")))
-        }
-        (Outcome::SignDiffers, _) => {
-            Some(("arg-sign", format!("`{name}` has the other signedness in the kernel")))
-        }
-        _ => None,
+    let code = match outcome {
+        Outcome::Differs if arg.pointer => Some("pointee-type"),
+        Outcome::Differs => Some("arg-type"),
+        Outcome::SignDiffers => Some("arg-sign"),
+        Outcome::Agrees | Outcome::Unchecked(_) => None,
     };
+    let of_type =
+        code.map(|code| (code, format!("`{name}` is declared `{declared}`, but is `{ty}`")));
     let of_access = (is_written && matches!(declared, ArgType::Pointer { mutable: false, .. }))
         .then(|| {
             (
@@ -169,6 +166,9 @@ fn fix(code: &str, arg: &Arg, declared: &ArgType, claims: &[Claim<'_>]) -> Strin
     let mut fix = format!("write `{}: {better}`", arg.name);
     if let Some(name) = structs {
         fix += &format!(", and have the type generated with `structs = [\"{name}\"]`");
+    }
+    if code != "const-pointer" && claims.first().is_some_and(|(ty, _)| matches!(ty, CType::Pointer { pointee, .. } if matches!(**pointee, CType::Long { .. }))) {
+        fix += ", or name the pointee: `long` has 64 bits, but 32 where the host is Windows";
     }
     if code == "const-pointer" {
         fix += "; if the kernel only reads it, make it `const` there, or add \

@@ -44,10 +44,8 @@ pub(super) fn for_arg(arg: &Arg, claims: &[Claim<'_>]) -> (ArgType, Option<Strin
 
 /// A family's members may each have a struct of their own in one place.
 fn all_define_alike(ty: &CType, evidence: &Evidence, claims: &[Claim<'_>]) -> bool {
-    (claims.iter().filter(|(_, from)| from.source == Source::Dwarf)).all(|(other, from)| {
-        let alike = |(name, ours)| from.structs.get(name).is_none_or(|theirs| theirs == ours);
-        *other == ty && evidence.structs.iter().all(alike)
-    })
+    (claims.iter().filter(|(_, from)| from.source == Source::Dwarf))
+        .all(|(other, from)| *other == ty && evidence.agrees_with(from))
 }
 
 fn declare(ty: &CType, evidence: &Evidence) -> Option<ArgType> {

@@ -55,6 +55,7 @@ pub struct Struct {
     /// Its alignment in bytes.
     pub align: u32,
     /// Its fields, in order and not overlapping.
+    #[serde(default)]
     pub fields: Vec<Field>,
 }
 
@@ -78,6 +79,7 @@ pub struct Enum {
     /// Whether its underlying type is signed.
     pub signed: bool,
     /// Its enumerators; an unsigned one above `i64::MAX` wraps, as TOML has no larger integer.
+    #[serde(default)]
     pub values: BTreeMap<String, i64>,
 }
 
@@ -106,6 +108,15 @@ impl Evidence {
             .map(String::as_str)
     }
 
+    /// Whether every name that both define means the same in each.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        fn alike<T: PartialEq>(ours: &BTreeMap<String, T>, theirs: &BTreeMap<String, T>) -> bool {
+            ours.iter().all(|(name, ours)| theirs.get(name).is_none_or(|theirs| theirs == ours))
+        }
+        std::ptr::eq(self, other)
+            || alike(&self.structs, &other.structs) && alike(&self.enums, &other.enums)
+    }
+
     /// The size of `ty` in bytes, if this source tells it.
     pub fn size_of(&self, ty: &CType) -> Option<u32> {
         match ty {
@@ -128,6 +139,11 @@ impl Source {
     /// What reports call it.
     pub fn label(self) -> &'static str {
         ["DWARF", "mangled name", "metadata", "PTX"][self as usize]
+    }
+
+    /// What a sentence about a kernel calls it.
+    pub fn witness(self) -> &'static str {
+        ["its DWARF", "its mangled name", "its metadata", "the PTX that it replaces"][self as usize]
     }
 }
 

@@ -17,18 +17,19 @@ impl Evidence {
     }
 }
 
+/// A pointer counts as a 64-bit integer, which is how most compilers write one in PTX.
 fn type_of(param: &Param, named: Option<CType>) -> CType {
     match (named, param.ty, param.size) {
-        (Some(CType::Scalar(float @ (Scalar::F32 | Scalar::F64))), ..) => CType::Scalar(float),
-        (Some(CType::Scalar(_) | CType::Char), ..) => CType::Integer(param.size),
-        (Some(half @ (CType::Half | CType::BrainFloat)), ..) => half,
-        (Some(CType::Pointer { .. }), ..) | (_, Type::Pointer, 8) => {
-            CType::pointer(false, CType::Unknown)
+        (
+            Some(ty @ (CType::Scalar(Scalar::F32 | Scalar::F64) | CType::Half | CType::BrainFloat)),
+            ..,
+        ) => ty,
+        (Some(CType::Scalar(_) | CType::Char | CType::Pointer { .. }), _, size)
+        | (_, Type::Unsigned | Type::Signed | Type::Pointer, size @ (1 | 2 | 4 | 8)) => {
+            CType::Integer(size)
         }
         (_, Type::Float, 4) => CType::Scalar(Scalar::F32),
         (_, Type::Float, 8) => CType::Scalar(Scalar::F64),
-        // `.u64` is also how most compilers write a pointer, which is why it is no finding there.
-        (_, Type::Unsigned | Type::Signed, size @ (1 | 2 | 4 | 8)) => CType::Integer(size),
         _ => CType::Unknown,
     }
 }

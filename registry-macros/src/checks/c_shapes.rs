@@ -72,7 +72,7 @@ impl<'a> Walk<'a> {
                 _ => return self.structure(name, pointers),
             },
         };
-        self.constant(&ty.to_string(), size, kind)
+        self.constant(&ty.to_string(), size, 1, kind)
     }
 
     fn structure(&mut self, name: &'a str, pointers: u8) -> TokenStream {
@@ -99,15 +99,15 @@ impl<'a> Walk<'a> {
         });
         let kind = quote!(Struct(&[#(#fields),*]));
         self.nesting -= 1;
-        let shape = self.constant(name, definition.size, kind);
+        let shape = self.constant(name, definition.size, definition.align, kind);
         self.structs.insert((name, pointers), shape.clone());
         shape
     }
 
-    fn constant(&mut self, name: &str, size: u32, kind: TokenStream) -> TokenStream {
-        let size = size as usize;
+    fn constant(&mut self, name: &str, size: u32, align: u32, kind: TokenStream) -> TokenStream {
+        let (size, align) = (size as usize, align as usize);
         self.shapes
-            .constant(quote!(__arg::Shape { name: #name, size: #size, kind: __arg::Kind::#kind }))
+            .constant(quote!(__arg::Shape { name: #name, size: #size, align: #align, kind: __arg::Kind::#kind }))
     }
 }
 

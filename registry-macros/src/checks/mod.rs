@@ -1,7 +1,8 @@
 //! Compile-time checks of the user's types, and generated structs.
 
 mod c_shapes;
-mod help;
+
+mod names;
 mod structs;
 
 use std::collections::BTreeMap;
@@ -11,7 +12,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use registry_formats::declaration::ArgType;
 use registry_formats::record::{Arg, Kernel, Record};
-use registry_formats::types::{CType, Evidence, Source};
+use registry_formats::types::{CType, Evidence, Source, rust_type_name};
 use syn::Path;
 
 /// The generated structs, and one constant for each distinct check of a user's type.
@@ -65,8 +66,8 @@ struct Check<'a> {
     /// Whether the evidence has fields to hold a pointee against.
     has_fields: bool,
     allow: &'a [String],
-    /// Each C type's shape, and its help.
-    expected: Vec<(TokenStream, String)>,
+    /// Each C type's shape, and the whole `Expected` that it is part of.
+    expected: Vec<(TokenStream, TokenStream)>,
 }
 
 impl<'a> Check<'a> {
@@ -83,19 +84,22 @@ impl<'a> Check<'a> {
             })
             .collect();
         claims.sort_by_key(|(_, evidence)| evidence.source);
-        let mut expected: Vec<(TokenStream, String)> = Vec::new();
+        let mut expected: Vec<(TokenStream, TokenStream)> = Vec::new();
         for (ty, evidence) in claims.iter().filter(|(ty, from)| from.size_of(core_of(ty)).is_some())
         {
             let shape = shapes.of(ty, evidence);
             if expected.iter().all(|(known, _)| known.to_string() != shape.to_string()) {
-                expected.push((shape, help::describe(ty, evidence)));
+                let origin =
+                    format!("the kernel takes `{ty}`, according to {}", evidence.source.witness());
+                let generated_as = struct_in(ty, evidence).map(rust_type_name).unwrap_or_default();
+                let fields = quote!(shape: #shape, origin: #origin, generated_as: #generated_as);
+                expected.push((shape, quote!(__arg::Expected { #fields })));
             }
         }
         let is_empty = |(ty, from): &(&CType, &Evidence)| {
             matches!(ty, CType::Named(name) if !from.enums.contains_key(name)
                 && from.structs.get(name).is_none_or(|found| found.fields.is_empty()))
         };
-        let has_fields = |(ty, from): &(&CType, &Evidence)| matches!(core_of(ty), CType::Named(name) if from.structs.contains_key(name));
         let is_pointer = matches!(declared, ArgType::Pointer { .. });
         (!is_pointer || !expected.is_empty()).then(|| Self {
             arg,
@@ -104,7 +108,7 @@ impl<'a> Check<'a> {
             is_pointee,
             safe: kernel.launch.is_some() && !is_pointee,
             may_be_empty: arg.size == 1 && claims.first().is_some_and(is_empty),
-            has_fields: claims.iter().any(has_fields),
+            has_fields: claims.iter().any(|(ty, from)| struct_in(ty, from).is_some()),
             allow: &kernel.allow,
             expected,
         })
@@ -133,14 +137,14 @@ impl<'a> Check<'a> {
         };
         let kernel = kernels[0];
         let title = format!("`{name}: {declared}` does not match kernel `{kernel}`{others}");
-        let kernel_arg = quote!(<#ty as #runtime::KernelArg>);
+
         let (named, pointee) = if self.is_pointee {
             (quote!(__arg::Probe::<#ty>::SHAPE), quote!(__arg::Shape::UNKNOWN))
         } else {
-            (quote!(#kernel_arg::SHAPE), quote!(__arg::Probe::<#kernel_arg::Pointee>::SHAPE))
+            (quote!(<#ty as #runtime::KernelArg>::SHAPE), quote!(__arg::Behind::<#ty>::SHAPE))
         };
         let rust = rust_shape(declared, &named);
-        let expected = self.expected.iter().map(|(shape, help)| quote!((#shape, #help)));
+        let expected = self.expected.iter().map(|(_, expected)| expected);
         let pod = safe.then(|| quote!(const _: () = __arg::assert_safe_value::<#ty>();));
         let warning = self.warn_unless_derived(kernel, &ty);
         Ok(quote! {
@@ -200,6 +204,14 @@ fn core_of(ty: &CType) -> &CType {
     match ty {
         CType::Pointer { pointee: inner, .. } | CType::Array(inner, _) => core_of(inner),
         _ => ty,
+    }
+}
+
+/// The struct that `ty` is, holds or points to, if its fields are known.
+fn struct_in<'a>(ty: &'a CType, evidence: &Evidence) -> Option<&'a str> {
+    match core_of(ty) {
+        CType::Named(name) if evidence.structs.contains_key(name) => Some(name),
+        _ => None,
     }
 }
 

@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{format_ident, quote};
-use registry_formats::declaration::{Scalar, is_identifier};
+use registry_formats::declaration::Scalar;
 use registry_formats::record::Record;
-use registry_formats::types::{CType, Enum, Evidence, Field, Opaque, Struct, rust_type_name};
+use registry_formats::types::{CType, Enum, Evidence, Struct, rust_type_name};
 use syn::Path;
+
+use super::names::{field_name, snake_case, unique};
 
 /// Only an edited lock nests structs deeper.
 const MAX_NESTING: usize = 64;
@@ -83,6 +85,7 @@ impl<'a> Generator<'a> {
         let (repr, traits) = self.struct_traits(definition, evidence, 0);
         let mut names = BTreeSet::new();
         let mut fields = TokenStream::new();
+        let mut types = Vec::new();
         let mut end = 0;
         for field in &definition.fields {
             let size = evidence.size_of(&field.ty).unwrap_or(0);
@@ -97,6 +100,7 @@ impl<'a> Generator<'a> {
             let rename = field.name.iter().map(|c_name| quote!(#[kernel_arg(rename = #c_name)]));
             let doc = format!("`{}`, at offset {}.", field.ty, field.offset);
             fields.extend(quote!(#[doc = #doc] #(#rename)* pub #name: #ty,));
+            types.push(ty);
             end = field.offset.saturating_add(size);
         }
         fields.extend(padding(end, definition.size));
@@ -110,7 +114,7 @@ impl<'a> Generator<'a> {
         };
         let doc = format!("The kernels' `{c_name}`, generated from their debug information.");
         let item = quote!(#[doc = #doc] #[repr(#repr)] pub struct #ident { #fields });
-        self.with_traits(item, ident, definition.size, traits.is_pod)
+        self.with_traits(item, ident, definition.size, traits.is_pod.then_some(&types))
     }
 
     /// A newtype, since C lets an enum hold any value of its integer type.
@@ -139,22 +143,28 @@ impl<'a> Generator<'a> {
             #[repr(transparent)]
             pub struct #ident(#[doc = "The value."] pub #integer);
         };
-        let item = self.with_traits(item, ident, definition.size, true);
+        let item = self.with_traits(item, ident, definition.size, Some(&[integer]));
         quote!(#item #[allow(dead_code)] impl #ident { #(#constants)* })
     }
 
-    /// `Zeroable` and `Pod` hold because every field has them and padding is written out. The size
-    /// assert shows that the compiler added none.
+    /// Every type that a field can have is `Zeroable`. For `Pod`, the compiler confirms that the
+    /// fields have it, and by the size that it added no padding to what is written out.
     fn with_traits(
         &self,
         item: TokenStream,
         ident: &Ident,
         size: u32,
-        is_pod: bool,
+        pod_fields: Option<&[TokenStream]>,
     ) -> TokenStream {
         let runtime = self.runtime;
         let size = size as usize;
-        let pod = is_pod.then(|| quote!(unsafe impl #runtime::__private::arg::Pod for #ident {}));
+        let pod = quote!(#runtime::__private::arg::Pod);
+        let pod = pod_fields.map(|types| {
+            quote! {
+                const _: () = { #(#runtime::__private::arg::assert_safe_value::<#types>();)* };
+                unsafe impl #pod for #ident {}
+            }
+        });
         quote! {
             #[derive(::core::clone::Clone, ::core::marker::Copy, ::core::fmt::Debug, ::core::cmp::PartialEq, #runtime::KernelArg)]
             #[kernel_arg(crate = #runtime)]
@@ -198,11 +208,8 @@ impl<'a> Generator<'a> {
 
     /// The Rust name of a type that a generated struct needs.
     fn want(&mut self, c_name: &'a str, evidence: &'a Evidence) -> Ident {
-        let is_it = |known: &&Wanted<'_>| {
-            known.c_name == c_name
-                && known.evidence.structs.get(c_name) == evidence.structs.get(c_name)
-                && known.evidence.enums.get(c_name) == evidence.enums.get(c_name)
-        };
+        let is_it =
+            |known: &&Wanted<'_>| known.c_name == c_name && known.evidence.agrees_with(evidence);
         if let Some(known) = self.types.iter().find(is_it) {
             return known.ident.clone();
         }
@@ -272,46 +279,4 @@ fn bytes(size: u32) -> TokenStream {
 fn padding(start: u32, end: u32) -> Option<TokenStream> {
     let (name, ty) = (format_ident!("_pad{start}"), bytes(end.saturating_sub(start)));
     (start < end).then(|| quote!(#[doc = "Padding: leave it to `Default`."] pub #name: #ty,))
-}
-
-fn field_name(field: &Field) -> String {
-    match (&field.name, &field.ty) {
-        (Some(name), _) => snake_case(name),
-        (None, CType::Opaque(Opaque::Bits, _)) => format!("bits{}", field.offset),
-        (None, _) => format!("bytes{}", field.offset),
-    }
-}
-
-/// `tile_width` for `tileWidth`, and `rgb_scale` for `RGBScale`. It never starts with `_`.
-fn snake_case(c_name: &str) -> String {
-    let mut words = Vec::new();
-    for part in c_name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|part| !part.is_empty()) {
-        let letters = part.as_bytes();
-        let mut start = 0;
-        for at in 1..letters.len() {
-            let ends_acronym = letters.get(at + 1).is_some_and(u8::is_ascii_lowercase);
-            if letters[at].is_ascii_uppercase()
-                && (letters[at - 1].is_ascii_lowercase() || ends_acronym)
-            {
-                words.push(&part[start..at]);
-                start = at;
-            }
-        }
-        words.push(&part[start..]);
-    }
-    let name = words.join("_").to_ascii_lowercase();
-    if is_identifier(&name) { name } else { format!("field{name}") }
-}
-
-/// An identifier like `wanted` that is neither a keyword nor `taken`.
-fn unique(wanted: String, taken: &mut BTreeSet<String>) -> Ident {
-    let is_keyword = wanted == "gen" || syn::parse_str::<Ident>(&wanted).is_err();
-    let mut name = if is_keyword { format!("{wanted}_") } else { wanted.clone() };
-    for number in 2.. {
-        if taken.insert(name.clone()) {
-            break;
-        }
-        name = format!("{wanted}{number}");
-    }
-    format_ident!("{name}")
 }

@@ -77,7 +77,7 @@ fn struct_members(
         let offset = quote!(::core::mem::offset_of!(Self, #member));
         for (index, level) in levels.iter().enumerate() {
             let pointee = match levels.get(index + 1) {
-                Some(next) => quote!(__arg::Probe::<<#ty as #runtime::KernelArg>::Pointee>::#next),
+                Some(next) => quote!(__arg::Behind::<#ty>::#next),
                 None => quote!(__arg::Shape::UNKNOWN),
             };
             described[index].push(quote! {
@@ -92,7 +92,8 @@ fn struct_members(
         }
         // A field of a packed struct can be copied, but not borrowed.
         let value = if repr.packed { quote!({ self.#member }) } else { quote!(self.#member) };
-        writes.push(quote!(__arg::write_field::<#ty>(&#value, #offset, __out);));
+        let bytes = quote!(__out[#offset..][..::core::mem::size_of::<#ty>()]);
+        writes.push(quote!(<#ty as #runtime::KernelArg>::write(&#value, &mut #bytes);));
     }
     let name = name.unraw().to_string();
     let described = described.map(|fields| quote!(__arg::Kind::Struct(&[#(#fields),*])));

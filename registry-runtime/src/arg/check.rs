@@ -22,8 +22,19 @@ pub struct Check {
     pub safe: bool,
     /// The finding codes that the manifest waives.
     pub allow: &'static [&'static str],
-    /// Each C type that the evidence gives it, with the text that ends an error on that type.
-    pub expected: &'static [(&'static Shape, &'static str)],
+    /// Each distinct C type that the evidence gives it.
+    pub expected: &'static [Expected],
+}
+
+/// What one source says of an argument.
+#[derive(Debug)]
+pub struct Expected {
+    /// Its C type.
+    pub shape: &'static Shape,
+    /// A line that quotes that type and names the source.
+    pub origin: &'static str,
+    /// The name under which the macro could generate its struct, or nothing.
+    pub generated_as: &'static str,
 }
 
 /// The outcome of a [`Check`].
@@ -40,14 +51,19 @@ impl Check {
         let at = Place::argument(self.name);
         let fits = self.check_layout(rust, &at, &mut report);
         let mut expected = self.expected;
-        while let [(c, help), rest @ ..] = expected {
+        while let [Expected { shape: c, origin, generated_as }, rest @ ..] = expected {
             if fits {
                 compare::values(rust.with(pointee), c, &at, &mut report);
             } else {
                 compare::explain_size(rust, c, &at, &mut report);
             }
             if report.findings > 0 {
-                report.write(&[Text(help)]);
+                report.write(&[Text("\n  "), Text(origin)]);
+                report.write_subject();
+                if !generated_as.is_empty() {
+                    let hint = Text("\n  to have the type generated instead, add `structs = [\"");
+                    report.write(&[hint, Text(generated_as), Text("\"]` to the manifest")]);
+                }
                 break;
             }
             expected = rest;

@@ -3,9 +3,10 @@
 //! Structs are matched by their fields' names. Where a side has no names (arrays, vectors, tuple
 //! structs), it is enough that the same kinds of value lie at the same offsets.
 
+use super::query::{Piece, same_text, similar_names};
 use super::report::Part::{At, Bytes, Number, Text, Type};
 use super::report::{Part, Place, Report};
-use super::shape::{Field, Kind, Piece, Shape, Variant, same_text, similar_names};
+use super::shape::{Field, Kind, Shape, Variant};
 
 const IN_RUST: Part<'_> = Text(" in Rust, but ");
 const IN_KERNEL: Part<'_> = Text(" in the kernel");
@@ -55,10 +56,22 @@ pub const fn explain_size(
     }
     let before = report.findings;
     by_name(rust, c, at, report);
-    if report.findings == before && before > 0 {
-        report.write(&[Text(
-            "\n  the fields agree, so the padding at the end differs: compare the alignments",
-        )]);
+    if report.findings > before || before == 0 {
+        return;
+    }
+    if report.subject.is_none() {
+        report.subject = Some(c);
+    }
+    report.write(&[Text("\n  the fields agree, but not the padding at the end")]);
+    if rust.align < c.align {
+        let align = Number(c.align as i128);
+        report.write(&[
+            Text(": give "),
+            Type(rust),
+            Text(" `#[repr(C, align("),
+            align,
+            Text("))]`"),
+        ]);
     }
 }
 
@@ -248,7 +261,7 @@ const fn leaves(rust: Piece, c: &'static Shape, at: &Place<'_>, report: &mut Rep
     }
     match (rust.shape.kind, c.kind) {
         (Kind::Pointer(own), Kind::Pointer(c_pointee)) => {
-            let pointee = if matches!(own.kind, Kind::Unknown) { rust.pointee } else { own };
+            let pointee = if matches!(rust.pointee.kind, Kind::Unknown) { own } else { rust.pointee };
             pointees(pointee, c_pointee, &at.pointee(), report);
         }
         (Kind::Enum(variants), Kind::Enum(_)) => enums(variants, c, at, report),

@@ -2,6 +2,7 @@
 
 mod check;
 mod compare;
+mod query;
 mod report;
 mod shape;
 
@@ -13,15 +14,8 @@ pub(crate) use shape::{Kind, Shape};
 pub mod plumbing {
     pub use bytemuck::{Pod, Zeroable};
 
-    use super::KernelArg;
-    pub use super::check::{Check, Outcome, SafeValue, assert_safe_value};
-    pub use super::shape::{Field, Kind, Probe, Shape, Undescribed, Variant};
-
-    /// Writes one field of the struct whose bytes are `out`.
-    #[inline]
-    pub fn write_field<T: KernelArg>(value: &T, offset: usize, out: &mut [u8]) {
-        value.write(&mut out[offset..offset + size_of::<T>()]);
-    }
+    pub use super::check::{Check, Expected, Outcome, SafeValue, assert_safe_value};
+    pub use super::shape::{Behind, Field, Kind, Probe, Shape, Undescribed, Variant};
 
     /// Writes the discriminant of the enum whose bytes are `out`.
     #[inline]
@@ -139,7 +133,7 @@ unsafe impl<T: KernelArg, const N: usize> KernelArg for [T; N] {
     #[inline]
     fn write(&self, out: &mut [u8]) {
         for (index, element) in self.iter().enumerate() {
-            plumbing::write_field(element, index * size_of::<T>(), out);
+            element.write(&mut out[index * size_of::<T>()..][..size_of::<T>()]);
         }
     }
 }

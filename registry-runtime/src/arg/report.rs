@@ -1,10 +1,13 @@
 //! The text of a failed check, built while the compiler evaluates a constant.
 
-use super::shape::{Kind, Shape, same_text};
+use super::query::same_text;
+use super::shape::{Kind, Shape};
 
 const CAPACITY: usize = 4096;
 /// One misplaced field moves all that follow it; the first few tell the story.
 const MAX_FINDINGS: usize = 6;
+/// More fields than this would bury the findings.
+const MAX_FIELDS: usize = 24;
 
 /// Where a value lies within an argument, as in `params.lights[i].colour`.
 #[derive(Clone, Copy)]
@@ -15,7 +18,7 @@ pub struct Place<'a> {
     /// The code of a finding on the type here.
     pub code: &'static str,
     /// The Rust and C structs whose field this is.
-    owners: [&'static str; 2],
+    owners: Option<[&'static Shape; 2]>,
 }
 
 /// A part of a sentence.
@@ -34,19 +37,21 @@ pub struct Report {
     length: usize,
     allow: &'static [&'static str],
     pub findings: usize,
+    /// The C struct that the first finding on a field is about.
+    pub subject: Option<&'static Shape>,
 }
 
 impl<'a> Place<'a> {
     pub const fn argument(name: &'a str) -> Self {
-        Self { parent: None, name, code: "arg-type", owners: [""; 2] }
+        Self { parent: None, name, code: "arg-type", owners: None }
     }
 
-    pub const fn field(&'a self, name: &'a str, rust: &Shape, c: &Shape) -> Self {
-        Self { parent: Some(self), name, code: "field-type", owners: [rust.name, c.name] }
+    pub const fn field(&'a self, name: &'a str, rust: &'static Shape, c: &'static Shape) -> Self {
+        Self { parent: Some(self), name, code: "field-type", owners: Some([rust, c]) }
     }
 
     pub const fn element(&'a self) -> Self {
-        Self { parent: Some(self), name: "", code: self.code, owners: [""; 2] }
+        Self { parent: Some(self), name: "", code: self.code, owners: None }
     }
 
     pub const fn pointee(&'a self) -> Self {
@@ -55,15 +60,15 @@ impl<'a> Place<'a> {
 
     /// Whether these two structs are already being compared further out.
     pub const fn is_within(&self, rust: &Shape, c: &Shape) -> bool {
-        let [rust_owner, c_owner] = self.owners;
-        (!c_owner.is_empty() && same_text(c_owner, c.name) && same_text(rust_owner, rust.name))
+        matches!(self.owners, Some([rust_owner, c_owner])
+            if same_text(c_owner.name, c.name) && same_text(rust_owner.name, rust.name))
             || matches!(self.parent, Some(parent) if parent.is_within(rust, c))
     }
 }
 
 impl Report {
     pub const fn new(allow: &'static [&'static str]) -> Self {
-        Self { bytes: [0; CAPACITY], length: 0, allow, findings: 0 }
+        Self { bytes: [0; CAPACITY], length: 0, allow, findings: 0, subject: None }
     }
 
     pub const fn allows(&self, code: &str) -> bool {
@@ -109,14 +114,40 @@ impl Report {
                     self.push_place(place);
                     self.push("`");
                 }
+                Part::Type(shape) if shape.is_foreign() => self.push("a type"),
                 Part::Type(shape) => {
-                    let quote = if shape.is_foreign() { "" } else { "`" };
-                    self.push(quote);
+                    self.push("`");
                     self.push_type(shape);
-                    self.push(quote);
+                    self.push("`");
                 }
             }
             parts = rest;
+        }
+    }
+
+    /// Lists the fields of the struct that the findings are about, if they are about one.
+    pub const fn write_subject(&mut self) {
+        let Some(subject) = self.subject else { return };
+        let (size, align) = (Part::Bytes(subject.size), Part::Number(subject.align as i128));
+        self.write(&[Part::Text("\n  its "), Part::Type(subject), Part::Text(" is "), size]);
+        self.write(&[Part::Text(", aligned to "), align, Part::Text(":")]);
+        let (fields, mut index) = (subject.fields(), 0);
+        while index < fields.len() && index < MAX_FIELDS {
+            let field = &fields[index];
+            self.write(&[
+                Part::Text("\n    at "),
+                Part::Number(field.offset as i128),
+                Part::Text(", "),
+            ]);
+            self.write(&[
+                Part::Text(field.name),
+                Part::Text(if field.name.is_empty() { "" } else { ": " }),
+            ]);
+            self.push_type(field.shape);
+            index += 1;
+        }
+        if index < fields.len() {
+            self.push("\n    and more");
         }
     }
 
@@ -128,6 +159,9 @@ impl Report {
     }
 
     const fn push_place(&mut self, place: &Place<'_>) {
+        if let (None, Some([_, c])) = (self.subject, place.owners) {
+            self.subject = Some(c);
+        }
         if let Some(parent) = place.parent {
             self.push_place(parent);
             self.push(if place.name.is_empty() { "[i]" } else { "." });
@@ -142,13 +176,13 @@ impl Report {
                 self.push_type(element);
                 self.write(&[Part::Text("; "), Part::Number(length as i128), Part::Text("]")]);
             }
-            Kind::Pointer(Shape { kind: Kind::Unknown, .. }) => self.push("DevicePtr<_>"),
+
             Kind::Pointer(pointee) => {
                 self.push("DevicePtr<");
                 self.push_type(pointee);
                 self.push(">");
             }
-            _ if shape.is_foreign() => self.push("a type"),
+            _ if shape.is_foreign() => self.push("_"),
             _ => self.push(shape.name),
         }
     }

@@ -109,7 +109,7 @@ unsafe impl<T: 'static> Pod for DevicePtr<T> {}
 // SAFETY: a pointer on the GPU is a 64-bit address.
 unsafe impl<T> KernelArg for DevicePtr<T> {
     type Pointee = T;
-    const SHAPE: &'static Shape = Shape::POINTER;
+    const SHAPE: &'static Shape = &Shape::pointer_to::<T>();
 
     #[inline]
     fn write(&self, out: &mut [u8]) {

@@ -53,5 +53,9 @@ KERNEL solve(const Matrix *matrix) {}
 template <class T> struct View { T *data; long length; };
 typedef struct { short type; long long selfID; } sample_t;
 namespace audio { struct Extent { float seconds; }; }
-struct Track { View<sample_t> samples; Extent size; audio::Extent length; Filter filter; };
+struct Track { sample_t *samples; long count; Extent size; audio::Extent length; Filter filter; };
 KERNEL mix(Track track, View<float> out) {}
+
+enum Phase { PhaseRising, PhaseFading };
+struct Spark { char age; float4 velocity; Phase phase; };
+KERNEL emit(Spark *sparks, unsigned n, Spark first) {}

@@ -1,7 +1,12 @@
 //! The type checks, from the readers of evidence to the compiler's errors.
 
+mod compile_fail;
+mod corpus;
+mod declarations;
 mod hostile;
 mod readers;
+mod sending;
+mod twins;
 
 use std::path::Path;
 
@@ -15,13 +20,16 @@ fn object(name: &str) -> Vec<u8> {
     std::fs::read(path).expect("kernels/build makes it")
 }
 
-/// The evidence on the kernel whose symbol is `kernel`, or has that name mangled in it.
+/// The kernel whose symbol is `name`, or has that name mangled in it.
+fn find_kernel<'o, 'a>(object: &'o CodeObject<'a>, name: &str) -> &'o Kernel<'a> {
+    let mangled = format!("{}{name}", name.len());
+    object.kernels.iter().find(|k| k.name == name || k.name.contains(&mangled)).expect(name)
+}
+
 fn evidence(object_name: &str, kernel: &str) -> Vec<Evidence> {
     let bytes = object(object_name);
     let object = CodeObject::parse(&bytes).unwrap();
-    let mangled = format!("{}{kernel}", kernel.len());
-    let found = object.kernels.iter().find(|k| k.name == kernel || k.name.contains(&mangled));
-    TypeReader::new(&object).evidence(found.expect(kernel)).unwrap()
+    TypeReader::new(&object).evidence(find_kernel(&object, kernel)).unwrap()
 }
 
 /// The explicit arguments of `kernel`, with no types yet.

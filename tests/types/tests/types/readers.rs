@@ -181,5 +181,5 @@ fn ptx_tells_only_floats_from_integers() {
         .entry untyped(.param .b32 a) {}";
     let kernels = ptx::kernels(text.as_bytes()).unwrap();
     let found = kernels.iter().flat_map(Evidence::from_ptx).map(|evidence| joined(&evidence.args));
-    assert_eq!(found.collect::<Vec<_>>(), ["int32, f32, ?, int64, ?", "int32, f32, *const ?"]);
+    assert_eq!(found.collect::<Vec<_>>(), ["int32, f32, ?, int64, ?", "int32, f32, int64"]);
 }

@@ -1,0 +1,160 @@
+//! What the comparison asks of a [`Shape`].
+
+use super::shape::{Field, Kind, Shape};
+
+impl Shape {
+    pub(super) const fn with(&'static self, pointee: &'static Self) -> Piece {
+        Piece { shape: self, pointee }
+    }
+
+    pub(super) const fn fields(&self) -> &'static [Field] {
+        match self.kind {
+            Kind::Struct(fields) => fields,
+            _ => &[],
+        }
+    }
+
+    /// The field that the byte at `offset` belongs to.
+    pub(super) const fn field_at(&self, offset: usize) -> Option<&'static Field> {
+        let mut fields = self.fields();
+        while let [field, rest @ ..] = fields {
+            if field.offset <= offset && offset < field.end() {
+                return Some(field);
+            }
+            fields = rest;
+        }
+        None
+    }
+
+    /// What is left without any arrays.
+    pub(super) const fn element(&self) -> &Self {
+        match self.kind {
+            Kind::Array(element, _) => element.element(),
+            _ => self,
+        }
+    }
+
+    /// What is left without the structs and arrays that hold just one thing.
+    pub(super) const fn innermost(&'static self) -> &'static Self {
+        match self.with(Self::UNKNOWN).part_at(0) {
+            Some((part, _)) if part.shape.size == self.size => part.shape.innermost(),
+            _ => self,
+        }
+    }
+
+    pub(super) const fn has_names(&self) -> bool {
+        let mut fields = self.fields();
+        while let [field, rest @ ..] = fields {
+            if !field.c_name.is_empty() {
+                return true;
+            }
+            fields = rest;
+        }
+        false
+    }
+
+    pub(super) const fn holds_pointer(&self) -> bool {
+        let mut fields = self.element().fields();
+        while let [field, rest @ ..] = fields {
+            if field.shape.holds_pointer() {
+                return true;
+            }
+            fields = rest;
+        }
+        matches!(self.element().kind, Kind::Pointer(_))
+    }
+
+    /// Whether this Rust type says nothing of its contents, as a byte array does not.
+    pub(super) const fn is_opaque(&self) -> bool {
+        match self.kind {
+            Kind::Array(..) => matches!(self.element(), Self { size: 1, kind: Kind::Unsigned, .. }),
+            kind => matches!(kind, Kind::Opaque),
+        }
+    }
+
+    pub(super) const fn is_foreign(&self) -> bool {
+        self.name.is_empty() && matches!(self.kind, Kind::Opaque)
+    }
+}
+
+impl Field {
+    pub(super) const fn piece(&self) -> Piece {
+        self.shape.with(self.pointee)
+    }
+
+    pub(super) const fn end(&self) -> usize {
+        self.offset + self.shape.size
+    }
+
+    pub(super) const fn is_called(&self, name: &str, exact: bool) -> bool {
+        !name.is_empty()
+            && if exact { same_text(self.c_name, name) } else { similar_names(self.c_name, name) }
+    }
+
+    /// Whether it may be there only to fill a gap.
+    pub(super) const fn is_filler(&self) -> bool {
+        self.shape.size == 0
+            || self.shape.is_opaque()
+            || matches!(
+                self.c_name.as_bytes(),
+                [] | [b'_', ..]
+                    | [b'p', b'a', b'd', ..]
+                    | [b'r', b'e', b's', b'e', b'r', b'v', b'e', b'd', ..]
+            )
+    }
+}
+
+/// A Rust type, and what any `DevicePtr` that it is, or is an array of, points to.
+#[derive(Clone, Copy)]
+pub(super) struct Piece {
+    pub shape: &'static Shape,
+    pub pointee: &'static Shape,
+}
+
+impl Piece {
+    /// The field or element that the byte at `offset` belongs to, and where that starts.
+    pub const fn part_at(self, offset: usize) -> Option<(Self, usize)> {
+        match (self.shape.kind, self.shape.field_at(offset)) {
+            (Kind::Array(element, _), _) if offset < self.shape.size => {
+                Some((element.with(self.pointee), offset - offset % element.size))
+            }
+            (_, Some(field)) => Some((field.piece(), field.offset)),
+            _ => None,
+        }
+    }
+
+    /// What a newtype stands for.
+    pub const fn unwrapped(self) -> Self {
+        match self.shape.field_at(0) {
+            Some(field) if field.c_name.is_empty() && field.shape.size == self.shape.size => {
+                field.piece().unwrapped()
+            }
+            _ => self,
+        }
+    }
+}
+
+pub(super) const fn same_text(a: &str, b: &str) -> bool {
+    let (mut a, mut b) = (a.as_bytes(), b.as_bytes());
+    while let ([x, a_rest @ ..], [y, b_rest @ ..]) = (a, b)
+        && *x == *y
+    {
+        (a, b) = (a_rest, b_rest);
+    }
+    a.is_empty() && b.is_empty()
+}
+
+/// Whether two names differ only in case and underscores.
+pub(super) const fn similar_names(a: &str, b: &str) -> bool {
+    let (mut a, mut b) = (a.as_bytes(), b.as_bytes());
+    loop {
+        match (a, b) {
+            ([b'_', rest @ ..], _) => a = rest,
+            (_, [b'_', rest @ ..]) => b = rest,
+            ([x, a_rest @ ..], [y, b_rest @ ..]) if x.eq_ignore_ascii_case(y) => {
+                (a, b) = (a_rest, b_rest);
+            }
+            _ => return a.is_empty() && b.is_empty(),
+        }
+    }
+}

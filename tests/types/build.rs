@@ -1,0 +1,5 @@
+//! Audits the catalogue.
+
+fn main() {
+    registry_build::audit();
+}

@@ -1,0 +1,13 @@
+use registry_runtime::KernelArg;
+use test_types::twins::*;
+
+#[derive(KernelArg)]
+#[repr(C, align(16))]
+pub struct Counter {
+    count: i32,
+    limit: i32,
+}
+
+registry_runtime::kernel_registry!();
+
+fn main() {}

@@ -1,0 +1,13 @@
+use registry_runtime::KernelArg;
+use test_types::twins::*;
+
+#[derive(KernelArg)]
+#[repr(C)]
+pub struct Particle {
+    mass: f32,
+    charge: i32,
+}
+
+registry_runtime::kernel_registry!();
+
+fn main() {}
