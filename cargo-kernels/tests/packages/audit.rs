@@ -1,0 +1,123 @@
+use insta::assert_snapshot;
+use serde_json::{Value, json};
+use test_builders::{CodeObject, Kernel};
+use test_support::ScratchCrate;
+
+use crate::kernels;
+
+// llvm-cxxfilt: scale(unsigned int, float*, Params)
+const SCALE: &str = r#"[package.metadata.kernel-registry]
+objects = ["kernels/*"]
+targets = ["gfx1100"]
+kernels.scale = { args = ["n: u32", "x: *mut f32", "params: [u8; 16]"] }
+"#;
+
+fn object(target: &str, code: u8) -> Vec<u8> {
+    CodeObject::new(target)
+        .kernel(Kernel::new("_Z5scalejPf6Params").value(4).pointer().value(16).code(&[code; 4]))
+        .build()
+}
+
+fn pinned(name: &str) -> ScratchCrate {
+    let scratch = ScratchCrate::new(name, SCALE);
+    scratch.write("kernels/a", object("gfx1100", 0));
+    kernels(scratch.root(), &["accept"], 0);
+    scratch
+}
+
+#[test]
+fn it_shows_what_each_argument_was_checked_against() {
+    let scratch = pinned("audit-text");
+    assert_snapshot!(kernels(scratch.root(), &["audit"], 0).stdout);
+}
+
+#[test]
+fn findings_come_as_json_and_csv() {
+    let scratch = pinned("audit-formats");
+    scratch.write_manifest(&SCALE.replace("n: u32", "n: f32"));
+
+    let report: Value =
+        serde_json::from_str(&kernels(scratch.root(), &["audit", "--format", "json"], 1).stdout)
+            .unwrap();
+    let finding = &report["findings"][0];
+    assert_eq!(
+        json!([report["passed"], finding["code"], finding["line"]]),
+        json!([false, "arg-type", 4])
+    );
+    assert_eq!(
+        report["kernels"][0]["args"][1]["checked_against"],
+        json!(["metadata", "mangled name"])
+    );
+    assert_snapshot!(kernels(scratch.root(), &["audit", "--format", "csv"], 1).stdout);
+}
+
+#[test]
+fn a_package_that_would_lack_its_lock_or_an_object_fails() {
+    let scratch = pinned("audit-packaging");
+    let manifest = scratch.read("Cargo.toml");
+    let with = |key: &str| {
+        scratch.write("Cargo.toml", manifest.replace("[package]\n", &format!("[package]\n{key}\n")))
+    };
+    with(r#"exclude = ["*.lock", "kernels/"]"#);
+    let run = kernels(scratch.root(), &["audit"], 1);
+    assert!(
+        run.stderr.contains("error[not-packaged]")
+            && run.stderr.contains("kernels.lock, kernels/a"),
+        "{}",
+        run.stderr
+    );
+
+    with("exclude = [\"*.lock\"]\npublish = false");
+    assert!(kernels(scratch.root(), &["audit"], 0).stderr.contains("warning[not-packaged]"));
+}
+
+#[test]
+fn accept_shows_what_it_pins_as_diff_does() {
+    let scratch = pinned("accept-shows");
+    scratch.copy(&scratch.root().join("kernels.lock"), "old.lock");
+    scratch.write("kernels/a", object("gfx1100", 1));
+    scratch.write("kernels/b", object("gfx90a", 0));
+
+    let changes = "+ target added       scale  (gfx90a)\n~ only code changed  scale  (gfx1100)\n";
+    assert_eq!(
+        kernels(scratch.root(), &["accept"], 0).stdout,
+        format!("{changes}wrote kernels.lock of accept-shows\n")
+    );
+    assert!(
+        kernels(scratch.root(), &["diff", "old.lock", "kernels.lock"], 1)
+            .stdout
+            .starts_with(changes)
+    );
+    assert_eq!(
+        kernels(scratch.root(), &["accept"], 0).stdout,
+        "accept-shows has nothing new to pin\n"
+    );
+}
+
+#[test]
+fn packages_are_chosen_as_cargo_chooses_them() {
+    let workspace = ScratchCrate::empty("audit-workspace");
+    workspace
+        .write("Cargo.toml", "[workspace]\nresolver = \"3\"\nmembers = [\"a\", \"b\", \"plain\"]");
+    for (name, metadata) in [("a", SCALE), ("b", SCALE), ("plain", "")] {
+        workspace.write(
+            &format!("{name}/Cargo.toml"),
+            format!("[package]\nname = \"{name}\"\nedition = \"2024\"\n{metadata}"),
+        );
+        workspace.write(&format!("{name}/src/lib.rs"), "");
+        workspace.write(&format!("{name}/kernels/a"), object("gfx1100", 0));
+    }
+    let root = workspace.root();
+    kernels(root, &["accept", "-p", "a"], 0);
+    kernels(&root.join("a/src"), &["audit"], 0);
+    kernels(&root.join("a"), &["audit", "--workspace"], 1);
+    kernels(root, &["accept", "--manifest-path", "b/Cargo.toml"], 0);
+    assert_eq!(kernels(root, &["audit", "--format", "json"], 0).stdout.lines().count(), 2);
+
+    assert!(
+        kernels(root, &["audit", "-p", "plain"], 2)
+            .stderr
+            .contains("has no `[package.metadata.kernel-registry]`")
+    );
+    assert!(kernels(root, &["audit", "-p", "c"], 2).stderr.contains("a, b, plain"));
+}
