@@ -25,9 +25,13 @@ const VERSION: i64 = 1;
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Lock {
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) kernels: BTreeMap<String, Signature>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) objects: Vec<Object>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) libraries: BTreeMap<String, Library>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) sources: BTreeMap<String, Prebuilt>,
 }
 
@@ -40,6 +44,7 @@ pub(crate) struct Signature {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub family: bool,
     pub args: Vec<Slot>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub evidence: Vec<Evidence>,
 }
 
@@ -91,6 +96,7 @@ pub(crate) struct Library {
 #[serde(default)]
 pub(crate) struct PtxSignature {
     pub args: Vec<Place>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub evidence: Vec<Evidence>,
 }
 
@@ -129,8 +135,10 @@ pub(crate) struct Module {
 pub(crate) struct Prebuilt {
     pub files: Vec<String>,
     pub targets: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub flags: Vec<String>,
     pub code_object_version: Option<u8>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub link: bool,
     /// Of each source and header, with CRLF read as LF.
     pub input_sha256: BTreeMap<String, String>,

@@ -13,7 +13,7 @@ const RESTORE: &str =
     "restore it from version control, or delete it and run `cargo kernels accept`";
 
 /// Lists of tables that get one line an item, where TOML's default would take five or more.
-const INLINE_LISTS: &[&str] = &["args", "entries", "fields", "outputs"];
+const INLINE_LISTS: &[&str] = &["args", "entries", "outputs"];
 
 /// The keys that say what a table is about. They come first, and the others by the alphabet.
 const LEADING_KEYS: &[&str] = &[
@@ -98,8 +98,7 @@ fn write_table(out: &mut String, prefix: &str, table: &Table) {
         sorted(table).into_iter().partition(|(key, value)| is_section(key, value));
     for (key, value) in plain {
         let _ = match value {
-            Value::Array(items) if items.is_empty() => Ok(()),
-            Value::Array(items) if items.len() > 1 || items[0].is_table() => {
+            Value::Array(items) if items.len() > 1 || items.iter().any(Value::is_table) => {
                 let lines: String =
                     items.iter().map(|item| format!("    {},\n", inline(item))).collect();
                 writeln!(out, "{} = [\n{lines}]", quoted_key(key))
@@ -111,7 +110,7 @@ fn write_table(out: &mut String, prefix: &str, table: &Table) {
         let path = format!("{prefix}{}", quoted_key(key));
         let prefix = format!("{path}.");
         if let Value::Table(table) = value {
-            if table.iter().any(|(key, value)| !is_section(key, value)) {
+            if table.is_empty() || table.iter().any(|(key, value)| !is_section(key, value)) {
                 let _ = writeln!(out, "\n[{path}]");
             }
             write_table(out, &prefix, table);
@@ -173,4 +172,22 @@ fn quoted(text: &str) -> String {
         }
     }
     out + "\""
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn whatever_is_written_reads_back_the_same() {
+        let awkward = r#"
+            empty = []
+            nothing = {}
+            "a.b c" = { "" = "quote \" slash \\ line \n del \u007f é", args = [{ inner = { list = [] } }] }
+            sections = [{}, { below = { only = { table = {} } } }]
+        "#;
+        let (table, mut text) = (awkward.parse::<Table>().unwrap(), String::new());
+        write_table(&mut text, "", &table);
+        assert_eq!(text.parse::<Table>().unwrap(), table, "{text}");
+    }
 }
