@@ -6,13 +6,19 @@ use std::marker::PhantomData;
 use crate::KernelArg;
 use crate::memory::sealed::Address;
 
+/// Room for a compiler's 256 bytes of hidden arguments and their alignment, so that HIP can be
+/// given a whole kernarg segment with no copy.
+const PADDING: usize = 256 + 16;
+
 /// The `N` bytes of explicit arguments for a kernel with the signature `K`.
 ///
 /// Each kernel's generated `args` function makes them, with no device and no HIP. Every argument
 /// lies at the offset that the code object gives, and all other bytes are zero. The buffers that
 /// they point to stay borrowed for `'a`.
+#[repr(C)]
 pub struct Args<'a, K, const N: usize> {
     bytes: [u8; N],
+    zeros: [u8; PADDING],
     signature: PhantomData<fn() -> K>,
     buffers: PhantomData<&'a ()>,
 }
@@ -25,6 +31,12 @@ impl<K, const N: usize> Args<'_, K, N> {
     #[inline]
     pub fn as_bytes(&self) -> &[u8; N] {
         &self.bytes
+    }
+
+    #[inline(always)]
+    pub(crate) fn padded(&self) -> &[u8] {
+        // SAFETY: `repr(C)` puts the two arrays first, with no gap.
+        unsafe { std::slice::from_raw_parts(std::ptr::from_ref(self).cast(), N + PADDING) }
     }
 }
 
@@ -58,6 +70,6 @@ impl<const N: usize> Packer<N> {
 
     #[inline(always)]
     pub fn finish<'a, K>(&self) -> Args<'a, K, N> {
-        Args { bytes: self.0, signature: PhantomData, buffers: PhantomData }
+        Args { bytes: self.0, zeros: [0; PADDING], signature: PhantomData, buffers: PhantomData }
     }
 }

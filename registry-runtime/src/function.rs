@@ -3,17 +3,16 @@
 use std::ffi::c_void;
 use std::fmt;
 use std::marker::PhantomData;
-use std::mem::MaybeUninit;
 
 use bytemuck::Pod;
 
 use crate::cpu::HostKernel;
 use crate::error::bail;
-use crate::hip::{Gpu, Handle};
+use crate::hip::GpuKernel;
 use crate::launch::Geometry;
 use crate::module::Module;
 use crate::processor::Processor;
-use crate::scratch::with_scratch;
+use crate::scratch::with_zeros;
 use crate::table::Entry;
 use crate::{
     Args, Device, DevicePtr, Error, ErrorKind, Kernel, Launch, RecordedLaunch, Result, Stream,
@@ -41,7 +40,7 @@ pub(crate) struct Resolved {
 }
 
 pub(crate) enum Callee {
-    Hip(Gpu, Handle),
+    Hip(GpuKernel),
     Cpu(HostKernel),
     DryRun,
 }
@@ -54,8 +53,8 @@ impl<K> Function<K> {
 
     /// Checks `launch` against the kernel's and the device's limits, and sends it to `stream`.
     ///
-    /// On a GPU it does not wait, takes no lock, and allocates nothing for up to about 4 KB of
-    /// arguments. `args` can be reused at once, also under graph capture.
+    /// On a GPU it does not wait, takes no lock, and allocates nothing for a kernarg segment of up
+    /// to 4 KiB. `args` can be reused at once, also under graph capture.
     ///
     /// # Safety
     ///
@@ -74,7 +73,7 @@ impl<K> Function<K> {
         args: &Args<'_, K, N>,
     ) -> Result<()> {
         // SAFETY: passed on to the caller.
-        unsafe { self.launch_bytes(stream, launch, args.as_bytes()) }
+        unsafe { self.resolved.launch(stream, &launch, args.padded(), N) }
     }
 
     /// Launches with arguments that you packed, which must be [`Kernel::args_size`] bytes long.
@@ -85,8 +84,7 @@ impl<K> Function<K> {
     #[inline]
     pub unsafe fn launch_bytes(&self, stream: &Stream, launch: Launch, args: &[u8]) -> Result<()> {
         // SAFETY: passed on to the caller.
-        unsafe { self.resolved.launch(stream, &launch, args) }
-            .map_err(|error| self.resolved.blame(error))
+        unsafe { self.resolved.launch(stream, &launch, args, args.len()) }
     }
 
     /// Launches with a pointer to each argument, as CUDA's and HIP's `void** kernelParams`.
@@ -102,10 +100,7 @@ impl<K> Function<K> {
         params: *const *mut c_void,
     ) -> Result<()> {
         let kernel = self.kernel();
-        with_scratch::<u8, 4096, _>(kernel.args_size(), |room| {
-            room.fill(MaybeUninit::new(0));
-            // SAFETY: it has just been filled.
-            let packed = unsafe { &mut *(std::ptr::from_mut(room) as *mut [u8]) };
+        with_zeros(kernel.args_size(), |packed| {
             for (index, arg) in
                 kernel.args().iter().enumerate().filter(|(_, arg)| !arg.is_skipped())
             {
@@ -214,8 +209,8 @@ impl<K> Function<K> {
 
     /// The `hipFunction_t`; null if the device is not a GPU.
     pub fn as_raw(&self) -> *mut c_void {
-        match self.resolved.callee {
-            Callee::Hip(_, function) => function.0,
+        match &self.resolved.callee {
+            Callee::Hip(kernel) => kernel.handle.0,
             Callee::Cpu(_) | Callee::DryRun => std::ptr::null_mut(),
         }
     }
@@ -229,15 +224,21 @@ impl Resolved {
 
     #[inline]
     fn check_stream(&self, stream: &Stream) -> Result<()> {
-        if !self.is_on(stream.device()) {
-            bail!(
-                InvalidArgument,
-                "it is loaded on {}, but the stream is on {}",
-                self.processor,
-                stream.device()
-            );
-        }
-        Ok(())
+        if self.is_on(stream.device()) { Ok(()) } else { Err(self.wrong_device(stream.device())) }
+    }
+
+    // Messages are built out of line, as even unused formatting costs a launch instructions.
+    #[cold]
+    fn wrong_device(&self, device: &Device) -> Error {
+        let message = format!("it is loaded on {}, but the stream is on {device}", self.processor);
+        Error::new(ErrorKind::InvalidArgument, message)
+    }
+
+    #[cold]
+    fn wrong_size(&self, size: usize) -> Error {
+        let message =
+            format!("it takes {} bytes of arguments, but got {size}", self.kernel.args_size());
+        Error::new(ErrorKind::InvalidArgument, message)
     }
 
     #[cold]
@@ -245,39 +246,46 @@ impl Resolved {
         error.context(format_args!("cannot launch `{}`", self.entry.symbol))
     }
 
+    /// The first `size` bytes of `args` are the arguments, and any others are zero.
+    ///
     /// # Safety
     ///
     /// As [`Function::launch_bytes`].
-    unsafe fn launch(&'static self, stream: &Stream, launch: &Launch, args: &[u8]) -> Result<()> {
-        self.check_stream(stream)?;
-        let (layout, size) = (self.kernel.args(), self.kernel.args_size());
-        if args.len() != size {
-            bail!(InvalidArgument, "it takes {size} bytes of arguments, but got {}", args.len());
-        }
-        let geometry = launch.check(&self.entry, &self.processor.properties.limits)?;
-        match &self.callee {
-            _ if geometry.is_empty() => Ok(()),
-            Callee::Hip(gpu, function) => {
-                let segment_size = self.entry.segment_size as usize;
+    // Inlined, most checks of a constant block fold away. Debug builds would only grow.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    unsafe fn launch(
+        &'static self,
+        stream: &Stream,
+        launch: &Launch,
+        args: &[u8],
+        size: usize,
+    ) -> Result<()> {
+        let sent = match (self.check(stream, launch, size), &self.callee) {
+            (Err(error), _) => Err(error),
+            (Ok(geometry), _) if geometry.is_empty() => Ok(()),
+            (Ok(geometry), Callee::Hip(kernel)) => {
                 // SAFETY: the stream's device and the length are checked; the rest is the caller's.
-                unsafe {
-                    gpu.launch(
-                        *function,
-                        stream.queue.handle,
-                        &geometry,
-                        layout,
-                        segment_size,
-                        args,
-                    )
-                }
+                unsafe { kernel.launch(stream.queue.handle, geometry, args) }
             }
-            // SAFETY: the geometry and the length are checked; the rest is the caller's.
-            Callee::Cpu(kernel) => unsafe { run_on_cpu(*kernel, geometry, args) },
-            Callee::DryRun => {
-                self.record(stream.device(), geometry, args);
+            (Ok(geometry), Callee::Cpu(kernel)) => {
+                // SAFETY: the geometry and the length are checked; the rest is the caller's.
+                unsafe { run_on_cpu(*kernel, geometry, &args[..size]) }
+            }
+            (Ok(geometry), Callee::DryRun) => {
+                self.record(stream.device(), geometry, &args[..size]);
                 Ok(())
             }
+        };
+        sent.map_err(|error| self.blame(error))
+    }
+
+    #[inline(always)]
+    fn check(&self, stream: &Stream, launch: &Launch, size: usize) -> Result<Geometry> {
+        self.check_stream(stream)?;
+        if size != self.kernel.args_size() {
+            return Err(self.wrong_size(size));
         }
+        launch.check(&self.entry, &self.processor.properties.limits)
     }
 
     #[inline(never)]

@@ -1,8 +1,7 @@
 //! The geometry of a launch, and its limits.
 
-use crate::Result;
-use crate::error::bail;
 use crate::table::Entry;
+use crate::{Error, ErrorKind, Result};
 
 /// HIP 6.4 refuses more blocks than this in y or z, and HIP 5 silently truncates huge counts.
 const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65536, 65536];
@@ -77,24 +76,74 @@ impl Launch {
     ///
     /// HIP's own checks differ by version, and it silently replaces a block that is not the
     /// required one.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn check(&self, kernel: &Entry<'_>, device: &Limits) -> Result<Geometry> {
-        let block = match (self.block, kernel.required_block) {
-            (Some(block), Some(required)) if block != required => {
-                bail!(InvalidLaunch, "the block is {block:?}, but the kernel requires {required:?}")
-            }
-            (Some(block), _) | (None, Some(block)) => block,
-            (None, None) => {
-                bail!(InvalidLaunch, "the kernel has no required block size; use `Launch::new`")
-            }
+        let Self { grid, block, dynamic_lds, cooperative } = *self;
+        let Some(block) = block.or(kernel.required_block) else {
+            return Err(self.explain(Fault::NoBlock, kernel, device));
         };
-        let Self { grid, dynamic_lds, cooperative, .. } = *self;
-        let geometry = Geometry { grid, block, dynamic_lds, cooperative };
-        match geometry.excess(kernel, device) {
-            None => Ok(geometry),
-            Some(excess) => geometry.refuse(excess, kernel, device),
-        }
+        let fault = if kernel.required_block.is_some_and(|required| required != block) {
+            Fault::OtherBlock
+        } else if (0..3).any(|axis| block[axis].wrapping_sub(1) >= device.block[axis]) {
+            Fault::BlockSide
+        } else if volume(block) > kernel.max_block_size.min(device.block_size).into() {
+            Fault::BlockSize
+        } else if (0..3).any(|axis| grid[axis] > MAX_GRID[axis]) {
+            Fault::Grid
+        } else if grid[0].checked_mul(block[0]).is_none() {
+            Fault::Threads
+        } else if kernel.lds_size.saturating_add(dynamic_lds) > device.lds_size {
+            Fault::Lds
+        } else {
+            return Ok(Geometry { grid, block, dynamic_lds, cooperative });
+        };
+        Err(self.explain(fault, kernel, device))
     }
+
+    #[cold]
+    fn explain(&self, fault: Fault, kernel: &Entry<'_>, device: &Limits) -> Error {
+        let Self { grid, dynamic_lds, .. } = *self;
+        let required = kernel.required_block.unwrap_or_default();
+        let block = self.block.unwrap_or(required);
+        let message = match fault {
+            Fault::NoBlock => "the kernel has no required block size; use `Launch::new`".into(),
+            Fault::OtherBlock => {
+                format!("the block is {block:?}, but the kernel requires {required:?}")
+            }
+            Fault::BlockSide => {
+                format!(
+                    "the block is {block:?}, but each side must be from 1 to {:?}",
+                    device.block
+                )
+            }
+            Fault::BlockSize => {
+                let (whose, limit) = match kernel.max_block_size <= device.block_size {
+                    true => ("kernel", kernel.max_block_size),
+                    false => ("device", device.block_size),
+                };
+                let threads = volume(block);
+                format!("the block {block:?} has {threads} threads, but the {whose} allows {limit}")
+            }
+            Fault::Grid => format!("the grid is {grid:?} blocks, but the limit is {MAX_GRID:?}"),
+            Fault::Threads => format!(
+                "{} blocks of {} threads in x are over the limit of {} threads",
+                grid[0],
+                block[0],
+                u32::MAX
+            ),
+            Fault::Lds => format!(
+                "{} bytes of static and {dynamic_lds} of dynamic LDS are over the device's {}",
+                kernel.lds_size, device.lds_size
+            ),
+        };
+        Error::new(ErrorKind::InvalidLaunch, message)
+    }
+}
+
+/// Cannot overflow once each side is within the device's limit, which has at most 16 bits.
+#[inline]
+fn volume([x, y, z]: [u32; 3]) -> u64 {
+    u64::from(x) * u64::from(y) * u64::from(z)
 }
 
 const fn in_3d<const N: usize>(sizes: [u32; N]) -> [u32; 3] {
@@ -119,82 +168,21 @@ pub(crate) struct Geometry {
     pub cooperative: bool,
 }
 
-/// The limit that a launch breaks. Its message is built apart, to keep the checks cheap.
-enum Excess {
-    BlockSide,
-    BlockSize,
-    Grid,
-    Threads,
-    Lds,
-}
-
 impl Geometry {
     #[inline]
     pub fn is_empty(&self) -> bool {
         let [x, y, z] = self.grid;
         x == 0 || y == 0 || z == 0
     }
+}
 
-    #[inline]
-    fn excess(&self, kernel: &Entry<'_>, device: &Limits) -> Option<Excess> {
-        let Self { grid, block, .. } = self;
-        if (0..3).any(|axis| block[axis].wrapping_sub(1) >= device.block[axis]) {
-            Some(Excess::BlockSide)
-        } else if self.block_size() > kernel.max_block_size.min(device.block_size).into() {
-            Some(Excess::BlockSize)
-        } else if (0..3).any(|axis| grid[axis] > MAX_GRID[axis]) {
-            Some(Excess::Grid)
-        } else if grid[0].checked_mul(block[0]).is_none() {
-            Some(Excess::Threads)
-        } else if kernel.lds_size.saturating_add(self.dynamic_lds) > device.lds_size {
-            Some(Excess::Lds)
-        } else {
-            None
-        }
-    }
-
-    /// Cannot overflow once each side is within the device's limit, which is at most 16 bits.
-    #[inline]
-    fn block_size(&self) -> u64 {
-        self.block.iter().map(|&side| u64::from(side)).product()
-    }
-
-    #[cold]
-    fn refuse(self, excess: Excess, kernel: &Entry<'_>, device: &Limits) -> Result<Self> {
-        let Self { grid, block, dynamic_lds, .. } = self;
-        match excess {
-            Excess::BlockSide => bail!(
-                InvalidLaunch,
-                "the block is {block:?}, but each side must be from 1 to {:?}",
-                device.block
-            ),
-            Excess::BlockSize => {
-                let (whose, limit) = match kernel.max_block_size <= device.block_size {
-                    true => ("kernel", kernel.max_block_size),
-                    false => ("device", device.block_size),
-                };
-                let threads = self.block_size();
-                bail!(
-                    InvalidLaunch,
-                    "the block {block:?} has {threads} threads, but the {whose} allows {limit}"
-                )
-            }
-            Excess::Grid => {
-                bail!(InvalidLaunch, "the grid is {grid:?} blocks, but the limit is {MAX_GRID:?}")
-            }
-            Excess::Threads => bail!(
-                InvalidLaunch,
-                "{} blocks of {} threads in x are over the limit of {} threads",
-                grid[0],
-                block[0],
-                u32::MAX
-            ),
-            Excess::Lds => bail!(
-                InvalidLaunch,
-                "{} bytes of static and {dynamic_lds} of dynamic LDS are over the device's {}",
-                kernel.lds_size,
-                device.lds_size
-            ),
-        }
-    }
+/// The rule that a launch breaks. Its message is built apart, to keep the checks cheap.
+enum Fault {
+    NoBlock,
+    OtherBlock,
+    BlockSide,
+    BlockSize,
+    Grid,
+    Threads,
+    Lds,
 }

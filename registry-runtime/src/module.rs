@@ -11,7 +11,7 @@ use crate::cpu::HostModule;
 use crate::dry_run::Globals;
 use crate::error::bail;
 use crate::function::{Callee, Resolved};
-use crate::hip::{Gpu, Handle};
+use crate::hip::{Gpu, GpuKernel, Handle};
 use crate::processor::{Backend, Processor};
 use crate::table::{Entry, Object};
 use crate::{DevicePtr, Kernel, Result, lock};
@@ -160,8 +160,11 @@ impl Module {
         }
         let callee = match self.contents {
             Contents::Hip(gpu, module) => {
-                // SAFETY: the module is this GPU's, and is never unloaded.
-                Callee::Hip(*gpu, unsafe { gpu.function(module, symbol) }?)
+                let size = kernel.args_size().max(segment_size as usize);
+                // SAFETY: the module is this GPU's and is never unloaded; the layout was checked.
+                Callee::Hip(unsafe {
+                    GpuKernel::new(*gpu, gpu.function(module, symbol)?, kernel.args(), size)
+                })
             }
             Contents::Cpu(module) => match module.kernel(symbol) {
                 Some(kernel) => Callee::Cpu(kernel),

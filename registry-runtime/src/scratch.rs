@@ -18,3 +18,12 @@ pub(crate) fn with_scratch<T, const N: usize, R>(
         }
     })
 }
+
+/// Calls `work` with `len` zero bytes.
+pub(crate) fn with_zeros<R>(len: usize, work: impl FnOnce(&mut [u8]) -> R) -> R {
+    with_scratch::<u8, 4096, _>(len, |room| {
+        room.fill(MaybeUninit::new(0));
+        // SAFETY: it has just been filled.
+        work(unsafe { &mut *(std::ptr::from_mut(room) as *mut [u8]) })
+    })
+}

@@ -108,32 +108,42 @@ impl Gpu {
         Ok(value.max(0) as u32)
     }
 
-    /// Runs `work` with this GPU as the thread's current device, and then restores that.
+    /// Makes this GPU the thread's current device, until the result is dropped.
     ///
     /// With another one current, HIP 5 and 6 abort in a module lookup, and HIP 7 refuses launches.
-    #[inline]
-    pub(super) fn enter<T>(&self, work: impl FnOnce(&Hip) -> Result<T>) -> Result<T> {
-        let previous = if self.alone { None } else { self.make_current()? };
-        let result = work(self.hip);
-        if let Some(previous) = previous {
-            // SAFETY: it takes any number. It cannot fail unless the GPU has, and then `result`
-            // must still reach the caller, who may have something to release.
-            let _ = unsafe { call!(self.hip, hipSetDevice(previous)) };
-        }
-        result
+    #[inline(always)]
+    pub(super) fn make_current(&self) -> Result<Option<PreviousDevice>> {
+        if self.alone { Ok(None) } else { self.switch() }
     }
 
-    /// Returns the device that was current, if it was another.
-    fn make_current(&self) -> Result<Option<c_int>> {
-        let mut previous = 0;
+    fn switch(&self) -> Result<Option<PreviousDevice>> {
+        let mut ordinal = 0;
         // SAFETY: it writes one int.
-        unsafe { call!(self.hip, hipGetDevice(&mut previous)) }?;
-        if previous == self.ordinal {
+        unsafe { call!(self.hip, hipGetDevice(&mut ordinal)) }?;
+        if ordinal == self.ordinal {
             return Ok(None);
         }
         // SAFETY: it takes any number.
         unsafe { call!(self.hip, hipSetDevice(self.ordinal)) }?;
-        Ok(Some(previous))
+        Ok(Some(PreviousDevice { hip: self.hip, ordinal }))
+    }
+
+    fn enter<T>(&self, work: impl FnOnce(&Hip) -> Result<T>) -> Result<T> {
+        let _current = self.make_current()?;
+        work(self.hip)
+    }
+}
+
+/// Becomes the thread's current device again when it is dropped.
+pub(super) struct PreviousDevice {
+    hip: &'static Hip,
+    ordinal: c_int,
+}
+
+impl Drop for PreviousDevice {
+    fn drop(&mut self) {
+        // SAFETY: it takes any number. It only fails once the GPU has, which other calls report.
+        let _ = unsafe { call!(self.hip, hipSetDevice(self.ordinal)) };
     }
 }
 

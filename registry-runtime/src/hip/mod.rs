@@ -9,6 +9,7 @@ use std::ffi::c_void;
 
 pub(crate) use api::Hip;
 pub(crate) use gpu::Gpu;
+pub(crate) use launch::GpuKernel;
 
 /// A `hipStream_t`, `hipEvent_t`, `hipModule_t` or `hipFunction_t`.
 #[derive(Debug, Clone, Copy)]
