@@ -125,6 +125,7 @@ fn a_captured_launch_replays_with_its_original_arguments() {
         check(hip::hipStreamBeginCapture(stream.as_raw(), 0));
         safe_saxpy(&stream, 8, 2.0, &x, &mut y).unwrap();
         safe_saxpy(&stream, 7, 4.0, &x, &mut y).unwrap();
+        no_arguments(&stream, ONE_BLOCK).unwrap();
         stream.copy(&x, &mut y).unwrap();
         // None of these may reach HIP, which would void the capture or keep a host address.
         refused(stream.download(&y), ErrorKind::InvalidArgument, &["capturing"]);
@@ -141,9 +142,13 @@ fn a_captured_launch_replays_with_its_original_arguments() {
             check(hip::hipGraphLaunch(executable, stream.as_raw()));
         }
         assert_eq!(stream.download(&y).unwrap(), [3.0; 8]);
-        let sent: Vec<_> =
-            dispatches().iter().map(|it| (it.u32_at(0), it.f32_at(4), it.u64_at(8))).collect();
+        let sent: Vec<_> = dispatches()
+            .iter()
+            .filter(|it| it.kernel == "saxpy")
+            .map(|it| (it.u32_at(0), it.f32_at(4), it.u64_at(8)))
+            .collect();
         assert_eq!(sent, [(8, 2.0, x_address), (7, 4.0, x_address)].repeat(2));
+        assert_eq!(dispatches().len(), 6);
     });
 }
 
