@@ -1,7 +1,8 @@
 //! NVIDIA fatbins, wherever they lie in a file. PTX entries are decoded; the others are counted.
 
 use std::borrow::Cow;
-use std::fmt;
+use std::ops::Range;
+use std::{fmt, iter};
 
 use memchr::memmem::Finder;
 
@@ -52,18 +53,29 @@ pub struct PtxEntry<'a> {
 
 /// Every fatbin in a file, in order. Nothing is decoded.
 pub fn scan(bytes: &[u8]) -> Result<Vec<Fatbin<'_>>> {
+    scan_except(bytes, [])
+}
+
+/// Like [`scan`], but spares reading `taken`: ascending ranges known to hold something else.
+pub fn scan_except(
+    bytes: &[u8],
+    taken: impl IntoIterator<Item = Range<usize>>,
+) -> Result<Vec<Fatbin<'_>>> {
     host::check_whole(bytes)?;
     let finder = Finder::new(START);
     let mut fatbins = Vec::new();
     let mut from = 0;
-    while let Some(found) = finder.find(&bytes[from..]) {
-        let offset = from + found;
-        from = offset + START.len();
-        if offset == 0 || is_plausible(&bytes[offset..]) {
-            let fatbin = Fatbin::at(bytes, offset)?;
-            from = offset + fatbin.bytes.len();
-            fatbins.push(fatbin);
+    for next_taken in taken.into_iter().chain(iter::once(bytes.len()..bytes.len())) {
+        while let Some(found) = bytes.get(from..next_taken.start).and_then(|gap| finder.find(gap)) {
+            let offset = from + found;
+            from = offset + START.len();
+            if offset == 0 || is_plausible(&bytes[offset..]) {
+                let fatbin = Fatbin::at(bytes, offset)?;
+                from = offset + fatbin.bytes.len();
+                fatbins.push(fatbin);
+            }
         }
+        from = from.max(next_taken.end);
     }
     Ok(fatbins)
 }

@@ -21,7 +21,7 @@ pub const BUNDLE_ENTRIES: usize = 4096;
 /// Kernels in one code object or PTX module. A library of 88,000 in all exists.
 pub const KERNELS: usize = 1 << 20;
 
-/// Arguments of one kernel. Kernels with about 100 exist.
+/// Arguments of one kernel. A kernel with 158 exists.
 pub const ARGUMENTS: usize = 1 << 14;
 
 /// Bytes of one kernel's arguments. This is the size of HIP's whole pool for them.

@@ -14,8 +14,9 @@ use crate::output::Progress;
 
 /// Reads all the GPU code in a file, and lists the kernels that `filter` lets through.
 pub fn read(path: &Path, bytes: &[u8], filter: &Filter, progress: &Progress) -> Result<Report> {
-    let (containers, fatbins) = rayon::join(|| container::scan(bytes), || fatbin::scan(bytes));
-    let (containers, fatbins) = (containers?, fatbins?);
+    let containers = container::scan(bytes)?;
+    let taken = containers.iter().map(|found| found.offset..found.offset + found.bytes.len());
+    let fatbins = fatbin::scan_except(bytes, taken)?;
     let entries: Vec<_> = (fatbins.iter().enumerate())
         .flat_map(|(index, fatbin)| fatbin.ptx_entries().iter().map(move |entry| (index, entry)))
         .collect();

@@ -63,6 +63,13 @@ fn json_has_the_promised_fields() {
 }
 
 #[test]
+fn one_library_can_hold_code_for_both_vendors() {
+    let (amd, nvidia) = (object("gfx942").build(), Fatbin::new().cubin(90, b"code").build());
+    let folder = folder(&[("both.dll", &dll(&[&nvidia, &amd, &nvidia, &amd, &nvidia]))]);
+    run_in(folder.path(), "inspect both.dll").is(0, &["2 bare code objects", "3 fatbins"]);
+}
+
+#[test]
 fn the_format_is_told_by_magic_and_not_by_extension() {
     let read = |name| fs::read(fixture(name)).unwrap();
     let folder = folder(&[
