@@ -37,8 +37,17 @@ pub(super) fn try_map<T: Sync, R: Send, E: Send>(
 ) -> Result<Vec<R>, E> {
     let limit = env::var("NUM_JOBS").ok().and_then(|jobs| jobs.parse().ok());
     let limit = limit.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get);
+    try_map_within(limit, JOBSERVER.clone(), items, work)
+}
+
+fn try_map_within<T: Sync, R: Send, E: Send>(
+    limit: usize,
+    jobserver: Option<Client>,
+    items: &[T],
+    work: impl Fn(&T) -> Result<R, E> + Sync,
+) -> Result<Vec<R>, E> {
     let (sender, tokens) = mpsc::channel();
-    let helper = JOBSERVER.clone().and_then(|client| {
+    let helper = jobserver.and_then(|client| {
         let sender = sender.clone();
         let forward = move |token: Result<_, _>| _ = token.map(|token| sender.send(Some(token)));
         client.into_helper_thread(forward).ok()
@@ -66,4 +75,49 @@ pub(super) fn try_map<T: Sync, R: Send, E: Send>(
         let results = threads.into_iter().map(|thread| thread.join());
         results.map(|result| result.unwrap_or_else(|panic| panic::resume_unwind(panic))).collect()
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::AtomicUsize;
+    use std::sync::{Barrier, Mutex};
+
+    use super::*;
+
+    /// Hangs if fewer than `expected` run at once, and fails if more do.
+    fn assert_runs_at_once(expected: usize, limit: usize, jobserver: Option<Client>) {
+        let (running, together) = (AtomicUsize::new(0), Barrier::new(expected));
+        let items = (0..4 * expected).collect::<Vec<_>>();
+        let results = try_map_within(limit, jobserver, &items, |&item| {
+            let others = running.fetch_add(1, Ordering::SeqCst);
+            together.wait();
+            running.fetch_sub(1, Ordering::SeqCst);
+            if others < expected { Ok(item) } else { Err(others) }
+        });
+        assert_eq!(results, Ok(items));
+    }
+
+    #[test]
+    fn outside_cargo_the_limit_decides() {
+        assert_runs_at_once(3, 3, None);
+    }
+
+    #[test]
+    fn under_cargo_its_free_tokens_and_our_own_decide_and_go_back() {
+        for free in [0, 2] {
+            let jobserver = Client::new(free).unwrap();
+            assert_runs_at_once(free + 1, 8, Some(jobserver.clone()));
+            assert_eq!(jobserver.available().unwrap(), free);
+        }
+    }
+
+    #[test]
+    fn nothing_starts_after_a_failure() {
+        let started = Mutex::new(Vec::new());
+        let result = try_map_within(1, None, &[1, 2, 3], |&item| {
+            started.lock().unwrap().push(item);
+            if item == 2 { Err(item) } else { Ok(()) }
+        });
+        assert_eq!((result, started.into_inner().unwrap()), (Err(2), vec![1, 2]));
+    }
 }

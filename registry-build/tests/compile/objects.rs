@@ -99,6 +99,25 @@ fn ir_files_link_into_one_object_whose_intermediates_can_be_kept() {
 }
 
 #[test]
+#[ignore = "needs clang-19 and clang-22"]
+fn everyday_math_needs_no_device_libraries() {
+    let source = "#include <hip/hip_runtime.h>
+        template <class Real> __noinline__ __device__ Real either(Real x, Real y) {
+            return sqrt(x) + rsqrt(x) + fabs(x) + fma(x, y, x) + fmin(x, y) + fmax(x, y) + min(x, y)
+                + floor(x) + ceil(x) + trunc(x) + rint(x) + round(x) + copysign(x, y) + ldexp(x, 3);
+        }
+        __global__ void __launch_bounds__(64, 2) k(float x, double y, double* out) {
+            *out = either(x, -x) + either(y, -y) + exp(x) + exp2(x) + exp10f(x) + log(x) + log2(x)
+                + log10(x) + __expf(x) + __logf(x) + __sinf(x) + __cosf(x);
+        }";
+    let package = Package::new(&[("k.hip", source)]);
+    for name in CLANGS {
+        let object = compile(&clang(name), &package.job(&["k.hip"], &["gfx1100"])).remove(0);
+        assert_eq!(CodeObject::parse(&object.stripped).unwrap().kernels[0].max_block_size, 64);
+    }
+}
+
+#[test]
 #[ignore = "needs clang-19, clang-22 and the device libraries"]
 fn math_that_clang_cannot_lower_comes_from_the_device_libraries() {
     let package = Package::new(&[

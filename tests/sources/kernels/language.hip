@@ -40,6 +40,17 @@ __global__ void fill(float* out) { out[threadIdx.x] = 2; }
 
 } // namespace shapes
 
+struct Nothing {};
+
+template <bool Twice, int Offset, class Vector, class Scalar>
+__global__ void spelt_oddly(Nothing, Vector v, Scalar s, float* __restrict__ out) {
+    *out = (Twice ? 2 : 1) * v.y + float(s) + Offset;
+}
+
+template __global__ void spelt_oddly<true, -5>(Nothing, float2, _Float16, float*);
+
+__global__ void no_arguments() {}
+
 __device__ unsigned tickets = 100;
 __constant__ float weights[3] = {1, 2, 3};
 #ifdef __HIP_DEVICE_COMPILE__

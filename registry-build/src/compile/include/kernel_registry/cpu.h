@@ -19,6 +19,8 @@
 #define __managed__
 #define __shared__ thread_local
 #define __launch_bounds__(...)
+// Empty, because standard headers use the word inside `__attribute__((...))`.
+#define __noinline__
 // A compiler could otherwise assume that no other thread wrote through it during a barrier.
 #define __restrict__
 #define __restrict

@@ -30,11 +30,17 @@ fn a_padded_struct_between_small_arguments_arrives_whole_in_each_thread() {
 #[test]
 fn kernels_are_found_through_namespaces_template_values_and_overloads() {
     let launch = one_block(3);
-    // SAFETY: each writes one element for each thread.
+    // SAFETY: each writes at most one element for each thread.
     unsafe {
         assert_eq!(output(3, |stream, out| kernels::ramp(stream, launch, out)), [0, -3, -6]);
         assert_eq!(output(3, |stream, out| kernels::fill_i32(stream, launch, out)), [1; 3]);
         assert_eq!(output(3, |stream, out| kernels::fill_f32(stream, launch, out)), [2.0; 3]);
+        let one = 0x3c00u16.to_le_bytes();
+        let out = output(1, |stream, out| {
+            kernels::spelt_oddly(stream, launch, [0], [0.0, 10.0], one, out)
+        });
+        assert_eq!(out, [16.0]);
+        kernels::no_arguments(&stream(), launch).unwrap();
     }
 }
 
