@@ -83,14 +83,18 @@ impl<'a> Walk<'a> {
             return unknown();
         }
         let definition = &self.evidence.structs[name];
+        // The members of `std::complex` and its kin are not names that a user should repeat.
+        let is_private =
+            definition.fields.iter().all(|field| field.name.as_deref().is_some_and(is_reserved));
         self.nesting += 1;
         let fields = definition.fields.iter().map(|field| {
             let (offset, shape) = (field.offset as usize, self.shape(&field.ty, pointers));
             let name = field.name.as_deref().unwrap_or_default();
+            let c_name = if is_private { "" } else { name };
             quote! {
                 __arg::Field {
                     name: #name,
-                    c_name: #name,
+                    c_name: #c_name,
                     offset: #offset,
                     shape: #shape,
                     pointee: __arg::Shape::UNKNOWN,
@@ -109,6 +113,11 @@ impl<'a> Walk<'a> {
         self.shapes
             .constant(quote!(__arg::Shape { name: #name, size: #size, align: #align, kind: __arg::Kind::#kind }))
     }
+}
+
+/// Whether C keeps `name` for the implementation.
+fn is_reserved(name: &str) -> bool {
+    matches!(name.as_bytes(), [b'_', b'_' | b'A'..=b'Z', ..])
 }
 
 fn unknown() -> TokenStream {

@@ -31,9 +31,7 @@ pub const fn values(rust: Piece, c: &'static Shape, at: &Place<'_>, report: &mut
         return;
     }
     match (rust.shape.kind, c.kind) {
-        (Kind::Struct(_), Kind::Struct(_))
-            if rust.shape.has_names() && !report.allows("field-name") =>
-        {
+        _ if go_by_name(rust.shape, c, report) => {
             by_name(rust.shape, c, at, report);
         }
         (Kind::Array(..), Kind::Array(..)) if rust.shape.element().size == c.element().size => {
@@ -51,7 +49,7 @@ pub const fn explain_size(
     at: &Place<'_>,
     report: &mut Report,
 ) {
-    if !rust.has_names() || !c.has_names() || report.allows("field-name") {
+    if !go_by_name(rust, c, report) {
         return;
     }
     let before = report.findings;
@@ -73,6 +71,10 @@ pub const fn explain_size(
             Text("))]`"),
         ]);
     }
+}
+
+const fn go_by_name(rust: &Shape, c: &Shape, report: &Report) -> bool {
+    rust.has_names() && c.has_names() && !report.allows("field-name")
 }
 
 const fn by_name(rust: &'static Shape, c: &'static Shape, at: &Place<'_>, report: &mut Report) {
@@ -191,7 +193,7 @@ const fn named_like(owner: &'static Shape, other: &Field) -> Option<&'static Fie
 
 /// Whether `field` is neither padding nor stands for anything in `c`.
 const fn is_extra(field: &Field, rust: &'static Shape, c: &'static Shape) -> bool {
-    if field.is_filler() || c.fields().is_empty() || named_like(c, field).is_some() {
+    if field.is_filler() || named_like(c, field).is_some() {
         return false;
     }
     let mut c_fields = c.fields();

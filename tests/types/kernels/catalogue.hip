@@ -59,3 +59,6 @@ KERNEL mix(Track track, View<float> out) {}
 enum Phase { PhaseRising, PhaseFading };
 struct Spark { char age; float4 velocity; Phase phase; };
 KERNEL emit(Spark *sparks, unsigned n, Spark first) {}
+
+struct complex { _Complex double _M_value; };
+KERNEL rotate(complex by) {}

@@ -140,3 +140,20 @@ pub struct Matrix {
     pub _padding: u32,
     pub cells: [f64; 6],
 }
+
+#[derive(Debug, KernelArg)]
+#[repr(C)]
+pub struct Complex {
+    pub re: f64,
+    pub im: f64,
+}
+
+/// No kernel takes it: a generic type that points to itself need only have a shape.
+#[derive(Debug, KernelArg)]
+#[repr(C)]
+pub struct List<T, const N: usize> {
+    pub items: [T; N],
+    pub next: DevicePtr<Self>,
+}
+
+const _: () = assert!(<List<f32, 2>>::SHAPE.size == 16);
