@@ -25,11 +25,13 @@ pub struct Candidate {
     pub has_fillers: bool,
 }
 
+/// An argument's name, offset and size, and whether it is a pointer.
+type Slot = (Option<String>, u32, u32, bool);
+
 /// One symbol, over all objects.
 #[derive(Default)]
 struct Seen {
-    /// Each argument's name, offset, size and kind.
-    args: Option<Vec<(Option<String>, u32, u32, bool)>>,
+    args: Option<Vec<Slot>>,
     evidence: BTreeSet<Evidence>,
     objects: BTreeMap<TargetId, [u8; 32]>,
     obstacle: Option<&'static str>,

@@ -3,6 +3,7 @@
 use insta::assert_snapshot;
 use registry_build::internal::Purpose;
 use test_builders::Kernel;
+use test_support::{fixture, stdout_of};
 
 use crate::package::{OBJECTS, Package, SAXPY, like_saxpy, saxpy};
 
@@ -93,4 +94,19 @@ fn with_lock_false_none_is_read_or_written() {
     package.accept();
     assert!(!package.root().join("kernels.lock").exists());
     assert_eq!(package.codes(Purpose::Build), NONE);
+}
+
+#[test]
+fn a_lock_of_format_1_opens_whole() {
+    let package = Package::new("", "");
+    package.copy_folder(&fixture("lock-format-1"), ".");
+    package.write_manifest(&package.read("manifest.toml"));
+    let committed = package.read("kernels.lock");
+    assert_eq!(package.codes(Purpose::Docs), NONE);
+    assert_eq!(package.codes(Purpose::Build), NONE);
+    stdout_of(&mut package.cargo("check"));
+
+    // Its library, its types and one object are known only from the lock itself.
+    package.accept();
+    assert_eq!(package.read("kernels.lock"), committed);
 }

@@ -7,6 +7,7 @@ mod generated;
 mod libraries;
 mod lock;
 mod manifest;
+mod manual;
 mod package;
 mod prebuilt;
 mod rebuilds;
