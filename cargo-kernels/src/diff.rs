@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use registry_build::internal::{Change, KernelSummary, Lock, Summary, layout};
+use registry_build::internal::{KernelSummary, Lock, Summary, layout};
 use registry_formats::code_object::CodeObject;
 use registry_formats::hash::{hex, sha256};
 use registry_formats::types::{Evidence, TypeReader};
@@ -35,7 +35,7 @@ pub struct Args {
 #[derive(Serialize)]
 struct Json<'a> {
     version: u32,
-    changes: &'a [Change],
+    changes: Vec<changes::Row<'a>>,
 }
 
 #[derive(PartialEq)]
@@ -53,7 +53,7 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
     }
     let changes = old.changes_to(&new);
     if args.format == Format::Json {
-        output::print_json(&Json { version: 1, changes: &changes })?;
+        output::print_json(&Json { version: 1, changes: changes::rows(&changes) })?;
     } else {
         let changed: BTreeSet<&String> = changes.iter().map(|change| &change.name).collect();
         let same = new.kernels.keys().filter(|name| !changed.contains(name)).count();

@@ -1,7 +1,7 @@
 //! `cargo kernels accept` and `cargo kernels build`: the commands that write the lock.
 
 use registry_build::Report;
-use registry_build::internal::{Change, Purpose};
+use registry_build::internal::Purpose;
 use serde::Serialize;
 
 use crate::output::style::{BAD, GOOD};
@@ -50,7 +50,7 @@ struct Json<'a> {
     package: &'a str,
     passed: bool,
     findings: Vec<findings::Row<'a>>,
-    changes: &'a [Change],
+    changes: Vec<changes::Row<'a>>,
     written: &'a [String],
 }
 
@@ -75,7 +75,7 @@ fn pin(selection: &Selection, purpose: Purpose, format: Format) -> Result<Outcom
                 package: &package.name,
                 passed: report.passed(),
                 findings: findings::rows(&report),
-                changes: &report.details().changes,
+                changes: changes::rows(&report.details().changes),
                 written: &report.details().written,
             })?,
         }

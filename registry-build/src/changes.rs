@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use registry_formats::types::{Evidence, Source};
-use serde::Serialize;
 
 use crate::lock::{Lock, layout};
 
@@ -26,7 +25,7 @@ pub struct KernelSummary {
 }
 
 /// One difference.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Change {
     /// What happened.
     pub kind: ChangeKind,
@@ -41,8 +40,7 @@ pub struct Change {
 }
 
 /// The kinds of [`Change`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[allow(missing_docs)]
 pub enum ChangeKind {
     KernelAdded,

@@ -39,7 +39,7 @@ pub(crate) fn write(
     if cx.has_errors() {
         return Ok(None);
     }
-    let path = cx.work_dir.join("record.toml");
+    let path = cx.work_dir.join("record");
     fs::write(&path, record.to_text()).map_err(|error| Error::writing(&path, error))?;
     Ok(Some(path))
 }

@@ -3,14 +3,13 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
+use crate::stored::stored_as_text;
 
 /// Deeper nesting than this is a typing error, and would only risk the stack.
 const MAX_DEPTH: usize = 16;
 
 /// A declared type, as in `n: u32`.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum ArgType {
     /// A number or `bool`.
     Scalar(Scalar),
@@ -49,8 +48,7 @@ pub enum Scalar {
 }
 
 /// A product of integer arguments and literals, as in `rows * cols * 4`.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Product(pub Vec<Factor>);
 
 /// One factor of a [`Product`].
@@ -263,23 +261,6 @@ impl fmt::Display for Product {
     }
 }
 
-macro_rules! stored_as_text {
-    ($($ty:ty),*) => {$(
-        impl TryFrom<String> for $ty {
-            type Error = String;
-
-            fn try_from(text: String) -> Result<Self, String> {
-                text.parse()
-            }
-        }
-
-        impl From<$ty> for String {
-            fn from(value: $ty) -> String {
-                value.to_string()
-            }
-        }
-    )*};
-}
 stored_as_text!(ArgType, Product);
 
 #[cfg(test)]

@@ -32,6 +32,8 @@ pub mod pattern;
 pub mod ptx;
 #[cfg(feature = "record")]
 pub mod record;
+#[cfg(feature = "record")]
+pub mod stored;
 pub mod target;
 #[cfg(feature = "tensile")]
 pub mod tensile;

@@ -2,16 +2,16 @@
 //!
 //! It lives only in `OUT_DIR`, and both sides are pinned to one version, so it may change freely.
 
-use serde::{Deserialize, Serialize};
-
 use crate::declaration::{ArgType, Product};
+use crate::stored::{Stored, Value};
+use crate::stored_table;
 use crate::types::Evidence;
 
 /// The variable through which Cargo tells the macro where the record is.
 pub const PATH_VARIABLE: &str = "KERNEL_REGISTRY_RECORD";
 
 /// All that code generation needs.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 pub struct Record {
     /// The version of `registry-build` that wrote it.
     pub version: String,
@@ -26,7 +26,7 @@ pub struct Record {
 }
 
 /// One audited code object.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct Object {
     /// The file that holds it, or its source, relative to the package.
     pub path: String,
@@ -45,7 +45,7 @@ pub struct Object {
 }
 
 /// One entry of the manifest's `kernels`.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 pub struct Kernel {
     /// Its key in the manifest.
     pub name: String,
@@ -72,7 +72,7 @@ pub struct Kernel {
 }
 
 /// An explicit argument: its place from the binary, its name and type from the manifest.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Arg {
     /// A Rust identifier, unique among those that are not skipped.
     pub name: String,
@@ -87,7 +87,7 @@ pub struct Arg {
 }
 
 /// A kernel's code in one object.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct Code {
     /// An index into [`Record::objects`].
     pub object: usize,
@@ -98,8 +98,7 @@ pub struct Code {
 }
 
 /// One launchable symbol, and the limits of its launches.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Entry {
     /// The function's symbol, without `.kd`.
     pub symbol: String,
@@ -114,7 +113,7 @@ pub struct Entry {
 }
 
 /// A CUDA kernel in one module of one release of a library.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Original {
     /// The kernel's name in the PTX.
     pub symbol: String,
@@ -131,7 +130,7 @@ pub struct Original {
 }
 
 /// How a safe launch function derives its geometry from its arguments.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct SafeLaunch {
     /// Threads in each of up to three dimensions.
     pub threads: Vec<Product>,
@@ -141,10 +140,28 @@ pub struct SafeLaunch {
     pub dynamic_lds: u32,
 }
 
+stored_table!(Record { version, objects, kernels, structs, host_symbol });
+stored_table!(Object { path, target, variant, version, sha256, size, embedded });
+stored_table!(Kernel { name, args, code, launch, evidence }
+    sparse { family, launches_directly, phases, optional_phases, originals, allow });
+stored_table!(Arg { name, offset, size, ty } sparse { pointer });
+stored_table!(Code { object, entry } sparse { phases });
+stored_table!(Original { symbol, library, ptx_hash, ptx_size, fatbin_hash, fatbin_size });
+stored_table!(SafeLaunch { threads, block, dynamic_lds });
+// These are also the lock's keys.
+stored_table!(Entry {
+    symbol,
+    kernarg_size = "kernarg-size",
+    lds_size = "lds-size",
+    max_block_size = "max-block-size",
+    required_block = "required-block",
+});
+
 impl Record {
     /// Reads what [`Record::to_text`] wrote.
     pub fn parse(text: &str) -> Result<Self, String> {
-        toml::from_str(text).map_err(|error| error.message().to_owned())
+        let value = text.split_once('\n').and_then(|(_version, rest)| Value::from_compact(rest));
+        Self::load(&value.ok_or("it is damaged")?).map_err(|mistake| mistake.to_string())
     }
 
     /// The `version` of a record of any release, which is always its first line.
@@ -154,7 +171,7 @@ impl Record {
 
     /// The text to store.
     pub fn to_text(&self) -> String {
-        toml::to_string(self).expect("a record holds only what TOML can")
+        format!("version = \"{}\"\n{}", self.version, self.store().to_compact())
     }
 }
 

@@ -1,12 +1,43 @@
-//! How two locks or two binaries differ, for people.
+//! How two locks or two binaries differ.
 
 use std::fmt::Write;
 
 use registry_build::internal::{Change, ChangeKind};
 use registry_formats::text::printable;
+use serde::Serialize;
 
 use super::demangle;
 use super::style::{BAD, DIM, GOOD, WARNING};
+
+/// A change in JSON.
+#[derive(Serialize)]
+pub struct Row<'a> {
+    kind: &'static str,
+    name: &'a str,
+    target: Option<&'a str>,
+    old: Option<&'a str>,
+    new: Option<&'a str>,
+}
+
+pub fn rows(changes: &[Change]) -> Vec<Row<'_>> {
+    let rows = changes.iter().map(|Change { kind, name, target, old, new }| Row {
+        kind: match kind {
+            ChangeKind::KernelAdded => "kernel-added",
+            ChangeKind::KernelRemoved => "kernel-removed",
+            ChangeKind::SignatureChanged => "signature-changed",
+            ChangeKind::TargetAdded => "target-added",
+            ChangeKind::TargetRemoved => "target-removed",
+            ChangeKind::CodeChanged => "code-changed",
+            ChangeKind::ReleaseAdded => "release-added",
+            ChangeKind::ReleaseRemoved => "release-removed",
+        },
+        name,
+        target: target.as_deref(),
+        old: old.as_deref(),
+        new: new.as_deref(),
+    });
+    rows.collect()
+}
 
 /// One line for each kernel and kind of change, with a changed signature's two forms below it.
 pub fn text(changes: &[Change]) -> String {

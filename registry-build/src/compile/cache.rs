@@ -4,7 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use serde::{Deserialize, Serialize};
+use registry_formats::stored::{Stored, Value};
+use registry_formats::stored_table;
 
 use super::CompileError;
 use super::files::{self, fingerprint};
@@ -19,14 +20,14 @@ pub(super) struct Products {
 }
 
 /// The start of a cache file. A NUL and the products follow, so that all is replaced in one step.
-#[derive(Serialize, Deserialize)]
 struct Header {
     command: String,
-    inputs: Vec<PathBuf>,
+    inputs: Vec<String>,
     state_of_inputs: String,
     warnings: String,
     lengths: Vec<usize>,
 }
+stored_table!(Header { command, inputs, state_of_inputs, warnings, lengths });
 
 /// The products stored at `entry`, if `command` made them from the files as they are now; else
 /// those of `make`, which are stored in their place.
@@ -50,20 +51,22 @@ pub(super) fn get_or_make(
 fn load(entry: &Path, root: &Path, command: &str) -> Option<Products> {
     let bytes = fs::read(entry).ok()?;
     let end = bytes.iter().position(|&byte| byte == 0)?;
-    let header: Header = toml::from_slice(&bytes[..end]).ok()?;
-    if header.command != command || header.state_of_inputs != state(root, &header.inputs)? {
+    let header = Header::load(&Value::from_compact(str::from_utf8(&bytes[..end]).ok()?)?).ok()?;
+    let inputs: Vec<_> = header.inputs.iter().map(PathBuf::from).collect();
+    if header.command != command || header.state_of_inputs != state(root, &inputs)? {
         return None;
     }
     let mut rest = &bytes[end + 1..];
     let files = header.lengths.iter().map(|&length| Some(rest.split_off(..length)?.to_vec()));
     let files = files.collect::<Option<_>>()?;
-    Some(Products { files, inputs: header.inputs, warnings: header.warnings })
+    Some(Products { files, inputs, warnings: header.warnings })
 }
 
 fn encode(products: &Products, root: &Path, command: &str, started: SystemTime) -> Option<Vec<u8>> {
+    let inputs = products.inputs.iter().map(|input| Some(input.to_str()?.to_owned()));
     let header = Header {
         command: command.to_owned(),
-        inputs: products.inputs.clone(),
+        inputs: inputs.collect::<Option<_>>()?,
         state_of_inputs: state(root, &products.inputs)?,
         warnings: products.warnings.clone(),
         lengths: products.files.iter().map(Vec::len).collect(),
@@ -75,7 +78,7 @@ fn encode(products: &Products, root: &Path, command: &str, started: SystemTime) 
             return None;
         }
     }
-    let mut bytes = toml::to_string(&header).ok()?.into_bytes();
+    let mut bytes = header.store().to_compact().into_bytes();
     bytes.push(0);
     products.files.iter().for_each(|file| bytes.extend_from_slice(file));
     Some(bytes)

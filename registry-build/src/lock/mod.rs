@@ -1,8 +1,9 @@
 //! `kernels.lock`: the facts that were observed in the binaries, and accepted.
 //!
-//! These types are the file format, which every later release must read. A new key needs a
+//! These types and their [`keys`] are the file format, which every later release must read. A new key needs a
 //! default; one that older releases must not ignore raises [`VERSION`].
 
+mod keys;
 mod text;
 
 use std::collections::BTreeMap;
@@ -11,7 +12,6 @@ use std::path::Path;
 
 use registry_formats::record::Entry;
 use registry_formats::types::Evidence;
-use serde::{Deserialize, Serialize};
 
 use crate::manifest::{Kernel, Manifest};
 
@@ -22,34 +22,26 @@ pub const FILE_NAME: &str = "kernels.lock";
 const VERSION: i64 = 1;
 
 /// All that code generation needs to know of the binaries.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Lock {
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) kernels: BTreeMap<String, Signature>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) objects: Vec<Object>,
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) libraries: BTreeMap<String, Library>,
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) sources: BTreeMap<String, Prebuilt>,
 }
 
 /// What all the code of one manifest entry has in common.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Signature {
     /// The kernel's symbol, or those of a family's members.
     pub symbols: Vec<String>,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub family: bool,
     pub args: Vec<Slot>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub evidence: Vec<Evidence>,
 }
 
 /// An explicit argument, as the metadata describes it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Slot {
     pub offset: u32,
     pub size: u32,
@@ -58,8 +50,7 @@ pub(crate) struct Slot {
 }
 
 /// A code object that holds at least one declared kernel.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Object {
     pub path: String,
     pub target: String,
@@ -69,45 +60,39 @@ pub(crate) struct Object {
     pub size: u64,
     pub entries: Vec<Use>,
     /// Compiled during the build, so that its bytes vary with the compiler and are not pinned.
-    #[serde(skip)]
     pub transient: bool,
 }
 
 /// A symbol of an object, and the manifest entry that it serves.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Use {
     pub kernel: String,
     pub phase_of: Option<String>,
-    #[serde(flatten)]
     pub entry: Entry,
 }
 
 /// A vendor library whose kernels are replaced.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Library {
     /// By symbol. They are the same in all releases.
     pub kernels: BTreeMap<String, PtxSignature>,
     pub releases: Vec<Release>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct PtxSignature {
     pub args: Vec<Place>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub evidence: Vec<Evidence>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Place {
     pub offset: u32,
     pub size: u32,
 }
 
 /// One file of a library. Its name and digest are labels: the pins are its fatbins' digests.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Release {
     pub file: String,
     pub sha256: String,
@@ -115,8 +100,7 @@ pub(crate) struct Release {
 }
 
 /// A PTX module that holds replaced kernels.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Module {
     /// Where a build looks first.
     pub fatbin_offset: u64,
@@ -130,22 +114,19 @@ pub(crate) struct Module {
 }
 
 /// What `cargo kernels build` made a set of prebuilt objects from.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, rename_all = "kebab-case")]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Prebuilt {
     pub files: Vec<String>,
     pub targets: Vec<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub flags: Vec<String>,
     pub code_object_version: Option<u8>,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub link: bool,
     /// Of each source and header, with CRLF read as LF.
     pub input_sha256: BTreeMap<String, String>,
     pub outputs: Vec<Output>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Output {
     pub path: String,
     pub source: String,

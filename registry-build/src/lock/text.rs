@@ -1,9 +1,10 @@
 //! The lock as text: one canonical form out, and anything that people save in.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
-use toml::de::{DeTable, Deserializer};
-use toml::{Table, Value};
+use registry_formats::stored::{Stored, Value};
+use toml::de::{DeTable, DeValue};
 
 use super::{Lock, VERSION};
 use crate::Error;
@@ -21,6 +22,8 @@ const LEADING_KEYS: &[&str] = &[
     "name", "offset", "size",
 ];
 
+type Entry<'a> = (Cow<'a, str>, Value<'a>);
+
 impl Lock {
     /// Reads a lock of any format up to this release's.
     pub fn parse(text: &str) -> Result<Self, Error> {
@@ -36,9 +39,9 @@ impl Lock {
             let line = before.matches('\n').count() + 1;
             Error::new(format!("line {line}: {}", error.message()), RESTORE)
         };
-        let document = DeTable::parse(text).map_err(damaged)?;
-        let version = document.get_ref().get("version").and_then(|v| v.get_ref().as_integer());
-        match version.and_then(|version| version.as_str().parse::<i64>().ok()) {
+        let document =
+            from_toml(DeValue::Table(DeTable::parse(text).map_err(damaged)?.into_inner()));
+        match document.field::<i64>("version").ok() {
             Some(1..=VERSION) => {}
             Some(newer) if newer > VERSION => {
                 return Err(Error::new(
@@ -49,8 +52,7 @@ impl Lock {
             _ if text.trim().is_empty() => return Err(Error::new("it is empty", RESTORE)),
             _ => return Err(Error::new("it has no valid `version`", RESTORE)),
         }
-        let mut lock: Self =
-            serde::Deserialize::deserialize(Deserializer::from(document)).map_err(damaged)?;
+        let mut lock = Self::load(&document).map_err(|it| Error::new(it.to_string(), RESTORE))?;
         lock.check_digests().map_err(|cause| Error::new(cause, RESTORE))?;
         Ok(lock)
     }
@@ -84,21 +86,41 @@ impl Lock {
 
     /// The canonical text: keys sorted, and nothing that depends on the machine.
     pub(crate) fn to_text(&self) -> String {
-        let table = Table::try_from(self.without_transient_objects())
-            .expect("a lock holds only what TOML can");
+        let pinned = self.without_transient_objects();
+        let Value::Table(table) = pinned.store() else { unreachable!("it is a struct") };
         let mut text = format!("{HEADER}\nversion = {VERSION}\n");
         write_table(&mut text, "", &table);
         text
     }
 }
 
+fn from_toml(value: DeValue<'_>) -> Value<'_> {
+    match value {
+        DeValue::Boolean(flag) => Value::Bool(flag),
+        DeValue::Integer(number) => i64::from_str_radix(number.as_str(), number.radix())
+            .map_or(Value::Other, |number| Value::Integer(number.into())),
+        DeValue::String(text) => Value::Text(text),
+        DeValue::Array(items) => {
+            Value::List(items.into_iter().map(|item| from_toml(item.into_inner())).collect())
+        }
+        DeValue::Table(table) => {
+            let mut entries = Vec::with_capacity(table.len());
+            for (key, value) in table {
+                entries.push((key.into_inner(), from_toml(value.into_inner())));
+            }
+            Value::Table(entries)
+        }
+        DeValue::Float(_) | DeValue::Datetime(_) => Value::Other,
+    }
+}
+
 /// Writes the plain values of `table`, then its sections. `prefix` is empty or ends in a dot.
-fn write_table(out: &mut String, prefix: &str, table: &Table) {
+fn write_table(out: &mut String, prefix: &str, table: &[Entry<'_>]) {
     let (sections, plain): (Vec<_>, Vec<_>) =
-        sorted(table).into_iter().partition(|(key, value)| is_section(key, value));
+        sorted(table).into_iter().partition(|e| is_section(e));
     for (key, value) in plain {
         let _ = match value {
-            Value::Array(items) if items.len() > 1 || items.iter().any(Value::is_table) => {
+            Value::List(items) if items.len() > 1 || items.iter().any(is_table) => {
                 let lines: String =
                     items.iter().map(|item| format!("    {},\n", inline(item))).collect();
                 writeln!(out, "{} = [\n{lines}]", quoted_key(key))
@@ -110,48 +132,55 @@ fn write_table(out: &mut String, prefix: &str, table: &Table) {
         let path = format!("{prefix}{}", quoted_key(key));
         let prefix = format!("{path}.");
         if let Value::Table(table) = value {
-            if table.is_empty() || table.iter().any(|(key, value)| !is_section(key, value)) {
+            if table.is_empty() || !table.iter().all(is_section) {
                 let _ = writeln!(out, "\n[{path}]");
             }
             write_table(out, &prefix, table);
-        }
-        for table in value.as_array().into_iter().flatten().filter_map(Value::as_table) {
-            let _ = writeln!(out, "\n[[{path}]]");
-            write_table(out, &prefix, table);
+        } else if let Value::List(items) = value {
+            for item in items {
+                let Value::Table(table) = item else { continue };
+                let _ = writeln!(out, "\n[[{path}]]");
+                write_table(out, &prefix, table);
+            }
         }
     }
 }
 
-fn is_section(key: &str, value: &Value) -> bool {
+fn is_table(value: &Value<'_>) -> bool {
+    matches!(value, Value::Table(_))
+}
+
+fn is_section((key, value): &Entry<'_>) -> bool {
     match value {
-        Value::Array(items) => {
-            !items.is_empty() && items.iter().all(Value::is_table) && !INLINE_LISTS.contains(&key)
+        Value::List(items) => {
+            !items.is_empty() && items.iter().all(is_table) && !INLINE_LISTS.contains(&&**key)
         }
-        other => other.is_table(),
+        other => is_table(other),
     }
 }
 
-/// Sorted here, because another crate may have turned on toml's `preserve_order`.
-fn sorted(table: &Table) -> Vec<(&String, &Value)> {
+fn sorted<'t, 'a>(table: &'t [Entry<'a>]) -> Vec<&'t Entry<'a>> {
     let mut entries: Vec<_> = table.iter().collect();
     let rank =
         |key: &str| LEADING_KEYS.iter().position(|leading| *leading == key).unwrap_or(usize::MAX);
-    entries.sort_by_cached_key(|(key, _)| (rank(key), *key));
+    entries.sort_by_key(|(key, _)| (rank(key), key));
     entries
 }
 
-fn inline(value: &Value) -> String {
+fn inline(value: &Value<'_>) -> String {
     match value {
         Value::Table(table) => {
             let pair =
-                |(key, value): (&String, _)| format!("{} = {}", quoted_key(key), inline(value));
+                |(key, value): &Entry<'_>| format!("{} = {}", quoted_key(key), inline(value));
             format!("{{ {} }}", sorted(table).into_iter().map(pair).collect::<Vec<_>>().join(", "))
         }
-        Value::Array(items) => {
+        Value::List(items) => {
             format!("[{}]", items.iter().map(inline).collect::<Vec<_>>().join(", "))
         }
-        Value::String(text) => quoted(text),
-        other => other.to_string(),
+        Value::Text(text) => quoted(text),
+        Value::Integer(number) => number.to_string(),
+        Value::Bool(flag) => flag.to_string(),
+        Value::Absent | Value::Other => unreachable!("no field is stored as this"),
     }
 }
 
@@ -186,8 +215,9 @@ mod tests {
             "a.b c" = { "" = "quote \" slash \\ line \n del \u007f é", args = [{ inner = { list = [] } }] }
             sections = [{}, { below = { only = { table = {} } } }]
         "#;
-        let (table, mut text) = (awkward.parse::<Table>().unwrap(), String::new());
+        let parse = |text| from_toml(DeValue::Table(DeTable::parse(text).unwrap().into_inner()));
+        let (Value::Table(table), mut text) = (parse(awkward), String::new()) else { panic!() };
         write_table(&mut text, "", &table);
-        assert_eq!(text.parse::<Table>().unwrap(), table, "{text}");
+        assert_eq!(parse(&text), Value::Table(table), "{text}");
     }
 }

@@ -4,28 +4,25 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
-
 use super::{CType, rust_type_name};
+use crate::stored::{Mistake, Stored, Value, stored_as_text};
+use crate::stored_table;
 
 /// What one source says of the types of a kernel's explicit arguments.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Evidence {
     /// Where it was read.
     pub source: Source,
     /// One for each explicit argument.
     pub args: Vec<Parameter>,
     /// The structs that `args` lead to, by name. Only DWARF has them.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub structs: BTreeMap<String, Struct>,
     /// The enums that `args` lead to, by name. Only DWARF has them.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub enums: BTreeMap<String, Enum>,
 }
 
 /// Where evidence was read; the richest comes first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Source {
     /// Debug information.
     Dwarf,
@@ -38,8 +35,7 @@ pub enum Source {
 }
 
 /// An argument, stored as `name: type` or `type`.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Parameter {
     /// Its name in the kernel's source.
     pub name: Option<String>,
@@ -48,20 +44,18 @@ pub struct Parameter {
 }
 
 /// A struct or class, with the fields of its bases and anonymous members as its own.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Struct {
     /// Its size in bytes.
     pub size: u32,
     /// Its alignment in bytes.
     pub align: u32,
     /// Its fields, in order and not overlapping.
-    #[serde(default)]
     pub fields: Vec<Field>,
 }
 
 /// A field, stored as `offset name: type`.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Field {
     /// Its offset in the struct.
     pub offset: u32,
@@ -72,14 +66,13 @@ pub struct Field {
 }
 
 /// An enum.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Enum {
     /// Its size in bytes.
     pub size: u32,
     /// Whether its underlying type is signed.
     pub signed: bool,
     /// Its enumerators; an unsigned one above `i64::MAX` wraps, as TOML has no larger integer.
-    #[serde(default)]
     pub values: BTreeMap<String, i64>,
 }
 
@@ -205,21 +198,29 @@ impl fmt::Display for Field {
     }
 }
 
-macro_rules! stored_as_text {
-    ($($ty:ty),*) => {$(
-        impl TryFrom<String> for $ty {
-            type Error = String;
-
-            fn try_from(text: String) -> Result<Self, String> {
-                text.parse()
-            }
-        }
-
-        impl From<$ty> for String {
-            fn from(value: $ty) -> String {
-                value.to_string()
-            }
-        }
-    )*};
-}
+stored_table!(Evidence { source, args } sparse { structs, enums });
+stored_table!(Struct { size, align, fields });
+stored_table!(Enum { size, signed, values });
 stored_as_text!(Parameter, Field);
+
+impl Source {
+    const KEYS: [(Self, &str); 4] = [
+        (Self::Dwarf, "dwarf"),
+        (Self::MangledName, "mangled-name"),
+        (Self::Metadata, "metadata"),
+        (Self::Ptx, "ptx"),
+    ];
+}
+
+impl Stored for Source {
+    fn store(&self) -> Value<'_> {
+        Value::Text(Self::KEYS[*self as usize].1.into())
+    }
+
+    fn load(value: &Value<'_>) -> Result<Self, Mistake> {
+        value.parse(|text| match Self::KEYS.iter().find(|(_, key)| *key == text) {
+            Some(&(source, _)) => Ok(source),
+            None => Err(format!("`{text}` is no source of evidence")),
+        })
+    }
+}

@@ -6,6 +6,7 @@ use fastrand::Rng;
 use registry_build::evidence::{check, suggest};
 use registry_formats::code_object::{CodeObject, Kernel};
 use registry_formats::record::Arg;
+use registry_formats::stored::Stored;
 use registry_formats::types::{Evidence, TypeReader};
 
 use crate::object;
@@ -20,7 +21,7 @@ fn section(bytes: &[u8], name: &str) -> Option<Range<usize>> {
 /// Whatever was read must be storable, and must allow the declaration that is suggested from it.
 fn exercise(kernel: &Kernel<'_>, evidence: &[Evidence]) {
     for evidence in evidence.iter().filter(|evidence| evidence.structs.len() < 2) {
-        assert_eq!(toml::from_str(&toml::to_string(evidence).unwrap()).as_ref(), Ok(evidence));
+        assert_eq!(Evidence::load(&evidence.store()).as_ref(), Ok(evidence));
     }
     let mut args = crate::plain_args(kernel);
     let (types, _) = suggest(&args, evidence);

@@ -2,6 +2,7 @@
 
 use registry_formats::code_object::{Arg, CodeObject, Kernel};
 use registry_formats::ptx;
+use registry_formats::stored::Stored;
 use registry_formats::types::{CType, Evidence, Source, TypeReader};
 
 use crate::{evidence, object};
@@ -92,7 +93,7 @@ fn evidence_is_the_same_from_both_compilers_and_dwarf_versions() {
 #[test]
 fn evidence_reads_back_from_its_text() {
     for evidence in ["catalogue", "opencl", "names-debug"].map(all_evidence).concat().concat() {
-        assert_eq!(toml::from_str(&toml::to_string(&evidence).unwrap()), Ok(evidence));
+        assert_eq!(Stored::load(&evidence.store()), Ok(evidence.clone()));
     }
 }
 
