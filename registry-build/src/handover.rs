@@ -91,6 +91,7 @@ fn build_for_host(cx: &mut Context<'_>, observed: &Observed) -> Option<String> {
         unit.object_paths.push(object.path.clone());
         let symbols: Vec<_> =
             object.entries.iter().map(|entry| entry.entry.symbol.clone()).collect();
+        // Of equals the first is kept: by name, targets with waves of 32 come before those of 64.
         // A kernel with its own `targets` is in only some of a source's objects.
         if symbols.len() > unit.kernels.len() {
             (unit.object, unit.kernels) = (bytes, symbols);

@@ -37,6 +37,12 @@ pub(crate) struct Content {
     pub origin: Option<Origin>,
 }
 
+impl Content {
+    fn is_prebuilt(&self) -> bool {
+        self.origin.is_some() && self.debug.is_none()
+    }
+}
+
 /// The source that an object was compiled from.
 pub(crate) struct Origin {
     /// An index into the manifest's `sources`.

@@ -26,8 +26,7 @@ pub(super) fn gather(cx: &mut Context<'_>, facts: &mut Lock, contents: &[Content
             && pinned.is_some()
             && pinned_code.is_some_and(|pinned_code| pinned_code == code(facts, &uses));
         let mut used = uses.iter().map(|&(index, _)| &contents[index]);
-        let is_stripped =
-            used.clone().any(|content| content.origin.is_some() && content.debug.is_none());
+        let is_stripped = used.clone().any(Content::is_prebuilt);
         let is_absent = used.any(|content| content.bytes.is_none());
 
         if let (Some(pinned), true) = (pinned, is_unchanged || is_stripped || is_absent) {
@@ -44,7 +43,8 @@ pub(super) fn gather(cx: &mut Context<'_>, facts: &mut Lock, contents: &[Content
         }
     }
 
-    for (object, content) in facts.objects.iter().zip(contents) {
+    // The lock has all that the prebuilt objects said before they were stripped.
+    for (object, content) in facts.objects.iter().zip(contents).filter(|(_, c)| !c.is_prebuilt()) {
         let Some(bytes) = content.debug.as_ref().or(content.bytes.as_ref()) else { continue };
         let entries: Vec<&Use> =
             object.entries.iter().filter(|e| !settled.contains(e.kernel.as_str())).collect();

@@ -43,6 +43,7 @@ pub(super) fn expand(kernel: &Kernel, runtime: &Path) -> Result<TokenStream> {
             Form::Pointer { .. } => quote!(.pointer(#offset, &#name)),
         }
     });
+    let attributes = attributes(&parameters);
     let launch_function = match &kernel.launch {
         _ if !kernel.launches_directly => TokenStream::new(),
         Some(launch) => safe_function(kernel, launch, &parameters, runtime),
@@ -55,7 +56,7 @@ pub(super) fn expand(kernel: &Kernel, runtime: &Path) -> Result<TokenStream> {
 
         impl #signature {
             #[doc = #args_doc]
-            #[inline]
+            #attributes
             pub fn args<'a>(#(#inputs),*) -> #runtime::Args<'a, #signature, #size> {
                 #runtime::__private::Packer::new() #(#stores)* .finish()
             }
@@ -69,10 +70,11 @@ fn unsafe_function(kernel: &Kernel, parameters: &[Parameter<'_>], runtime: &Path
     let (function, row, doc) =
         (identifier(&kernel.name), row_name(kernel), docs::unsafe_launch(kernel));
     let inputs = parameters.iter().map(|parameter| parameter.declare(runtime, TokenStream::new()));
-    let names = parameters.iter().map(|parameter| &parameter.name);
+    let (names, attributes) =
+        (parameters.iter().map(|parameter| &parameter.name), attributes(parameters));
     quote! {
         #[doc = #doc]
-        #[inline]
+        #attributes
         pub unsafe fn #function(
             stream: &#runtime::Stream, launch: #runtime::Launch, #(#inputs),*
         ) -> #runtime::Result<()> {
@@ -117,18 +119,26 @@ fn safe_function(
 
     let (function, row, doc) =
         (identifier(&kernel.name), row_name(kernel), docs::safe_launch(kernel, launch));
-    let names = parameters.iter().map(|parameter| &parameter.name);
+    let (names, attributes) =
+        (parameters.iter().map(|parameter| &parameter.name), attributes(parameters));
     let (threads, [x, y, z], lds) =
         (launch.threads.iter().map(factors), launch.block, launch.dynamic_lds);
     quote! {
         #[doc = #doc]
-        #[inline]
+        #attributes
         pub fn #function(stream: &#runtime::Stream, #(#inputs),*) -> #runtime::Result<()> {
             let #call = #runtime::__private::SafeCall::new(&#row, stream);
             #(#checks)*
             unsafe { #call.launch(&[#(#threads),*], [#x, #y, #z], #lds, &#function::args(#(#names),*)) }
         }
     }
+}
+
+/// The `allow` stands only where it is needed, as thousands of them would slow the build.
+fn attributes(parameters: &[Parameter<'_>]) -> TokenStream {
+    let is_long = parameters.len() > 5;
+    let allow = is_long.then(|| quote!(#[allow(clippy::too_many_arguments)]));
+    quote!(#[inline] #allow)
 }
 
 fn parameters<'a>(kernel: &'a Kernel, runtime: &Path) -> Result<Vec<Parameter<'a>>> {

@@ -89,8 +89,10 @@ safeAdd [1, 2, 1] [64, 1, 1] 16
 #[test]
 #[ignore = "needs clippy"]
 fn clippy_finds_nothing_in_it() {
-    let package = Package::new(OBJECTS, &KERNELS.replace("gap = ", "# ").replace("odd = ", "# "));
-    package.object("gfx1100", [saxpy(), Kernel::new("nothing")]);
+    let package =
+        Package::new(OBJECTS, &KERNELS.replace("gap = ", "long = {} # ").replace("odd = ", "# "));
+    let long = (0..9).fold(Kernel::new("long"), |kernel, _| kernel.pointer());
+    package.object("gfx1100", [saxpy(), Kernel::new("nothing"), long]);
     package.write("src/lib.rs", LIBRARY);
     package.accept();
     stdout_of(package.cargo("clippy").args(["--lib", "--no-deps"]));
