@@ -1,4 +1,7 @@
 //! Each kernel's signature type, its `args` function and its launch function.
+//!
+//! Nothing in scope at the macro may change what these do. So primitives are named by their path,
+//! and a method's receiver has exactly the type of its `self`, or a trait's method could come first.
 
 use std::collections::HashSet;
 
@@ -36,11 +39,13 @@ pub(super) fn expand(kernel: &Kernel, runtime: &Path) -> Result<TokenStream> {
     let end = kernel.args.iter().map(|arg| u64::from(arg.offset) + u64::from(arg.size)).max();
     let size = Literal::u64_unsuffixed(end.unwrap_or(0));
     let inputs = parameters.iter().map(|parameter| parameter.declare(runtime, quote!(+ 'a)));
+    let (packer, packer_type) =
+        (Ident::new("packer", Span::mixed_site()), quote!(#runtime::__private::Packer));
     let stores = parameters.iter().map(|Parameter { name, arg, form }| {
         let offset = Literal::u32_unsuffixed(arg.offset);
         match form {
-            Form::Value(_) => quote!(.value(#offset, &#name)),
-            Form::Pointer { .. } => quote!(.pointer(#offset, &#name)),
+            Form::Value(_) => quote!(#packer.value(#offset, &#name);),
+            Form::Pointer { .. } => quote!(#packer.pointer(#offset, &#name);),
         }
     });
     let attributes = attributes(&parameters);
@@ -58,7 +63,9 @@ pub(super) fn expand(kernel: &Kernel, runtime: &Path) -> Result<TokenStream> {
             #[doc = #args_doc]
             #attributes
             pub fn args<'a>(#(#inputs),*) -> #runtime::Args<'a, #signature, #size> {
-                #runtime::__private::Packer::new() #(#stores)* .finish()
+                let #packer = &mut #packer_type::new();
+                #(#stores)*
+                #packer_type::finish(#packer)
             }
         }
 
@@ -127,7 +134,7 @@ fn safe_function(
         #[doc = #doc]
         #attributes
         pub fn #function(stream: &#runtime::Stream, #(#inputs),*) -> #runtime::Result<()> {
-            let #call = #runtime::__private::SafeCall::new(&#row, stream);
+            let #call = &#runtime::__private::SafeCall::new(&#row, stream);
             #(#checks)*
             unsafe { #call.launch(&[#(#threads),*], [#x, #y, #z], #lds, &#function::args(#(#names),*)) }
         }
@@ -184,7 +191,7 @@ fn rust_type(ty: &ArgType, runtime: &Path) -> Result<TokenStream> {
     Ok(match ty {
         ArgType::Scalar(scalar) => {
             let name = Ident::new(scalar.name(), Span::call_site());
-            quote!(#name)
+            quote!(::core::primitive::#name)
         }
         ArgType::Array(element, count) => {
             let (element, count) = (rust_type(element, runtime)?, Literal::u32_unsuffixed(*count));

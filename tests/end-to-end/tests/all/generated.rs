@@ -40,6 +40,24 @@ const PROGRAM: &str = r#"
 use registry_runtime::{Device, DevicePtr, Launch};
 use generated_awkward_names_give_documented_code_with_no_lint as kernels;
 
+/// Were any of this used, a safe launch could reach past its buffers.
+#[allow(dead_code, non_camel_case_types)]
+mod shadowed {
+    type f32 = u8;
+
+    trait Hijack: Sized {
+        fn slice(self) {}
+        fn slice_mut(self) {}
+        fn launch(self) {}
+        fn value(self) {}
+        fn pointer(self) {}
+        fn finish(self) {}
+    }
+    impl<T> Hijack for T {}
+
+    registry_runtime::kernel_registry!();
+}
+
 fn main() -> registry_runtime::Result<()> {
     let device = Device::dry_run("gfx1100")?;
     let stream = device.stream()?;
@@ -52,6 +70,7 @@ fn main() -> registry_runtime::Result<()> {
     }
     kernels::safeAdd(&stream, 3, 2.0, &x, &mut y)?;
     assert!(kernels::safeAdd(&stream, 4, 2.0, &x, &mut y).is_err());
+    assert!(shadowed::safeAdd(&stream, 4, 2.0, &x, &mut y).is_err());
     for launch in device.take_launches() {
         println!("{} {:?} {:?} {}", launch.kernel.name(), launch.grid, launch.block, launch.dynamic_lds);
     }
