@@ -53,13 +53,18 @@ pub(super) fn check(
 
     let suggestions = evidence::suggest(&row.args, &row.evidence).0;
     let mut declared = declared.iter();
-    let mut fitting: Vec<Option<&Span>> = Vec::new();
+    let (mut spans, mut fitting) = (Vec::new(), Vec::new());
     for (arg, suggestion) in row.args.iter_mut().zip(&suggestions) {
         let declaration = arg.ty.as_ref().and_then(|_| declared.next());
+        spans.push(declaration.map(|declaration| &declaration.span));
         fitting.push(declaration.and_then(|declaration| {
             (arg.name, arg.ty) = (declaration.name.clone(), Some(declaration.ty.clone()));
             fits(cx, kernel, declaration, arg, suggestion, place).then_some(&declaration.span)
         }));
+    }
+
+    if kernel.launch.is_some() {
+        check_hazards(cx, kernel, row, &spans);
     }
 
     let mut verdicts = evidence::check(&row.args, &row.evidence);
@@ -92,6 +97,26 @@ pub(super) fn check(
         }
     }
     verdicts
+}
+
+/// No `allow` waives these, as it would make a safe function of an unsafe one.
+fn check_hazards(
+    cx: &mut Context<'_>,
+    kernel: &Kernel,
+    row: &record::Kernel,
+    spans: &[Option<&Span>],
+) {
+    for (index, (arg, span)) in row.args.iter().zip(spans).enumerate() {
+        if let (Some(span), Some(ty)) = (span, &arg.ty)
+            && let Some(hazard) = evidence::hazard(&row.args, index, &row.evidence)
+        {
+            let message =
+                format!("the safe kernel `{}` cannot take `{}: {ty}`", kernel.name, arg.name);
+            cx.report(
+                Finding::new("safe-launch", span, message).found(hazard.cause).fix(hazard.fix),
+            );
+        }
+    }
 }
 
 /// With no `args`, a `float` must not become a `u32` where the binary says what it is.

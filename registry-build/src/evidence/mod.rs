@@ -3,9 +3,11 @@
 //! Only the Rust compiler knows a type that the manifest names, so `kernel_registry!` checks those.
 
 mod compare;
+mod hazards;
 mod suggest;
 
 use compare::{Outcome, compare, may_write, opaque_parts};
+pub(crate) use hazards::hazard;
 use registry_formats::declaration::ArgType;
 use registry_formats::record::Arg;
 use registry_formats::types::{CType, Evidence};

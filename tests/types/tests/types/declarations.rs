@@ -165,3 +165,42 @@ fn a_suggestion_for_a_family_suits_every_member() {
     let members = [evidence("catalogue", "copy"), evidence("names", "guarded")].concat();
     assert_eq!(suggested(&args_of("catalogue", "copy"), &members), "*mut c_void, *mut c_void []");
 }
+
+/// The `safe-launch` errors of a kernel that is declared safe, with every waiver that could apply.
+fn errors_if_safe(object: &str, symbol: &str, args: &str) -> Vec<String> {
+    let manifest = format!(
+        "[package.metadata.kernel-registry]\nobjects = [\"objects/{object}.hsaco\"]\n\
+         [package.metadata.kernel-registry.kernels.it]\nsymbol = '{symbol}'\nargs = [{args}]\n\
+         allow = ['arg-kind', 'arg-type', 'pointee-type']\nunsafe-assume-safe = true\n\
+         launch = {{ threads = [1], block = [1] }}\n"
+    );
+    let report = Audit::new(env!("CARGO_MANIFEST_DIR")).manifest_text(manifest).run().unwrap();
+    let errors = report.findings().iter().filter(|finding| finding.code == "safe-launch");
+    errors.map(ToString::to_string).collect()
+}
+
+#[test]
+fn no_waiver_lets_a_safe_launch_forge_an_address_or_misalign_one() {
+    let saxpy = |x: &str| format!("'n: u32', 'a: f32', 'x: {x}', 'y: &mut [f32; n]'");
+    let shade = |a: &str| {
+        format!(
+            "'a: &[{a}; 1]', 'b: &[i32; 1]', 'c: &mut [u16; 1]', 'd: [f32; 4]', 'e: f32', 'f: u8', \
+             'g: i32', 'h: &mut [u8; 1]'"
+        )
+    };
+    for (object, symbol, args, cause) in [
+        ("catalogue", "saxpy", saxpy("u64"), "any number would become an address"),
+        ("catalogue", "saxpy", saxpy("&[u8; n * 4]"), "aligned to 4"),
+        ("opencl", "shade", shade("f32"), "aligned to 16"),
+        ("catalogue", "grow", "'root: &[[u8; 24]; 1]'".into(), "holds a pointer"),
+        ("catalogue", "grow", "'root: &[Tree; 1]'".into(), "holds a pointer"),
+    ] {
+        let errors = errors_if_safe(object, symbol, &args);
+        assert!(matches!(&errors[..], [error] if error.contains(cause)), "{args}: {errors:?}");
+    }
+    let by_value = errors_if_safe("catalogue", "mix", "'track: Track', 'out: [u8; 16]'");
+    assert!(by_value.iter().any(|error| error.contains("cannot take `out: [u8; 16]`")));
+
+    assert_eq!(errors_if_safe("catalogue", "saxpy", &saxpy("&[[f32; 3]; n]")), [""; 0]);
+    assert_eq!(errors_if_safe("opencl", "shade", &shade("[f32; 4]")), [""; 0]);
+}
