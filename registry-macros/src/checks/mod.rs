@@ -61,6 +61,7 @@ struct Check<'a> {
     /// The user's type.
     named: &'a str,
     is_pointee: bool,
+    /// Whether the kernel has a safe launch.
     safe: bool,
     may_be_empty: bool,
     /// Whether the evidence has fields to hold a pointee against.
@@ -101,12 +102,13 @@ impl<'a> Check<'a> {
                 && from.structs.get(name).is_none_or(|found| found.fields.is_empty()))
         };
         let is_pointer = matches!(declared, ArgType::Pointer { .. });
-        (!is_pointer || !expected.is_empty()).then(|| Self {
+        let safe = kernel.launch.is_some();
+        (safe || !is_pointer || !expected.is_empty()).then(|| Self {
             arg,
             declared,
             named,
             is_pointee,
-            safe: kernel.launch.is_some() && !is_pointee,
+            safe,
             may_be_empty: arg.size == 1 && claims.first().is_some_and(is_empty),
             has_fields: claims.iter().any(|(ty, from)| struct_in(ty, from).is_some()),
             allow: &kernel.allow,
@@ -138,7 +140,10 @@ impl<'a> Check<'a> {
         let kernel = kernels[0];
         let title = format!("`{name}: {declared}` does not match kernel `{kernel}`{others}");
 
-        let (named, pointee) = if self.is_pointee {
+        let (safe, slice) = (safe && !self.is_pointee, safe && self.is_pointee);
+        let (named, pointee) = if slice {
+            (quote!(__arg::Probe::<#ty>::ELEMENT), quote!(__arg::Shape::UNKNOWN))
+        } else if self.is_pointee {
             (quote!(__arg::Probe::<#ty>::SHAPE), quote!(__arg::Shape::UNKNOWN))
         } else {
             (quote!(<#ty as #runtime::KernelArg>::SHAPE), quote!(__arg::Behind::<#ty>::SHAPE))
@@ -155,6 +160,7 @@ impl<'a> Check<'a> {
                 pointer: #pointer,
                 may_be_empty: #may_be_empty,
                 safe: #safe,
+                slice: #slice,
                 allow: &[#(#allow),*],
                 expected: &[#(#expected),*],
             }

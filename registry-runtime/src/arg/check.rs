@@ -20,6 +20,8 @@ pub struct Check {
     pub may_be_empty: bool,
     /// Whether it is passed by value to a safe launch.
     pub safe: bool,
+    /// Whether it is a slice of a safe launch.
+    pub slice: bool,
     /// The finding codes that the manifest waives.
     pub allow: &'static [&'static str],
     /// Each distinct C type that the evidence gives it.
@@ -79,6 +81,10 @@ impl Check {
         report: &mut Report,
     ) -> bool {
         let (it, ty) = (At(at), Type(rust));
+        let data = match rust.kind {
+            Kind::Pointer(element) if self.slice => element,
+            _ => rust,
+        };
         if self.pointer && !matches!(rust.innermost().kind, Kind::Pointer(_)) {
             let fix =
                 Text(", but the kernel takes a pointer: declare it as `*const T` or `*mut T`");
@@ -89,11 +95,32 @@ impl Check {
             let (has, takes) = (Bytes(rust.size), Bytes(self.size));
             let parts = [ty, Text(" is "), has, Text(" in Rust, but the kernel takes "), takes];
             report.insist("arg-size", &parts);
-        } else if self.safe && rust.holds_pointer() {
+        } else if (self.safe || self.slice) && data.holds_pointer() {
             let why = Text(" holds a device pointer, but a safe launch needs a length for each");
-            report.insist("safe-launch", &[ty, why]);
+            report.insist("safe-launch", &[Type(data), why]);
+        } else if self.slice && data.size == 0 {
+            let why = Text(" has elements of no size, so its length says nothing of its memory");
+            report.insist("safe-launch", &[it, why]);
+        } else if self.slice && self.splits_a_vector(data) {
+            let why =
+                Text(" has only parts of the kernel's elements, so a view might be misaligned");
+            report.insist("safe-launch", &[it, why]);
         }
         report.findings == 0
+    }
+
+    /// Whether the kernel points to a vector, and a view of `element` could start inside one.
+    const fn splits_a_vector(&self, element: &Shape) -> bool {
+        let mut expected = self.expected;
+        while let [Expected { shape, .. }, rest @ ..] = expected {
+            if let Kind::Pointer(Shape { kind: Kind::Array(..), size, .. }) = shape.kind
+                && element.size.trailing_zeros() < size.trailing_zeros()
+            {
+                return true;
+            }
+            expected = rest;
+        }
+        false
     }
 }
 
@@ -126,3 +153,31 @@ impl<T: bytemuck::Pod> SafeValue for T {}
 
 /// Compiles only if a safe launch can take `T` by value.
 pub const fn assert_safe_value<T: SafeValue>() {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::KernelArg;
+
+    #[test]
+    fn a_safe_slice_must_hold_whole_vectors() {
+        const LANES: &Shape = &Shape::pointer(f32::SHAPE);
+        const VECTORS: &Shape = &Shape::pointer(<[f32; 4]>::SHAPE);
+        let check = |slice, rust| {
+            let check = Check {
+                title: "",
+                name: "x",
+                size: 8,
+                pointer: true,
+                may_be_empty: false,
+                safe: false,
+                slice,
+                allow: &[],
+                expected: &[Expected { shape: VECTORS, origin: "", generated_as: "" }],
+            };
+            check.run(rust, Shape::UNKNOWN).error().map(String::from)
+        };
+        assert!(check(true, LANES).unwrap().contains("might be misaligned"));
+        assert_eq!((check(true, VECTORS), check(false, LANES)), (None, None));
+    }
+}

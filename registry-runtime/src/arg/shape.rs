@@ -112,6 +112,8 @@ pub struct Probe<T>(PhantomData<T>);
 impl<T: KernelArg> Probe<T> {
     /// The shape of `T`.
     pub const SHAPE: &'static Shape = T::SHAPE;
+    /// The same for the element of a slice, which never stands in for a type of another size.
+    pub const ELEMENT: &'static Shape = T::SHAPE;
     /// Hides a deprecated constant of this name, by which generated code warns of other types.
     pub const FIELDS: () = ();
 }
@@ -133,6 +135,7 @@ pub trait Undescribed {
     const SHAPE: &'static Shape = Shape::UNKNOWN;
     const SHAPE_1: &'static Shape = Shape::UNKNOWN;
     const SHAPE_0: &'static Shape = Shape::UNKNOWN;
+    const ELEMENT: &'static Shape = Shape::UNKNOWN;
 }
 
 impl<P> Undescribed for Behind<P> {}
@@ -141,6 +144,7 @@ impl<T> Undescribed for Probe<T> {
     // Stand-ins for incomplete types have no bytes, or one as `c_void` has.
     const SHAPE: &'static Shape = match size_of::<T>() {
         0 | 1 => Shape::UNKNOWN,
-        _ => &Shape::of::<T>("", Kind::Opaque),
+        _ => Self::ELEMENT,
     };
+    const ELEMENT: &'static Shape = &Shape::of::<T>("", Kind::Opaque);
 }

@@ -157,3 +157,5 @@ pub struct List<T, const N: usize> {
 }
 
 const _: () = assert!(<List<f32, 2>>::SHAPE.size == 16);
+
+pub type Level = f32;

@@ -64,6 +64,7 @@ mistakes! {
     derive_on_a_union_or_an_enum_with_fields,
     derive_with_a_field_that_cannot_be_sent,
     derive_without_repr_c,
+    empty_element_of_a_safe_slice,
     extra_field_in_the_padding,
     f16_for_bf16,
     forgotten_packing,

@@ -1,0 +1,7 @@
+use test_types::twins::*;
+
+type Level = ();
+
+registry_runtime::kernel_registry!();
+
+fn main() {}
