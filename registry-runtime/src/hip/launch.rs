@@ -96,6 +96,11 @@ impl GpuKernel {
         let Some(launch) = hip.api.hipModuleLaunchCooperativeKernel else {
             bail!(Unsupported, "a cooperative launch needs HIP 5.5, but this is {}", hip.version);
         };
+        // SAFETY: the caller vouches for the stream.
+        if hip.version.0 < 7 && unsafe { self.gpu.is_capturing(stream) }? {
+            // It would run at once, ahead of all that has been captured.
+            bail!(Unsupported, "{} cannot capture a cooperative launch in a graph", hip.version);
+        }
         with_scratch::<*const c_void, 256, _>(self.layout.len() + HIDDEN_ARGS, |pointers| {
             pointers.fill(MaybeUninit::new((&raw const ZERO).cast()));
             for (pointer, arg) in pointers.iter_mut().zip(self.layout) {

@@ -132,6 +132,8 @@ fn a_captured_launch_replays_with_its_original_arguments() {
         refused(stream.upload_into(&[0.0; 8], &mut y), ErrorKind::InvalidArgument, &["capturing"]);
         refused(stream.zeroed::<u8>(1), ErrorKind::InvalidArgument, &["capturing"]);
         refused(pinned.as_slice(), ErrorKind::InvalidArgument, &["capturing"]);
+        let cooperative = no_arguments(&stream, ONE_BLOCK.cooperative());
+        refused(cooperative, ErrorKind::Unsupported, &["cannot capture a cooperative launch"]);
         drop(x);
         let graph = made_by(|it| hip::hipStreamEndCapture(stream.as_raw(), it));
         assert_eq!((dispatches(), stream.download(&y).unwrap()), (vec![], vec![0.0; 8]));
