@@ -96,7 +96,7 @@ impl fmt::Display for Report {
 }
 
 /// Why an audit could not run at all. What is wrong with kernels is a [`Finding`] instead.
-#[derive(Debug)]
+#[derive(Clone)]
 pub struct Error {
     pub(crate) cause: String,
     pub(crate) fix: String,
@@ -118,6 +118,13 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}\nhelp: {}", self.cause, self.fix)
+    }
+}
+
+/// The message, as this is what `unwrap` and a failing `main` print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

@@ -80,7 +80,7 @@ impl Device {
     }
 
     /// A GPU's total memory in bytes; 0 for the other devices, which have none of their own.
-    pub fn memory(&self) -> u64 {
+    pub fn memory_size(&self) -> u64 {
         self.processor.properties.memory
     }
 

@@ -2,7 +2,7 @@
 //!
 //! ```no_run
 //! for kernel in registry_runtime::inspect::kernels(&std::fs::read("librocrand.so")?)? {
-//!     println!("{} on {}: {} bytes", kernel.name, kernel.target, kernel.args_size);
+//!     println!("{} on {}: {} bytes", kernel.symbol, kernel.target, kernel.args_size);
 //! }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -18,7 +18,7 @@ use crate::{Error, ErrorKind, Result};
 #[non_exhaustive]
 pub struct KernelInfo {
     /// Its symbol, not demangled.
-    pub name: String,
+    pub symbol: String,
     /// The target ID of its code object.
     pub target: String,
     /// Its explicit arguments.
@@ -61,7 +61,7 @@ pub fn kernels(bytes: &[u8]) -> Result<Vec<KernelInfo>> {
                 is_pointer: arg.is_pointer(),
             });
             KernelInfo {
-                name: kernel.name.into(),
+                symbol: kernel.name.into(),
                 target: object.target.to_string(),
                 args: args.collect(),
                 args_size: kernel.explicit_size() as usize,

@@ -142,7 +142,7 @@ fn gpus(system: &System) -> Result<Vec<Gpu>, String> {
     let gpu = |device: &Device| Gpu {
         name: device.name().to_owned(),
         target: device.target().to_owned(),
-        memory: device.memory(),
+        memory: device.memory_size(),
         pci_address: device.pci_address().map(str::to_owned),
     };
     Ok(devices.iter().map(gpu).collect())

@@ -8,12 +8,12 @@ fn a_host_library_gives_every_kernels_layout() {
     for library in ["containers/host.so", "containers/host.dll"] {
         let kernels = kernels(&read_fixture(library)).unwrap();
         let mut targets: Vec<_> =
-            kernels.iter().filter(|it| it.name == "saxpy").map(|it| &it.target).collect();
+            kernels.iter().filter(|it| it.symbol == "saxpy").map(|it| &it.target).collect();
         targets.sort();
         assert_eq!(targets, ["gfx1100", "gfx1201", "gfx90a"]);
 
         // These two lie in a compressed bundle.
-        let find = |name: &str| kernels.iter().find(|kernel| kernel.name == name).unwrap();
+        let find = |name: &str| kernels.iter().find(|kernel| kernel.symbol == name).unwrap();
         let layout: Vec<_> =
             find("padded").args.iter().map(|it| (it.offset, it.size, it.is_pointer)).collect();
         assert_eq!(

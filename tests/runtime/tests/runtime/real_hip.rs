@@ -19,8 +19,10 @@ pub fn on_each_hip(body: impl Fn()) {
 fn devices_are_listed_with_name_target_and_memory() {
     on_each_hip(|| {
         let devices = Device::all().unwrap();
-        let listed: Vec<_> =
-            devices.iter().map(|it| (it.ordinal(), it.name(), it.target(), it.memory())).collect();
+        let listed: Vec<_> = devices
+            .iter()
+            .map(|it| (it.ordinal(), it.name(), it.target(), it.memory_size()))
+            .collect();
         let expected = [
             (Some(0), "Test device 0", "gfx90a:sramecc+:xnack-", 8 << 30),
             (Some(1), "Test device 1", "gfx1030", 8 << 30),
