@@ -8,6 +8,8 @@
 //! `registry_runtime::kernel_registry!()` then turns what was audited into typed launch functions.
 //!
 //! The `cpu` feature also compiles HIP sources for the host, for `Device::cpu()`.
+//!
+//! Items that this documentation hides serve `cargo kernels`, and may change in any release.
 
 #![deny(unsafe_code)]
 

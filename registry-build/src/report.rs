@@ -55,6 +55,8 @@ impl Report {
     }
 
     /// Hands the result to Cargo. If the audit failed, this prints why and ends the build script.
+    ///
+    /// Only the report of [`Audit::from_env`](crate::Audit::from_env) has what the macro needs.
     pub fn emit(self) {
         if !self.passed() {
             // `cargo::error` would put the package's name before every line of every excerpt.

@@ -64,7 +64,8 @@ impl<K> Function<K> {
     /// - it must only touch memory that is allocated, and only write through `*mut` parameters;
     /// - that memory must stay allocated, and free of conflicting use, until it has finished. The
     ///   stream's own buffers see to this if they are passed as `&mut` wherever it writes;
-    /// - its threads must not race with each other.
+    /// - its threads must not race with each other;
+    /// - if it writes a `__device__` variable, no other stream or thread may use that meanwhile.
     #[inline]
     pub unsafe fn launch<const N: usize>(
         &self,
@@ -157,8 +158,8 @@ impl<K> Function<K> {
     pub fn read_global<T: Pod>(&self, stream: &Stream, name: &str) -> Result<T> {
         self.resolved.check_stream(stream)?;
         let (from, mut value) = (self.global::<T>(name)?.cast().as_raw(), T::zeroed());
-        // SAFETY: both have that size, and any bytes are a `T`. Whoever writes a global, by
-        // `write_global` or an unsafe launch, has promised that nothing reads it meanwhile.
+        // SAFETY: both have that size, and any bytes are a `T`. Safe launches write no global, and
+        // whoever writes one otherwise has promised that nothing reads it meanwhile.
         unsafe { stream.queue.copy_and_wait(from, (&raw mut value).cast(), size_of::<T>()) }?;
         Ok(value)
     }

@@ -28,6 +28,8 @@
 //!
 //! HIP is opened at run time, so nothing of ROCm is needed to build or to start a program.
 //!
+//! Items that this documentation hides serve generated code, and may change in any release.
+//!
 //! # Features
 //!
 //! - `cpu`: [`Device::cpu`].

@@ -23,7 +23,8 @@ impl<K> Kernel<K> {
         }
     }
 
-    /// Whether it has code that runs on `device`. For a family, whether any member has.
+    /// Whether it has code that runs on `device`, embedded or not, outside any variant. For a
+    /// family, whether any member has.
     pub fn supports(&'static self, device: &Device) -> bool {
         let destination = Destination::Device(device.processor);
         self.code().iter().any(|code| code.variant().is_none() && destination.fit(code).is_ok())

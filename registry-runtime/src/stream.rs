@@ -86,7 +86,9 @@ impl Stream {
         Event::record(&self.queue)
     }
 
-    /// Makes its later work wait for an event of any stream, without blocking the host.
+    /// Makes its later work wait for an event of any stream.
+    ///
+    /// On a GPU this does not block the host. The other devices have to wait for a GPU's event now.
     pub fn wait(&self, event: &Event) -> Result<()> {
         event.delay(&self.queue)
     }

@@ -15,7 +15,7 @@ use crate::stream::Queue;
 /// [`Stream::zeroed`](crate::Stream::zeroed).
 ///
 /// It belongs to the stream that made it, and keeps that alive. Dropping it waits for the
-/// stream's work.
+/// stream's work, and HIP may also wait for every other stream of the GPU.
 pub struct Buffer<T> {
     allocation: Allocation,
     len: usize,

@@ -27,7 +27,8 @@ impl<'a, T: Pod> View<'a, T> {
     ///
     /// # Safety
     ///
-    /// `start` must be aligned, and point to `len` initialised elements on the stream's device.
+    /// `start` must point to `len` initialised elements on the stream's device, aligned as the
+    /// kernels' own type for them is: a `float4` needs 16 bytes, though `[f32; 4]` needs only 4.
     /// Until the stream has finished the work that uses the view, they must stay allocated, and
     /// nothing may write them except, once the view is gone, later work of this stream.
     pub unsafe fn from_raw(stream: &'a Stream, start: DevicePtr<T>, len: usize) -> Self {
