@@ -173,6 +173,10 @@ impl<'a> Compiler<'a> {
         } else {
             "-fno-extern-tls-init"
         });
+        if self.tool.is_like_gnu() {
+            // On AArch64 it would count on 64 KiB, but a fiber's guard is one page.
+            command.arg("--param=stack-clash-protection-guard-size=12");
+        }
         command.arg("-I").arg(&self.headers);
         command.arg(format!("-DKERNEL_REGISTRY_WAVE_SIZE={}", table.wave_size));
         command.args(["-include", "kernel_registry/table.h"]).args(portable_flags(&unit.flags));
