@@ -147,7 +147,10 @@ const GFX9_4: u8 = 0x5f;
 const GFX10_1: u8 = 0x52;
 const GFX10_3: u8 = 0x53;
 const GFX11: u8 = 0x54;
+const GFX11_7: u8 = 0x62;
 const GFX12: u8 = 0x59;
+const GFX12_5: u8 = 0x5b;
+const GFX13: u8 = 0x63;
 
 static TABLE: &[Row] = &[
     row("gfx600", 0x20, 64, PLAIN, None),
@@ -195,14 +198,22 @@ static TABLE: &[Row] = &[
     row("gfx1151", 0x4a, 32, PLAIN, Some(GFX11)),
     row("gfx1152", 0x55, 32, PLAIN, Some(GFX11)),
     row("gfx1153", 0x58, 32, PLAIN, Some(GFX11)),
+    row("gfx1154", 0x57, 32, PLAIN, None),
+    row("gfx1170", 0x5d, 32, PLAIN, Some(GFX11_7)),
+    row("gfx1171", 0x5e, 32, PLAIN, Some(GFX11_7)),
+    row("gfx1172", 0x5c, 32, PLAIN, Some(GFX11_7)),
     row("gfx1200", 0x48, 32, PLAIN, Some(GFX12)),
     row("gfx1201", 0x4e, 32, PLAIN, Some(GFX12)),
-    row("gfx1250", 0x49, 32, PLAIN, None),
-    row("gfx1251", 0x5a, 32, PLAIN, None),
+    row("gfx1250", 0x49, 32, PLAIN, Some(GFX12_5)),
+    row("gfx1251", 0x5a, 32, PLAIN, Some(GFX12_5)),
+    row("gfx1310", 0x50, 32, PLAIN, Some(GFX13)),
     row("gfx9-generic", GFX9, 64, XNACK, None),
     row("gfx9-4-generic", GFX9_4, 64, BOTH, None),
     row("gfx10-1-generic", GFX10_1, 32, XNACK, None),
     row("gfx10-3-generic", GFX10_3, 32, PLAIN, None),
     row("gfx11-generic", GFX11, 32, PLAIN, None),
+    row("gfx11-7-generic", GFX11_7, 32, PLAIN, None),
     row("gfx12-generic", GFX12, 32, PLAIN, None),
+    row("gfx12-5-generic", GFX12_5, 32, PLAIN, None),
+    row("gfx13-generic", GFX13, 32, PLAIN, None),
 ];

@@ -47,6 +47,7 @@ fn an_id_stands_for_every_setting_of_what_it_leaves_open() {
     let both = [id("gfx90a:sramecc-:xnack+"), id("gfx90a:sramecc+:xnack+")];
     assert_eq!(id("gfx90a:xnack+").settings(), both);
     assert_eq!(id("gfx90a").settings().len(), 4);
+    assert_eq!(id("gfx12-5-generic").settings(), [id("gfx1250"), id("gfx1251")]);
     assert_eq!(id("gfx12-generic").settings(), [id("gfx1200"), id("gfx1201")]);
 }
 
@@ -60,6 +61,9 @@ fn elf_flags_give_the_target() {
         (1, 0x036, "gfx1030"),
         // xnack is always on here, so it is no part of the name.
         (4, 0x349, "gfx1250"),
+        (4, 0x05d, "gfx1170"),
+        (4, 0x050, "gfx1310"),
+        (4, 0x0100_005b, "gfx12-5-generic"),
         (4, 0x0100_0059, "gfx12-generic"),
         (4, 0x0100_055f, "gfx9-4-generic"),
         (4, 0x27e, "unknown-0x7e:xnack-"),
@@ -102,9 +106,11 @@ fn a_device_newer_than_the_table_keeps_its_name() {
 #[test]
 #[ignore = "needs llvm-22"]
 fn the_processor_table_agrees_with_llvm() {
-    // LLVM 22 has dropped these two.
-    let dropped = ["gfx940", "gfx941"].map(|name| id(name).processor());
-    for processor in Processor::all().filter(|processor| !dropped.contains(processor)) {
+    // LLVM 22 has dropped the first two, and the others came after it.
+    let absent = "gfx940 gfx941 gfx1154 gfx1170 gfx1171 gfx1172 gfx1310 \
+                  gfx11-7-generic gfx12-5-generic gfx13-generic";
+    let absent: Vec<_> = absent.split(' ').map(|name| id(name).processor()).collect();
+    for processor in Processor::all().filter(|processor| !absent.contains(processor)) {
         let mut assemble = Command::new("llvm-mc-22");
         assemble.args(["-triple=amdgcn-amd-amdhsa", "-filetype=obj", "-o", "-"]);
         assemble.args(["--amdhsa-code-object-version=6", &format!("-mcpu={processor}")]);
