@@ -23,6 +23,15 @@ pub fn text(package: &Package, build_script: &Path, report: &Report, added: &[St
         );
     }
 
+    let guessed = guessed_args(report, added);
+    if guessed > 0 {
+        text += &format!(
+            "\n{HEADING}Compare `args` with the kernels' source.{HEADING:#} The binary gives no type for {}, \
+             so a `u32` may be a float; `cargo kernels audit` shows which.\n",
+            output::count(guessed, "argument")
+        );
+    }
+
     let sources = files::walk(&package.root().join("src")).unwrap_or_default();
     let record = &report.details().record;
     let first = record.kernels.iter().find(|kernel| added.first() == Some(&kernel.name));
@@ -35,6 +44,18 @@ pub fn text(package: &Package, build_script: &Path, report: &Report, added: &[St
         text.extend(program.lines().map(|line| format!("    {line}").trim_end().to_owned() + "\n"));
     }
     text
+}
+
+/// How many arguments of the `added` kernels have a type that only their size suggested.
+fn guessed_args(report: &Report, added: &[String]) -> usize {
+    let details = report.details();
+    let kernels = details.record.kernels.iter().zip(&details.verdicts);
+    let new = kernels.filter(|(kernel, _)| added.contains(&kernel.name));
+    let args = new.flat_map(|(kernel, verdicts)| kernel.args.iter().zip(verdicts));
+    args.filter(|(arg, verdict)| {
+        matches!(arg.ty, Some(ArgType::Scalar(_))) && verdict.unchecked.is_some()
+    })
+    .count()
 }
 
 /// A program that launches `kernel` where nothing runs, so that any arguments will do.
