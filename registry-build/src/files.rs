@@ -136,7 +136,7 @@ pub(crate) fn normalize(path: &str) -> String {
     kept.map(|(_, part)| part).collect::<Vec<_>>().join("/")
 }
 
-/// Whether [`Files::expand`] would find `path` with `glob`, if the file were there.
+/// Whether `glob` would find `path`, if the file were there.
 pub fn glob_matches(glob: &str, path: &str) -> bool {
     fn matches(glob: &[&str], path: &[&str]) -> bool {
         match (glob, path) {
