@@ -77,6 +77,11 @@ fn inflate(input: &[u8], most: usize) -> Result<(Vec<u8>, usize)> {
 
 /// Decodes the zstd frame that starts `input` to `size` bytes.
 pub fn zstd(input: &[u8], size: u64) -> Result<Vec<u8>> {
+    zstd_reusing(input, size, Vec::new())
+}
+
+/// Likewise, in the memory of `spare` if the decoder can use it.
+pub(crate) fn zstd_reusing(input: &[u8], size: u64, spare: Vec<u8>) -> Result<Vec<u8>> {
     let frame = ZstdFrame::measure(input)?;
     let input = &input[..frame.length];
     let size = allowed(input, size)?;
@@ -84,15 +89,19 @@ pub fn zstd(input: &[u8], size: u64) -> Result<Vec<u8>> {
         return Err(wrong_size(Method::Zstd, size));
     }
     #[cfg(feature = "c-zstd")]
-    let output = zstd_in_c(input, size)?;
+    let output = zstd_in_c(input, size, spare)?;
     #[cfg(not(feature = "c-zstd"))]
-    let output = zstd_in_rust(input, size)?;
+    let output = {
+        drop(spare);
+        zstd_in_rust(input, size)?
+    };
     exactly(Method::Zstd, output, size)
 }
 
 #[cfg(feature = "c-zstd")]
-fn zstd_in_c(input: &[u8], size: usize) -> Result<Vec<u8>> {
-    let mut output = Vec::new();
+fn zstd_in_c(input: &[u8], size: usize, mut output: Vec<u8>) -> Result<Vec<u8>> {
+    output.clear();
+    output.shrink_to(size);
     reserve(&mut output, size)?;
     zstd_safe::decompress(&mut output, input).map_err(|_| undecodable(Method::Zstd))?;
     Ok(output)

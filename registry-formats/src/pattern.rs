@@ -35,7 +35,12 @@ pub fn matches(pattern: &str, name: &str) -> bool {
 
 /// Whether `pattern` has no wildcard, and so matches only itself.
 pub fn is_literal(pattern: &str) -> bool {
-    !pattern.contains(['*', '?', '['])
+    literal_start(pattern).len() == pattern.len()
+}
+
+/// What comes before the first wildcard, and so starts every name that matches.
+pub fn literal_start(pattern: &str) -> &str {
+    &pattern[..pattern.find(['*', '?', '[']).unwrap_or(pattern.len())]
 }
 
 /// The pattern that matches only `name`.

@@ -1,6 +1,8 @@
 //! Decodes every file of a library, on all cores, and keeps only the names in it.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::mem;
 use std::path::Path;
 use std::sync::{Condvar, Mutex, PoisonError};
 
@@ -27,7 +29,11 @@ pub fn read(folders: Vec<Folder<Name>>) -> Vec<Folder> {
             progress.advance(1);
             (file, File { name, content })
         };
-        // Neighbours differ a thousandfold in size, so threads take one file at a time.
+        // Largest first and one at a time: threads end together, and decode into memory that fits.
+        let mut files = Vec::from_iter(files);
+        files.sort_by_cached_key(|(file, _)| {
+            Reverse(path.join(file).metadata().map_or(0, |it| it.len()))
+        });
         let files = files.into_iter().par_bridge().map(read_one).collect();
         Folder { path, prefix, files }
     };
@@ -113,13 +119,15 @@ fn needs_of_master(index: &tensile::Index) -> Result<Vec<Needs>> {
 fn objects(bytes: &[u8], budget: &Budget) -> Result<Vec<Object>> {
     let mut objects = Vec::new();
     for container in container::scan(bytes)? {
-        let _room = budget.take(container.unpacked_size());
-        for bytes in container.unpack()?.objects() {
+        let mut room = budget.take(container.unpacked_size());
+        let unpacked = container.unpack_reusing(mem::take(&mut room.spare))?;
+        for bytes in unpacked.objects() {
             let object = CodeObject::parse(bytes).map_err(|error| container.locate(error))?;
             object.check_loadable().map_err(|error| container.locate(error))?;
             let kernels = object.kernels.iter().map(|kernel| kernel.name.into()).collect();
             objects.push(Object { target: object.target, kernels });
         }
+        room.spare = unpacked.into_spare();
     }
     if objects.is_empty() {
         return Err(Error::new("it holds no code object", container::describe_other(bytes)));
@@ -130,25 +138,33 @@ fn objects(bytes: &[u8], budget: &Budget) -> Result<Vec<Object>> {
 /// Keeps the memory in use from growing with the number of cores.
 #[derive(Default)]
 struct Budget {
-    taken: Mutex<u64>,
+    /// The bytes that are taken, and the memory that was last given back.
+    state: Mutex<(u64, Vec<u8>)>,
     returned: Condvar,
 }
 
-struct Room<'a>(&'a Budget, u64);
+struct Room<'a> {
+    budget: &'a Budget,
+    bytes: u64,
+    spare: Vec<u8>,
+}
 
 impl Budget {
     fn take(&self, bytes: u64) -> Room<'_> {
         let bytes = bytes.min(DECODED_BYTES);
-        let taken = self.taken.lock().unwrap_or_else(PoisonError::into_inner);
-        let taken = self.returned.wait_while(taken, |taken| *taken + bytes > DECODED_BYTES);
-        *taken.unwrap_or_else(PoisonError::into_inner) += bytes;
-        Room(self, bytes)
+        let state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let state = self.returned.wait_while(state, |(taken, _)| *taken + bytes > DECODED_BYTES);
+        let (taken, spare) = &mut *state.unwrap_or_else(PoisonError::into_inner);
+        *taken += bytes;
+        Room { budget: self, bytes, spare: mem::take(spare) }
     }
 }
 
 impl Drop for Room<'_> {
     fn drop(&mut self) {
-        *self.0.taken.lock().unwrap_or_else(PoisonError::into_inner) -= self.1;
-        self.0.returned.notify_all();
+        let (taken, spare) = &mut *self.budget.state.lock().unwrap_or_else(PoisonError::into_inner);
+        *taken -= self.bytes;
+        mem::swap(spare, &mut self.spare);
+        self.budget.returned.notify_all();
     }
 }

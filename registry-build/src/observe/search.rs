@@ -1,6 +1,7 @@
 //! Looks through code objects for the declared kernels, and keeps only what they need.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
 
 use registry_formats::code_object::{self, CodeObject};
 use registry_formats::hash::{hex, sha256};
@@ -182,7 +183,11 @@ fn phases<'s, T>(
     }
     for phase in &kernel.optional_phases {
         let phase = phase.replace("{}", &pattern::escape(symbol));
-        phases.extend(symbols.keys().filter(|name| pattern::matches(&phase, name)));
+        // Only names with its start are tried, or the time would be quadratic in the kernels.
+        let start = pattern::literal_start(&phase);
+        let from_start = symbols.range::<str, _>((Bound::Included(start), Bound::Unbounded));
+        let near = from_start.map(|(name, _)| *name).take_while(|name| name.starts_with(start));
+        phases.extend(near.filter(|name| pattern::matches(&phase, name)));
     }
     phases.remove(symbol);
     phases

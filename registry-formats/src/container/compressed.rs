@@ -71,10 +71,13 @@ impl<'a> Compressed<'a> {
         Ok(Self { version, method, decoded_size, size: total as usize, stream })
     }
 
-    pub(super) fn decode(&self) -> Result<Vec<u8>> {
+    pub(super) fn decode(&self, spare: Vec<u8>) -> Result<Vec<u8>> {
         match self.method {
-            Method::Zlib => Ok(decompress::zlib_prefix(self.stream, self.decoded_size)?.0),
-            _ => decompress::zstd(self.stream, self.decoded_size),
+            Method::Zlib => {
+                drop(spare);
+                Ok(decompress::zlib_prefix(self.stream, self.decoded_size)?.0)
+            }
+            _ => decompress::zstd_reusing(self.stream, self.decoded_size, spare),
         }
     }
 }

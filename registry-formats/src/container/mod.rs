@@ -130,8 +130,15 @@ impl<'a> Container<'a> {
 
     /// Decodes it, if it is compressed, and finds its code objects.
     pub fn unpack(&self) -> Result<Unpacked<'a>> {
+        self.unpack_reusing(Vec::new())
+    }
+
+    /// Likewise, in memory from [`Unpacked::into_spare`]: new pages cost as much as decoding does.
+    pub fn unpack_reusing(&self, spare: Vec<u8>) -> Result<Unpacked<'a>> {
         let bytes = match &self.compressed {
-            Some(compressed) => compressed.decode().map_err(|error| self.locate(error))?.into(),
+            Some(compressed) => {
+                compressed.decode(spare).map_err(|error| self.locate(error))?.into()
+            }
             None => Cow::Borrowed(self.bytes),
         };
         if self.kind == Kind::Object {
@@ -178,6 +185,14 @@ impl Unpacked<'_> {
     /// Where each code object lies in the decoded container.
     pub fn ranges(&self) -> &[Range<usize>] {
         &self.objects
+    }
+
+    /// The memory that it was decoded into, if any.
+    pub fn into_spare(self) -> Vec<u8> {
+        match self.bytes {
+            Cow::Owned(bytes) => bytes,
+            Cow::Borrowed(_) => Vec::new(),
+        }
     }
 
     /// The IDs of device entries that are not code objects, such as SPIR-V or bitcode.
