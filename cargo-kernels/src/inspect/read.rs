@@ -5,7 +5,7 @@ use std::path::Path;
 use rayon::prelude::*;
 use registry_formats::code_object::CodeObject;
 use registry_formats::container::{self, Container, Kind};
-use registry_formats::fatbin::{self, PtxEntry};
+use registry_formats::fatbin::{self, Fatbin, PtxEntry};
 use registry_formats::{Result, ptx};
 
 use super::filter::Filter;
@@ -15,25 +15,21 @@ use crate::output::Progress;
 /// Reads all the GPU code in a file, and lists the kernels that `filter` lets through.
 pub fn read(path: &Path, bytes: &[u8], filter: &Filter, progress: &Progress) -> Result<Report> {
     let containers = container::scan(bytes)?;
-    let taken = containers.iter().map(|found| found.offset..found.offset + found.bytes.len());
-    let fatbins = fatbin::scan_except(bytes, taken)?;
-    let entries: Vec<_> = (fatbins.iter().enumerate())
-        .flat_map(|(index, fatbin)| fatbin.ptx_entries().iter().map(move |entry| (index, entry)))
-        .collect();
-
-    // The file's share of the progress is spread evenly over its parts.
-    let parts = containers.len() + entries.len();
-    let share = bytes.len().checked_div(parts).unwrap_or(0);
-    progress.advance((bytes.len() - share * parts) as u64);
-    let unpacked = (containers.par_iter().enumerate().with_max_len(1))
-        .map(|(index, container)| read_container(index, container, filter))
-        .inspect(|_| progress.advance(share as u64));
-    let modules = (entries.par_iter().with_max_len(1))
-        .map(|&(fatbin, entry)| read_ptx(fatbin, entry, filter))
-        .inspect(|_| progress.advance(share as u64));
-    // Collected in full first, so that the error reported is always the file's first.
-    let (unpacked, modules): (Vec<_>, Vec<_>) = (unpacked.collect(), modules.collect());
+    // Results are collected in full first, so that the error reported is always the file's first.
+    let read_containers = || -> Vec<_> {
+        (containers.par_iter().enumerate().with_max_len(1))
+            .map(|(index, container)| {
+                let read = read_container(index, container, filter);
+                progress.advance(container.bytes.len() as u64);
+                read
+            })
+            .collect()
+    };
+    // Searching the rest of a large library takes as long as reading its containers.
+    let (unpacked, nvidia) =
+        rayon::join(read_containers, || read_fatbins(bytes, &containers, filter, progress));
     let (containers, objects): (Vec<_>, Vec<_>) = unpacked.into_iter().collect::<Result<_>>()?;
+    let (fatbins, ptx_modules) = nvidia?;
 
     let is_empty = containers.is_empty() && fatbins.is_empty();
     let fatbins = fatbins.iter().map(|fatbin| report::Fatbin {
@@ -50,10 +46,33 @@ pub fn read(path: &Path, bytes: &[u8], filter: &Filter, progress: &Progress) -> 
         containers,
         code_objects: objects.into_iter().flatten().collect(),
         fatbins: fatbins.collect(),
-        ptx_modules: modules.into_iter().collect::<Result<_>>()?,
+        ptx_modules,
         note: is_empty.then(|| container::describe_other(bytes)),
         verdict: None,
     })
+}
+
+fn read_fatbins<'a>(
+    bytes: &'a [u8],
+    containers: &[Container<'_>],
+    filter: &Filter,
+    progress: &Progress,
+) -> Result<(Vec<Fatbin<'a>>, Vec<report::PtxModule>)> {
+    let taken = containers.iter().map(|found| found.offset..found.offset + found.bytes.len());
+    let rest = bytes.len() - taken.clone().map(|range| range.len()).sum::<usize>();
+    let fatbins = fatbin::scan_except(bytes, taken)?;
+    let entries: Vec<_> = (fatbins.iter().enumerate())
+        .flat_map(|(index, fatbin)| fatbin.ptx_entries().iter().map(move |entry| (index, entry)))
+        .collect();
+
+    // The progress of all that is no container is spread evenly over the modules.
+    let share = rest.checked_div(entries.len()).unwrap_or(0);
+    progress.advance((rest - share * entries.len()) as u64);
+    let modules: Vec<_> = (entries.par_iter().with_max_len(1))
+        .map(|&(fatbin, entry)| read_ptx(fatbin, entry, filter))
+        .inspect(|_| progress.advance(share as u64))
+        .collect();
+    Ok((fatbins, modules.into_iter().collect::<Result<_>>()?))
 }
 
 fn read_container(

@@ -50,5 +50,6 @@ pub fn cargo(scratch: &ScratchCrate, target_folder: &Path, args: &[&str]) -> Com
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(args).current_dir(scratch.root());
     cargo.env("CARGO_TARGET_DIR", target_folder).env("RUSTC_WRAPPER", "");
+    cargo.env_remove("CARGO_INCREMENTAL");
     cargo
 }

@@ -17,10 +17,11 @@ const ELEMENTS: [(&str, char, u32); 4] =
 pub fn run(size: Size) -> Vec<Line> {
     let [many, few] = size.pick([10_000, 1000], [100, 10]);
     let [large, small] = [many, few].map(package);
+    // Builds the dependencies.
+    stdout_of(&mut user_crate::cargo(&small, &user_crate::target_folder(), &["build"]));
     let build = |scratch: &ScratchCrate, kernels: usize| {
         let cargo = |args: &[&str]| user_crate::cargo(scratch, &user_crate::target_folder(), args);
         stdout_of(&mut cargo(&["clean", "-p", &name(kernels)]));
-        stdout_of(&mut cargo(&["build", "-p", "registry-build", "-p", "registry-runtime"]));
         let (cost, _) = measure::command(&cargo(&["build", "--lib"]));
         assert_eq!(stdout_of(&mut cargo(&["run"])), kernels.to_string());
         (cost, ())
