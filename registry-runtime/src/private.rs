@@ -1,6 +1,7 @@
 //! What generated code and `cargo kernels` call. None of it is public API.
 
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 
 pub use crate::arg::plumbing as arg;
 pub use crate::args::Packer;
@@ -57,6 +58,20 @@ pub const fn code(
     Code { object, entry, phases }
 }
 
+/// [`code`] with one entry and no phases, in each of `objects`.
+pub const fn code_in_each<const N: usize>(
+    objects: &[&'static Object; N],
+    entry: Entry<'static>,
+) -> [Code; N] {
+    let (mut rows, mut index) = ([const { MaybeUninit::<Code>::uninit() }; N], 0);
+    while index < N {
+        rows[index] = MaybeUninit::new(Code { object: objects[index], entry, phases: &[] });
+        index += 1;
+    }
+    // SAFETY: the loop wrote every row, and `MaybeUninit` has the layout of what it holds.
+    unsafe { (&raw const rows).cast::<[Code; N]>().read() }
+}
+
 pub const fn original(
     symbol: &'static str,
     library: &'static str,
@@ -90,6 +105,20 @@ pub const unsafe fn kernel<K>(
     let row =
         Row { name, family, args, args_size, code, phases, optional_phases, originals, loaded };
     Kernel { row, signature: PhantomData }
+}
+
+/// [`kernel`] that is no family, has no phases and replaces nothing.
+///
+/// # Safety
+///
+/// As [`kernel`].
+pub const unsafe fn plain_kernel<K>(
+    name: &'static str,
+    args: &'static [Arg],
+    code: &'static [Code],
+) -> Kernel<K> {
+    // SAFETY: passed on to the caller.
+    unsafe { kernel(name, false, args, code, &[], &[], &[]) }
 }
 
 /// `kernels` must be sorted by name.

@@ -3,10 +3,10 @@
 //! Nothing in scope at the macro may change what these do. So primitives are named by their path,
 //! and a method's receiver has exactly the type of its `self`, or a trait's method could come first.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use proc_macro2::{Ident, Literal, Span, TokenStream};
-use quote::quote;
+use quote::{format_ident, quote};
 use registry_formats::declaration::{ArgType, Factor, Product};
 use registry_formats::record::{Arg, Kernel, SafeLaunch, snake_case};
 use syn::{Error, Path, Result};
@@ -31,14 +31,62 @@ enum Form<'a> {
     },
 }
 
-pub(super) fn expand(kernel: &Kernel, runtime: &Path) -> Result<TokenStream> {
-    let parameters = parameters(kernel, runtime)?;
-    let signature = identifier(&kernel.name);
-    let (type_doc, args_doc) = (docs::signature(kernel), docs::args(kernel));
+pub(super) fn expand(kernels: &[Kernel], runtime: &Path) -> Result<TokenStream> {
+    let mut users = HashMap::<_, usize>::new();
+    for kernel in kernels {
+        *users.entry(&kernel.args).or_default() += 1;
+    }
+    // Kernels with equal arguments share one function that packs them, which rustc checks once.
+    let (mut tokens, mut shared) = (TokenStream::new(), HashMap::new());
+    for kernel in kernels {
+        let parameters = parameters(kernel, runtime)?;
+        let end = kernel.args.iter().map(|arg| u64::from(arg.offset) + u64::from(arg.size)).max();
+        let size = Literal::u64_unsuffixed(end.unwrap_or(0));
+        let inputs = parameters.iter().map(|parameter| parameter.declare(runtime, quote!(+ 'a)));
+        let (inputs, attributes) = (quote!(#(#inputs),*), attributes(&parameters));
 
-    let end = kernel.args.iter().map(|arg| u64::from(arg.offset) + u64::from(arg.size)).max();
-    let size = Literal::u64_unsuffixed(end.unwrap_or(0));
-    let inputs = parameters.iter().map(|parameter| parameter.declare(runtime, quote!(+ 'a)));
+        let body = if users[&kernel.args] == 1 {
+            packing(&parameters, runtime)
+        } else {
+            let count = shared.len();
+            let pack = shared.entry(&kernel.args).or_insert_with(|| {
+                let (pack, body) =
+                    (format_ident!("__kernel_pack_{count}"), packing(&parameters, runtime));
+                tokens.extend(quote! {
+                    #attributes
+                    fn #pack<'a, __K>(#inputs) -> #runtime::Args<'a, __K, #size> { #body }
+                });
+                pack
+            });
+            let names = parameters.iter().map(|parameter| &parameter.name);
+            quote!(#pack(#(#names),*))
+        };
+        let launch_function = match &kernel.launch {
+            _ if !kernel.launches_directly => TokenStream::new(),
+            Some(launch) => safe_function(kernel, launch, &parameters, runtime),
+            None => unsafe_function(kernel, &parameters, runtime),
+        };
+        let signature = identifier(&kernel.name);
+        let (type_doc, args_doc) = (docs::signature(kernel), docs::args(kernel));
+        tokens.extend(quote! {
+            #[doc = #type_doc]
+            #[allow(non_camel_case_types)]
+            pub enum #signature {}
+
+            impl #signature {
+                #[doc = #args_doc]
+                #attributes
+                pub fn args<'a>(#inputs) -> #runtime::Args<'a, #signature, #size> { #body }
+            }
+
+            #launch_function
+        });
+    }
+    Ok(tokens)
+}
+
+/// The statements that turn `parameters` into `Args`.
+fn packing(parameters: &[Parameter<'_>], runtime: &Path) -> TokenStream {
     let (packer, packer_type) =
         (Ident::new("packer", Span::mixed_site()), quote!(#runtime::__private::Packer));
     let stores = parameters.iter().map(|Parameter { name, arg, form }| {
@@ -48,29 +96,11 @@ pub(super) fn expand(kernel: &Kernel, runtime: &Path) -> Result<TokenStream> {
             Form::Pointer { .. } => quote!(#packer.pointer(#offset, &#name);),
         }
     });
-    let attributes = attributes(&parameters);
-    let launch_function = match &kernel.launch {
-        _ if !kernel.launches_directly => TokenStream::new(),
-        Some(launch) => safe_function(kernel, launch, &parameters, runtime),
-        None => unsafe_function(kernel, &parameters, runtime),
-    };
-    Ok(quote! {
-        #[doc = #type_doc]
-        #[allow(non_camel_case_types)]
-        pub enum #signature {}
-
-        impl #signature {
-            #[doc = #args_doc]
-            #attributes
-            pub fn args<'a>(#(#inputs),*) -> #runtime::Args<'a, #signature, #size> {
-                let #packer = &mut #packer_type::new();
-                #(#stores)*
-                #packer_type::finish(#packer)
-            }
-        }
-
-        #launch_function
-    })
+    quote! {
+        let #packer = &mut #packer_type::new();
+        #(#stores)*
+        #packer_type::finish(#packer)
+    }
 }
 
 fn unsafe_function(kernel: &Kernel, parameters: &[Parameter<'_>], runtime: &Path) -> TokenStream {

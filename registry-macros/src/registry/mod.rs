@@ -15,8 +15,7 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
     let record = read_record().map_err(|message| Error::new(Span::call_site(), message))?;
 
     let table = table::expand(&record, &runtime);
-    let functions = record.kernels.iter().map(|kernel| functions::expand(kernel, &runtime));
-    let functions = functions.collect::<Result<TokenStream>>()?;
+    let functions = functions::expand(&record.kernels, &runtime)?;
     let checks = crate::checks::expand(&record, &runtime);
     Ok(quote!(#checks #table #functions))
 }

@@ -1,6 +1,7 @@
 //! The statics: objects, one row for each kernel, and `REGISTRY`.
 //!
-//! One static a kernel keeps rustc linear in their number, which one large array does not.
+//! One static a kernel keeps rustc linear in their number, which one large array does not. Each
+//! `&[…]` in it costs rustc as much as a function, so the usual kernel is written with only one.
 
 use std::collections::HashMap;
 
@@ -29,7 +30,7 @@ pub(super) fn expand(record: &Record, runtime: &Path) -> TokenStream {
         tokens.extend(object_static(index, object, &host, &private));
     }
 
-    let mut arg_lists = HashMap::new();
+    let (mut arg_lists, mut object_lists) = (HashMap::new(), HashMap::new());
     for kernel in &record.kernels {
         let count = arg_lists.len();
         let args = arg_lists.entry(&kernel.args).or_insert_with(|| {
@@ -38,7 +39,27 @@ pub(super) fn expand(record: &Record, runtime: &Path) -> TokenStream {
             tokens.extend(quote!(static #name: &[#runtime::Arg] = &[#(#args),*];));
             name
         });
-        tokens.extend(kernel_static(record, kernel, args, runtime));
+        let code = match only_entry(kernel) {
+            Some(entry) => {
+                let count = object_lists.len();
+                let objects: Vec<_> = kernel.code.iter().map(|code| code.object).collect();
+                let objects = object_lists.entry(objects).or_insert_with_key(|objects| {
+                    let (name, length) = (format_ident!("__KERNEL_OBJECTS_{count}"), objects.len());
+                    let objects = objects.iter().copied().map(object_name);
+                    tokens.extend(
+                        quote!(static #name: &[&#private::Object; #length] = &[#(&#objects),*];),
+                    );
+                    name
+                });
+                let entry = entry_row(entry, &private);
+                quote!(&#private::code_in_each(#objects, #entry))
+            }
+            None => {
+                let rows = kernel.code.iter().map(|code| code_row(code, &private));
+                quote!(&[#(#rows),*])
+            }
+        };
+        tokens.extend(kernel_static(record, kernel, args, &code, runtime));
     }
 
     let rows = record.kernels.iter().map(row_name);
@@ -79,20 +100,38 @@ fn object_static(
     }
 }
 
-fn kernel_static(record: &Record, kernel: &Kernel, args: &Ident, runtime: &Path) -> TokenStream {
+/// The kernel's entry, if it is the same in every object and has no phases.
+fn only_entry(kernel: &Kernel) -> Option<&Entry> {
+    let first = &kernel.code.first()?.entry;
+    kernel.code.iter().all(|code| code.entry == *first && code.phases.is_empty()).then_some(first)
+}
+
+fn kernel_static(
+    record: &Record,
+    kernel: &Kernel,
+    args: &Ident,
+    code: &TokenStream,
+    runtime: &Path,
+) -> TokenStream {
     let private = &quote!(#runtime::__private);
-    let Kernel { name, family, phases, optional_phases, .. } = kernel;
+    let Kernel { name, family, phases, optional_phases, originals, .. } = kernel;
     let (row, signature, doc) = (row_name(kernel), identifier(name), docs::row(record, kernel));
-    let code = kernel.code.iter().map(|code| code_row(code, private));
-    let originals = kernel.originals.iter().map(|original| original_row(original, private));
-    quote! {
-        #[doc = #doc]
-        pub static #row: #runtime::Kernel<#signature> = unsafe {
+    let is_plain =
+        !family && phases.is_empty() && optional_phases.is_empty() && originals.is_empty();
+    let value = if is_plain {
+        quote!(#private::plain_kernel(#name, #args, #code))
+    } else {
+        let originals = originals.iter().map(|original| original_row(original, private));
+        quote! {
             #private::kernel(
-                #name, #family, #args, &[#(#code),*],
+                #name, #family, #args, #code,
                 &[#(#phases),*], &[#(#optional_phases),*], &[#(#originals),*],
             )
-        };
+        }
+    };
+    quote! {
+        #[doc = #doc]
+        pub static #row: #runtime::Kernel<#signature> = unsafe { #value };
     }
 }
 
@@ -102,14 +141,15 @@ fn arg_row(arg: &Arg, private: &TokenStream) -> TokenStream {
     quote!(#private::arg(#name, #offset, #size, #pointer, #skipped))
 }
 
+fn entry_row(entry: &Entry, private: &TokenStream) -> TokenStream {
+    let Entry { symbol, kernarg_size, lds_size, max_block_size, required_block } = entry;
+    let block = option(required_block.map(|[x, y, z]| quote!([#x, #y, #z])));
+    quote!(#private::entry(#symbol, #kernarg_size, #lds_size, #max_block_size, #block))
+}
+
 fn code_row(code: &Code, private: &TokenStream) -> TokenStream {
-    let entry = |entry: &Entry| {
-        let Entry { symbol, kernarg_size, lds_size, max_block_size, required_block } = entry;
-        let block = option(required_block.map(|[x, y, z]| quote!([#x, #y, #z])));
-        quote!(#private::entry(#symbol, #kernarg_size, #lds_size, #max_block_size, #block))
-    };
-    let (object, main, phases) =
-        (object_name(code.object), entry(&code.entry), code.phases.iter().map(entry));
+    let (object, main) = (object_name(code.object), entry_row(&code.entry, private));
+    let phases = code.phases.iter().map(|phase| entry_row(phase, private));
     quote!(#private::code(&#object, #main, &[#(#phases),*]))
 }
 

@@ -37,7 +37,9 @@ pub fn run(size: Size) -> Vec<Line> {
     peer.write("build.rs", "fn main() {}");
     peer.write("src/main.rs", r#"fn main() { print!("1"); }"#);
 
-    let (our_target, peer_target) = (user_crate::target_folder(), peer.root().join("target"));
+    // A smoke run leaves what it built to the rows that follow.
+    let our_target = size.pick(ours.root().join("target"), user_crate::target_folder());
+    let peer_target = peer.root().join("target");
     let costs = measure::by_turns(
         size.rounds(3),
         || build_cold(&ours, &our_target),

@@ -26,7 +26,8 @@ pub fn run(size: Size) -> Vec<Line> {
         assert_eq!(stdout_of(&mut cargo(&["run"])), kernels.to_string());
         (cost, ())
     };
-    let costs = measure::by_turns(size.rounds(3), || build(&large, many), || build(&small, few));
+    // One round, as it takes minutes.
+    let costs = measure::by_turns(1, || build(&large, many), || build(&small, few));
     let work = format!("audit and compile, {many} kernels / {few}");
     vec![
         Line::new(work, Unit::CpuSeconds, costs.map(|cost| cost.cpu), Goal::AtMost(12.0)),
