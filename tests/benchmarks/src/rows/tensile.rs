@@ -31,7 +31,7 @@ pub fn run(size: Size) -> Vec<Line> {
     };
     // Brings the files into the page cache for both sides.
     ours();
-    // The peer takes over a minute.
+    // The peer takes about a minute.
     let [ours, peer] = measure::by_turns(1, ours, || llvm(&folder));
     let walls = [ours.wall, peer.wall];
     vec![
