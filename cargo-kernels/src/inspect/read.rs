@@ -81,7 +81,7 @@ fn read_container(
     filter: &Filter,
 ) -> Result<(report::Container, Vec<report::CodeObject>)> {
     let unpacked = container.unpack()?;
-    let objects = Vec::from_iter(unpacked.objects()).into_par_iter().map(|bytes| {
+    let objects = unpacked.objects().map(|bytes| {
         let object = CodeObject::parse(bytes).map_err(|error| container.locate(error))?;
         let kernels = object.kernels.iter().filter(|kernel| filter.lists(kernel.name));
         let globals = object.globals.iter();
@@ -98,7 +98,6 @@ fn read_container(
                 .collect(),
         })
     });
-    let objects: Vec<_> = objects.collect();
     let (kind, compression) = match container.kind {
         Kind::Object => (report::BARE, None),
         Kind::Bundle => ("bundle", None),
@@ -107,7 +106,7 @@ fn read_container(
     let (offset, size) = (container.offset, container.bytes.len());
     let other_entries = unpacked.other_entries().to_vec();
     let container = report::Container { kind, offset, size, compression, other_entries };
-    Ok((container, objects.into_iter().collect::<Result<_>>()?))
+    Ok((container, objects.collect::<Result<_>>()?))
 }
 
 fn read_ptx(fatbin: usize, entry: &PtxEntry<'_>, filter: &Filter) -> Result<report::PtxModule> {
