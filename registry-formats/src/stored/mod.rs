@@ -1,6 +1,6 @@
 //! Values as the lock, the record and the compiler cache keep them.
 //!
-//! This does serde's job, because serde would be a quarter of every user's cold build.
+//! This does serde's job, because serde would be the largest part of every user's cold build.
 
 mod compact;
 
