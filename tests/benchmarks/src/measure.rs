@@ -66,7 +66,8 @@ pub fn act_as_stopwatch(args: &[String]) -> ExitCode {
     let times = [usage.ru_utime, usage.ru_stime];
     let cpu: f64 = times.iter().map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6).sum();
     println!("[{wall}, {cpu}, {}]", usage.ru_maxrss * 1024);
-    if status.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    assert!(status.success(), "{status}: {}", fs::read_to_string(printed).unwrap());
+    ExitCode::SUCCESS
 }
 
 /// Runs `work` in this process, on one thread as far as the cost goes.

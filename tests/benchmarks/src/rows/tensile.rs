@@ -20,7 +20,7 @@ pub fn run(size: Size) -> Vec<Line> {
     let small = small_library();
     let (id, folder) = match size {
         Size::Full => ("T1", corpus("T1")),
-        Size::Smoke => ("of one kernel", small.path().to_owned()),
+        Size::Smoke => ("of two kernels", small.path().to_owned()),
     };
     let mut tensile = Command::new(cargo_kernels());
     tensile.args(["tensile", "--format", "json"]).arg(&folder);
@@ -74,13 +74,20 @@ fn unbundle(bundle: &Path, object: &Path) -> Cost {
 
 fn small_library() -> TempDir {
     let solution = Value::map([("name", "gemm".into()), ("index", 0_u32.into())]);
-    let tree = Value::map([("type", "Single".into()), ("index", 0_u32.into())]);
+    let node = |kind: &str, value| Value::map([("type", kind.into()), ("value", value)]);
+    let row = Value::map([
+        ("predicate", node("AMDGPU", node("Processor", "gfx1100".into()))),
+        ("library", Value::map([("type", "Single".into()), ("index", 0_u32.into())])),
+    ]);
+    let tree = Value::map([("type", "Hardware".into()), ("rows", Value::array([row]))]);
     let index = Value::map([("solutions", Value::array([solution])), ("library", tree)]);
-    let object = CodeObject::new("gfx1100").kernel(Kernel::new("gemm").pointer()).build();
+    let [object, helpers] = ["gemm", "helper"]
+        .map(|name| CodeObject::new("gfx1100").kernel(Kernel::new(name).pointer()).build());
     let object = compressed_bundle(&bundle(&[("gfx1100", &object)]), 2, Compression::Zstd);
 
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("TensileLibrary.dat"), index.encode()).unwrap();
     fs::write(folder.path().join("TensileLibrary_gfx1100.co"), object).unwrap();
+    fs::write(folder.path().join("Kernels.so-000-gfx1100.hsaco"), helpers).unwrap();
     folder
 }
