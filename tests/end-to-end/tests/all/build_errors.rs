@@ -111,3 +111,23 @@ fn no_build_script() {
     let stderr = String::from_utf8(run(&mut package.cargo("check")).stderr).unwrap();
     assert!(stderr.contains("fn main() { registry_build::audit(); }"), "{stderr}");
 }
+
+#[test]
+fn a_struct_of_the_wrong_size_with_no_dwarf() {
+    let package =
+        Package::new(OBJECTS, r#"big = { args = ["out: *mut f32", "params: Params", "n: u32"] }"#);
+    package.object("gfx1100", [Kernel::new("big").pointer().value(200).value(4)]);
+    package.accept();
+    let program = "#[derive(registry_runtime::KernelArg)] #[repr(C)] pub struct Params([u64; 24]);
+        registry_runtime::kernel_registry!();
+        fn main() {}";
+    package.write("src/main.rs", program);
+    let stderr = String::from_utf8(run(&mut package.cargo("check")).stderr).unwrap();
+    assert!(
+        ["[arg-size]", "`big`", "192", "200"].iter().all(|part| stderr.contains(part)),
+        "{stderr}"
+    );
+
+    package.write("src/main.rs", program.replace("24", "25"));
+    stdout_of(&mut package.cargo("check"));
+}

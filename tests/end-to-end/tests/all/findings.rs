@@ -132,3 +132,15 @@ fn a_name_from_a_binary_cannot_act_on_the_terminal() {
     package.object("gfx90a", [Kernel::new("\u{1b}[2Jother\r")]);
     assert!(!package.refusal().contains(['\u{1b}', '\r']));
 }
+
+#[test]
+fn hidden_arguments_may_be_all_few_or_none_on_different_targets() {
+    let package = Package::new(OBJECTS, r#"k = { args = ["p: *mut f32"] }"#);
+    let kernel = || Kernel::new("k").pointer();
+    package.object("gfx1100", [kernel().hidden_block()]);
+    package.object("gfx90a", [kernel().arg(Arg::new(8, 8, "hidden_global_offset_x"))]);
+    package.object("gfx942", [kernel()]);
+    let report = package.accept();
+    let code = report.details().record.kernels[0].code.iter();
+    assert_eq!(Vec::from_iter(code.map(|code| code.entry.kernarg_size)), [264, 16, 8]);
+}
