@@ -25,6 +25,8 @@ use proc_macro::TokenStream;
 /// | `saxpy::args(…)` | packs its arguments, with no device |
 /// | a struct for each of the manifest's `structs` | generated from DWARF |
 ///
+/// `saxpy` is also a type: the signature, which kernels with equal arguments share.
+///
 /// If `registry-runtime` goes by another name, pass `crate = path`.
 #[proc_macro]
 pub fn kernel_registry(input: TokenStream) -> TokenStream {

@@ -32,7 +32,7 @@ pub(super) fn signature(kernel: &Kernel) -> String {
 }
 
 pub(super) fn args(kernel: &Kernel) -> String {
-    let mut doc = format!("Packs the arguments of `{}`.", kernel.name);
+    let mut doc = String::from("Packs the arguments of a kernel with this signature.");
     let mut passed = kernel.args.iter().filter_map(|arg| Some((arg, arg.ty.as_ref()?))).peekable();
     if passed.peek().is_some() {
         doc += "\n\n| Argument | Offset | Size |\n|---|---|---|";

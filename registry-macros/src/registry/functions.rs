@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use proc_macro2::{Ident, Literal, Span, TokenStream};
-use quote::{format_ident, quote};
+use quote::quote;
 use registry_formats::declaration::{ArgType, Factor, Product};
 use registry_formats::record::{Arg, Kernel, SafeLaunch, snake_case};
 use syn::{Error, Path, Result};
@@ -32,57 +32,41 @@ enum Form<'a> {
 }
 
 pub(super) fn expand(kernels: &[Kernel], runtime: &Path) -> Result<TokenStream> {
-    let mut users = HashMap::<_, usize>::new();
-    for kernel in kernels {
-        *users.entry(&kernel.args).or_default() += 1;
-    }
-    // Kernels with equal arguments share one function that packs them, which rustc checks once.
-    let (mut tokens, mut shared) = (TokenStream::new(), HashMap::new());
+    // Kernels with equal arguments share one signature, which rustc then checks once.
+    let (mut tokens, mut signatures) = (TokenStream::new(), HashMap::new());
     for kernel in kernels {
         let parameters = parameters(kernel, runtime)?;
-        let end = kernel.args.iter().map(|arg| u64::from(arg.offset) + u64::from(arg.size)).max();
-        let size = Literal::u64_unsuffixed(end.unwrap_or(0));
-        let inputs = parameters.iter().map(|parameter| parameter.declare(runtime, quote!(+ 'a)));
-        let (inputs, attributes) = (quote!(#(#inputs),*), attributes(&parameters));
-
-        let body = if users[&kernel.args] == 1 {
-            packing(&parameters, runtime)
-        } else {
-            let count = shared.len();
-            let pack = shared.entry(&kernel.args).or_insert_with(|| {
-                let (pack, body) =
-                    (format_ident!("__kernel_pack_{count}"), packing(&parameters, runtime));
-                tokens.extend(quote! {
-                    #attributes
-                    fn #pack<'a, __K>(#inputs) -> #runtime::Args<'a, __K, #size> { #body }
-                });
-                pack
-            });
-            let names = parameters.iter().map(|parameter| &parameter.name);
-            quote!(#pack(#(#names),*))
-        };
-        let launch_function = match &kernel.launch {
+        let (name, doc) = (identifier(&kernel.name), docs::signature(kernel));
+        tokens.extend(quote!(#[doc = #doc] #[allow(non_camel_case_types)]));
+        tokens.extend(match signatures.get(&kernel.args) {
+            Some(first) => quote!(pub type #name = #first;),
+            None => signature(kernel, &parameters, runtime),
+        });
+        signatures.entry(&kernel.args).or_insert(name);
+        tokens.extend(match &kernel.launch {
             _ if !kernel.launches_directly => TokenStream::new(),
             Some(launch) => safe_function(kernel, launch, &parameters, runtime),
             None => unsafe_function(kernel, &parameters, runtime),
-        };
-        let signature = identifier(&kernel.name);
-        let (type_doc, args_doc) = (docs::signature(kernel), docs::args(kernel));
-        tokens.extend(quote! {
-            #[doc = #type_doc]
-            #[allow(non_camel_case_types)]
-            pub enum #signature {}
-
-            impl #signature {
-                #[doc = #args_doc]
-                #attributes
-                pub fn args<'a>(#inputs) -> #runtime::Args<'a, #signature, #size> { #body }
-            }
-
-            #launch_function
         });
     }
     Ok(tokens)
+}
+
+fn signature(kernel: &Kernel, parameters: &[Parameter<'_>], runtime: &Path) -> TokenStream {
+    let (name, doc) = (identifier(&kernel.name), docs::args(kernel));
+    let end = kernel.args.iter().map(|arg| u64::from(arg.offset) + u64::from(arg.size)).max();
+    let size = Literal::u64_unsuffixed(end.unwrap_or(0));
+    let inputs = parameters.iter().map(|parameter| parameter.declare(runtime, quote!(+ 'a)));
+    let (attributes, body) = (attributes(parameters), packing(parameters, runtime));
+    quote! {
+        pub enum #name {}
+
+        impl #name {
+            #[doc = #doc]
+            #attributes
+            pub fn args<'a>(#(#inputs),*) -> #runtime::Args<'a, #name, #size> { #body }
+        }
+    }
 }
 
 /// The statements that turn `parameters` into `Args`.

@@ -9,6 +9,7 @@ const KERNELS: &str = r#"
 type = { symbol = "saxpy", args = ["self: u32", "N: f32", "stream: *const c_void", "fn: *mut [f32; 2]"] }
 GEMM = { symbol = "saxpy" }
 nothing = {}
+same = { symbol = "saxpy" }
 gap = { args = ["flag: bool", "table: *const *mut f32", "pair: [*mut u8; 2]"] }
 odd = { symbols = ["odd*"] }
 
@@ -67,6 +68,8 @@ fn main() -> registry_runtime::Result<()> {
         kernels::r#type(&stream, one, 1, 2.0, &x, DevicePtr::<[f32; 2]>::null())?;
         kernels::GEMM(&stream, one, 1, 2, &mut y, DevicePtr::<u8>::null())?;
         kernels::nothing(&stream, one)?;
+        let shared = kernels::same::args(1, 2, &mut y, DevicePtr::<u8>::null());
+        kernels::SAME.load(&device)?.launch(&stream, one, &shared)?;
     }
     kernels::safeAdd(&stream, 3, 2.0, &x, &mut y)?;
     assert!(kernels::safeAdd(&stream, 4, 2.0, &x, &mut y).is_err());
@@ -96,9 +99,10 @@ fn awkward_names_give_documented_code_with_no_lint() {
     let expected = r#"type [1, 1, 1] [1, 1, 1] 0
 GEMM [1, 1, 1] [1, 1, 1] 0
 nothing [1, 1, 1] [1, 1, 1] 0
+same [1, 1, 1] [1, 1, 1] 0
 safeAdd [1, 2, 1] [64, 1, 1] 16
 [(0, 1), (16, 2), (32, 3), (40, 4)]
-["GEMM", "gap", "nothing", "odd", "safeAdd", "type"]
+["GEMM", "gap", "nothing", "odd", "safeAdd", "same", "type"]
 ["odd`\"\n```\n[x] <y>"] 280
 "#;
     assert_eq!(stdout_of(&mut package.cargo("run")), expected);
