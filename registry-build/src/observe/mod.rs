@@ -8,6 +8,7 @@ mod release;
 mod search;
 mod sources;
 mod types;
+mod unresolved;
 
 use crate::context::{Context, Purpose};
 use crate::finding::Finding;

@@ -144,3 +144,13 @@ fn hidden_arguments_may_be_all_few_or_none_on_different_targets() {
     let code = report.details().record.kernels[0].code.iter();
     assert_eq!(Vec::from_iter(code.map(|code| code.entry.kernarg_size)), [264, 16, 8]);
 }
+
+#[test]
+fn every_missing_symbol_is_reported_but_only_the_first_are_searched_for() {
+    let kernels: String = (0..500).map(|index| format!("saxpy{index} = {{}}\n")).collect();
+    let package = Package::new(OBJECTS, &kernels);
+    package.object("gfx1100", [saxpy()]);
+    let refusal = package.refusal();
+    assert_eq!(refusal.matches("error[missing-symbol]").count(), 500);
+    assert_eq!(refusal.matches("found: saxpy\n").count(), 20);
+}
