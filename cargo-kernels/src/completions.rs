@@ -18,7 +18,12 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Outcome, Failure> {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "cargo-kernels", &mut script);
+    clap_complete::generate(
+        args.shell,
+        &mut Cli::command(),
+        "cargo-kernels",
+        &mut script,
+    );
     output::print_plain(&script)?;
     Ok(Outcome::Fine)
 }

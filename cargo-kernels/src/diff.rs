@@ -49,14 +49,23 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
     let ((old_kind, old), (new_kind, new)) = (old?, new?);
     if old_kind != new_kind {
         let fix = "`cargo kernels audit` holds a lock against its binaries";
-        return Err(Failure::new(format_args!("one file is a lock and the other a binary; {fix}")));
+        return Err(Failure::new(format_args!(
+            "one file is a lock and the other a binary; {fix}"
+        )));
     }
     let changes = old.changes_to(&new);
     if args.format == Format::Json {
-        output::print_json(&Json { version: 1, changes: changes::rows(&changes) })?;
+        output::print_json(&Json {
+            version: 1,
+            changes: changes::rows(&changes),
+        })?;
     } else {
         let changed: BTreeSet<&String> = changes.iter().map(|change| &change.name).collect();
-        let same = new.kernels.keys().filter(|name| !changed.contains(name)).count();
+        let same = new
+            .kernels
+            .keys()
+            .filter(|name| !changed.contains(name))
+            .count();
         output::print(&format!(
             "{}{} the same\n",
             changes::text(&changes),
@@ -69,7 +78,9 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
 fn read(path: &Path) -> Result<(Kind, Summary), Failure> {
     let bytes = files::open(path)?;
     let mut kernels = Kernels::default();
-    kernels.read(&bytes).map_err(|error| Failure::at(path, error))?;
+    kernels
+        .read(&bytes)
+        .map_err(|error| Failure::at(path, error))?;
     if kernels.containers > 0 {
         return Ok((Kind::Binary, kernels.into_summary()));
     }
@@ -107,9 +118,18 @@ impl Kernels {
             for entry in fatbin.ptx_entries() {
                 let text = entry.decode()?;
                 for kernel in ptx::kernels(&text).map_err(|error| entry.locate(error))? {
-                    let args =
-                        layout(kernel.params.iter().map(|p| format!("{}:{}", p.offset, p.size)));
-                    self.add(&kernel.name, args, format!("sm_{}", entry.sm), kernel.text(&text));
+                    let args = layout(
+                        kernel
+                            .params
+                            .iter()
+                            .map(|p| format!("{}:{}", p.offset, p.size)),
+                    );
+                    self.add(
+                        &kernel.name,
+                        args,
+                        format!("sm_{}", entry.sm),
+                        kernel.text(&text),
+                    );
                 }
             }
         }
@@ -123,10 +143,19 @@ impl Kernels {
         for kernel in &object.kernels {
             let args = kernel.explicit_args();
             let args = layout(args.map(|a| {
-                format!("{}:{}{}", a.offset, a.size, if a.is_pointer() { "*" } else { "" })
+                format!(
+                    "{}:{}{}",
+                    a.offset,
+                    a.size,
+                    if a.is_pointer() { "*" } else { "" }
+                )
             }));
             // Assembly may give its function no size.
-            let code = if kernel.code.is_empty() { bytes } else { kernel.code };
+            let code = if kernel.code.is_empty() {
+                bytes
+            } else {
+                kernel.code
+            };
             self.add(kernel.name, args, object.target.to_string(), code)
                 .evidence
                 .extend(types.evidence(kernel)?);
@@ -137,20 +166,37 @@ impl Kernels {
     fn add(&mut self, name: &str, layout: String, target: String, code: &[u8]) -> &mut Instances {
         let instances = self.by_name.entry(name.to_owned()).or_default();
         instances.layouts.insert(layout);
-        instances.digests_by_target.entry(target).or_default().insert(hex(&sha256(code)));
+        instances
+            .digests_by_target
+            .entry(target)
+            .or_default()
+            .insert(hex(&sha256(code)));
         instances
     }
 
     fn into_summary(self) -> Summary {
         let join = |set: BTreeSet<String>| Vec::from_iter(set).join(" or ");
         let kernels = self.by_name.into_iter().map(
-            |(name, Instances { layouts, evidence, digests_by_target })| {
+            |(
+                name,
+                Instances {
+                    layouts,
+                    evidence,
+                    digests_by_target,
+                },
+            )| {
                 let code = digests_by_target
                     .into_iter()
                     .map(|(target, digests)| (target, format!("SHA-256 {}", join(digests))));
-                (name, KernelSummary::new(join(layouts), &evidence, code.collect()))
+                (
+                    name,
+                    KernelSummary::new(join(layouts), &evidence, code.collect()),
+                )
             },
         );
-        Summary { kernels: kernels.collect(), ..Summary::default() }
+        Summary {
+            kernels: kernels.collect(),
+            ..Summary::default()
+        }
     }
 }

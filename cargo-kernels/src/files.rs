@@ -72,5 +72,8 @@ pub fn walk(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
 }
 
 fn unreadable(path: &Path, error: &io::Error) -> Failure {
-    Failure::at(path, format_args!("cannot be read: {error}; check the path"))
+    Failure::at(
+        path,
+        format_args!("cannot be read: {error}; check the path"),
+    )
 }

@@ -54,21 +54,32 @@ impl Selection {
     pub fn packages(&self) -> Result<Vec<Package>, Failure> {
         let manifest = match &self.manifest_path {
             Some(path) => path.clone(),
-            None => {
-                cargo(&["locate-project", "--message-format", "plain"], None)?.trim_end().into()
-            }
+            None => cargo(&["locate-project", "--message-format", "plain"], None)?
+                .trim_end()
+                .into(),
         };
-        let json = cargo(&["metadata", "--no-deps", "--format-version", "1"], Some(&manifest))?;
-        let Workspace { mut packages, target_directory } = serde_json::from_str(&json)
+        let json = cargo(
+            &["metadata", "--no-deps", "--format-version", "1"],
+            Some(&manifest),
+        )?;
+        let Workspace {
+            mut packages,
+            target_directory,
+        } = serde_json::from_str(&json)
             .map_err(|error| Failure::new(format_args!("cannot read `cargo metadata`: {error}")))?;
         for package in &mut packages {
             package.target_folder.clone_from(&target_directory);
         }
 
-        if let Some(unknown) =
-            self.package.iter().find(|name| packages.iter().all(|p| p.name != **name))
+        if let Some(unknown) = self
+            .package
+            .iter()
+            .find(|name| packages.iter().all(|p| p.name != **name))
         {
-            let names: Vec<&str> = packages.iter().map(|package| package.name.as_str()).collect();
+            let names: Vec<&str> = packages
+                .iter()
+                .map(|package| package.name.as_str())
+                .collect();
             return Err(Failure::new(format_args!(
                 "no package is named `{unknown}`; there are: {}",
                 names.join(", ")
@@ -105,12 +116,16 @@ impl Package {
     }
 
     pub fn can_be_published(&self) -> bool {
-        self.publish.as_ref().is_none_or(|registries| !registries.is_empty())
+        self.publish
+            .as_ref()
+            .is_none_or(|registries| !registries.is_empty())
     }
 
     /// Its audit, with compiled sources cached beside Cargo's own output.
     pub fn audit(&self, purpose: Purpose) -> Audit {
-        Audit::new(self.root()).work_dir(self.work_folder()).purpose(purpose)
+        Audit::new(self.root())
+            .work_dir(self.work_folder())
+            .purpose(purpose)
     }
 
     fn work_folder(&self) -> PathBuf {
@@ -121,9 +136,13 @@ impl Package {
     pub fn wait_for_turn(&self) -> Result<File, Failure> {
         let path = self.work_folder().join("turn");
         let file = fs::create_dir_all(self.work_folder()).and_then(|()| File::create(&path));
-        file.and_then(|file| file.lock().map(|()| file)).map_err(|error| {
-            Failure::at(&path, format_args!("cannot be locked: {error}; check its folder"))
-        })
+        file.and_then(|file| file.lock().map(|()| file))
+            .map_err(|error| {
+                Failure::at(
+                    &path,
+                    format_args!("cannot be locked: {error}; check its folder"),
+                )
+            })
     }
 
     /// The files that `cargo package` would include.
@@ -148,7 +167,9 @@ fn cargo(args: &[&str], manifest: Option<&Path>) -> Result<String, Failure> {
         command.arg("--manifest-path").arg(manifest);
     }
     let output = command.output().map_err(|error| {
-        Failure::new(format_args!("cannot run `cargo`: {error}; this command needs it on PATH"))
+        Failure::new(format_args!(
+            "cannot run `cargo`: {error}; this command needs it on PATH"
+        ))
     })?;
     if !output.status.success() {
         let message = String::from_utf8_lossy(&output.stderr);

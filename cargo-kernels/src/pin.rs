@@ -55,7 +55,11 @@ struct Json<'a> {
 }
 
 pub fn accept(args: Accept) -> Result<Outcome, Failure> {
-    pin(&args.selection, Purpose::Accept { prune: args.prune }, args.format)
+    pin(
+        &args.selection,
+        Purpose::Accept { prune: args.prune },
+        args.format,
+    )
 }
 
 pub fn build(args: Build) -> Result<Outcome, Failure> {
@@ -89,7 +93,9 @@ pub fn print(package: &Package, report: &Report) -> Result<(), Failure> {
     findings::eprint(report);
     if !report.passed() {
         let errors = findings::error_count(report);
-        output::eprint(&format!("{BAD}error{BAD:#}: {name} has {errors}; nothing was written\n"));
+        output::eprint(&format!(
+            "{BAD}error{BAD:#}: {name} has {errors}; nothing was written\n"
+        ));
         return Ok(());
     }
     let mut text = changes::text(&details.changes);
@@ -97,7 +103,10 @@ pub fn print(package: &Package, report: &Report) -> Result<(), Failure> {
         text += &format!("kept {}\n", output::path(path));
     }
     for path in &details.written {
-        text += &format!("{GOOD}wrote{GOOD:#} {} of {name}\n", output::path(path.as_ref()));
+        text += &format!(
+            "{GOOD}wrote{GOOD:#} {} of {name}\n",
+            output::path(path.as_ref())
+        );
     }
     if details.written.is_empty() {
         text += &format!("{name} has nothing new to pin\n");

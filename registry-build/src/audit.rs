@@ -38,19 +38,35 @@ impl Audit {
     /// whole, and changes nothing.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
         let (root, purpose) = (folder.into(), Purpose::Audit);
-        Self { root, purpose, work_dir: None, manifest_text: None, packaged: None }
+        Self {
+            root,
+            purpose,
+            work_dir: None,
+            manifest_text: None,
+            packaged: None,
+        }
     }
 
     /// The audit of a build script, which leaves in `OUT_DIR` what `kernel_registry!` needs.
     pub fn from_env() -> Result<Self, Error> {
         let folder = |variable| {
-            let unset =
-                || Error::new(format!("{variable} is not set"), "call this from `build.rs`");
+            let unset = || {
+                Error::new(
+                    format!("{variable} is not set"),
+                    "call this from `build.rs`",
+                )
+            };
             env::var_os(variable).map(PathBuf::from).ok_or_else(unset)
         };
-        let purpose = if env::var_os("DOCS_RS").is_some() { Purpose::Docs } else { Purpose::Build };
+        let purpose = if env::var_os("DOCS_RS").is_some() {
+            Purpose::Docs
+        } else {
+            Purpose::Build
+        };
         let work_dir = folder("OUT_DIR")?.join("kernel-registry");
-        Ok(Self::new(folder("CARGO_MANIFEST_DIR")?).work_dir(work_dir).purpose(purpose))
+        Ok(Self::new(folder("CARGO_MANIFEST_DIR")?)
+            .work_dir(work_dir)
+            .purpose(purpose))
     }
 
     #[doc(hidden)]
@@ -61,19 +77,28 @@ impl Audit {
     /// Where compiled sources are cached, in place of a temporary folder.
     #[doc(hidden)]
     pub fn work_dir(self, folder: impl Into<PathBuf>) -> Self {
-        Self { work_dir: Some(folder.into()), ..self }
+        Self {
+            work_dir: Some(folder.into()),
+            ..self
+        }
     }
 
     /// Audits `text` in place of `Cargo.toml`, so that an edit can be tried before it is saved.
     #[doc(hidden)]
     pub fn manifest_text(self, text: String) -> Self {
-        Self { manifest_text: Some(text), ..self }
+        Self {
+            manifest_text: Some(text),
+            ..self
+        }
     }
 
     /// Also reports each file that a build needs and that is not among `files`.
     #[doc(hidden)]
     pub fn packaged(self, files: BTreeSet<String>, severity: Severity) -> Self {
-        Self { packaged: Some((files, severity)), ..self }
+        Self {
+            packaged: Some((files, severity)),
+            ..self
+        }
     }
 
     #[doc(hidden)]
@@ -89,14 +114,23 @@ impl Audit {
         files.variables.insert("DOCS_RS".to_owned());
 
         let in_manifest = |Error { cause, fix }| {
-            Error::new(format!("{}: {cause}", self.root.join("Cargo.toml").display()), fix)
+            Error::new(
+                format!("{}: {cause}", self.root.join("Cargo.toml").display()),
+                fix,
+            )
         };
         let unreadable =
             |error: io::Error| Error::new(error.to_string(), "name the folder of a package");
-        let text = self.manifest_text.clone().map_or_else(|| files.read_text("Cargo.toml"), Ok);
+        let text = self
+            .manifest_text
+            .clone()
+            .map_or_else(|| files.read_text("Cargo.toml"), Ok);
         let text = text.map_err(unreadable).map_err(in_manifest)?;
 
-        let mut report = Report { findings: Vec::new(), details: Details::default() };
+        let mut report = Report {
+            findings: Vec::new(),
+            details: Details::default(),
+        };
         let mut findings = Vec::new();
         if let Some(manifest) = manifest::read(&text, &mut findings).map_err(in_manifest)? {
             match read_lock(&manifest, &mut files) {
@@ -119,16 +153,31 @@ impl Audit {
         let lock_is_missing = manifest.lock && pinned.is_none();
         let pinned = &pinned.unwrap_or_default();
         let (purpose, findings, passed) = (self.purpose, Vec::new(), Vec::new());
-        let mut cx = Context { manifest, pinned, purpose, work_dir, files, findings, passed };
+        let mut cx = Context {
+            manifest,
+            pinned,
+            purpose,
+            work_dir,
+            files,
+            findings,
+            passed,
+        };
 
         let observed = observe::observe(&mut cx);
         // After a failure to read, what is missing from the facts would look like a change.
         let facts_are_whole = !cx.has_errors();
         let (record, verdicts) = check::check(&mut cx, &observed.facts);
-        let mut details = Details { record, verdicts, ..Details::default() };
+        let mut details = Details {
+            record,
+            verdicts,
+            ..Details::default()
+        };
 
         if manifest.is_partial {
-            return Ok(Report { findings: cx.findings, details });
+            return Ok(Report {
+                findings: cx.findings,
+                details,
+            });
         }
         if manifest.lock && facts_are_whole {
             details.changes = Summary::of(pinned).changes_to(&Summary::of(&observed.facts));
@@ -149,10 +198,25 @@ impl Audit {
             details.record_path = handover::write(&mut cx, &observed, &mut details.record)?;
         }
 
-        let Files { watched, variables, required, .. } = cx.files;
+        let Files {
+            watched,
+            variables,
+            required,
+            ..
+        } = cx.files;
         let (passed, intermediates) = (cx.passed, observed.compiled.intermediates);
-        let details = Details { passed, required, watched, variables, intermediates, ..details };
-        Ok(Report { findings: cx.findings, details })
+        let details = Details {
+            passed,
+            required,
+            watched,
+            variables,
+            intermediates,
+            ..details
+        };
+        Ok(Report {
+            findings: cx.findings,
+            details,
+        })
     }
 }
 
@@ -164,20 +228,29 @@ fn read_lock(manifest: &Manifest, files: &mut Files) -> Result<Option<Lock>, Box
     let lock = match files.read_text(lock::FILE_NAME) {
         Ok(text) => Lock::parse(&text),
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-        Err(error) => Err(Error::new(error.to_string(), "make it readable, and save it as UTF-8")),
+        Err(error) => Err(Error::new(
+            error.to_string(),
+            "make it readable, and save it as UTF-8",
+        )),
     };
     lock.map(Some).map_err(|Error { cause, fix }| {
-        let finding = Finding::new("invalid-lock", &manifest.span, "kernels.lock cannot be read");
+        let finding = Finding::new(
+            "invalid-lock",
+            &manifest.span,
+            "kernels.lock cannot be read",
+        );
         Box::new(finding.found(cause).fix(fix))
     })
 }
 
 /// Writes the prebuilt objects, then the lock, so that an interruption leaves a build that fails.
 fn write_pins(cx: &Context<'_>, observed: &Observed) -> Result<Vec<String>, Error> {
-    let lock = cx
-        .manifest
-        .lock
-        .then(|| (lock::FILE_NAME.to_owned(), observed.facts.to_text().into_bytes()));
+    let lock = cx.manifest.lock.then(|| {
+        (
+            lock::FILE_NAME.to_owned(),
+            observed.facts.to_text().into_bytes(),
+        )
+    });
     let mut written = Vec::new();
     for (path, bytes) in observed.compiled.prebuilt_files.iter().chain(&lock) {
         let on_disk = cx.files.path(path);

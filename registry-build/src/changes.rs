@@ -82,9 +82,12 @@ impl Summary {
             let label = |release: &crate::lock::Release| {
                 format!("{}, SHA-256 {}", release.file, release.sha256)
             };
-            summary
-                .releases
-                .extend(library.releases.iter().map(|release| (name.clone(), label(release))));
+            summary.releases.extend(
+                library
+                    .releases
+                    .iter()
+                    .map(|release| (name.clone(), label(release))),
+            );
         }
         summary
     }
@@ -107,14 +110,26 @@ impl Summary {
                 (None, _) => (ChangeKind::KernelAdded, new),
             };
             let (old, new, target) = (old.map(layout), new.map(layout), present.and_then(targets));
-            changes.push(Change { kind, name: name.clone(), target, old, new });
+            changes.push(Change {
+                kind,
+                name: name.clone(),
+                target,
+                old,
+                new,
+            });
         }
         for (name, label) in self.releases.symmetric_difference(&new.releases) {
             let (kind, old, new) = match self.releases.contains(&(name.clone(), label.clone())) {
                 true => (ChangeKind::ReleaseRemoved, Some(label.clone()), None),
                 false => (ChangeKind::ReleaseAdded, None, Some(label.clone())),
             };
-            changes.push(Change { kind, name: name.clone(), target: None, old, new });
+            changes.push(Change {
+                kind,
+                name: name.clone(),
+                target: None,
+                old,
+                new,
+            });
         }
         changes
     }
@@ -123,15 +138,29 @@ impl Summary {
 /// `evidence` as lines, of which a change then shows only those that differ.
 fn statements(evidence: &Evidence) -> Vec<String> {
     let args: Vec<String> = evidence.args.iter().map(ToString::to_string).collect();
-    let mut lines = vec![format!("({}), by its {}", args.join(", "), evidence.source.label())];
+    let mut lines = vec![format!(
+        "({}), by its {}",
+        args.join(", "),
+        evidence.source.label()
+    )];
     for (name, definition) in &evidence.structs {
-        lines
-            .push(format!("{name} has {} bytes, aligned to {}", definition.size, definition.align));
-        lines.extend(definition.fields.iter().map(|field| format!("{name} has at offset {field}")));
+        lines.push(format!(
+            "{name} has {} bytes, aligned to {}",
+            definition.size, definition.align
+        ));
+        lines.extend(
+            definition
+                .fields
+                .iter()
+                .map(|field| format!("{name} has at offset {field}")),
+        );
     }
     for (name, definition) in &evidence.enums {
         lines.extend(
-            definition.values.iter().map(|(key, value)| format!("{name} has {key} = {value}")),
+            definition
+                .values
+                .iter()
+                .map(|(key, value)| format!("{name} has {key} = {value}")),
         );
     }
     lines
@@ -146,9 +175,16 @@ impl KernelSummary {
     ) -> Self {
         let mut types = BTreeMap::<_, BTreeSet<_>>::new();
         for evidence in evidence {
-            types.entry(evidence.source).or_default().extend(statements(evidence));
+            types
+                .entry(evidence.source)
+                .or_default()
+                .extend(statements(evidence));
         }
-        Self { layout, types, code }
+        Self {
+            layout,
+            types,
+            code,
+        }
     }
 
     /// The old and the new signature, as far as they differ.
@@ -165,8 +201,10 @@ impl KernelSummary {
             }
         };
         // A source that only one side has, as after stripping, changes what is known and not what is.
-        let mut in_both =
-            self.types.iter().filter_map(|(source, old)| Some((old, new.types.get(source)?)));
+        let mut in_both = self
+            .types
+            .iter()
+            .filter_map(|(source, old)| Some((old, new.types.get(source)?)));
         in_both
             .find(|(old, new)| old != new)
             .map(|(old, new)| (only_in(old, new), only_in(new, old)))
@@ -174,7 +212,13 @@ impl KernelSummary {
 
     fn push_changes_to(&self, new: &Self, name: &str, changes: &mut Vec<Change>) {
         let mut push = |kind, target: Option<&String>, old, new| {
-            changes.push(Change { kind, name: name.to_owned(), target: target.cloned(), old, new });
+            changes.push(Change {
+                kind,
+                name: name.to_owned(),
+                target: target.cloned(),
+                old,
+                new,
+            });
         };
         let signatures = self.signature_change_to(new);
         let signature_changed = signatures.is_some();
@@ -198,5 +242,6 @@ fn side_by_side<'a, V>(
     new: &'a BTreeMap<String, V>,
 ) -> impl Iterator<Item = (&'a String, Option<&'a V>, Option<&'a V>)> {
     let keys: BTreeSet<&String> = old.keys().chain(new.keys()).collect();
-    keys.into_iter().map(|key| (key, old.get(key), new.get(key)))
+    keys.into_iter()
+        .map(|key| (key, old.get(key), new.get(key)))
 }

@@ -71,11 +71,20 @@ impl Context<'_> {
     /// Reports a finding that `kernel`'s `allow` may waive.
     pub fn report_for(&mut self, kernel: &Kernel, finding: Finding) {
         let is_waived = kernel.allow.iter().any(|code| code.value == finding.code);
-        self.report(if is_waived { finding.severity(Severity::Waived) } else { finding });
+        self.report(if is_waived {
+            finding.severity(Severity::Waived)
+        } else {
+            finding
+        });
     }
 
     pub fn pass(&mut self, topic: &'static str, case: String, expected: String, observed: String) {
-        self.passed.push(Check { topic, case, expected, observed });
+        self.passed.push(Check {
+            topic,
+            case,
+            expected,
+            observed,
+        });
     }
 
     pub fn has_errors(&self) -> bool {
@@ -96,8 +105,12 @@ impl Context<'_> {
                 }
             };
             self.report(
-                Finding::new("missing-file", &glob.span, format!("no file matches `{glob}`"))
-                    .fix(fix),
+                Finding::new(
+                    "missing-file",
+                    &glob.span,
+                    format!("no file matches `{glob}`"),
+                )
+                .fix(fix),
             );
         }
         paths
@@ -106,7 +119,9 @@ impl Context<'_> {
     /// The content of a file, or `None` after a finding at `span`.
     pub fn read(&mut self, path: &str, span: &Span) -> Option<Vec<u8>> {
         let bytes = self.files.read(path);
-        bytes.map_err(|error| self.report(unreadable(path, span, error))).ok()
+        bytes
+            .map_err(|error| self.report(unreadable(path, span, error)))
+            .ok()
     }
 }
 

@@ -10,7 +10,11 @@ use crate::finding::{Finding, listing};
 use crate::lock::{self, Lock};
 
 pub(crate) fn report_missing_lock(cx: &mut Context<'_>, facts: &Lock) -> Result<(), Error> {
-    let is_prebuilt = cx.manifest.sources.iter().any(|sources| sources.prebuilt.is_some());
+    let is_prebuilt = cx
+        .manifest
+        .sources
+        .iter()
+        .any(|sources| sources.prebuilt.is_some());
     let command = if is_prebuilt { "build" } else { "accept" };
     let mut fix = format!("run `cargo kernels {command}`, and commit the file that it writes");
     fix += &offer_ready_copy(cx, facts)?;
@@ -27,12 +31,21 @@ pub(crate) fn report_changes(
 ) -> Result<(), Error> {
     if facts.without_transient_objects() == *cx.pinned {
         for object in &cx.pinned.objects {
-            cx.pass("pin", object.to_string(), object.sha256.clone(), object.sha256.clone());
+            cx.pass(
+                "pin",
+                object.to_string(),
+                object.sha256.clone(),
+                object.sha256.clone(),
+            );
         }
         return Ok(());
     }
     let mut findings = code_findings(cx, facts, changes);
-    findings.extend(changes.iter().filter_map(|change| other_finding(cx, change)));
+    findings.extend(
+        changes
+            .iter()
+            .filter_map(|change| other_finding(cx, change)),
+    );
     if findings.is_empty() {
         let message = "kernels.lock is out of date: a path, a symbol or a phase is not as pinned";
         findings.push(Finding::new("outdated-lock", &cx.manifest.span, message));
@@ -43,36 +56,57 @@ pub(crate) fn report_changes(
     }
     let mut fix = "if the change is intended, run `cargo kernels accept`".to_owned();
     fix += &offer_ready_copy(cx, facts)?;
-    if changes.iter().any(|change| change.kind == ChangeKind::SignatureChanged) {
+    if changes
+        .iter()
+        .any(|change| change.kind == ChangeKind::SignatureChanged)
+    {
         fix += &format!("\n{}", lock::LAYOUT_LEGEND);
     }
-    cx.findings.extend(findings.into_iter().map(|finding| finding.fix(&fix)));
+    cx.findings
+        .extend(findings.into_iter().map(|finding| finding.fix(&fix)));
     Ok(())
 }
 
 /// One finding for each changed object, however many kernels it holds.
 fn code_findings(cx: &Context<'_>, facts: &Lock, changes: &[Change]) -> Vec<Finding> {
     let mut kernels_by_digests = BTreeMap::<_, Vec<&str>>::new();
-    for change in changes.iter().filter(|change| change.kind == ChangeKind::CodeChanged) {
+    for change in changes
+        .iter()
+        .filter(|change| change.kind == ChangeKind::CodeChanged)
+    {
         if let (Some(old), Some(new)) = (&change.old, &change.new) {
-            kernels_by_digests.entry((old, new)).or_default().push(&change.name);
+            kernels_by_digests
+                .entry((old, new))
+                .or_default()
+                .push(&change.name);
         }
     }
-    let objects: HashMap<_, _> = facts.objects.iter().map(|o| (o.sha256.as_str(), o)).collect();
+    let objects: HashMap<_, _> = facts
+        .objects
+        .iter()
+        .map(|o| (o.sha256.as_str(), o))
+        .collect();
     let finding = |((old, new), mut kernels): ((&String, &String), Vec<&str>)| {
         kernels.dedup();
         let object = objects.get(new.rsplit(' ').next()?)?;
         let span = &cx.manifest.kernel(kernels[0])?.name.span;
         let kernels = listing(kernels.iter().map(|name| format!("`{name}`")));
         let message = format!("the code of {kernels} changed in {object}; the signature did not");
-        Some(Finding::new("code-changed", span, message).expected(old).found(new))
+        Some(
+            Finding::new("code-changed", span, message)
+                .expected(old)
+                .found(new),
+        )
     };
     kernels_by_digests.into_iter().filter_map(finding).collect()
 }
 
 fn other_finding(cx: &Context<'_>, change: &Change) -> Option<Finding> {
     let Change { name, old, new, .. } = change;
-    let span = cx.manifest.kernel(name).map_or(&cx.manifest.span, |kernel| &kernel.name.span);
+    let span = cx
+        .manifest
+        .kernel(name)
+        .map_or(&cx.manifest.span, |kernel| &kernel.name.span);
     let target = change.target.as_deref().unwrap_or_default();
     let message = match change.kind {
         ChangeKind::CodeChanged => return None,
@@ -92,7 +126,10 @@ fn other_finding(cx: &Context<'_>, change: &Change) -> Option<Finding> {
             format!("`{name}` has lost code that kernels.lock pins: {target}")
         }
         ChangeKind::ReleaseAdded => {
-            format!("a release of `{name}` is not in kernels.lock: {}", new.as_ref()?)
+            format!(
+                "a release of `{name}` is not in kernels.lock: {}",
+                new.as_ref()?
+            )
         }
         ChangeKind::ReleaseRemoved => {
             format!(

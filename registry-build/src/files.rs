@@ -52,7 +52,10 @@ impl Files {
     pub fn read_text(&mut self, path: &str) -> io::Result<String> {
         let not_utf8 = |_| io::Error::new(io::ErrorKind::InvalidData, "it is not UTF-8 text");
         let text = String::from_utf8(self.read(path)?).map_err(not_utf8)?;
-        Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
+        Ok(text
+            .strip_prefix('\u{feff}')
+            .map(str::to_owned)
+            .unwrap_or(text))
     }
 
     pub fn variable(&mut self, name: &str) -> Option<String> {
@@ -66,8 +69,10 @@ impl Files {
         let glob = normalize(glob);
         let parts: Vec<&str> = glob.split('/').collect();
         let literal = parts.iter().take_while(|part| !has_wildcard(part)).count();
-        let start: String =
-            parts[..literal.min(parts.len() - 1)].iter().flat_map(|p| [*p, "/"]).collect();
+        let start: String = parts[..literal.min(parts.len() - 1)]
+            .iter()
+            .flat_map(|p| [*p, "/"])
+            .collect();
 
         let mut found = BTreeSet::new();
         self.walk(&start, &parts[literal.min(parts.len() - 1)..], &mut found);
@@ -79,12 +84,18 @@ impl Files {
 
     /// `folder` is empty or ends in `/`.
     fn walk(&self, folder: &str, parts: &[&str], found: &mut BTreeSet<String>) {
-        let Some((&part, rest)) = parts.split_first() else { return };
+        let Some((&part, rest)) = parts.split_first() else {
+            return;
+        };
         if part == "**" {
             self.walk(folder, if rest.is_empty() { &["*"] } else { rest }, found);
         }
         let names = match has_wildcard(part) {
-            true => self.names_in(folder).into_iter().filter(|n| name_matches(part, n)).collect(),
+            true => self
+                .names_in(folder)
+                .into_iter()
+                .filter(|n| name_matches(part, n))
+                .collect(),
             false => vec![part.to_owned()],
         };
         for name in names {
@@ -108,8 +119,13 @@ impl Files {
     }
 
     fn names_in(&self, folder: &str) -> Vec<String> {
-        let entries = fs::read_dir(self.path(folder)).into_iter().flatten().flatten();
-        entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect()
+        let entries = fs::read_dir(self.path(folder))
+            .into_iter()
+            .flatten()
+            .flatten();
+        entries
+            .map(|entry| entry.file_name().to_string_lossy().into_owned())
+            .collect()
     }
 
     /// Cargo scans a watched folder whole, and takes a missing one as always changed. So this
@@ -117,13 +133,21 @@ impl Files {
     fn watch_folder(&mut self, folder: &str) {
         let folder = Path::new(folder);
         let is_inside = folder.is_relative() && !folder.starts_with("..");
-        let candidates = folder.ancestors().take(if is_inside { usize::MAX } else { 1 });
+        let candidates = folder
+            .ancestors()
+            .take(if is_inside { usize::MAX } else { 1 });
         let mut existing =
             candidates.filter_map(|c| Some((c, self.root.join(c).canonicalize().ok()?)));
-        let Some((nearest, on_disk)) = existing.next() else { return };
-        let holds = |path: &Path| path.canonicalize().is_ok_and(|path| path.starts_with(&on_disk));
+        let Some((nearest, on_disk)) = existing.next() else {
+            return;
+        };
+        let holds = |path: &Path| {
+            path.canonicalize()
+                .is_ok_and(|path| path.starts_with(&on_disk))
+        };
         if !holds(&self.root) && !holds(&self.work_dir) {
-            self.watched.insert(nearest.to_string_lossy().trim_end_matches('/').to_owned());
+            self.watched
+                .insert(nearest.to_string_lossy().trim_end_matches('/').to_owned());
         }
     }
 }
@@ -149,7 +173,10 @@ pub fn glob_matches(glob: &str, path: &str) -> bool {
             _ => glob.is_empty() && path.is_empty(),
         }
     }
-    matches(&normalize(glob).split('/').collect::<Vec<_>>(), &path.split('/').collect::<Vec<_>>())
+    matches(
+        &normalize(glob).split('/').collect::<Vec<_>>(),
+        &path.split('/').collect::<Vec<_>>(),
+    )
 }
 
 fn has_wildcard(part: &str) -> bool {
@@ -181,9 +208,11 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
         file.write_all(bytes)?;
         file.sync_all()
     };
-    write_draft().and_then(|()| fs::rename(&draft, path)).inspect_err(|_| {
-        let _ = fs::remove_file(&draft);
-    })
+    write_draft()
+        .and_then(|()| fs::rename(&draft, path))
+        .inspect_err(|_| {
+            let _ = fs::remove_file(&draft);
+        })
 }
 
 #[cfg(test)]
@@ -202,7 +231,14 @@ mod tests {
 
     #[test]
     fn globs_find_what_a_shell_would() {
-        let all = ["a.co", "k/._b.co", "k/b.co", "k/g é/c.co", "k/g é/c.txt", "k/x/y/d.co"];
+        let all = [
+            "a.co",
+            "k/._b.co",
+            "k/b.co",
+            "k/g é/c.co",
+            "k/g é/c.txt",
+            "k/x/y/d.co",
+        ];
         let (_root, mut files) = package(&all);
         for (glob, expected) in [
             ("*.co", &["a.co"][..]),
@@ -214,7 +250,10 @@ mod tests {
             ("k", &[]),
         ] {
             assert_eq!(files.expand(glob), expected, "{glob}");
-            let matched: Vec<_> = all.into_iter().filter(|path| glob_matches(glob, path)).collect();
+            let matched: Vec<_> = all
+                .into_iter()
+                .filter(|path| glob_matches(glob, path))
+                .collect();
             assert_eq!(matched, expected, "{glob}");
         }
     }
@@ -228,7 +267,13 @@ mod tests {
     #[test]
     fn neither_a_missing_folder_nor_the_package_is_watched() {
         let (_root, mut files) = package(&["a.co", "vendor/README", "k/x/a.co"]);
-        for glob in ["*.co", "absent/*.dll", "../*.dll", "vendor/3.1/a.dll", "k/*/*.co"] {
+        for glob in [
+            "*.co",
+            "absent/*.dll",
+            "../*.dll",
+            "vendor/3.1/a.dll",
+            "k/*/*.co",
+        ] {
             files.expand(glob);
         }
         assert_eq!(Vec::from_iter(files.watched), ["k", "vendor"]);

@@ -70,15 +70,24 @@ impl Finding {
     }
 
     pub(crate) fn expected(self, expected: impl Into<String>) -> Self {
-        Self { expected: Some(expected.into()), ..self }
+        Self {
+            expected: Some(expected.into()),
+            ..self
+        }
     }
 
     pub(crate) fn found(self, found: impl Into<String>) -> Self {
-        Self { found: Some(found.into()), ..self }
+        Self {
+            found: Some(found.into()),
+            ..self
+        }
     }
 
     pub(crate) fn fix(self, fix: impl Into<String>) -> Self {
-        Self { fix: fix.into(), ..self }
+        Self {
+            fix: fix.into(),
+            ..self
+        }
     }
 
     pub(crate) fn severity(self, severity: Severity) -> Self {
@@ -120,7 +129,10 @@ impl Excerpt {
         if let Some((cut, _)) = text.char_indices().nth(end + EXCERPT_MARGIN) {
             text.replace_range(cut.., "...");
         }
-        Self { text: text.replace('\t', " "), marked: start..end }
+        Self {
+            text: text.replace('\t', " "),
+            marked: start..end,
+        }
     }
 }
 
@@ -138,11 +150,22 @@ impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let gutter = " ".repeat(self.line.to_string().len());
         let Excerpt { text, marked } = &self.excerpt;
-        writeln!(f, "{}[{}]: {}", self.severity, self.code, printable(&self.message))?;
+        writeln!(
+            f,
+            "{}[{}]: {}",
+            self.severity,
+            self.code,
+            printable(&self.message)
+        )?;
         writeln!(f, "{gutter}--> Cargo.toml:{}:{}", self.line, self.column)?;
         writeln!(f, "{gutter} |")?;
         writeln!(f, "{} | {text}", self.line)?;
-        write!(f, "{gutter} | {}{}", " ".repeat(marked.start), "^".repeat(marked.len()))?;
+        write!(
+            f,
+            "{gutter} | {}{}",
+            " ".repeat(marked.start),
+            "^".repeat(marked.len())
+        )?;
 
         let notes = [
             ("expected", self.expected.as_deref()),
@@ -166,7 +189,11 @@ impl fmt::Display for Finding {
 pub(crate) fn listing<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
     const SHOWN: usize = 12;
     let mut items = items.into_iter();
-    let shown: Vec<String> = items.by_ref().take(SHOWN).map(|item| item.to_string()).collect();
+    let shown: Vec<String> = items
+        .by_ref()
+        .take(SHOWN)
+        .map(|item| item.to_string())
+        .collect();
     match items.count() {
         0 if shown.is_empty() => "none".to_owned(),
         0 => shown.join(", "),

@@ -63,8 +63,15 @@ impl Report {
             eprintln!("{self}");
             std::process::exit(1);
         }
-        for warning in self.findings.iter().filter(|f| f.severity == Severity::Warning) {
-            warning.to_string().lines().for_each(|line| println!("cargo::warning={line}"));
+        for warning in self
+            .findings
+            .iter()
+            .filter(|f| f.severity == Severity::Warning)
+        {
+            warning
+                .to_string()
+                .lines()
+                .for_each(|line| println!("cargo::warning={line}"));
         }
         // A line break would start a directive of the file name's choosing.
         let on_one_line = |text: &&String| !text.contains(['\n', '\r']);
@@ -90,9 +97,18 @@ impl fmt::Display for Report {
         for finding in &self.findings {
             writeln!(f, "{finding}\n")?;
         }
-        match self.findings.iter().filter(|finding| finding.is_error()).count() as u64 {
+        match self
+            .findings
+            .iter()
+            .filter(|finding| finding.is_error())
+            .count() as u64
+        {
             0 => write!(f, "the kernel audit passed"),
-            errors => write!(f, "error: the kernel audit failed with {}", counted(errors, "error")),
+            errors => write!(
+                f,
+                "error: the kernel audit failed with {}",
+                counted(errors, "error")
+            ),
         }
     }
 }
@@ -106,7 +122,10 @@ pub struct Error {
 
 impl Error {
     pub(crate) fn new(cause: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { cause: cause.into(), fix: fix.into() }
+        Self {
+            cause: cause.into(),
+            fix: fix.into(),
+        }
     }
 
     pub(crate) fn writing(path: &Path, error: std::io::Error) -> Self {

@@ -3,7 +3,11 @@
 /// The `size` bytes at `offset`, if they are all there.
 pub(crate) fn slice(bytes: &[u8], offset: u64, size: u64) -> Option<&[u8]> {
     let end = offset.checked_add(size)?;
-    if end > bytes.len() as u64 { None } else { Some(&bytes[offset as usize..end as usize]) }
+    if end > bytes.len() as u64 {
+        None
+    } else {
+        Some(&bytes[offset as usize..end as usize])
+    }
 }
 
 /// A header of fixed size that is known to be whole, so that reading its fields cannot fail.
@@ -23,7 +27,11 @@ impl<'a> Fields<'a> {
         count: u64,
         size: usize,
     ) -> Option<impl Iterator<Item = Self> + Clone> {
-        Some(slice(bytes, offset, count.checked_mul(size as u64)?)?.chunks_exact(size).map(Self))
+        Some(
+            slice(bytes, offset, count.checked_mul(size as u64)?)?
+                .chunks_exact(size)
+                .map(Self),
+        )
     }
 
     #[cfg(feature = "code-object")]

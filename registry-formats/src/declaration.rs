@@ -100,9 +100,11 @@ impl ArgType {
     /// The type that says no more than the metadata: a pointer to anything, or `size` bytes.
     pub fn plain(pointer: bool, size: u32) -> Self {
         match (pointer, size) {
-            (true, _) => {
-                Self::Pointer { mutable: true, pointee: Box::new(Self::Void), length: None }
-            }
+            (true, _) => Self::Pointer {
+                mutable: true,
+                pointee: Box::new(Self::Void),
+                length: None,
+            },
             (_, 1) => Self::Scalar(Scalar::U8),
             (_, 2) => Self::Scalar(Scalar::U16),
             (_, 4) => Self::Scalar(Scalar::U32),
@@ -128,7 +130,11 @@ impl ArgType {
         let text = text.trim();
         let pointer = |mutable, pointee, length| {
             let pointee = Box::new(Self::parse(pointee, depth + 1, true)?);
-            Ok(Self::Pointer { mutable, pointee, length })
+            Ok(Self::Pointer {
+                mutable,
+                pointee,
+                length,
+            })
         };
         if let Some(rest) = text.strip_prefix('*') {
             return match (after_keyword(rest, "const"), after_keyword(rest, "mut")) {
@@ -153,7 +159,10 @@ impl ArgType {
         if let Some((element, count)) = split_brackets(text) {
             let count = parse_integer(count.trim()).and_then(|count| u32::try_from(count).ok());
             let count = count.ok_or("an array's length is a number, as in `[u8; 16]`")?;
-            return Ok(Self::Array(Box::new(Self::parse(element, depth + 1, false)?), count));
+            return Ok(Self::Array(
+                Box::new(Self::parse(element, depth + 1, false)?),
+                count,
+            ));
         }
         if let Some(scalar) = Scalar::from_name(text) {
             return Ok(Self::Scalar(scalar));
@@ -168,9 +177,9 @@ impl ArgType {
                 Err("`isize` depends on the host; `ptrdiff_t` on the GPU is `i64`".into())
             }
             _ if is_type_path(text) => Ok(Self::Named(text.to_owned())),
-            _ => {
-                Err(format!("`{text}` is not a scalar, an array, a pointer or the name of a type"))
-            }
+            _ => Err(format!(
+                "`{text}` is not a scalar, an array, a pointer or the name of a type"
+            )),
         }
     }
 }
@@ -190,21 +199,31 @@ fn is_type_path(text: &str) -> bool {
         }
         None => (text, true),
     };
-    generics_are_plain && path.strip_prefix("::").unwrap_or(path).split("::").all(is_identifier)
+    generics_are_plain
+        && path
+            .strip_prefix("::")
+            .unwrap_or(path)
+            .split("::")
+            .all(is_identifier)
 }
 
 fn after_keyword<'a>(text: &'a str, keyword: &str) -> Option<&'a str> {
     let rest = text.trim_start().strip_prefix(keyword)?;
-    rest.starts_with(|c: char| !c.is_alphanumeric() && c != '_').then_some(rest)
+    rest.starts_with(|c: char| !c.is_alphanumeric() && c != '_')
+        .then_some(rest)
 }
 
 /// The two halves of `[ELEMENT; LENGTH]`.
 fn split_brackets(text: &str) -> Option<(&str, &str)> {
-    text.trim().strip_prefix('[')?.strip_suffix(']')?.rsplit_once(';')
+    text.trim()
+        .strip_prefix('[')?
+        .strip_suffix(']')?
+        .rsplit_once(';')
 }
 
 fn parse_integer(text: &str) -> Option<u64> {
-    text.starts_with(|c: char| c.is_ascii_digit()).then(|| text.replace('_', "").parse().ok())?
+    text.starts_with(|c: char| c.is_ascii_digit())
+        .then(|| text.replace('_', "").parse().ok())?
 }
 
 impl FromStr for ArgType {
@@ -227,7 +246,11 @@ impl FromStr for Product {
                 text.trim()
             )),
         };
-        text.split('*').map(str::trim).map(factor).collect::<Result<_, _>>().map(Self)
+        text.split('*')
+            .map(str::trim)
+            .map(factor)
+            .collect::<Result<_, _>>()
+            .map(Self)
     }
 }
 
@@ -236,7 +259,11 @@ impl fmt::Display for ArgType {
         match self {
             Self::Scalar(scalar) => f.write_str(scalar.name()),
             Self::Array(element, count) => write!(f, "[{element}; {count}]"),
-            Self::Pointer { mutable, pointee, length } => match (mutable, length) {
+            Self::Pointer {
+                mutable,
+                pointee,
+                length,
+            } => match (mutable, length) {
                 (false, None) => write!(f, "*const {pointee}"),
                 (true, None) => write!(f, "*mut {pointee}"),
                 (false, Some(length)) => write!(f, "&[{pointee}; {length}]"),
@@ -283,7 +310,10 @@ mod tests {
     #[test]
     fn sizes_are_those_of_rust() {
         let size = |text: &str| text.parse::<ArgType>().unwrap().size();
-        assert_eq!(size("[[u16; 3]; 5]"), Some(size_of::<[[u16; 3]; 5]>() as u64));
+        assert_eq!(
+            size("[[u16; 3]; 5]"),
+            Some(size_of::<[[u16; 3]; 5]>() as u64)
+        );
         assert_eq!(size("*const Params"), Some(8));
         assert_eq!(size("[Params; 2]"), None);
     }

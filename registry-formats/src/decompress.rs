@@ -37,7 +37,9 @@ pub fn zlib(input: &[u8]) -> Result<Vec<u8>> {
             Err(Error::over_limit("the decoded size", limits::DECODED_BYTES))
         }
         0 => Ok(output),
-        extra => Err(Error::damaged(format_args!("{extra} trailing bytes follow the zlib stream"))),
+        extra => Err(Error::damaged(format_args!(
+            "{extra} trailing bytes follow the zlib stream"
+        ))),
     }
 }
 
@@ -115,7 +117,9 @@ fn zstd_in_rust(mut input: &[u8], most: usize) -> Result<Vec<u8>> {
     let mut decoder = FrameDecoder::new();
     // A new decoder's window grows with the data, so the size that the frame asks for costs nothing.
     decoder.set_max_window_size(limits::DECODED_BYTES as u64);
-    decoder.init(&mut input).map_err(|_| undecodable(Method::Zstd))?;
+    decoder
+        .init(&mut input)
+        .map_err(|_| undecodable(Method::Zstd))?;
     // The decoder holds the window back until the end, so its output cannot be counted meanwhile.
     let strategy = BlockDecodingStrategy::UptoBytes(most + 1);
     match decoder.decode_blocks(&mut input, strategy) {
@@ -156,7 +160,10 @@ impl ZstdFrame {
             if header & 1 != 0 {
                 let checksum = u64::from(descriptor & 4);
                 let frame = slice(input, 0, at + checksum).ok_or_else(cut_short)?;
-                return Ok(Self { length: frame.len(), most_decoded });
+                return Ok(Self {
+                    length: frame.len(),
+                    most_decoded,
+                });
             }
         }
     }
@@ -189,14 +196,20 @@ pub fn lz4(input: &[u8], size: u64) -> Result<Vec<u8>> {
 
 /// `size`, if the limits let `input` decode to that.
 fn allowed(input: &[u8], size: u64) -> Result<usize> {
-    let by_ratio = input.len().saturating_mul(limits::EXPANSION).max(limits::EXPANSION_FREE_BYTES);
+    let by_ratio = input
+        .len()
+        .saturating_mul(limits::EXPANSION)
+        .max(limits::EXPANSION_FREE_BYTES);
     if size > limits::DECODED_BYTES as u64 {
         Err(Error::over_limit(
             format_args!("a decoded size of {size} bytes"),
             limits::DECODED_BYTES,
         ))
     } else if size > by_ratio as u64 {
-        let what = format!("the ratio of {size} decoded bytes to {} stored", input.len());
+        let what = format!(
+            "the ratio of {size} decoded bytes to {} stored",
+            input.len()
+        );
         Err(Error::over_limit(what, limits::EXPANSION))
     } else {
         Ok(size as usize)
@@ -205,16 +218,25 @@ fn allowed(input: &[u8], size: u64) -> Result<usize> {
 
 fn reserve(output: &mut Vec<u8>, more: usize) -> Result<()> {
     output.try_reserve_exact(more).map_err(|_| {
-        Error::new("there is not enough memory to decompress this", "free some and try again")
+        Error::new(
+            "there is not enough memory to decompress this",
+            "free some and try again",
+        )
     })
 }
 
 fn exactly(method: Method, output: Vec<u8>, size: usize) -> Result<Vec<u8>> {
-    if output.len() == size { Ok(output) } else { Err(wrong_size(method, size)) }
+    if output.len() == size {
+        Ok(output)
+    } else {
+        Err(wrong_size(method, size))
+    }
 }
 
 fn wrong_size(method: Method, size: usize) -> Error {
-    Error::damaged(format_args!("the {method} data does not decode to the stated {size} bytes"))
+    Error::damaged(format_args!(
+        "the {method} data does not decode to the stated {size} bytes"
+    ))
 }
 
 /// Leaves out the decoder's own words, which may quote the data.
@@ -230,12 +252,22 @@ mod tests {
     #[test]
     fn the_rust_zstd_decoder_reads_clangs_frames_and_stops_at_the_stated_size() {
         let read = |name| std::fs::read(test_support::fixture(name)).unwrap();
-        let (packed, plain) =
-            (read("containers/compressed-v3.hipfb"), read("containers/plain.hipfb"));
+        let (packed, plain) = (
+            read("containers/compressed-v3.hipfb"),
+            read("containers/plain.hipfb"),
+        );
         assert!(zstd_in_rust(&packed[32..], plain.len()).unwrap() == plain);
 
         // A 128 MiB window, and blocks of 128 KiB of zeros with no last one.
-        let endless = [ZSTD_MAGIC, &[0x00, 0x88], &[0x02, 0x00, 0x10, 0x00].repeat(100)].concat();
-        assert_eq!(zstd_in_rust(&endless, 1000), Err(wrong_size(Method::Zstd, 1000)));
+        let endless = [
+            ZSTD_MAGIC,
+            &[0x00, 0x88],
+            &[0x02, 0x00, 0x10, 0x00].repeat(100),
+        ]
+        .concat();
+        assert_eq!(
+            zstd_in_rust(&endless, 1000),
+            Err(wrong_size(Method::Zstd, 1000))
+        );
     }
 }

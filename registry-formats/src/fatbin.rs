@@ -65,8 +65,14 @@ pub fn scan_except(
     let finder = Finder::new(START);
     let mut fatbins = Vec::new();
     let mut from = 0;
-    for next_taken in taken.into_iter().chain(iter::once(bytes.len()..bytes.len())) {
-        while let Some(found) = bytes.get(from..next_taken.start).and_then(|gap| finder.find(gap)) {
+    for next_taken in taken
+        .into_iter()
+        .chain(iter::once(bytes.len()..bytes.len()))
+    {
+        while let Some(found) = bytes
+            .get(from..next_taken.start)
+            .and_then(|gap| finder.find(gap))
+        {
             let offset = from + found;
             from = offset + START.len();
             if offset == 0 || is_plausible(&bytes[offset..]) {
@@ -113,12 +119,21 @@ impl<'a> Fatbin<'a> {
         let size = header.u64(8).saturating_add(HEADER_SIZE);
         let bytes = slice(rest, 0, size)
             .ok_or_else(|| Error::cut_short(format_args!("its {size} bytes")))?;
-        let mut fatbin = Self { offset, bytes, cubins: 0, lto: 0, unknown: 0, ptx: Vec::new() };
+        let mut fatbin = Self {
+            offset,
+            bytes,
+            cubins: 0,
+            lto: 0,
+            unknown: 0,
+            ptx: Vec::new(),
+        };
         let mut at = HEADER_SIZE;
         while at < size {
             let misfit = || {
                 let at = offset as u64 + at;
-                Error::damaged(format_args!("the entry at offset {at:#x} does not fit in it"))
+                Error::damaged(format_args!(
+                    "the entry at offset {at:#x} does not fit in it"
+                ))
             };
             let entry = Fields::at(bytes, at, ENTRY_FIELDS)
                 .filter(|entry| u64::from(entry.u32(4)) >= ENTRY_FIELDS)
@@ -156,13 +171,20 @@ impl<'a> PtxEntry<'a> {
 
     /// About the bytes that [`Self::decode`] will give, by the header's word.
     pub fn decoded_size(&self) -> u64 {
-        if self.method().is_some() { self.decoded_size } else { self.stored.len() as u64 }
+        if self.method().is_some() {
+            self.decoded_size
+        } else {
+            self.stored.len() as u64
+        }
     }
 
     /// The PTX text, less its trailing NULs. It is the vendor's: never write it out.
     pub fn decode(&self) -> Result<Cow<'a, [u8]>> {
         let mut text = self.decode_padded().map_err(|error| self.locate(error))?;
-        let length = text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+        let length = text
+            .iter()
+            .rposition(|&byte| byte != 0)
+            .map_or(0, |last| last + 1);
         match &mut text {
             Cow::Borrowed(text) => *text = &text[..length],
             Cow::Owned(text) => text.truncate(length),

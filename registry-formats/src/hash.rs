@@ -24,7 +24,9 @@ pub fn fnv1a_each(inputs: &[&[u8]]) -> Vec<u64> {
     let mut running = Vec::new();
     loop {
         running.extend(waiting.drain(waiting.len().saturating_sub(4 - running.len())..));
-        let Some(length) = running.iter().map(|(_, rest)| rest.len()).min() else { return hashes };
+        let Some(length) = running.iter().map(|(_, rest)| rest.len()).min() else {
+            return hashes;
+        };
         // A lane with no input of its own repeats another's.
         let lanes: [_; 4] = std::array::from_fn(|lane| running[lane % running.len()]);
         let mut state = lanes.map(|(index, _)| hashes[index]);

@@ -20,8 +20,11 @@ pub fn parse(text: &str) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
     for (line, content) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
         let malformed = |cause: String| {
-            Error::new(cause, "write a kernel's name, a space, and up to 16 hex digits")
-                .within(format_args!("line {line}"))
+            Error::new(
+                cause,
+                "write a kernel's name, a space, and up to 16 hex digits",
+            )
+            .within(format_args!("line {line}"))
         };
         let content = content.split('#').next().unwrap_or_default();
         match content.split_whitespace().collect::<Vec<_>>()[..] {
@@ -29,7 +32,11 @@ pub fn parse(text: &str) -> Result<Vec<Entry>> {
             [name, hex] => {
                 let hash = parse_hex(hex)
                     .ok_or_else(|| malformed(format!("`{}` is not a hash", printable(hex))))?;
-                entries.push(Entry { name: name.to_owned(), hash, line });
+                entries.push(Entry {
+                    name: name.to_owned(),
+                    hash,
+                    line,
+                });
             }
             [name] => return Err(malformed(format!("`{}` has no hash", printable(name)))),
             ref words => return Err(malformed(format!("there are {} words", words.len()))),
@@ -39,6 +46,11 @@ pub fn parse(text: &str) -> Result<Vec<Entry>> {
 }
 
 fn parse_hex(text: &str) -> Option<u64> {
-    let digits = text.strip_prefix("0x").or(text.strip_prefix("0X")).unwrap_or(text);
-    u64::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))
+    let digits = text
+        .strip_prefix("0x")
+        .or(text.strip_prefix("0X"))
+        .unwrap_or(text);
+    u64::from_str_radix(digits, 16)
+        .ok()
+        .filter(|_| !digits.starts_with('+'))
 }

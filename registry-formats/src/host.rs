@@ -17,7 +17,10 @@ pub(crate) fn check_whole(bytes: &[u8]) -> Result<()> {
 
 /// The offset of the PE signature, if this is a Windows executable or DLL.
 pub(crate) fn pe_header(bytes: &[u8]) -> Option<u64> {
-    let offset = Fields::at(bytes, 0, 64).filter(|_| bytes.starts_with(b"MZ"))?.u32(60).into();
+    let offset = Fields::at(bytes, 0, 64)
+        .filter(|_| bytes.starts_with(b"MZ"))?
+        .u32(60)
+        .into();
     (slice(bytes, offset, 4)? == b"PE\0\0").then_some(offset)
 }
 
@@ -33,6 +36,11 @@ fn elf_is_whole(bytes: &[u8]) -> Option<()> {
 
 fn pe_is_whole(bytes: &[u8], offset: u64) -> Option<()> {
     let header = Fields::at(bytes, offset, 24)?;
-    Fields::table(bytes, offset + 24 + u64::from(header.u16(20)), header.u16(6).into(), 40)?
-        .try_for_each(|row| slice(bytes, row.u32(20).into(), row.u32(16).into()).map(drop))
+    Fields::table(
+        bytes,
+        offset + 24 + u64::from(header.u16(20)),
+        header.u16(6).into(),
+        40,
+    )?
+    .try_for_each(|row| slice(bytes, row.u32(20).into(), row.u32(16).into()).map(drop))
 }

@@ -108,7 +108,9 @@ impl<'a> Reader<'a> {
         match self.decode() {
             Some(token) => Ok(token),
             None if self.bytes.get(start) == Some(&0xc1) => Err(expected("a value", start)),
-            None => Err(Error::cut_short(format_args!("the MessagePack value at byte {start}"))),
+            None => Err(Error::cut_short(format_args!(
+                "the MessagePack value at byte {start}"
+            ))),
         }
     }
 
@@ -171,7 +173,11 @@ impl<'a> Reader<'a> {
     /// `claimed`, if that many bytes are left.
     #[inline]
     fn count(&self, claimed: u64) -> Option<usize> {
-        if claimed <= (self.bytes.len() - self.at) as u64 { Some(claimed as usize) } else { None }
+        if claimed <= (self.bytes.len() - self.at) as u64 {
+            Some(claimed as usize)
+        } else {
+            None
+        }
     }
 
     #[inline]
@@ -182,11 +188,17 @@ impl<'a> Reader<'a> {
     }
 
     fn number(&mut self, width: u64) -> Option<u64> {
-        Some(self.take(width)?.iter().fold(0, |value, &byte| value << 8 | byte as u64))
+        Some(
+            self.take(width)?
+                .iter()
+                .fold(0, |value, &byte| value << 8 | byte as u64),
+        )
     }
 }
 
 #[cold]
 fn expected(what: &str, at: usize) -> Error {
-    Error::damaged(format_args!("expected {what} at byte {at} of the MessagePack data"))
+    Error::damaged(format_args!(
+        "expected {what} at byte {at} of the MessagePack data"
+    ))
 }

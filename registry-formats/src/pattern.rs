@@ -19,7 +19,9 @@ pub fn matches(pattern: &str, name: &str) -> bool {
             continue;
         }
         let mut characters = name.chars();
-        let Some(character) = characters.next() else { return pattern.is_empty() };
+        let Some(character) = characters.next() else {
+            return pattern.is_empty();
+        };
         if let Some(after) = step(pattern, character) {
             (pattern, name) = (after, characters.as_str());
         } else if let Some((after_star, tried)) = retry {

@@ -134,7 +134,13 @@ const fn row(
     features: u8,
     family: Option<u8>,
 ) -> Row {
-    Row { name, machine, wave_size, features, family }
+    Row {
+        name,
+        machine,
+        wave_size,
+        features,
+        family,
+    }
 }
 
 const PLAIN: u8 = 0;

@@ -24,7 +24,9 @@ pub struct Kernel {
 impl Kernel {
     /// Where the last parameter ends. The driver wants this, not rounded up.
     pub fn size(&self) -> u32 {
-        self.params.last().map_or(0, |param| param.offset + param.size)
+        self.params
+            .last()
+            .map_or(0, |param| param.offset + param.size)
     }
 
     /// Its own text in `module`, up to the brace that ends its body: to be hashed, never shown.
@@ -87,11 +89,15 @@ impl fmt::Display for Param {
 /// Every kernel that a module defines, in order. Their bodies are searched, not parsed.
 pub fn kernels(text: &[u8]) -> Result<Vec<Kernel>> {
     if !(Tokens { text, at: 0 }).next().starts_with(b".version") {
-        return Err(Error::unknown("text that does not start with a PTX version directive"));
+        return Err(Error::unknown(
+            "text that does not start with a PTX version directive",
+        ));
     }
     let finders = [Finder::new(".entry"), Finder::new("/*")];
     let find = |which: usize, from: usize| {
-        finders[which].find(&text[from..]).map_or(text.len(), |found| from + found)
+        finders[which]
+            .find(&text[from..])
+            .map_or(text.len(), |found| from + found)
     };
     let mut kernels: Vec<Kernel> = Vec::new();
     // `at` is never inside a comment or a string.
@@ -195,11 +201,20 @@ impl<'a> Tokens<'a> {
             return Err(Error::damaged("a kernel has no name"));
         }
         if name.len() > limits::NAME_BYTES {
-            return Err(Error::over_limit("the length of a name", limits::NAME_BYTES));
+            return Err(Error::over_limit(
+                "the length of a name",
+                limits::NAME_BYTES,
+            ));
         }
         let name = String::from_utf8_lossy(name).into_owned();
-        let params = self.params().map_err(|e| e.within(format_args!("kernel `{name}`")))?;
-        Ok((!self.accept(b";")).then_some(Kernel { name, params, span: offset..self.text.len() }))
+        let params = self
+            .params()
+            .map_err(|e| e.within(format_args!("kernel `{name}`")))?;
+        Ok((!self.accept(b";")).then_some(Kernel {
+            name,
+            params,
+            span: offset..self.text.len(),
+        }))
     }
 
     fn params(&mut self) -> Result<Vec<Param>> {
@@ -215,12 +230,23 @@ impl<'a> Tokens<'a> {
             let offset = end.next_multiple_of(align.into());
             end = offset + u64::from(size);
             if end > limits::KERNARG_BYTES as u64 {
-                return Err(Error::over_limit("the size of the parameters", limits::KERNARG_BYTES));
+                return Err(Error::over_limit(
+                    "the size of the parameters",
+                    limits::KERNARG_BYTES,
+                ));
             }
             if number > limits::ARGUMENTS {
-                return Err(Error::over_limit("the number of parameters", limits::ARGUMENTS));
+                return Err(Error::over_limit(
+                    "the number of parameters",
+                    limits::ARGUMENTS,
+                ));
             }
-            params.push(Param { offset: offset as u32, size, align, ty });
+            params.push(Param {
+                offset: offset as u32,
+                size,
+                align,
+                ty,
+            });
             match self.next() {
                 b"," => {}
                 b")" => return Ok(params),

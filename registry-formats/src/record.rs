@@ -140,14 +140,39 @@ pub struct SafeLaunch {
     pub dynamic_lds: u32,
 }
 
-stored_table!(Record { version, objects, kernels, structs, host_symbol });
-stored_table!(Object { path, target, variant, version, sha256, size, embedded });
+stored_table!(Record {
+    version,
+    objects,
+    kernels,
+    structs,
+    host_symbol
+});
+stored_table!(Object {
+    path,
+    target,
+    variant,
+    version,
+    sha256,
+    size,
+    embedded
+});
 stored_table!(Kernel { name, args, code, launch, evidence }
     sparse { family, launches_directly, phases, optional_phases, originals, allow });
 stored_table!(Arg { name, offset, size, ty } sparse { pointer });
 stored_table!(Code { object, entry } sparse { phases });
-stored_table!(Original { symbol, library, ptx_hash, ptx_size, fatbin_hash, fatbin_size });
-stored_table!(SafeLaunch { threads, block, dynamic_lds });
+stored_table!(Original {
+    symbol,
+    library,
+    ptx_hash,
+    ptx_size,
+    fatbin_hash,
+    fatbin_size
+});
+stored_table!(SafeLaunch {
+    threads,
+    block,
+    dynamic_lds
+});
 // These are also the lock's keys.
 stored_table!(Entry {
     symbol,
@@ -160,18 +185,27 @@ stored_table!(Entry {
 impl Record {
     /// Reads what [`Record::to_text`] wrote.
     pub fn parse(text: &str) -> Result<Self, String> {
-        let value = text.split_once('\n').and_then(|(_version, rest)| Value::from_compact(rest));
+        let value = text
+            .split_once('\n')
+            .and_then(|(_version, rest)| Value::from_compact(rest));
         Self::load(&value.ok_or("it is damaged")?).map_err(|mistake| mistake.to_string())
     }
 
     /// The `version` of a record of any release, which is always its first line.
     pub fn version_of(text: &str) -> Option<&str> {
-        text.lines().next()?.strip_prefix("version = \"")?.strip_suffix('"')
+        text.lines()
+            .next()?
+            .strip_prefix("version = \"")?
+            .strip_suffix('"')
     }
 
     /// The text to store.
     pub fn to_text(&self) -> String {
-        format!("version = \"{}\"\n{}", self.version, self.store().to_compact())
+        format!(
+            "version = \"{}\"\n{}",
+            self.version,
+            self.store().to_compact()
+        )
     }
 }
 
@@ -179,7 +213,11 @@ impl Record {
 pub fn static_name(name: &str) -> String {
     let upper = snake_case(name).to_ascii_uppercase();
     // The launch function has the kernel's own name.
-    if upper == name { upper + "_KERNEL" } else { upper }
+    if upper == name {
+        upper + "_KERNEL"
+    } else {
+        upper
+    }
 }
 
 /// `vector_add` for `vectorAdd`.

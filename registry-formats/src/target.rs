@@ -32,7 +32,11 @@ impl TargetId {
         let processor = Processor::from_machine(e_flags as u8);
         if abi_version < 2 {
             // Before version 4 a feature was one bit, and could not be left open.
-            return Self::new(processor, Some(e_flags & 0x200 != 0), Some(e_flags & 0x100 != 0));
+            return Self::new(
+                processor,
+                Some(e_flags & 0x200 != 0),
+                Some(e_flags & 0x100 != 0),
+            );
         }
         let setting = |shift: u32| match (e_flags >> shift) & 3 {
             2 => Some(false),
@@ -48,7 +52,11 @@ impl TargetId {
         let mut parts = name.split(':');
         let processor = Processor::from_device_name(parts.next()?)?;
         let setting = |feature: &str| {
-            parts.clone().filter_map(split_feature).find(|found| found.0 == feature).map(|f| f.1)
+            parts
+                .clone()
+                .filter_map(split_feature)
+                .find(|found| found.0 == feature)
+                .map(|f| f.1)
         };
         Some(Self::new(processor, setting("sramecc"), setting("xnack")))
     }
@@ -80,7 +88,13 @@ impl TargetId {
 
     /// Whether code built for `self` runs on `device`, whichever way its open features are set.
     pub fn runs_on(&self, device: &TargetId) -> Result<(), Mismatch> {
-        let mismatch = |feature| Err(Mismatch { code: *self, device: *device, feature });
+        let mismatch = |feature| {
+            Err(Mismatch {
+                code: *self,
+                device: *device,
+                feature,
+            })
+        };
         if self.processor != device.processor && Some(self.processor) != device.processor.generic()
         {
             return mismatch(None);
@@ -184,7 +198,9 @@ impl FromStr for TargetId {
                 }
             };
             if !exists {
-                return Err(error(format!("sets {name}, which {processor} has no setting for")));
+                return Err(error(format!(
+                    "sets {name}, which {processor} has no setting for"
+                )));
             }
             if slot.replace(on).is_some() {
                 return Err(error(format!("sets {name} twice")));
@@ -222,7 +238,12 @@ impl fmt::Display for Mismatch {
             None if code.is_generic() => write!(f, "{code} does not cover {device}"),
             None => write!(f, "built for {code}, not {device}"),
             Some((name, needed, Some(found))) => {
-                write!(f, "needs {name}{}, but the device has {name}{}", sign(needed), sign(found))
+                write!(
+                    f,
+                    "needs {name}{}, but the device has {name}{}",
+                    sign(needed),
+                    sign(found)
+                )
             }
             Some((name, needed, None)) => {
                 let device = self.device;

@@ -30,7 +30,9 @@ use proc_macro::TokenStream;
 /// If `registry-runtime` goes by another name, pass `crate = path`.
 #[proc_macro]
 pub fn kernel_registry(input: TokenStream) -> TokenStream {
-    registry::expand(input.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+    registry::expand(input.into())
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
 }
 
 /// Lets a `repr(C)` struct, or an enum with no fields, be passed to a kernel.

@@ -70,6 +70,11 @@ impl<const N: usize> Packer<N> {
 
     #[inline(always)]
     pub fn finish<'a, K>(&self) -> Args<'a, K, N> {
-        Args { bytes: self.0, zeros: [0; PADDING], signature: PhantomData, buffers: PhantomData }
+        Args {
+            bytes: self.0,
+            zeros: [0; PADDING],
+            signature: PhantomData,
+            buffers: PhantomData,
+        }
     }
 }

@@ -32,7 +32,11 @@ impl Device {
     pub fn open(ordinal: usize) -> Result<Self> {
         let gpus = Gpu::all()?;
         let Some(&gpu) = gpus.get(ordinal) else {
-            bail!(NoDevice, "there is no GPU {ordinal}: HIP finds {}, numbered from 0", gpus.len());
+            bail!(
+                NoDevice,
+                "there is no GPU {ordinal}: HIP finds {}, numbered from 0",
+                gpus.len()
+            );
         };
         Self::of_gpu(gpu)
     }
@@ -43,7 +47,10 @@ impl Device {
     }
 
     fn of_gpu(gpu: Gpu) -> Result<Self> {
-        Ok(Self { processor: Processor::hip(gpu)?, log: None })
+        Ok(Self {
+            processor: Processor::hip(gpu)?,
+            log: None,
+        })
     }
 
     /// The device that runs kernels' host builds, for sources with `cpu = true`.
@@ -52,7 +59,10 @@ impl Device {
     ///
     /// Without this crate's `cpu` feature.
     pub fn cpu() -> Result<Self> {
-        Ok(Self { processor: Processor::cpu()?, log: None })
+        Ok(Self {
+            processor: Processor::cpu()?,
+            log: None,
+        })
     }
 
     /// A device that poses as `target`, such as `gfx1100` or `gfx90a:sramecc+:xnack-`.
@@ -61,7 +71,10 @@ impl Device {
     /// running them. Its buffers are host memory, so copies work.
     pub fn dry_run(target: &str) -> Result<Self> {
         let processor = Processor::dry_run(parse_target(target)?);
-        Ok(Self { processor, log: Some(Arc::default()) })
+        Ok(Self {
+            processor,
+            log: Some(Arc::default()),
+        })
     }
 
     /// Makes a stream, which is not ordered with any other, nor with HIP's null stream.
@@ -103,7 +116,9 @@ impl Device {
     ///
     /// Other devices record nothing.
     pub fn take_launches(&self) -> Vec<RecordedLaunch> {
-        self.log.as_ref().map_or_else(Vec::new, |log| std::mem::take(&mut lock(log)))
+        self.log
+            .as_ref()
+            .map_or_else(Vec::new, |log| std::mem::take(&mut lock(log)))
     }
 }
 

@@ -35,7 +35,11 @@ impl RecordedLaunch {
     ///
     /// Read a pointer as a [`DevicePtr`](crate::DevicePtr).
     pub fn arg<T: Pod>(&self, name: &str) -> Option<T> {
-        let arg = self.kernel.args().iter().find(|arg| arg.name() == name && !arg.is_skipped())?;
+        let arg = self
+            .kernel
+            .args()
+            .iter()
+            .find(|arg| arg.name() == name && !arg.is_skipped())?;
         bytemuck::try_pod_read_unaligned(self.args.get(arg.offset()..)?.get(..arg.size())?).ok()
     }
 }
@@ -49,8 +53,15 @@ pub(crate) struct Globals {
 
 impl Globals {
     pub fn new(object: &[u8]) -> Self {
-        let object = if cfg!(feature = "load") { object.to_vec() } else { Vec::new() };
-        Self { object, memory: Mutex::default() }
+        let object = if cfg!(feature = "load") {
+            object.to_vec()
+        } else {
+            Vec::new()
+        };
+        Self {
+            object,
+            memory: Mutex::default(),
+        }
     }
 
     /// A global's address and size. The file may claim any size, so it only gets memory if that
@@ -66,12 +77,14 @@ impl Globals {
         if size != expected {
             return Ok(Some((DevicePtr::null(), size)));
         }
-        let address = *crate::lock(&self.memory).entry(name.into()).or_insert_with(|| {
-            let words = vec![0u128; size.div_ceil(16)].leak();
-            let initial = global.data.unwrap_or_default();
-            bytemuck::cast_slice_mut(words)[..initial.len()].copy_from_slice(initial);
-            DevicePtr::at(words.as_mut_ptr().expose_provenance() as u64)
-        });
+        let address = *crate::lock(&self.memory)
+            .entry(name.into())
+            .or_insert_with(|| {
+                let words = vec![0u128; size.div_ceil(16)].leak();
+                let initial = global.data.unwrap_or_default();
+                bytemuck::cast_slice_mut(words)[..initial.len()].copy_from_slice(initial);
+                DevicePtr::at(words.as_mut_ptr().expose_provenance() as u64)
+            });
         Ok(Some((address, size)))
     }
 

@@ -59,7 +59,12 @@ impl Error {
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         let message = message.to_string();
-        Self(Box::new(Details { kind, message, hip_code: None, rejections: Vec::new() }))
+        Self(Box::new(Details {
+            kind,
+            message,
+            hip_code: None,
+            rejections: Vec::new(),
+        }))
     }
 
     pub(crate) fn with_hip_code(mut self, code: i32) -> Self {
@@ -111,7 +116,10 @@ pub(crate) use bail;
 
 impl Rejection {
     pub(crate) fn new(candidate: impl fmt::Display, reason: impl fmt::Display) -> Self {
-        Self { candidate: candidate.to_string(), reason: reason.to_string() }
+        Self {
+            candidate: candidate.to_string(),
+            reason: reason.to_string(),
+        }
     }
 }
 

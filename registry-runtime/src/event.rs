@@ -27,10 +27,16 @@ impl Event {
     pub(crate) fn record(queue: &Arc<Queue>) -> Result<Self> {
         let queue = Arc::clone(queue);
         let Some(gpu) = queue.gpu() else {
-            return Ok(Self { queue, mark: Mark::Host(Instant::now()) });
+            return Ok(Self {
+                queue,
+                mark: Mark::Host(Instant::now()),
+            });
         };
         let handle = gpu.create_event()?;
-        let event = Self { queue, mark: Mark::Hip(gpu, handle) };
+        let event = Self {
+            queue,
+            mark: Mark::Hip(gpu, handle),
+        };
         // SAFETY: `event` keeps both handles alive.
         unsafe { gpu.record_event(event.queue.handle, handle) }?;
         Ok(event)
@@ -76,7 +82,10 @@ impl Event {
                 let milliseconds = unsafe { gpu.milliseconds_between(first, last) }?;
                 Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
             }
-            _ => bail!(InvalidArgument, "cannot time from an event of {theirs} to one of {ours}"),
+            _ => bail!(
+                InvalidArgument,
+                "cannot time from an event of {theirs} to one of {ours}"
+            ),
         }
     }
 
@@ -100,6 +109,8 @@ impl Drop for Event {
 
 impl fmt::Debug for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Event").field("device", &self.queue.device).finish_non_exhaustive()
+        f.debug_struct("Event")
+            .field("device", &self.queue.device)
+            .finish_non_exhaustive()
     }
 }

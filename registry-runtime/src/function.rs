@@ -48,7 +48,10 @@ pub(crate) enum Callee {
 impl<K> Function<K> {
     #[inline]
     pub(crate) fn new(resolved: &'static Resolved) -> Self {
-        Self { resolved, signature: PhantomData }
+        Self {
+            resolved,
+            signature: PhantomData,
+        }
     }
 
     /// Checks `launch` against the kernel's and the device's limits, and sends it to `stream`.
@@ -102,8 +105,11 @@ impl<K> Function<K> {
     ) -> Result<()> {
         let kernel = self.kernel();
         with_zeros(kernel.args_size(), |packed| {
-            for (index, arg) in
-                kernel.args().iter().enumerate().filter(|(_, arg)| !arg.is_skipped())
+            for (index, arg) in kernel
+                .args()
+                .iter()
+                .enumerate()
+                .filter(|(_, arg)| !arg.is_skipped())
             {
                 // SAFETY: the caller promised a pointer for each argument.
                 let value = (!params.is_null()).then(|| unsafe { params.add(index).read() });
@@ -126,7 +132,12 @@ impl<K> Function<K> {
     pub fn phase(&self, name: &str) -> Result<Self> {
         let Some(phase) = self.optional_phase(name) else {
             let (symbol, path) = (self.symbol(), &self.resolved.module.path);
-            let phases: Vec<_> = self.resolved.phases.iter().map(|it| it.entry.symbol).collect();
+            let phases: Vec<_> = self
+                .resolved
+                .phases
+                .iter()
+                .map(|it| it.entry.symbol)
+                .collect();
             bail!(
                 NotFound,
                 "`{symbol}` has no phase `{name}`; those that the manifest declares and {path} has are {phases:?}"
@@ -140,7 +151,9 @@ impl<K> Function<K> {
         let expanded = || {
             let mut pieces = name.split("{}");
             let first = pieces.next().into_iter();
-            first.chain(pieces.flat_map(|piece| [self.symbol(), piece])).flat_map(str::bytes)
+            first
+                .chain(pieces.flat_map(|piece| [self.symbol(), piece]))
+                .flat_map(str::bytes)
         };
         self.resolved
             .phases
@@ -160,7 +173,11 @@ impl<K> Function<K> {
         let (from, mut value) = (self.global::<T>(name)?.cast().as_raw(), T::zeroed());
         // SAFETY: both have that size, and any bytes are a `T`. Safe launches write no global, and
         // whoever writes one otherwise has promised that nothing reads it meanwhile.
-        unsafe { stream.queue.copy_and_wait(from, (&raw mut value).cast(), size_of::<T>()) }?;
+        unsafe {
+            stream
+                .queue
+                .copy_and_wait(from, (&raw mut value).cast(), size_of::<T>())
+        }?;
         Ok(value)
     }
 
@@ -180,7 +197,11 @@ impl<K> Function<K> {
         self.resolved.check_stream(stream)?;
         let to = self.global::<T>(name)?.cast().as_raw();
         // SAFETY: both have that size, and the caller rules out a race.
-        unsafe { stream.queue.copy_and_wait(std::ptr::from_ref(value).cast(), to, size_of::<T>()) }
+        unsafe {
+            stream
+                .queue
+                .copy_and_wait(std::ptr::from_ref(value).cast(), to, size_of::<T>())
+        }
     }
 
     /// Its row in the registry.
@@ -225,20 +246,29 @@ impl Resolved {
 
     #[inline]
     fn check_stream(&self, stream: &Stream) -> Result<()> {
-        if self.is_on(stream.device()) { Ok(()) } else { Err(self.wrong_device(stream.device())) }
+        if self.is_on(stream.device()) {
+            Ok(())
+        } else {
+            Err(self.wrong_device(stream.device()))
+        }
     }
 
     // Messages are built out of line, as even unused formatting costs a launch instructions.
     #[cold]
     fn wrong_device(&self, device: &Device) -> Error {
-        let message = format!("it is loaded on {}, but the stream is on {device}", self.processor);
+        let message = format!(
+            "it is loaded on {}, but the stream is on {device}",
+            self.processor
+        );
         Error::new(ErrorKind::InvalidArgument, message)
     }
 
     #[cold]
     fn wrong_size(&self, size: usize) -> Error {
-        let message =
-            format!("it takes {} bytes of arguments, but got {size}", self.kernel.args_size());
+        let message = format!(
+            "it takes {} bytes of arguments, but got {size}",
+            self.kernel.args_size()
+        );
         Error::new(ErrorKind::InvalidArgument, message)
     }
 
@@ -291,7 +321,12 @@ impl Resolved {
 
     #[inline(never)]
     fn record(&'static self, device: &Device, geometry: Geometry, args: &[u8]) {
-        let Geometry { grid, block, dynamic_lds, cooperative } = geometry;
+        let Geometry {
+            grid,
+            block,
+            dynamic_lds,
+            cooperative,
+        } = geometry;
         let (kernel, symbol, target) = (self.kernel, self.entry.symbol, &*self.module.target);
         let args = args.to_vec();
         if let Some(log) = &device.log {
@@ -315,7 +350,10 @@ impl Resolved {
 #[inline(never)]
 unsafe fn run_on_cpu(kernel: HostKernel, geometry: Geometry, args: &[u8]) -> Result<()> {
     if geometry.cooperative {
-        bail!(Unsupported, "the CPU device has no cooperative launches, as its blocks take turns");
+        bail!(
+            Unsupported,
+            "the CPU device has no cooperative launches, as its blocks take turns"
+        );
     }
     // SAFETY: passed on to the caller.
     unsafe { kernel.run(geometry.grid, geometry.block, geometry.dynamic_lds, args) }

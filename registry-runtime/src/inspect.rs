@@ -72,7 +72,11 @@ pub fn kernels(bytes: &[u8]) -> Result<Vec<KernelInfo>> {
     });
     read.map_err(|error| Error::new(ErrorKind::InvalidFile, error))?;
     if objects == 0 {
-        bail!(InvalidFile, "found no AMD code object: {}", describe_other(bytes));
+        bail!(
+            InvalidFile,
+            "found no AMD code object: {}",
+            describe_other(bytes)
+        );
     }
     Ok(kernels)
 }

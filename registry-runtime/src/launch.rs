@@ -40,28 +40,50 @@ impl Launch {
     pub const fn covering<const N: usize>(threads: [u32; N], block: [u32; N]) -> Self {
         const fn blocks(threads: u32, block: u32) -> u32 {
             // An empty block is reported by the launch.
-            if block == 0 { 0 } else { threads.div_ceil(block) }
+            if block == 0 {
+                0
+            } else {
+                threads.div_ceil(block)
+            }
         }
         let ([x, y, z], block) = (in_3d(threads), in_3d(block));
-        Self::new([blocks(x, block[0]), blocks(y, block[1]), blocks(z, block[2])], block)
+        Self::new(
+            [
+                blocks(x, block[0]),
+                blocks(y, block[1]),
+                blocks(z, block[2]),
+            ],
+            block,
+        )
     }
 
     /// A `grid` of blocks, each of `block` threads, as HIP and CUDA count them.
     #[inline]
     pub const fn new<const G: usize, const B: usize>(grid: [u32; G], block: [u32; B]) -> Self {
-        Self { block: Some(in_3d(block)), ..Self::with_required_block(grid) }
+        Self {
+            block: Some(in_3d(block)),
+            ..Self::with_required_block(grid)
+        }
     }
 
     /// A `grid` of blocks of the size that the kernel's `.reqd_workgroup_size` gives.
     #[inline]
     pub const fn with_required_block<const N: usize>(grid: [u32; N]) -> Self {
-        Self { grid: in_3d(grid), block: None, dynamic_lds: 0, cooperative: false }
+        Self {
+            grid: in_3d(grid),
+            block: None,
+            dynamic_lds: 0,
+            cooperative: false,
+        }
     }
 
     /// Gives each block this many bytes of `extern __shared__` memory.
     #[inline]
     pub const fn dynamic_lds(self, bytes: u32) -> Self {
-        Self { dynamic_lds: bytes, ..self }
+        Self {
+            dynamic_lds: bytes,
+            ..self
+        }
     }
 
     /// Makes all blocks resident at once, so that the whole grid can synchronise.
@@ -70,7 +92,10 @@ impl Launch {
     /// the grid. The CPU device cannot do it.
     #[inline]
     pub const fn cooperative(self) -> Self {
-        Self { cooperative: true, ..self }
+        Self {
+            cooperative: true,
+            ..self
+        }
     }
 
     /// The geometry to send, if it is within the limits.
@@ -79,11 +104,19 @@ impl Launch {
     /// required one.
     #[inline(always)]
     pub(crate) fn check(&self, kernel: &Entry<'_>, device: &Limits) -> Result<Geometry> {
-        let Self { grid, block, dynamic_lds, cooperative } = *self;
+        let Self {
+            grid,
+            block,
+            dynamic_lds,
+            cooperative,
+        } = *self;
         let Some(block) = block.or(kernel.required_block) else {
             return Err(self.explain(Fault::NoBlock, kernel, device));
         };
-        let fault = if kernel.required_block.is_some_and(|required| required != block) {
+        let fault = if kernel
+            .required_block
+            .is_some_and(|required| required != block)
+        {
             Fault::OtherBlock
         } else if (0..3).any(|axis| block[axis].wrapping_sub(1) >= device.block[axis]) {
             Fault::BlockSide
@@ -96,14 +129,21 @@ impl Launch {
         } else if kernel.lds_size.saturating_add(dynamic_lds) > device.lds_size {
             Fault::Lds
         } else {
-            return Ok(Geometry { grid, block, dynamic_lds, cooperative });
+            return Ok(Geometry {
+                grid,
+                block,
+                dynamic_lds,
+                cooperative,
+            });
         };
         Err(self.explain(fault, kernel, device))
     }
 
     #[cold]
     fn explain(&self, fault: Fault, kernel: &Entry<'_>, device: &Limits) -> Error {
-        let Self { grid, dynamic_lds, .. } = *self;
+        let Self {
+            grid, dynamic_lds, ..
+        } = *self;
         let required = kernel.required_block.unwrap_or_default();
         let block = self.block.unwrap_or(required);
         let message = match fault {
@@ -148,8 +188,17 @@ fn volume([x, y, z]: [u32; 3]) -> u64 {
 }
 
 const fn in_3d<const N: usize>(sizes: [u32; N]) -> [u32; 3] {
-    const { assert!(1 <= N && N <= 3, "a grid or block has one to three dimensions") };
-    [sizes[0], if N > 1 { sizes[1] } else { 1 }, if N > 2 { sizes[2] } else { 1 }]
+    const {
+        assert!(
+            1 <= N && N <= 3,
+            "a grid or block has one to three dimensions"
+        )
+    };
+    [
+        sizes[0],
+        if N > 1 { sizes[1] } else { 1 },
+        if N > 2 { sizes[2] } else { 1 },
+    ]
 }
 
 /// What a device allows a block.

@@ -28,7 +28,10 @@ impl<T> AppendList<T> {
         let mut rest = self;
         loop {
             let (element, next) = &**rest.0.get_or_init(|| {
-                Box::new((new.take().expect("the walk ends at the new element"), Self::new()))
+                Box::new((
+                    new.take().expect("the walk ends at the new element"),
+                    Self::new(),
+                ))
             });
             if new.is_none() || wanted(element) {
                 return element;

@@ -44,8 +44,20 @@ impl<'a> Image<'a> {
     /// `bytes` must be the object's own.
     pub fn audited(object: &'static Object, bytes: Option<&'a [u8]>) -> Self {
         let identity = Identity::Audited(std::ptr::from_ref(object).addr());
-        let Object { path, target, version, .. } = *object;
-        Self { identity, path, target, version, bytes, host: object.host_build() }
+        let Object {
+            path,
+            target,
+            version,
+            ..
+        } = *object;
+        Self {
+            identity,
+            path,
+            target,
+            version,
+            bytes,
+            host: object.host_build(),
+        }
     }
 }
 
@@ -84,18 +96,27 @@ impl Processor {
         phases: &[Entry<'_>],
     ) -> Result<&'static Resolved> {
         let mut loaded = lock(&self.modules.0);
-        let key = (image.identity, std::ptr::from_ref(kernel).addr(), entry.symbol.to_owned());
+        let key = (
+            image.identity,
+            std::ptr::from_ref(kernel).addr(),
+            entry.symbol.to_owned(),
+        );
         if let Some(function) = loaded.functions.get(&key).filter(|_| self.can_load(image)) {
             return Ok(function);
         }
-        let function = loaded.resolve(self, kernel, image, entry, phases).map_err(|error| {
-            let Image { path, target, .. } = image;
-            error.context(format_args!(
-                "cannot load `{}` from {path} ({target}) on {self}",
-                entry.symbol
-            ))
-        })?;
-        Ok(loaded.functions.entry(key).or_insert(Box::leak(Box::new(function))))
+        let function = loaded
+            .resolve(self, kernel, image, entry, phases)
+            .map_err(|error| {
+                let Image { path, target, .. } = image;
+                error.context(format_args!(
+                    "cannot load `{}` from {path} ({target}) on {self}",
+                    entry.symbol
+                ))
+            })?;
+        Ok(loaded
+            .functions
+            .entry(key)
+            .or_insert(Box::leak(Box::new(function))))
     }
 
     /// So that asking for code that is not embedded fails whatever was loaded before.
@@ -120,7 +141,9 @@ impl Loaded {
                 *self.modules.entry(image.identity).or_insert(module)
             }
         };
-        let phases = phases.iter().map(|phase| module.function(kernel, *phase, Vec::new()));
+        let phases = phases
+            .iter()
+            .map(|phase| module.function(kernel, *phase, Vec::new()));
         module.function(kernel, entry, phases.collect::<Result<_>>()?)
     }
 }
@@ -129,9 +152,14 @@ impl Module {
     fn load(processor: &'static Processor, image: &Image<'_>) -> Result<Self> {
         let contents = match (&processor.backend, image.bytes, image.host) {
             (Backend::Hip(gpu), Some(bytes), _) => {
-                let generic = image.target.parse().is_ok_and(|it: TargetId| it.is_generic());
+                let generic = image
+                    .target
+                    .parse()
+                    .is_ok_and(|it: TargetId| it.is_generic());
                 // SAFETY: an `Image` has been checked, by the audit or just now.
-                Contents::Hip(gpu, unsafe { gpu.load_module(bytes, image.version, generic) }?)
+                Contents::Hip(gpu, unsafe {
+                    gpu.load_module(bytes, image.version, generic)
+                }?)
             }
             (Backend::DryRun, Some(bytes), _) => Contents::DryRun(Globals::new(bytes)),
             (Backend::Cpu, _, Some(module)) => Contents::Cpu(module),
@@ -142,7 +170,12 @@ impl Module {
                  feature of registry-runtime"
             ),
         };
-        Ok(Self { processor, path: image.path.into(), target: image.target.into(), contents })
+        Ok(Self {
+            processor,
+            path: image.path.into(),
+            target: image.target.into(),
+            contents,
+        })
     }
 
     fn function(
@@ -151,7 +184,11 @@ impl Module {
         entry: Entry<'_>,
         phases: Vec<Resolved>,
     ) -> Result<Resolved> {
-        let Entry { symbol, segment_size, .. } = entry;
+        let Entry {
+            symbol,
+            segment_size,
+            ..
+        } = entry;
         if segment_size > MAX_SEGMENT_SIZE {
             bail!(
                 Unsupported,
@@ -172,8 +209,18 @@ impl Module {
             },
             Contents::DryRun(_) => Callee::DryRun,
         };
-        let entry = Entry { symbol: &*String::from(symbol).leak(), ..entry };
-        Ok(Resolved { processor: self.processor, module: self, kernel, entry, callee, phases })
+        let entry = Entry {
+            symbol: &*String::from(symbol).leak(),
+            ..entry
+        };
+        Ok(Resolved {
+            processor: self.processor,
+            module: self,
+            kernel,
+            entry,
+            callee,
+            phases,
+        })
     }
 
     /// The address of a global that is the size of `T`.
@@ -184,9 +231,9 @@ impl Module {
                 // SAFETY: the module is this GPU's, and is never unloaded.
                 unsafe { gpu.global(*module, name) }?.map(|(address, size)| (at(address), size))
             }
-            Contents::Cpu(module) => {
-                module.variable(name).map(|(address, size)| (at(address.cast()), size))
-            }
+            Contents::Cpu(module) => module
+                .variable(name)
+                .map(|(address, size)| (at(address.cast()), size)),
             Contents::DryRun(globals) => globals.get(name, size_of::<T>())?,
         };
         match found {
@@ -198,7 +245,12 @@ impl Module {
                     "the global `{name}` has {size} bytes, but `{ty}` has {expected}"
                 )
             }
-            None => bail!(NotFound, "{} ({}) has no global `{name}`", self.path, self.target),
+            None => bail!(
+                NotFound,
+                "{} ({}) has no global `{name}`",
+                self.path,
+                self.target
+            ),
         }
     }
 }

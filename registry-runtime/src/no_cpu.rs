@@ -37,5 +37,10 @@ impl HostKernel {
 #[test]
 fn the_cpu_device_names_the_feature_that_it_needs() {
     let error = crate::Device::cpu().unwrap_err();
-    assert!(error.to_string().contains("the `cpu` feature of registry-runtime"), "{error}");
+    assert!(
+        error
+            .to_string()
+            .contains("the `cpu` feature of registry-runtime"),
+        "{error}"
+    );
 }

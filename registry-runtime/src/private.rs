@@ -33,11 +33,26 @@ pub const unsafe fn object(
         Some(table) => Some(HostLink(table)),
         None => None,
     };
-    Object { path, target, variant, version, sha256, size, bytes, host }
+    Object {
+        path,
+        target,
+        variant,
+        version,
+        sha256,
+        size,
+        bytes,
+        host,
+    }
 }
 
 pub const fn arg(name: &'static str, offset: u32, size: u32, pointer: bool, skipped: bool) -> Arg {
-    Arg { name, offset, size, pointer, skipped }
+    Arg {
+        name,
+        offset,
+        size,
+        pointer,
+        skipped,
+    }
 }
 
 pub const fn entry(
@@ -47,7 +62,13 @@ pub const fn entry(
     max_block_size: u32,
     required_block: Option<[u32; 3]>,
 ) -> Entry<'static> {
-    Entry { symbol, segment_size, lds_size, max_block_size, required_block }
+    Entry {
+        symbol,
+        segment_size,
+        lds_size,
+        max_block_size,
+        required_block,
+    }
 }
 
 pub const fn code(
@@ -55,7 +76,11 @@ pub const fn code(
     entry: Entry<'static>,
     phases: &'static [Entry<'static>],
 ) -> Code {
-    Code { object, entry, phases }
+    Code {
+        object,
+        entry,
+        phases,
+    }
 }
 
 /// [`code`] with one entry and no phases, in each of `objects`.
@@ -65,7 +90,11 @@ pub const fn code_in_each<const N: usize>(
 ) -> [Code; N] {
     let (mut rows, mut index) = ([const { MaybeUninit::<Code>::uninit() }; N], 0);
     while index < N {
-        rows[index] = MaybeUninit::new(Code { object: objects[index], entry, phases: &[] });
+        rows[index] = MaybeUninit::new(Code {
+            object: objects[index],
+            entry,
+            phases: &[],
+        });
         index += 1;
     }
     // SAFETY: the loop wrote every row, and `MaybeUninit` has the layout of what it holds.
@@ -80,7 +109,14 @@ pub const fn original(
     fatbin_hash: u64,
     fatbin_size: u64,
 ) -> Original {
-    Original { symbol, library, ptx_hash, ptx_size, fatbin_hash, fatbin_size }
+    Original {
+        symbol,
+        library,
+        ptx_hash,
+        ptx_size,
+        fatbin_hash,
+        fatbin_size,
+    }
 }
 
 /// # Safety
@@ -102,9 +138,21 @@ pub const unsafe fn kernel<K>(
         rest = others;
     }
     let loaded = AppendList::new();
-    let row =
-        Row { name, family, args, args_size, code, phases, optional_phases, originals, loaded };
-    Kernel { row, signature: PhantomData }
+    let row = Row {
+        name,
+        family,
+        args,
+        args_size,
+        code,
+        phases,
+        optional_phases,
+        originals,
+        loaded,
+    };
+    Kernel {
+        row,
+        signature: PhantomData,
+    }
 }
 
 /// [`kernel`] that is no family, has no phases and replaces nothing.
@@ -123,7 +171,10 @@ pub const unsafe fn plain_kernel<K>(
 
 /// `kernels` must be sorted by name.
 pub const fn registry(kernels: &'static [&'static Kernel]) -> Registry {
-    Registry { kernels, replacements: std::sync::OnceLock::new() }
+    Registry {
+        kernels,
+        replacements: std::sync::OnceLock::new(),
+    }
 }
 
 /// The body of an unsafe launch function.
@@ -146,5 +197,8 @@ pub unsafe fn launch<K, const N: usize>(
 /// The path of the HIP library as it was opened, and its version. It needs no GPU.
 pub fn hip_library() -> Result<(std::path::PathBuf, String)> {
     let hip = crate::hip::Hip::get()?;
-    Ok((hip.path.clone(), format!("{}.{}.{}", hip.version.0, hip.version.1, hip.patch)))
+    Ok((
+        hip.path.clone(),
+        format!("{}.{}.{}", hip.version.0, hip.version.1, hip.patch),
+    ))
 }

@@ -38,7 +38,10 @@ static PROCESSORS: AppendList<Processor> = AppendList::new();
 
 impl Processor {
     pub fn hip(gpu: Gpu) -> Result<&'static Self> {
-        let same = |it: &Self| it.gpu().is_some_and(|other| other.ordinal() == gpu.ordinal());
+        let same = |it: &Self| {
+            it.gpu()
+                .is_some_and(|other| other.ordinal() == gpu.ordinal())
+        };
         match PROCESSORS.find(same) {
             Some(processor) => Ok(processor),
             None => {
@@ -49,7 +52,10 @@ impl Processor {
 
     pub fn cpu() -> Result<&'static Self> {
         if !cfg!(feature = "cpu") {
-            bail!(Unsupported, "the CPU device needs the `cpu` feature of registry-runtime");
+            bail!(
+                Unsupported,
+                "the CPU device needs the `cpu` feature of registry-runtime"
+            );
         }
         let new = Self::new(Backend::Cpu, Properties::imitated("CPU", "cpu".into()));
         Ok(PROCESSORS.find_or_push(|it| matches!(it.backend, Backend::Cpu), new))
@@ -63,7 +69,12 @@ impl Processor {
 
     fn new(backend: Backend, properties: Properties) -> Self {
         let target = TargetId::from_device_name(&properties.target);
-        Self { backend, properties, target, modules: Modules::default() }
+        Self {
+            backend,
+            properties,
+            target,
+            modules: Modules::default(),
+        }
     }
 
     #[inline]
@@ -84,8 +95,18 @@ impl Properties {
             Some("gfx1250" | "gfx1251") => 320,
             _ => 64,
         };
-        let limits = Limits { block_size: 1024, block: [1024; 3], lds_size: lds_kib * 1024 };
-        Self { name: name.into(), target, memory: 0, pci_address: None, limits }
+        let limits = Limits {
+            block_size: 1024,
+            block: [1024; 3],
+            lds_size: lds_kib * 1024,
+        };
+        Self {
+            name: name.into(),
+            target,
+            memory: 0,
+            pci_address: None,
+            limits,
+        }
     }
 }
 
@@ -93,7 +114,10 @@ impl Properties {
 pub(crate) fn parse_target(text: &str) -> Result<TargetId> {
     match text.parse::<TargetId>() {
         Ok(target) if target.is_generic() => {
-            bail!(InvalidArgument, "`{target}` is a family of GPUs; name one of its members")
+            bail!(
+                InvalidArgument,
+                "`{target}` is a family of GPUs; name one of its members"
+            )
         }
         Ok(target) => Ok(target),
         Err(error) => bail!(InvalidArgument, "{error}"),

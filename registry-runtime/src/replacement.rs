@@ -38,7 +38,10 @@ impl Registry {
         let mut index = HashMap::<_, Vec<_>>::new();
         for &kernel in self.kernels {
             for original in kernel.originals() {
-                index.entry(original.symbol).or_default().push((original, kernel));
+                index
+                    .entry(original.symbol)
+                    .or_default()
+                    .push((original, kernel));
             }
         }
         index
@@ -56,5 +59,8 @@ fn fatbin_size(module: &[u8]) -> Option<usize> {
 }
 
 fn without_trailing_nuls(text: &[u8]) -> &[u8] {
-    &text[..text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
+    &text[..text
+        .iter()
+        .rposition(|&byte| byte != 0)
+        .map_or(0, |last| last + 1)]
 }

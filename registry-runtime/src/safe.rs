@@ -28,9 +28,10 @@ impl<'a, K> SafeCall<'a, K> {
         let region = slice.region();
         match self.check(region, length) {
             Ok(()) => Ok(DevicePtr::at(region.address)),
-            Err(error) => {
-                Err(error.context(format_args!("argument `{name}` of `{}`", self.kernel.name())))
-            }
+            Err(error) => Err(error.context(format_args!(
+                "argument `{name}` of `{}`",
+                self.kernel.name()
+            ))),
         }
     }
 
@@ -50,7 +51,11 @@ impl<'a, K> SafeCall<'a, K> {
         self.stream.check_owns(region)?;
         let needed = product(length)?;
         if (region.len as u64) < needed {
-            bail!(InvalidArgument, "it has {} elements, but the kernel needs {needed}", region.len);
+            bail!(
+                InvalidArgument,
+                "it has {} elements, but the kernel needs {needed}",
+                region.len
+            );
         }
         Ok(())
     }
@@ -70,7 +75,10 @@ impl<'a, K> SafeCall<'a, K> {
         args: &Args<'_, K, N>,
     ) -> Result<()> {
         let threads = thread_counts(threads).map_err(|error| {
-            error.context(format_args!("the number of threads of `{}`", self.kernel.name()))
+            error.context(format_args!(
+                "the number of threads of `{}`",
+                self.kernel.name()
+            ))
         })?;
         let launch = Launch::covering(threads, block).dynamic_lds(dynamic_lds);
         // SAFETY: the kernel's author promised that it stays within the slices. They belong to
@@ -85,7 +93,11 @@ fn thread_counts(products: &[&[i128]]) -> Result<[u32; 3]> {
     for (count, factors) in counts.iter_mut().zip(products) {
         let threads = product(factors)?;
         let Ok(threads) = threads.try_into() else {
-            bail!(InvalidLaunch, "{threads} in one dimension is over the limit of {}", u32::MAX);
+            bail!(
+                InvalidLaunch,
+                "{threads} in one dimension is over the limit of {}",
+                u32::MAX
+            );
         };
         *count = threads;
     }

@@ -19,7 +19,10 @@ impl<K> Kernel<K> {
     pub fn load(&'static self, device: &Device) -> Result<Function<K>> {
         match self.row.loaded.find(|it| it.is_on(device)) {
             Some(resolved) => Ok(Function::new(resolved)),
-            None => self.untyped().load_first(device).map(|it| Function::new(it.resolved)),
+            None => self
+                .untyped()
+                .load_first(device)
+                .map(|it| Function::new(it.resolved)),
         }
     }
 
@@ -27,12 +30,19 @@ impl<K> Kernel<K> {
     /// family, whether any member has.
     pub fn supports(&'static self, device: &Device) -> bool {
         let destination = Destination::Device(device.processor);
-        self.code().iter().any(|code| code.variant().is_none() && destination.fit(code).is_ok())
+        self.code()
+            .iter()
+            .any(|code| code.variant().is_none() && destination.fit(code).is_ok())
     }
 
     /// Starts to choose a family's member, a variant, or code that is not embedded.
     pub fn select(&'static self) -> Selection<'static, K> {
-        Selection { kernel: self, member: None, variant: None, newer: false }
+        Selection {
+            kernel: self,
+            member: None,
+            variant: None,
+            newer: false,
+        }
     }
 }
 
@@ -40,7 +50,9 @@ impl Kernel {
     #[cold]
     fn load_first(&'static self, device: &Device) -> Result<Function> {
         let function = self.select().load(device)?;
-        self.row.loaded.find_or_push(|it| it.is_on(device), function.resolved);
+        self.row
+            .loaded
+            .find_or_push(|it| it.is_on(device), function.resolved);
         Ok(function)
     }
 }
@@ -61,22 +73,31 @@ pub struct Selection<'a, K: 'static = Untyped> {
 impl<'a, K> Selection<'a, K> {
     /// Chooses the member of a family that has this symbol.
     pub fn member(self, symbol: &'a str) -> Self {
-        Self { member: Some(symbol), ..self }
+        Self {
+            member: Some(symbol),
+            ..self
+        }
     }
 
     /// Chooses one of the manifest's `variants`. With `None`, the plain `objects` are used.
     pub fn variant(self, name: impl Into<Option<&'a str>>) -> Self {
-        Self { variant: name.into(), ..self }
+        Self {
+            variant: name.into(),
+            ..self
+        }
     }
 
     /// The code for a GPU with this target ID. It needs no device and no HIP.
     pub fn code_for(&self, target: &str) -> Result<&'static Code> {
-        self.untyped().best(Destination::Target(parse_target(target)?))
+        self.untyped()
+            .best(Destination::Target(parse_target(target)?))
     }
 
     /// Whether there is code that runs on `device`.
     pub fn supports(&self, device: &Device) -> bool {
-        self.untyped().best(Destination::Device(device.processor)).is_ok()
+        self.untyped()
+            .best(Destination::Device(device.processor))
+            .is_ok()
     }
 
     /// Loads the embedded code on `device`, unless that has been done.
@@ -86,12 +107,25 @@ impl<'a, K> Selection<'a, K> {
         let code = self.untyped().best(Destination::Device(device.processor))?;
         let image = Image::audited(code.object, code.bytes());
         let kernel = self.kernel.untyped();
-        device.processor.load(kernel, &image, code.entry, code.phases).map(Function::new)
+        device
+            .processor
+            .load(kernel, &image, code.entry, code.phases)
+            .map(Function::new)
     }
 
     pub(crate) fn untyped(&self) -> Selection<'a> {
-        let Self { kernel, member, variant, newer } = *self;
-        Selection { kernel: kernel.untyped(), member, variant, newer }
+        let Self {
+            kernel,
+            member,
+            variant,
+            newer,
+        } = *self;
+        Selection {
+            kernel: kernel.untyped(),
+            member,
+            variant,
+            newer,
+        }
     }
 }
 
@@ -115,7 +149,11 @@ impl Selection<'_> {
             }
             return Ok(kernel.code().iter().collect());
         };
-        let code: Vec<_> = kernel.code().iter().filter(|code| code.symbol() == member).collect();
+        let code: Vec<_> = kernel
+            .code()
+            .iter()
+            .filter(|code| code.symbol() == member)
+            .collect();
         if code.is_empty() {
             bail!(
                 NotFound,
@@ -156,12 +194,14 @@ impl Selection<'_> {
 
     pub(crate) fn no_code(&self, destination: Destination, place: &str) -> Error {
         const OVERRIDE: &str = "HSA_OVERRIDE_GFX_VERSION";
-        let error =
-            Error::new(ErrorKind::NoCode, format!("{self} has no code for {destination}{place}"));
+        let error = Error::new(
+            ErrorKind::NoCode,
+            format!("{self} has no code for {destination}{place}"),
+        );
         match (destination, std::env::var(OVERRIDE)) {
-            (Destination::Device(processor), Ok(value)) if processor.gpu().is_some() => {
-                error.hint(format_args!("{OVERRIDE}={value} sets the target that HIP reports"))
-            }
+            (Destination::Device(processor), Ok(value)) if processor.gpu().is_some() => error.hint(
+                format_args!("{OVERRIDE}={value} sets the target that HIP reports"),
+            ),
             _ => error,
         }
     }
@@ -189,8 +229,10 @@ pub(crate) enum Destination {
 impl Destination {
     fn fit(self, code: &Code) -> Result<Rank, String> {
         match self {
-            Self::Device(Processor { backend: Backend::Cpu, .. }) => match code.object.host_build()
-            {
+            Self::Device(Processor {
+                backend: Backend::Cpu,
+                ..
+            }) => match code.object.host_build() {
                 Some(_) => Ok(0),
                 None => Err(NO_HOST_BUILD.into()),
             },
@@ -200,13 +242,22 @@ impl Destination {
 
     pub fn fit_target(self, target: TargetId) -> Result<Rank, String> {
         let device = match self {
-            Self::Target(device) | Self::Device(&Processor { target: Some(device), .. }) => device,
-            Self::Device(Processor { backend: Backend::Cpu, .. }) => {
+            Self::Target(device)
+            | Self::Device(&Processor {
+                target: Some(device),
+                ..
+            }) => device,
+            Self::Device(Processor {
+                backend: Backend::Cpu,
+                ..
+            }) => {
                 return Err(NO_HOST_BUILD.into());
             }
             Self::Device(_) => return Err("this release does not know the GPU's target".into()),
         };
-        target.runs_on(&device).map_err(|mismatch| mismatch.to_string())?;
+        target
+            .runs_on(&device)
+            .map_err(|mismatch| mismatch.to_string())?;
         Ok(target.rank())
     }
 }

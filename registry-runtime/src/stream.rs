@@ -38,8 +38,15 @@ pub(crate) struct Queue {
 
 impl Stream {
     pub(crate) fn create(device: &Device) -> Result<Self> {
-        let handle = device.processor.gpu().map_or(Ok(Handle::NULL), Gpu::create_stream)?;
-        Ok(Self::new(Queue { device: device.clone(), handle, owned: true }))
+        let handle = device
+            .processor
+            .gpu()
+            .map_or(Ok(Handle::NULL), Gpu::create_stream)?;
+        Ok(Self::new(Queue {
+            device: device.clone(),
+            handle,
+            owned: true,
+        }))
     }
 
     /// Borrows a `hipStream_t`, which may be the null stream. It is never destroyed.
@@ -54,11 +61,18 @@ impl Stream {
     /// must stay on this thread. See also [`Stream::as_raw`] on graphs.
     pub unsafe fn from_raw(device: &Device, raw: *mut c_void) -> Self {
         let handle = device.processor.gpu().map_or(Handle::NULL, |_| Handle(raw));
-        Self::new(Queue { device: device.clone(), handle, owned: false })
+        Self::new(Queue {
+            device: device.clone(),
+            handle,
+            owned: false,
+        })
     }
 
     fn new(queue: Queue) -> Self {
-        Self { queue: Arc::new(queue), not_sync: PhantomData }
+        Self {
+            queue: Arc::new(queue),
+            not_sync: PhantomData,
+        }
     }
 
     /// The `hipStream_t`; null if the device is not a GPU.
@@ -118,7 +132,10 @@ impl Stream {
     pub fn upload_into<T: Pod>(&self, from: &[T], to: impl SliceMut<T>) -> Result<()> {
         let target = self.pointer_to(to.region(), from.len())?;
         // SAFETY: both hold that many bytes, and `to` is borrowed exclusively.
-        unsafe { self.queue.copy_and_wait(from.as_ptr().cast(), target, size_of_val(from)) }
+        unsafe {
+            self.queue
+                .copy_and_wait(from.as_ptr().cast(), target, size_of_val(from))
+        }
     }
 
     /// Waits for the work sent so far, and returns a copy of `from`.
@@ -141,14 +158,19 @@ impl Stream {
     pub fn download_into<T: Pod>(&self, from: impl Slice<T>, to: &mut [T]) -> Result<()> {
         let source = self.pointer_to(from.region(), to.len())?;
         // SAFETY: both hold that many bytes, `to` is borrowed exclusively, and any bytes are a `T`.
-        unsafe { self.queue.copy_and_wait(source, to.as_mut_ptr().cast(), size_of_val(to)) }
+        unsafe {
+            self.queue
+                .copy_and_wait(source, to.as_mut_ptr().cast(), size_of_val(to))
+        }
     }
 
     /// Copies `from` over `to`, which must be as long, without waiting. Either may be pinned.
     pub fn copy<T: Pod>(&self, from: impl Slice<T>, to: impl SliceMut<T>) -> Result<()> {
         let len = from.region().len;
-        let (source, target) =
-            (self.pointer_to(from.region(), len)?, self.pointer_to(to.region(), len)?);
+        let (source, target) = (
+            self.pointer_to(from.region(), len)?,
+            self.pointer_to(to.region(), len)?,
+        );
         // SAFETY: both hold that many bytes, and `to` is borrowed exclusively. They belong to this
         // stream, so they wait for the copy before they are freed or shown to the host.
         unsafe { self.queue.copy(source, target, len * size_of::<T>()) }
@@ -157,7 +179,10 @@ impl Stream {
     /// Sets every byte of `slice` to zero, without waiting.
     pub fn zero<T: Pod>(&self, slice: impl SliceMut<T>) -> Result<()> {
         let region = slice.region();
-        let (target, size) = (self.pointer_to(region, region.len)?, region.len * size_of::<T>());
+        let (target, size) = (
+            self.pointer_to(region, region.len)?,
+            region.len * size_of::<T>(),
+        );
         match self.queue.gpu() {
             _ if size == 0 => {}
             // SAFETY: as in `copy`.
@@ -202,7 +227,10 @@ impl Queue {
     /// Waiting or allocating would ruin a capture, and a captured copy would keep a host address.
     pub fn check_not_capturing(&self) -> Result<()> {
         // SAFETY: the handle lives as long as `self`.
-        if self.gpu().map_or(Ok(false), |gpu| unsafe { gpu.is_capturing(self.handle) })? {
+        if self
+            .gpu()
+            .map_or(Ok(false), |gpu| unsafe { gpu.is_capturing(self.handle) })?
+        {
             bail!(
                 InvalidArgument,
                 "a stream cannot wait or allocate while a graph is capturing it"
@@ -214,7 +242,8 @@ impl Queue {
     pub fn synchronize(&self) -> Result<()> {
         self.check_not_capturing()?;
         // SAFETY: the handle lives as long as `self`.
-        self.gpu().map_or(Ok(()), |gpu| unsafe { gpu.synchronize(self.handle) })
+        self.gpu()
+            .map_or(Ok(()), |gpu| unsafe { gpu.synchronize(self.handle) })
     }
 
     /// # Safety

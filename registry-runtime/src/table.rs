@@ -22,7 +22,10 @@ impl Registry {
 
     /// The kernel with this key in the manifest.
     pub fn get(&self, name: &str) -> Option<&'static Kernel> {
-        let index = self.kernels.binary_search_by(|kernel| kernel.name().cmp(name)).ok()?;
+        let index = self
+            .kernels
+            .binary_search_by(|kernel| kernel.name().cmp(name))
+            .ok()?;
         Some(self.kernels[index])
     }
 }

@@ -14,13 +14,26 @@ fn main() {
         return;
     }
     let status = Command::new(variable("RUSTC"))
-        .args(["hsa/lib.rs", "--crate-name=hsa", "--crate-type=cdylib", "--edition=2024"])
-        .args(["-Copt-level=1", "-Cpanic=abort", "-Coverflow-checks", "-Cstrip=debuginfo"])
+        .args([
+            "hsa/lib.rs",
+            "--crate-name=hsa",
+            "--crate-type=cdylib",
+            "--edition=2024",
+        ])
+        .args([
+            "-Copt-level=1",
+            "-Cpanic=abort",
+            "-Coverflow-checks",
+            "-Cstrip=debuginfo",
+        ])
         .arg(format!("-Clink-arg=-Wl,-soname,{SONAME}"))
         .arg(format!("--target={}", variable("TARGET")))
         .arg("-o")
         .arg(Path::new(&variable("OUT_DIR")).join(SONAME))
         .status()
         .expect("rustc runs");
-    assert!(status.success(), "the stand-in HSA library does not compile");
+    assert!(
+        status.success(),
+        "the stand-in HSA library does not compile"
+    );
 }

@@ -9,28 +9,47 @@ fn main() -> io::Result<()> {
     let root = PathBuf::from(env::args_os().nth(1).expect("the corpus folder"));
     let mut seeds: Vec<(&str, Vec<u8>)> = Vec::new();
 
-    let text = ptx(&[("a", &[".u64 .ptr .align 1", ".f32"]), ("_Z1b1S", &[".align 8 .b8 [168]"])]);
+    let text = ptx(&[
+        ("a", &[".u64 .ptr .align 1", ".f32"]),
+        ("_Z1b1S", &[".align 8 .b8 [168]"]),
+    ]);
     seeds.push(("ptx", format!("{text}/* a */ .file 1 \"b\"").into()));
     for compression in [Compression::None, Compression::Lz4, Compression::Zstd] {
-        let fatbin = Fatbin::new().ptx(90, &text, compression).cubin(90, b"code").build();
+        let fatbin = Fatbin::new()
+            .ptx(90, &text, compression)
+            .cubin(90, b"code")
+            .build();
         seeds.extend([("fatbin", dll(&[&fatbin])), ("fatbin", fatbin)]);
     }
     for compression in [Compression::Lz4, Compression::Zlib, Compression::Zstd] {
         let size = (text.len() as u16).to_le_bytes();
-        seeds.push(("decompress", [&size[..], &compression.apply(text.as_bytes())].concat()));
+        seeds.push((
+            "decompress",
+            [&size[..], &compression.apply(text.as_bytes())].concat(),
+        ));
     }
     for compression in [Compression::Zlib, Compression::Zstd] {
-        seeds.push(("container", compressed_bundle(&bundle(&[("gfx90a", b"x")]), 1, compression)));
+        seeds.push((
+            "container",
+            compressed_bundle(&bundle(&[("gfx90a", b"x")]), 1, compression),
+        ));
     }
 
     let node = |kind: &str, key, value| Value::map([("type", kind.into()), (key, value)]);
-    let processor = node("AMDGPU", "value", node("Processor", "value", "gfx90a".into()));
+    let processor = node(
+        "AMDGPU",
+        "value",
+        node("Processor", "value", "gfx90a".into()),
+    );
     let row = Value::map([
         ("predicate", processor),
         ("library", node("Placeholder", "value", "S".into())),
     ]);
-    let solution =
-        Value::map([("index", 0.into()), ("name", "s".into()), ("kernelName", "k".into())]);
+    let solution = Value::map([
+        ("index", 0.into()),
+        ("name", "s".into()),
+        ("kernelName", "k".into()),
+    ]);
     let operation = Value::map([("func_name", "k".into()), ("co_path", "extop.co".into())]);
     let nested = |value, key| Value::map([(key, value)]);
     let indexes = [
@@ -39,10 +58,17 @@ fn main() -> io::Result<()> {
             ("library", node("Hardware", "rows", Value::array([row]))),
         ]),
         Value::Map(vec![(0.into(), "S".into())]),
-        ["S", "Softmax", "gfx90a"].into_iter().fold(Value::array([operation]), nested),
+        ["S", "Softmax", "gfx90a"]
+            .into_iter()
+            .fold(Value::array([operation]), nested),
     ];
     seeds.extend(indexes.map(|index| ("tensile", index.encode())));
-    let texts = ["gfx90a:sramecc+:xnack-", "&mut [f32; n * 4]", "*const a::B", "k[1-8]* 0xAB # c"];
+    let texts = [
+        "gfx90a:sramecc+:xnack-",
+        "&mut [f32; n * 4]",
+        "*const a::B",
+        "k[1-8]* 0xAB # c",
+    ];
     seeds.extend(texts.map(|text| ("text", text.into())));
 
     for (number, (target, bytes)) in seeds.into_iter().enumerate() {

@@ -19,8 +19,20 @@ fn main() {
         ("not-hip.so", "-fvisibility=hidden"),
     ] {
         let mut cc = Command::new(env::var_os("CC").unwrap_or("cc".into()));
-        cc.args(["-shared", "-fPIC", "-Wall", "-Wl,-Bsymbolic", flag, "fake_hip.c", "-ldl", "-o"]);
-        let status = cc.arg(Path::new(&folder).join(name)).status().expect("a C compiler");
+        cc.args([
+            "-shared",
+            "-fPIC",
+            "-Wall",
+            "-Wl,-Bsymbolic",
+            flag,
+            "fake_hip.c",
+            "-ldl",
+            "-o",
+        ]);
+        let status = cc
+            .arg(Path::new(&folder).join(name))
+            .status()
+            .expect("a C compiler");
         assert!(status.success(), "{cc:?} failed");
     }
 }

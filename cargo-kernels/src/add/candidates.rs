@@ -53,20 +53,25 @@ pub fn read(bytes: &[u8], names: &[String]) -> Result<Vec<Candidate>, Error> {
     if kernels.is_empty() {
         return Err(nothing_to_add(bytes));
     }
-    if let Some(name) =
-        names.iter().find(|name| !kernels.keys().any(|symbol| is_meant(name, symbol)))
+    if let Some(name) = names
+        .iter()
+        .find(|name| !kernels.keys().any(|symbol| is_meant(name, symbol)))
     {
         let fix = "`cargo kernels inspect FILE --kernel '*'` lists them";
-        return Err(Error::new(format_args!("no kernel matches `{}`", printable(name)), fix));
+        return Err(Error::new(
+            format_args!("no kernel matches `{}`", printable(name)),
+            fix,
+        ));
     }
 
     let mut candidates = Vec::new();
     kernels.retain(|symbol, _| names.is_empty() || names.iter().any(|name| is_meant(name, symbol)));
     for (symbol, seen) in kernels {
         match seen.obstacle {
-            Some(obstacle) => {
-                output::warning(format_args!("left out `{}`: {obstacle}", printable(&symbol)))
-            }
+            Some(obstacle) => output::warning(format_args!(
+                "left out `{}`: {obstacle}",
+                printable(&symbol)
+            )),
             None => candidates.push(seen.into_candidate(symbol)),
         }
     }
@@ -89,9 +94,15 @@ fn nothing_to_add(bytes: &[u8]) -> Error {
         let fix = "add the AMD code that replaces them, then name this file under `libraries`";
         Error::new("its kernels are for NVIDIA GPUs", fix)
     } else if container::scan(bytes).is_ok_and(|containers| !containers.is_empty()) {
-        Error::new("its code objects have no kernels", "add the file that has them")
+        Error::new(
+            "its code objects have no kernels",
+            "add the file that has them",
+        )
     } else {
-        Error::new("it holds no AMD code object", container::describe_other(bytes))
+        Error::new(
+            "it holds no AMD code object",
+            container::describe_other(bytes),
+        )
     }
 }
 
@@ -101,8 +112,13 @@ impl Seen {
             .explicit_args()
             .map(|a| (a.name.map(str::to_owned), a.offset, a.size, a.is_pointer()));
         let first = self.args.get_or_insert_with(|| args.collect());
-        let places = kernel.explicit_args().map(|a| (a.offset, a.size, a.is_pointer()));
-        if !places.eq(first.iter().map(|&(_, offset, size, pointer)| (offset, size, pointer))) {
+        let places = kernel
+            .explicit_args()
+            .map(|a| (a.offset, a.size, a.is_pointer()));
+        if !places.eq(first
+            .iter()
+            .map(|&(_, offset, size, pointer)| (offset, size, pointer)))
+        {
             self.obstacle =
                 Some("its layout differs between targets; declare it with its own `targets`");
         }
@@ -110,7 +126,10 @@ impl Seen {
             self.obstacle =
                 Some("two objects for one target have it; extract the one that you want");
         }
-        if kernel.explicit_args().any(|arg| !arg.is_pointer() && arg.kind != "by_value") {
+        if kernel
+            .explicit_args()
+            .any(|arg| !arg.is_pointer() && arg.kind != "by_value")
+        {
             self.obstacle = Some("it takes an argument that HIP cannot pass");
         }
     }
@@ -129,6 +148,11 @@ impl Seen {
             arg.ty.take_if(|_| has_fillers && is_filler(name));
         }
         let (args, structs) = suggested_args(&args, &evidence);
-        Candidate { symbol, args, structs, has_fillers }
+        Candidate {
+            symbol,
+            args,
+            structs,
+            has_fillers,
+        }
     }
 }

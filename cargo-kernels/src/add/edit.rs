@@ -33,8 +33,10 @@ impl Manifest {
         let path = package.manifest_path.clone();
         let text = fs::read_to_string(&path).map_err(|error| Failure::at(&path, error))?;
         let unmarked = text.strip_prefix('\u{feff}');
-        let document =
-            unmarked.unwrap_or(&text).parse().map_err(|error| Failure::at(&path, error))?;
+        let document = unmarked
+            .unwrap_or(&text)
+            .parse()
+            .map_err(|error| Failure::at(&path, error))?;
         Ok(Self {
             path,
             document,
@@ -44,23 +46,37 @@ impl Manifest {
     }
 
     pub fn text(&self) -> String {
-        let mark = if self.has_byte_order_mark { "\u{feff}" } else { "" };
+        let mark = if self.has_byte_order_mark {
+            "\u{feff}"
+        } else {
+            ""
+        };
         let text = format!("{mark}{}", self.document);
-        if self.has_crlf { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text }
+        if self.has_crlf {
+            text.replace("\r\n", "\n").replace('\n', "\r\n")
+        } else {
+            text
+        }
     }
 
     pub fn build_script(&self) -> &str {
-        let build = self.document.get("package").and_then(|package| package.get("build"));
+        let build = self
+            .document
+            .get("package")
+            .and_then(|package| package.get("build"));
         build.and_then(Item::as_str).unwrap_or("build.rs")
     }
 
     /// Adds the two crates where they are missing, and says what it did.
     pub fn add_dependencies(&mut self) -> Vec<String> {
         let mut notes = Vec::new();
-        for (section, name) in
-            [("dependencies", "registry-runtime"), ("build-dependencies", "registry-build")]
-        {
-            let Ok(table) = self.table(&[section]) else { continue };
+        for (section, name) in [
+            ("dependencies", "registry-runtime"),
+            ("build-dependencies", "registry-build"),
+        ] {
+            let Ok(table) = self.table(&[section]) else {
+                continue;
+            };
             let is_it = |(key, item): (&str, &Item)| {
                 item.get("package").and_then(Item::as_str).unwrap_or(key) == name
             };
@@ -76,7 +92,11 @@ impl Manifest {
     /// Makes `objects` include the file at `path`.
     pub fn add_object(&mut self, path: &str) -> Result<(), Failure> {
         let objects = self.list("objects")?;
-        if !objects.iter().filter_map(Value::as_str).any(|glob| glob_matches(glob, path)) {
+        if !objects
+            .iter()
+            .filter_map(Value::as_str)
+            .any(|glob| glob_matches(glob, path))
+        {
             push(objects, &pattern::escape(path));
         }
         Ok(())
@@ -86,7 +106,11 @@ impl Manifest {
     pub fn add_kernels(&mut self, mut kernels: Vec<Candidate>) -> Result<Vec<String>, Failure> {
         let table = self.table(&[&TABLE[..], &["kernels"]].concat())?;
         let declared: Vec<String> = table.iter().flat_map(declared_symbols).collect();
-        kernels.retain(|kernel| !declared.iter().any(|name| symbol_matches(name, &kernel.symbol)));
+        kernels.retain(|kernel| {
+            !declared
+                .iter()
+                .any(|name| symbol_matches(name, &kernel.symbol))
+        });
 
         let keys = choose_keys(&kernels, table.iter().map(|(key, _)| key));
         for (key, kernel) in keys.iter().zip(&kernels) {
@@ -118,8 +142,10 @@ impl Manifest {
     }
 
     fn list(&mut self, key: &str) -> Result<&mut Array, Failure> {
-        let not_a_list =
-            Failure::at(&self.path, format_args!("`{key}` must be a list in `[` and `]`"));
+        let not_a_list = Failure::at(
+            &self.path,
+            format_args!("`{key}` must be a list in `[` and `]`"),
+        );
         self.table(&TABLE)?
             .entry(key)
             .or_insert(Array::new().into())
@@ -135,13 +161,19 @@ fn dependency(name: &str) -> Value {
     if !beside.join("Cargo.toml").exists() {
         return version.into();
     }
-    InlineTable::from_iter([("version", version.to_owned()), ("path", output::path(&beside))])
-        .into()
+    InlineTable::from_iter([
+        ("version", version.to_owned()),
+        ("path", output::path(&beside)),
+    ])
+    .into()
 }
 
 /// Adds to a list in the manner of its last item.
 fn push(list: &mut Array, text: &str) {
-    let before_last = list.iter().last().and_then(|last| last.decor().prefix()?.as_str());
+    let before_last = list
+        .iter()
+        .last()
+        .and_then(|last| last.decor().prefix()?.as_str());
     match before_last.and_then(|before| before.rsplit_once('\n')) {
         Some((_, indent)) => {
             // A comment after the last item is kept as the list's trailing text.
@@ -158,15 +190,27 @@ fn push(list: &mut Array, text: &str) {
 
 fn declared_symbols((key, kernel): (&str, &Item)) -> Vec<String> {
     match kernel.get("symbols").and_then(Item::as_array) {
-        Some(patterns) => patterns.iter().filter_map(Value::as_str).map(str::to_owned).collect(),
-        None => vec![kernel.get("symbol").and_then(Item::as_str).unwrap_or(key).to_owned()],
+        Some(patterns) => patterns
+            .iter()
+            .filter_map(Value::as_str)
+            .map(str::to_owned)
+            .collect(),
+        None => vec![
+            kernel
+                .get("symbol")
+                .and_then(Item::as_str)
+                .unwrap_or(key)
+                .to_owned(),
+        ],
     }
 }
 
 fn entry(key: &str, kernel: &Candidate) -> Table {
     let mut table = Table::new();
     if let Some(signature) = demangle(&kernel.symbol) {
-        table.decor_mut().set_prefix(format!("\n# {}\n", printable(&signature)));
+        table
+            .decor_mut()
+            .set_prefix(format!("\n# {}\n", printable(&signature)));
     }
     if key != kernel.symbol {
         table.insert("symbol", kernel.symbol.as_str().into());
@@ -176,7 +220,8 @@ fn entry(key: &str, kernel: &Candidate) -> Table {
     }
     let mut args = Array::from_iter(&kernel.args);
     if "args = ".len() + args.to_string().len() > LINE_WIDTH {
-        args.iter_mut().for_each(|arg| arg.decor_mut().set_prefix("\n    "));
+        args.iter_mut()
+            .for_each(|arg| arg.decor_mut().set_prefix("\n    "));
         args.set_trailing_comma(true);
         args.set_trailing("\n");
     }
@@ -186,8 +231,10 @@ fn entry(key: &str, kernel: &Candidate) -> Table {
 
 /// A function's own name; with its template arguments where it has namesakes; then with a number.
 fn choose_keys<'a>(kernels: &[Candidate], taken: impl Iterator<Item = &'a str>) -> Vec<String> {
-    let names: Vec<String> =
-        kernels.iter().map(|k| qualified_name(&k.symbol).unwrap_or(k.symbol.clone())).collect();
+    let names: Vec<String> = kernels
+        .iter()
+        .map(|k| qualified_name(&k.symbol).unwrap_or(k.symbol.clone()))
+        .collect();
     let mut taken: HashSet<String> = taken.chain(["registry"]).map(static_name).collect();
     let (mut seen, mut shared) = (HashSet::new(), HashSet::new());
     for function in names.iter().map(|name| function_name(name)) {
@@ -197,11 +244,14 @@ fn choose_keys<'a>(kernels: &[Candidate], taken: impl Iterator<Item = &'a str>) 
     }
     let choose = |name: &String| {
         let function = function_name(name);
-        let arguments =
-            name.split_once('<').filter(|_| shared.contains(function)).map_or("", |(_, rest)| rest);
+        let arguments = name
+            .split_once('<')
+            .filter(|_| shared.contains(function))
+            .map_or("", |(_, rest)| rest);
         let mut stem = words(function).collect::<Vec<_>>().join("_");
-        for word in
-            arguments.split(['<', ',', '>']).flat_map(|a| words(a.rsplit("::").next().unwrap_or(a)))
+        for word in arguments
+            .split(['<', ',', '>'])
+            .flat_map(|a| words(a.rsplit("::").next().unwrap_or(a)))
         {
             if stem.len() + word.len() >= LONGEST_KEY {
                 break;
@@ -213,11 +263,14 @@ fn choose_keys<'a>(kernels: &[Candidate], taken: impl Iterator<Item = &'a str>) 
         }
         let numbered = (2..).map(|number| format!("{stem}_{number}"));
         let mut keys = std::iter::once(stem.clone()).chain(numbered);
-        keys.find(|key| taken.insert(static_name(key))).expect("there is no last number")
+        keys.find(|key| taken.insert(static_name(key)))
+            .expect("there is no last number")
     };
     names.iter().map(choose).collect()
 }
 
 fn words(text: &str) -> impl Iterator<Item = String> {
-    text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).map(snake_case)
+    text.split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(snake_case)
 }

@@ -37,7 +37,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Outcome, Failure> {
     let Ok([package]) = <[Package; 1]>::try_from(args.selection.packages()?) else {
-        return Err(Failure::new("kernels are added to one package; choose it with `-p`"));
+        return Err(Failure::new(
+            "kernels are added to one package; choose it with `-p`",
+        ));
     };
     let bytes = files::open(&args.file)?;
     let kernels =
@@ -63,7 +65,9 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
     }
     undo.keep_content_of(&package.root().join(LOCK_FILE));
     let report = package::run(
-        &package.audit(Purpose::Accept { prune: false }).manifest_text(manifest.text()),
+        &package
+            .audit(Purpose::Accept { prune: false })
+            .manifest_text(manifest.text()),
     )?;
     if !report.passed() {
         return pin::print(&package, &report).map(|()| Outcome::Findings);
@@ -72,9 +76,15 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
     undo.files.clear();
 
     pin::print(&package, &report)?;
-    notes.push(format!("declared {} in Cargo.toml", output::count(added.len(), "new kernel")));
+    notes.push(format!(
+        "declared {} in Cargo.toml",
+        output::count(added.len(), "new kernel")
+    ));
     output::print(
-        &notes.iter().map(|note| format!("{GOOD}done{GOOD:#}: {note}\n")).collect::<String>(),
+        &notes
+            .iter()
+            .map(|note| format!("{GOOD}done{GOOD:#}: {note}\n"))
+            .collect::<String>(),
     )?;
     output::print(&steps::text(&package, &build_script, &report, &added))?;
     Ok(Outcome::Fine)
@@ -84,7 +94,12 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
 fn check_pins_still_hold(package: &Package, manifest: &Manifest) -> Result<(), Failure> {
     let report = package::run(&package.audit(Purpose::Audit).manifest_text(manifest.text()))?;
     let is_addition = |kind| matches!(kind, ChangeKind::KernelAdded | ChangeKind::TargetAdded);
-    match report.details().changes.iter().find(|change| !is_addition(change.kind)) {
+    match report
+        .details()
+        .changes
+        .iter()
+        .find(|change| !is_addition(change.kind))
+    {
         Some(change) => Err(Failure::new(format_args!(
             "`{}` is no longer as kernels.lock pins it; see why with `cargo kernels audit`, \
              and run `cargo kernels accept` first",
@@ -97,21 +112,35 @@ fn check_pins_still_hold(package: &Package, manifest: &Manifest) -> Result<(), F
 /// The path by which the manifest is to name `file`, and whether it must be copied there.
 fn path_in_package(package: &Package, file: &Path) -> Result<(String, bool), Failure> {
     // The folder is resolved and the name is not, as `librocrand.so` is usually a link.
-    let resolve = |path: &Path| path.canonicalize().map_err(|error| Failure::at(path, error));
-    let folder =
-        resolve(file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new(".")))?;
+    let resolve = |path: &Path| {
+        path.canonicalize()
+            .map_err(|error| Failure::at(path, error))
+    };
+    let folder = resolve(
+        file.parent()
+            .filter(|folder| *folder != Path::new(""))
+            .unwrap_or(Path::new(".")),
+    )?;
     let inside = folder.strip_prefix(resolve(package.root())?).ok();
-    let path = inside.unwrap_or(Path::new("kernels")).join(file.file_name().unwrap_or_default());
-    let text =
-        path.to_str().ok_or_else(|| Failure::at(file, "its name is not UTF-8; rename it"))?;
+    let path = inside
+        .unwrap_or(Path::new("kernels"))
+        .join(file.file_name().unwrap_or_default());
+    let text = path
+        .to_str()
+        .ok_or_else(|| Failure::at(file, "its name is not UTF-8; rename it"))?;
     Ok((text.replace('\\', "/"), inside.is_none()))
 }
 
 fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
-    folder.and_then(|()| write_atomically(path, bytes)).map_err(|error| {
-        Failure::at(path, format_args!("cannot be written: {error}; check its folder and the disk"))
-    })
+    folder
+        .and_then(|()| write_atomically(path, bytes))
+        .map_err(|error| {
+            Failure::at(
+                path,
+                format_args!("cannot be written: {error}; check its folder and the disk"),
+            )
+        })
 }
 
 /// Puts files back as they were when it is dropped, so that a failure leaves nothing half done.

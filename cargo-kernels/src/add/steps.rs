@@ -34,14 +34,23 @@ pub fn text(package: &Package, build_script: &Path, report: &Report, added: &[St
 
     let sources = files::walk(&package.root().join("src")).unwrap_or_default();
     let record = &report.details().record;
-    let first = record.kernels.iter().find(|kernel| added.first() == Some(&kernel.name));
+    let first = record
+        .kernels
+        .iter()
+        .find(|kernel| added.first() == Some(&kernel.name));
     if let Some(program) = first.and_then(|kernel| program(record, kernel))
-        && !sources.iter().any(|source| mentions(source, "kernel_registry!"))
+        && !sources
+            .iter()
+            .any(|source| mentions(source, "kernel_registry!"))
     {
         text += &format!(
             "\n{HEADING}Put this in src/main.rs, and try it with `cargo run`:{HEADING:#}\n\n"
         );
-        text.extend(program.lines().map(|line| format!("    {line}").trim_end().to_owned() + "\n"));
+        text.extend(
+            program
+                .lines()
+                .map(|line| format!("    {line}").trim_end().to_owned() + "\n"),
+        );
     }
     text
 }
@@ -67,9 +76,16 @@ fn program(record: &Record, kernel: &Kernel) -> Option<String> {
     } else {
         target.to_string()
     };
-    let block = code.entry.required_block.unwrap_or([code.entry.max_block_size.min(64), 1, 1]);
+    let block = code
+        .entry
+        .required_block
+        .unwrap_or([code.entry.max_block_size.min(64), 1, 1]);
     let args = kernel.args.iter().filter_map(|arg| {
-        Some(format!("            {}, // {}\n", zero(arg.ty.as_ref()?), arg.name))
+        Some(format!(
+            "            {}, // {}\n",
+            zero(arg.ty.as_ref()?),
+            arg.name
+        ))
     });
     let (name, args) = (&kernel.name, args.collect::<String>());
     Some(format!(
@@ -101,7 +117,10 @@ fn zero(ty: &ArgType) -> String {
         ArgType::Scalar(_) => "0".into(),
         ArgType::Array(element, count) => format!("[{}; {count}]", zero(element)),
         ArgType::Pointer { pointee, .. } => {
-            format!("registry_runtime::DevicePtr::<{}>::null()", rust_type(pointee))
+            format!(
+                "registry_runtime::DevicePtr::<{}>::null()",
+                rust_type(pointee)
+            )
         }
         ArgType::Void | ArgType::Named(_) => "Default::default()".into(),
     }

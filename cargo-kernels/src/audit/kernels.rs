@@ -33,19 +33,27 @@ pub fn of(report: &Report) -> Vec<Kernel<'_>> {
     let details = report.details();
     let mut kernels = Vec::new();
     for (kernel, verdicts) in details.record.kernels.iter().zip(&details.verdicts) {
-        let args = kernel.args.iter().zip(verdicts).filter_map(|(arg, verdict)| {
-            Some(Arg {
-                name: &arg.name,
-                ty: arg.ty.as_ref()?.to_string(),
-                offset: arg.offset,
-                size: arg.size,
-                checked_against: &verdict.checked_against,
-                unchecked: verdict.unchecked.as_deref(),
-            })
-        });
+        let args = kernel
+            .args
+            .iter()
+            .zip(verdicts)
+            .filter_map(|(arg, verdict)| {
+                Some(Arg {
+                    name: &arg.name,
+                    ty: arg.ty.as_ref()?.to_string(),
+                    offset: arg.offset,
+                    size: arg.size,
+                    checked_against: &verdict.checked_against,
+                    unchecked: verdict.unchecked.as_deref(),
+                })
+            });
         kernels.push(Kernel {
             name: &kernel.name,
-            symbols: kernel.code.iter().map(|code| code.entry.symbol.as_str()).collect(),
+            symbols: kernel
+                .code
+                .iter()
+                .map(|code| code.entry.symbol.as_str())
+                .collect(),
             targets: kernel
                 .code
                 .iter()
@@ -63,11 +71,19 @@ impl Kernel<'_> {
         if self.symbols.len() > 1 {
             _ = write!(about, "; {}", output::count(self.symbols.len(), "member"));
         }
-        let mut text =
-            format!("{HEADING}{}{HEADING:#}  {DIM}{}{DIM:#}\n", self.name, printable(&about));
+        let mut text = format!(
+            "{HEADING}{}{HEADING:#}  {DIM}{}{DIM:#}\n",
+            self.name,
+            printable(&about)
+        );
 
         let declaration = |arg: &Arg<'_>| format!("{}: {}", arg.name, arg.ty);
-        let width = self.args.iter().map(|arg| declaration(arg).len()).max().unwrap_or(0);
+        let width = self
+            .args
+            .iter()
+            .map(|arg| declaration(arg).len())
+            .max()
+            .unwrap_or(0);
         for arg in &self.args {
             let place = format!("{}:{}", arg.offset, arg.size);
             _ = write!(text, "  {place:>7}  {:width$}", declaration(arg));
@@ -75,7 +91,11 @@ impl Kernel<'_> {
                 _ = write!(text, "  checked against {}", arg.checked_against.join(", "));
             }
             if let Some(unchecked) = arg.unchecked {
-                _ = write!(text, "  {WARNING}not checked:{WARNING:#} {}", printable(unchecked));
+                _ = write!(
+                    text,
+                    "  {WARNING}not checked:{WARNING:#} {}",
+                    printable(unchecked)
+                );
             }
             text.push('\n');
         }

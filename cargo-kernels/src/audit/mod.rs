@@ -44,9 +44,15 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
     let (mut csv, mut passed) = (Csv::new(), true);
     for package in &packages {
         // What is never published can do without a whole package.
-        let severity = if package.can_be_published() { Severity::Error } else { Severity::Warning };
+        let severity = if package.can_be_published() {
+            Severity::Error
+        } else {
+            Severity::Warning
+        };
         let report = package::run(
-            &package.audit(Purpose::Audit).packaged(package.packaged_files()?, severity),
+            &package
+                .audit(Purpose::Audit)
+                .packaged(package.packaged_files()?, severity),
         )?;
         passed &= report.passed();
         match args.format {
@@ -70,7 +76,12 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
 
 fn print_text(package: &Package, report: &Report) -> Result<(), Failure> {
     let (name, kernels) = (&package.name, kernels::of(report));
-    output::print(&kernels.iter().map(kernels::Kernel::text).collect::<String>())?;
+    output::print(
+        &kernels
+            .iter()
+            .map(kernels::Kernel::text)
+            .collect::<String>(),
+    )?;
     findings::eprint(report);
     if report.passed() {
         return output::print(&format!(

@@ -44,7 +44,10 @@ impl Coverage {
     pub fn of(package: &Package, gpus: &[Gpu]) -> Result<Self, Failure> {
         let report = package::run(&package.audit(Purpose::Audit))?;
         let record = &report.details().record;
-        let kernels = record.kernels.iter().flat_map(|kernel| variants_of(kernel, record, gpus));
+        let kernels = record
+            .kernels
+            .iter()
+            .flat_map(|kernel| variants_of(kernel, record, gpus));
         Ok(Self {
             package: package.name.clone(),
             audit_passed: report.passed(),
@@ -65,15 +68,30 @@ fn variants_of(kernel: &Kernel, record: &Record, gpus: &[Gpu]) -> Vec<KernelCove
     let mut variants = BTreeMap::<_, Members>::new();
     for code in &kernel.code {
         let object = &record.objects[code.object];
-        let member = if kernel.family { code.entry.symbol.as_str() } else { "" };
-        let targets = variants.entry(&object.variant).or_default().entry(member).or_default();
+        let member = if kernel.family {
+            code.entry.symbol.as_str()
+        } else {
+            ""
+        };
+        let targets = variants
+            .entry(&object.variant)
+            .or_default()
+            .entry(member)
+            .or_default();
         targets.extend(object.target.parse::<TargetId>());
     }
     let coverage = |(variant, members): (&Option<String>, Members)| KernelCoverage {
         name: kernel.name.clone(),
         variant: variant.clone(),
-        targets: members.values().flatten().map(TargetId::to_string).collect(),
-        gpus: gpus.iter().map(|gpu| on_gpu(&members, &gpu.target)).collect(),
+        targets: members
+            .values()
+            .flatten()
+            .map(TargetId::to_string)
+            .collect(),
+        gpus: gpus
+            .iter()
+            .map(|gpu| on_gpu(&members, &gpu.target))
+            .collect(),
     };
     variants.into_iter().map(coverage).collect()
 }
@@ -81,11 +99,20 @@ fn variants_of(kernel: &Kernel, record: &Record, gpus: &[Gpu]) -> Vec<KernelCove
 fn on_gpu(members: &Members, device: &str) -> OnGpu {
     let Some(device) = TargetId::from_device_name(device) else {
         let reasons = vec![format!("`{device}` is not a target ID")];
-        return OnGpu { code: None, members_without_code: 0, reasons };
+        return OnGpu {
+            code: None,
+            members_without_code: 0,
+            reasons,
+        };
     };
     let runs = |target: &&TargetId| target.runs_on(&device).is_ok();
     let targets: BTreeSet<_> = members.values().flatten().collect();
-    match targets.iter().copied().filter(runs).max_by_key(|target| target.rank()) {
+    match targets
+        .iter()
+        .copied()
+        .filter(runs)
+        .max_by_key(|target| target.rank())
+    {
         Some(best) => OnGpu {
             code: Some(best.to_string()),
             members_without_code: members
@@ -95,9 +122,15 @@ fn on_gpu(members: &Members, device: &str) -> OnGpu {
             reasons: Vec::new(),
         },
         None => {
-            let reasons = targets.iter().filter_map(|target| target.runs_on(&device).err());
+            let reasons = targets
+                .iter()
+                .filter_map(|target| target.runs_on(&device).err());
             let reasons = reasons.map(|mismatch| mismatch.to_string()).collect();
-            OnGpu { code: None, members_without_code: 0, reasons }
+            OnGpu {
+                code: None,
+                members_without_code: 0,
+                reasons,
+            }
         }
     }
 }

@@ -22,7 +22,9 @@ impl Settings {
     /// With RCCL's defaults for what is unset or not understood.
     pub fn from_variables(variable: impl Fn(&str) -> Option<String>) -> Self {
         let number = |name| variable(name).as_deref().and_then(leading_number);
-        let level = variable("NCCL_NET_GDR_LEVEL").as_deref().and_then(parse_level);
+        let level = variable("NCCL_NET_GDR_LEVEL")
+            .as_deref()
+            .and_then(parse_level);
         Self {
             level: level.unwrap_or(PathType::Pxb),
             reads: number("NCCL_NET_GDR_READ") != Some(0),
@@ -52,8 +54,13 @@ pub fn parse_level(text: &str) -> Option<PathType> {
 fn leading_number(text: &str) -> Option<i64> {
     let text = text.trim_start();
     let (sign, text) = text.strip_prefix('-').map_or((1, text), |rest| (-1, rest));
-    let (radix, text) = text.strip_prefix("0x").map_or((10, text), |rest| (16, rest));
-    let digits = text.split(|c: char| !c.is_digit(radix)).next().filter(|it| !it.is_empty())?;
+    let (radix, text) = text
+        .strip_prefix("0x")
+        .map_or((10, text), |rest| (16, rest));
+    let digits = text
+        .split(|c: char| !c.is_digit(radix))
+        .next()
+        .filter(|it| !it.is_empty())?;
     Some(sign * i64::from_str_radix(digits, radix).unwrap_or(i64::MAX))
 }
 
@@ -107,7 +114,12 @@ impl fmt::Display for Refusal {
             Self::Gpu => f.write_str("the GPU's memory is not all visible on PCI (no large BAR)"),
             Self::ReadsOff => f.write_str("NCCL_NET_GDR_READ is 0"),
             Self::TooFar { path, level } => {
-                write!(f, "{} is beyond NCCL_NET_GDR_LEVEL, {}", path.name(), level.name())
+                write!(
+                    f,
+                    "{} is beyond NCCL_NET_GDR_LEVEL, {}",
+                    path.name(),
+                    level.name()
+                )
             }
         }
     }
@@ -130,19 +142,41 @@ mod tests {
     use super::*;
 
     fn settings(variables: &[(&str, &str)]) -> Settings {
-        let value = |name: &str| variables.iter().find(|it| it.0 == name).map(|it| it.1.to_owned());
+        let value = |name: &str| {
+            variables
+                .iter()
+                .find(|it| it.0 == name)
+                .map(|it| it.1.to_owned())
+        };
         Settings::from_variables(value)
     }
 
     fn link(path: PathType) -> Link {
-        Link { adapter_supports: true, gpu_supports: true, path, proxy_path: None }
+        Link {
+            adapter_supports: true,
+            gpu_supports: true,
+            path,
+            proxy_path: None,
+        }
     }
 
     #[test]
     fn both_ends_must_support_it() {
         let uses_gdr = |link: Link| link.uses_gdr(Write, &settings(&[]));
-        assert_eq!(uses_gdr(Link { adapter_supports: false, ..link(Pix) }), Err(Refusal::Adapter));
-        assert_eq!(uses_gdr(Link { gpu_supports: false, ..link(Pix) }), Err(Refusal::Gpu));
+        assert_eq!(
+            uses_gdr(Link {
+                adapter_supports: false,
+                ..link(Pix)
+            }),
+            Err(Refusal::Adapter)
+        );
+        assert_eq!(
+            uses_gdr(Link {
+                gpu_supports: false,
+                ..link(Pix)
+            }),
+            Err(Refusal::Gpu)
+        );
     }
 
     #[test]
@@ -160,10 +194,21 @@ mod tests {
 
     #[test]
     fn a_path_through_another_gpu_counts_from_that_gpu() {
-        let through =
-            |path| Link { proxy_path: Some(path), ..link(Pxn) }.uses_gdr(Read, &settings(&[]));
+        let through = |path| {
+            Link {
+                proxy_path: Some(path),
+                ..link(Pxn)
+            }
+            .uses_gdr(Read, &settings(&[]))
+        };
         assert_eq!(through(Pix), Ok(()));
-        assert_eq!(through(Phb), Err(Refusal::TooFar { path: Phb, level: Pxb }));
+        assert_eq!(
+            through(Phb),
+            Err(Refusal::TooFar {
+                path: Phb,
+                level: Pxb
+            })
+        );
     }
 
     #[test]
@@ -185,7 +230,10 @@ mod tests {
 
     #[test]
     fn dma_buf_comes_before_relaxed_ordering() {
-        let (relaxed, strict) = (settings(&[]), settings(&[("NCCL_IB_PCI_RELAXED_ORDERING", "0")]));
+        let (relaxed, strict) = (
+            settings(&[]),
+            settings(&[("NCCL_IB_PCI_RELAXED_ORDERING", "0")]),
+        );
         assert_eq!(registration_call(true, &relaxed), "ibv_reg_dmabuf_mr");
         assert_eq!(registration_call(true, &strict), "ibv_reg_dmabuf_mr");
         assert_eq!(registration_call(false, &relaxed), "ibv_reg_mr_iova2");

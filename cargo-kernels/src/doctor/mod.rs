@@ -93,12 +93,16 @@ struct Compiler {
 }
 
 pub fn run(args: Args) -> Result<Outcome, Failure> {
-    let system = System { root: args.system_root };
+    let system = System {
+        root: args.system_root,
+    };
     let mut missing = BTreeMap::new();
     let mut note = |part, why: String| _ = missing.insert(part, why);
 
     let hip = hip().map_err(|why| note("hip", why)).ok();
-    let gpus = hip.as_ref().and_then(|_| gpus(&system).map_err(|why| note("gpus", why)).ok());
+    let gpus = hip
+        .as_ref()
+        .and_then(|_| gpus(&system).map_err(|why| note("gpus", why)).ok());
     let gpus = gpus.unwrap_or_default();
     let compiler = compiler().map_err(|why| note("compiler", why)).ok();
     let packages = match args.selection.packages() {
@@ -110,28 +114,52 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         }
     };
     let packages = packages.iter().filter(|package| package.declares_kernels());
-    let packages =
-        packages.map(|package| Coverage::of(package, &gpus)).collect::<Result<_, _>>()?;
+    let packages = packages
+        .map(|package| Coverage::of(package, &gpus))
+        .collect::<Result<_, _>>()?;
 
     // The kernel driver knows the GPUs even where HIP does not.
-    let addresses: Vec<_> = gpus.iter().filter_map(|gpu| gpu.pci_address.clone()).collect();
-    let addresses = if addresses.is_empty() { pci::amd_gpus(&system) } else { addresses };
+    let addresses: Vec<_> = gpus
+        .iter()
+        .filter_map(|gpu| gpu.pci_address.clone())
+        .collect();
+    let addresses = if addresses.is_empty() {
+        pci::amd_gpus(&system)
+    } else {
+        addresses
+    };
     let rdma = Rdma::find(&system, &addresses);
 
-    let variables = HIP_VARIABLES.into_iter().filter_map(|it| Some((it, system::variable(it)?)));
+    let variables = HIP_VARIABLES
+        .into_iter()
+        .filter_map(|it| Some((it, system::variable(it)?)));
     let variables = variables.collect();
-    let report = Report { version: 1, hip, gpus, variables, compiler, packages, rdma, missing };
+    let report = Report {
+        version: 1,
+        hip,
+        gpus,
+        variables,
+        compiler,
+        packages,
+        rdma,
+        missing,
+    };
     match args.format {
         Format::Text => output::print(&text::render(&report))?,
         Format::Json => output::print_json(&report)?,
     }
-    Ok(Outcome::of_check(report.packages.iter().all(Coverage::is_complete)))
+    Ok(Outcome::of_check(
+        report.packages.iter().all(Coverage::is_complete),
+    ))
 }
 
 fn hip() -> Result<Hip, String> {
     let (path, version) =
         registry_runtime::__private::hip_library().map_err(|it| it.to_string())?;
-    Ok(Hip { library: text_of(&path), version })
+    Ok(Hip {
+        library: text_of(&path),
+        version,
+    })
 }
 
 fn gpus(system: &System) -> Result<Vec<Gpu>, String> {
@@ -153,7 +181,13 @@ fn driver_problem(system: &System) -> Option<&'static str> {
     if !cfg!(target_os = "linux") {
         return None;
     }
-    match File::options().read(true).write(true).open(system.path("dev/kfd")).err()?.kind() {
+    match File::options()
+        .read(true)
+        .write(true)
+        .open(system.path("dev/kfd"))
+        .err()?
+        .kind()
+    {
         io::ErrorKind::NotFound => Some(
             "/dev/kfd does not exist: load the amdgpu driver, or give the container /dev/kfd and /dev/dri",
         ),

@@ -30,8 +30,16 @@ pub enum PathType {
 }
 
 impl PathType {
-    pub const ALL: [Self; 8] =
-        [Self::Loc, Self::Nvl, Self::Nvb, Self::Pix, Self::Pxb, Self::Pxn, Self::Phb, Self::Sys];
+    pub const ALL: [Self; 8] = [
+        Self::Loc,
+        Self::Nvl,
+        Self::Nvb,
+        Self::Pix,
+        Self::Pxb,
+        Self::Pxn,
+        Self::Phb,
+        Self::Sys,
+    ];
 
     pub fn name(self) -> String {
         format!("{self:?}").to_uppercase()
@@ -57,7 +65,10 @@ impl Place {
         let device = resolve(address).or_else(|| resolve(&function_0))?;
 
         // A switch is two levels, a downstream and an upstream port. The root port is left over.
-        let bridges = device.ancestors().skip(1).take_while(|path| is_address(&name_of(path)));
+        let bridges = device
+            .ancestors()
+            .skip(1)
+            .take_while(|path| is_address(&name_of(path)));
         let mut switches: Vec<_> = bridges.skip(1).step_by(2).collect();
         switches.reverse();
         let top = switches.first().copied().unwrap_or(&device);
@@ -65,13 +76,21 @@ impl Place {
         let numa_node = read(top, "numa_node").parse().unwrap_or(0);
         switches.dedup_by(|lower, upper| is_one_broadcom_switch(upper, lower));
         let switches = switches.into_iter().map(name_of).collect();
-        Some(Self { folder: device, switches, numa_node })
+        Some(Self {
+            folder: device,
+            switches,
+            numa_node,
+        })
     }
 
     /// The worst hop on the way to `other`.
     pub fn path_to(&self, other: &Self) -> PathType {
         if !self.switches.is_empty() && self.switches.first() == other.switches.first() {
-            if self.switches == other.switches { PathType::Pix } else { PathType::Pxb }
+            if self.switches == other.switches {
+                PathType::Pix
+            } else {
+                PathType::Pxb
+            }
         } else if self.numa_node == other.numa_node {
             PathType::Phb
         } else {
@@ -82,18 +101,29 @@ impl Place {
 
 /// The PCI address of the device that a folder in sysfs belongs to.
 pub fn address_of(folder: &Path) -> Option<String> {
-    fs::canonicalize(folder).ok()?.ancestors().map(name_of).find(|name| is_address(name))
+    fs::canonicalize(folder)
+        .ok()?
+        .ancestors()
+        .map(name_of)
+        .find(|name| is_address(name))
 }
 
 /// The addresses of the GPUs that the amdgpu driver has taken.
 pub fn amd_gpus(system: &System) -> Vec<String> {
-    system.list("sys/bus/pci/drivers/amdgpu").into_iter().filter(|name| is_address(name)).collect()
+    system
+        .list("sys/bus/pci/drivers/amdgpu")
+        .into_iter()
+        .filter(|name| is_address(name))
+        .collect()
 }
 
 /// Whether `name` has the form `0000:03:00.0`.
 fn is_address(name: &str) -> bool {
     let parts: Vec<_> = name.split([':', '.']).collect();
-    parts.len() == 4 && parts.iter().all(|part| u32::from_str_radix(part, 16).is_ok())
+    parts.len() == 4
+        && parts
+            .iter()
+            .all(|part| u32::from_str_radix(part, 16).is_ok())
 }
 
 /// A Broadcom PEX switch shows itself as two levels of switches, which cost no extra hop.

@@ -53,8 +53,11 @@ impl Rdma {
             let pci_address = pci::address_of(&system.path("sys/class/infiniband").join(&name));
             Adapter { name, pci_address }
         };
-        let adapters: Vec<_> =
-            system.list("sys/class/infiniband").into_iter().map(adapter).collect();
+        let adapters: Vec<_> = system
+            .list("sys/class/infiniband")
+            .into_iter()
+            .map(adapter)
+            .collect();
         if adapters.is_empty() {
             return None;
         }
@@ -67,16 +70,26 @@ impl Rdma {
             kernel_has_dma_buf: kernel_has_dma_buf(system),
             pairs: Vec::new(),
         };
-        let gpus: Vec<_> = gpus.iter().filter_map(|address| Gpu::at(system, address)).collect();
+        let gpus: Vec<_> = gpus
+            .iter()
+            .filter_map(|address| Gpu::at(system, address))
+            .collect();
         let adapters: Vec<_> = rdma
             .adapters
             .iter()
             .filter_map(|adapter| {
-                Some((&adapter.name, Place::of(system, adapter.pci_address.as_ref()?)?))
+                Some((
+                    &adapter.name,
+                    Place::of(system, adapter.pci_address.as_ref()?)?,
+                ))
             })
             .collect();
-        let pairs = gpus.iter().flat_map(|gpu| adapters.iter().map(move |adapter| (gpu, adapter)));
-        rdma.pairs = pairs.map(|(gpu, (name, place))| rdma.pair(gpu, &gpus, name, place)).collect();
+        let pairs = gpus
+            .iter()
+            .flat_map(|gpu| adapters.iter().map(move |adapter| (gpu, adapter)));
+        rdma.pairs = pairs
+            .map(|(gpu, (name, place))| rdma.pair(gpu, &gpus, name, place))
+            .collect();
         Some(rdma)
     }
 
@@ -90,11 +103,14 @@ impl Rdma {
             proxy_path: None,
         };
         // Only sends take the way through a linked GPU, and only to stay clear of the CPU.
-        let proxy = gpus.iter().min_by_key(|gpu| path_from(gpu)).filter(|nearest| {
-            let is_linked = gpu.hive.is_some() && gpu.hive == nearest.hive;
-            let helps = direct.path > PathType::Pxb && path_from(nearest) <= PathType::Pxb;
-            self.settings.pxn && is_linked && helps
-        });
+        let proxy = gpus
+            .iter()
+            .min_by_key(|gpu| path_from(gpu))
+            .filter(|nearest| {
+                let is_linked = gpu.hive.is_some() && gpu.hive == nearest.hive;
+                let helps = direct.path > PathType::Pxb && path_from(nearest) <= PathType::Pxb;
+                self.settings.pxn && is_linked && helps
+            });
         let sending = proxy.map_or(direct, |proxy| Link {
             path: PathType::Pxn,
             proxy_path: Some(path_from(proxy)),
@@ -132,12 +148,22 @@ impl<'a> Gpu<'a> {
         let sizes = number("mem_info_vis_vram_total").zip(number("mem_info_vram_total"));
         let has_large_bar = sizes.is_none_or(|(visible, total)| visible >= total);
         let hive = number("xgmi_hive_info/xgmi_hive_id").filter(|&hive| hive != 0);
-        Some(Self { address, place, has_large_bar, hive })
+        Some(Self {
+            address,
+            place,
+            has_large_bar,
+            hive,
+        })
     }
 }
 
 fn has_peer_memory(system: &System) -> bool {
-    let is_registered = |folder| system.path(folder).join("memory_peers/amdkfd/version").exists();
+    let is_registered = |folder| {
+        system
+            .path(folder)
+            .join("memory_peers/amdkfd/version")
+            .exists()
+    };
     let is_client_function = |line: &str| {
         matches!(
             line.split_whitespace().collect::<Vec<_>>()[..],
@@ -145,13 +171,19 @@ fn has_peer_memory(system: &System) -> bool {
         )
     };
     system::variable("RCCL_FORCE_ENABLE_GDRDMA").as_deref() == Some("1")
-        || ["sys/kernel/mm", "sys/kernel", "sys"].into_iter().any(is_registered)
-        || read(&system.root, "proc/kallsyms").lines().any(is_client_function)
+        || ["sys/kernel/mm", "sys/kernel", "sys"]
+            .into_iter()
+            .any(is_registered)
+        || read(&system.root, "proc/kallsyms")
+            .lines()
+            .any(is_client_function)
 }
 
 fn kernel_has_dma_buf(system: &System) -> bool {
     let release = read(&system.root, "proc/sys/kernel/osrelease");
     let config = read(&system.root, &format!("boot/config-{release}"));
     let options = ["CONFIG_DMABUF_MOVE_NOTIFY=y", "CONFIG_PCI_P2PDMA=y"];
-    options.iter().all(|option| config.lines().any(|line| line == *option))
+    options
+        .iter()
+        .all(|option| config.lines().any(|line| line == *option))
 }

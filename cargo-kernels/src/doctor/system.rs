@@ -15,7 +15,10 @@ impl System {
 
     /// The names in a folder, sorted.
     pub fn list(&self, folder: &str) -> Vec<String> {
-        let entries = fs::read_dir(self.path(folder)).into_iter().flatten().flatten();
+        let entries = fs::read_dir(self.path(folder))
+            .into_iter()
+            .flatten()
+            .flatten();
         let mut names: Vec<_> = entries.map(|entry| name_of(&entry.path())).collect();
         names.sort();
         names
@@ -24,14 +27,21 @@ impl System {
 
 /// A file's text without the space around it; empty if there is none.
 pub fn read(folder: &Path, name: &str) -> String {
-    String::from_utf8_lossy(&fs::read(folder.join(name)).unwrap_or_default()).trim().to_owned()
+    String::from_utf8_lossy(&fs::read(folder.join(name)).unwrap_or_default())
+        .trim()
+        .to_owned()
 }
 
 pub fn name_of(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 /// A variable that is set and not empty.
 pub fn variable(name: &str) -> Option<String> {
-    env::var_os(name).filter(|value| !value.is_empty()).map(|it| it.to_string_lossy().into_owned())
+    env::var_os(name)
+        .filter(|value| !value.is_empty())
+        .map(|it| it.to_string_lossy().into_owned())
 }

@@ -51,8 +51,17 @@ pub fn render(report: &Report) -> String {
 
     page.heading("GPUs");
     for (index, gpu) in report.gpus.iter().enumerate() {
-        let address = gpu.pci_address.as_ref().map(|it| format!(", at {it}")).unwrap_or_default();
-        page.line(&format!("{index}: {}, {}, {}{address}", gpu.target, gpu.name, size(gpu.memory)));
+        let address = gpu
+            .pci_address
+            .as_ref()
+            .map(|it| format!(", at {it}"))
+            .unwrap_or_default();
+        page.line(&format!(
+            "{index}: {}, {}, {}{address}",
+            gpu.target,
+            gpu.name,
+            size(gpu.memory)
+        ));
     }
     why_missing(&mut page, "gpus");
     if report.hip.is_none() {
@@ -83,8 +92,14 @@ pub fn render(report: &Report) -> String {
 fn compiler(page: &mut Page, compiler: &Compiler) {
     page.line(&format!("{}, from {}", compiler.version, compiler.clang));
     page.line(&format!("linker: {}", compiler.linker));
-    page.line(&format!("HIP headers: {}", compiler.rocm.as_deref().unwrap_or("none installed")));
-    let libraries = compiler.device_libraries.as_deref().unwrap_or("none installed");
+    page.line(&format!(
+        "HIP headers: {}",
+        compiler.rocm.as_deref().unwrap_or("none installed")
+    ));
+    let libraries = compiler
+        .device_libraries
+        .as_deref()
+        .unwrap_or("none installed");
     page.line(&format!("device libraries: {libraries}"));
 }
 
@@ -107,10 +122,21 @@ fn coverage(page: &mut Page, package: &Coverage, report: &Report) {
         }
     }
     for (index, gpu) in report.gpus.iter().enumerate() {
-        let served = package.kernels.iter().filter(|it| it.gpus[index].code.is_some()).count();
-        let style = if served == package.kernels.len() { GOOD } else { BAD };
+        let served = package
+            .kernels
+            .iter()
+            .filter(|it| it.gpus[index].code.is_some())
+            .count();
+        let style = if served == package.kernels.len() {
+            GOOD
+        } else {
+            BAD
+        };
         let all = count(package.kernels.len(), "kernel");
-        page.styled(style, &format!("GPU {index}, {}: code for {served} of {all}", gpu.target));
+        page.styled(
+            style,
+            &format!("GPU {index}, {}: code for {served} of {all}", gpu.target),
+        );
         for kernel in &package.kernels {
             let on_gpu = &kernel.gpus[index];
             let status = match (&on_gpu.code, on_gpu.members_without_code) {
@@ -138,21 +164,39 @@ fn rdma(page: &mut Page, rdma: &Rdma) {
         (true, false) => "off until NCCL_DMABUF_ENABLE=1",
         (true, true) => "on",
     };
-    let (level, peer_memory) =
-        (rdma.settings.level.name(), if rdma.peer_memory { "yes" } else { "no" });
-    page.line(&format!("level: {level}; peer-memory driver: {peer_memory}; dma-buf: {dma_buf}"));
+    let (level, peer_memory) = (
+        rdma.settings.level.name(),
+        if rdma.peer_memory { "yes" } else { "no" },
+    );
+    page.line(&format!(
+        "level: {level}; peer-memory driver: {peer_memory}; dma-buf: {dma_buf}"
+    ));
     if let Some(value) = &rdma.ignored_level {
         let fix = "use LOC, PIX, PXB, PHB or SYS, in upper case";
-        page.styled(WARNING, &format!("RCCL ignores NCCL_NET_GDR_LEVEL={value}; {fix}"));
+        page.styled(
+            WARNING,
+            &format!("RCCL ignores NCCL_NET_GDR_LEVEL={value}; {fix}"),
+        );
     }
     let describe = |verdict: &Verdict| match &verdict.reason {
         None => format!("direct, by {}", verdict.registration),
-        Some(reason) => format!("through host memory, by {}, as {reason}", verdict.registration),
+        Some(reason) => format!(
+            "through host memory, by {}, as {reason}",
+            verdict.registration
+        ),
     };
     for pair in &rdma.pairs {
-        page.line(&format!("GPU {} and {}: {}", pair.gpu, pair.adapter, pair.path.name()));
-        let proxy =
-            pair.proxy.as_ref().map(|it| format!("PXN from GPU {it}, ")).unwrap_or_default();
+        page.line(&format!(
+            "GPU {} and {}: {}",
+            pair.gpu,
+            pair.adapter,
+            pair.path.name()
+        ));
+        let proxy = pair
+            .proxy
+            .as_ref()
+            .map(|it| format!("PXN from GPU {it}, "))
+            .unwrap_or_default();
         page.line(&format!("  reads:  {proxy}{}", describe(&pair.read)));
         page.line(&format!("  writes: {}", describe(&pair.write)));
     }

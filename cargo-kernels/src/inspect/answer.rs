@@ -28,7 +28,9 @@ pub struct Answer {
 
 impl Answer {
     pub fn add(&mut self, report: &Report, is_in_folder: bool) {
-        let Some(verdict) = &report.verdict else { return };
+        let Some(verdict) = &report.verdict else {
+            return;
+        };
         if is_in_folder && report.note.is_some() {
             return;
         }
@@ -38,7 +40,8 @@ impl Answer {
         self.uses.extend(verdict.uses.iter().cloned());
         for reason in &verdict.reasons {
             if is_in_folder && verdict.is_faulty {
-                self.faults.push(format!("{}: {reason}", printable(&report.path)));
+                self.faults
+                    .push(format!("{}: {reason}", printable(&report.path)));
             } else {
                 *self.misses.entry(reason.clone()).or_default() += 1;
             }
@@ -51,7 +54,12 @@ impl Answer {
 
     pub fn render(&self, target: TargetId, is_folder: bool) -> String {
         if self.runs_on(target) {
-            let uses = self.uses.iter().map(String::as_str).collect::<Vec<_>>().join(" or ");
+            let uses = self
+                .uses
+                .iter()
+                .map(String::as_str)
+                .collect::<Vec<_>>()
+                .join(" or ");
             let share = format!(" ({} of {})", self.running, count(self.files, "file"));
             let share = if is_folder { share.as_str() } else { "" };
             return format!("  {GOOD}runs on {target}{GOOD:#}, with the code for {uses}{share}\n");

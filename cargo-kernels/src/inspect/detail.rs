@@ -17,18 +17,28 @@ pub fn render(report: &Report, target: Option<TargetId>) -> String {
     let amd = (report.code_objects.iter())
         .filter(|object| {
             let runs = |device| object.target.runs_on(device).is_ok();
-            devices.as_ref().is_none_or(|devices| devices.iter().any(runs))
+            devices
+                .as_ref()
+                .is_none_or(|devices| devices.iter().any(runs))
         })
         .flat_map(|object| object.kernels.iter().map(|kernel| (kernel, object.target)));
-    let amd =
-        grouped(amd, |(k, _)| (&k.name, &k.args, &k.hidden_args, k.kernarg_size, k.kernarg_align));
+    let amd = grouped(amd, |(k, _)| {
+        (
+            &k.name,
+            &k.args,
+            &k.hidden_args,
+            k.kernarg_size,
+            k.kernarg_align,
+        )
+    });
     let ptx = (report.ptx_modules.iter().filter(|_| target.is_none()))
         .flat_map(|module| module.kernels.iter().map(|kernel| (kernel, module.sm)));
     let ptx = grouped(ptx, |(kernel, _)| (&kernel.name, &kernel.args));
 
     let path = printable(&report.path);
     let amd = amd.iter().map(|builds| render_amd(&path, builds));
-    amd.chain(ptx.iter().map(|builds| render_ptx(&path, builds))).collect()
+    amd.chain(ptx.iter().map(|builds| render_ptx(&path, builds)))
+        .collect()
 }
 
 /// The items with equal keys together, in the order of their first appearance.
@@ -49,8 +59,10 @@ fn grouped<T: Copy, K: Eq + Hash>(
 
 fn heading(path: &str, symbol: &str) -> String {
     let signature = demangle(symbol);
-    let mut text =
-        format!("{HEADING}{}{HEADING:#}\n", printable(signature.as_deref().unwrap_or(symbol)));
+    let mut text = format!(
+        "{HEADING}{}{HEADING:#}\n",
+        printable(signature.as_deref().unwrap_or(symbol))
+    );
     if signature.is_some() {
         text += &format!("  {DIM}symbol{DIM:#} {}\n", printable(symbol));
     }
@@ -64,13 +76,34 @@ fn render_amd(path: &str, builds: &[(&Kernel, TargetId)]) -> String {
             Some([x, y, z]) => format!("exactly {x}x{y}x{z}"),
             None => format!("up to {}", kernel.max_block_size),
         };
-        let [wave, sgprs, vgprs, lds, private] =
-            [kernel.wave_size, kernel.sgprs, kernel.vgprs, kernel.lds_size, kernel.private_size]
-                .map(|number| number.to_string());
-        [target.to_string(), wave, sgprs, vgprs, lds, private, kernel.code_size.to_string(), block]
+        let [wave, sgprs, vgprs, lds, private] = [
+            kernel.wave_size,
+            kernel.sgprs,
+            kernel.vgprs,
+            kernel.lds_size,
+            kernel.private_size,
+        ]
+        .map(|number| number.to_string());
+        [
+            target.to_string(),
+            wave,
+            sgprs,
+            vgprs,
+            lds,
+            private,
+            kernel.code_size.to_string(),
+            block,
+        ]
     });
-    let headings = ["target", ">wave", ">SGPRs", ">VGPRs", ">LDS", ">private", ">code", "block"];
-    let explicit = kernel.args.iter().map(|arg| arg.offset + arg.size).max().unwrap_or(0);
+    let headings = [
+        "target", ">wave", ">SGPRs", ">VGPRs", ">LDS", ">private", ">code", "block",
+    ];
+    let explicit = kernel
+        .args
+        .iter()
+        .map(|arg| arg.offset + arg.size)
+        .max()
+        .unwrap_or(0);
     format!(
         "{}{}\n  {} in {explicit} bytes; the segment has {}, aligned to {}\n{}\n",
         heading(path, &kernel.name),
@@ -90,7 +123,10 @@ fn render_ptx(path: &str, builds: &[(&PtxKernel, u32)]) -> String {
     format!(
         "{}  PTX for {}\n\n  {} in {} bytes\n{}\n",
         heading(path, &kernel.name),
-        sms.iter().map(|sm| format!("sm_{sm}")).collect::<Vec<_>>().join(", "),
+        sms.iter()
+            .map(|sm| format!("sm_{sm}"))
+            .collect::<Vec<_>>()
+            .join(", "),
         count(kernel.args.len(), "argument"),
         kernel.kernarg_size,
         picture::render(&kernel.args, &[], kernel.kernarg_size),

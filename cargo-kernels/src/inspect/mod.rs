@@ -59,7 +59,12 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         (None, Format::Json) => Filter::All,
         (None, Format::Text) => Filter::None,
     };
-    let mut inspection = Inspection { args: &args, filter, outcome: Outcome::Fine, matched: false };
+    let mut inspection = Inspection {
+        args: &args,
+        filter,
+        outcome: Outcome::Fine,
+        matched: false,
+    };
     // Neighbouring files are read together; a folder is a subject of its own.
     for paths in args.paths.chunk_by(|a, b| !a.is_dir() && !b.is_dir()) {
         match paths {
@@ -127,7 +132,10 @@ impl Inspection<'_> {
         is_in_folder: bool,
         mut visit: impl FnMut(&mut Self, &Path, &Report) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
-        let sizes = paths.iter().filter_map(|path| path.metadata().ok()).map(|file| file.len());
+        let sizes = paths
+            .iter()
+            .filter_map(|path| path.metadata().ok())
+            .map(|file| file.len());
         let progress = Progress::new("reading", sizes.sum());
         for batch in paths.chunks(BATCH) {
             // With no reader left, only a check has a reason to go on.
@@ -138,21 +146,24 @@ impl Inspection<'_> {
                 .map(|path| self.inspect(path, is_in_folder, &progress))
                 .collect();
             progress.suspend(|| {
-                batch.iter().zip(results).try_for_each(|(path, result)| match result {
-                    Ok((report, text)) => {
-                        self.matched |= report.lists_kernels();
-                        match self.args.format {
-                            Format::Json => output::print_plain(text.as_bytes())?,
-                            Format::Text => output::print(&text)?,
+                batch
+                    .iter()
+                    .zip(results)
+                    .try_for_each(|(path, result)| match result {
+                        Ok((report, text)) => {
+                            self.matched |= report.lists_kernels();
+                            match self.args.format {
+                                Format::Json => output::print_plain(text.as_bytes())?,
+                                Format::Text => output::print(&text)?,
+                            }
+                            visit(self, path, &report)
                         }
-                        visit(self, path, &report)
-                    }
-                    Err(failure) => {
-                        output::error(failure);
-                        self.outcome = Outcome::CouldNotRun;
-                        Ok(())
-                    }
-                })
+                        Err(failure) => {
+                            output::error(failure);
+                            self.outcome = Outcome::CouldNotRun;
+                            Ok(())
+                        }
+                    })
             })?;
         }
         Ok(())
@@ -169,11 +180,20 @@ impl Inspection<'_> {
         let mut report =
             read::read(path, &bytes, &self.filter, progress).map_err(|e| Failure::at(path, e))?;
         // A library may well have no GPU code; naming any other such file is a mistake.
-        if let Some(note) = report.note.filter(|_| !is_in_folder && !container::is_host(&bytes)) {
-            return Err(Failure::at(path, format_args!("no GPU code was found: {note}")));
+        if let Some(note) = report
+            .note
+            .filter(|_| !is_in_folder && !container::is_host(&bytes))
+        {
+            return Err(Failure::at(
+                path,
+                format_args!("no GPU code was found: {note}"),
+            ));
         }
         let by_kernel = self.args.kernel.is_some();
-        report.verdict = self.args.target.map(|target| Verdict::new(&report, target, by_kernel));
+        report.verdict = self
+            .args
+            .target
+            .map(|target| Verdict::new(&report, target, by_kernel));
         let text = match self.args.format {
             Format::Json if is_in_folder && report.note.is_some() => String::new(),
             Format::Json => output::json(&report) + "\n",
@@ -190,9 +210,15 @@ impl Inspection<'_> {
             (Some(_), None) => String::new(),
         };
         if let Some(target) = self.args.target {
-            self.outcome = self.outcome.max(Outcome::of_check(subject.answer.runs_on(target)));
+            self.outcome = self
+                .outcome
+                .max(Outcome::of_check(subject.answer.runs_on(target)));
             text += &subject.answer.render(target, is_folder);
         }
-        if self.args.format == Format::Text { output::print(&text) } else { Ok(()) }
+        if self.args.format == Format::Text {
+            output::print(&text)
+        } else {
+            Ok(())
+        }
     }
 }

@@ -13,10 +13,16 @@ const HIDDEN: u8 = b'#';
 /// The list, then the picture of a segment of `size` bytes.
 pub fn render(args: &[Arg], hidden: &[Arg], size: u32) -> String {
     let letters = (b'a'..=b'z').chain(b'A'..=b'Z').cycle();
-    let marked: Vec<_> =
-        args.iter().zip(letters).chain(hidden.iter().map(|a| (a, HIDDEN))).collect();
+    let marked: Vec<_> = args
+        .iter()
+        .zip(letters)
+        .chain(hidden.iter().map(|a| (a, HIDDEN)))
+        .collect();
     let rows = marked.iter().map(|&(arg, mark)| {
-        let label = [&arg.type_name, &arg.name].into_iter().flatten().map(|text| printable(text));
+        let label = [&arg.type_name, &arg.name]
+            .into_iter()
+            .flatten()
+            .map(|text| printable(text));
         [
             char::from(mark).to_string(),
             arg.offset.to_string(),
@@ -25,15 +31,29 @@ pub fn render(args: &[Arg], hidden: &[Arg], size: u32) -> String {
             label.collect::<Vec<_>>().join(" "),
         ]
     });
-    let is_named = args.iter().any(|arg| arg.name.is_some() || arg.type_name.is_some());
-    let list = table(4, ["", ">offset", ">size", "kind", if is_named { "name" } else { "" }], rows);
+    let is_named = args
+        .iter()
+        .any(|arg| arg.name.is_some() || arg.type_name.is_some());
+    let list = table(
+        4,
+        [
+            "",
+            ">offset",
+            ">size",
+            "kind",
+            if is_named { "name" } else { "" },
+        ],
+        rows,
+    );
     list + &picture(&marked, size as usize)
 }
 
 fn picture(marked: &[(&Arg, u8)], size: usize) -> String {
     let mut bytes = vec![PADDING; size];
-    let mut spans: Vec<_> =
-        marked.iter().map(|(a, mark)| (a.offset as usize, a.size, mark)).collect();
+    let mut spans: Vec<_> = marked
+        .iter()
+        .map(|(a, mark)| (a.offset as usize, a.size, mark))
+        .collect();
     spans.sort();
     // Broken metadata may overlap its arguments, or put them past the end.
     let mut drawn = 0;
@@ -54,11 +74,21 @@ fn picture(marked: &[(&Arg, u8)], size: usize) -> String {
         text.push('\n');
         offset += run.len() * ROW;
     }
-    let legend = [(PADDING, ". padding or unused"), (HIDDEN, "# hidden, filled by HIP")];
-    let legend: Vec<_> =
-        legend.iter().filter(|key| bytes.contains(&key.0)).map(|key| key.1).collect();
+    let legend = [
+        (PADDING, ". padding or unused"),
+        (HIDDEN, "# hidden, filled by HIP"),
+    ];
+    let legend: Vec<_> = legend
+        .iter()
+        .filter(|key| bytes.contains(&key.0))
+        .map(|key| key.1)
+        .collect();
     if !legend.is_empty() {
         text += &format!("{:15}{DIM}{}{DIM:#}\n", "", legend.join("    "));
     }
-    if text.is_empty() { text } else { format!("\n{text}") }
+    if text.is_empty() {
+        text
+    } else {
+        format!("\n{text}")
+    }
 }

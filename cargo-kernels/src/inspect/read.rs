@@ -26,8 +26,9 @@ pub fn read(path: &Path, bytes: &[u8], filter: &Filter, progress: &Progress) -> 
             .collect()
     };
     // Searching the rest of a large library takes as long as reading its containers.
-    let (unpacked, nvidia) =
-        rayon::join(read_containers, || read_fatbins(bytes, &containers, filter, progress));
+    let (unpacked, nvidia) = rayon::join(read_containers, || {
+        read_fatbins(bytes, &containers, filter, progress)
+    });
     let (containers, objects): (Vec<_>, Vec<_>) = unpacked.into_iter().collect::<Result<_>>()?;
     let (fatbins, ptx_modules) = nvidia?;
 
@@ -58,7 +59,9 @@ fn read_fatbins<'a>(
     filter: &Filter,
     progress: &Progress,
 ) -> Result<(Vec<Fatbin<'a>>, Vec<report::PtxModule>)> {
-    let taken = containers.iter().map(|found| found.offset..found.offset + found.bytes.len());
+    let taken = containers
+        .iter()
+        .map(|found| found.offset..found.offset + found.bytes.len());
     let rest = bytes.len() - taken.clone().map(|range| range.len()).sum::<usize>();
     let fatbins = fatbin::scan_except(bytes, taken)?;
     let entries: Vec<_> = (fatbins.iter().enumerate())
@@ -83,7 +86,10 @@ fn read_container(
     let unpacked = container.unpack()?;
     let objects = unpacked.objects().map(|bytes| {
         let object = CodeObject::parse(bytes).map_err(|error| container.locate(error))?;
-        let kernels = object.kernels.iter().filter(|kernel| filter.lists(kernel.name));
+        let kernels = object
+            .kernels
+            .iter()
+            .filter(|kernel| filter.lists(kernel.name));
         let globals = object.globals.iter();
         Ok(report::CodeObject {
             target: object.target,
@@ -94,7 +100,10 @@ fn read_container(
             kernel_count: object.kernels.len(),
             kernels: kernels.map(Into::into).collect(),
             globals: globals
-                .map(|g| report::Global { name: g.name.into(), size: g.size })
+                .map(|g| report::Global {
+                    name: g.name.into(),
+                    size: g.size,
+                })
                 .collect(),
         })
     });
@@ -105,7 +114,13 @@ fn read_container(
     };
     let (offset, size) = (container.offset, container.bytes.len());
     let other_entries = unpacked.other_entries().to_vec();
-    let container = report::Container { kind, offset, size, compression, other_entries };
+    let container = report::Container {
+        kind,
+        offset,
+        size,
+        compression,
+        other_entries,
+    };
     Ok((container, objects.collect::<Result<_>>()?))
 }
 
@@ -118,6 +133,10 @@ fn read_ptx(fatbin: usize, entry: &PtxEntry<'_>, filter: &Filter) -> Result<repo
         fatbin,
         compression: entry.method().map(|method| method.to_string()),
         kernel_count: kernels.len(),
-        kernels: kernels.into_iter().filter(|k| filter.lists(&k.name)).map(Into::into).collect(),
+        kernels: kernels
+            .into_iter()
+            .filter(|k| filter.lists(&k.name))
+            .map(Into::into)
+            .collect(),
     })
 }

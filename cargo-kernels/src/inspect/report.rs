@@ -29,8 +29,13 @@ pub struct Report {
 
 impl Report {
     pub fn lists_kernels(&self) -> bool {
-        self.code_objects.iter().any(|object| !object.kernels.is_empty())
-            || self.ptx_modules.iter().any(|module| !module.kernels.is_empty())
+        self.code_objects
+            .iter()
+            .any(|object| !object.kernels.is_empty())
+            || self
+                .ptx_modules
+                .iter()
+                .any(|module| !module.kernels.is_empty())
     }
 }
 
@@ -129,7 +134,12 @@ pub struct PtxKernel {
 impl From<&code_object::Kernel<'_>> for Kernel {
     fn from(kernel: &code_object::Kernel<'_>) -> Self {
         let args = |hidden: bool| {
-            kernel.args.iter().filter(|arg| arg.is_hidden() == hidden).map(Arg::from).collect()
+            kernel
+                .args
+                .iter()
+                .filter(|arg| arg.is_hidden() == hidden)
+                .map(Arg::from)
+                .collect()
         };
         Self {
             name: kernel.name.to_owned(),
@@ -170,7 +180,11 @@ impl From<ptx::Kernel> for PtxKernel {
             name: None,
             type_name: None,
         });
-        Self { kernarg_size: kernel.size(), args: args.collect(), name: kernel.name }
+        Self {
+            kernarg_size: kernel.size(),
+            args: args.collect(),
+            name: kernel.name,
+        }
     }
 }
 

@@ -55,16 +55,27 @@ impl Summary {
             *self.without_code.entry(note).or_default() += 1;
         }
         for container in &report.containers {
-            *self.containers.entry((container.kind, container.compression.clone())).or_default() +=
-                1;
-            self.other_entries.extend(container.other_entries.iter().cloned());
+            *self
+                .containers
+                .entry((container.kind, container.compression.clone()))
+                .or_default() += 1;
+            self.other_entries
+                .extend(container.other_entries.iter().cloned());
         }
         for object in &report.code_objects {
             let row = self.amd.entry(object.target).or_default();
-            row.add(format!("v{}", object.version), object.kernel_count, object.size);
+            row.add(
+                format!("v{}", object.version),
+                object.kernel_count,
+                object.size,
+            );
             if let Some(why) = &object.unloadable {
-                let first =
-                    || (0, format!("{} ({}): {why}", printable(&report.path), object.target));
+                let first = || {
+                    (
+                        0,
+                        format!("{} ({}): {why}", printable(&report.path), object.target),
+                    )
+                };
                 self.unloadable.get_or_insert_with(first).0 += 1;
             }
         }
@@ -75,14 +86,24 @@ impl Summary {
             self.unknown_entries += fatbin.unknown_entries;
         }
         for module in &report.ptx_modules {
-            let form = module.compression.clone().unwrap_or_else(|| "plain".to_owned());
-            self.nvidia.entry(module.sm).or_default().add(form, module.kernel_count, module.size);
+            let form = module
+                .compression
+                .clone()
+                .unwrap_or_else(|| "plain".to_owned());
+            self.nvidia
+                .entry(module.sm)
+                .or_default()
+                .add(form, module.kernel_count, module.size);
         }
     }
 
     /// The summary of the file or folder shown as `name`.
     pub fn render(&self, name: &str, is_folder: bool) -> String {
-        let files = if is_folder { count(self.files, "file") + ", " } else { String::new() };
+        let files = if is_folder {
+            count(self.files, "file") + ", "
+        } else {
+            String::new()
+        };
         let mut text = format!("{HEADING}{name}{HEADING:#}: {files}{}\n", size(self.bytes));
         if !self.containers.is_empty() {
             text += &self.render_amd();
@@ -93,7 +114,11 @@ impl Summary {
         for (note, &files) in &self.without_code {
             // The advice after the semicolon is for a file that was named, not for any neighbour.
             let what = note.split(';').next().unwrap_or_default();
-            let which = if is_folder { format!(" in {}", count(files, "file")) } else { "".into() };
+            let which = if is_folder {
+                format!(" in {}", count(files, "file"))
+            } else {
+                "".into()
+            };
             text += &format!("  no GPU code{which}: {what}\n");
         }
         if let Some((objects, first)) = &self.unloadable {
@@ -104,13 +129,19 @@ impl Summary {
     }
 
     fn render_amd(&self) -> String {
-        let containers = self.containers.iter().map(|((kind, compression), &number)| {
-            let kind = kind.replace("code_", "bare code_").replace('_', " ");
-            let method = compression.as_ref().map(|method| format!(" ({method})"));
-            count(number, &kind) + &method.unwrap_or_default()
-        });
+        let containers = self
+            .containers
+            .iter()
+            .map(|((kind, compression), &number)| {
+                let kind = kind.replace("code_", "bare code_").replace('_', " ");
+                let method = compression.as_ref().map(|method| format!(" ({method})"));
+                count(number, &kind) + &method.unwrap_or_default()
+            });
         let mut text = format!("  AMD: {}\n", containers.collect::<Vec<_>>().join(", "));
-        let rows = self.amd.iter().map(|(target, row)| (target.to_string(), row));
+        let rows = self
+            .amd
+            .iter()
+            .map(|(target, row)| (target.to_string(), row));
         text += &render_rows(["version", "objects"], rows.collect());
         for id in &self.other_entries {
             text += &format!("    not a code object, and not read: {}\n", printable(id));
@@ -121,13 +152,23 @@ impl Summary {
     fn render_nvidia(&self) -> String {
         let mut text = format!("  NVIDIA: {}", count(self.fatbins, "fatbin"));
         let modules = self.nvidia.values().map(|row| row.modules).sum();
-        text += &format!(" with {}, {}", count(modules, "PTX module"), count(self.cubins, "cubin"));
-        for (number, noun) in [(self.lto, "LTO module"), (self.unknown_entries, "unknown module")] {
+        text += &format!(
+            " with {}, {}",
+            count(modules, "PTX module"),
+            count(self.cubins, "cubin")
+        );
+        for (number, noun) in [
+            (self.lto, "LTO module"),
+            (self.unknown_entries, "unknown module"),
+        ] {
             if number > 0 {
                 text += &format!(", {}", count(number, noun));
             }
         }
-        let rows = self.nvidia.iter().map(|(sm, row)| (format!("sm_{sm}"), row));
+        let rows = self
+            .nvidia
+            .iter()
+            .map(|(sm, row)| (format!("sm_{sm}"), row));
         text + "\n" + &render_rows(["stored", "modules"], rows.collect())
     }
 }
@@ -141,8 +182,23 @@ fn render_rows([form, modules]: [&str; 2], rows: Vec<(String, &Row)>) -> String 
     }
     let total = (rows.len() > 1).then(|| ("total".to_owned(), &total));
     let cells = rows.into_iter().chain(total).map(|(target, row)| {
-        let forms = row.forms.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
-        [target, forms, row.modules.to_string(), row.kernels.to_string(), size(row.bytes)]
+        let forms = row
+            .forms
+            .iter()
+            .map(String::as_str)
+            .collect::<Vec<_>>()
+            .join(", ");
+        [
+            target,
+            forms,
+            row.modules.to_string(),
+            row.kernels.to_string(),
+            size(row.bytes),
+        ]
     });
-    table(4, ["target", form, &format!(">{modules}"), ">kernels", ">size"], cells)
+    table(
+        4,
+        ["target", form, &format!(">{modules}"), ">kernels", ">size"],
+        cells,
+    )
 }

@@ -50,7 +50,11 @@ impl Verdict {
                 has_code |= best.is_some();
                 let reasons = match best {
                     None => rejections(objects, target, device),
-                    Some(CodeObject { target, unloadable: Some(why), .. }) => {
+                    Some(CodeObject {
+                        target,
+                        unloadable: Some(why),
+                        ..
+                    }) => {
                         vec![format!("{target}: {why}")]
                     }
                     Some(best) => {
@@ -69,7 +73,14 @@ impl Verdict {
             (0, true) => vec!["no kernel for an AMD GPU matches".to_owned()],
             (parts, _) => word(&failures, parts),
         };
-        Self { target, runs: reasons.is_empty(), uses, reasons, served, is_faulty }
+        Self {
+            target,
+            runs: reasons.is_empty(),
+            uses,
+            reasons,
+            served,
+            is_faulty,
+        }
     }
 }
 
@@ -79,18 +90,30 @@ fn parts(report: &Report, by_kernel: bool) -> BTreeMap<Part<'_>, Vec<&CodeObject
     if by_kernel {
         for object in &report.code_objects {
             for kernel in &object.kernels {
-                parts.entry(Part::Kernel(&kernel.name)).or_default().push(object);
+                parts
+                    .entry(Part::Kernel(&kernel.name))
+                    .or_default()
+                    .push(object);
             }
         }
         return parts;
     }
     let of_container: Vec<_> = (report.containers.iter())
-        .map(|c| if c.kind == BARE { Part::Bare } else { Part::Bundle(c.offset) })
+        .map(|c| {
+            if c.kind == BARE {
+                Part::Bare
+            } else {
+                Part::Bundle(c.offset)
+            }
+        })
         .collect();
     // A bundle with no code object at all must fail too.
     parts.extend(of_container.iter().map(|&part| (part, Vec::new())));
     for object in &report.code_objects {
-        parts.entry(of_container[object.container]).or_default().push(object);
+        parts
+            .entry(of_container[object.container])
+            .or_default()
+            .push(object);
     }
     parts
 }
@@ -110,7 +133,11 @@ fn rejections(objects: &[&CodeObject], asked: TargetId, device: TargetId) -> Vec
     let names: Vec<_> = targets.iter().map(TargetId::to_string).collect();
     vec![match &names[..] {
         [] => "no entry is a linked code object".to_owned(),
-        _ => format!("there is no code for {}, only for {}", device.processor(), names.join(", ")),
+        _ => format!(
+            "there is no code for {}, only for {}",
+            device.processor(),
+            names.join(", ")
+        ),
     }]
 }
 
@@ -121,7 +148,11 @@ fn word(failures: &BTreeMap<Part<'_>, BTreeSet<String>>, parts: usize) -> Vec<St
         return distinct.into_iter().flatten().cloned().collect();
     }
     (failures.iter())
-        .flat_map(|(part, reasons)| reasons.iter().map(move |reason| format!("{part}: {reason}")))
+        .flat_map(|(part, reasons)| {
+            reasons
+                .iter()
+                .map(move |reason| format!("{part}: {reason}"))
+        })
         .collect()
 }
 

@@ -47,6 +47,9 @@ pub fn render(digest: &[u8], modules: &[survey::Module], native: &NativeFolder<'
             kernels: kernels.collect(),
         }
     });
-    let inventory = Inventory { dll_sha256: hash::hex(digest), modules: modules.collect() };
+    let inventory = Inventory {
+        dll_sha256: hash::hex(digest),
+        modules: modules.collect(),
+    };
     serde_json::to_string_pretty(&inventory).expect("it has only strings as keys") + "\n"
 }

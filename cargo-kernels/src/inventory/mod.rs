@@ -45,9 +45,14 @@ struct Aggregate {
 impl Aggregate {
     fn of(kernel: &ptx::Kernel) -> Option<Self> {
         match kernel.params[..] {
-            [ptx::Param { ty: ptx::Type::Aggregate, align, size, .. }] => {
-                Some(Self { align, bytes: size })
-            }
+            [
+                ptx::Param {
+                    ty: ptx::Type::Aggregate,
+                    align,
+                    size,
+                    ..
+                },
+            ] => Some(Self { align, bytes: size }),
             _ => None,
         }
     }
@@ -59,7 +64,10 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
     let fatbins = fatbin::scan(&library).map_err(|error| Failure::at(&args.dll, error))?;
     if fatbins.is_empty() && !container::is_host(&library) {
         let what = container::describe_other(&library);
-        return Err(Failure::at(&args.dll, format_args!("no fatbin was found: {what}")));
+        return Err(Failure::at(
+            &args.dll,
+            format_args!("no fatbin was found: {what}"),
+        ));
     }
     let (digest, modules) =
         survey::survey(&library, &fatbins).map_err(|error| Failure::at(&args.dll, error))?;
@@ -71,7 +79,11 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         }
     };
 
-    write_both(&args.out_dir, &json::render(&digest, &modules, &native), &registry::render(&rows))?;
+    write_both(
+        &args.out_dir,
+        &json::render(&digest, &modules, &native),
+        &registry::render(&rows),
+    )?;
 
     if args.names.is_empty() {
         output::warning("no NAME was given, so registry.h enables nothing");
@@ -86,7 +98,10 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
 /// The two files describe one release, so if the second cannot be written the first is put back.
 fn write_both(folder: &Path, inventory: &str, registry: &str) -> Result<(), Failure> {
     let unwritable = |path: &Path, error: io::Error| {
-        Failure::at(path, format_args!("cannot be written: {error}; check OUT_DIR and its disk"))
+        Failure::at(
+            path,
+            format_args!("cannot be written: {error}; check OUT_DIR and its disk"),
+        )
     };
     let (first, second) = (folder.join("inventory.json"), folder.join("registry.h"));
     fs::create_dir_all(folder).map_err(|error| unwritable(folder, error))?;

@@ -24,7 +24,10 @@ pub struct Replacement {
 
 impl<'a> NativeFolder<'a> {
     pub fn open(folder: &'a Path) -> Result<Self, Failure> {
-        let mut native = Self { folder, hashes: HashMap::new() };
+        let mut native = Self {
+            folder,
+            hashes: HashMap::new(),
+        };
         let path = native.list();
         let bytes = files::try_open(&path).map_err(|error| {
             let fix = "NATIVE_DIR must hold this list of `NAME HEX` lines, even if it is empty";
@@ -33,7 +36,11 @@ impl<'a> NativeFolder<'a> {
         let text = str::from_utf8(&bytes)
             .map_err(|_| Failure::at(&path, "it is not UTF-8 text; save it as UTF-8"))?;
         for entry in hash_list::parse(text).map_err(|error| Failure::at(&path, error))? {
-            native.hashes.entry(entry.name).or_default().insert(entry.hash);
+            native
+                .hashes
+                .entry(entry.name)
+                .or_default()
+                .insert(entry.hash);
         }
         Ok(native)
     }
@@ -44,7 +51,9 @@ impl<'a> NativeFolder<'a> {
     }
 
     pub fn lists(&self, name: &str, ptx_hash: u64) -> bool {
-        self.hashes.get(name).is_some_and(|hashes| hashes.contains(&ptx_hash))
+        self.hashes
+            .get(name)
+            .is_some_and(|hashes| hashes.contains(&ptx_hash))
     }
 
     /// Whether `NAME.hsaco` exists. It does not if the name is too long for a file.
@@ -63,7 +72,9 @@ impl<'a> NativeFolder<'a> {
         let located = |message: String| format!("{}: {message}", output::path(&path));
         let fail = |message: String| vec![located(message)];
         let bytes = files::try_open(&path).map_err(|error| {
-            fail(format!("cannot be read: {error}; build the native kernel to this file"))
+            fail(format!(
+                "cannot be read: {error}; build the native kernel to this file"
+            ))
         })?;
         let object = CodeObject::parse(&bytes).map_err(|error| match container::scan(&bytes) {
             _ if bytes.starts_with(b"\x7fELF") => fail(error.to_string()),
@@ -86,7 +97,10 @@ impl<'a> NativeFolder<'a> {
         if !faults.is_empty() {
             return Err(faults.into_iter().map(located).collect());
         }
-        Ok(Replacement { processor, sha256: hash::sha256(&bytes) })
+        Ok(Replacement {
+            processor,
+            sha256: hash::sha256(&bytes),
+        })
     }
 
     fn object(&self, name: &str) -> PathBuf {
@@ -104,7 +118,12 @@ fn check_kernel(object: &CodeObject<'_>, name: &str, aggregate: Aggregate) -> Re
         [arg] if (arg.kind, arg.offset, arg.size) == ("by_value", 0, bytes) => {}
         _ => {
             let found = explicit.iter().map(|arg| {
-                format!("{} of {} bytes at {}", printable(arg.kind), arg.size, arg.offset)
+                format!(
+                    "{} of {} bytes at {}",
+                    printable(arg.kind),
+                    arg.size,
+                    arg.offset
+                )
             });
             return Err(format!(
                 "`{name}` takes ({}); like the PTX, it must take one struct of {bytes} bytes by value",

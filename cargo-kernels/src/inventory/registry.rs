@@ -33,7 +33,9 @@ pub fn rows<'a>(
     let mut by_name = BTreeMap::from_iter(names.iter().map(|name| (name.as_str(), Vec::new())));
     for module in modules {
         for kernel in &module.kernels {
-            by_name.entry(&kernel.name).and_modify(|found| found.push((module, kernel)));
+            by_name
+                .entry(&kernel.name)
+                .and_modify(|found| found.push((module, kernel)));
         }
     }
 
@@ -79,11 +81,18 @@ pub fn rows<'a>(
     // A kernel in several modules would repeat its faults.
     let mut seen = BTreeSet::new();
     faults.retain(|fault| seen.insert(fault.clone()));
-    if faults.is_empty() { Ok(rows) } else { Err(faults) }
+    if faults.is_empty() {
+        Ok(rows)
+    } else {
+        Err(faults)
+    }
 }
 
 fn absent(name: &str, modules: &[Module]) -> String {
-    let known = modules.iter().flat_map(|module| &module.kernels).map(|k| k.name.as_str());
+    let known = modules
+        .iter()
+        .flat_map(|module| &module.kernels)
+        .map(|k| k.name.as_str());
     let fix = match closest(name, known) {
         Some(near) => format!("did you mean `{near}`?"),
         None => "`cargo kernels inspect --kernel '*'` lists the symbols".to_owned(),

@@ -36,7 +36,13 @@ pub fn survey(library: &[u8], fatbins: &[Fatbin<'_>]) -> Result<([u8; 32], Vec<M
 
     let hash_stored = || {
         // A fatbin with no PTX is never listed.
-        let listed = fatbins.iter().map(|f| if f.ptx_entries().is_empty() { &[] } else { f.bytes });
+        let listed = fatbins.iter().map(|f| {
+            if f.ptx_entries().is_empty() {
+                &[]
+            } else {
+                f.bytes
+            }
+        });
         hash::fnv1a_each(&listed.collect::<Vec<_>>())
     };
     let read_modules = || -> Vec<_> {
@@ -45,8 +51,9 @@ pub fn survey(library: &[u8], fatbins: &[Fatbin<'_>]) -> Result<([u8; 32], Vec<M
             .inspect(|_| progress.advance(LANES as u64))
             .collect()
     };
-    let (batches, (digest, fatbin_hashes)) =
-        rayon::join(read_modules, || rayon::join(|| hash::sha256(library), hash_stored));
+    let (batches, (digest, fatbin_hashes)) = rayon::join(read_modules, || {
+        rayon::join(|| hash::sha256(library), hash_stored)
+    });
 
     let mut modules = Vec::new();
     for batch in batches {
@@ -64,7 +71,10 @@ fn read_batch(
     batch: &[(usize, usize, &PtxEntry<'_>)],
     fatbins: &[Fatbin<'_>],
 ) -> Result<Vec<Module>> {
-    let texts = batch.iter().map(|(_, _, entry)| entry.decode()).collect::<Result<Vec<_>>>()?;
+    let texts = batch
+        .iter()
+        .map(|(_, _, entry)| entry.decode())
+        .collect::<Result<Vec<_>>>()?;
     let texts: Vec<&[u8]> = texts.iter().map(|text| &**text).collect();
     let hashes = hash::fnv1a_each(&texts);
     let modules = batch.iter().zip(texts).zip(hashes);

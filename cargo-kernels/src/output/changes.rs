@@ -20,22 +20,30 @@ pub struct Row<'a> {
 }
 
 pub fn rows(changes: &[Change]) -> Vec<Row<'_>> {
-    let rows = changes.iter().map(|Change { kind, name, target, old, new }| Row {
-        kind: match kind {
-            ChangeKind::KernelAdded => "kernel-added",
-            ChangeKind::KernelRemoved => "kernel-removed",
-            ChangeKind::SignatureChanged => "signature-changed",
-            ChangeKind::TargetAdded => "target-added",
-            ChangeKind::TargetRemoved => "target-removed",
-            ChangeKind::CodeChanged => "code-changed",
-            ChangeKind::ReleaseAdded => "release-added",
-            ChangeKind::ReleaseRemoved => "release-removed",
+    let rows = changes.iter().map(
+        |Change {
+             kind,
+             name,
+             target,
+             old,
+             new,
+         }| Row {
+            kind: match kind {
+                ChangeKind::KernelAdded => "kernel-added",
+                ChangeKind::KernelRemoved => "kernel-removed",
+                ChangeKind::SignatureChanged => "signature-changed",
+                ChangeKind::TargetAdded => "target-added",
+                ChangeKind::TargetRemoved => "target-removed",
+                ChangeKind::CodeChanged => "code-changed",
+                ChangeKind::ReleaseAdded => "release-added",
+                ChangeKind::ReleaseRemoved => "release-removed",
+            },
+            name,
+            target: target.as_deref(),
+            old: old.as_deref(),
+            new: new.as_deref(),
         },
-        name,
-        target: target.as_deref(),
-        old: old.as_deref(),
-        new: new.as_deref(),
-    });
+    );
     rows.collect()
 }
 
@@ -46,7 +54,13 @@ pub fn text(changes: &[Change]) -> String {
 
     let mut text = String::new();
     for group in sorted.chunk_by(|a, b| (a.kind, &a.name) == (b.kind, &b.name)) {
-        let Change { kind, name, old, new, .. } = group[0];
+        let Change {
+            kind,
+            name,
+            old,
+            new,
+            ..
+        } = group[0];
         let (style, label) = match kind {
             ChangeKind::KernelAdded => (GOOD, "+ kernel added"),
             ChangeKind::KernelRemoved => (BAD, "- kernel removed"),

@@ -34,8 +34,16 @@ fn cell(text: &str) -> String {
         Some('=' | '+' | '-' | '@') => format!("'{part}"),
         _ => part.to_owned(),
     };
-    let text = printable(text).split(';').map(guard).collect::<Vec<_>>().join(";");
-    if text.contains([',', '"', ';']) { format!("\"{}\"", text.replace('"', "\"\"")) } else { text }
+    let text = printable(text)
+        .split(';')
+        .map(guard)
+        .collect::<Vec<_>>()
+        .join(";");
+    if text.contains([',', '"', ';']) {
+        format!("\"{}\"", text.replace('"', "\"\""))
+    } else {
+        text
+    }
 }
 
 #[cfg(test)]

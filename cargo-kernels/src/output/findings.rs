@@ -57,7 +57,11 @@ pub fn eprint(report: &Report) {
 /// `2 errors`.
 pub fn error_count(report: &Report) -> String {
     super::count(
-        report.findings().iter().filter(|f| f.severity == Severity::Error).count(),
+        report
+            .findings()
+            .iter()
+            .filter(|f| f.severity == Severity::Error)
+            .count(),
         "error",
     )
 }

@@ -84,13 +84,14 @@ pub fn json(value: &impl serde::Serialize) -> String {
     if text.is_ascii() {
         return text;
     }
-    text.encode_utf16().fold(String::new(), |mut escaped, unit| {
-        match u8::try_from(unit) {
-            Ok(byte @ ..0x80) => escaped.push(byte.into()),
-            _ => _ = write!(escaped, "\\u{unit:04x}"),
-        }
-        escaped
-    })
+    text.encode_utf16()
+        .fold(String::new(), |mut escaped, unit| {
+            match u8::try_from(unit) {
+                Ok(byte @ ..0x80) => escaped.push(byte.into()),
+                _ => _ = write!(escaped, "\\u{unit:04x}"),
+            }
+            escaped
+        })
 }
 
 fn write_out(mut stream: impl Write, bytes: &[u8]) -> Result<(), Failure> {

@@ -24,7 +24,13 @@ impl Progress {
     /// Work of `total` units, such as bytes or files.
     pub fn new(label: &'static str, total: u64) -> Self {
         let due = io::stderr().is_terminal().then(|| Instant::now() + DELAY);
-        Self { label, total, done: AtomicU64::new(0), due, bar: OnceLock::new() }
+        Self {
+            label,
+            total,
+            done: AtomicU64::new(0),
+            due,
+            bar: OnceLock::new(),
+        }
     }
 
     /// Notes that `units` more are done.
@@ -47,7 +53,9 @@ impl Progress {
         let style = ProgressStyle::with_template("{msg} [{bar:30}] {percent}%")
             .expect("the template is valid")
             .progress_chars("=> ");
-        ProgressBar::new(self.total).with_style(style).with_message(self.label)
+        ProgressBar::new(self.total)
+            .with_style(style)
+            .with_message(self.label)
     }
 }
 

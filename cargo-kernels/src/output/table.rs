@@ -16,7 +16,11 @@ pub fn table<const N: usize>(
     }
     // One very long cell should not push every other row off the screen.
     let widths: [usize; N] = std::array::from_fn(|column| {
-        lines.iter().map(|cells| cells[column].chars().count().min(60)).max().unwrap_or(0)
+        lines
+            .iter()
+            .map(|cells| cells[column].chars().count().min(60))
+            .max()
+            .unwrap_or(0)
     });
     let mut text = String::new();
     for (index, cells) in lines.iter().enumerate() {
@@ -27,7 +31,11 @@ pub fn table<const N: usize>(
                 false => format!("{cell:width$}  "),
             };
         }
-        let style = if index == 0 { DIM } else { anstyle::Style::new() };
+        let style = if index == 0 {
+            DIM
+        } else {
+            anstyle::Style::new()
+        };
         text += &format!("{style}{}{style:#}\n", line.trim_end());
     }
     text

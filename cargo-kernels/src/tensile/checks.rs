@@ -28,7 +28,13 @@ impl Checks {
     ) {
         let (Ok(text) | Err(text)) = observed;
         let [case, expected, text] = [case, expected, text].map(str::to_owned);
-        self.0.push(Check { topic, case, expected, observed: text, pass: observed.is_ok() });
+        self.0.push(Check {
+            topic,
+            case,
+            expected,
+            observed: text,
+            pass: observed.is_ok(),
+        });
     }
 
     pub fn passed(&self) -> bool {
@@ -41,7 +47,11 @@ pub fn verdict(pass: bool, observed: &str) -> Result<&str, &str> {
 }
 
 pub fn list(items: impl IntoIterator<Item: ToString>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+    items
+        .into_iter()
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 /// Names run to hundreds of characters, so only the first is shown.

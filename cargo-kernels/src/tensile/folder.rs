@@ -84,20 +84,32 @@ impl Folder<Name> {
     fn list(path: PathBuf, prefix: String) -> io::Result<Self> {
         let names = names_in(&path)?;
         // The library never opens a `.dat` that has a `.dat.zlib` beside it.
-        let used = names.iter().filter(|name| !names.contains(&format!("{name}.zlib")));
-        let files = used.filter_map(|name| Some((name.clone(), Name::parse(name)?))).collect();
-        Ok(Self { path, prefix, files })
+        let used = names
+            .iter()
+            .filter(|name| !names.contains(&format!("{name}.zlib")));
+        let files = used
+            .filter_map(|name| Some((name.clone(), Name::parse(name)?)))
+            .collect();
+        Ok(Self {
+            path,
+            prefix,
+            files,
+        })
     }
 }
 
 impl Folder {
     /// Whether it is named after an architecture, even if it was given as the library's folder.
     pub fn is_per_architecture(&self) -> bool {
-        self.path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"gfx"))
+        self.path
+            .file_name()
+            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"gfx"))
     }
 
     pub fn with_role(&self, role: Role) -> impl Iterator<Item = (&String, &File)> {
-        self.files.iter().filter(move |(_, file)| file.name.role == role)
+        self.files
+            .iter()
+            .filter(move |(_, file)| file.name.role == role)
     }
 
     /// The index that the library would load for the name `stem`.
@@ -117,7 +129,10 @@ impl File {
     }
 
     pub fn kernels(&self) -> usize {
-        self.objects().iter().map(|object| object.kernels.len()).sum()
+        self.objects()
+            .iter()
+            .map(|object| object.kernels.len())
+            .sum()
     }
 
     /// None, unless it is a readable object file.

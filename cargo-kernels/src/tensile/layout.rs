@@ -24,7 +24,11 @@ impl Layout {
     pub fn of(folder: &Folder, all: &[Folder]) -> Option<Self> {
         if let Some((_, mapping)) = folder.with_role(Role::Mapping).next() {
             let own = mapping.name.arch.is_some() || folder.is_per_architecture();
-            return Some(if own { Self::PerArchitecture } else { Self::SharedMapping });
+            return Some(if own {
+                Self::PerArchitecture
+            } else {
+                Self::SharedMapping
+            });
         }
         let (_, master) = folder.with_role(Role::Master).next()?;
         if !master.name.stem.contains("_lazy") {
@@ -34,7 +38,9 @@ impl Layout {
         let has_kernel_names = indexes().any(|index| index.has_kernel_names);
         let is_rocblas = !has_kernel_names
             && indexes().any(|index| index.solutions > 0)
-            && all.iter().all(|folder| folder.with_role(Role::Mapping).next().is_none());
+            && all
+                .iter()
+                .all(|folder| folder.with_role(Role::Mapping).next().is_none());
         Some(if folder.is_per_architecture() && !is_rocblas {
             Self::PerArchitecture
         } else if has_kernel_names && indexes().any(|index| index.has_version) {

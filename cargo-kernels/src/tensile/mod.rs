@@ -72,7 +72,12 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         }
         // For a package, a folder that was left out is a finding like any lost file.
         Err(error) => {
-            checks.add("folder", ".", "a folder that can be read", Err(&error.to_string()));
+            checks.add(
+                "folder",
+                ".",
+                "a folder that can be read",
+                Err(&error.to_string()),
+            );
             Default::default()
         }
     };
@@ -83,7 +88,13 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         CheckFormat::Csv => {
             let mut csv = Csv::new();
             for check in checks.0.iter().filter(|check| !(args.quiet && check.pass)) {
-                csv.row(check.topic, &check.case, &check.expected, &check.observed, check.pass);
+                csv.row(
+                    check.topic,
+                    &check.case,
+                    &check.expected,
+                    &check.observed,
+                    check.pass,
+                );
             }
             csv.print()?;
         }
@@ -103,10 +114,16 @@ impl<'a> Report<'a> {
             version: 1,
             path: dir.to_string_lossy().into_owned(),
             passed: checks.passed(),
-            layouts: folders.iter().filter_map(|folder| Layout::of(folder, folders)).collect(),
+            layouts: folders
+                .iter()
+                .filter_map(|folder| Layout::of(folder, folders))
+                .collect(),
             targets: served.iter().map(Arch::id).collect(),
             files: files().count(),
-            solutions: files().filter_map(|file| file.index()).map(|index| index.solutions).sum(),
+            solutions: files()
+                .filter_map(|file| file.index())
+                .map(|index| index.solutions)
+                .sum(),
             kernels: files().map(|file| file.kernels()).sum(),
             empty_objects: empty_objects.collect(),
             findings: checks.0.iter().filter(|check| !check.pass).collect(),
@@ -116,8 +133,19 @@ impl<'a> Report<'a> {
     /// As hipBLASLt's own check does: violations on standard error, or else one line.
     fn print(&self, args: &Args) -> Result<(), Failure> {
         let dir = output::path(&args.dir);
-        for Check { topic, case, expected, observed, .. } in &self.findings {
-            let place = if case == "." { dir.clone() } else { output::path(&args.dir.join(case)) };
+        for Check {
+            topic,
+            case,
+            expected,
+            observed,
+            ..
+        } in &self.findings
+        {
+            let place = if case == "." {
+                dir.clone()
+            } else {
+                output::path(&args.dir.join(case))
+            };
             let (expected, found) = (printable(expected), printable(observed));
             output::eprint(&format!(
                 "{BAD}error[{topic}]{BAD:#}: {place}\n  expected: {expected}\n     found: {found}\n"
@@ -128,7 +156,9 @@ impl<'a> Report<'a> {
         }
         for name in &self.empty_objects {
             let path = output::path(&args.dir.join(name));
-            output::warning(format_args!("{path} is empty: a valid code object with no kernels"));
+            output::warning(format_args!(
+                "{path} is empty: a valid code object with no kernels"
+            ));
         }
         if !self.passed {
             let findings = count(self.findings.len(), "finding");

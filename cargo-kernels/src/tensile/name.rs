@@ -43,19 +43,34 @@ impl Name {
     pub fn parse(file: &str) -> Option<Self> {
         if let Some(stem) = file.strip_suffix(".co").or(file.strip_suffix(".hsaco")) {
             let (arch, stem) = (Arch::at_end_of(stem), split_xnack(stem).0.to_owned());
-            return Some(Self { role: Role::Object, stem, arch });
+            return Some(Self {
+                role: Role::Object,
+                stem,
+                arch,
+            });
         }
-        let stem = file.strip_suffix(".dat").or(file.strip_suffix(".dat.zlib"))?;
-        let mapping = stem.strip_prefix("TensileLiteLibrary").and(stem.strip_suffix("_Mapping"));
+        let stem = file
+            .strip_suffix(".dat")
+            .or(file.strip_suffix(".dat.zlib"))?;
+        let mapping = stem
+            .strip_prefix("TensileLiteLibrary")
+            .and(stem.strip_suffix("_Mapping"));
         let arch = Arch::at_end_of(mapping.unwrap_or(stem));
-        let before_arch = arch.as_ref().and(stem.rsplit_once('_')).map_or(stem, |parts| parts.0);
+        let before_arch = arch
+            .as_ref()
+            .and(stem.rsplit_once('_'))
+            .map_or(stem, |parts| parts.0);
         let role = match before_arch {
             _ if mapping.is_some() => Role::Mapping,
             "TensileLibrary" | "TensileLibrary_lazy" => Role::Master,
             "hipblasltExtOpLibrary" => Role::Operations,
             _ => Role::Shard,
         };
-        Some(Self { role, stem: stem.to_owned(), arch })
+        Some(Self {
+            role,
+            stem: stem.to_owned(),
+            arch,
+        })
     }
 
     pub fn processor(&self) -> Option<&str> {
@@ -65,14 +80,20 @@ impl Name {
 
 impl Arch {
     pub fn any_xnack(processor: &str) -> Self {
-        Self { processor: processor.to_owned(), xnack: "" }
+        Self {
+            processor: processor.to_owned(),
+            xnack: "",
+        }
     }
 
     pub fn at_end_of(stem: &str) -> Option<Self> {
         let (stem, xnack) = split_xnack(stem);
         let (before, processor) = stem.split_at(stem.rfind("gfx")?);
         let is_last_word = before.ends_with(['_', '-']) && !processor.contains('_');
-        is_last_word.then(|| Self { processor: processor.to_owned(), xnack })
+        is_last_word.then(|| Self {
+            processor: processor.to_owned(),
+            xnack,
+        })
     }
 
     /// Whether a file with this in its name is loaded on `device`.
@@ -103,10 +124,15 @@ impl Arch {
 
 /// Whether `code` runs on `target`, for some setting of the features that `target` leaves open.
 pub fn runs_on_some(code: TargetId, target: TargetId) -> bool {
-    target.settings().iter().any(|device| code.runs_on(device).is_ok())
+    target
+        .settings()
+        .iter()
+        .any(|device| code.runs_on(device).is_ok())
 }
 
 fn split_xnack(stem: &str) -> (&str, &'static str) {
     let mut settings = ["-xnack+", "-xnack-"].into_iter();
-    settings.find_map(|xnack| Some((stem.strip_suffix(xnack)?, xnack))).unwrap_or((stem, ""))
+    settings
+        .find_map(|xnack| Some((stem.strip_suffix(xnack)?, xnack)))
+        .unwrap_or((stem, ""))
 }

@@ -17,14 +17,29 @@ struct Setup {
 
 impl Setup {
     fn new() -> Self {
-        let text = ptx(&[("blur", &[".align 8 .b8 [40]"]), ("fill", &[".u64", ".f32"])]);
-        let fatbin = Fatbin::new().cubin(90, b"code").ptx(90, &text, Compression::Zstd);
+        let text = ptx(&[
+            ("blur", &[".align 8 .b8 [40]"]),
+            ("fill", &[".u64", ".f32"]),
+        ]);
+        let fatbin = Fatbin::new()
+            .cubin(90, b"code")
+            .ptx(90, &text, Compression::Zstd);
         let fatbin = fatbin.ptx(120, &ptx(&[]), Compression::Lz4).build();
-        let setup = Self { folder: TempDir::new().unwrap(), text, fatbin };
+        let setup = Self {
+            folder: TempDir::new().unwrap(),
+            text,
+            fatbin,
+        };
         fs::create_dir(setup.folder.path().join("native")).unwrap();
         setup.write("lib.dll", dll(&[&Fatbin::new().build(), &setup.fatbin]));
-        setup.write("native/blur.hsaco", fs::read(fixture("assorted/gfx1100.hsaco")).unwrap());
-        setup.write("native/d4r-kernels.txt", format!("blur 1\nblur {:x}\n", setup.ptx_hash()));
+        setup.write(
+            "native/blur.hsaco",
+            fs::read(fixture("assorted/gfx1100.hsaco")).unwrap(),
+        );
+        setup.write(
+            "native/d4r-kernels.txt",
+            format!("blur 1\nblur {:x}\n", setup.ptx_hash()),
+        );
         setup
     }
 
@@ -45,7 +60,10 @@ impl Setup {
     }
 
     fn run(&self, names: &str) -> Ran {
-        run_in(self.folder.path(), &format!("inventory lib.dll native out {names}"))
+        run_in(
+            self.folder.path(),
+            &format!("inventory lib.dll native out {names}"),
+        )
     }
 
     #[track_caller]
@@ -59,7 +77,10 @@ impl Setup {
 fn the_inventory_has_d4rs_exact_form() {
     let setup = Setup::new();
     let ran = setup.run("");
-    assert_eq!(ran.stdout, "2 PTX records inventoried; 0 registry entries enabled\n");
+    assert_eq!(
+        ran.stdout,
+        "2 PTX records inventoried; 0 registry entries enabled\n"
+    );
     ran.is(0, &["enables nothing"]);
     let (dll_sha256, ptx_hash) = (hex(&sha256(&setup.read("lib.dll"))), setup.ptx_hash());
     let (fatbin_hash, fatbin_bytes) = (fnv1a(&setup.fatbin), setup.fatbin.len());
@@ -106,7 +127,9 @@ fn the_inventory_has_d4rs_exact_form() {
     );
     assert_eq!(setup.output("inventory.json"), expected);
     assert!(
-        setup.output("registry.h").ends_with("\nstatic const RegistryEntry registry[] = {\n};\n")
+        setup
+            .output("registry.h")
+            .ends_with("\nstatic const RegistryEntry registry[] = {\n};\n")
     );
 }
 
@@ -114,7 +137,10 @@ fn the_inventory_has_d4rs_exact_form() {
 fn the_registry_has_each_row_once_and_compiles_as_c() {
     let setup = Setup::new();
     setup.write("lib.dll", dll(&[&setup.fatbin, &setup.fatbin]));
-    setup.run("blur blur").is(0, &["4 PTX records inventoried; 1 registry entries enabled"]);
+    setup.run("blur blur").is(
+        0,
+        &["4 PTX records inventoried; 1 registry entries enabled"],
+    );
     let row = format!(
         r#"    {{0x{:016x}ULL, {}, 0x{:016x}ULL, {}, "blur", 40, "gfx1100", "{}"}},"#,
         setup.ptx_hash(),
@@ -126,7 +152,10 @@ fn the_registry_has_each_row_once_and_compiles_as_c() {
     let header = setup.output("registry.h");
     let lines: Vec<_> = header.lines().collect();
     assert!(lines[0].starts_with("// "));
-    assert_eq!(lines[1..], ["static const RegistryEntry registry[] = {", &row, "};"]);
+    assert_eq!(
+        lines[1..],
+        ["static const RegistryEntry registry[] = {", &row, "};"]
+    );
 
     setup.write(
         "main.c",
@@ -140,7 +169,9 @@ fn the_registry_has_each_row_once_and_compiles_as_c() {
     );
     let folder = setup.folder.path();
     stdout_of(
-        Command::new("cc").current_dir(folder).args(["-Wall", "-Werror", "main.c", "-o", "main"]),
+        Command::new("cc")
+            .current_dir(folder)
+            .args(["-Wall", "-Werror", "main.c", "-o", "main"]),
     );
     let printed = stdout_of(&mut Command::new(folder.join("main")));
     assert_eq!(printed, format!("blur 40 {:x}", setup.ptx_hash()));
@@ -149,18 +180,28 @@ fn the_registry_has_each_row_once_and_compiles_as_c() {
 #[test]
 fn rows_are_sorted_by_value_and_have_no_feature_suffix() {
     let setup = Setup::new();
-    let texts: Vec<_> = (0..5).map(|release| format!("{}// {release}", setup.text)).collect();
+    let texts: Vec<_> = (0..5)
+        .map(|release| format!("{}// {release}", setup.text))
+        .collect();
     let add = |fatbin: Fatbin, text: &String| fatbin.ptx(90, text, Compression::None);
     setup.write("lib.dll", texts.iter().fold(Fatbin::new(), add).build());
     let mut hashes: Vec<_> = texts.iter().map(|text| fnv1a(text.as_bytes())).collect();
-    let list: String = hashes.iter().map(|hash| format!("blur\t{hash:#X} # new\r\n")).collect();
+    let list: String = hashes
+        .iter()
+        .map(|hash| format!("blur\t{hash:#X} # new\r\n"))
+        .collect();
     setup.write("native/d4r-kernels.txt", format!("\u{feff}{list}"));
     let kernels = ["blur", "blur_prep"].map(|name| Kernel::new(name).value(40));
-    setup.write("native/blur.hsaco", CodeObject::new("gfx90a:xnack-").kernels(kernels).build());
+    setup.write(
+        "native/blur.hsaco",
+        CodeObject::new("gfx90a:xnack-").kernels(kernels).build(),
+    );
 
     setup.run("blur").is(0, &["5 registry entries"]);
     let header = setup.output("registry.h");
-    let rows = header.lines().filter(|line| line.contains(r#", "gfx90a", "#));
+    let rows = header
+        .lines()
+        .filter(|line| line.contains(r#", "gfx90a", "#));
     hashes.sort();
     assert_eq!(
         Vec::from_iter(rows.map(|row| u64::from_str_radix(&row[7..23], 16).unwrap())),
@@ -179,7 +220,9 @@ fn a_kernel_must_be_in_the_library_listed_and_take_one_struct() {
     );
 
     // One listed module does not vouch for another that has the same kernel.
-    let other = Fatbin::new().ptx(90, &(setup.text.clone() + "//"), Compression::None).build();
+    let other = Fatbin::new()
+        .ptx(90, &(setup.text.clone() + "//"), Compression::None)
+        .build();
     setup.write("lib.dll", dll(&[&setup.fatbin, &other]));
     setup.refuses("blur", 1, &["is not listed"]);
 }
@@ -192,14 +235,35 @@ fn a_native_kernel_and_its_prep_must_take_just_that_struct() {
     let with = |prep| CodeObject::new("gfx1201").kernel(main()).kernel(prep);
     let good = with(prep().value(40));
     for (bytes, words) in [
-        (CodeObject::new("gfx1201").kernel(main()).build(), "no kernel `blur_prep`"),
-        (with(prep().value(32)).build(), "takes (by_value of 32 bytes at 0)"),
-        (with(prep().value(32).pointer()).build(), "global_buffer of 8 bytes at 32"),
-        (with(prep().value(40).hidden_block()).build(), "segment of 296 bytes"),
-        (with(prep().value(40).kernarg_align(4)).build(), "aligned to 4"),
-        (good.clone().version(6).flags(0x0100_0059).build(), "it is for gfx12-generic"),
+        (
+            CodeObject::new("gfx1201").kernel(main()).build(),
+            "no kernel `blur_prep`",
+        ),
+        (
+            with(prep().value(32)).build(),
+            "takes (by_value of 32 bytes at 0)",
+        ),
+        (
+            with(prep().value(32).pointer()).build(),
+            "global_buffer of 8 bytes at 32",
+        ),
+        (
+            with(prep().value(40).hidden_block()).build(),
+            "segment of 296 bytes",
+        ),
+        (
+            with(prep().value(40).kernarg_align(4)).build(),
+            "aligned to 4",
+        ),
+        (
+            good.clone().version(6).flags(0x0100_0059).build(),
+            "it is for gfx12-generic",
+        ),
         (good.clone().without_symtab().build(), "no `.symtab`"),
-        (bundle(&[("gfx1201", &good.build())]), "not a bare code object"),
+        (
+            bundle(&[("gfx1201", &good.build())]),
+            "not a bare code object",
+        ),
         (Vec::new(), "the file is empty"),
     ] {
         setup.write("native/blur.hsaco", bytes);
@@ -212,7 +276,12 @@ fn a_native_kernel_and_its_prep_must_take_just_that_struct() {
 #[test]
 fn a_name_too_long_for_a_file_is_listed() {
     let (setup, name) = (Setup::new(), "n".repeat(5000));
-    setup.write("lib.dll", Fatbin::new().ptx(90, &ptx(&[(&name, &[])]), Compression::Lz4).build());
+    setup.write(
+        "lib.dll",
+        Fatbin::new()
+            .ptx(90, &ptx(&[(&name, &[])]), Compression::Lz4)
+            .build(),
+    );
     setup.run("").is(0, &["1 PTX records"]);
     assert!(setup.output("inventory.json").contains(&name));
 }
@@ -220,7 +289,12 @@ fn a_name_too_long_for_a_file_is_listed() {
 #[test]
 fn bad_input_writes_nothing() {
     let setup = Setup::new();
-    setup.write("lib.dll", Fatbin::new().entry(1, 90, 0x1000, b"secret", Some(9)).build());
+    setup.write(
+        "lib.dll",
+        Fatbin::new()
+            .entry(1, 90, 0x1000, b"secret", Some(9))
+            .build(),
+    );
     setup.refuses("", 2, &["lib.dll: PTX for sm_90", "compression method"]);
     setup.write("lib.dll", "version https://git-lfs.github.com/spec/v1\n");
     setup.refuses("", 2, &["git lfs pull"]);
@@ -237,5 +311,10 @@ fn if_one_file_cannot_be_written_neither_is() {
     setup.write("out/inventory.json", "old");
     setup.run("blur").is(2, &["registry.h: cannot be written"]);
     assert_eq!(setup.output("inventory.json"), "old");
-    assert_eq!(fs::read_dir(setup.folder.path().join("out")).unwrap().count(), 2);
+    assert_eq!(
+        fs::read_dir(setup.folder.path().join("out"))
+            .unwrap()
+            .count(),
+        2
+    );
 }

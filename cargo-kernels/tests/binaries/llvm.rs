@@ -29,8 +29,12 @@ const KERNEL_KEYS: &[(&str, &str)] = &[
     (".sgpr_count", "sgprs"),
     (".vgpr_count", "vgprs"),
 ];
-const ARG_KEYS: &[(&str, &str)] =
-    &[(".offset", "offset"), (".size", "size"), (".value_kind", "kind"), (".name", "name")];
+const ARG_KEYS: &[(&str, &str)] = &[
+    (".offset", "offset"),
+    (".size", "size"),
+    (".value_kind", "kind"),
+    (".name", "name"),
+];
 
 fn ours(reports: &[Value]) -> Vec<Kernel> {
     let facts = |value: &Value, keys: &[(&'static str, &str)]| -> Facts {
@@ -40,13 +44,20 @@ fn ours(reports: &[Value]) -> Vec<Kernel> {
             Value::Array(items) => Some(items.iter().map(|item| format!(" {item}")).collect()),
             other => Some(other.to_string()),
         };
-        keys.iter().filter_map(|&(key, ours)| Some((key, text(&value[ours])?))).collect()
+        keys.iter()
+            .filter_map(|&(key, ours)| Some((key, text(&value[ours])?)))
+            .collect()
     };
     let mut kernels = Vec::new();
-    for object in reports.iter().flat_map(|report| list(report, "code_objects")) {
+    for object in reports
+        .iter()
+        .flat_map(|report| list(report, "code_objects"))
+    {
         assert_eq!(object["unloadable"], Value::Null);
         for kernel in list(object, "kernels") {
-            let args = list(kernel, "args").iter().chain(list(kernel, "hidden_args"));
+            let args = list(kernel, "args")
+                .iter()
+                .chain(list(kernel, "hidden_args"));
             kernels.push((
                 object["target"].as_str().unwrap().to_owned(),
                 object["version"].as_u64().unwrap(),
@@ -60,8 +71,11 @@ fn ours(reports: &[Value]) -> Vec<Kernel> {
 
 /// Reads the YAML that `llvm-readobj` prints by its indentation. `objects` are paths and targets.
 fn theirs(objects: &BTreeMap<PathBuf, String>) -> Vec<Kernel> {
-    let printed =
-        stdout_of(Command::new("llvm-readobj-22").args(["-h", "--notes"]).args(objects.keys()));
+    let printed = stdout_of(
+        Command::new("llvm-readobj-22")
+            .args(["-h", "--notes"])
+            .args(objects.keys()),
+    );
     let (mut kernels, mut target, mut version, mut kernel_key) = (Vec::<Kernel>::new(), "", 0, "");
     let mut in_kernels = false;
     for line in printed.lines() {
@@ -69,7 +83,11 @@ fn theirs(objects: &BTreeMap<PathBuf, String>) -> Vec<Kernel> {
         let (key, value) = content.split_once(':').unwrap_or((content, ""));
         let value = value.trim().trim_matches('\'');
         let note = |facts: &mut Facts, keys: &[(&'static str, &str)]| {
-            facts.extend(keys.iter().find(|known| known.0 == key).map(|k| (k.0, value.to_owned())));
+            facts.extend(
+                keys.iter()
+                    .find(|known| known.0 == key)
+                    .map(|k| (k.0, value.to_owned())),
+            );
         };
         match (line.len() - content.len(), key) {
             (0, "File") => target = &objects[Path::new(value)],
@@ -90,7 +108,8 @@ fn theirs(objects: &BTreeMap<PathBuf, String>) -> Vec<Kernel> {
             }
             _ => {
                 let list = kernels.last_mut().unwrap().2.get_mut(kernel_key);
-                list.into_iter().for_each(|list| *list += &format!(" {content}"));
+                list.into_iter()
+                    .for_each(|list| *list += &format!(" {content}"));
             }
         }
     }
@@ -102,7 +121,9 @@ fn theirs(objects: &BTreeMap<PathBuf, String>) -> Vec<Kernel> {
 fn extract_with_objdump(library: &Path, folder: &Path) -> BTreeMap<PathBuf, String> {
     fs::copy(library, folder.join("library")).unwrap();
     stdout_of(
-        Command::new("llvm-objdump-22").current_dir(folder).args(["--offloading", "library"]),
+        Command::new("llvm-objdump-22")
+            .current_dir(folder)
+            .args(["--offloading", "library"]),
     );
     let files = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap());
     let with_target = |file: fs::DirEntry| {
@@ -140,9 +161,14 @@ fn extract_with_bundler(library: &Path, section: &str, folder: &Path) -> BTreeMa
             command
         };
         let mut unbundle = bundler("--unbundle");
-        for id in stdout_of(&mut bundler("--list")).lines().filter(|id| !id.starts_with("host")) {
+        for id in stdout_of(&mut bundler("--list"))
+            .lines()
+            .filter(|id| !id.starts_with("host"))
+        {
             let path = folder.join(objects.len().to_string());
-            unbundle.arg(format!("--targets={id}")).arg(format!("--output={}", path.display()));
+            unbundle
+                .arg(format!("--targets={id}"))
+                .arg(format!("--output={}", path.display()));
             objects.insert(path, id[id.find("gfx").unwrap()..].to_owned());
         }
         stdout_of(&mut unbundle);
@@ -171,7 +197,11 @@ fn every_kernel_of_the_libraries_is_as_llvm_readobj_prints_it() {
             _ => extract_with_objdump(&corpus(id), folder.path()),
         };
         let reports = reports(&corpus(id));
-        assert_eq!(list(&reports[0], "code_objects").len(), objects.len(), "{id}");
+        assert_eq!(
+            list(&reports[0], "code_objects").len(),
+            objects.len(),
+            "{id}"
+        );
         assert_same(ours(&reports), theirs(&objects));
     }
 }
@@ -190,14 +220,28 @@ fn every_hand_written_kernel_is_as_llvm_readobj_prints_it() {
         })
         .collect();
     let count = |target: &str| objects.values().filter(|folder| *folder == target).count();
-    assert_eq!([objects.len(), count("gfx942"), count("gfx950")], [2501, 1281, 1220]);
+    assert_eq!(
+        [objects.len(), count("gfx942"), count("gfx950")],
+        [2501, 1281, 1220]
+    );
     assert_same(ours(&reports), theirs(&objects));
 
-    let kernels = reports.iter().map(|report| &report["code_objects"][0]["kernels"][0]);
-    let names: BTreeSet<_> = kernels.clone().map(|kernel| kernel["name"].as_str()).collect();
+    let kernels = reports
+        .iter()
+        .map(|report| &report["code_objects"][0]["kernels"][0]);
+    let names: BTreeSet<_> = kernels
+        .clone()
+        .map(|kernel| kernel["name"].as_str())
+        .collect();
     assert_eq!(names.len(), 1470);
-    let (_, fmoe) =
-        objects.keys().zip(kernels).find(|(path, _)| path.ends_with("gfx942/fmoe_f16.co")).unwrap();
-    assert_eq!((list(fmoe, "args").len(), &fmoe["kernarg_size"]), (26, &Value::from(416)));
+    let (_, fmoe) = objects
+        .keys()
+        .zip(kernels)
+        .find(|(path, _)| path.ends_with("gfx942/fmoe_f16.co"))
+        .unwrap();
+    assert_eq!(
+        (list(fmoe, "args").len(), &fmoe["kernarg_size"]),
+        (26, &Value::from(416))
+    );
     assert!(layout(fmoe).ends_with(" 400:4"));
 }

@@ -23,7 +23,11 @@ struct Ran {
 /// The command, to be run in `folder`.
 fn command(folder: &Path, args: &[impl AsRef<OsStr>]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-kernels"));
-    command.current_dir(folder).args(args).env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
+    command
+        .current_dir(folder)
+        .args(args)
+        .env_remove("CLICOLOR_FORCE")
+        .env_remove("NO_COLOR");
     command
 }
 
@@ -31,12 +35,19 @@ fn finish(command: &mut Command) -> Ran {
     let output = test_support::run(command);
     let [stdout, stderr] =
         [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
-    Ran { status: output.status.code().expect("no signal ends it"), stdout, stderr }
+    Ran {
+        status: output.status.code().expect("no signal ends it"),
+        stdout,
+        stderr,
+    }
 }
 
 /// Runs a command line with no quoting in `folder`.
 fn run_in(folder: &Path, line: &str) -> Ran {
-    finish(&mut command(folder, &Vec::from_iter(line.split_whitespace())))
+    finish(&mut command(
+        folder,
+        &Vec::from_iter(line.split_whitespace()),
+    ))
 }
 
 /// Likewise, among the fixtures.
@@ -53,7 +64,10 @@ fn reports(path: &Path) -> Vec<Value> {
 
 impl Ran {
     fn json(&self) -> Vec<Value> {
-        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.stdout
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 
     /// Asserts the exit status, and words that either stream must hold.
@@ -62,18 +76,26 @@ impl Ran {
         assert_eq!(self.status, status, "{self:#?}");
         for words in words {
             let found = self.stdout.contains(words) || self.stderr.contains(words);
-            assert!(found, "{words:?} is missing from:\n{}{}", self.stdout, self.stderr);
+            assert!(
+                found,
+                "{words:?} is missing from:\n{}{}",
+                self.stdout, self.stderr
+            );
         }
         self
     }
 }
 
 fn list<'a>(value: &'a Value, key: &str) -> &'a [Value] {
-    value[key].as_array().unwrap_or_else(|| panic!("no list `{key}`"))
+    value[key]
+        .as_array()
+        .unwrap_or_else(|| panic!("no list `{key}`"))
 }
 
 /// `0:8 8:4`: the offset and size of each explicit argument.
 fn layout(kernel: &Value) -> String {
-    let args = list(kernel, "args").iter().map(|arg| format!("{}:{}", arg["offset"], arg["size"]));
+    let args = list(kernel, "args")
+        .iter()
+        .map(|arg| format!("{}:{}", arg["offset"], arg["size"]));
     args.collect::<Vec<_>>().join(" ")
 }

@@ -11,15 +11,23 @@ use crate::{command, finish, layout, list, reports};
 
 /// The kernels of every code object or PTX module.
 fn kernels<'a>(report: &'a Value, modules: &str) -> Vec<&'a Value> {
-    list(report, modules).iter().flat_map(|module| list(module, "kernels")).collect()
+    list(report, modules)
+        .iter()
+        .flat_map(|module| list(module, "kernels"))
+        .collect()
 }
 
 #[track_caller]
 fn assert_layout(kernels: &[&Value], name: &str, size: u64, expected: &str) {
     let found = kernels.iter().filter(|kernel| kernel["name"] == name);
-    let found: BTreeSet<_> =
-        found.map(|k| (k["kernarg_size"].as_u64().unwrap(), layout(k))).collect();
-    assert_eq!(found, BTreeSet::from([(size, expected.to_owned())]), "{name}");
+    let found: BTreeSet<_> = found
+        .map(|k| (k["kernarg_size"].as_u64().unwrap(), layout(k)))
+        .collect();
+    assert_eq!(
+        found,
+        BTreeSet::from([(size, expected.to_owned())]),
+        "{name}"
+    );
 }
 
 /// `counts` are of fatbins, PTX modules, cubins, LTO entries, kernels, and distinct names.
@@ -27,11 +35,26 @@ fn assert_layout(kernels: &[&Value], name: &str, size: u64, expected: &str) {
 fn assert_nvidia(id: &str, counts: [usize; 6], layouts: &[(&str, u64, &str)]) {
     let report = &reports(&corpus(id))[0];
     let (fatbins, kernels) = (list(report, "fatbins"), kernels(report, "ptx_modules"));
-    let sum = |key| fatbins.iter().map(|fatbin| fatbin[key].as_u64().unwrap() as usize).sum();
-    let names: BTreeSet<_> = kernels.iter().map(|kernel| kernel["name"].as_str()).collect();
+    let sum = |key| {
+        fatbins
+            .iter()
+            .map(|fatbin| fatbin[key].as_u64().unwrap() as usize)
+            .sum()
+    };
+    let names: BTreeSet<_> = kernels
+        .iter()
+        .map(|kernel| kernel["name"].as_str())
+        .collect();
     let modules = list(report, "ptx_modules").len();
     assert_eq!(
-        [fatbins.len(), modules, sum("cubins"), sum("lto"), kernels.len(), names.len()],
+        [
+            fatbins.len(),
+            modules,
+            sum("cubins"),
+            sum("lto"),
+            kernels.len(),
+            names.len()
+        ],
         counts
     );
     assert!(list(report, "containers").is_empty());
@@ -43,13 +66,21 @@ fn assert_nvidia(id: &str, counts: [usize; 6], layouts: &[(&str, u64, &str)]) {
 #[test]
 #[ignore = "needs the corpus"]
 fn nvidia_libraries_give_cuobjdumps_counts_and_layouts() {
-    let destuff = ("_ZN6nvjpeg15DecodeSingleGPU13destuffKernelEPhiPy", 24, "0:8 8:4 16:8");
+    let destuff = (
+        "_ZN6nvjpeg15DecodeSingleGPU13destuffKernelEPhiPy",
+        24,
+        "0:8 8:4 16:8",
+    );
     let refine = (
         "_ZN6nvjpeg15DecodeSingleGPU14dcRefineKernelEi8NppiSizeyiPKhPsS1_ihh",
         62,
         "0:4 4:8 16:8 24:4 32:8 40:8 48:8 56:4 60:1 61:1",
     );
-    let forward = ("_ZN6nvjpeg20forwardDct32x8KernelI6uchar2Li1EEEvNS_12FwdDctParamsE", 56, "0:56");
+    let forward = (
+        "_ZN6nvjpeg20forwardDct32x8KernelI6uchar2Li1EEEvNS_12FwdDctParamsE",
+        56,
+        "0:56",
+    );
     assert_nvidia("N1", [9, 8, 108, 0, 200, 200], &[destuff, refine, forward]);
     let later = [
         (
@@ -57,7 +88,11 @@ fn nvidia_libraries_give_cuobjdumps_counts_and_layouts() {
             168,
             "0:168",
         ),
-        ("_ZN6nvjpeg20forwardDct32x8KernelI6uchar2Li1ELi32ELi8EEEvNS_12FwdDctParamsE", 56, "0:56"),
+        (
+            "_ZN6nvjpeg20forwardDct32x8KernelI6uchar2Li1ELi32ELi8EEEvNS_12FwdDctParamsE",
+            56,
+            "0:56",
+        ),
         (
             "_ZN6nvjpeg21dctQuantInvJpegKernelI7ushort2Li1ELi32ELi8EEEvNS_12InvDctParamsE",
             48,
@@ -75,7 +110,11 @@ fn nvidia_libraries_give_cuobjdumps_counts_and_layouts() {
 #[ignore = "needs the large corpus"]
 fn large_library_has_fatbins_in_two_sections() {
     let layouts = [
-        ("_Z16bsrmv_small_coreIfLi4ELb1EEv19cusparseBsrmvParamsIT_E", 96, "0:96"),
+        (
+            "_Z16bsrmv_small_coreIfLi4ELb1EEv19cusparseBsrmvParamsIT_E",
+            96,
+            "0:96",
+        ),
         ("_Z16csrcol_iota_baseiPii", 20, "0:4 8:8 16:4"),
     ];
     assert_nvidia("N6", [179, 257, 1342, 208, 5997, 5621], &layouts);
@@ -85,8 +124,11 @@ fn large_library_has_fatbins_in_two_sections() {
 #[test]
 #[ignore = "needs the corpus"]
 fn amd_libraries_give_llvms_counts_and_layouts() {
-    let cholesky =
-        ("_ZN3jax3hip12_GLOBAL__N_120CholeskyUpdateKernelIdEEvPT_S4_i", 280, "0:8 8:8 16:4");
+    let cholesky = (
+        "_ZN3jax3hip12_GLOBAL__N_120CholeskyUpdateKernelIdEEvPT_S4_i",
+        280,
+        "0:8 8:8 16:4",
+    );
     let engines =
         "_ZN12rocrand_host6detailL19init_engines_kernelEPN14rocrand_device13xorwow_engineEjyy";
     let pointers = "_ZN3jax3hip12_GLOBAL__N_128MakeBatchPointersAsyncKernelEPcPPvll";
@@ -94,24 +136,56 @@ fn amd_libraries_give_llvms_counts_and_layouts() {
     let symmetrize = "_ZN5spfftL23symmetrize_plane_kernelIdEEvNS_14GPUArrayView3DINS_3gpu3fft11ComplexTypeIT_E4typeEEEii";
     let solver = [
         (pointers, 288, "0:8 8:8 16:8 24:8"),
-        (reflectors, 60, "0:4 4:4 8:4 12:4 16:4 24:8 32:8 40:8 48:8 56:1"),
+        (
+            reflectors,
+            60,
+            "0:4 4:4 8:4 12:4 16:4 24:8 32:8 40:8 48:8 56:1",
+        ),
     ];
     // The counts are of bundles, objects, kernels and targets.
     for (id, counts, version, layouts) in [
-        ("A1", [1, 7, 560, 7], 4, &[(engines, 32, "0:8 8:4 16:8 24:8")][..]),
+        (
+            "A1",
+            [1, 7, 560, 7],
+            4,
+            &[(engines, 32, "0:8 8:4 16:8 24:8")][..],
+        ),
         ("A2", [1, 11, 33, 11], 5, &[cholesky]),
         ("A3", [1, 5, 15, 5], 6, &[cholesky]),
         ("A4", [2, 54, 351, 27], 6, &solver),
-        ("A5", [1, 1, 25, 1], 6, &[("quantize_q2_K_kernel", 32, "0:8 8:8 16:8 24:4 28:4")]),
-        ("A6", [5, 50, 380, 10], 4, &[(symmetrize, 96, "0:32 32:4 36:4")]),
+        (
+            "A5",
+            [1, 1, 25, 1],
+            6,
+            &[("quantize_q2_K_kernel", 32, "0:8 8:8 16:8 24:4 28:4")],
+        ),
+        (
+            "A6",
+            [5, 50, 380, 10],
+            4,
+            &[(symmetrize, 96, "0:32 32:4 36:4")],
+        ),
         ("A7", [1, 11, 0, 11], 4, &[]),
     ] {
         let report = &reports(&corpus(id))[0];
-        let (objects, kernels) = (list(report, "code_objects"), kernels(report, "code_objects"));
-        let targets: BTreeSet<_> = objects.iter().map(|object| object["target"].as_str()).collect();
+        let (objects, kernels) = (
+            list(report, "code_objects"),
+            kernels(report, "code_objects"),
+        );
+        let targets: BTreeSet<_> = objects
+            .iter()
+            .map(|object| object["target"].as_str())
+            .collect();
         let bundles = list(report, "containers").len();
-        assert_eq!([bundles, objects.len(), kernels.len(), targets.len()], counts, "{id}");
-        assert!(objects.iter().all(|object| object["version"] == version), "{id}");
+        assert_eq!(
+            [bundles, objects.len(), kernels.len(), targets.len()],
+            counts,
+            "{id}"
+        );
+        assert!(
+            objects.iter().all(|object| object["version"] == version),
+            "{id}"
+        );
         for (name, size, expected) in layouts {
             assert_layout(&kernels, name, *size, expected);
         }
@@ -122,9 +196,17 @@ fn amd_libraries_give_llvms_counts_and_layouts() {
 fn inventory(id: &str) -> (String, Value) {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("d4r-kernels.txt"), "").unwrap();
-    finish(command(folder.path(), &["inventory"]).arg(corpus(id)).args([".", "."])).is(0, &[]);
+    finish(
+        command(folder.path(), &["inventory"])
+            .arg(corpus(id))
+            .args([".", "."]),
+    )
+    .is(0, &[]);
     let bytes = fs::read(folder.path().join("inventory.json")).unwrap();
-    (hex(&sha256(&bytes)), serde_json::from_slice(&bytes).unwrap())
+    (
+        hex(&sha256(&bytes)),
+        serde_json::from_slice(&bytes).unwrap(),
+    )
 }
 
 #[test]

@@ -40,8 +40,10 @@ impl Machine {
 
     /// `route` lists `bus:slot` from the root port down, such as `00:01/01:00`.
     fn device(&self, node: i32, route: &str) -> (String, String) {
-        let (mut folder, mut address) =
-            (format!("sys/devices/pci0000:{}", &route[..2]), String::new());
+        let (mut folder, mut address) = (
+            format!("sys/devices/pci0000:{}", &route[..2]),
+            String::new(),
+        );
         for hop in route.split('/') {
             address = format!("0000:{hop}.0");
             folder = format!("{folder}/{address}");
@@ -62,15 +64,24 @@ impl Machine {
     /// `doctor`, with no HIP, no compiler and no Cargo in reach.
     pub fn doctor(&self) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-kernels"));
-        command.arg("doctor").arg("--system-root").arg(self.root()).current_dir(self.root());
-        command.env_clear().env("PATH", self.root()).env("ROCM_PATH", self.root());
+        command
+            .arg("doctor")
+            .arg("--system-root")
+            .arg(self.root())
+            .current_dir(self.root());
+        command
+            .env_clear()
+            .env("PATH", self.root())
+            .env("ROCM_PATH", self.root());
         command.env("KERNEL_REGISTRY_HIP", self.root().join("libamdhip64.so"));
         command
     }
 
     pub fn report(&self, variables: &[(&str, &str)]) -> Value {
         let mut command = self.doctor();
-        command.args(["--format", "json"]).envs(variables.iter().copied());
+        command
+            .args(["--format", "json"])
+            .envs(variables.iter().copied());
         serde_json::from_str(&test_support::stdout_of(&mut command)).unwrap()
     }
 }

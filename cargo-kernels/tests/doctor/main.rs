@@ -41,17 +41,31 @@ fn with_nothing_installed_it_says_what_is_missing_and_succeeds() {
     for part in ["hip", "compiler", "rdma"] {
         assert_eq!(report[part], Value::Null, "{part}");
     }
-    assert_eq!((&report["gpus"], &report["packages"]), (&json!([]), &json!([])));
+    assert_eq!(
+        (&report["gpus"], &report["packages"]),
+        (&json!([]), &json!([]))
+    );
     let text = stdout_of(&mut machine.doctor());
-    for words in ["libamdhip64.so", "apt install clang", "HSA_OVERRIDE_GFX_VERSION is not set"] {
+    for words in [
+        "libamdhip64.so",
+        "apt install clang",
+        "HSA_OVERRIDE_GFX_VERSION is not set",
+    ] {
         assert!(text.contains(words), "{text}");
     }
 }
 
 #[test]
 fn an_override_of_the_target_is_shown_with_its_risk() {
-    let text = stdout_of(Machine::new().doctor().env("HSA_OVERRIDE_GFX_VERSION", "11.0.0"));
-    assert!(text.contains("HSA_OVERRIDE_GFX_VERSION=11.0.0") && text.contains("pose as"), "{text}");
+    let text = stdout_of(
+        Machine::new()
+            .doctor()
+            .env("HSA_OVERRIDE_GFX_VERSION", "11.0.0"),
+    );
+    assert!(
+        text.contains("HSA_OVERRIDE_GFX_VERSION=11.0.0") && text.contains("pose as"),
+        "{text}"
+    );
 }
 
 #[test]
@@ -59,9 +73,17 @@ fn in_a_crate_with_no_gpu_it_lists_each_kernels_targets() {
     let machine = Machine::new();
     add_crate(&machine);
     let text = stdout_of(&mut doctor_with_cargo(&machine));
-    assert!(text.ends_with("of demo\n  reverse: gfx90a\n  saxpy: gfx1030, gfx90a\n"), "{text}");
+    assert!(
+        text.ends_with("of demo\n  reverse: gfx90a\n  saxpy: gfx1030, gfx90a\n"),
+        "{text}"
+    );
 
-    assert_eq!(run(doctor_with_cargo(&machine).args(["-p", "other"])).status.code(), Some(2));
+    assert_eq!(
+        run(doctor_with_cargo(&machine).args(["-p", "other"]))
+            .status
+            .code(),
+        Some(2)
+    );
     machine.write("assorted/gfx90a-v4.hsaco", "");
     let output = run(&mut doctor_with_cargo(&machine));
     assert_eq!(output.status.code(), Some(1));
@@ -84,20 +106,39 @@ fn on_the_test_device_it_shows_hip_each_gpu_and_the_kernels_with_code_for_it() {
         let output = device.output(doctor_with_cargo(&machine).args(["--format", "json"]));
         assert_eq!(output.status.code(), Some(1), "{output:?}");
         let report: Value = serde_json::from_str(&output.stdout).unwrap();
-        assert_eq!(report["hip"], json!({ "library": hip.library(), "version": version }));
+        assert_eq!(
+            report["hip"],
+            json!({ "library": hip.library(), "version": version })
+        );
         let column = |rows: &Value, key: &str| -> Value {
-            rows.as_array().unwrap().iter().map(|row| row[key].clone()).collect()
+            rows.as_array()
+                .unwrap()
+                .iter()
+                .map(|row| row[key].clone())
+                .collect()
         };
-        assert_eq!(column(&report["gpus"], "target"), json!(["gfx90a:sramecc+:xnack-", "gfx1030"]));
-        assert_eq!(column(&report["rdma"]["pairs"], "path"), json!(["PIX", "SYS"]));
+        assert_eq!(
+            column(&report["gpus"], "target"),
+            json!(["gfx90a:sramecc+:xnack-", "gfx1030"])
+        );
+        assert_eq!(
+            column(&report["rdma"]["pairs"], "path"),
+            json!(["PIX", "SYS"])
+        );
         let kernels = &report["packages"][0]["kernels"];
         assert_eq!(column(kernels, "name"), json!(["reverse", "saxpy"]));
         assert_eq!(column(&kernels[0]["gpus"], "code"), json!(["gfx90a", null]));
-        assert_eq!(column(&kernels[1]["gpus"], "code"), json!(["gfx90a", "gfx1030"]));
+        assert_eq!(
+            column(&kernels[1]["gpus"], "code"),
+            json!(["gfx90a", "gfx1030"])
+        );
     }
 
     let output = TestDevice::new(Hip::V6, &["gfx90a"]).output(&mut doctor_with_cargo(&machine));
-    assert!(output.status.success() && output.stdout.contains("code for 2 of 2"), "{output:?}");
+    assert!(
+        output.status.success() && output.stdout.contains("code for 2 of 2"),
+        "{output:?}"
+    );
 }
 
 #[test]
@@ -106,15 +147,23 @@ fn with_hip_but_no_gpu_it_points_at_the_driver() {
     for hip in Hip::ALL {
         let output = TestDevice::new(hip, &[]).output(&mut Machine::new().doctor());
         assert!(output.status.success(), "{output:?}");
-        assert!(output.stdout.contains("/dev/kfd does not exist"), "{output:?}");
+        assert!(
+            output.stdout.contains("/dev/kfd does not exist"),
+            "{output:?}"
+        );
     }
 }
 
 #[test]
 #[ignore = "needs clang"]
 fn it_names_the_compiler_that_a_build_would_use() {
-    let report =
-        Machine::new().report(&[("PATH", env!("PATH")), ("KERNEL_REGISTRY_CLANG", "clang-19")]);
+    let report = Machine::new().report(&[
+        ("PATH", env!("PATH")),
+        ("KERNEL_REGISTRY_CLANG", "clang-19"),
+    ]);
     let banner = stdout_of(Command::new("clang-19").arg("--version"));
-    assert_eq!(report["compiler"]["version"], banner.lines().next().unwrap());
+    assert_eq!(
+        report["compiler"]["version"],
+        banner.lines().next().unwrap()
+    );
 }

@@ -19,7 +19,9 @@ fn with_peer_memory() -> Machine {
 fn decisions(machine: &Machine, variables: &[(&str, &str)]) -> Value {
     let report = machine.report(variables);
     let pairs = report["rdma"]["pairs"].as_array().unwrap().iter();
-    pairs.map(|pair| json!([pair["path"], pair["read"]["gdr"], pair["write"]["gdr"]])).collect()
+    pairs
+        .map(|pair| json!([pair["path"], pair["read"]["gdr"], pair["write"]["gdr"]]))
+        .collect()
 }
 
 #[test]
@@ -33,12 +35,17 @@ fn each_path_type_is_found_and_gated() {
     machine.adapter("e_other_node", 1, "80:01/81:00");
     let expected = |reads: [bool; 5], writes: [bool; 5]| -> Value {
         let paths = ["PIX", "PXB", "PHB", "PHB", "SYS"];
-        (0..5).map(|index| json!([paths[index], reads[index], writes[index]])).collect()
+        (0..5)
+            .map(|index| json!([paths[index], reads[index], writes[index]]))
+            .collect()
     };
     let near = [true, true, false, false, false];
     assert_eq!(decisions(&machine, &[]), expected(near, near));
     let variables = [("NCCL_NET_GDR_LEVEL", "SYS"), ("NCCL_NET_GDR_READ", "0")];
-    assert_eq!(decisions(&machine, &variables), expected([false; 5], [true; 5]));
+    assert_eq!(
+        decisions(&machine, &variables),
+        expected([false; 5], [true; 5])
+    );
 }
 
 #[test]
@@ -73,7 +80,11 @@ fn the_two_levels_of_a_broadcom_switch_count_as_one() {
 fn a_far_gpu_sends_through_a_linked_one_if_pxn_is_on() {
     let machine = with_peer_memory();
     machine.adapter("mlx5_0", 0, BESIDE_THE_GPU);
-    for (node, route, hive) in [(0, GPU, "7"), (1, "80:01/81:00", "7"), (1, "80:02/82:00", "8")] {
+    for (node, route, hive) in [
+        (0, GPU, "7"),
+        (1, "80:01/81:00", "7"),
+        (1, "80:02/82:00", "8"),
+    ] {
         machine.gpu(node, route);
         let address = &route[route.len() - 5..];
         machine.write(
@@ -84,8 +95,14 @@ fn a_far_gpu_sends_through_a_linked_one_if_pxn_is_on() {
     let (near, far) = (json!(["PIX", true, true]), json!(["SYS", false, false]));
     assert_eq!(decisions(&machine, &[]), json!([near, far, far]));
     let pxn = [("NCCL_PXN_DISABLE", "0")];
-    assert_eq!(decisions(&machine, &pxn), json!([near, ["SYS", true, false], far]));
-    assert_eq!(machine.report(&pxn)["rdma"]["pairs"][1]["proxy"], "0000:03:00.0");
+    assert_eq!(
+        decisions(&machine, &pxn),
+        json!([near, ["SYS", true, false], far])
+    );
+    assert_eq!(
+        machine.report(&pxn)["rdma"]["pairs"][1]["proxy"],
+        "0000:03:00.0"
+    );
 }
 
 #[test]
@@ -101,17 +118,31 @@ fn support_and_the_registration_call_follow_the_kernel_and_the_gpu() {
     assert_eq!(write(&dma_buf), json!([false, "ibv_reg_mr_iova2"]));
 
     machine.write("proc/sys/kernel/osrelease", "6.8.0\n");
-    machine.write("boot/config-6.8.0", "CONFIG_DMABUF_MOVE_NOTIFY=y\nCONFIG_PCI_P2PDMA=y\n");
+    machine.write(
+        "boot/config-6.8.0",
+        "CONFIG_DMABUF_MOVE_NOTIFY=y\nCONFIG_PCI_P2PDMA=y\n",
+    );
     assert_eq!(write(&[]), json!([false, "ibv_reg_mr_iova2"]));
     assert_eq!(write(&dma_buf), json!([true, "ibv_reg_dmabuf_mr"]));
 
-    machine
-        .write("proc/kallsyms", "0000000000000000 T ib_register_peer_memory_client\t[ib_core]\n");
+    machine.write(
+        "proc/kallsyms",
+        "0000000000000000 T ib_register_peer_memory_client\t[ib_core]\n",
+    );
     assert_eq!(write(&[]), json!([true, "ibv_reg_mr_iova2"]));
-    assert_eq!(write(&[("NCCL_IB_PCI_RELAXED_ORDERING", "0")]), json!([true, "ibv_reg_mr"]));
+    assert_eq!(
+        write(&[("NCCL_IB_PCI_RELAXED_ORDERING", "0")]),
+        json!([true, "ibv_reg_mr"])
+    );
 
-    machine.write("sys/bus/pci/devices/0000:03:00.0/mem_info_vram_total", "17163091968\n");
-    machine.write("sys/bus/pci/devices/0000:03:00.0/mem_info_vis_vram_total", "268435456\n");
+    machine.write(
+        "sys/bus/pci/devices/0000:03:00.0/mem_info_vram_total",
+        "17163091968\n",
+    );
+    machine.write(
+        "sys/bus/pci/devices/0000:03:00.0/mem_info_vis_vram_total",
+        "268435456\n",
+    );
     assert_eq!(write(&dma_buf), json!([false, "ibv_reg_mr_iova2"]));
 }
 
@@ -122,7 +153,10 @@ fn the_text_gives_each_reason_and_flags_a_level_that_is_ignored() {
     machine.adapter("mlx5_0", 0, BESIDE_THE_GPU);
     machine.adapter("mlx5_1", 1, "80:01/81:00");
     machine.write("sys/devices/virtual/infiniband/rxe0/node_type", "1: CA\n");
-    machine.link("sys/class/infiniband/rxe0", "sys/devices/virtual/infiniband/rxe0");
+    machine.link(
+        "sys/class/infiniband/rxe0",
+        "sys/devices/virtual/infiniband/rxe0",
+    );
     let text = stdout_of(machine.doctor().env("NCCL_NET_GDR_LEVEL", "sys"));
     let expected = "
   adapter mlx5_0, at 0000:04:00.0

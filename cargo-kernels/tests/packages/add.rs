@@ -18,10 +18,16 @@ fn new_crate(name: &str) -> ScratchCrate {
 fn add_and_run(name: &str, file: &std::path::Path) -> (String, String) {
     let scratch = new_crate(name);
     let added = kernels(scratch.root(), &["add", file.to_str().unwrap()], 0);
-    scratch.write("src/main.rs", added.stdout.split_once("`cargo run`:\n").unwrap().1);
+    scratch.write(
+        "src/main.rs",
+        added.stdout.split_once("`cargo run`:\n").unwrap().1,
+    );
     scratch.copy(&repository().join("Cargo.lock"), "Cargo.lock");
     kernels(scratch.root(), &["audit"], 0);
-    (scratch.read("Cargo.toml"), stdout_of(&mut scratch.cargo("run")))
+    (
+        scratch.read("Cargo.toml"),
+        stdout_of(&mut scratch.cargo("run")),
+    )
 }
 
 #[test]
@@ -67,17 +73,30 @@ registry-build = "0.1"
     scratch.write("Cargo.toml", manifest.replace('\n', "\r\n"));
     scratch.write("src/lib.rs", "gpu::kernel_registry!(crate = gpu);");
     scratch.write("build.rs", "fn main() {}");
-    scratch.write("old.hsaco", CodeObject::new("gfx90a").kernel(Kernel::new("old")).build());
+    scratch.write(
+        "old.hsaco",
+        CodeObject::new("gfx90a").kernel(Kernel::new("old")).build(),
+    );
     let pad = |offset| Arg::value(offset, 4).named("pad");
     let new = [
         Kernel::new("old"),
         // llvm-cxxfilt: void blas::scaleBy<float>(float const*, float), and likewise for double
-        Kernel::new("_ZN4blas7scaleByIfEEvPKT_S1_").pointer().value(4),
-        Kernel::new("_ZN4blas7scaleByIdEEvPKT_S1_").pointer().value(8),
-        Kernel::new("1 spaced").arg(Arg::value(0, 4).named("row count")).arg(pad(4)).arg(pad(8)),
+        Kernel::new("_ZN4blas7scaleByIfEEvPKT_S1_")
+            .pointer()
+            .value(4),
+        Kernel::new("_ZN4blas7scaleByIdEEvPKT_S1_")
+            .pointer()
+            .value(8),
+        Kernel::new("1 spaced")
+            .arg(Arg::value(0, 4).named("row count"))
+            .arg(pad(4))
+            .arg(pad(8)),
         Kernel::new("image").arg(Arg::new(0, 8, "image")),
     ];
-    scratch.write("new [1].hsaco", CodeObject::new("gfx1100").kernels(new).build());
+    scratch.write(
+        "new [1].hsaco",
+        CodeObject::new("gfx1100").kernels(new).build(),
+    );
 
     let run = kernels(scratch.root(), &["add", "new [1].hsaco"], 0);
     let edited = scratch.read("Cargo.toml");
@@ -86,10 +105,18 @@ registry-build = "0.1"
     assert!(
         run.stderr.contains("left out `image`") && run.stdout.contains("registry_build::audit();")
     );
-    assert!(run.stdout.contains("no type for 1 argument,"), "{}", run.stdout);
+    assert!(
+        run.stdout.contains("no type for 1 argument,"),
+        "{}",
+        run.stdout
+    );
     assert_eq!(scratch.read("build.rs"), "fn main() {}");
 
-    kernels(scratch.root(), &["add", "new [1].hsaco", "*scaleBy<float>*"], 0);
+    kernels(
+        scratch.root(),
+        &["add", "new [1].hsaco", "*scaleBy<float>*"],
+        0,
+    );
     assert_eq!(scratch.read("Cargo.toml"), edited);
 }
 
@@ -113,9 +140,13 @@ fn a_failure_leaves_everything_as_it_was() {
             .contains("duplicate-symbol")
     );
     assert!(
-        kernels(scratch.root(), &["add", &path("saxpy/gfx90a.hsaco"), "nope"], 2)
-            .stderr
-            .contains("no kernel matches")
+        kernels(
+            scratch.root(),
+            &["add", &path("saxpy/gfx90a.hsaco"), "nope"],
+            2
+        )
+        .stderr
+        .contains("no kernel matches")
     );
     assert!(
         kernels(scratch.root(), &["add", &path("assorted/gfx1100.hsaco")], 2)
@@ -150,7 +181,12 @@ fn a_full_disk_leaves_the_old_files_whole() {
                 .args(["-c", &script, env!("CARGO_BIN_EXE_cargo-kernels")])
                 .current_dir(scratch.root()),
         );
-        assert_eq!((run.status, state()), (status, before.clone()), "{}", run.stderr);
+        assert_eq!(
+            (run.status, state()),
+            (status, before.clone()),
+            "{}",
+            run.stderr
+        );
     }
     kernels(scratch.root(), &["audit"], 0);
 }
@@ -161,10 +197,17 @@ fn adds_at_the_same_time_lose_nothing() {
     let names = ["a", "b", "c", "d"];
     std::thread::scope(|scope| {
         for name in names {
-            scratch.write(name, CodeObject::new("gfx90a").kernel(Kernel::new(name)).build());
+            scratch.write(
+                name,
+                CodeObject::new("gfx90a").kernel(Kernel::new(name)).build(),
+            );
             let mut add = command(scratch.root(), &["add", name]);
             scope.spawn(move || stdout_of(&mut add));
         }
     });
-    assert!(kernels(scratch.root(), &["audit"], 0).stdout.contains("has 4 kernels"));
+    assert!(
+        kernels(scratch.root(), &["audit"], 0)
+            .stdout
+            .contains("has 4 kernels")
+    );
 }

@@ -14,7 +14,13 @@ kernels.scale = { args = ["n: u32", "x: *mut f32", "params: [u8; 16]"] }
 
 fn object(target: &str, code: u8) -> Vec<u8> {
     CodeObject::new(target)
-        .kernel(Kernel::new("_Z5scalejPf6Params").value(4).pointer().value(16).code(&[code; 4]))
+        .kernel(
+            Kernel::new("_Z5scalejPf6Params")
+                .value(4)
+                .pointer()
+                .value(16)
+                .code(&[code; 4]),
+        )
         .build()
 }
 
@@ -56,7 +62,10 @@ fn a_package_that_would_lack_its_lock_or_an_object_fails() {
     let scratch = pinned("audit-packaging");
     let manifest = scratch.read("Cargo.toml");
     let with = |key: &str| {
-        scratch.write("Cargo.toml", manifest.replace("[package]\n", &format!("[package]\n{key}\n")))
+        scratch.write(
+            "Cargo.toml",
+            manifest.replace("[package]\n", &format!("[package]\n{key}\n")),
+        )
     };
     with(r#"exclude = ["*.lock", "kernels/"]"#);
     let run = kernels(scratch.root(), &["audit"], 1);
@@ -68,7 +77,11 @@ fn a_package_that_would_lack_its_lock_or_an_object_fails() {
     );
 
     with("exclude = [\"*.lock\"]\npublish = false");
-    assert!(kernels(scratch.root(), &["audit"], 0).stderr.contains("warning[not-packaged]"));
+    assert!(
+        kernels(scratch.root(), &["audit"], 0)
+            .stderr
+            .contains("warning[not-packaged]")
+    );
 }
 
 #[test]
@@ -97,8 +110,10 @@ fn accept_shows_what_it_pins_as_diff_does() {
 #[test]
 fn packages_are_chosen_as_cargo_chooses_them() {
     let workspace = ScratchCrate::empty("audit-workspace");
-    workspace
-        .write("Cargo.toml", "[workspace]\nresolver = \"3\"\nmembers = [\"a\", \"b\", \"plain\"]");
+    workspace.write(
+        "Cargo.toml",
+        "[workspace]\nresolver = \"3\"\nmembers = [\"a\", \"b\", \"plain\"]",
+    );
     for (name, metadata) in [("a", SCALE), ("b", SCALE), ("plain", "")] {
         workspace.write(
             &format!("{name}/Cargo.toml"),
@@ -112,12 +127,22 @@ fn packages_are_chosen_as_cargo_chooses_them() {
     kernels(&root.join("a/src"), &["audit"], 0);
     kernels(&root.join("a"), &["audit", "--workspace"], 1);
     kernels(root, &["accept", "--manifest-path", "b/Cargo.toml"], 0);
-    assert_eq!(kernels(root, &["audit", "--format", "json"], 0).stdout.lines().count(), 2);
+    assert_eq!(
+        kernels(root, &["audit", "--format", "json"], 0)
+            .stdout
+            .lines()
+            .count(),
+        2
+    );
 
     assert!(
         kernels(root, &["audit", "-p", "plain"], 2)
             .stderr
             .contains("has no `[package.metadata.kernel-registry]`")
     );
-    assert!(kernels(root, &["audit", "-p", "c"], 2).stderr.contains("a, b, plain"));
+    assert!(
+        kernels(root, &["audit", "-p", "c"], 2)
+            .stderr
+            .contains("a, b, plain")
+    );
 }

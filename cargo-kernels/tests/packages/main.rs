@@ -18,7 +18,11 @@ struct Run {
 
 fn command(folder: &Path, args: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-kernels"));
-    command.arg("kernels").args(args).current_dir(folder).env_remove("CARGO_TARGET_DIR");
+    command
+        .arg("kernels")
+        .args(args)
+        .current_dir(folder)
+        .env_remove("CARGO_TARGET_DIR");
     command
 }
 

@@ -21,7 +21,11 @@ impl Reader {
         else {
             return;
         };
-        let new = if how.contains("below") { format!("{old}\n{new}") } else { new.to_owned() };
+        let new = if how.contains("below") {
+            format!("{old}\n{new}")
+        } else {
+            new.to_owned()
+        };
         let text = fs::read_to_string(self.folder.join(file)).unwrap();
         assert!(text.contains(old), "{paragraph}");
         fs::write(self.folder.join(file), text.replace(old, &new)).unwrap();
@@ -48,7 +52,10 @@ impl Reader {
 
     fn run(&mut self, commands: &str) {
         self.check_last_succeeded();
-        let ours = Path::new(env!("CARGO_BIN_EXE_cargo-kernels")).parent().unwrap().to_owned();
+        let ours = Path::new(env!("CARGO_BIN_EXE_cargo-kernels"))
+            .parent()
+            .unwrap()
+            .to_owned();
         let inherited = env::var_os("PATH").unwrap();
         let mut shell = Command::new("sh");
         shell
@@ -60,11 +67,16 @@ impl Reader {
             env::join_paths([ours].into_iter().chain(env::split_paths(&inherited))).unwrap(),
         );
         self.last = Some(finish(scratch_target(&mut shell)));
-        self.folder.extend(commands.lines().filter_map(|line| line.strip_prefix("cd ")));
+        self.folder
+            .extend(commands.lines().filter_map(|line| line.strip_prefix("cd ")));
     }
 
     fn check_last_succeeded(&mut self) {
-        assert!(self.last.as_ref().is_none_or(|run| run.status == 0), "{:#?}", self.last);
+        assert!(
+            self.last.as_ref().is_none_or(|run| run.status == 0),
+            "{:#?}",
+            self.last
+        );
     }
 }
 
@@ -72,15 +84,25 @@ impl Reader {
 #[ignore = "needs clang"]
 fn the_tutorial_works_as_written() {
     let empty = tempfile::tempdir().unwrap();
-    let mut reader = Reader { folder: empty.path().to_owned(), last: None };
+    let mut reader = Reader {
+        folder: empty.path().to_owned(),
+        last: None,
+    };
     let tutorial = fs::read_to_string(repository().join("docs/tutorial.md")).unwrap();
     for part in tutorial.split("```").collect::<Vec<_>>().chunks(2) {
         let paragraphs: Vec<&str> = part[0].trim().split("\n\n").collect();
-        paragraphs.iter().for_each(|paragraph| reader.edit(paragraph));
+        paragraphs
+            .iter()
+            .for_each(|paragraph| reader.edit(paragraph));
         if let Some((language, block)) = part.get(1).and_then(|block| block.split_once('\n')) {
             reader.follow(paragraphs.last().unwrap(), language, block);
         }
     }
     reader.check_last_succeeded();
-    assert!(reader.folder.join("kernels/prebuilt/gfx1100/brighten.hsaco").exists());
+    assert!(
+        reader
+            .folder
+            .join("kernels/prebuilt/gfx1100/brighten.hsaco")
+            .exists()
+    );
 }

@@ -16,15 +16,22 @@ pub struct Library(TempDir);
 
 impl Library {
     pub fn empty() -> Self {
-        Self(tempfile::Builder::new().prefix("bibliothèque ").tempdir().unwrap())
+        Self(
+            tempfile::Builder::new()
+                .prefix("bibliothèque ")
+                .tempdir()
+                .unwrap(),
+        )
     }
 
     /// Newer hipBLASLt, for gfx942 with plain indexes and gfx1100 with compressed ones.
     pub fn per_architecture() -> Self {
         let library = Self::empty();
         for (arch, dat) in [("gfx942", "dat"), ("gfx1100", "dat.zlib")] {
-            let shards =
-                [format!("TensileLibrary_HH_{arch}"), format!("TensileLibrary_SS_fallback_{arch}")];
+            let shards = [
+                format!("TensileLibrary_HH_{arch}"),
+                format!("TensileLibrary_SS_fallback_{arch}"),
+            ];
             library.add_hipblaslt(&format!("{arch}/"), arch, dat, &shards);
             library.write(
                 &format!("{arch}/TensileLiteLibrary_lazy_{arch}_Mapping.{dat}"),
@@ -46,9 +53,14 @@ impl Library {
         library.write("TensileLiteLibrary_lazy_Mapping.dat", mapping(&shards));
         let operations = ["gfx90a", "gfx1100", "gfx1201"].map(|arch| {
             let path = format!("/build/extop_{arch}.co");
-            let entry =
-                Value::map([("func_name", "softmax".into()), ("co_path", path.as_str().into())]);
-            (arch, Value::map([("Softmax", Value::map([("S", Value::array([entry]))]))]))
+            let entry = Value::map([
+                ("func_name", "softmax".into()),
+                ("co_path", path.as_str().into()),
+            ]);
+            (
+                arch,
+                Value::map([("Softmax", Value::map([("S", Value::array([entry]))]))]),
+            )
         });
         library.write("hipblasltExtOpLibrary.dat", Value::map(operations).encode());
         library
@@ -62,15 +74,33 @@ impl Library {
             row(Some("gfx90a"), placeholder("TensileLibrary_HH_gfx90a")),
             row(None, placeholder("TensileLibrary_SS_fallback")),
         ];
-        write("TensileLibrary_lazy_gfx90a.dat", index(vec![], hardware(rows)));
-        write("TensileLibrary_HH_gfx90a.dat", shard("name", &["assembly", "source"]));
-        write("TensileLibrary_HH_gfx90a.co", object("gfx90a", &["assembly"]));
+        write(
+            "TensileLibrary_lazy_gfx90a.dat",
+            index(vec![], hardware(rows)),
+        );
+        write(
+            "TensileLibrary_HH_gfx90a.dat",
+            shard("name", &["assembly", "source"]),
+        );
+        write(
+            "TensileLibrary_HH_gfx90a.co",
+            object("gfx90a", &["assembly"]),
+        );
         write("TensileLibrary_SS_fallback.dat", shard("name", &["slow"]));
         for xnack in ["xnack+", "xnack-"] {
             let code = |kernel| object(&format!("gfx90a:{xnack}"), &[kernel]);
-            write(&format!("TensileLibrary_HH_gfx90a-{xnack}.hsaco"), code("source"));
-            write(&format!("TensileLibrary_SS_fallback_gfx90a-{xnack}.hsaco"), code("slow"));
-            write(&format!("Kernels.so-000-gfx90a-{xnack}.hsaco"), code("helper"));
+            write(
+                &format!("TensileLibrary_HH_gfx90a-{xnack}.hsaco"),
+                code("source"),
+            );
+            write(
+                &format!("TensileLibrary_SS_fallback_gfx90a-{xnack}.hsaco"),
+                code("slow"),
+            );
+            write(
+                &format!("Kernels.so-000-gfx90a-{xnack}.hsaco"),
+                code("helper"),
+            );
         }
         library
     }
@@ -81,36 +111,61 @@ impl Library {
         let table = |index: u32| {
             let entry = Value::map([("key", Value::array([64_u32])), ("index", index.into())]);
             let size = Value::map([("type", "FreeSizeA".into()), ("index", 99_u32.into())]);
-            Value::map([("properties", Value::array([size])), ("table", Value::array([entry]))])
+            Value::map([
+                ("properties", Value::array([size])),
+                ("table", Value::array([entry])),
+            ])
         };
-        let rows =
-            [row(Some("gfx906"), table(0)), row(Some("gfx1030"), table(1)), row(None, single(2))];
+        let rows = [
+            row(Some("gfx906"), table(0)),
+            row(Some("gfx1030"), table(1)),
+            row(None, single(2)),
+        ];
         let solutions = solutions("name", &["vega", "navi", "slow", "unused"]);
         library.write("TensileLibrary.dat", index(solutions, hardware(rows)));
-        library.write("TensileLibrary_gfx906.co", object("gfx906", &["vega", "unused"]));
+        library.write(
+            "TensileLibrary_gfx906.co",
+            object("gfx906", &["vega", "unused"]),
+        );
         library.write("TensileLibrary_gfx1030.co", object("gfx1030", &["navi"]));
         for arch in ["gfx906", "gfx1010", "gfx1030"] {
-            library.write(&format!("Kernels.so-000-{arch}.hsaco"), object(arch, &["slow"]));
+            library.write(
+                &format!("Kernels.so-000-{arch}.hsaco"),
+                object(arch, &["slow"]),
+            );
         }
         library
     }
 
     fn add_hipblaslt(&self, prefix: &str, arch: &str, dat: &str, shards: &[String]) {
-        let tree = hardware(shards.iter().map(|shard| row(Some(arch), placeholder(shard))));
-        let master =
-            [("solutions", Value::Array(vec![])), ("library", tree), ("version", "4".into())];
+        let tree = hardware(
+            shards
+                .iter()
+                .map(|shard| row(Some(arch), placeholder(shard))),
+        );
+        let master = [
+            ("solutions", Value::Array(vec![])),
+            ("library", tree),
+            ("version", "4".into()),
+        ];
         self.write(
             &format!("{prefix}TensileLibrary_lazy_{arch}.{dat}"),
             Value::map(master).encode(),
         );
-        self.write(&format!("{prefix}Kernels.so-000-{arch}.hsaco"), object(arch, &["helper"]));
+        self.write(
+            &format!("{prefix}Kernels.so-000-{arch}.hsaco"),
+            object(arch, &["helper"]),
+        );
         for name in shards {
             let plain = bundle(&[(arch, &object(arch, &["gemm"]))]);
             self.write(
                 &format!("{prefix}{name}.co"),
                 compressed_bundle(&plain, 2, Compression::Zstd),
             );
-            self.write(&format!("{prefix}{name}.{dat}"), shard("kernelName", &["gemm", "gemm"]));
+            self.write(
+                &format!("{prefix}{name}.{dat}"),
+                shard("kernelName", &["gemm", "gemm"]),
+            );
         }
     }
 
@@ -120,7 +175,11 @@ impl Library {
 
     /// Compresses a file whose name ends in `.zlib`.
     pub fn write(&self, name: &str, bytes: Vec<u8>) {
-        let bytes = if name.ends_with(".zlib") { Compression::Zlib.apply(&bytes) } else { bytes };
+        let bytes = if name.ends_with(".zlib") {
+            Compression::Zlib.apply(&bytes)
+        } else {
+            bytes
+        };
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), bytes).unwrap();
     }
@@ -142,7 +201,11 @@ impl Library {
     pub fn report(&self, args: &[&str]) -> serde_json::Value {
         let output = self.run(&[args, &["--format", "json"]].concat());
         let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
-        assert_eq!(output.status.code(), Some(i32::from(report["passed"] != true)), "{report:#}");
+        assert_eq!(
+            output.status.code(),
+            Some(i32::from(report["passed"] != true)),
+            "{report:#}"
+        );
         report
     }
 
@@ -155,15 +218,26 @@ impl Library {
     #[track_caller]
     pub fn breaks_only(&self, args: &[&str], rule: &str, file: &str, words: &[&str]) {
         let report = self.report(args);
-        let [finding] = &report["findings"].as_array().unwrap()[..] else { panic!("{report:#}") };
-        assert!(finding["topic"] == rule && finding["case"] == file, "{finding:#}");
-        assert!(words.iter().all(|word| finding.to_string().contains(word)), "{finding:#}");
+        let [finding] = &report["findings"].as_array().unwrap()[..] else {
+            panic!("{report:#}")
+        };
+        assert!(
+            finding["topic"] == rule && finding["case"] == file,
+            "{finding:#}"
+        );
+        assert!(
+            words.iter().all(|word| finding.to_string().contains(word)),
+            "{finding:#}"
+        );
     }
 }
 
 pub fn object(target: &str, kernels: &[&str]) -> Vec<u8> {
     let kernels = kernels.iter().map(|name| Kernel::new(name).pointer());
-    CodeObject::new(target).kernels(kernels).note_per_kernel().build()
+    CodeObject::new(target)
+        .kernels(kernels)
+        .note_per_kernel()
+        .build()
 }
 
 pub fn mapping(shards: &[impl AsRef<str>]) -> Vec<u8> {
@@ -187,7 +261,11 @@ pub fn single(index: u32) -> Value {
 fn solutions(key: &str, kernels: &[&str]) -> Vec<Value> {
     let solution = |(index, &kernel): (u32, &&str)| {
         let name = (key != "name").then(|| ("name", "a solution".into()));
-        Value::map([(key, kernel.into()), ("index", index.into())].into_iter().chain(name))
+        Value::map(
+            [(key, kernel.into()), ("index", index.into())]
+                .into_iter()
+                .chain(name),
+        )
     };
     (0..).zip(kernels).map(solution).collect()
 }

@@ -11,8 +11,15 @@ use crate::library::Library;
 /// Links to the files of a real library, so that a test can take some away.
 fn linked(id: &str) -> Library {
     let library = Library::empty();
-    for entry in fs::read_dir(test_support::corpus(id)).unwrap().map(Result::unwrap) {
-        symlink(entry.path(), library.path(entry.file_name().to_str().unwrap())).unwrap();
+    for entry in fs::read_dir(test_support::corpus(id))
+        .unwrap()
+        .map(Result::unwrap)
+    {
+        symlink(
+            entry.path(),
+            library.path(entry.file_name().to_str().unwrap()),
+        )
+        .unwrap();
     }
     library
 }
@@ -25,7 +32,9 @@ fn names_lost_and_cut_files(library: &Library, lost: &str, cut: &str) {
     library.remove(lost);
     let report = library.report(&[]);
     let findings = report["findings"].as_array().unwrap().iter();
-    let findings: Vec<_> = findings.map(|it| json!([it["topic"], it["case"]])).collect();
+    let findings: Vec<_> = findings
+        .map(|it| json!([it["topic"], it["case"]]))
+        .collect();
     assert_eq!(findings, [json!(["decodes", cut]), json!(["object", lost])]);
 }
 
@@ -36,7 +45,10 @@ fn large_hipblaslt_passes_until_an_object_is_lost_or_cut() {
     let report = library.report(&["--target", "gfx1151"]);
     assert_eq!(report["findings"], json!([]));
     assert_eq!(report["layouts"], json!(["shared-mapping"]));
-    assert_eq!((&report["files"], &report["solutions"]), (&json!(1467), &json!(87_426)));
+    assert_eq!(
+        (&report["files"], &report["solutions"]),
+        (&json!(1467), &json!(87_426))
+    );
     assert_eq!(report["kernels"], 69_636 + 13_160 + 110 + 96);
 
     let stem = "TensileLibrary_DD_DD_UA_Type_DD_Contraction_l_Ailk_Bjlk_Cijk_Dijk";
@@ -54,8 +66,15 @@ fn large_rocblas_passes_until_an_object_is_lost_or_cut() {
     let report = library.report(&["--target", "gfx90a:xnack+"]);
     assert_eq!(report["findings"], json!([]));
     assert_eq!(report["layouts"], json!(["single-index"]));
-    assert_eq!((&report["files"], &report["solutions"]), (&json!(21), &json!(56_980)));
+    assert_eq!(
+        (&report["files"], &report["solutions"]),
+        (&json!(21), &json!(56_980))
+    );
     assert_eq!(report["kernels"], 46_212 + 16_962);
 
-    names_lost_and_cut_files(&library, "TensileLibrary_gfx908.co", "TensileLibrary_gfx803.co");
+    names_lost_and_cut_files(
+        &library,
+        "TensileLibrary_gfx908.co",
+        "TensileLibrary_gfx803.co",
+    );
 }

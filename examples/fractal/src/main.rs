@@ -30,14 +30,21 @@ fn main() -> Result<(), Box<dyn Error>> {
     let device = Device::open(0).or_else(|_| Device::cpu())?;
     println!("running on {device}");
 
-    let scene = Scene { center_x: -0.7463, center_y: 0.1102, span: 0.012, max_steps: 1000 };
+    let scene = Scene {
+        center_x: -0.7463,
+        center_y: 0.1102,
+        span: 0.012,
+        max_steps: 1000,
+    };
     let stream = device.stream()?;
     let mut pixels = stream.zeroed::<[u8; 4]>((WIDTH * HEIGHT) as usize)?;
     // A buffer that is too short would be an `Err`, with nothing launched.
     kernels::draw(&stream, scene, WIDTH, HEIGHT, &mut pixels)?;
     let picture = to_png(stream.download(&pixels)?.as_flattened())?;
 
-    let path = env::args_os().nth(1).unwrap_or_else(|| "fractal.png".into());
+    let path = env::args_os()
+        .nth(1)
+        .unwrap_or_else(|| "fractal.png".into());
     fs::write(&path, picture)?;
     println!("wrote {}", path.display());
     Ok(())

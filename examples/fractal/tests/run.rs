@@ -7,9 +7,13 @@ use std::process::Command;
 /// How many steps the point at this pixel takes to escape.
 fn steps(column: usize, row: usize) -> Option<usize> {
     let pixel = 0.012 / 1280.0;
-    let (x, y) = (-0.7463 + (column as f64 - 639.0) * pixel, 0.1102 + (359.0 - row as f64) * pixel);
-    let orbit =
-        std::iter::successors(Some((x, y)), |(a, b)| Some((a * a - b * b + x, 2.0 * a * b + y)));
+    let (x, y) = (
+        -0.7463 + (column as f64 - 639.0) * pixel,
+        0.1102 + (359.0 - row as f64) * pixel,
+    );
+    let orbit = std::iter::successors(Some((x, y)), |(a, b)| {
+        Some((a * a - b * b + x, 2.0 * a * b + y))
+    });
     orbit.take(5000).position(|(a, b)| a * a + b * b > 4.0)
 }
 
@@ -17,15 +21,28 @@ fn steps(column: usize, row: usize) -> Option<usize> {
 fn the_set_is_black_and_what_escapes_early_is_not() {
     let folder = tempfile::tempdir().unwrap();
     let mut fractal = Command::new(env!("CARGO_BIN_EXE_fractal"));
-    let output =
-        fractal.current_dir(&folder).env("KERNEL_REGISTRY_HIP", "/nonexistent").output().unwrap();
-    assert_eq!(output.stdout, b"running on the CPU device\nwrote fractal.png\n", "{output:?}");
+    let output = fractal
+        .current_dir(&folder)
+        .env("KERNEL_REGISTRY_HIP", "/nonexistent")
+        .output()
+        .unwrap();
+    assert_eq!(
+        output.stdout, b"running on the CPU device\nwrote fractal.png\n",
+        "{output:?}"
+    );
 
     let file = BufReader::new(File::open(folder.path().join("fractal.png")).unwrap());
     let mut bytes = vec![0; 1280 * 720 * 4];
-    png::Decoder::new(file).read_info().unwrap().next_frame(&mut bytes).unwrap();
+    png::Decoder::new(file)
+        .read_info()
+        .unwrap()
+        .next_frame(&mut bytes)
+        .unwrap();
     let (pixels, _) = bytes.as_chunks::<4>();
-    assert!(pixels.iter().all(|pixel| pixel[3] == 255), "a pixel was not written");
+    assert!(
+        pixels.iter().all(|pixel| pixel[3] == 255),
+        "a pixel was not written"
+    );
 
     let (mut inside, mut outside) = (0, 0);
     for (index, pixel) in pixels.iter().enumerate().step_by(97) {
@@ -42,5 +59,8 @@ fn the_set_is_black_and_what_escapes_early_is_not() {
             Some(_) => {}
         }
     }
-    assert!(inside > 20 && outside > 20, "{inside} inside, {outside} outside");
+    assert!(
+        inside > 20 && outside > 20,
+        "{inside} inside, {outside} outside"
+    );
 }

@@ -24,7 +24,11 @@ pub struct Replacer {
 impl Replacer {
     /// Uses the embedded code of `variant`, or the plain code.
     pub fn new(device: Device, variant: Option<String>) -> Self {
-        Self { device, variant, drop_in_folder: None }
+        Self {
+            device,
+            variant,
+            drop_in_folder: None,
+        }
     }
 
     /// Uses the objects in `folder` instead, which may be newer than this program.
@@ -33,7 +37,10 @@ impl Replacer {
     ///
     /// Their argument layout is checked. That they do the original's job is the user's promise.
     pub unsafe fn with_drop_ins(self, folder: PathBuf) -> Self {
-        Self { drop_in_folder: Some(folder), ..self }
+        Self {
+            drop_in_folder: Some(folder),
+            ..self
+        }
     }
 
     /// The replacement for the kernel `name` of `module`, a fatbin or PTX text, if there is one.
@@ -75,8 +82,10 @@ impl Replacer {
             Ok(Launch::new([blocks], [threads]))
         };
 
-        let mut phases =
-            vec![(function.phase("{}_prep")?, geometry_of("prep")?), (function, geometry)];
+        let mut phases = vec![
+            (function.phase("{}_prep")?, geometry_of("prep")?),
+            (function, geometry),
+        ];
         for name in (1..=8).map(|number| format!("post{number}")) {
             if let Some(phase) = function.optional_phase(&format!("{{}}_{name}")) {
                 phases.push((phase, geometry_of(&name)?));

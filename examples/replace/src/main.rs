@@ -26,7 +26,10 @@ fn run() -> Result<(), Box<dyn Error>> {
     let Some(path) = args.next() else {
         println!("{name} is replaced in these fatbins:");
         for original in kernels::INVERSE_DCT.originals() {
-            println!("  FNV-1a {:016x}, {} bytes", original.fatbin_hash, original.fatbin_size);
+            println!(
+                "  FNV-1a {:016x}, {} bytes",
+                original.fatbin_hash, original.fatbin_size
+            );
         }
         println!("{USAGE}");
         return Ok(());
@@ -35,16 +38,26 @@ fn run() -> Result<(), Box<dyn Error>> {
 
     let device = Device::open(0).or_else(|_| Device::dry_run("gfx1201"))?;
     println!("using {device}");
-    let mut replacer =
-        Replacer::new(device.clone(), args.next().filter(|variant| !variant.is_empty()));
+    let mut replacer = Replacer::new(
+        device.clone(),
+        args.next().filter(|variant| !variant.is_empty()),
+    );
     if let Some(folder) = args.next() {
         // SAFETY: whoever names the folder vouches for the code in it.
         replacer = unsafe { replacer.with_drop_ins(folder.into()) };
     }
 
-    for offset in (0..dll.len()).step_by(8).filter(|&at| dll[at..].starts_with(&FATBIN_HEADER)) {
-        let Some(function) = replacer.find(&dll[offset..], name)? else { continue };
-        println!("the fatbin at {offset:#x} has a replacement for {}", function.target());
+    for offset in (0..dll.len())
+        .step_by(8)
+        .filter(|&at| dll[at..].starts_with(&FATBIN_HEADER))
+    {
+        let Some(function) = replacer.find(&dll[offset..], name)? else {
+            continue;
+        };
+        println!(
+            "the fatbin at {offset:#x} has a replacement for {}",
+            function.target()
+        );
         let params: [u8; 168] = std::array::from_fn(|index| index as u8);
         let args = [params.as_ptr().cast_mut().cast()];
         // SAFETY: the stand-in takes any 168 bytes, and null is the default stream.
@@ -57,7 +70,10 @@ fn run() -> Result<(), Box<dyn Error>> {
             )?
         };
         for launch in device.take_launches() {
-            println!("  {}: {:?} blocks of {:?}", launch.symbol, launch.grid, launch.block);
+            println!(
+                "  {}: {:?} blocks of {:?}",
+                launch.symbol, launch.grid, launch.block
+            );
         }
         return Ok(());
     }

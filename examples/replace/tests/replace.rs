@@ -26,9 +26,13 @@ fn run(target: &str, release: &str, args: &[&str]) -> Output {
 fn phases(output: &Output) -> Vec<(&str, [u32; 3], [u32; 3])> {
     assert!(output.status.success(), "{}", output.stderr);
     assert_eq!(output.loads.len(), 1, "all phases come from one module");
-    let dispatches =
-        output.dispatches.iter().inspect(|d| assert_eq!(d.kernarg[..168], Vec::from_iter(0..168)));
-    dispatches.map(|d| (d.kernel.strip_prefix(UCHAR2).unwrap(), d.blocks(), d.block)).collect()
+    let dispatches = output
+        .dispatches
+        .iter()
+        .inspect(|d| assert_eq!(d.kernarg[..168], Vec::from_iter(0..168)));
+    dispatches
+        .map(|d| (d.kernel.strip_prefix(UCHAR2).unwrap(), d.blocks(), d.block))
+        .collect()
 }
 
 /// Compiles the stand-in with `from` changed to `to`.
@@ -39,7 +43,11 @@ fn compile_edited(from: &str, to: &str, object: &Path) {
     fs::write(&edited, source.replace(from, to)).unwrap();
     let flags = "-x hip -nogpuinc -nogpulib --offload-device-only --no-gpu-bundle-output -O2 --offload-arch=gfx1100";
     stdout_of(
-        Command::new("clang-19").args(flags.split(' ')).arg(edited.path()).arg("-o").arg(object),
+        Command::new("clang-19")
+            .args(flags.split(' '))
+            .arg(edited.path())
+            .arg("-o")
+            .arg(object),
     );
 }
 
@@ -50,10 +58,15 @@ fn the_table_comes_from_the_lock_with_no_dll() {
     // What d4r's own script gives for the second fatbin of nvJPEG 12.4.
     let hashes = |o: &registry_runtime::Original| (o.ptx_hash, o.fatbin_hash, o.fatbin_size);
     assert!(
-        originals.iter().any(|o| hashes(o) == (0x2c8f3680c5a39839, 0x707d2767a3c1954a, 179_064))
+        originals
+            .iter()
+            .any(|o| hashes(o) == (0x2c8f3680c5a39839, 0x707d2767a3c1954a, 179_064))
     );
     assert_eq!(
-        (kernels::INVERSE_DCT.members(), kernels::INVERSE_DCT.args_size()),
+        (
+            kernels::INVERSE_DCT.members(),
+            kernels::INVERSE_DCT.args_size()
+        ),
         (vec![UCHAR2], 168)
     );
 }
@@ -93,7 +106,11 @@ fn each_release_is_recognised_in_one_fatbin_and_only_for_the_replaced_kernel() {
         assert_eq!((replaced(UCHAR2).len(), replaced(USHORT2).len()), (1, 0));
 
         let ptx = replaced(UCHAR2)[0].ptx_entries()[0].decode().unwrap();
-        assert!(str::from_utf8(&ptx).unwrap().contains(&format!(".entry {USHORT2}(")));
+        assert!(
+            str::from_utf8(&ptx)
+                .unwrap()
+                .contains(&format!(".entry {USHORT2}("))
+        );
         assert!(kernels::REGISTRY.find_replacement(UCHAR2, &ptx).is_some());
     }
     let unpinned = run("gfx1100", "N1", &[]);
@@ -103,7 +120,10 @@ fn each_release_is_recognised_in_one_fatbin_and_only_for_the_replaced_kernel() {
 #[test]
 #[ignore = "needs the corpus and HIP"]
 fn every_phase_gets_all_bytes_and_its_own_geometry() {
-    let (prep, main) = (("_prep", [4, 1, 1], [64, 1, 1]), ("", [5, 3, 1], [32, 8, 1]));
+    let (prep, main) = (
+        ("_prep", [4, 1, 1], [64, 1, 1]),
+        ("", [5, 3, 1], [32, 8, 1]),
+    );
     for release in ["N2", "N3"] {
         assert_eq!(phases(&run("gfx1100", release, &[])), [prep, main]);
     }
@@ -119,7 +139,11 @@ fn every_phase_gets_all_bytes_and_its_own_geometry() {
 #[ignore = "needs the corpus and HIP"]
 fn a_variant_never_falls_back_to_other_code() {
     let output = run("gfx1100", "N2", &["fp8"]);
-    assert!(!output.status.success() && output.loads.is_empty(), "{}", output.stderr);
+    assert!(
+        !output.status.success() && output.loads.is_empty(),
+        "{}",
+        output.stderr
+    );
     assert!(output.stderr.contains("gfx1201"), "{}", output.stderr);
 }
 
@@ -130,21 +154,32 @@ fn the_callers_own_stream_is_borrowed_and_left_alive() {
         let dll = fs::read(corpus("N3")).unwrap();
         let replacer = Replacer::new(Device::open(0).unwrap(), None);
         let fatbins = registry_formats::fatbin::scan(&dll).unwrap();
-        let function =
-            fatbins.iter().find_map(|f| replacer.find(f.bytes, UCHAR2).unwrap()).unwrap();
+        let function = fatbins
+            .iter()
+            .find_map(|f| replacer.find(f.bytes, UCHAR2).unwrap())
+            .unwrap();
         let (mut params, mut stream) = ([7u8; 168], ptr::null_mut());
         // SAFETY: the stream is ours, and the stand-in takes any 168 bytes.
         unsafe {
             hip::check(hip::hipStreamCreate(&mut stream));
             replacer
-                .launch(function, Launch::new([1], [64]), stream, &params.as_mut_ptr().cast())
+                .launch(
+                    function,
+                    Launch::new([1], [64]),
+                    stream,
+                    &params.as_mut_ptr().cast(),
+                )
                 .unwrap();
             hip::check(hip::hipStreamSynchronize(stream));
             hip::check(hip::hipStreamDestroy(stream));
         }
         let dispatches = test_device::dispatches();
         assert_eq!(dispatches.len(), 2);
-        assert!(dispatches.iter().all(|dispatch| dispatch.kernarg[..168] == params));
+        assert!(
+            dispatches
+                .iter()
+                .all(|dispatch| dispatch.kernarg[..168] == params)
+        );
     });
 }
 
@@ -158,12 +193,18 @@ fn a_newer_object_is_taken_unless_its_layout_changed() {
     let refused = run("gfx1100", "N3", &args);
     assert!(!refused.status.success() && refused.loads.is_empty());
     assert!(
-        ["wider.hsaco", "176", "168"].iter().all(|part| refused.stderr.contains(part)),
+        ["wider.hsaco", "176", "168"]
+            .iter()
+            .all(|part| refused.stderr.contains(part)),
         "{}",
         refused.stderr
     );
 
-    compile_edited("prep_blocks = 4", "prep_blocks = 9", &folder.path().join("newer.hsaco"));
+    compile_edited(
+        "prep_blocks = 4",
+        "prep_blocks = 9",
+        &folder.path().join("newer.hsaco"),
+    );
     let accepted = run("gfx1100", "N3", &args);
     assert_eq!(phases(&accepted)[0], ("_prep", [9, 1, 1], [64, 1, 1]));
     assert!(accepted.stderr.contains("wider.hsaco"));

@@ -11,7 +11,10 @@ fn saxpy() -> Command {
 
 #[test]
 fn with_no_gpu_the_cpu_device_gives_the_right_numbers() {
-    let output = saxpy().env("KERNEL_REGISTRY_HIP", "/nonexistent").output().unwrap();
+    let output = saxpy()
+        .env("KERNEL_REGISTRY_HIP", "/nonexistent")
+        .output()
+        .unwrap();
     assert!(output.status.success(), "{output:?}");
     assert_eq!(
         String::from_utf8_lossy(&output.stdout),
@@ -33,13 +36,20 @@ fn real_hip_gets_the_object_for_the_gpu_and_the_arguments() {
     ] {
         let output = TestDevice::new(hip, &[target]).output(&mut saxpy());
         assert!(
-            output.stdout.starts_with(&format!("running on GPU 0 (Test device 0, {target}")),
+            output
+                .stdout
+                .starts_with(&format!("running on GPU 0 (Test device 0, {target}")),
             "{output:?}"
         );
 
-        let [dispatch] = &output.dispatches[..] else { panic!("{output:?}") };
+        let [dispatch] = &output.dispatches[..] else {
+            panic!("{output:?}")
+        };
         let prebuilt = fs::read(format!("kernels/prebuilt/{target}/saxpy.hsaco")).unwrap();
-        assert!(*dispatch.object.code == *prebuilt, "{hip:?} loaded another object for {target}");
+        assert!(
+            *dispatch.object.code == *prebuilt,
+            "{hip:?} loaded another object for {target}"
+        );
         assert_eq!(dispatch.object.elf_flags() & 0xff, machine);
         assert_eq!(
             (&*dispatch.kernel, dispatch.blocks(), dispatch.block),
@@ -47,10 +57,18 @@ fn real_hip_gets_the_object_for_the_gpu_and_the_arguments() {
         );
         assert_eq!((dispatch.u32_at(0), dispatch.f32_at(4)), (1000, 2.0));
         let (x, y) = (dispatch.u64_at(8), dispatch.u64_at(16));
-        assert!(x != 0 && y != 0 && x.abs_diff(y) >= 4000, "x at {x:#x}, y at {y:#x}");
+        assert!(
+            x != 0 && y != 0 && x.abs_diff(y) >= 4000,
+            "x at {x:#x}, y at {y:#x}"
+        );
 
         // The test device runs no GPU code, so y comes back as it went, and the example notices.
-        assert!(output.stdout.ends_with("y starts with [1.0, 1.0, 1.0, 1.0, 1.0]\n"), "{output:?}");
+        assert!(
+            output
+                .stdout
+                .ends_with("y starts with [1.0, 1.0, 1.0, 1.0, 1.0]\n"),
+            "{output:?}"
+        );
         assert!(!output.status.success() && output.stderr.contains("the numbers are wrong"));
     }
 }

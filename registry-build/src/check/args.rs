@@ -21,14 +21,26 @@ pub(super) fn check(
     row: &mut record::Kernel,
 ) -> Vec<Verdict> {
     check_slots(cx, kernel, slots);
-    let names =
-        slots.iter().map(|slot| (slot.name.as_deref(), slot.offset, slot.size, slot.is_pointer()));
+    let names = slots.iter().map(|slot| {
+        (
+            slot.name.as_deref(),
+            slot.offset,
+            slot.size,
+            slot.is_pointer(),
+        )
+    });
     row.args = plain_args(names, &row.evidence);
     for (arg, slot) in row.args.iter_mut().zip(slots) {
         arg.ty.take_if(|_| kernel.skips(slot.name.as_deref()));
     }
     let unchecked = |why: &str| {
-        vec![Verdict { unchecked: Some(why.to_owned()), ..Verdict::default() }; slots.len()]
+        vec![
+            Verdict {
+                unchecked: Some(why.to_owned()),
+                ..Verdict::default()
+            };
+            slots.len()
+        ]
     };
     let Some(declared) = &kernel.args else {
         adopt_known_scalars(row);
@@ -44,7 +56,10 @@ pub(super) fn check(
                 &declared.span,
                 format!("`{}` has the wrong number of arguments", kernel.name),
             )
-            .expected(format!("{}, as in {place}", counted(passed as u64, "argument")))
+            .expected(format!(
+                "{}, as in {place}",
+                counted(passed as u64, "argument")
+            ))
             .found(declared.len().to_string())
             .fix(format!("by the binary, `args = {suggestion:?}`")),
         );
@@ -74,7 +89,9 @@ pub(super) fn check(
         verdict.checked_against.retain(|source| source != metadata);
         verdict.checked_against.insert(0, metadata.to_owned());
         // An argument of the wrong size or kind would only be reported twice.
-        let (Some(span), Some(ty)) = (span, &arg.ty) else { continue };
+        let (Some(span), Some(ty)) = (span, &arg.ty) else {
+            continue;
+        };
         if verdict.mismatches.is_empty() {
             let observed = format!(
                 "{}:{}, by {}",
@@ -82,7 +99,12 @@ pub(super) fn check(
                 arg.size,
                 verdict.checked_against.join(" and ")
             );
-            cx.pass("argument", format!("{}.{}", kernel.name, arg.name), ty.to_string(), observed);
+            cx.pass(
+                "argument",
+                format!("{}.{}", kernel.name, arg.name),
+                ty.to_string(),
+                observed,
+            );
         }
         for mismatch in verdict.mismatches.iter().cloned() {
             let finding = Finding::new(
@@ -92,7 +114,10 @@ pub(super) fn check(
             );
             cx.report_for(
                 kernel,
-                finding.expected(mismatch.expected).found(mismatch.found).fix(mismatch.fix),
+                finding
+                    .expected(mismatch.expected)
+                    .found(mismatch.found)
+                    .fix(mismatch.fix),
             );
         }
     }
@@ -110,10 +135,14 @@ fn check_hazards(
         if let (Some(span), Some(ty)) = (span, &arg.ty)
             && let Some(hazard) = evidence::hazard(&row.args, index, &row.evidence)
         {
-            let message =
-                format!("the safe kernel `{}` cannot take `{}: {ty}`", kernel.name, arg.name);
+            let message = format!(
+                "the safe kernel `{}` cannot take `{}: {ty}`",
+                kernel.name, arg.name
+            );
             cx.report(
-                Finding::new("safe-launch", span, message).found(hazard.cause).fix(hazard.fix),
+                Finding::new("safe-launch", span, message)
+                    .found(hazard.cause)
+                    .fix(hazard.fix),
             );
         }
     }
@@ -131,7 +160,10 @@ fn adopt_known_scalars(row: &mut record::Kernel) {
 
 fn check_slots(cx: &mut Context<'_>, kernel: &Kernel, slots: &[Slot]) {
     let name = &kernel.name;
-    for slot in slots.iter().filter(|slot| !slot.is_pointer() && slot.kind != Slot::VALUE) {
+    for slot in slots
+        .iter()
+        .filter(|slot| !slot.is_pointer() && slot.kind != Slot::VALUE)
+    {
         cx.report(
             Finding::new(
                 "unsupported-arg",
@@ -143,9 +175,15 @@ fn check_slots(cx: &mut Context<'_>, kernel: &Kernel, slots: &[Slot]) {
             .fix("declare local memory inside the kernel, and pass images as buffers"),
         );
     }
-    let names: std::collections::BTreeSet<&str> =
-        slots.iter().filter_map(|slot| slot.name.as_deref()).collect();
-    for skipped in kernel.skip_args.iter().filter(|skipped| !names.contains(skipped.as_str())) {
+    let names: std::collections::BTreeSet<&str> = slots
+        .iter()
+        .filter_map(|slot| slot.name.as_deref())
+        .collect();
+    for skipped in kernel
+        .skip_args
+        .iter()
+        .filter(|skipped| !names.contains(skipped.as_str()))
+    {
         cx.report(
             Finding::new(
                 "invalid-value",
@@ -181,7 +219,10 @@ fn fits(
         (false, false) => ("arg-size", "kind and size"),
         (false, true) => ("arg-size", "size"),
     };
-    let message = format!("argument `{name}` of `{}` has the wrong {what}", kernel.name);
+    let message = format!(
+        "argument `{name}` of `{}` has the wrong {what}",
+        kernel.name
+    );
     let finding = Finding::new(code, &declared.span, message)
         .expected(format!("{} at offset {}, as in {place}", describe(arg.pointer, arg.size.into()), arg.offset))
         .found(format!("`{ty}`, {}", describe(is_pointer, size)))
@@ -197,14 +238,25 @@ pub fn plain_args<'a>(
 ) -> Vec<Arg> {
     let mut taken = HashSet::new();
     let arg = |(index, (name, offset, size, pointer)): (usize, (Option<&str>, _, _, _))| {
-        let name = name.or_else(|| evidence.iter().find_map(|evidence| evidence.arg_name(index)));
+        let name = name.or_else(|| {
+            evidence
+                .iter()
+                .find_map(|evidence| evidence.arg_name(index))
+        });
         let mut name = name.map(|name| name.replace(|c: char| !c.is_ascii_alphanumeric(), "_"));
-        let mut name =
-            name.take_if(|name| is_identifier(name)).unwrap_or_else(|| format!("arg{index}"));
+        let mut name = name
+            .take_if(|name| is_identifier(name))
+            .unwrap_or_else(|| format!("arg{index}"));
         while !taken.insert(name.clone()) {
             name += &format!("_{index}");
         }
-        Arg { name, offset, size, pointer, ty: Some(ArgType::plain(pointer, size)) }
+        Arg {
+            name,
+            offset,
+            size,
+            pointer,
+            ty: Some(ArgType::plain(pointer, size)),
+        }
     };
     slots.enumerate().map(arg).collect()
 }
@@ -213,5 +265,10 @@ pub fn plain_args<'a>(
 pub fn suggested_args(args: &[Arg], evidence: &[Evidence]) -> (Vec<String>, Vec<String>) {
     let (types, structs) = evidence::suggest(args, evidence);
     let passed = args.iter().zip(types).filter(|(arg, _)| arg.ty.is_some());
-    (passed.map(|(arg, ty)| format!("{}: {ty}", arg.name)).collect(), structs)
+    (
+        passed
+            .map(|(arg, ty)| format!("{}: {ty}", arg.name))
+            .collect(),
+        structs,
+    )
 }

@@ -15,21 +15,34 @@ pub(super) fn check(cx: &mut Context<'_>, kernel: &Kernel, mut objects: Vec<&Obj
     if objects.iter().any(|object| object.variant.is_none()) {
         objects.retain(|object| object.variant.is_none());
     }
-    let built_for: BTreeSet<TargetId> =
-        objects.iter().filter_map(|object| object.target.parse().ok()).collect();
+    let built_for: BTreeSet<TargetId> = objects
+        .iter()
+        .filter_map(|object| object.target.parse().ok())
+        .collect();
 
     for wanted in cx.manifest.targets_of(kernel) {
         let runs = |gpu: &TargetId| {
-            built_for.iter().filter(|code| code.runs_on(gpu).is_ok()).max_by_key(|code| code.rank())
+            built_for
+                .iter()
+                .filter(|code| code.runs_on(gpu).is_ok())
+                .max_by_key(|code| code.rank())
         };
         let gpus = wanted.settings();
         let Some(unserved) = gpus.iter().find(|gpu| runs(gpu).is_none()) else {
             let serving: BTreeSet<_> = gpus.iter().filter_map(runs).collect();
-            cx.pass("target", kernel.name.to_string(), wanted.to_string(), listing(serving));
+            cx.pass(
+                "target",
+                kernel.name.to_string(),
+                wanted.to_string(),
+                listing(serving),
+            );
             continue;
         };
         let mut found = format!("code for {}", listing(&built_for));
-        for near in built_for.iter().filter(|code| code.processor() == unserved.processor()) {
+        for near in built_for
+            .iter()
+            .filter(|code| code.processor() == unserved.processor())
+        {
             found.extend(
                 near.runs_on(unserved)
                     .err()

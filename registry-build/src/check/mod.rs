@@ -29,8 +29,12 @@ pub(crate) fn check(cx: &mut Context<'_>, facts: &Lock) -> (Record, Vec<Vec<Verd
     let uses = facts.uses_by_kernel();
 
     for kernel in &cx.manifest.kernels {
-        let Some(signature) = facts.kernels.get(kernel.name.as_str()) else { continue };
-        let uses = uses.get(kernel.name.as_str()).map_or(&[][..], Vec::as_slice);
+        let Some(signature) = facts.kernels.get(kernel.name.as_str()) else {
+            continue;
+        };
+        let uses = uses
+            .get(kernel.name.as_str())
+            .map_or(&[][..], Vec::as_slice);
         let mut row = record::Kernel {
             name: kernel.name.to_string(),
             family: kernel.is_family(),
@@ -44,9 +48,9 @@ pub(crate) fn check(cx: &mut Context<'_>, facts: &Lock) -> (Record, Vec<Vec<Verd
             ..record::Kernel::default()
         };
         replacement::check(cx, kernel, signature, facts, &hash_lists, &mut row);
-        let place = uses
-            .first()
-            .map_or("kernels.lock".into(), |&(index, _)| facts.objects[index].to_string());
+        let place = uses.first().map_or("kernels.lock".into(), |&(index, _)| {
+            facts.objects[index].to_string()
+        });
         verdicts.push(args::check(cx, kernel, &signature.args, &place, &mut row));
         check_safe_block(cx, kernel, uses);
         // The lock has no objects of sources that are compiled during the build.
@@ -54,7 +58,9 @@ pub(crate) fn check(cx: &mut Context<'_>, facts: &Lock) -> (Record, Vec<Vec<Verd
             coverage::check(
                 cx,
                 kernel,
-                uses.iter().map(|&(index, _)| &facts.objects[index]).collect(),
+                uses.iter()
+                    .map(|&(index, _)| &facts.objects[index])
+                    .collect(),
             );
         }
         record.kernels.push(row);
@@ -80,10 +86,20 @@ fn object(object: &crate::lock::Object) -> record::Object {
 /// Each entry is followed by its phases.
 fn code(uses: &[(usize, &Use)]) -> Vec<Code> {
     let mut code: Vec<Code> = Vec::new();
-    for &(object, Use { phase_of, entry, .. }) in uses {
+    for &(
+        object,
+        Use {
+            phase_of, entry, ..
+        },
+    ) in uses
+    {
         match (phase_of, code.last_mut()) {
             (Some(_), Some(last)) => last.phases.push(entry.clone()),
-            _ => code.push(Code { object, entry: entry.clone(), phases: Vec::new() }),
+            _ => code.push(Code {
+                object,
+                entry: entry.clone(),
+                phases: Vec::new(),
+            }),
         }
     }
     code
@@ -93,8 +109,10 @@ fn code(uses: &[(usize, &Use)]) -> Vec<Code> {
 fn check_safe_block(cx: &mut Context<'_>, kernel: &Kernel, uses: &[(usize, &Use)]) {
     let Some(launch) = &kernel.launch else { return };
     let threads: u128 = launch.block.iter().map(|&size| u128::from(size)).product();
-    let mut entries =
-        uses.iter().filter(|(_, entry)| entry.phase_of.is_none()).map(|(_, entry)| &entry.entry);
+    let mut entries = uses
+        .iter()
+        .filter(|(_, entry)| entry.phase_of.is_none())
+        .map(|(_, entry)| &entry.entry);
     let limit = entries.find_map(|entry| match entry.required_block {
         Some(required) if required != launch.block => Some(format!("exactly {required:?}")),
         _ if threads > entry.max_block_size.into() => {
@@ -118,7 +136,11 @@ fn check_safe_block(cx: &mut Context<'_>, kernel: &Kernel, uses: &[(usize, &Use)
 
 fn check_structs(cx: &mut Context<'_>, record: &Record) {
     for name in &cx.manifest.structs {
-        if !record.kernels.iter().any(|kernel| evidence::can_generate(name, &kernel.evidence)) {
+        if !record
+            .kernels
+            .iter()
+            .any(|kernel| evidence::can_generate(name, &kernel.evidence))
+        {
             let evidence = record.kernels.iter().flat_map(|kernel| &kernel.evidence);
             let known: BTreeSet<_> = evidence.flat_map(|e| e.structs.keys()).collect();
             cx.report(
@@ -132,11 +154,20 @@ fn check_structs(cx: &mut Context<'_>, record: &Record) {
 
 /// Reports the files that a build needs, and that `cargo package` would leave out.
 pub(crate) fn packaging(cx: &mut Context<'_>, packaged: &BTreeSet<String>, severity: Severity) {
-    let required = cx.files.required.iter().filter(|path| cx.files.path(path).exists());
+    let required = cx
+        .files
+        .required
+        .iter()
+        .filter(|path| cx.files.path(path).exists());
     let (included, left_out): (Vec<_>, Vec<_>) =
         required.cloned().partition(|path| packaged.contains(path));
     for path in included {
-        cx.pass("package", path, "packaged".to_owned(), "packaged".to_owned());
+        cx.pass(
+            "package",
+            path,
+            "packaged".to_owned(),
+            "packaged".to_owned(),
+        );
     }
     if !left_out.is_empty() {
         cx.report(

@@ -25,16 +25,20 @@ pub(super) fn read_hash_lists<'a>(cx: &mut Context<'a>) -> HashLists<'a> {
             for path in cx.expand_required(glob) {
                 cx.files.required.insert(path.clone());
                 match read_hash_list(cx, &path, &glob.span) {
-                    Ok(entries) => listed
-                        .extend(entries.into_iter().map(|e| (e.name, format!("{:016x}", e.hash)))),
+                    Ok(entries) => listed.extend(
+                        entries
+                            .into_iter()
+                            .map(|e| (e.name, format!("{:016x}", e.hash))),
+                    ),
                     Err(finding) => cx.report(*finding),
                 }
             }
         }
         // A list that could not be read would seem to lack every hash.
-        if let (Some(glob), true) =
-            (library.ptx_hashes.first(), cx.findings.len() == findings_before)
-        {
+        if let (Some(glob), true) = (
+            library.ptx_hashes.first(),
+            cx.findings.len() == findings_before,
+        ) {
             lists.insert(&library.name, (&glob.span, listed));
         }
     }
@@ -46,11 +50,18 @@ fn read_hash_list(
     path: &str,
     span: &Span,
 ) -> Result<Vec<hash_list::Entry>, Box<Finding>> {
-    let text = cx.files.read_text(path).map_err(|error| unreadable(path, span, error))?;
+    let text = cx
+        .files
+        .read_text(path)
+        .map_err(|error| unreadable(path, span, error))?;
     hash_list::parse(&text).map_err(|error| {
         Box::new(
-            Finding::new("invalid-hash-list", span, format!("{path} is not a list of `NAME HEX`"))
-                .fix(error.to_string()),
+            Finding::new(
+                "invalid-hash-list",
+                span,
+                format!("{path} is not a list of `NAME HEX`"),
+            )
+            .fix(error.to_string()),
         )
     })
 }
@@ -65,11 +76,17 @@ pub(super) fn check(
     row: &mut record::Kernel,
 ) {
     let Some(name) = &kernel.replaces else { return };
-    let Some(library) = facts.libraries.get(name.as_str()) else { return };
+    let Some(library) = facts.libraries.get(name.as_str()) else {
+        return;
+    };
     for symbol in &signature.symbols {
-        let Some(original) = library.kernels.get(symbol) else { continue };
-        let (expected, found) =
-            (layout(&original.args), layout(signature.args.iter().map(Slot::place)));
+        let Some(original) = library.kernels.get(symbol) else {
+            continue;
+        };
+        let (expected, found) = (
+            layout(&original.args),
+            layout(signature.args.iter().map(Slot::place)),
+        );
         if expected != found {
             let message = format!(
                 "`{}` does not take the arguments of the kernel that it replaces",
@@ -85,11 +102,20 @@ pub(super) fn check(
             );
             continue;
         }
-        cx.pass("replacement", format!("{} in {name}", kernel.name), expected, found);
+        cx.pass(
+            "replacement",
+            format!("{} in {name}", kernel.name),
+            expected,
+            found,
+        );
         row.evidence.extend(original.evidence.iter().cloned());
 
         for release in &library.releases {
-            for module in release.modules.iter().filter(|module| module.symbols.contains(symbol)) {
+            for module in release
+                .modules
+                .iter()
+                .filter(|module| module.symbols.contains(symbol))
+            {
                 if let Some((span, listed)) = hash_lists.get(name.as_str())
                     && !listed.contains(&(symbol.clone(), module.ptx_fnv1a64.clone()))
                 {

@@ -27,7 +27,13 @@ struct Header {
     warnings: String,
     lengths: Vec<usize>,
 }
-stored_table!(Header { command, inputs, state_of_inputs, warnings, lengths });
+stored_table!(Header {
+    command,
+    inputs,
+    state_of_inputs,
+    warnings,
+    lengths
+});
 
 /// The products stored at `entry`, if `command` made them from the files as they are now; else
 /// those of `make`, which are stored in their place.
@@ -57,13 +63,23 @@ fn load(entry: &Path, root: &Path, command: &str) -> Option<Products> {
         return None;
     }
     let mut rest = &bytes[end + 1..];
-    let files = header.lengths.iter().map(|&length| Some(rest.split_off(..length)?.to_vec()));
+    let files = header
+        .lengths
+        .iter()
+        .map(|&length| Some(rest.split_off(..length)?.to_vec()));
     let files = files.collect::<Option<_>>()?;
-    Some(Products { files, inputs, warnings: header.warnings })
+    Some(Products {
+        files,
+        inputs,
+        warnings: header.warnings,
+    })
 }
 
 fn encode(products: &Products, root: &Path, command: &str, started: SystemTime) -> Option<Vec<u8>> {
-    let inputs = products.inputs.iter().map(|input| Some(input.to_str()?.to_owned()));
+    let inputs = products
+        .inputs
+        .iter()
+        .map(|input| Some(input.to_str()?.to_owned()));
     let header = Header {
         command: command.to_owned(),
         inputs: inputs.collect::<Option<_>>()?,
@@ -80,7 +96,10 @@ fn encode(products: &Products, root: &Path, command: &str, started: SystemTime) 
     }
     let mut bytes = header.store().to_compact().into_bytes();
     bytes.push(0);
-    products.files.iter().for_each(|file| bytes.extend_from_slice(file));
+    products
+        .files
+        .iter()
+        .for_each(|file| bytes.extend_from_slice(file));
     Some(bytes)
 }
 

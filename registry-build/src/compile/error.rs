@@ -18,7 +18,12 @@ pub struct CompileError {
 
 impl CompileError {
     pub(super) fn new(message: impl Into<String>) -> Self {
-        Self { job: None, message: message.into(), output: String::new(), fix: None }
+        Self {
+            job: None,
+            message: message.into(),
+            output: String::new(),
+            fix: None,
+        }
     }
 
     pub(super) fn io(verb: &str, path: &Path, error: &io::Error) -> Self {
@@ -30,11 +35,17 @@ impl CompileError {
     }
 
     pub(super) fn with_fix(self, fix: impl Into<String>) -> Self {
-        Self { fix: Some(fix.into()), ..self }
+        Self {
+            fix: Some(fix.into()),
+            ..self
+        }
     }
 
     pub(super) fn in_job(self, job: usize) -> Self {
-        Self { job: Some(job), ..self }
+        Self {
+            job: Some(job),
+            ..self
+        }
     }
 }
 
@@ -44,7 +55,9 @@ impl fmt::Display for CompileError {
         for line in self.output.lines() {
             write!(f, "\n{line}")?;
         }
-        self.fix.iter().try_for_each(|fix| write!(f, "\nfix: {fix}"))
+        self.fix
+            .iter()
+            .try_for_each(|fix| write!(f, "\nfix: {fix}"))
     }
 }
 

@@ -31,9 +31,16 @@ pub(super) struct Build<'a> {
 
 impl Build<'_> {
     pub(super) fn run(&self) -> Result<Compiled, CompileError> {
-        let Self { toolchain, folders, task } = self;
+        let Self {
+            toolchain,
+            folders,
+            task,
+        } = self;
         // With the task's fingerprint, as sources may share a name and differ in folder or flags.
-        let stem = Path::new(task.source()).file_stem().unwrap_or_default().display();
+        let stem = Path::new(task.source())
+            .file_stem()
+            .unwrap_or_default()
+            .display();
         let name = format!("{stem}-{}-{}", task.target.processor(), fingerprint(task));
         let entry = folders.work.join("cache").join(&name);
         let command = fingerprint(&(toolchain, format!("{:?}", self.clang())));
@@ -42,10 +49,16 @@ impl Build<'_> {
         })?;
 
         let mut made = products.files.into_iter();
-        let (debug, stripped) = (made.next().unwrap_or_default(), made.next().unwrap_or_default());
+        let (debug, stripped) = (
+            made.next().unwrap_or_default(),
+            made.next().unwrap_or_default(),
+        );
         let mut intermediates = Vec::new();
         for ((extension, _), text) in INTERMEDIATES.iter().zip(made) {
-            let path = folders.work.join("intermediates").join(format!("{name}.{extension}"));
+            let path = folders
+                .work
+                .join("intermediates")
+                .join(format!("{name}.{extension}"));
             files::write(&path, &text)?;
             intermediates.push(path);
         }
@@ -61,7 +74,8 @@ impl Build<'_> {
     }
 
     pub(super) fn device_libraries(&self) -> Option<&Path> {
-        self.toolchain.device_libraries_for(self.task.target, self.task.version)
+        self.toolchain
+            .device_libraries_for(self.task.target, self.task.version)
     }
 
     /// ROCm's headers are of no use without the device libraries: even `threadIdx` calls them.
@@ -106,12 +120,20 @@ impl Build<'_> {
             for (_, flags) in INTERMEDIATES {
                 self.step(
                     "compile",
-                    self.clang().args(flags).args(&sources).arg("-o").arg(&output),
+                    self.clang()
+                        .args(flags)
+                        .args(&sources)
+                        .arg("-o")
+                        .arg(&output),
                 )?;
                 made.push(files::read(&output)?);
             }
         }
-        Ok(Products { files: made, inputs: self.inputs(&dependencies)?, warnings })
+        Ok(Products {
+            files: made,
+            inputs: self.inputs(&dependencies)?,
+            warnings,
+        })
     }
 
     /// Verifies each IR file by itself, so that an error names it, and returns the arguments with
@@ -121,7 +143,9 @@ impl Build<'_> {
         for (index, source) in self.task.sources.iter().enumerate() {
             let bitcode = scratch.join(&format!("{index}.bc"));
             let mut verify = Command::new(self.toolchain.clang());
-            verify.args(self.target_flags()).args(["-nogpulib", "-fverify-intermediate-code"]);
+            verify
+                .args(self.target_flags())
+                .args(["-nogpulib", "-fverify-intermediate-code"]);
             verify.args(["-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c"]);
             verify.arg(operand(source)).arg("-o").arg(&bitcode);
             let failure = format!("`{source}` is not valid LLVM IR");
@@ -135,7 +159,12 @@ impl Build<'_> {
     }
 
     fn target_flags(&self) -> Vec<String> {
-        let Task { language, target, version, .. } = &self.task;
+        let Task {
+            language,
+            target,
+            version,
+            ..
+        } = &self.task;
         let mut flags = match language {
             Language::Hip => vec!["-xhip".to_owned(), format!("--offload-arch={target}")],
             _ => vec![TRIPLE.to_owned(), format!("-mcpu={target}")],
@@ -157,13 +186,21 @@ impl Build<'_> {
         };
         match self.task.language {
             Language::Hip => {
-                clang.args(["--offload-device-only", "--no-gpu-bundle-output", "-std=c++17"]);
+                clang.args([
+                    "--offload-device-only",
+                    "--no-gpu-bundle-output",
+                    "-std=c++17",
+                ]);
                 // The default unit ID is a hash of the source's absolute path.
-                clang.args(["-fhip-emit-relocatable", "-fuse-cuid=none"]).args(TYPES);
+                clang
+                    .args(["-fhip-emit-relocatable", "-fuse-cuid=none"])
+                    .args(TYPES);
                 self.add_hip_headers(&mut clang);
             }
             Language::OpenCl => {
-                _ = clang.args(["-cl-std=CL2.0", "-cl-kernel-arg-info"]).args(TYPES)
+                _ = clang
+                    .args(["-cl-std=CL2.0", "-cl-kernel-arg-info"])
+                    .args(TYPES)
             }
             Language::Ir => {}
             Language::Assembly => _ = clang.arg("-I").arg(self.source_folder()),
@@ -184,8 +221,14 @@ impl Build<'_> {
         let headers = &self.folders.our_headers;
         clang.args(["-nogpuinc", "-isystem"]).arg(headers);
         clang.arg(joined("-ffile-prefix-map=", headers, "=/kernel-registry"));
-        clang.arg(format!("-DKERNEL_REGISTRY_WAVE_SIZE={}", self.task.wave_size()));
-        clang.args(self.device_libraries().map(|_| "-DKERNEL_REGISTRY_DEVICE_LIBRARIES"));
+        clang.arg(format!(
+            "-DKERNEL_REGISTRY_WAVE_SIZE={}",
+            self.task.wave_size()
+        ));
+        clang.args(
+            self.device_libraries()
+                .map(|_| "-DKERNEL_REGISTRY_DEVICE_LIBRARIES"),
+        );
     }
 
     fn source_folder(&self) -> PathBuf {
@@ -201,7 +244,11 @@ impl Build<'_> {
                 let mut search = vec![self.source_folder()];
                 let mut flags = self.task.flags.iter().map(String::as_str);
                 while let Some(flag) = flags.next() {
-                    let folder = if flag == "-I" { flags.next() } else { flag.strip_prefix("-I") };
+                    let folder = if flag == "-I" {
+                        flags.next()
+                    } else {
+                        flag.strip_prefix("-I")
+                    };
                     search.extend(folder.map(PathBuf::from));
                 }
                 inputs::of_assembly(root, self.task.source().as_ref(), &search)
@@ -212,13 +259,20 @@ impl Build<'_> {
     }
 
     fn step(&self, verb: &str, command: &mut Command) -> Result<String, CompileError> {
-        let failure =
-            format!("cannot {verb} `{}` for {}", self.task.sources.join("`, `"), self.task.target);
+        let failure = format!(
+            "cannot {verb} `{}` for {}",
+            self.task.sources.join("`, `"),
+            self.task.target
+        );
         tool::run(command, &self.folders.root, &failure)
     }
 }
 
 /// A file's name, spelt so that clang cannot take it for an option.
 fn operand(source: &str) -> String {
-    if source.starts_with(['-', '@']) { format!("./{source}") } else { source.to_owned() }
+    if source.starts_with(['-', '@']) {
+        format!("./{source}")
+    } else {
+        source.to_owned()
+    }
 }

@@ -34,10 +34,16 @@ pub(super) fn of_assembly(root: &Path, source: &Path, search: &[PathBuf]) -> Vec
     let mut next = 0;
     while let Some(file) = found.get(next) {
         let text = fs::read(root.join(file)).unwrap_or_default();
-        for name in String::from_utf8_lossy(&text).lines().filter_map(included_name) {
-            let folders = [Path::new("")].into_iter().chain(search.iter().map(PathBuf::as_path));
-            let path =
-                folders.map(|folder| folder.join(name)).find(|path| root.join(path).is_file());
+        for name in String::from_utf8_lossy(&text)
+            .lines()
+            .filter_map(included_name)
+        {
+            let folders = [Path::new("")]
+                .into_iter()
+                .chain(search.iter().map(PathBuf::as_path));
+            let path = folders
+                .map(|folder| folder.join(name))
+                .find(|path| root.join(path).is_file());
             found.extend(path.filter(|path| !found.contains(path)));
         }
         next += 1;
@@ -46,19 +52,28 @@ pub(super) fn of_assembly(root: &Path, source: &Path, search: &[PathBuf]) -> Vec
 }
 
 fn included_name(line: &str) -> Option<&str> {
-    let (_, rest) = line.split_once(".include").or_else(|| line.split_once(".incbin"))?;
+    let (_, rest) = line
+        .split_once(".include")
+        .or_else(|| line.split_once(".incbin"))?;
     rest.trim_start().strip_prefix('"')?.split('"').next()
 }
 
 /// Gives each file one name, relative if it is the package's, and leaves out what we generated.
 pub(super) fn tidy(paths: Vec<PathBuf>, root: &Path, work: &Path) -> Vec<PathBuf> {
-    let paths = paths.iter().filter(|path| !path.starts_with(work)).map(|path| {
-        let path = path.strip_prefix(root).unwrap_or(path);
-        let short = without_dots(path);
-        // `..` after a symbolic link leads elsewhere than the names suggest.
-        let real = |path: &Path| root.join(path).canonicalize().ok();
-        if short == path || real(&short) == real(path) { short } else { path.to_owned() }
-    });
+    let paths = paths
+        .iter()
+        .filter(|path| !path.starts_with(work))
+        .map(|path| {
+            let path = path.strip_prefix(root).unwrap_or(path);
+            let short = without_dots(path);
+            // `..` after a symbolic link leads elsewhere than the names suggest.
+            let real = |path: &Path| root.join(path).canonicalize().ok();
+            if short == path || real(&short) == real(path) {
+                short
+            } else {
+                path.to_owned()
+            }
+        });
     paths.collect::<BTreeSet<_>>().into_iter().collect()
 }
 

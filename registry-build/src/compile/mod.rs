@@ -24,8 +24,12 @@ use task::Task;
 pub use toolchain::Toolchain;
 
 /// The environment variables that choose the compiler, its headers and its libraries.
-pub const WATCHED_VARIABLES: &[&str] =
-    &["KERNEL_REGISTRY_CLANG", "ROCM_PATH", "HIP_PATH", "HIP_DEVICE_LIB_PATH"];
+pub const WATCHED_VARIABLES: &[&str] = &[
+    "KERNEL_REGISTRY_CLANG",
+    "ROCM_PATH",
+    "HIP_PATH",
+    "HIP_DEVICE_LIB_PATH",
+];
 
 /// Sources that share their settings.
 #[derive(Debug, Clone, Default)]
@@ -71,7 +75,11 @@ pub struct Compiled {
 /// Compiles each job's files for each of its targets, and returns them job by job. Looks for a
 /// compiler only if there is a job.
 pub fn compile(jobs: &[Job]) -> Result<Vec<Vec<Compiled>>, CompileError> {
-    if jobs.is_empty() { Ok(Vec::new()) } else { compile_with(&Toolchain::find()?, jobs) }
+    if jobs.is_empty() {
+        Ok(Vec::new())
+    } else {
+        compile_with(&Toolchain::find()?, jobs)
+    }
 }
 
 /// Like [`compile`], with a toolchain of the caller's choice.
@@ -83,7 +91,16 @@ pub fn compile_with(
     let mut builds = Vec::new();
     for (index, (job, folders)) in jobs.iter().zip(&folders).enumerate() {
         let tasks = Task::all(job).map_err(|error| error.in_job(index))?;
-        builds.extend(tasks.into_iter().map(|task| (index, Build { toolchain, folders, task })));
+        builds.extend(tasks.into_iter().map(|task| {
+            (
+                index,
+                Build {
+                    toolchain,
+                    folders,
+                    task,
+                },
+            )
+        }));
     }
     let objects = parallel::try_map(&builds, |(index, build)| {
         build.run().map_err(|error| error.in_job(*index))
@@ -98,5 +115,9 @@ pub fn compile_with(
 
 fn prepare(job: &Job) -> Result<Folders, CompileError> {
     let work = files::absolute(&job.work)?;
-    Ok(Folders { root: files::absolute(&job.root)?, our_headers: headers::install(&work)?, work })
+    Ok(Folders {
+        root: files::absolute(&job.root)?,
+        our_headers: headers::install(&work)?,
+        work,
+    })
 }

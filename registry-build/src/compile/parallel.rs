@@ -36,7 +36,9 @@ pub(super) fn try_map<T: Sync, R: Send, E: Send>(
     work: impl Fn(&T) -> Result<R, E> + Sync,
 ) -> Result<Vec<R>, E> {
     let limit = env::var("NUM_JOBS").ok().and_then(|jobs| jobs.parse().ok());
-    let limit = limit.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get);
+    let limit = limit
+        .or_else(|| thread::available_parallelism().ok())
+        .map_or(1, NonZero::get);
     try_map_within(limit, JOBSERVER.clone(), items, work)
 }
 
@@ -66,14 +68,19 @@ fn try_map_within<T: Sync, R: Send, E: Send>(
             if failed.load(Ordering::Relaxed) {
                 break;
             }
-            let turn = Turn { token, next: sender.clone() };
+            let turn = Turn {
+                token,
+                next: sender.clone(),
+            };
             threads.push(scope.spawn(move || {
                 let _turn = turn;
                 work(item).inspect_err(|_| failed.store(true, Ordering::Relaxed))
             }));
         }
         let results = threads.into_iter().map(|thread| thread.join());
-        results.map(|result| result.unwrap_or_else(|panic| panic::resume_unwind(panic))).collect()
+        results
+            .map(|result| result.unwrap_or_else(|panic| panic::resume_unwind(panic)))
+            .collect()
     })
 }
 
@@ -92,7 +99,11 @@ mod tests {
             let others = running.fetch_add(1, Ordering::SeqCst);
             together.wait();
             running.fetch_sub(1, Ordering::SeqCst);
-            if others < expected { Ok(item) } else { Err(others) }
+            if others < expected {
+                Ok(item)
+            } else {
+                Err(others)
+            }
         });
         assert_eq!(results, Ok(items));
     }
@@ -118,6 +129,9 @@ mod tests {
             started.lock().unwrap().push(item);
             if item == 2 { Err(item) } else { Ok(()) }
         });
-        assert_eq!((result, started.into_inner().unwrap()), (Err(2), vec![1, 2]));
+        assert_eq!(
+            (result, started.into_inner().unwrap()),
+            (Err(2), vec![1, 2])
+        );
     }
 }

@@ -11,31 +11,54 @@ pub(super) fn add(mut error: CompileError, build: &Build) -> CompileError {
     {
         error.output.truncate(report);
     }
-    CompileError { fix: error.fix.take().or_else(|| remedy(&error.output, build)), ..error }
+    CompileError {
+        fix: error.fix.take().or_else(|| remedy(&error.output, build)),
+        ..error
+    }
 }
 
 fn remedy(output: &str, build: &Build) -> Option<String> {
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| output.contains(phrase));
-    let Build { toolchain, task, .. } = build;
+    let Build {
+        toolchain, task, ..
+    } = build;
     let our_header = task.language == Language::Hip && build.rocm().is_none();
     let clang = toolchain.clang().display();
 
-    if says(&["invalid target ID", "unsupported HIP gpu architecture", "unknown target CPU"]) {
+    if says(&[
+        "invalid target ID",
+        "unsupported HIP gpu architecture",
+        "unknown target CPU",
+    ]) {
         Some(format!(
             "`{clang}` does not know {}: set KERNEL_REGISTRY_CLANG to a newer clang",
             task.target
         ))
-    } else if says(&["undefined symbol", "undefined hidden symbol", "undefined protected symbol"]) {
-        Some(undefined_symbol(says(&["symbol: __ocml_", "symbol: __ockl_"]), build))
+    } else if says(&[
+        "undefined symbol",
+        "undefined hidden symbol",
+        "undefined protected symbol",
+    ]) {
+        Some(undefined_symbol(
+            says(&["symbol: __ocml_", "symbol: __ockl_"]),
+            build,
+        ))
     } else if says(&["Producer: 'LLVM"]) {
         Some(format!(
             "the bitcode is from a newer LLVM than `{clang}`: set KERNEL_REGISTRY_CLANG to one as new"
         ))
     } else if our_header
-        && says(&["unknown type name '__global__'", "unknown type name '__device__'"])
+        && says(&[
+            "unknown type name '__global__'",
+            "unknown type name '__device__'",
+        ])
     {
         Some("start the file with `#include <hip/hip_runtime.h>`".to_owned())
-    } else if our_header && says(&["'cmath' file not found", "Could not find standard C++ header"])
+    } else if our_header
+        && says(&[
+            "'cmath' file not found",
+            "Could not find standard C++ header",
+        ])
     {
         Some("install the C++ standard library's headers (`apt install g++`)".to_owned())
     } else if our_header
@@ -58,7 +81,9 @@ fn remedy(output: &str, build: &Build) -> Option<String> {
 }
 
 fn undefined_symbol(of_device_libraries: bool, build: &Build) -> String {
-    let Build { toolchain, task, .. } = build;
+    let Build {
+        toolchain, task, ..
+    } = build;
     if build.device_libraries().is_some()
         || !(of_device_libraries || task.language == Language::OpenCl)
     {

@@ -16,7 +16,10 @@ pub(super) enum Language {
 
 impl Language {
     fn of(file: &str) -> Result<Self, CompileError> {
-        match Path::new(file).extension().and_then(|extension| extension.to_str()) {
+        match Path::new(file)
+            .extension()
+            .and_then(|extension| extension.to_str())
+        {
             Some("hip") => Ok(Self::Hip),
             Some("cl") => Ok(Self::OpenCl),
             Some("ll" | "bc") => Ok(Self::Ir),
@@ -60,7 +63,10 @@ impl<'a> Task<'a> {
         for file in &job.files {
             let language = Language::of(file)?;
             let linked = job.link && language == Language::Ir;
-            match groups.iter_mut().find(|(other, _)| linked && *other == language) {
+            match groups
+                .iter_mut()
+                .find(|(other, _)| linked && *other == language)
+            {
                 Some((_, sources)) => sources.push(file),
                 None => groups.push((language, vec![file])),
             }
@@ -84,7 +90,11 @@ impl<'a> Task<'a> {
     }
 
     pub(super) fn wave_size(&self) -> u32 {
-        match self.flags.iter().rfind(|flag| flag.ends_with("wavefrontsize64")) {
+        match self
+            .flags
+            .iter()
+            .rfind(|flag| flag.ends_with("wavefrontsize64"))
+        {
             Some(flag) if flag == "-mwavefrontsize64" => 64,
             _ => self.target.wave_size(),
         }

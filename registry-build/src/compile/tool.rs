@@ -27,5 +27,7 @@ pub(super) fn run(
 
 /// A flag that has a path inside it.
 pub(super) fn joined(before: &str, path: &Path, after: &str) -> OsString {
-    [before.as_ref(), path.as_os_str(), after.as_ref()].into_iter().collect()
+    [before.as_ref(), path.as_os_str(), after.as_ref()]
+        .into_iter()
+        .collect()
 }

@@ -31,8 +31,15 @@ impl Toolchain {
     /// Takes `KERNEL_REGISTRY_CLANG` if it is set; else the first that serves of ROCm's clang,
     /// `clang`, and each `clang-N` on the path, newest first.
     pub fn find() -> Result<Self, CompileError> {
-        let named = ["ROCM_PATH", "HIP_PATH"].into_iter().filter_map(variable).collect::<Vec<_>>();
-        let rocm = if named.is_empty() { vec!["/opt/rocm".into()] } else { named };
+        let named = ["ROCM_PATH", "HIP_PATH"]
+            .into_iter()
+            .filter_map(variable)
+            .collect::<Vec<_>>();
+        let rocm = if named.is_empty() {
+            vec!["/opt/rocm".into()]
+        } else {
+            named
+        };
         let mut toolchain = match variable("KERNEL_REGISTRY_CLANG") {
             Some(clang) => Self::new(&clang).map_err(|error| CompileError {
                 message: format!("KERNEL_REGISTRY_CLANG: {}", error.message),
@@ -40,7 +47,10 @@ impl Toolchain {
             })?,
             None => Self::first_that_serves(&rocm)?,
         };
-        toolchain = rocm.iter().rev().fold(toolchain, |toolchain, rocm| toolchain.with_rocm(rocm));
+        toolchain = rocm
+            .iter()
+            .rev()
+            .fold(toolchain, |toolchain, rocm| toolchain.with_rocm(rocm));
         match variable("HIP_DEVICE_LIB_PATH") {
             Some(folder) if has_device_libraries(&folder) => {
                 toolchain.device_libraries = Some(files::absolute(&folder)?);
@@ -64,7 +74,9 @@ impl Toolchain {
         };
         let clang = locate(clang).ok_or_else(|| refuse("was not found"))?;
         let ask = |question: &str| {
-            let output = Command::new(&clang).args([super::gpu::TRIPLE, question]).output();
+            let output = Command::new(&clang)
+                .args([super::gpu::TRIPLE, question])
+                .output();
             let output = output.map_err(|error| refuse(&format!("cannot be run: {error}")))?;
             Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
         };
@@ -101,7 +113,9 @@ impl Toolchain {
     /// Prefers the headers and the device libraries of this ROCm installation, where it has them.
     #[must_use]
     pub fn with_rocm(mut self, rocm: &Path) -> Self {
-        let Ok(rocm) = std::path::absolute(rocm) else { return self };
+        let Ok(rocm) = std::path::absolute(rocm) else {
+            return self;
+        };
         self.device_libraries = device_libraries_under(&rocm).or(self.device_libraries);
         if rocm.join("include/hip/hip_runtime.h").is_file() {
             self.rocm = Some(rocm);
@@ -138,14 +152,19 @@ impl Toolchain {
     pub(super) fn device_libraries_for(&self, target: TargetId, version: u8) -> Option<&Path> {
         let folder = self.device_libraries.as_deref()?;
         let processor = target.processor().to_string();
-        let isa = format!("oclc_isa_version_{}.bc", processor.trim_start_matches("gfx"));
+        let isa = format!(
+            "oclc_isa_version_{}.bc",
+            processor.trim_start_matches("gfx")
+        );
         let abi = format!("oclc_abi_version_{version}00.bc");
         (folder.join(isa).is_file() && folder.join(abi).is_file()).then_some(folder)
     }
 
     fn first_that_serves(rocm: &[PathBuf]) -> Result<Self, CompileError> {
         let folders = ["llvm/bin", "lib/llvm/bin", "bin"];
-        let of_rocm = rocm.iter().flat_map(|rocm| folders.map(|bin| rocm.join(bin).join("clang")));
+        let of_rocm = rocm
+            .iter()
+            .flat_map(|rocm| folders.map(|bin| rocm.join(bin).join("clang")));
         let candidates = of_rocm.chain(["clang".into()]).chain(numbered_clangs());
         let mut refusals = Vec::new();
         for clang in candidates.filter_map(|clang| locate(&clang)) {
@@ -154,17 +173,27 @@ impl Toolchain {
                 Err(refusal) => refusals.push(refusal),
             }
         }
-        let reasons = refusals.iter().map(|refusal| format!("{}\n", refusal.message)).collect();
+        let reasons = refusals
+            .iter()
+            .map(|refusal| format!("{}\n", refusal.message))
+            .collect();
         // A missing linker is the smallest thing to put right.
-        let fix = refusals.into_iter().filter_map(|refusal| refusal.fix).find(|fix| fix != INSTALL);
-        Err(CompileError::new("found no clang that can compile for AMD GPUs")
-            .with_output(reasons)
-            .with_fix(fix.as_deref().unwrap_or(INSTALL)))
+        let fix = refusals
+            .into_iter()
+            .filter_map(|refusal| refusal.fix)
+            .find(|fix| fix != INSTALL);
+        Err(
+            CompileError::new("found no clang that can compile for AMD GPUs")
+                .with_output(reasons)
+                .with_fix(fix.as_deref().unwrap_or(INSTALL)),
+        )
     }
 }
 
 fn variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+    env::var_os(name)
+        .filter(|value| !value.is_empty())
+        .map(PathBuf::from)
 }
 
 fn search_path() -> Vec<PathBuf> {
@@ -173,28 +202,56 @@ fn search_path() -> Vec<PathBuf> {
 
 /// The absolute path of a program, as it will be run from another folder.
 fn locate(program: &Path) -> Option<PathBuf> {
-    let folders =
-        if program.components().count() > 1 { vec![PathBuf::new()] } else { search_path() };
+    let folders = if program.components().count() > 1 {
+        vec![PathBuf::new()]
+    } else {
+        search_path()
+    };
     let spellings = folders.iter().flat_map(|folder| {
         let mut with_suffix = folder.join(program).into_os_string();
         with_suffix.push(env::consts::EXE_SUFFIX);
         [with_suffix.into(), folder.join(program)]
     });
-    std::path::absolute(spellings.into_iter().find(|path: &PathBuf| path.is_file())?).ok()
+    std::path::absolute(
+        spellings
+            .into_iter()
+            .find(|path: &PathBuf| path.is_file())?,
+    )
+    .ok()
 }
 
 fn numbered_clangs() -> Vec<PathBuf> {
-    let entries = search_path().into_iter().filter_map(|folder| folder.read_dir().ok()).flatten();
+    let entries = search_path()
+        .into_iter()
+        .filter_map(|folder| folder.read_dir().ok())
+        .flatten();
     let mut numbers: Vec<u32> = entries
-        .filter_map(|entry| entry.ok()?.file_name().to_str()?.strip_prefix("clang-")?.parse().ok())
+        .filter_map(|entry| {
+            entry
+                .ok()?
+                .file_name()
+                .to_str()?
+                .strip_prefix("clang-")?
+                .parse()
+                .ok()
+        })
         .collect();
     numbers.sort_by_key(|&number| Reverse(number));
     numbers.dedup();
-    numbers.iter().map(|number| format!("clang-{number}").into()).collect()
+    numbers
+        .iter()
+        .map(|number| format!("clang-{number}").into())
+        .collect()
 }
 
 fn major_version(banner: &str) -> Option<u32> {
-    banner.split_once("clang version ")?.1.split('.').next()?.parse().ok()
+    banner
+        .split_once("clang version ")?
+        .1
+        .split('.')
+        .next()?
+        .parse()
+        .ok()
 }
 
 fn has_device_libraries(folder: &Path) -> bool {
@@ -202,7 +259,11 @@ fn has_device_libraries(folder: &Path) -> bool {
 }
 
 fn device_libraries_under(prefix: &Path) -> Option<PathBuf> {
-    let folders = ["amdgcn/bitcode", "lib/amdgcn/bitcode", "lib/x86_64-linux-gnu/amdgcn/bitcode"];
+    let folders = [
+        "amdgcn/bitcode",
+        "lib/amdgcn/bitcode",
+        "lib/x86_64-linux-gnu/amdgcn/bitcode",
+    ];
     folders
         .map(|folder| prefix.join(folder))
         .into_iter()

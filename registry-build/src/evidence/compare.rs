@@ -62,8 +62,16 @@ pub fn opaque_parts(ty: &CType, evidence: &Evidence) -> Option<String> {
                 pending.push((inner, place));
             }
             CType::Named(name) if seen.insert(name) => {
-                let fields = evidence.structs.get(name).into_iter().flat_map(|found| &found.fields);
-                pending.extend(fields.rev().map(|field| (&field.ty, Some((name, field.offset)))));
+                let fields = evidence
+                    .structs
+                    .get(name)
+                    .into_iter()
+                    .flat_map(|found| &found.fields);
+                pending.extend(
+                    fields
+                        .rev()
+                        .map(|field| (&field.ty, Some((name, field.offset)))),
+                );
             }
             CType::Opaque(why, _) => {
                 let what = match why {
@@ -107,15 +115,20 @@ fn same_size(declared: &ArgType, ty: &CType, evidence: &Evidence) -> Outcome {
     while let ArgType::Array(inner, _) = element {
         element = inner;
     }
-    let outcomes = leaves(ty, evidence).into_iter().map(|leaf| match (element, leaf) {
-        (_, CType::Named(name)) if !evidence.enums.contains_key(name) => NO_FIELDS,
-        (ArgType::Named(_), _) | (_, CType::Opaque(..) | CType::Unknown) => Outcome::Agrees,
-        (ArgType::Pointer { pointee, .. }, CType::Pointer { pointee: c_pointee, .. }) => {
-            pointees(pointee, c_pointee, evidence)
-        }
-        (ArgType::Scalar(scalar), _) => scalars(*scalar, leaf, evidence),
-        _ => Outcome::Differs,
-    });
+    let outcomes = leaves(ty, evidence)
+        .into_iter()
+        .map(|leaf| match (element, leaf) {
+            (_, CType::Named(name)) if !evidence.enums.contains_key(name) => NO_FIELDS,
+            (ArgType::Named(_), _) | (_, CType::Opaque(..) | CType::Unknown) => Outcome::Agrees,
+            (
+                ArgType::Pointer { pointee, .. },
+                CType::Pointer {
+                    pointee: c_pointee, ..
+                },
+            ) => pointees(pointee, c_pointee, evidence),
+            (ArgType::Scalar(scalar), _) => scalars(*scalar, leaf, evidence),
+            _ => Outcome::Differs,
+        });
     let is_bytes =
         matches!(declared, ArgType::Array(..)) && *element == ArgType::Scalar(Scalar::U8);
     match outcomes.max().unwrap_or(Outcome::Agrees) {
@@ -174,5 +187,9 @@ fn scalars(scalar: Scalar, ty: &CType, evidence: &Evidence) -> Outcome {
         CType::Char | CType::Named(_) => same_width && scalar.is_integer(),
         _ => false,
     };
-    if agrees { Outcome::Agrees } else { Outcome::Differs }
+    if agrees {
+        Outcome::Agrees
+    } else {
+        Outcome::Differs
+    }
 }

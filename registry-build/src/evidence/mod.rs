@@ -66,7 +66,9 @@ pub fn check(args: &[Arg], evidence: &[Evidence]) -> Vec<Verdict> {
 
 /// Whether the macro can generate the struct that the manifest's `structs` calls `name`.
 pub fn can_generate(name: &str, evidence: &[Evidence]) -> bool {
-    evidence.iter().any(|evidence| evidence.find_type(name).is_some())
+    evidence
+        .iter()
+        .any(|evidence| evidence.find_type(name).is_some())
 }
 
 /// What one source says of one argument.
@@ -101,7 +103,11 @@ fn judge(arg: &Arg, declared: &ArgType, claims: &[Claim<'_>]) -> Verdict {
             verdict.checked_against.push(label);
         }
         for (code, message) in faults(arg, declared, ty, outcome, access.flatten() == Some(true)) {
-            if verdict.mismatches.iter().all(|mismatch| mismatch.code != code) {
+            if verdict
+                .mismatches
+                .iter()
+                .all(|mismatch| mismatch.code != code)
+            {
                 verdict.mismatches.push(Mismatch {
                     code,
                     message,
@@ -137,8 +143,12 @@ fn faults(
         Outcome::SignDiffers => Some("arg-sign"),
         Outcome::Agrees | Outcome::Unchecked(_) => None,
     };
-    let of_type =
-        code.map(|code| (code, format!("`{name}` is declared `{declared}`, but is `{ty}`")));
+    let of_type = code.map(|code| {
+        (
+            code,
+            format!("`{name}` is declared `{declared}`, but is `{ty}`"),
+        )
+    });
     let of_access = (is_written && matches!(declared, ArgType::Pointer { mutable: false, .. }))
         .then(|| {
             (
@@ -153,14 +163,27 @@ fn faults(
 fn fix(code: &str, arg: &Arg, declared: &ArgType, claims: &[Claim<'_>]) -> String {
     let (mut better, mut structs) = suggest::for_arg(arg, claims);
     if let (
-        ArgType::Pointer { mutable: was_mutable, pointee: old_pointee, length: old_length },
-        ArgType::Pointer { mutable, pointee, length },
+        ArgType::Pointer {
+            mutable: was_mutable,
+            pointee: old_pointee,
+            length: old_length,
+        },
+        ArgType::Pointer {
+            mutable,
+            pointee,
+            length,
+        },
     ) = (declared, &mut better)
     {
         length.clone_from(old_length);
-        *mutable =
-            *was_mutable || claims.iter().any(|(ty, from)| may_write(ty, from) == Some(true));
-        if claims.iter().all(|(ty, from)| !compare(declared, ty, from).is_fault()) {
+        *mutable = *was_mutable
+            || claims
+                .iter()
+                .any(|(ty, from)| may_write(ty, from) == Some(true));
+        if claims
+            .iter()
+            .all(|(ty, from)| !compare(declared, ty, from).is_fault())
+        {
             pointee.clone_from(old_pointee);
             structs = None;
         }

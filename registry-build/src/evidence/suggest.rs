@@ -20,9 +20,16 @@ pub fn suggest(args: &[Arg], evidence: &[Evidence]) -> (Vec<ArgType>, Vec<String
 
 /// The type of one argument, and the struct that it needs.
 pub(super) fn for_arg(arg: &Arg, claims: &[Claim<'_>]) -> (ArgType, Option<String>) {
-    let access: Vec<_> = claims.iter().filter_map(|(ty, from)| may_write(ty, from)).collect();
+    let access: Vec<_> = claims
+        .iter()
+        .filter_map(|(ty, from)| may_write(ty, from))
+        .collect();
     let mutable = access.is_empty() || access.contains(&true);
-    let pointer = |pointee| ArgType::Pointer { mutable, pointee: Box::new(pointee), length: None };
+    let pointer = |pointee| ArgType::Pointer {
+        mutable,
+        pointee: Box::new(pointee),
+        length: None,
+    };
     let candidates = claims.iter().filter_map(|&(ty, evidence)| {
         let declared = match (arg.pointer, &leaves(ty, evidence)[..]) {
             (true, [CType::Pointer { pointee, .. }]) => pointer(declare(pointee, evidence)?),
@@ -34,18 +41,26 @@ pub(super) fn for_arg(arg: &Arg, claims: &[Claim<'_>]) -> (ArgType, Option<Strin
         let needed = struct_in(&declared);
         (needed.is_none() || all_define_alike(ty, evidence, claims)).then_some((declared, needed))
     });
-    let plain = if arg.pointer { pointer(ArgType::Void) } else { ArgType::plain(false, arg.size) };
+    let plain = if arg.pointer {
+        pointer(ArgType::Void)
+    } else {
+        ArgType::plain(false, arg.size)
+    };
     (candidates.chain([(plain.clone(), None)]))
         .find(|(declared, _)| {
-            claims.iter().all(|(ty, from)| !compare(declared, ty, from).is_fault())
+            claims
+                .iter()
+                .all(|(ty, from)| !compare(declared, ty, from).is_fault())
         })
         .unwrap_or((if arg.pointer { plain } else { bytes(arg.size) }, None))
 }
 
 /// A family's members may each have a struct of their own in one place.
 fn all_define_alike(ty: &CType, evidence: &Evidence, claims: &[Claim<'_>]) -> bool {
-    (claims.iter().filter(|(_, from)| from.source == Source::Dwarf))
-        .all(|(other, from)| *other == ty && evidence.agrees_with(from))
+    (claims
+        .iter()
+        .filter(|(_, from)| from.source == Source::Dwarf))
+    .all(|(other, from)| *other == ty && evidence.agrees_with(from))
 }
 
 fn declare(ty: &CType, evidence: &Evidence) -> Option<ArgType> {

@@ -10,7 +10,12 @@ use super::{
 
 stored_table!(Lock {} sparse { kernels, objects, libraries, sources });
 stored_table!(Signature { symbols, args } sparse { family, evidence });
-stored_table!(Slot { offset, size, kind, name });
+stored_table!(Slot {
+    offset,
+    size,
+    kind,
+    name
+});
 stored_table!(Object {
     path,
     target,
@@ -24,7 +29,11 @@ stored_table!(Object {
 stored_table!(Library { kernels, releases });
 stored_table!(PtxSignature { args } sparse { evidence });
 stored_table!(Place { offset, size });
-stored_table!(Release { file, sha256, modules });
+stored_table!(Release {
+    file,
+    sha256,
+    modules
+});
 stored_table!(Module {
     fatbin_offset = "fatbin-offset",
     fatbin_size = "fatbin-size",
@@ -43,12 +52,18 @@ stored_table!(Prebuilt {
     input_sha256 = "input-sha256",
     outputs,
 } sparse { flags, link });
-stored_table!(Output { path, source, sha256 });
+stored_table!(Output {
+    path,
+    source,
+    sha256
+});
 
 /// Its entry's table, with two more keys.
 impl Stored for Use {
     fn store(&self) -> Value<'_> {
-        let Value::Table(mut table) = self.entry.store() else { unreachable!("it is a struct") };
+        let Value::Table(mut table) = self.entry.store() else {
+            unreachable!("it is a struct")
+        };
         table.push(("kernel".into(), self.kernel.store()));
         if let Some(symbol) = &self.phase_of {
             table.push(("phase-of".into(), symbol.store()));
@@ -58,6 +73,10 @@ impl Stored for Use {
 
     fn load(value: &Value<'_>) -> Result<Self, Mistake> {
         let (kernel, phase_of) = (value.field("kernel")?, value.field("phase-of")?);
-        Ok(Self { kernel, phase_of, entry: Stored::load(value)? })
+        Ok(Self {
+            kernel,
+            phase_of,
+            entry: Stored::load(value)?,
+        })
     }
 }

@@ -146,7 +146,9 @@ impl Lock {
         let mut uses = BTreeMap::<_, Vec<_>>::new();
         for (index, object) in self.objects.iter().enumerate() {
             for entry in &object.entries {
-                uses.entry(entry.kernel.as_str()).or_default().push((index, entry));
+                uses.entry(entry.kernel.as_str())
+                    .or_default()
+                    .push((index, entry));
             }
         }
         uses
@@ -165,8 +167,11 @@ impl Object {
 
 /// `path` as the lock holds it: of an absolute one, which is this machine's, only the file's name.
 pub(crate) fn portable(path: &str) -> String {
-    let name = Path::new(path).file_name().filter(|_| Path::new(path).has_root());
-    name.map_or(path.into(), |name| name.to_string_lossy()).into_owned()
+    let name = Path::new(path)
+        .file_name()
+        .filter(|_| Path::new(path).has_root());
+    name.map_or(path.into(), |name| name.to_string_lossy())
+        .into_owned()
 }
 
 impl Slot {
@@ -178,7 +183,10 @@ impl Slot {
     }
 
     pub fn place(&self) -> Place {
-        Place { offset: self.offset, size: self.size }
+        Place {
+            offset: self.offset,
+            size: self.size,
+        }
     }
 }
 
@@ -187,8 +195,9 @@ impl Release {
     pub fn pins_the_same(&self, other: &Self) -> bool {
         fn pins(release: &Release) -> Vec<(&String, &String, &Vec<String>)> {
             let modules = release.modules.iter();
-            let mut pins: Vec<_> =
-                modules.map(|m| (&m.fatbin_sha256, &m.ptx_fnv1a64, &m.symbols)).collect();
+            let mut pins: Vec<_> = modules
+                .map(|m| (&m.fatbin_sha256, &m.ptx_fnv1a64, &m.symbols))
+                .collect();
             pins.sort();
             pins
         }
@@ -204,7 +213,12 @@ impl fmt::Display for Place {
 
 impl fmt::Display for Slot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.place(), if self.is_pointer() { "*" } else { "" })
+        write!(
+            f,
+            "{}{}",
+            self.place(),
+            if self.is_pointer() { "*" } else { "" }
+        )
     }
 }
 
@@ -221,5 +235,9 @@ pub(crate) const LAYOUT_LEGEND: &str =
 /// A layout on one line.
 pub fn layout<T: fmt::Display>(args: impl IntoIterator<Item = T>) -> String {
     let args: Vec<String> = args.into_iter().map(|arg| arg.to_string()).collect();
-    if args.is_empty() { "no arguments".to_owned() } else { args.join(" ") }
+    if args.is_empty() {
+        "no arguments".to_owned()
+    } else {
+        args.join(" ")
+    }
 }

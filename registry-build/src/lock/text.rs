@@ -35,12 +35,16 @@ impl Lock {
             ));
         }
         let damaged = |error: toml::de::Error| {
-            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            let before = error
+                .span()
+                .and_then(|span| text.get(..span.start))
+                .unwrap_or_default();
             let line = before.matches('\n').count() + 1;
             Error::new(format!("line {line}: {}", error.message()), RESTORE)
         };
-        let document =
-            from_toml(DeValue::Table(DeTable::parse(text).map_err(damaged)?.into_inner()));
+        let document = from_toml(DeValue::Table(
+            DeTable::parse(text).map_err(damaged)?.into_inner(),
+        ));
         match document.field::<i64>("version").ok() {
             Some(1..=VERSION) => {}
             Some(newer) if newer > VERSION => {
@@ -53,19 +57,38 @@ impl Lock {
             _ => return Err(Error::new("it has no valid `version`", RESTORE)),
         }
         let mut lock = Self::load(&document).map_err(|it| Error::new(it.to_string(), RESTORE))?;
-        lock.check_digests().map_err(|cause| Error::new(cause, RESTORE))?;
+        lock.check_digests()
+            .map_err(|cause| Error::new(cause, RESTORE))?;
         Ok(lock)
     }
 
     /// Brings every digest to the form that is written, so that they compare as text.
     fn check_digests(&mut self) -> Result<(), String> {
         let mut digests: Vec<(&mut String, usize)> = Vec::new();
-        digests.extend(self.objects.iter_mut().map(|object| (&mut object.sha256, 64)));
+        digests.extend(
+            self.objects
+                .iter_mut()
+                .map(|object| (&mut object.sha256, 64)),
+        );
         for prebuilt in self.sources.values_mut() {
-            digests.extend(prebuilt.input_sha256.values_mut().map(|digest| (digest, 64)));
-            digests.extend(prebuilt.outputs.iter_mut().map(|output| (&mut output.sha256, 64)));
+            digests.extend(
+                prebuilt
+                    .input_sha256
+                    .values_mut()
+                    .map(|digest| (digest, 64)),
+            );
+            digests.extend(
+                prebuilt
+                    .outputs
+                    .iter_mut()
+                    .map(|output| (&mut output.sha256, 64)),
+            );
         }
-        for release in self.libraries.values_mut().flat_map(|library| &mut library.releases) {
+        for release in self
+            .libraries
+            .values_mut()
+            .flat_map(|library| &mut library.releases)
+        {
             digests.push((&mut release.sha256, 64));
             for module in &mut release.modules {
                 digests.push((&mut module.fatbin_sha256, 64));
@@ -77,7 +100,9 @@ impl Lock {
             let lower = digest.to_ascii_lowercase();
             let bare = lower.strip_prefix("0x").unwrap_or(&lower);
             if bare.len() != digits || !bare.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-                return Err(format!("`{digest}` is not a digest of {digits} hexadecimal digits"));
+                return Err(format!(
+                    "`{digest}` is not a digest of {digits} hexadecimal digits"
+                ));
             }
             *digest = bare.to_owned();
         }
@@ -87,7 +112,9 @@ impl Lock {
     /// The canonical text: keys sorted, and nothing that depends on the machine.
     pub(crate) fn to_text(&self) -> String {
         let pinned = self.without_transient_objects();
-        let Value::Table(table) = pinned.store() else { unreachable!("it is a struct") };
+        let Value::Table(table) = pinned.store() else {
+            unreachable!("it is a struct")
+        };
         let mut text = format!("{HEADER}\nversion = {VERSION}\n");
         write_table(&mut text, "", &table);
         text
@@ -100,9 +127,12 @@ fn from_toml(value: DeValue<'_>) -> Value<'_> {
         DeValue::Integer(number) => i64::from_str_radix(number.as_str(), number.radix())
             .map_or(Value::Other, |number| Value::Integer(number.into())),
         DeValue::String(text) => Value::Text(text),
-        DeValue::Array(items) => {
-            Value::List(items.into_iter().map(|item| from_toml(item.into_inner())).collect())
-        }
+        DeValue::Array(items) => Value::List(
+            items
+                .into_iter()
+                .map(|item| from_toml(item.into_inner()))
+                .collect(),
+        ),
         DeValue::Table(table) => {
             let mut entries = Vec::with_capacity(table.len());
             for (key, value) in table {
@@ -121,8 +151,10 @@ fn write_table(out: &mut String, prefix: &str, table: &[Entry<'_>]) {
     for (key, value) in plain {
         let _ = match value {
             Value::List(items) if items.len() > 1 || items.iter().any(is_table) => {
-                let lines: String =
-                    items.iter().map(|item| format!("    {},\n", inline(item))).collect();
+                let lines: String = items
+                    .iter()
+                    .map(|item| format!("    {},\n", inline(item)))
+                    .collect();
                 writeln!(out, "{} = [\n{lines}]", quoted_key(key))
             }
             _ => writeln!(out, "{} = {}", quoted_key(key), inline(value)),
@@ -161,8 +193,12 @@ fn is_section((key, value): &Entry<'_>) -> bool {
 
 fn sorted<'t, 'a>(table: &'t [Entry<'a>]) -> Vec<&'t Entry<'a>> {
     let mut entries: Vec<_> = table.iter().collect();
-    let rank =
-        |key: &str| LEADING_KEYS.iter().position(|leading| *leading == key).unwrap_or(usize::MAX);
+    let rank = |key: &str| {
+        LEADING_KEYS
+            .iter()
+            .position(|leading| *leading == key)
+            .unwrap_or(usize::MAX)
+    };
     entries.sort_by_key(|(key, _)| (rank(key), key));
     entries
 }
@@ -172,10 +208,20 @@ fn inline(value: &Value<'_>) -> String {
         Value::Table(table) => {
             let pair =
                 |(key, value): &Entry<'_>| format!("{} = {}", quoted_key(key), inline(value));
-            format!("{{ {} }}", sorted(table).into_iter().map(pair).collect::<Vec<_>>().join(", "))
+            format!(
+                "{{ {} }}",
+                sorted(table)
+                    .into_iter()
+                    .map(pair)
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            )
         }
         Value::List(items) => {
-            format!("[{}]", items.iter().map(inline).collect::<Vec<_>>().join(", "))
+            format!(
+                "[{}]",
+                items.iter().map(inline).collect::<Vec<_>>().join(", ")
+            )
         }
         Value::Text(text) => quoted(text),
         Value::Integer(number) => number.to_string(),
@@ -185,8 +231,10 @@ fn inline(value: &Value<'_>) -> String {
 }
 
 fn quoted_key(key: &str) -> String {
-    let is_bare =
-        !key.is_empty() && key.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-".contains(&b));
+    let is_bare = !key.is_empty()
+        && key
+            .bytes()
+            .all(|b| b.is_ascii_alphanumeric() || b"_-".contains(&b));
     if is_bare { key.to_owned() } else { quoted(key) }
 }
 
@@ -216,7 +264,9 @@ mod tests {
             sections = [{}, { below = { only = { table = {} } } }]
         "#;
         let parse = |text| from_toml(DeValue::Table(DeTable::parse(text).unwrap().into_inner()));
-        let (Value::Table(table), mut text) = (parse(awkward), String::new()) else { panic!() };
+        let (Value::Table(table), mut text) = (parse(awkward), String::new()) else {
+            panic!()
+        };
         write_table(&mut text, "", &table);
         assert_eq!(parse(&text), Value::Table(table), "{text}");
     }

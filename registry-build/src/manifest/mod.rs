@@ -109,7 +109,9 @@ pub(crate) struct Variant {
 
 impl Manifest {
     pub fn kernel(&self, name: &str) -> Option<&Kernel> {
-        let index = self.kernels.binary_search_by(|kernel| kernel.name.as_str().cmp(name));
+        let index = self
+            .kernels
+            .binary_search_by(|kernel| kernel.name.as_str().cmp(name));
         Some(&self.kernels[index.ok()?])
     }
 
@@ -137,7 +139,9 @@ impl Kernel {
     }
 
     pub fn skips(&self, arg_name: Option<&str>) -> bool {
-        self.skip_args.iter().any(|skipped| Some(skipped.as_str()) == arg_name)
+        self.skip_args
+            .iter()
+            .any(|skipped| Some(skipped.as_str()) == arg_name)
     }
 }
 

@@ -21,7 +21,9 @@ pub(crate) fn read(text: &str, findings: &mut Vec<Finding>) -> Result<Option<Man
     let document = DeTable::parse(text)
         .map_err(|error| Error::new(error.to_string().trim_end(), "make it valid TOML"))?;
     let document = document.get_ref();
-    let metadata = document.get("package").and_then(|package| package.get_ref().get("metadata"));
+    let metadata = document
+        .get("package")
+        .and_then(|package| package.get_ref().get("metadata"));
     let metadata = metadata.and_then(|metadata| metadata.get_ref().as_table());
     let Some((key, value)) = metadata.and_then(|metadata| metadata.get_key_value(TABLE)) else {
         let others = metadata.into_iter().flat_map(|table| table.keys());
@@ -29,7 +31,10 @@ pub(crate) fn read(text: &str, findings: &mut Vec<Finding>) -> Result<Option<Man
             Some(misspelt) => format!("rename `[package.metadata.{misspelt}]`"),
             None => "`cargo kernels add FILE` writes one; a workspace's is not inherited".into(),
         };
-        return Err(Error::new(format!("it has no `[package.metadata.{TABLE}]` table"), fix));
+        return Err(Error::new(
+            format!("it has no `[package.metadata.{TABLE}]` table"),
+            fix,
+        ));
     };
 
     let about_kernels = RefCell::new(Vec::new());
@@ -89,8 +94,11 @@ fn symbols(name: &At<String>, table: &mut Table<'_, '_>) -> Symbols {
     };
     if let Some(one) = one {
         table.findings.push(
-            rules::conflict(&one.span, format!("`{name}` has both `symbol` and `symbols`"))
-                .fix("keep `symbol` for one kernel, or `symbols` for a family"),
+            rules::conflict(
+                &one.span,
+                format!("`{name}` has both `symbol` and `symbols`"),
+            )
+            .fix("keep `symbol` for one kernel, or `symbols` for a family"),
         );
     }
     Symbols::Family(family)
@@ -121,32 +129,43 @@ fn sources(name: At<String>, value: &Value<'_>, findings: &mut Vec<Finding>) -> 
 
 fn code_object_version(table: &mut Table<'_, '_>) -> Option<u8> {
     let version: At<u32> = table.get("code-object-version")?;
-    let supported = u8::try_from(version.value).ok().filter(|version| (4..=6).contains(version));
+    let supported = u8::try_from(version.value)
+        .ok()
+        .filter(|version| (4..=6).contains(version));
     if supported.is_none() {
         table.findings.push(
-            invalid(&version.span, format!("code object version {version} cannot be compiled"))
-                .fix("use 4 for the oldest HIP 5, 6 for generic targets, and otherwise 5"),
+            invalid(
+                &version.span,
+                format!("code object version {version} cannot be compiled"),
+            )
+            .fix("use 4 for the oldest HIP 5, 6 for generic targets, and otherwise 5"),
         );
     }
     supported
 }
 
 fn variant(name: At<String>, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Variant> {
-    Some(Variant { objects: FromValue::from_value(&name, value, findings)?, name })
+    Some(Variant {
+        objects: FromValue::from_value(&name, value, findings)?,
+        name,
+    })
 }
 
 impl FromValue for TargetId {
     fn from_value(key: &str, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Self> {
-        parsed(key, value, findings, |text| text.parse::<Self>().map_err(|error| error.to_string()))
+        parsed(key, value, findings, |text| {
+            text.parse::<Self>().map_err(|error| error.to_string())
+        })
     }
 }
 
 impl FromValue for Arg {
     fn from_value(key: &str, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Self> {
         parsed(key, value, findings, |text| match text.split_once(':') {
-            Some((name, ty)) if is_identifier(name.trim()) && !ty.starts_with(':') => {
-                Ok(Self { name: name.trim().to_owned(), ty: ty.parse()? })
-            }
+            Some((name, ty)) if is_identifier(name.trim()) && !ty.starts_with(':') => Ok(Self {
+                name: name.trim().to_owned(),
+                ty: ty.parse()?,
+            }),
             _ => Err("write an argument as in Rust: `name: Type`".to_owned()),
         })
     }
@@ -176,10 +195,12 @@ impl FromValue for SafeLaunch {
     fn from_value(key: &str, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Self> {
         let (threads, sizes, dynamic_lds) = Table::read(key, value, findings, |table| {
             // A missing list is reported below as an empty one; a bad one has been reported.
-            let threads: Option<Vec<Product>> =
-                table.get("threads").or_else(|| (!table.has("threads")).then(Vec::new));
-            let block: Option<Vec<u32>> =
-                table.get("block").or_else(|| (!table.has("block")).then(Vec::new));
+            let threads: Option<Vec<Product>> = table
+                .get("threads")
+                .or_else(|| (!table.has("threads")).then(Vec::new));
+            let block: Option<Vec<u32>> = table
+                .get("block")
+                .or_else(|| (!table.has("block")).then(Vec::new));
             let dynamic_lds = table.get_or_default("dynamic-lds");
             Some((threads?, block?, dynamic_lds))
         })??;
@@ -193,6 +214,10 @@ impl FromValue for SafeLaunch {
             return None;
         }
         let block = std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(1));
-        Some(Self { threads, block, dynamic_lds })
+        Some(Self {
+            threads,
+            block,
+            dynamic_lds,
+        })
     }
 }

@@ -11,12 +11,15 @@ use crate::finding::{Finding, Span, listing};
 
 /// The findings that `allow` can waive: those where a binary may be the one that is wrong.
 fn waivable() -> impl Iterator<Item = &'static str> {
-    ["arg-kind", "descriptor"].into_iter().chain(crate::evidence::CODES.iter().copied())
+    ["arg-kind", "descriptor"]
+        .into_iter()
+        .chain(crate::evidence::CODES.iter().copied())
 }
 
 /// Words that cannot name an item even as raw identifiers, or that would hide a primitive type.
-const RESERVED: &[&str] =
-    &["self", "Self", "super", "crate", "str", "usize", "isize", "char", "i128", "u128"];
+const RESERVED: &[&str] = &[
+    "self", "Self", "super", "crate", "str", "usize", "isize", "char", "i128", "u128",
+];
 
 pub(super) fn conflict(span: &Span, message: impl Into<String>) -> Finding {
     Finding::new("conflicting-keys", span, message)
@@ -81,15 +84,25 @@ fn check_inputs(manifest: &Manifest, findings: &mut Vec<Finding>) {
         }
         if manifest.targets.is_empty() {
             findings.push(
-                missing(&name.span, format!("there are no `targets` to compile `{name}` for"))
-                    .fix(r#"add `targets = ["gfx1100"]` to `[package.metadata.kernel-registry]`"#),
+                missing(
+                    &name.span,
+                    format!("there are no `targets` to compile `{name}` for"),
+                )
+                .fix(r#"add `targets = ["gfx1100"]` to `[package.metadata.kernel-registry]`"#),
             );
         }
     }
-    for library in manifest.libraries.iter().filter(|l| l.paths.is_empty() && l.env.is_none()) {
+    for library in manifest
+        .libraries
+        .iter()
+        .filter(|l| l.paths.is_empty() && l.env.is_none())
+    {
         findings.push(
-            missing(&library.name.span, format!("the library `{}` has no path", library.name))
-                .fix("add `paths`, or `env` with the name of a variable that holds one"),
+            missing(
+                &library.name.span,
+                format!("the library `{}` has no path", library.name),
+            )
+            .fix("add `paths`, or `env` with the name of a variable that holds one"),
         );
     }
 }
@@ -101,7 +114,11 @@ fn check_lock_is_not_needed(manifest: &Manifest, findings: &mut Vec<Finding>) {
                 .fix("remove `lock = false`, and run `cargo kernels accept`"),
         );
     };
-    for prebuilt in manifest.sources.iter().filter_map(|sources| sources.prebuilt.as_ref()) {
+    for prebuilt in manifest
+        .sources
+        .iter()
+        .filter_map(|sources| sources.prebuilt.as_ref())
+    {
         refuse(&prebuilt.span, "`prebuilt`");
     }
     for kernel in &manifest.kernels {
@@ -118,8 +135,16 @@ fn check_lock_is_not_needed(manifest: &Manifest, findings: &mut Vec<Finding>) {
 }
 
 fn check_references(manifest: &Manifest, kernel: &Kernel, findings: &mut Vec<Finding>) {
-    let libraries = || manifest.libraries.iter().map(|library| library.name.as_str());
-    if let Some(name) = kernel.replaces.as_ref().filter(|name| libraries().all(|l| l != name.value))
+    let libraries = || {
+        manifest
+            .libraries
+            .iter()
+            .map(|library| library.name.as_str())
+    };
+    if let Some(name) = kernel
+        .replaces
+        .as_ref()
+        .filter(|name| libraries().all(|l| l != name.value))
     {
         findings.push(
             invalid(&name.span, format!("there is no library `{name}`"))
@@ -129,11 +154,18 @@ fn check_references(manifest: &Manifest, kernel: &Kernel, findings: &mut Vec<Fin
                 )),
         );
     }
-    for code in kernel.allow.iter().filter(|code| waivable().all(|known| known != code.value)) {
+    for code in kernel
+        .allow
+        .iter()
+        .filter(|code| waivable().all(|known| known != code.value))
+    {
         findings.push(
-            invalid(&code.span, format!("`{code}` is not a finding that can be waived"))
-                .expected(format!("one of {}", listing(waivable())))
-                .fix("remove it, and follow the finding's own help"),
+            invalid(
+                &code.span,
+                format!("`{code}` is not a finding that can be waived"),
+            )
+            .expected(format!("one of {}", listing(waivable())))
+            .fix("remove it, and follow the finding's own help"),
         );
     }
 }
@@ -150,7 +182,11 @@ fn check_args(kernel: &Kernel, findings: &mut Vec<Finding>) {
             findings
                 .push(invalid(&arg.span, message).fix("rename one; the names are yours to choose"));
         }
-        if let ArgType::Pointer { length: Some(length), .. } = &arg.ty {
+        if let ArgType::Pointer {
+            length: Some(length),
+            ..
+        } = &arg.ty
+        {
             check_product(kernel, length, &arg.span, findings);
         }
     }
@@ -165,16 +201,22 @@ fn check_product(kernel: &Kernel, product: &Product, span: &Span, findings: &mut
     let integers = || {
         let is_integer =
             |ty: &ArgType| matches!(ty, ArgType::Scalar(scalar) if scalar.is_integer());
-        declared_args(kernel).iter().filter(move |arg| is_integer(&arg.ty)).map(|arg| &arg.name)
+        declared_args(kernel)
+            .iter()
+            .filter(move |arg| is_integer(&arg.ty))
+            .map(|arg| &arg.name)
     };
     for factor in &product.0 {
         if let Factor::Arg(name) = factor
             && integers().all(|integer| integer != name)
         {
             findings.push(
-                invalid(span, format!("`{name}` is not an integer argument of `{}`", kernel.name))
-                    .found(format!("these integer arguments: {}", listing(integers())))
-                    .fix("multiply only those, and numbers"),
+                invalid(
+                    span,
+                    format!("`{name}` is not an integer argument of `{}`", kernel.name),
+                )
+                .found(format!("these integer arguments: {}", listing(integers())))
+                .fix("multiply only those, and numbers"),
             );
         }
     }
@@ -199,9 +241,12 @@ fn check_safety(manifest: &Manifest, kernel: &Kernel, findings: &mut Vec<Finding
     }
     if !manifest.launches_directly(kernel) {
         findings.push(
-            conflict(span, format!("`{name}` cannot be safe, as its code is chosen at run time"))
-                .expected("one `symbol`, embedded from `objects` or `sources`")
-                .fix("declare each safe kernel by itself, or remove `unsafe-assume-safe`"),
+            conflict(
+                span,
+                format!("`{name}` cannot be safe, as its code is chosen at run time"),
+            )
+            .expected("one `symbol`, embedded from `objects` or `sources`")
+            .fix("declare each safe kernel by itself, or remove `unsafe-assume-safe`"),
         );
     }
     for arg in declared_args(kernel) {
@@ -216,7 +261,10 @@ fn check_safety(manifest: &Manifest, kernel: &Kernel, findings: &mut Vec<Finding
             }
             _ => continue,
         };
-        let message = format!("the safe kernel `{name}` cannot take `{}: {}`", arg.name, arg.ty);
+        let message = format!(
+            "the safe kernel `{name}` cannot take `{}: {}`",
+            arg.name, arg.ty
+        );
         findings.push(conflict(&arg.span, message).fix(fix));
     }
 }
@@ -232,7 +280,15 @@ fn is_plain_data(ty: &ArgType) -> bool {
 
 /// A length or a geometry that nothing enforces would only mislead.
 fn check_nothing_implies_safety(kernel: &Kernel, findings: &mut Vec<Finding>) {
-    let is_slice = |arg: &&At<Arg>| matches!(arg.ty, ArgType::Pointer { length: Some(_), .. });
+    let is_slice = |arg: &&At<Arg>| {
+        matches!(
+            arg.ty,
+            ArgType::Pointer {
+                length: Some(_),
+                ..
+            }
+        )
+    };
     let (span, what, otherwise) =
         match (declared_args(kernel).iter().find(is_slice), &kernel.launch) {
             (Some(slice), _) => (&slice.span, "a slice", "declare `*const T` or `*mut T`"),

@@ -31,7 +31,11 @@ impl<'a, 'f> Table<'a, 'f> {
         read: impl FnOnce(&mut Self) -> T,
     ) -> Option<T> {
         let entries = expect(value.get_ref().as_table(), "a table", key, value, findings)?;
-        let mut table = Self { entries, known: Vec::new(), findings };
+        let mut table = Self {
+            entries,
+            known: Vec::new(),
+            findings,
+        };
         let result = read(&mut table);
         table.report_unknown_keys();
         Some(result)
@@ -55,13 +59,23 @@ impl<'a, 'f> Table<'a, 'f> {
         key: &'static str,
         read: impl Fn(At<String>, &'a Value<'a>, &mut Vec<Finding>) -> Option<T>,
     ) -> Vec<T> {
-        let Some(value) = self.raw(key) else { return Vec::new() };
-        let entries = expect(value.get_ref().as_table(), "a table", key, value, self.findings);
+        let Some(value) = self.raw(key) else {
+            return Vec::new();
+        };
+        let entries = expect(
+            value.get_ref().as_table(),
+            "a table",
+            key,
+            value,
+            self.findings,
+        );
         let mut entries: Vec<_> = entries.into_iter().flatten().collect();
         // Another crate may have turned on toml's `preserve_order`.
         entries.sort_by_key(|(name, _)| name.get_ref());
-        let name =
-            |key: &Spanned<_>| At { value: ToString::to_string(key.get_ref()), span: key.span() };
+        let name = |key: &Spanned<_>| At {
+            value: ToString::to_string(key.get_ref()),
+            span: key.span(),
+        };
         entries
             .into_iter()
             .filter_map(|(key, value)| read(name(key), value, self.findings))
@@ -74,7 +88,11 @@ impl<'a, 'f> Table<'a, 'f> {
     }
 
     fn report_unknown_keys(self) {
-        for key in self.entries.keys().filter(|key| !self.known.contains(&key.get_ref().as_ref())) {
+        for key in self
+            .entries
+            .keys()
+            .filter(|key| !self.known.contains(&key.get_ref().as_ref()))
+        {
             let name = key.get_ref();
             let fix = match closest(name, self.known.iter().copied()) {
                 Some(meant) => format!("did you mean `{meant}`?"),
@@ -102,10 +120,13 @@ fn expect<T>(
 ) -> Option<T> {
     if converted.is_none() {
         findings.push(
-            invalid(&value.span(), format!("`{key}` has a value of the wrong kind"))
-                .expected(wanted)
-                .found(format!("a TOML {}", value.get_ref().type_str()))
-                .fix(format!("write {wanted} here")),
+            invalid(
+                &value.span(),
+                format!("`{key}` has a value of the wrong kind"),
+            )
+            .expected(wanted)
+            .found(format!("a TOML {}", value.get_ref().type_str()))
+            .fix(format!("write {wanted} here")),
         );
     }
     converted
@@ -127,13 +148,26 @@ pub(super) fn parsed<T>(
 
 impl FromValue for String {
     fn from_value(key: &str, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Self> {
-        expect(value.get_ref().as_str(), "a string in quotes", key, value, findings).map(Self::from)
+        expect(
+            value.get_ref().as_str(),
+            "a string in quotes",
+            key,
+            value,
+            findings,
+        )
+        .map(Self::from)
     }
 }
 
 impl FromValue for bool {
     fn from_value(key: &str, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Self> {
-        expect(value.get_ref().as_bool(), "`true` or `false`", key, value, findings)
+        expect(
+            value.get_ref().as_bool(),
+            "`true` or `false`",
+            key,
+            value,
+            findings,
+        )
     }
 }
 
@@ -141,22 +175,39 @@ impl FromValue for u32 {
     fn from_value(key: &str, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Self> {
         let integer = value.get_ref().as_integer();
         let number = integer.and_then(|n| Self::from_str_radix(n.as_str(), n.radix()).ok());
-        expect(number, "a whole number from 0 to 4294967295", key, value, findings)
+        expect(
+            number,
+            "a whole number from 0 to 4294967295",
+            key,
+            value,
+            findings,
+        )
     }
 }
 
 impl<T: FromValue> FromValue for Vec<T> {
     fn from_value(key: &str, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Self> {
-        let items =
-            expect(value.get_ref().as_array(), "a list in `[` and `]`", key, value, findings)?;
+        let items = expect(
+            value.get_ref().as_array(),
+            "a list in `[` and `]`",
+            key,
+            value,
+            findings,
+        )?;
         // Collected first, so that every bad item is reported.
-        let items: Vec<_> = items.iter().map(|item| T::from_value(key, item, findings)).collect();
+        let items: Vec<_> = items
+            .iter()
+            .map(|item| T::from_value(key, item, findings))
+            .collect();
         items.into_iter().collect()
     }
 }
 
 impl<T: FromValue> FromValue for At<T> {
     fn from_value(key: &str, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Self> {
-        Some(Self { value: T::from_value(key, value, findings)?, span: value.span() })
+        Some(Self {
+            value: T::from_value(key, value, findings)?,
+            span: value.span(),
+        })
     }
 }

@@ -12,7 +12,12 @@ use crate::manifest::Kernel;
 
 /// The kernels and objects of the facts, with the contents of those objects.
 pub(super) fn settle(cx: &mut Context<'_>, search: Search<'_>) -> (Lock, Vec<Content>) {
-    let Search { objects, matches, seen, .. } = search;
+    let Search {
+        objects,
+        matches,
+        seen,
+        ..
+    } = search;
     let (mut objects, contents): (Vec<_>, Vec<_>) = objects.into_iter().unzip();
     // With a file unread, a missing symbol is no news.
     let all_was_read = !cx.has_errors();
@@ -24,8 +29,10 @@ pub(super) fn settle(cx: &mut Context<'_>, search: Search<'_>) -> (Lock, Vec<Con
         if all_was_read {
             report_missing_symbols(cx, kernel, &matches, &seen);
         }
-        let symbols: BTreeSet<String> =
-            matches.iter().map(|m| m.kernel.entry.symbol.clone()).collect();
+        let symbols: BTreeSet<String> = matches
+            .iter()
+            .map(|m| m.kernel.entry.symbol.clone())
+            .collect();
         if matches.is_empty() || !is_unambiguous(cx, kernel, &symbols) {
             continue;
         }
@@ -37,10 +44,20 @@ pub(super) fn settle(cx: &mut Context<'_>, search: Search<'_>) -> (Lock, Vec<Con
             continue;
         }
         let (symbols, args) = (Vec::from_iter(symbols), matches[0].kernel.args.clone());
-        let signature =
-            Signature { symbols, family: kernel.is_family(), args, evidence: Vec::new() };
+        let signature = Signature {
+            symbols,
+            family: kernel.is_family(),
+            args,
+            evidence: Vec::new(),
+        };
         facts.kernels.insert(kernel.name.to_string(), signature);
-        for Match { object, kernel: main, phases, .. } in matches {
+        for Match {
+            object,
+            kernel: main,
+            phases,
+            ..
+        } in matches
+        {
             let entry = |found: Found, phase_of| Use {
                 kernel: kernel.name.to_string(),
                 phase_of,
@@ -49,14 +66,26 @@ pub(super) fn settle(cx: &mut Context<'_>, search: Search<'_>) -> (Lock, Vec<Con
             let symbol = main.entry.symbol.clone();
             let entries = &mut objects[object].entries;
             entries.push(entry(main, None));
-            entries.extend(phases.into_iter().map(|phase| entry(phase, Some(symbol.clone()))));
+            entries.extend(
+                phases
+                    .into_iter()
+                    .map(|phase| entry(phase, Some(symbol.clone()))),
+            );
         }
     }
 
-    let mut used: Vec<_> =
-        objects.into_iter().zip(contents).filter(|(o, _)| !o.entries.is_empty()).collect();
+    let mut used: Vec<_> = objects
+        .into_iter()
+        .zip(contents)
+        .filter(|(o, _)| !o.entries.is_empty())
+        .collect();
     used.sort_by_cached_key(|(o, _)| {
-        (o.path.clone(), o.target.clone(), o.variant.clone(), o.sha256.clone())
+        (
+            o.path.clone(),
+            o.target.clone(),
+            o.variant.clone(),
+            o.sha256.clone(),
+        )
     });
     let (objects, contents) = used.into_iter().unzip();
     (Lock { objects, ..facts }, contents)
@@ -100,7 +129,11 @@ fn check_match(cx: &mut Context<'_>, kernel: &Kernel, found: &Match, object: &lo
     let symbol = &found.kernel.entry.symbol;
     for phase in &kernel.phases {
         let wanted = phase.replace("{}", symbol);
-        if found.phases.iter().all(|found| found.entry.symbol != wanted) {
+        if found
+            .phases
+            .iter()
+            .all(|found| found.entry.symbol != wanted)
+        {
             cx.report(
                 Finding::new(
                     "missing-phase",
@@ -111,8 +144,11 @@ fn check_match(cx: &mut Context<'_>, kernel: &Kernel, found: &Match, object: &lo
             );
         }
     }
-    for Found { entry, descriptor_kernarg_size, .. } in
-        std::iter::once(&found.kernel).chain(&found.phases)
+    for Found {
+        entry,
+        descriptor_kernarg_size,
+        ..
+    } in std::iter::once(&found.kernel).chain(&found.phases)
     {
         if let Some(size) = descriptor_kernarg_size.filter(|size| *size != entry.kernarg_size) {
             let message = format!("`{}` contradicts itself in {object}", entry.symbol);
@@ -134,13 +170,20 @@ fn layouts_agree(
     matches: &[Match],
     objects: &[lock::Object],
 ) -> bool {
-    let key =
-        |slot: &'_ Slot| (slot.place(), slot.kind.clone(), kernel.skips(slot.name.as_deref()));
+    let key = |slot: &'_ Slot| {
+        (
+            slot.place(),
+            slot.kind.clone(),
+            kernel.skips(slot.name.as_deref()),
+        )
+    };
     let first = &matches[0];
     let expected: Vec<_> = first.kernel.args.iter().map(key).collect();
-    let mut all = matches
-        .iter()
-        .flat_map(|m| std::iter::once(&m.kernel).chain(&m.phases).map(move |f| (m, f)));
+    let mut all = matches.iter().flat_map(|m| {
+        std::iter::once(&m.kernel)
+            .chain(&m.phases)
+            .map(move |f| (m, f))
+    });
     let Some((other, found)) =
         all.find(|(_, found)| !found.args.iter().map(key).eq(expected.iter().cloned()))
     else {
@@ -148,10 +191,23 @@ fn layouts_agree(
     };
 
     let describe = |found: &Found, object: usize| {
-        let skipped =
-            |slot: &Slot| if kernel.skips(slot.name.as_deref()) { "(skipped)" } else { "" };
-        let args = layout(found.args.iter().map(|slot| format!("{slot}{}", skipped(slot))));
-        format!("{args}\nfor `{}` in {}", found.entry.symbol, objects[object])
+        let skipped = |slot: &Slot| {
+            if kernel.skips(slot.name.as_deref()) {
+                "(skipped)"
+            } else {
+                ""
+            }
+        };
+        let args = layout(
+            found
+                .args
+                .iter()
+                .map(|slot| format!("{slot}{}", skipped(slot))),
+        );
+        format!(
+            "{args}\nfor `{}` in {}",
+            found.entry.symbol, objects[object]
+        )
     };
     let fix = if found.entry.symbol == first.kernel.entry.symbol {
         "rebuild the objects from one source, or narrow the kernel with its own `objects` or `targets`"

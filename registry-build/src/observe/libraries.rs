@@ -24,11 +24,16 @@ pub(super) fn observe_all(cx: &mut Context<'_>, facts: &Lock) -> BTreeMap<String
         let replacements = (cx.manifest.kernels.iter())
             .filter(|kernel| kernel.replaces.as_deref() == Some(&library.name))
             .filter_map(|kernel| facts.kernels.get(kernel.name.as_str()));
-        let symbols: BTreeSet<&str> =
-            replacements.flat_map(|s| &s.symbols).map(String::as_str).collect();
+        let symbols: BTreeSet<&str> = replacements
+            .flat_map(|s| &s.symbols)
+            .map(String::as_str)
+            .collect();
         let files = find_files(cx, library);
         if !symbols.is_empty() && (library.optional || !files.is_empty()) {
-            libraries.insert(library.name.to_string(), observe(cx, library, &files, &symbols));
+            libraries.insert(
+                library.name.to_string(),
+                observe(cx, library, &files, &symbols),
+            );
         }
     }
     libraries
@@ -37,22 +42,38 @@ pub(super) fn observe_all(cx: &mut Context<'_>, facts: &Lock) -> BTreeMap<String
 fn find_files<'a>(cx: &mut Context<'_>, library: &'a Library) -> Vec<Present<'a>> {
     let mut files = Vec::new();
     if let Some(variable) = &library.env {
-        files
-            .extend(cx.files.variable(variable).map(|path| Present { path, span: &variable.span }));
+        files.extend(cx.files.variable(variable).map(|path| Present {
+            path,
+            span: &variable.span,
+        }));
     }
     // The variable's file is enough for a library that must be there.
     let may_be_absent = library.optional || !files.is_empty();
     for glob in &library.paths {
-        let paths = if may_be_absent { cx.files.expand(glob) } else { cx.expand_required(glob) };
+        let paths = if may_be_absent {
+            cx.files.expand(glob)
+        } else {
+            cx.expand_required(glob)
+        };
         if !may_be_absent {
             cx.files.required.extend(paths.iter().cloned());
         }
-        files.extend(paths.into_iter().map(|path| Present { path, span: &glob.span }));
+        files.extend(paths.into_iter().map(|path| Present {
+            path,
+            span: &glob.span,
+        }));
     }
     if let (Some(variable), false, true) = (&library.env, may_be_absent, library.paths.is_empty()) {
         cx.report(
-            Finding::new("missing-file", &variable.span, format!("`{variable}` is not set"))
-                .fix(format!("set it to the file of `{}`, or add `optional = true`", library.name)),
+            Finding::new(
+                "missing-file",
+                &variable.span,
+                format!("`{variable}` is not set"),
+            )
+            .fix(format!(
+                "set it to the file of `{}`, or add `optional = true`",
+                library.name
+            )),
         );
     }
     files
@@ -64,7 +85,12 @@ fn observe(
     files: &[Present<'_>],
     symbols: &BTreeSet<&str>,
 ) -> lock::Library {
-    let mut facts = cx.pinned.libraries.get(library.name.as_str()).cloned().unwrap_or_default();
+    let mut facts = cx
+        .pinned
+        .libraries
+        .get(library.name.as_str())
+        .cloned()
+        .unwrap_or_default();
     keep_only(&mut facts, symbols);
     let is_pinned = facts.kernels.len() == symbols.len();
     if cx.purpose.prunes() {
@@ -76,7 +102,9 @@ fn observe(
             check_pins(cx, library, file, &facts.releases);
             continue;
         }
-        let Some((release, kernels)) = read_release(cx, file, symbols) else { continue };
+        let Some((release, kernels)) = read_release(cx, file, symbols) else {
+            continue;
+        };
         if is_pinned && !cx.purpose.writes_lock() {
             check_release(cx, library, file, &release, &facts.releases);
             continue;
@@ -84,12 +112,18 @@ fn observe(
         for kernel in &kernels {
             add_signature(cx, file, kernel, &mut facts);
         }
-        match facts.releases.iter_mut().find(|pinned| pinned.sha256 == release.sha256) {
+        match facts
+            .releases
+            .iter_mut()
+            .find(|pinned| pinned.sha256 == release.sha256)
+        {
             Some(pinned) => pinned.modules = release.modules,
             None => facts.releases.push(release),
         }
     }
-    facts.releases.sort_by(|a, b| (&a.file, &a.sha256).cmp(&(&b.file, &b.sha256)));
+    facts
+        .releases
+        .sort_by(|a, b| (&a.file, &a.sha256).cmp(&(&b.file, &b.sha256)));
     if !cx.has_errors() {
         report_missing_kernels(cx, library, &facts, symbols, !files.is_empty());
     }
@@ -98,10 +132,14 @@ fn observe(
 
 /// Forgets the kernels that are no longer replaced.
 fn keep_only(facts: &mut lock::Library, symbols: &BTreeSet<&str>) {
-    facts.kernels.retain(|symbol, _| symbols.contains(symbol.as_str()));
+    facts
+        .kernels
+        .retain(|symbol, _| symbols.contains(symbol.as_str()));
     for release in &mut facts.releases {
         for module in &mut release.modules {
-            module.symbols.retain(|symbol| symbols.contains(symbol.as_str()));
+            module
+                .symbols
+                .retain(|symbol| symbols.contains(symbol.as_str()));
         }
         release.modules.retain(|module| !module.symbols.is_empty());
     }
@@ -114,17 +152,26 @@ fn check_pins(cx: &mut Context<'_>, library: &Library, file: &Present<'_>, pinne
         Ok(opened) => opened,
         Err(error) => return cx.report(unreadable(&file.path, file.span, error)),
     };
-    if pinned.iter().any(|release| release::has_pins_in_place(&mut opened, release)) {
+    if pinned
+        .iter()
+        .any(|release| release::has_pins_in_place(&mut opened, release))
+    {
         return;
     }
-    let Some(bytes) = cx.read(&file.path, file.span) else { return };
+    let Some(bytes) = cx.read(&file.path, file.span) else {
+        return;
+    };
     let finding = match release::find_moved_pins(&bytes, pinned) {
         Ok(Some(_)) => return,
         Ok(None) => no_fatbin(file, &bytes).unwrap_or_else(|| unpinned(library, file, pinned)),
         Err(error) => invalid_binary(&file.path, file.span, &error),
     };
     // The table comes from the lock, so an optional file cannot make it wrong.
-    cx.report(finding.severity(if library.optional { Severity::Warning } else { Severity::Error }));
+    cx.report(finding.severity(if library.optional {
+        Severity::Warning
+    } else {
+        Severity::Error
+    }));
 }
 
 fn check_release(
@@ -138,30 +185,49 @@ fn check_release(
         Some(same) => {
             let digests =
                 |r: &Release| listing(r.modules.iter().map(|module| &module.fatbin_sha256));
-            cx.pass("release", file.path.clone(), digests(same), digests(release));
+            cx.pass(
+                "release",
+                file.path.clone(),
+                digests(same),
+                digests(release),
+            );
         }
         None => cx.report(unpinned(library, file, pinned)),
     }
 }
 
 fn unpinned(library: &Library, file: &Present<'_>, pinned: &[Release]) -> Finding {
-    let releases: Vec<_> =
-        pinned.iter().map(|r| format!("\n{}, SHA-256 {}", r.file, r.sha256)).collect();
+    let releases: Vec<_> = pinned
+        .iter()
+        .map(|r| format!("\n{}, SHA-256 {}", r.file, r.sha256))
+        .collect();
     Finding::new(
         "unpinned-release",
         file.span,
-        format!("{} is not a pinned release of `{}`", file.path, library.name),
+        format!(
+            "{} is not a pinned release of `{}`",
+            file.path, library.name
+        ),
     )
-    .expected(format!("the replaced kernels' fatbins as they are in one of:{}", releases.concat()))
+    .expected(format!(
+        "the replaced kernels' fatbins as they are in one of:{}",
+        releases.concat()
+    ))
     .found("other bytes, whose kernels may work differently and would not be replaced")
     .fix("check your replacements against this release, then run `cargo kernels accept`")
 }
 
 fn no_fatbin(file: &Present<'_>, bytes: &[u8]) -> Option<Finding> {
-    fatbin::scan(bytes).is_ok_and(|fatbins| fatbins.is_empty()).then(|| {
-        Finding::new("invalid-binary", file.span, format!("{} holds no NVIDIA fatbin", file.path))
+    fatbin::scan(bytes)
+        .is_ok_and(|fatbins| fatbins.is_empty())
+        .then(|| {
+            Finding::new(
+                "invalid-binary",
+                file.span,
+                format!("{} holds no NVIDIA fatbin", file.path),
+            )
             .fix(container::describe_other(bytes))
-    })
+        })
 }
 
 fn read_release(
@@ -189,12 +255,24 @@ fn add_signature(
     kernel: &ptx::Kernel,
     facts: &mut lock::Library,
 ) {
-    let args: Vec<Place> =
-        kernel.params.iter().map(|p| Place { offset: p.offset, size: p.size }).collect();
-    let new = || PtxSignature { args: args.clone(), evidence: Vec::new() };
+    let args: Vec<Place> = kernel
+        .params
+        .iter()
+        .map(|p| Place {
+            offset: p.offset,
+            size: p.size,
+        })
+        .collect();
+    let new = || PtxSignature {
+        args: args.clone(),
+        evidence: Vec::new(),
+    };
     let signature = facts.kernels.entry(kernel.name.clone()).or_insert_with(new);
     if signature.args != args {
-        let message = format!("the parameters of `{}` differ between releases", kernel.name);
+        let message = format!(
+            "the parameters of `{}` differ between releases",
+            kernel.name
+        );
         return cx.report(
             Finding::new("ptx-layout", file.span, message)
                 .expected(format!("{}, as in the others", layout(&signature.args)))
@@ -215,7 +293,10 @@ fn report_missing_kernels(
     is_present: bool,
 ) {
     let name = &library.name;
-    for symbol in symbols.iter().filter(|symbol| !facts.kernels.contains_key(**symbol)) {
+    for symbol in symbols
+        .iter()
+        .filter(|symbol| !facts.kernels.contains_key(**symbol))
+    {
         let (message, fix) = match is_present {
             true => (
                 format!("no release of `{name}` has PTX for `{symbol}`"),

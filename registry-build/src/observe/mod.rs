@@ -54,7 +54,10 @@ pub(crate) struct Origin {
 
 pub(crate) fn observe(cx: &mut Context<'_>) -> Observed {
     if cx.purpose == Purpose::Docs && (cx.manifest.lock || !cx.manifest.sources.is_empty()) {
-        return Observed { facts: trust_the_lock(cx), ..Observed::default() };
+        return Observed {
+            facts: trust_the_lock(cx),
+            ..Observed::default()
+        };
     }
     let mut search = Search::new(cx.manifest);
     objects::offer_all(cx, &mut search);
@@ -69,16 +72,22 @@ pub(crate) fn observe(cx: &mut Context<'_>) -> Observed {
     facts.sources = pins;
     types::gather(cx, &mut facts, &contents);
     facts.libraries = libraries::observe_all(cx, &facts);
-    Observed { facts, contents, compiled }
+    Observed {
+        facts,
+        contents,
+        compiled,
+    }
 }
 
 fn trust_the_lock(cx: &mut Context<'_>) -> Lock {
     for kernel in &cx.manifest.kernels {
         if !cx.pinned.kernels.contains_key(kernel.name.as_str()) {
             let message = format!("under DOCS_RS, `{}` must be in kernels.lock", kernel.name);
-            cx.report(Finding::new("outdated-lock", &kernel.name.span, message).fix(
-                "remove any `lock = false`, run `cargo kernels accept`, and publish the lock",
-            ));
+            cx.report(
+                Finding::new("outdated-lock", &kernel.name.span, message).fix(
+                    "remove any `lock = false`, run `cargo kernels accept`, and publish the lock",
+                ),
+            );
         }
     }
     cx.pinned.clone()

@@ -30,8 +30,11 @@ pub(super) struct Wanted<'a> {
 
 impl<'a> Wanted<'a> {
     pub fn new(manifest: &'a Manifest) -> Self {
-        let mut wanted =
-            Self { exact: HashMap::new(), by_function: HashMap::new(), families: Vec::new() };
+        let mut wanted = Self {
+            exact: HashMap::new(),
+            by_function: HashMap::new(),
+            families: Vec::new(),
+        };
         for (index, kernel) in manifest.kernels.iter().enumerate() {
             match &kernel.symbols {
                 Symbols::One(symbol) => {
@@ -52,12 +55,18 @@ impl<'a> Wanted<'a> {
 
     /// The indexes of the kernels that want `symbol`, each once.
     pub fn kernels_for(&self, symbol: &str) -> Vec<(usize, Fit)> {
-        let mut fits: Vec<_> =
-            self.exact.get(symbol).into_iter().flatten().map(|&k| (k, Fit::Exact)).collect();
+        let mut fits: Vec<_> = self
+            .exact
+            .get(symbol)
+            .into_iter()
+            .flatten()
+            .map(|&k| (k, Fit::Exact))
+            .collect();
         // Demangling is slow in a build script, so it waits until a name could match.
         let spellings = LazyCell::new(|| spellings(symbol));
-        for (kernel, name) in
-            identifiers(symbol).filter_map(|word| self.by_function.get(word)).flatten()
+        for (kernel, name) in identifiers(symbol)
+            .filter_map(|word| self.by_function.get(word))
+            .flatten()
         {
             fits.extend(fit(&spellings, name).map(|fit| (*kernel, fit)));
         }
@@ -78,7 +87,9 @@ pub(super) fn pattern_matches(pattern: &str, symbol: &str) -> bool {
         return pattern::matches(pattern, symbol);
     }
     let pattern = compact(pattern);
-    spellings(symbol).iter().any(|spelling| pattern::matches(&pattern, spelling))
+    spellings(symbol)
+        .iter()
+        .any(|spelling| pattern::matches(&pattern, spelling))
 }
 
 /// Whether `name` would find `symbol`, as a kernel's `symbol` or as one of its `symbols`.
@@ -90,14 +101,20 @@ pub fn symbol_matches(name: &str, symbol: &str) -> bool {
 
 /// The demangled name with its parameters and without.
 fn spellings(symbol: &str) -> Vec<String> {
-    [demangle(symbol), qualified_name(symbol)].iter().flatten().map(|name| compact(name)).collect()
+    [demangle(symbol), qualified_name(symbol)]
+        .iter()
+        .flatten()
+        .map(|name| compact(name))
+        .collect()
 }
 
 fn fit(spellings: &[String], name: &str) -> Option<Fit> {
     if spellings.iter().any(|spelling| spelling == name) {
         return Some(Fit::Demangled);
     }
-    let template = spellings.last().and_then(|spelling| spelling.split('<').next());
+    let template = spellings
+        .last()
+        .and_then(|spelling| spelling.split('<').next());
     let mut spellings = spellings.iter().map(String::as_str).chain(template);
     // Only namespaces may be left out, not the start of a template argument or a parameter.
     let is_namespace = |before: &str| {
@@ -110,7 +127,10 @@ fn fit(spellings: &[String], name: &str) -> Option<Fit> {
 }
 
 fn compact(name: &str) -> String {
-    name.strip_prefix("void ").unwrap_or(name).split_whitespace().collect()
+    name.strip_prefix("void ")
+        .unwrap_or(name)
+        .split_whitespace()
+        .collect()
 }
 
 /// The length-prefixed words of a mangled name, reliable as far as the function's own.
@@ -136,14 +156,20 @@ mod tests {
     fn a_kernel_answers_to_the_usual_ways_of_writing_its_name() {
         let whole = "jax::hip::(anonymous namespace)::CholeskyUpdateKernel<double>";
         for (name, expected) in [
-            (format!("void {whole}(double*, double*, int)").as_str(), Some(Fit::Demangled)),
+            (
+                format!("void {whole}(double*, double*, int)").as_str(),
+                Some(Fit::Demangled),
+            ),
             (whole, Some(Fit::Demangled)),
             ("CholeskyUpdateKernel< double >", Some(Fit::Partial)),
             ("CholeskyUpdateKernel", Some(Fit::Partial)),
             ("CholeskyUpdateKernel<float>", None),
             ("other::CholeskyUpdateKernel", None),
         ] {
-            assert!(identifiers(SYMBOL).any(|word| word == function_name(name)), "{name}");
+            assert!(
+                identifiers(SYMBOL).any(|word| word == function_name(name)),
+                "{name}"
+            );
             assert_eq!(fit(&spellings(SYMBOL), &compact(name)), expected, "{name}");
         }
         assert_eq!(fit(&spellings(SYMBOL), "UpdateKernel"), None);
@@ -151,7 +177,10 @@ mod tests {
 
     #[test]
     fn the_function_is_not_one_of_its_arguments() {
-        assert_eq!(function_name("(anonymous namespace)::f<(anonymous namespace)::T>(int)"), "f");
+        assert_eq!(
+            function_name("(anonymous namespace)::f<(anonymous namespace)::T>(int)"),
+            "f"
+        );
     }
 
     #[test]

@@ -39,14 +39,22 @@ pub(super) fn read(
             all_kernels.append(&mut kernels);
         }
     }
-    Ok((Release { file: label.to_owned(), sha256: hex(&sha256(bytes)), modules }, all_kernels))
+    Ok((
+        Release {
+            file: label.to_owned(),
+            sha256: hex(&sha256(bytes)),
+            modules,
+        },
+        all_kernels,
+    ))
 }
 
 /// Whether `file` has each fatbin of `release` where the lock says. Nothing else is read.
 pub(super) fn has_pins_in_place(file: &mut File, release: &Release) -> bool {
     let modules = release.modules.iter();
-    let ranges: BTreeSet<_> =
-        modules.map(|m| (m.fatbin_offset, m.fatbin_size, &m.fatbin_sha256)).collect();
+    let ranges: BTreeSet<_> = modules
+        .map(|m| (m.fatbin_offset, m.fatbin_size, &m.fatbin_sha256))
+        .collect();
     ranges.into_iter().all(|(offset, size, digest)| {
         let mut bytes = Vec::new();
         let read = file
@@ -62,12 +70,22 @@ pub(super) fn find_moved_pins<'a>(
     bytes: &[u8],
     releases: &'a [Release],
 ) -> Result<Option<&'a Release>, Error> {
-    let sizes: BTreeSet<u64> =
-        releases.iter().flat_map(|r| &r.modules).map(|m| m.fatbin_size).collect();
-    let fatbins = fatbin::scan(bytes)?;
-    let candidates = fatbins.iter().filter(|fatbin| sizes.contains(&(fatbin.bytes.len() as u64)));
-    let digests: BTreeSet<String> = candidates.map(|fatbin| hex(&sha256(fatbin.bytes))).collect();
-    Ok(releases
+    let sizes: BTreeSet<u64> = releases
         .iter()
-        .find(|release| release.modules.iter().all(|m| digests.contains(&m.fatbin_sha256))))
+        .flat_map(|r| &r.modules)
+        .map(|m| m.fatbin_size)
+        .collect();
+    let fatbins = fatbin::scan(bytes)?;
+    let candidates = fatbins
+        .iter()
+        .filter(|fatbin| sizes.contains(&(fatbin.bytes.len() as u64)));
+    let digests: BTreeSet<String> = candidates
+        .map(|fatbin| hex(&sha256(fatbin.bytes)))
+        .collect();
+    Ok(releases.iter().find(|release| {
+        release
+            .modules
+            .iter()
+            .all(|m| digests.contains(&m.fatbin_sha256))
+    }))
 }

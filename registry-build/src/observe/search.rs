@@ -71,8 +71,18 @@ impl<'a> Search<'a> {
         content: Content,
     ) -> Result<(), Error> {
         let object = CodeObject::parse(bytes)?;
-        let by_name = object.kernels.iter().map(|kernel| (kernel.name, kernel)).collect();
-        if self.collect(from, object.target, &by_name, |_| true, |kernel| Found::new(kernel)) {
+        let by_name = object
+            .kernels
+            .iter()
+            .map(|kernel| (kernel.name, kernel))
+            .collect();
+        if self.collect(
+            from,
+            object.target,
+            &by_name,
+            |_| true,
+            |kernel| Found::new(kernel),
+        ) {
             let row = lock::Object {
                 path: lock::portable(from.path),
                 target: object.target.to_string(),
@@ -83,7 +93,13 @@ impl<'a> Search<'a> {
                 entries: Vec::new(),
                 transient: from.transient,
             };
-            self.objects.push((row, Content { bytes: Some(bytes.to_vec()), ..content }));
+            self.objects.push((
+                row,
+                Content {
+                    bytes: Some(bytes.to_vec()),
+                    ..content
+                },
+            ));
             object.check_loadable()?;
         }
         Ok(())
@@ -97,20 +113,34 @@ impl<'a> Search<'a> {
         object: &lock::Object,
         pinned: &Lock,
     ) -> bool {
-        let Ok(target) = object.target.parse() else { return false };
+        let Ok(target) = object.target.parse() else {
+            return false;
+        };
         let entries = object.entries.iter().filter_map(|entry| {
-            Some((entry.entry.symbol.as_str(), (&entry.entry, pinned.kernels.get(&entry.kernel)?)))
+            Some((
+                entry.entry.symbol.as_str(),
+                (&entry.entry, pinned.kernels.get(&entry.kernel)?),
+            ))
         });
         let describe = |&(entry, signature): &(&Entry, &lock::Signature)| Found {
             entry: entry.clone(),
             args: signature.args.clone(),
             descriptor_kernarg_size: None,
         };
-        let is_needed =
-            self.collect(from, target, &entries.collect(), |k| !k.is_embedded(), describe);
+        let is_needed = self.collect(
+            from,
+            target,
+            &entries.collect(),
+            |k| !k.is_embedded(),
+            describe,
+        );
         if is_needed {
             let variant = from.variant.map(str::to_owned);
-            let row = lock::Object { entries: Vec::new(), variant, ..object.clone() };
+            let row = lock::Object {
+                entries: Vec::new(),
+                variant,
+                ..object.clone()
+            };
             self.objects.push((row, Content::default()));
         }
         is_needed
@@ -128,7 +158,8 @@ impl<'a> Search<'a> {
         let mut fits = BTreeMap::<usize, Vec<_>>::new();
         for &symbol in symbols.keys() {
             if !self.seen.contains_key(symbol) {
-                self.seen.insert(symbol.to_owned(), format!("{} ({target})", from.path));
+                self.seen
+                    .insert(symbol.to_owned(), format!("{} ({target})", from.path));
             }
             for (index, fit) in self.wanted.kernels_for(symbol) {
                 let kernel = &self.manifest.kernels[index];
@@ -144,14 +175,18 @@ impl<'a> Search<'a> {
         for (&index, fits) in &fits {
             // A family's pattern may well match its members' phases too.
             let all_phases: BTreeSet<_> = fits.iter().flat_map(|(_, _, phases)| phases).collect();
-            for (symbol, fit, phases) in
-                fits.iter().filter(|(symbol, ..)| !all_phases.contains(symbol))
+            for (symbol, fit, phases) in fits
+                .iter()
+                .filter(|(symbol, ..)| !all_phases.contains(symbol))
             {
                 self.matches[index].push(Match {
                     object: self.objects.len(),
                     fit: *fit,
                     kernel: describe(&symbols[symbol]),
-                    phases: phases.iter().map(|phase| describe(&symbols[phase])).collect(),
+                    phases: phases
+                        .iter()
+                        .map(|phase| describe(&symbols[phase]))
+                        .collect(),
                 });
             }
         }
@@ -164,9 +199,17 @@ fn is_in_scope(kernel: &Kernel, from: Provenance<'_>, target: TargetId) -> bool 
         Some(globs) => globs.iter().any(|glob| glob_matches(glob, from.path)),
         None => from.shared,
     };
-    let serves =
-        |wanted: &TargetId| wanted.settings().iter().any(|gpu| target.runs_on(gpu).is_ok());
-    in_objects && kernel.targets.as_ref().is_none_or(|targets| targets.iter().any(|t| serves(t)))
+    let serves = |wanted: &TargetId| {
+        wanted
+            .settings()
+            .iter()
+            .any(|gpu| target.runs_on(gpu).is_ok())
+    };
+    in_objects
+        && kernel
+            .targets
+            .as_ref()
+            .is_none_or(|targets| targets.iter().any(|t| serves(t)))
 }
 
 /// The phases of `symbol` that are among `symbols`, required or not.
@@ -178,7 +221,9 @@ fn phases<'s, T>(
     let mut phases = BTreeSet::new();
     for phase in &kernel.phases {
         phases.extend(
-            symbols.get_key_value(phase.replace("{}", symbol).as_str()).map(|(name, _)| name),
+            symbols
+                .get_key_value(phase.replace("{}", symbol).as_str())
+                .map(|(name, _)| name),
         );
     }
     for phase in &kernel.optional_phases {
@@ -186,7 +231,9 @@ fn phases<'s, T>(
         // Only names with its start are tried, or the time would be quadratic in the kernels.
         let start = pattern::literal_start(&phase);
         let from_start = symbols.range::<str, _>((Bound::Included(start), Bound::Unbounded));
-        let near = from_start.map(|(name, _)| *name).take_while(|name| name.starts_with(start));
+        let near = from_start
+            .map(|(name, _)| *name)
+            .take_while(|name| name.starts_with(start));
         phases.extend(near.filter(|name| pattern::matches(&phase, name)));
     }
     phases.remove(symbol);

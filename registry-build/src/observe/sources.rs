@@ -44,7 +44,9 @@ pub(super) fn offer_all(
         }
     }
     if !jobs.is_empty() {
-        cx.files.variables.extend(compile::WATCHED_VARIABLES.iter().map(ToString::to_string));
+        cx.files
+            .variables
+            .extend(compile::WATCHED_VARIABLES.iter().map(ToString::to_string));
     }
     let results = compile::compile(&jobs).unwrap_or_else(|error| {
         let sources = &cx.manifest.sources[sets[error.job.unwrap_or(0)]];
@@ -65,7 +67,10 @@ pub(super) fn offer_all(
                     path
                 }
                 // One file may be compiled twice, with different flags.
-                None if jobs.iter().filter(|job| job.files.contains(&object.source)).count()
+                None if jobs
+                    .iter()
+                    .filter(|job| job.files.contains(&object.source))
+                    .count()
                     > 1 =>
                 {
                     format!("{} as {}", object.source, sources.name)
@@ -73,8 +78,18 @@ pub(super) fn offer_all(
                 None => object.source.clone(),
             };
             products.intermediates.extend(object.intermediates);
-            let origin = Origin { set, source: object.source };
-            offer(cx, search, &path, &object.stripped, Some(object.debug), origin);
+            let origin = Origin {
+                set,
+                source: object.source,
+            };
+            offer(
+                cx,
+                search,
+                &path,
+                &object.stripped,
+                Some(object.debug),
+                origin,
+            );
         }
         if sources.prebuilt.is_some() {
             pins.insert(sources.name.to_string(), pin);
@@ -84,8 +99,11 @@ pub(super) fn offer_all(
 }
 
 fn job(cx: &mut Context<'_>, sources: &Sources) -> Job {
-    let mut files: Vec<_> =
-        sources.files.iter().flat_map(|glob| cx.expand_required(glob)).collect();
+    let mut files: Vec<_> = sources
+        .files
+        .iter()
+        .flat_map(|glob| cx.expand_required(glob))
+        .collect();
     files.sort();
     files.dedup();
     let mut targets = values(&cx.manifest.targets);
@@ -112,11 +130,21 @@ fn offer(
     origin: Origin,
 ) {
     let sources = &cx.manifest.sources[origin.set];
-    let from =
-        Provenance { path, variant: None, shared: true, transient: sources.prebuilt.is_none() };
-    if let Err(error) =
-        search.offer(from, bytes, Content { debug, origin: Some(origin), ..Content::default() })
-    {
+    let from = Provenance {
+        path,
+        variant: None,
+        shared: true,
+        transient: sources.prebuilt.is_none(),
+    };
+    if let Err(error) = search.offer(
+        from,
+        bytes,
+        Content {
+            debug,
+            origin: Some(origin),
+            ..Content::default()
+        },
+    ) {
         cx.report(invalid_binary(path, &sources.name.span, &error));
     }
 }
@@ -128,13 +156,20 @@ pub(crate) fn compile_failure(span: &Span, error: CompileError) -> Finding {
     } else {
         finding.found(format!("this output:\n{}", error.output))
     };
-    finding.fix(error.fix.unwrap_or_else(|| "correct what the compiler reports".to_owned()))
+    finding.fix(
+        error
+            .fix
+            .unwrap_or_else(|| "correct what the compiler reports".to_owned()),
+    )
 }
 
 fn report_warnings(cx: &mut Context<'_>, sources: &Sources, objects: &[Compiled]) {
     // Each target would repeat the warnings of a source.
     let warned = objects.iter().filter(|object| !object.warnings.is_empty());
-    for (source, warnings) in warned.map(|o| (&o.source, &o.warnings)).collect::<BTreeMap<_, _>>() {
+    for (source, warnings) in warned
+        .map(|o| (&o.source, &o.warnings))
+        .collect::<BTreeMap<_, _>>()
+    {
         cx.report(
             Finding::new(
                 "compiler-warning",
@@ -166,9 +201,16 @@ fn plan_output(
 ) -> String {
     // Windows allows no colon in a name.
     let target = object.target.to_string().replace(':', "-");
-    let stem = Path::new(&object.source).file_stem().unwrap_or_default().display();
+    let stem = Path::new(&object.source)
+        .file_stem()
+        .unwrap_or_default()
+        .display();
     let path = normalize(&format!("{folder}/{target}/{stem}.hsaco"));
-    if products.prebuilt_files.iter().any(|(planned, _)| *planned == path) {
+    if products
+        .prebuilt_files
+        .iter()
+        .any(|(planned, _)| *planned == path)
+    {
         cx.report(
             Finding::new(
                 "conflicting-keys",
@@ -181,7 +223,9 @@ fn plan_output(
             )),
         );
     }
-    products.prebuilt_files.push((path.clone(), object.stripped.clone()));
+    products
+        .prebuilt_files
+        .push((path.clone(), object.stripped.clone()));
     path
 }
 
@@ -193,9 +237,16 @@ fn pin_output(
     object: &Compiled,
     inputs: Vec<String>,
 ) {
-    let (path, source, sha256) =
-        (path.to_owned(), object.source.clone(), hex(&sha256(&object.stripped)));
-    pin.outputs.push(Output { path, source, sha256 });
+    let (path, source, sha256) = (
+        path.to_owned(),
+        object.source.clone(),
+        hex(&sha256(&object.stripped)),
+    );
+    pin.outputs.push(Output {
+        path,
+        source,
+        sha256,
+    });
     for input in inputs {
         if let Some(bytes) = cx.read(&input, &sources.name.span) {
             pin.input_sha256.insert(input, source_digest(&bytes));
@@ -220,7 +271,10 @@ fn settings(job: &Job) -> Prebuilt {
 /// Git may check a source out with either line ending.
 fn source_digest(bytes: &[u8]) -> String {
     let ends_line = |at: usize| bytes[at] == b'\r' && bytes.get(at + 1) == Some(&b'\n');
-    let unix: Vec<u8> = (0..bytes.len()).filter(|&at| !ends_line(at)).map(|at| bytes[at]).collect();
+    let unix: Vec<u8> = (0..bytes.len())
+        .filter(|&at| !ends_line(at))
+        .map(|at| bytes[at])
+        .collect();
     hex(&sha256(&unix))
 }
 
@@ -243,7 +297,10 @@ fn offer_prebuilt(
                     &output.path,
                     &bytes,
                     None,
-                    Origin { set, source: output.source.clone() },
+                    Origin {
+                        set,
+                        source: output.source.clone(),
+                    },
                 );
             }
         }
@@ -269,32 +326,49 @@ fn read_if_fresh(
 ) -> Result<Vec<Vec<u8>>, String> {
     let now = settings(job);
     let version = |pin: &Prebuilt| {
-        vec![pin.code_object_version.map_or("the default".into(), |v| v.to_string())]
+        vec![
+            pin.code_object_version
+                .map_or("the default".into(), |v| v.to_string()),
+        ]
     };
     for (key, then, now) in [
         ("files", &pinned.files, &now.files),
         ("targets", &pinned.targets, &now.targets),
         ("flags", &pinned.flags, &now.flags),
         ("code-object-version", &version(pinned), &version(&now)),
-        ("link", &vec![pinned.link.to_string()], &vec![now.link.to_string()]),
+        (
+            "link",
+            &vec![pinned.link.to_string()],
+            &vec![now.link.to_string()],
+        ),
     ] {
         if then != now {
-            return Err(format!("`{key}` changed from {} to {}", listing(then), listing(now)));
+            return Err(format!(
+                "`{key}` changed from {} to {}",
+                listing(then),
+                listing(now)
+            ));
         }
     }
-    if let Some(moved) =
-        pinned.outputs.iter().find(|output| !Path::new(&output.path).starts_with(normalize(folder)))
+    if let Some(moved) = pinned
+        .outputs
+        .iter()
+        .find(|output| !Path::new(&output.path).starts_with(normalize(folder)))
     {
         return Err(format!("`prebuilt` changed since {} was built", moved.path));
     }
 
     let mut read = |path: &str, pinned: &str, digest: fn(&[u8]) -> String| {
         cx.files.required.insert(path.to_owned());
-        let bytes =
-            cx.files.read(path).map_err(|error| format!("{path} cannot be read: {error}"))?;
+        let bytes = cx
+            .files
+            .read(path)
+            .map_err(|error| format!("{path} cannot be read: {error}"))?;
         match digest(&bytes) {
             now if now == pinned => Ok(bytes),
-            now => Err(format!("{path} changed: its SHA-256 was {pinned}\nand is now {now}")),
+            now => Err(format!(
+                "{path} changed: its SHA-256 was {pinned}\nand is now {now}"
+            )),
         }
     };
     for (path, digest) in &pinned.input_sha256 {

@@ -44,10 +44,20 @@ pub(super) fn gather(cx: &mut Context<'_>, facts: &mut Lock, contents: &[Content
     }
 
     // The lock has all that the prebuilt objects said before they were stripped.
-    for (object, content) in facts.objects.iter().zip(contents).filter(|(_, c)| !c.is_prebuilt()) {
-        let Some(bytes) = content.debug.as_ref().or(content.bytes.as_ref()) else { continue };
-        let entries: Vec<&Use> =
-            object.entries.iter().filter(|e| !settled.contains(e.kernel.as_str())).collect();
+    for (object, content) in facts
+        .objects
+        .iter()
+        .zip(contents)
+        .filter(|(_, c)| !c.is_prebuilt())
+    {
+        let Some(bytes) = content.debug.as_ref().or(content.bytes.as_ref()) else {
+            continue;
+        };
+        let entries: Vec<&Use> = object
+            .entries
+            .iter()
+            .filter(|e| !settled.contains(e.kernel.as_str()))
+            .collect();
         if let Err(error) = read(bytes, &entries, &mut evidence) {
             cx.report(invalid_binary(&object.path, &cx.manifest.span, &error));
         }
@@ -72,12 +82,18 @@ fn read(
         return Ok(());
     }
     let object = CodeObject::parse(bytes)?;
-    let kernels: HashMap<_, _> =
-        object.kernels.iter().map(|kernel| (kernel.name, kernel)).collect();
+    let kernels: HashMap<_, _> = object
+        .kernels
+        .iter()
+        .map(|kernel| (kernel.name, kernel))
+        .collect();
     let reader = TypeReader::new(&object);
     for entry in entries {
         if let Some(kernel) = kernels.get(entry.entry.symbol.as_str()) {
-            evidence.entry(entry.kernel.clone()).or_default().extend(reader.evidence(kernel)?);
+            evidence
+                .entry(entry.kernel.clone())
+                .or_default()
+                .extend(reader.evidence(kernel)?);
         }
     }
     Ok(())

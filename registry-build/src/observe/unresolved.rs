@@ -24,9 +24,14 @@ pub(super) fn report_missing_symbols(
         Symbols::One(symbol) => matches.is_empty().then_some(symbol).into_iter().collect(),
         Symbols::Family(patterns) => {
             let is_used = |pattern: &str| {
-                matches.iter().any(|m| pattern_matches(pattern, &m.kernel.entry.symbol))
+                matches
+                    .iter()
+                    .any(|m| pattern_matches(pattern, &m.kernel.entry.symbol))
             };
-            patterns.iter().filter(|pattern| !is_used(pattern)).collect()
+            patterns
+                .iter()
+                .filter(|pattern| !is_used(pattern))
+                .collect()
         }
     };
     for symbol in missing {
@@ -39,12 +44,14 @@ pub(super) fn report_missing_symbols(
             cx.report(finding.fix("check `objects`, and compare `symbol` with `cargo kernels inspect FILE --kernel '*'`"));
             continue;
         }
-        let elsewhere =
-            seen.iter().find(|(name, _)| **name == symbol.value || pattern_matches(symbol, name));
+        let elsewhere = seen
+            .iter()
+            .find(|(name, _)| **name == symbol.value || pattern_matches(symbol, name));
         cx.report(match elsewhere {
-            Some((name, place)) => finding
-                .found(format!("`{name}` in {place}"))
-                .fix(format!("widen the `objects` or `targets` that apply to `{}`", kernel.name)),
+            Some((name, place)) => finding.found(format!("`{name}` in {place}")).fix(format!(
+                "widen the `objects` or `targets` that apply to `{}`",
+                kernel.name
+            )),
             None if seen.is_empty() => finding
                 .found("no kernels at all")
                 .fix("name the binaries in `objects`, or their sources in `sources`"),
@@ -55,15 +62,20 @@ pub(super) fn report_missing_symbols(
 
 fn demangled(symbol: &str) -> String {
     let name = demangle(symbol).unwrap_or_else(|| symbol.to_owned());
-    name.strip_prefix("void ").map(str::to_owned).unwrap_or(name)
+    name.strip_prefix("void ")
+        .map(str::to_owned)
+        .unwrap_or(name)
 }
 
 fn suggest_symbol(finding: Finding, symbol: &str, seen: &BTreeMap<String, String>) -> Finding {
     // Enough to find the likely one, without demangling a whole library for every mistake.
     let wanted = function_name(symbol);
     let namesakes = seen.keys().filter(|name| name.contains(wanted));
-    let names: Vec<String> =
-        namesakes.chain(seen.keys()).take(200).map(|name| demangled(name)).collect();
+    let names: Vec<String> = namesakes
+        .chain(seen.keys())
+        .take(200)
+        .map(|name| demangled(name))
+        .collect();
     let functions = names.iter().map(|name| function_name(name));
     let meant =
         closest(symbol, seen.keys().map(String::as_str)).or_else(|| closest(wanted, functions));
@@ -73,7 +85,9 @@ fn suggest_symbol(finding: Finding, symbol: &str, seen: &BTreeMap<String, String
             .into(),
     };
     let mut shown = BTreeSet::new();
-    finding.found(listing(names.iter().filter(|name| shown.insert(*name)))).fix(fix)
+    finding
+        .found(listing(names.iter().filter(|name| shown.insert(*name))))
+        .fix(fix)
 }
 
 pub(super) fn is_unambiguous(
@@ -81,9 +95,13 @@ pub(super) fn is_unambiguous(
     kernel: &Kernel,
     symbols: &BTreeSet<String>,
 ) -> bool {
-    let Symbols::One(name) = &kernel.symbols else { return true };
+    let Symbols::One(name) = &kernel.symbols else {
+        return true;
+    };
     if symbols.len() > 1 {
-        let candidates = symbols.iter().map(|symbol| format!("\n{}", demangled(symbol)));
+        let candidates = symbols
+            .iter()
+            .map(|symbol| format!("\n{}", demangled(symbol)));
         cx.report(
             Finding::new(
                 "ambiguous-symbol",

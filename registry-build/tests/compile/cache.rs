@@ -21,16 +21,27 @@ fn runs(package: &Package) -> usize {
 #[ignore = "needs clang-19"]
 fn only_a_changed_source_header_flag_or_compiler_compiles_again() {
     let source = format!("#include \"../my headers/value.h\"\n{BARE_HIP}");
-    let package =
-        Package::new(&[("src/k.hip", &source), ("my headers/value.h", "#define VALUE 1")]);
+    let package = Package::new(&[
+        ("src/k.hip", &source),
+        ("my headers/value.h", "#define VALUE 1"),
+    ]);
     let mut toolchain = counting_clang(&package, "first");
-    let mut job = Job { flags: Vec::new(), ..package.job(&["src/k.hip"], &["gfx1100"]) };
+    let mut job = Job {
+        flags: Vec::new(),
+        ..package.job(&["src/k.hip"], &["gfx1100"])
+    };
 
     let first = compile(&toolchain, &job).remove(0);
-    assert_eq!(first.inputs, ["my headers/value.h", "src/k.hip"].map(PathBuf::from));
+    assert_eq!(
+        first.inputs,
+        ["my headers/value.h", "src/k.hip"].map(PathBuf::from)
+    );
     package.write("src/k.hip", &source);
     let again = compile(&toolchain, &job).remove(0);
-    assert_eq!((runs(&package), &again.debug, &again.inputs), (1, &first.debug, &first.inputs));
+    assert_eq!(
+        (runs(&package), &again.debug, &again.inputs),
+        (1, &first.debug, &first.inputs)
+    );
 
     package.write("my headers/value.h", "#define VALUE 2");
     assert_ne!(compile(&toolchain, &job)[0].stripped, first.stripped);
@@ -51,9 +62,15 @@ fn what_assembly_includes_is_an_input() {
         ("asm/near.inc", "  .include \"far.inc\" ; nested\n"),
         ("common/far.inc", "s_endpgm\n"),
     ]);
-    let job = Job { flags: vec!["-Icommon".to_owned()], ..package.job(&["asm/k.s"], &["gfx90a"]) };
+    let job = Job {
+        flags: vec!["-Icommon".to_owned()],
+        ..package.job(&["asm/k.s"], &["gfx90a"])
+    };
     let inputs = compile(&clang("clang-19"), &job).remove(0).inputs;
-    assert_eq!(inputs, ["asm/k.s", "asm/near.inc", "common/far.inc"].map(PathBuf::from));
+    assert_eq!(
+        inputs,
+        ["asm/k.s", "asm/near.inc", "common/far.inc"].map(PathBuf::from)
+    );
 }
 
 #[test]
@@ -62,7 +79,15 @@ fn a_cache_file_that_is_cut_short_is_made_again() {
     let package = Package::new(&[("k.hip", BARE_HIP)]);
     let (toolchain, job) = (clang("clang-19"), package.job(&["k.hip"], &["gfx1100"]));
     let first = compile(&toolchain, &job).remove(0);
-    let entry = job.work.join("cache").read_dir().unwrap().next().unwrap().unwrap().path();
+    let entry = job
+        .work
+        .join("cache")
+        .read_dir()
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap()
+        .path();
     fs::write(&entry, &fs::read(&entry).unwrap()[..first.debug.len()]).unwrap();
     assert_eq!(compile(&toolchain, &job)[0].stripped, first.stripped);
 }
@@ -71,11 +96,18 @@ fn a_cache_file_that_is_cut_short_is_made_again() {
 #[ignore = "needs clang-19"]
 fn threads_may_share_a_work_folder_and_leave_no_scratch_files() {
     let package = Package::new(&[("k.hip", BARE_HIP)]);
-    let (toolchain, job) = (clang("clang-19"), package.job(&["k.hip"], &["gfx90a", "gfx1100"]));
+    let (toolchain, job) = (
+        clang("clang-19"),
+        package.job(&["k.hip"], &["gfx90a", "gfx1100"]),
+    );
     let objects = thread::scope(|scope| {
         let threads = [(); 3].map(|()| scope.spawn(|| compile(&toolchain, &job).remove(1).debug));
         threads.map(|thread| thread.join().unwrap())
     });
     assert!(objects[0] == objects[1] && objects[1] == objects[2]);
-    assert_eq!(job.work.read_dir().unwrap().count(), 2, "the cache and the headers");
+    assert_eq!(
+        job.work.read_dir().unwrap().count(),
+        2,
+        "the cache and the headers"
+    );
 }

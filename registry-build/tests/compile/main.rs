@@ -30,7 +30,9 @@ struct Package(TempDir);
 impl Package {
     fn new(files: &[(&str, &str)]) -> Self {
         let package = Self(TempDir::with_prefix("a package").unwrap());
-        files.iter().for_each(|(name, text)| package.write(name, text));
+        files
+            .iter()
+            .for_each(|(name, text)| package.write(name, text));
         package
     }
 
@@ -50,7 +52,10 @@ impl Package {
             work: self.root().join("target/work"),
             files: files.iter().map(|&file| file.to_owned()).collect(),
             flags: vec!["-DVALUE=1".to_owned()],
-            targets: targets.iter().map(|target| target.parse().unwrap()).collect(),
+            targets: targets
+                .iter()
+                .map(|target| target.parse().unwrap())
+                .collect(),
             ..Job::default()
         }
     }
@@ -65,7 +70,10 @@ fn compile(toolchain: &Toolchain, job: &Job) -> Vec<Compiled> {
 }
 
 fn error_of(toolchain: &Toolchain, job: &Job) -> String {
-    try_compile(toolchain, job).map(drop).expect_err("it must not compile").to_string()
+    try_compile(toolchain, job)
+        .map(drop)
+        .expect_err("it must not compile")
+        .to_string()
 }
 
 #[track_caller]
@@ -82,6 +90,10 @@ fn script(package: &Package, name: &str, body: &str) -> std::path::PathBuf {
     // test is starting, and would then be refused as busy.
     package.write("script.txt", &format!("#!/bin/sh\n{body}\n"));
     let mut install = std::process::Command::new("install");
-    test_support::stdout_of(install.args(["-D", "script.txt", name]).current_dir(package.root()));
+    test_support::stdout_of(
+        install
+            .args(["-D", "script.txt", name])
+            .current_dir(package.root()),
+    );
     package.root().join(name)
 }

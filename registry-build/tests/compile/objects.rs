@@ -31,9 +31,17 @@ fn the_shipped_object_is_the_audited_code_without_its_debug_sections() {
         let debug = CodeObject::parse(&compiled.debug).unwrap();
         let stripped = CodeObject::parse(&compiled.stripped).unwrap();
         assert!(debug.section(".debug_info").is_some());
-        assert!(!compiled.stripped.windows(7).any(|bytes| bytes == b".debug_"));
+        assert!(
+            !compiled
+                .stripped
+                .windows(7)
+                .any(|bytes| bytes == b".debug_")
+        );
         for section in [".text", ".rodata", ".note"] {
-            assert_eq!(debug.section(section).unwrap(), stripped.section(section).unwrap());
+            assert_eq!(
+                debug.section(section).unwrap(),
+                stripped.section(section).unwrap()
+            );
         }
         stripped.check_loadable().unwrap();
         assert_eq!(compiled.warnings, "");
@@ -54,9 +62,14 @@ fn output_is_the_same_from_any_folder() {
     for name in CLANGS {
         let [first, second] = [(); 2].map(|()| {
             let package = Package::new(&files);
-            let objects =
-                compile(&clang(name), &package.job(&files.map(|file| file.0), &["gfx942"]));
-            objects.into_iter().map(|object| (object.debug, object.stripped)).collect::<Vec<_>>()
+            let objects = compile(
+                &clang(name),
+                &package.job(&files.map(|file| file.0), &["gfx942"]),
+            );
+            objects
+                .into_iter()
+                .map(|object| (object.debug, object.stripped))
+                .collect::<Vec<_>>()
         });
         assert!(first == second, "{name}");
     }
@@ -69,12 +82,18 @@ fn the_version_is_five_unless_asked_and_six_for_generic_targets() {
     let targets = ["gfx90a:xnack+", "gfx11-generic"];
     for name in CLANGS {
         for (asked, expected) in [(None, 5), (Some(4), 4)] {
-            let job = Job { code_object_version: asked, ..package.job(&["k.hip"], &targets) };
+            let job = Job {
+                code_object_version: asked,
+                ..package.job(&["k.hip"], &targets)
+            };
             let found = compile(&clang(name), &job).into_iter().map(|compiled| {
                 let object = CodeObject::parse(&compiled.stripped).unwrap();
                 format!("{} v{}", object.target, object.version)
             });
-            let expected = [format!("gfx90a:xnack+ v{expected}"), "gfx11-generic v6".to_owned()];
+            let expected = [
+                format!("gfx90a:xnack+ v{expected}"),
+                "gfx11-generic v6".to_owned(),
+            ];
             assert_eq!(found.collect::<Vec<_>>(), expected);
         }
     }
@@ -86,15 +105,30 @@ fn ir_files_link_into_one_object_whose_intermediates_can_be_kept() {
     let package = Package::new(&[("caller.ll", CALLER), ("helper.ll", HELPER)]);
     for name in CLANGS {
         let job = package.job(&["caller.ll", "helper.ll"], &["gfx1100"]);
-        assert_says(&error_of(&clang(name), &job), &["symbol: helper", "`link = true`"]);
+        assert_says(
+            &error_of(&clang(name), &job),
+            &["symbol: helper", "`link = true`"],
+        );
 
-        let objects = compile(&clang(name), &Job { link: true, keep_intermediates: true, ..job });
-        let [object] = &objects[..] else { panic!("{} objects", objects.len()) };
+        let objects = compile(
+            &clang(name),
+            &Job {
+                link: true,
+                keep_intermediates: true,
+                ..job
+            },
+        );
+        let [object] = &objects[..] else {
+            panic!("{} objects", objects.len())
+        };
         assert_eq!(object.inputs, ["caller.ll", "helper.ll"].map(PathBuf::from));
         let [assembly, ir] =
             [0, 1].map(|index| fs::read_to_string(&object.intermediates[index]).unwrap());
         assert_says(&assembly, &[".amdhsa_kernel k", "v_mul_f32"]);
-        assert!(ir.contains("fmul float") && !ir.contains("call float"), "not inlined:\n{ir}");
+        assert!(
+            ir.contains("fmul float") && !ir.contains("call float"),
+            "not inlined:\n{ir}"
+        );
     }
 }
 
@@ -113,7 +147,10 @@ fn everyday_math_needs_no_device_libraries() {
     let package = Package::new(&[("k.hip", source)]);
     for name in CLANGS {
         let object = compile(&clang(name), &package.job(&["k.hip"], &["gfx1100"])).remove(0);
-        assert_eq!(CodeObject::parse(&object.stripped).unwrap().kernels[0].max_block_size, 64);
+        assert_eq!(
+            CodeObject::parse(&object.stripped).unwrap().kernels[0].max_block_size,
+            64
+        );
     }
 }
 
@@ -125,14 +162,23 @@ fn math_that_clang_cannot_lower_comes_from_the_device_libraries() {
             "k.hip",
             "#include <hip/hip_runtime.h>\n__global__ void k(float* x) { *x = erff(sinf(rsqrtf(*x))); }",
         ),
-        ("k.cl", "kernel void k(global float* x) { x[get_global_id(0)] = sin(*x); }"),
+        (
+            "k.cl",
+            "kernel void k(global float* x) { x[get_global_id(0)] = sin(*x); }",
+        ),
     ]);
     for name in CLANGS {
         for (file, symbol) in [("k.hip", "__ocml_sin_f32"), ("k.cl", "get_global_id")] {
             let job = package.job(&[file], &["gfx1201"]);
-            assert_says(&error_of(&clang(name), &job), &[symbol, "HIP_DEVICE_LIB_PATH"]);
+            assert_says(
+                &error_of(&clang(name), &job),
+                &[symbol, "HIP_DEVICE_LIB_PATH"],
+            );
             let object = compile(&with_device_libraries(name), &job).remove(0);
-            assert_eq!(CodeObject::parse(&object.stripped).unwrap().kernels.len(), 1);
+            assert_eq!(
+                CodeObject::parse(&object.stripped).unwrap().kernels.len(),
+                1
+            );
         }
     }
 }
@@ -157,7 +203,13 @@ fn our_header_compiles_to_the_hardware_s_own_instructions() {
         }
         assert_says(
             &code,
-            &["s_barrier", "ds_bpermute_b32", "global_atomic_smin", "_f16", "v_sin_f32"],
+            &[
+                "s_barrier",
+                "ds_bpermute_b32",
+                "global_atomic_smin",
+                "_f16",
+                "v_sin_f32",
+            ],
         );
         assert!(!code.contains("s_swappc"), "something was not inlined");
     }
@@ -174,7 +226,10 @@ fn rocm_s_headers_are_preferred_and_give_the_same_symbols_and_arguments_as_ours(
     let job = package.job(&["k.hip"], &["gfx90a"]);
     let rocm = test_support::installed("hip-headers").join("usr");
     let signature = |compiled: &Compiled| {
-        let kernel = CodeObject::parse(&compiled.stripped).unwrap().kernels.remove(0);
+        let kernel = CodeObject::parse(&compiled.stripped)
+            .unwrap()
+            .kernels
+            .remove(0);
         let args = kernel.explicit_args().map(|arg| (arg.offset, arg.size));
         (kernel.name.to_owned(), args.collect::<Vec<_>>())
     };
@@ -187,6 +242,9 @@ fn rocm_s_headers_are_preferred_and_give_the_same_symbols_and_arguments_as_ours(
     for name in CLANGS {
         let theirs = compile(&with_device_libraries(name).with_rocm(&rocm), &job).remove(0);
         assert!(uses_rocm(&theirs));
-        assert_eq!((signature(&theirs), &*theirs.warnings), (signature(&ours), ""));
+        assert_eq!(
+            (signature(&theirs), &*theirs.warnings),
+            (signature(&ours), "")
+        );
     }
 }

@@ -20,9 +20,16 @@ fn fake_clang(package: &Package, name: &str, version: u32, targets: &str, linker
 /// What `Toolchain::find` gives with only these variables, whose values are paths in the package.
 fn find(package: &Package, variables: &[(&str, &str)]) -> String {
     let mut child = Command::new(env::current_exe().unwrap());
-    child.args(["--exact", "toolchain::the_search_gives_a_compiler_or_a_remedy", "--nocapture"]);
+    child.args([
+        "--exact",
+        "toolchain::the_search_gives_a_compiler_or_a_remedy",
+        "--nocapture",
+    ]);
     child.env_clear();
-    for (name, path) in [("PATH", "bin"), ("ROCM_PATH", "rocm")].iter().chain(variables) {
+    for (name, path) in [("PATH", "bin"), ("ROCM_PATH", "rocm")]
+        .iter()
+        .chain(variables)
+    {
         child.env(name, package.root().join(path));
     }
     test_support::stdout_of(&mut child)
@@ -42,7 +49,10 @@ fn the_search_gives_a_compiler_or_a_remedy() {
 
 #[test]
 fn with_no_compiler_the_error_says_what_to_install() {
-    assert_says(&find(&Package::new(&[]), &[]), &["found no clang", "apt install clang-19 lld-19"]);
+    assert_says(
+        &find(&Package::new(&[]), &[]),
+        &["found no clang", "apt install clang-19 lld-19"],
+    );
 }
 
 #[test]
@@ -51,8 +61,12 @@ fn each_compiler_that_does_not_serve_is_listed_with_its_reason() {
     fake_clang(&package, "bin/clang", 14, "amdgcn", "/bin/sh");
     fake_clang(&package, "bin/clang-20", 20, "x86-64", "/bin/sh");
     fake_clang(&package, "bin/clang-19", 19, "amdgcn", "ld.lld");
-    let reasons =
-        ["is clang 14", "without the amdgcn target", "has no linker", "(`apt install lld-19`)"];
+    let reasons = [
+        "is clang 14",
+        "without the amdgcn target",
+        "has no linker",
+        "(`apt install lld-19`)",
+    ];
     assert_says(&find(&package, &[]), &reasons);
 }
 
@@ -67,9 +81,15 @@ fn the_override_comes_first_then_rocm_then_clang_then_the_newest_numbered() {
         ("mine", "rocm/llvm/bin/clang"),
     ] {
         fake_clang(&package, name, 19, "amdgcn", "/bin/sh");
-        assert_says(&find(&package, &[]), &[&format!("clang: {:?}", package.root().join(best))]);
+        assert_says(
+            &find(&package, &[]),
+            &[&format!("clang: {:?}", package.root().join(best))],
+        );
     }
-    assert_says(&find(&package, &[("KERNEL_REGISTRY_CLANG", "mine")]), &["/mine\""]);
+    assert_says(
+        &find(&package, &[("KERNEL_REGISTRY_CLANG", "mine")]),
+        &["/mine\""],
+    );
 }
 
 #[test]

@@ -24,7 +24,9 @@ pub(crate) struct Header<'a>(Fields<'a>);
 
 impl<'a> Header<'a> {
     pub(crate) fn read(bytes: &'a [u8]) -> Option<Self> {
-        Fields::at(bytes, 0, 64).filter(|_| bytes.starts_with(b"\x7fELF\x02\x01")).map(Self)
+        Fields::at(bytes, 0, 64)
+            .filter(|_| bytes.starts_with(b"\x7fELF\x02\x01"))
+            .map(Self)
     }
 
     pub(crate) fn os(self) -> u8 {
@@ -93,27 +95,51 @@ impl<'a> Elf<'a> {
         let mut table = |offset: u64, count: u16, stated_size: u16, row_size: u16, what: &str| {
             let count = if offset == 0 { 0 } else { u64::from(count) };
             if count != 0 && stated_size != row_size {
-                return Err(Error::damaged(format_args!("{what} have a size of {stated_size}")));
+                return Err(Error::damaged(format_args!(
+                    "{what} have a size of {stated_size}"
+                )));
             }
             let rows = part(offset, count * u64::from(row_size), what)?;
             Fields::table(rows, 0, count, row_size.into()).ok_or_else(|| Error::cut_short(what))
         };
-        let segment_rows =
-            table(header.u64(32), header.u16(56), header.u16(54), 56, "the ELF program headers")?;
-        let section_rows =
-            table(header.u64(40), header.u16(60), header.u16(58), 64, "the ELF section headers")?;
+        let segment_rows = table(
+            header.u64(32),
+            header.u16(56),
+            header.u16(54),
+            56,
+            "the ELF program headers",
+        )?;
+        let section_rows = table(
+            header.u64(40),
+            header.u16(60),
+            header.u16(58),
+            64,
+            "the ELF section headers",
+        )?;
 
         let mut sections = Vec::new();
         for row in section_rows {
             let kind = row.u32(4);
-            let length =
-                if matches!(kind, SECTION_NULL | SECTION_NOBITS) { 0 } else { row.u64(32) };
+            let length = if matches!(kind, SECTION_NULL | SECTION_NOBITS) {
+                0
+            } else {
+                row.u64(32)
+            };
             let data = part(row.u64(24), length, "an ELF section")?;
             let (name, address, link) = (row.u32(0), row.u64(16), row.u32(40));
-            sections.push(Section { name, kind, address, link, data });
+            sections.push(Section {
+                name,
+                kind,
+                address,
+                link,
+                data,
+            });
         }
-        let mut note_areas: Vec<_> =
-            sections.iter().filter(|s| s.kind == SECTION_NOTE).map(|s| s.data).collect();
+        let mut note_areas: Vec<_> = sections
+            .iter()
+            .filter(|s| s.kind == SECTION_NOTE)
+            .map(|s| s.data)
+            .collect();
         for row in segment_rows {
             let data = part(row.u64(8), row.u64(32), "an ELF segment")?;
             if sections.is_empty() && row.u32(0) == SEGMENT_NOTE {
@@ -123,13 +149,23 @@ impl<'a> Elf<'a> {
         if note_areas.iter().map(|area| area.len() as u64).sum::<u64>() > size as u64 {
             return Err(Error::damaged("the ELF notes overlap"));
         }
-        let section_names = sections.get(usize::from(header.u16(62))).map_or(&[][..], |s| s.data);
-        Ok(Self { sections, section_names, note_areas, size })
+        let section_names = sections
+            .get(usize::from(header.u16(62)))
+            .map_or(&[][..], |s| s.data);
+        Ok(Self {
+            sections,
+            section_names,
+            note_areas,
+            size,
+        })
     }
 
     pub(super) fn section_named(&self, name: &str) -> Option<&Section<'a>> {
         self.sections.iter().find(|section| {
-            let text = self.section_names.get(section.name as usize..).unwrap_or_default();
+            let text = self
+                .section_names
+                .get(section.name as usize..)
+                .unwrap_or_default();
             matches!(text.strip_prefix(name.as_bytes()), Some([0, ..]))
         })
     }
@@ -162,9 +198,16 @@ impl<'a> Elf<'a> {
     /// The symbols that a loader sees: those of `.dynsym`, else the global ones of `.symtab`.
     pub(super) fn symbols(&self) -> Result<Vec<Symbol<'a>>> {
         const FUNCTION: u8 = 2;
-        let table = self.section_of_kind(SECTION_DYNSYM).or(self.section_of_kind(SECTION_SYMTAB));
-        let Some(table) = table else { return Ok(Vec::new()) };
-        let names = self.sections.get(table.link as usize).map_or(&[][..], |names| names.data);
+        let table = self
+            .section_of_kind(SECTION_DYNSYM)
+            .or(self.section_of_kind(SECTION_SYMTAB));
+        let Some(table) = table else {
+            return Ok(Vec::new());
+        };
+        let names = self
+            .sections
+            .get(table.link as usize)
+            .map_or(&[][..], |names| names.data);
         // Names may share their tails, but not so much that reading them takes quadratic time.
         let mut budget = self.size.saturating_mul(4);
         let mut symbols = Vec::new();
@@ -179,7 +222,10 @@ impl<'a> Elf<'a> {
                 .map_err(|_| Error::damaged("a symbol's name lies outside the string table"))?
                 .to_bytes();
             if name.len() > limits::NAME_BYTES {
-                return Err(Error::over_limit("the length of a symbol's name", limits::NAME_BYTES));
+                return Err(Error::over_limit(
+                    "the length of a symbol's name",
+                    limits::NAME_BYTES,
+                ));
             }
             budget = budget
                 .checked_sub(name.len())

@@ -63,7 +63,11 @@ fn read_kernel<'a>(reader: &mut Reader<'a>, kernel: &mut Kernel<'a>) -> Result<(
     kernel.sgprs = required(sgprs, ".sgpr_count")?;
     kernel.vgprs = required(vgprs, ".vgpr_count")?;
 
-    let end = kernel.args.iter().map(Arg::end).fold(kernel.kernarg_size, u32::max);
+    let end = kernel
+        .args
+        .iter()
+        .map(Arg::end)
+        .fold(kernel.kernarg_size, u32::max);
     if end as usize > limits::KERNARG_BYTES {
         let what = format_args!("an argument segment of {end} bytes");
         return Err(Error::over_limit(what, limits::KERNARG_BYTES));
@@ -74,7 +78,10 @@ fn read_kernel<'a>(reader: &mut Reader<'a>, kernel: &mut Kernel<'a>) -> Result<(
 fn read_args<'a>(reader: &mut Reader<'a>) -> Result<Vec<Arg<'a>>> {
     let count = reader.array()?;
     if count > limits::ARGUMENTS {
-        return Err(Error::over_limit("the number of arguments", limits::ARGUMENTS));
+        return Err(Error::over_limit(
+            "the number of arguments",
+            limits::ARGUMENTS,
+        ));
     }
     let mut args = Vec::with_capacity(count.min(128));
     for number in 1..=count {
@@ -109,7 +116,9 @@ fn read_arg<'a>(reader: &mut Reader<'a>) -> Result<Arg<'a>> {
 /// All zeros, the format's default, require nothing.
 fn read_block(reader: &mut Reader<'_>) -> Result<Option<[u32; 3]>> {
     if reader.array()? != 3 {
-        return Err(Error::damaged("`.reqd_workgroup_size` does not have three numbers"));
+        return Err(Error::damaged(
+            "`.reqd_workgroup_size` does not have three numbers",
+        ));
     }
     Ok(Some([reader.u32()?, reader.u32()?, reader.u32()?]).filter(|&block| block != [0; 3]))
 }
@@ -117,7 +126,10 @@ fn read_block(reader: &mut Reader<'_>) -> Result<Option<[u32; 3]>> {
 fn read_name<'a>(reader: &mut Reader<'a>) -> Result<&'a str> {
     let name = reader.str()?;
     if name.len() > limits::NAME_BYTES {
-        return Err(Error::over_limit("the length of a name", limits::NAME_BYTES));
+        return Err(Error::over_limit(
+            "the length of a name",
+            limits::NAME_BYTES,
+        ));
     }
     Ok(name)
 }

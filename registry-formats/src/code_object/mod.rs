@@ -64,12 +64,23 @@ impl<'a> CodeObject<'a> {
             .iter()
             .filter(|symbol| !symbol.is_function && !symbol.name.ends_with(b".kd"))
             .filter_map(|s| {
-                Some(Global { name: str::from_utf8(s.name).ok()?, size: s.size, data: s.data })
+                Some(Global {
+                    name: str::from_utf8(s.name).ok()?,
+                    size: s.size,
+                    data: s.data,
+                })
             })
             .collect();
         let target = TargetId::from_elf(header.abi_version(), header.flags());
         let generic_version = (header.flags() >> 24) as u8;
-        Ok(Self { target, version, kernels, globals, generic_version, elf })
+        Ok(Self {
+            target,
+            version,
+            kernels,
+            globals,
+            generic_version,
+            elf,
+        })
     }
 
     /// The kernel with this name.
@@ -98,7 +109,10 @@ impl<'a> CodeObject<'a> {
         }
         if self.target.is_generic() && (self.version < 6 || self.generic_version == 0) {
             return Err(Error::new(
-                format_args!("the code object is for {} but has no generic version", self.target),
+                format_args!(
+                    "the code object is for {} but has no generic version",
+                    self.target
+                ),
                 "build it with `-mcode-object-version=6`",
             ));
         }
@@ -111,7 +125,13 @@ impl<'a> CodeObject<'a> {
 
 impl fmt::Debug for CodeObject<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "CodeObject({}, v{}, {} kernels)", self.target, self.version, self.kernels.len())
+        write!(
+            f,
+            "CodeObject({}, v{}, {} kernels)",
+            self.target,
+            self.version,
+            self.kernels.len()
+        )
     }
 }
 
@@ -125,7 +145,10 @@ fn check_header(bytes: &[u8]) -> Result<(Header<'_>, u8)> {
         return Err(Error::new("this is not an AMD code object", rebuild));
     };
     if header.os() != elf::OS_AMD_HSA {
-        return Err(Error::new("this AMD GPU code is not for HSA, so HIP cannot load it", rebuild));
+        return Err(Error::new(
+            "this AMD GPU code is not for HSA, so HIP cannot load it",
+            rebuild,
+        ));
     }
     let version = match header.abi_version() {
         0 => {
@@ -136,7 +159,10 @@ fn check_header(bytes: &[u8]) -> Result<(Header<'_>, u8)> {
         }
         abi @ 1..=4 => abi + 2,
         abi => {
-            return Err(Error::unknown(format_args!("code object version {}", u32::from(abi) + 2)));
+            return Err(Error::unknown(format_args!(
+                "code object version {}",
+                u32::from(abi) + 2
+            )));
         }
     };
     match header.file_type() {
@@ -145,7 +171,9 @@ fn check_header(bytes: &[u8]) -> Result<(Header<'_>, u8)> {
             "this is a relocatable object, which HIP cannot load",
             "link it with `ld.lld -shared`",
         )),
-        other => Err(Error::damaged(format_args!("the code object has ELF type {other}"))),
+        other => Err(Error::damaged(format_args!(
+            "the code object has ELF type {other}"
+        ))),
     }
 }
 
@@ -159,28 +187,45 @@ fn attach_symbols<'a>(kernels: &mut [Kernel<'a>], symbols: &[Symbol<'a>]) {
         }
     }
     for kernel in kernels {
-        let Some(symbol) = variables.get(kernel.symbol.as_bytes()) else { continue };
-        let Some(descriptor) = symbol.data.and_then(Descriptor::parse) else { continue };
+        let Some(symbol) = variables.get(kernel.symbol.as_bytes()) else {
+            continue;
+        };
+        let Some(descriptor) = symbol.data.and_then(Descriptor::parse) else {
+            continue;
+        };
         let entry = symbol.address.wrapping_add_signed(descriptor.entry_offset);
         kernel.descriptor = Some(descriptor);
-        kernel.code = functions.get(&entry).and_then(|function| function.data).unwrap_or_default();
+        kernel.code = functions
+            .get(&entry)
+            .and_then(|function| function.data)
+            .unwrap_or_default();
     }
 }
 
 fn check_kernel(kernel: &Kernel<'_>) -> Result<()> {
     if kernel.descriptor.is_none() {
         return Err(Error::new(
-            format_args!("its descriptor `{}` is not exported", printable(kernel.symbol)),
+            format_args!(
+                "its descriptor `{}` is not exported",
+                printable(kernel.symbol)
+            ),
             "make the kernel's symbol global, and the metadata's `.symbol` its name and `.kd`",
         ));
     }
     let fix = "correct its metadata";
-    let mut spans: Vec<_> = kernel.args.iter().map(|arg| (arg.offset, arg.end())).collect();
+    let mut spans: Vec<_> = kernel
+        .args
+        .iter()
+        .map(|arg| (arg.offset, arg.end()))
+        .collect();
     spans.sort_unstable();
     let mut taken = 0;
     for (offset, end) in spans {
         if offset < taken {
-            return Err(Error::new(format_args!("two arguments overlap at offset {offset}"), fix));
+            return Err(Error::new(
+                format_args!("two arguments overlap at offset {offset}"),
+                fix,
+            ));
         }
         taken = end;
     }

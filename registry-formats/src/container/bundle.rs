@@ -40,13 +40,19 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Bundle> {
             limits::BUNDLE_ENTRIES,
         ));
     }
-    let mut bundle = Bundle { objects: Vec::new(), others: Vec::new(), size: 32 };
+    let mut bundle = Bundle {
+        objects: Vec::new(),
+        others: Vec::new(),
+        size: 32,
+    };
     let (mut at, mut total) = (32, 0);
     for _ in 0..count {
         let row = Fields::at(bytes, at, 24).ok_or_else(cut_short)?;
         let (offset, size, id_size) = (row.u64(0), row.u64(8), row.u64(16));
         if id_size > LONGEST_ID {
-            return Err(Error::damaged(format_args!("an entry has an ID of {id_size} bytes")));
+            return Err(Error::damaged(format_args!(
+                "an entry has an ID of {id_size} bytes"
+            )));
         }
         let id = String::from_utf8_lossy(slice(bytes, at + 24, id_size).ok_or_else(cut_short)?);
         at += 24 + id_size;

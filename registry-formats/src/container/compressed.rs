@@ -19,7 +19,9 @@ pub(super) struct Compressed<'a> {
 /// Tells a header from four letters in other data. Bundles are aligned in a host, so there even a
 /// version or method that we do not know is taken for one, and refused rather than missed.
 pub(super) fn is_plausible(bytes: &[u8], offset: usize) -> bool {
-    let Some(fields) = Fields::at(bytes, 0, 8) else { return false };
+    let Some(fields) = Fields::at(bytes, 0, 8) else {
+        return false;
+    };
     let (version, method) = (fields.u16(4), fields.u16(6));
     let stream = header_size(version).and_then(|size| bytes.get(size as usize..));
     match (method, stream) {
@@ -68,7 +70,13 @@ impl<'a> Compressed<'a> {
             .ok_or_else(|| Error::damaged("its stated size is less than its header's"))?;
         let stream = slice(bytes, start, length)
             .ok_or_else(|| Error::cut_short(format_args!("its {total} bytes")))?;
-        Ok(Self { version, method, decoded_size, size: total as usize, stream })
+        Ok(Self {
+            version,
+            method,
+            decoded_size,
+            size: total as usize,
+            stream,
+        })
     }
 
     pub(super) fn decode(&self, spare: Vec<u8>) -> Result<Vec<u8>> {

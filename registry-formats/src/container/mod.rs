@@ -77,7 +77,14 @@ pub fn scan(bytes: &[u8]) -> Result<Vec<Container<'_>>> {
         candidate = search.next(from);
     }
     // A file that is one code object keeps any padding, so that its digest is the file's.
-    if let [only @ Container { offset: 0, kind: Kind::Object, .. }] = &mut containers[..] {
+    if let [
+        only @ Container {
+            offset: 0,
+            kind: Kind::Object,
+            ..
+        },
+    ] = &mut containers[..]
+    {
         only.bytes = bytes;
     }
     Ok(containers)
@@ -101,16 +108,28 @@ impl<'a> Container<'a> {
             move |error: Error| error.within(format_args!("{what} at offset {offset:#x}"))
         };
         let found = |kind, size: usize, compressed| {
-            Ok(Some(Self { offset, kind, bytes: &rest[..size], compressed }))
+            Ok(Some(Self {
+                offset,
+                kind,
+                bytes: &rest[..size],
+                compressed,
+            }))
         };
         if rest.starts_with(bundle::MAGIC) && (offset == 0 || bundle::is_plausible(rest)) {
-            return found(Kind::Bundle, bundle::parse(rest).map_err(within("bundle"))?.size, None);
+            return found(
+                Kind::Bundle,
+                bundle::parse(rest).map_err(within("bundle"))?.size,
+                None,
+            );
         }
         if rest.starts_with(compressed::MAGIC)
             && (offset == 0 || compressed::is_plausible(rest, offset))
         {
             let header = Compressed::parse(rest).map_err(within("compressed bundle"))?;
-            let kind = Kind::Compressed { version: header.version, method: header.method };
+            let kind = Kind::Compressed {
+                version: header.version,
+                method: header.method,
+            };
             return found(kind, header.size, Some(header));
         }
         if let Some(header) = Header::read(rest)
@@ -125,7 +144,8 @@ impl<'a> Container<'a> {
 
     /// The bytes that [`Self::unpack`] will hold, by the header's word.
     pub fn unpacked_size(&self) -> u64 {
-        self.compressed.map_or(self.bytes.len() as u64, |header| header.decoded_size)
+        self.compressed
+            .map_or(self.bytes.len() as u64, |header| header.decoded_size)
     }
 
     /// Decodes it, if it is compressed, and finds its code objects.
@@ -136,17 +156,26 @@ impl<'a> Container<'a> {
     /// Likewise, in memory from [`Unpacked::into_spare`]: new pages cost as much as decoding does.
     pub fn unpack_reusing(&self, spare: Vec<u8>) -> Result<Unpacked<'a>> {
         let bytes = match &self.compressed {
-            Some(compressed) => {
-                compressed.decode(spare).map_err(|error| self.locate(error))?.into()
-            }
+            Some(compressed) => compressed
+                .decode(spare)
+                .map_err(|error| self.locate(error))?
+                .into(),
             None => Cow::Borrowed(self.bytes),
         };
         if self.kind == Kind::Object {
             let objects = std::iter::once(0..bytes.len()).collect();
-            return Ok(Unpacked { bytes, objects, others: Vec::new() });
+            return Ok(Unpacked {
+                bytes,
+                objects,
+                others: Vec::new(),
+            });
         }
         let bundle = bundle::parse(&bytes).map_err(|error| self.locate(error))?;
-        Ok(Unpacked { bytes, objects: bundle.objects, others: bundle.others })
+        Ok(Unpacked {
+            bytes,
+            objects: bundle.objects,
+            others: bundle.others,
+        })
     }
 
     /// Adds this container's place to an error about its contents.
@@ -214,7 +243,10 @@ impl<'a> Search<'a> {
 
     fn new(bytes: &'a [u8]) -> Self {
         let magics = [bundle::MAGIC, compressed::MAGIC, OBJECT_MAGIC];
-        Self { bytes, magics: magics.map(|magic| (Finder::new(magic), 0)) }
+        Self {
+            bytes,
+            magics: magics.map(|magic| (Finder::new(magic), 0)),
+        }
     }
 
     fn next(&mut self, from: usize) -> Option<usize> {

@@ -19,7 +19,10 @@ impl<'a> Value<'a> {
 
     /// Reads what [`Value::to_compact`] wrote.
     pub fn from_compact(text: &'a str) -> Option<Self> {
-        let mut reader = Reader { text, rest: text.as_bytes() };
+        let mut reader = Reader {
+            text,
+            rest: text.as_bytes(),
+        };
         reader.value(0).filter(|_| reader.rest.is_empty())
     }
 }
@@ -119,14 +122,22 @@ mod tests {
         let numbers = [0, i64::MIN.into(), u64::MAX.into()].map(Value::Integer);
         let value = Value::Table(vec![
             ("".into(), Value::List(numbers.into())),
-            ("}é\0".into(), Value::List(vec![Value::Text("2:]\n".into()), Value::Bool(false)])),
+            (
+                "}é\0".into(),
+                Value::List(vec![Value::Text("2:]\n".into()), Value::Bool(false)]),
+            ),
         ]);
         let text = value.to_compact();
         assert_eq!(Value::from_compact(&text), Some(value));
         for (end, _) in text.char_indices() {
             assert_eq!(Value::from_compact(&text[..end]), None);
         }
-        for damaged in [text + "t", "1:é".into(), "9".repeat(50) + ":", "[".repeat(1 << 20)] {
+        for damaged in [
+            text + "t",
+            "1:é".into(),
+            "9".repeat(50) + ":",
+            "[".repeat(1 << 20),
+        ] {
             assert_eq!(Value::from_compact(&damaged), None);
         }
     }

@@ -53,7 +53,12 @@ impl Mistake {
 
 impl Display for Mistake {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}` {}", self.path.strip_prefix('.').unwrap_or(&self.path), self.cause)
+        write!(
+            f,
+            "`{}` {}",
+            self.path.strip_prefix('.').unwrap_or(&self.path),
+            self.cause
+        )
     }
 }
 
@@ -88,7 +93,9 @@ impl<'a> Value<'a> {
     }
 
     fn get(&self, wanted: &str) -> Result<&Self, Mistake> {
-        let Self::Table(entries) = self else { return Err(self.is_not("a table")) };
+        let Self::Table(entries) = self else {
+            return Err(self.is_not("a table"));
+        };
         let mut rest = &entries[..];
         // A slice pattern costs no calls in an unoptimised build script; an iterator would.
         while let [(key, value), others @ ..] = rest {
@@ -102,7 +109,9 @@ impl<'a> Value<'a> {
 
     /// Loads this string with `parse`, whose error is the cause.
     pub fn parse<T>(&self, parse: fn(&str) -> Result<T, String>) -> Result<T, Mistake> {
-        let Self::Text(text) = self else { return Err(self.is_not("a string")) };
+        let Self::Text(text) = self else {
+            return Err(self.is_not("a string"));
+        };
         parse(text).map_err(|cause| self.is_not(&format!("valid: {cause}")))
     }
 
@@ -111,7 +120,10 @@ impl<'a> Value<'a> {
             Self::Absent => "is missing".to_owned(),
             _ => format!("is not {expected}"),
         };
-        Mistake { path: String::new(), cause }
+        Mistake {
+            path: String::new(),
+            cause,
+        }
     }
 }
 
@@ -211,7 +223,11 @@ impl<T: Stored> Stored for Option<T> {
     }
 
     fn load(value: &Value<'_>) -> Result<Self, Mistake> {
-        if let Value::Absent = value { Ok(None) } else { Ok(Some(T::load(value)?)) }
+        if let Value::Absent = value {
+            Ok(None)
+        } else {
+            Ok(Some(T::load(value)?))
+        }
     }
 }
 
@@ -248,7 +264,9 @@ impl Stored for [u32; 3] {
     }
 
     fn load(value: &Value<'_>) -> Result<Self, Mistake> {
-        Vec::load(value)?.try_into().map_err(|_| value.is_not("a list of three numbers"))
+        Vec::load(value)?
+            .try_into()
+            .map_err(|_| value.is_not("a list of three numbers"))
     }
 }
 
@@ -296,7 +314,11 @@ mod tests {
 
     #[test]
     fn what_is_empty_is_left_out_and_unknown_keys_are_ignored() {
-        let shelf = Shelf { max_size: 7, label: None, below: BTreeMap::new() };
+        let shelf = Shelf {
+            max_size: 7,
+            label: None,
+            below: BTreeMap::new(),
+        };
         assert_eq!(shelf.store().to_compact(), "{8:max-size#7;}");
         assert_eq!(load("{5:later[t]8:max-size#7;}"), Ok(shelf));
     }
@@ -304,7 +326,10 @@ mod tests {
     #[test]
     fn a_mistake_has_its_path() {
         let below = |inner| load(&format!("{{8:max-size#1;5:below{{1:a[{inner}]}}}}")).unwrap_err();
-        assert_eq!(below("{8:max-size#1;}{}"), "`below.a[1].max-size` is missing");
+        assert_eq!(
+            below("{8:max-size#1;}{}"),
+            "`below.a[1].max-size` is missing"
+        );
         assert_eq!(below("t"), "`below.a[0]` is not a table");
         let too_large = "`below.a[0].max-size` is not a whole number from 0 to 255";
         assert_eq!(below("{8:max-size#256;}"), too_large);

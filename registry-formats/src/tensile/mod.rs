@@ -144,13 +144,18 @@ fn read_operation<'a>(reader: &mut Reader<'a>, processor: &'a str) -> Result<Ope
 /// Reads a file that is exactly one value.
 fn whole<'a, T>(bytes: &'a [u8], read: impl FnOnce(&mut Reader<'a>) -> Result<T>) -> Result<T> {
     if bytes.is_empty() || bytes.starts_with(b"version https://git-lfs") {
-        return Err(Error::new("this is not an index", crate::container::describe_other(bytes)));
+        return Err(Error::new(
+            "this is not an index",
+            crate::container::describe_other(bytes),
+        ));
     }
     let mut reader = Reader::new(bytes);
     let value = read(&mut reader)?;
     match reader.rest().len() {
         0 => Ok(value),
-        extra => Err(Error::damaged(format_args!("{extra} trailing bytes follow the index"))),
+        extra => Err(Error::damaged(format_args!(
+            "{extra} trailing bytes follow the index"
+        ))),
     }
 }
 

@@ -25,12 +25,18 @@ pub enum Leaf<'a> {
 }
 
 pub(super) fn branches(reader: Reader<'_>) -> Result<Vec<Branch<'_>>> {
-    let mut walk =
-        Walk { reader, processors: Vec::new(), leaves: Vec::new(), branches: Vec::new() };
+    let mut walk = Walk {
+        reader,
+        processors: Vec::new(),
+        leaves: Vec::new(),
+        branches: Vec::new(),
+    };
     walk.value(0)?;
     if !walk.leaves.is_empty() {
-        walk.branches
-            .push(Branch { processors: Vec::new(), leaves: walk.leaves.into_iter().collect() });
+        walk.branches.push(Branch {
+            processors: Vec::new(),
+            leaves: walk.leaves.into_iter().collect(),
+        });
     }
     Ok(walk.branches)
 }
@@ -47,7 +53,10 @@ impl<'a> Walk<'a> {
     /// Walks one value, and returns its first token.
     fn value(&mut self, depth: usize) -> Result<Token<'a>> {
         if depth > limits::NESTING {
-            return Err(Error::over_limit("the depth of the index's tree", limits::NESTING));
+            return Err(Error::over_limit(
+                "the depth of the index's tree",
+                limits::NESTING,
+            ));
         }
         let token = self.reader.token()?;
         match token {
@@ -95,6 +104,10 @@ impl<'a> Walk<'a> {
 }
 
 fn text(token: Token<'_>) -> Result<&str> {
-    let text = if let Token::Str(bytes) = token { str::from_utf8(bytes).ok() } else { None };
+    let text = if let Token::Str(bytes) = token {
+        str::from_utf8(bytes).ok()
+    } else {
+        None
+    };
     text.ok_or_else(|| Error::damaged("a processor or shard in the index's tree has no name"))
 }

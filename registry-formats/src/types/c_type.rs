@@ -69,12 +69,19 @@ impl Opaque {
 impl CType {
     /// A pointer to `pointee`.
     pub fn pointer(mutable: bool, pointee: Self) -> Self {
-        Self::Pointer { mutable, pointee: Box::new(pointee) }
+        Self::Pointer {
+            mutable,
+            pointee: Box::new(pointee),
+        }
     }
 
     /// The integer of `size` bytes.
     pub fn integer(signed: bool, size: u32) -> Self {
-        match Scalar::from_name(&format!("{}{}", if signed { 'i' } else { 'u' }, 8 * size as u64)) {
+        match Scalar::from_name(&format!(
+            "{}{}",
+            if signed { 'i' } else { 'u' },
+            8 * size as u64
+        )) {
             Some(scalar) => Self::Scalar(scalar),
             None => Self::Opaque(Opaque::Other, size),
         }
@@ -83,8 +90,11 @@ impl CType {
     /// The type that a binary calls `name`, in a spelling that is safe to print and reads back.
     pub fn named(name: &str) -> Self {
         let plain = |c: char| c.is_alphanumeric() || " _:<>,*&()[]-".contains(c);
-        let name: String =
-            name.chars().take(MAX_NAME).map(|c| if plain(c) { c } else { '_' }).collect();
+        let name: String = name
+            .chars()
+            .take(MAX_NAME)
+            .map(|c| if plain(c) { c } else { '_' })
+            .collect();
         let name = name.replace(": ", ":");
         match name.parse() {
             Ok(Self::Named(_)) => Self::Named(name),
@@ -103,13 +113,21 @@ impl CType {
             }
         }
         if let Some(inside) = text.strip_prefix('[') {
-            let halves = inside.strip_suffix(']').and_then(|inside| inside.rsplit_once("; "));
+            let halves = inside
+                .strip_suffix(']')
+                .and_then(|inside| inside.rsplit_once("; "));
             let (element, length) = halves.ok_or_else(malformed)?;
             let length = length.parse().map_err(|_| malformed())?;
-            return Ok(Self::Array(Box::new(Self::parse(element, depth + 1)?), length));
+            return Ok(Self::Array(
+                Box::new(Self::parse(element, depth + 1)?),
+                length,
+            ));
         }
         for why in Opaque::ALL {
-            if let Some(size) = text.strip_prefix(why.word()).and_then(|s| s.strip_prefix('(')) {
+            if let Some(size) = text
+                .strip_prefix(why.word())
+                .and_then(|s| s.strip_prefix('('))
+            {
                 let size = size.strip_suffix(')').and_then(|size| size.parse().ok());
                 return Ok(Self::Opaque(why, size.ok_or_else(malformed)?));
             }
@@ -135,7 +153,10 @@ impl CType {
 /// A C type's name as Rust would spell it: `BlurParams` for `blur_params`, `PairInt` for `Pair<int>`.
 pub fn rust_type_name(c_name: &str) -> String {
     let mut name = String::new();
-    for word in c_name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()) {
+    for word in c_name
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+    {
         name += &word[..1].to_ascii_uppercase();
         name += &word[1..];
     }
@@ -165,8 +186,14 @@ impl fmt::Display for CType {
             Self::Integer(size) => write!(f, "int{}", 8 * u64::from(*size)),
             Self::Long { signed: true } => f.write_str("long"),
             Self::Long { signed: false } => f.write_str("unsigned long"),
-            Self::Pointer { mutable: false, pointee } => write!(f, "*const {pointee}"),
-            Self::Pointer { mutable: true, pointee } => write!(f, "*mut {pointee}"),
+            Self::Pointer {
+                mutable: false,
+                pointee,
+            } => write!(f, "*const {pointee}"),
+            Self::Pointer {
+                mutable: true,
+                pointee,
+            } => write!(f, "*mut {pointee}"),
             Self::Array(element, length) => write!(f, "[{element}; {length}]"),
             Self::Named(name) => f.write_str(name),
             Self::Opaque(why, size) => write!(f, "{}({size})", why.word()),

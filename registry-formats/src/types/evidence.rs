@@ -79,7 +79,12 @@ pub struct Enum {
 impl Evidence {
     /// Evidence that defines no struct or enum.
     pub fn new(source: Source, args: Vec<Parameter>) -> Self {
-        Self { source, args, structs: BTreeMap::new(), enums: BTreeMap::new() }
+        Self {
+            source,
+            args,
+            structs: BTreeMap::new(),
+            enums: BTreeMap::new(),
+        }
     }
 
     /// The name of the explicit argument at `index` in the kernel's source.
@@ -104,7 +109,8 @@ impl Evidence {
     /// Whether every name that both define means the same in each.
     pub fn agrees_with(&self, other: &Self) -> bool {
         fn alike<T: PartialEq>(ours: &BTreeMap<String, T>, theirs: &BTreeMap<String, T>) -> bool {
-            ours.iter().all(|(name, ours)| theirs.get(name).is_none_or(|theirs| theirs == ours))
+            ours.iter()
+                .all(|(name, ours)| theirs.get(name).is_none_or(|theirs| theirs == ours))
         }
         std::ptr::eq(self, other)
             || alike(&self.structs, &other.structs) && alike(&self.enums, &other.enums)
@@ -136,7 +142,12 @@ impl Source {
 
     /// What a sentence about a kernel calls it.
     pub fn witness(self) -> &'static str {
-        ["its DWARF", "its mangled name", "its metadata", "the PTX that it replaces"][self as usize]
+        [
+            "its DWARF",
+            "its mangled name",
+            "its metadata",
+            "the PTX that it replaces",
+        ][self as usize]
     }
 }
 
@@ -149,11 +160,17 @@ impl Parameter {
 
 /// Whether a name from a binary can stand before a colon in the lock, and be printed.
 pub(super) fn is_plain_name(name: &str) -> bool {
-    (1..=200).contains(&name.len()) && name.chars().all(|c| c.is_alphanumeric() || "_$".contains(c))
+    (1..=200).contains(&name.len())
+        && name
+            .chars()
+            .all(|c| c.is_alphanumeric() || "_$".contains(c))
 }
 
 fn parse_named(text: &str) -> Result<(Option<String>, CType), String> {
-    match text.split_once(": ").filter(|(name, _)| is_plain_name(name)) {
+    match text
+        .split_once(": ")
+        .filter(|(name, _)| is_plain_name(name))
+    {
         Some((name, ty)) => Ok((Some(name.to_owned()), ty.parse()?)),
         None => Ok((None, text.parse()?)),
     }
@@ -181,7 +198,11 @@ impl FromStr for Field {
         let malformed = || format!("`{text}` is not a field, such as `8 width: u32`");
         let (offset, rest) = text.split_once(' ').ok_or_else(malformed)?;
         let (name, ty) = parse_named(rest)?;
-        Ok(Self { offset: offset.parse().map_err(|_| malformed())?, name, ty })
+        Ok(Self {
+            offset: offset.parse().map_err(|_| malformed())?,
+            name,
+            ty,
+        })
     }
 }
 
@@ -199,8 +220,16 @@ impl fmt::Display for Field {
 }
 
 stored_table!(Evidence { source, args } sparse { structs, enums });
-stored_table!(Struct { size, align, fields });
-stored_table!(Enum { size, signed, values });
+stored_table!(Struct {
+    size,
+    align,
+    fields
+});
+stored_table!(Enum {
+    size,
+    signed,
+    values
+});
 stored_as_text!(Parameter, Field);
 
 impl Source {
@@ -218,9 +247,11 @@ impl Stored for Source {
     }
 
     fn load(value: &Value<'_>) -> Result<Self, Mistake> {
-        value.parse(|text| match Self::KEYS.iter().find(|(_, key)| *key == text) {
-            Some(&(source, _)) => Ok(source),
-            None => Err(format!("`{text}` is no source of evidence")),
-        })
+        value.parse(
+            |text| match Self::KEYS.iter().find(|(_, key)| *key == text) {
+                Some(&(source, _)) => Ok(source),
+                None => Err(format!("`{text}` is no source of evidence")),
+            },
+        )
     }
 }

@@ -8,7 +8,9 @@ pub const VECTOR: &str = "HIP_vector_type";
 /// `HIP_vector_type<lane, count>`.
 pub fn vector(lane: CType, count: i64) -> Option<CType> {
     let is_number = matches!(lane, CType::Scalar(_) | CType::Char | CType::Long { .. });
-    let count = u32::try_from(count).ok().filter(|count| is_number && (1..=4).contains(count))?;
+    let count = u32::try_from(count)
+        .ok()
+        .filter(|count| is_number && (1..=4).contains(count))?;
     Some(CType::Array(Box::new(lane), count))
 }
 

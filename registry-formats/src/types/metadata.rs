@@ -33,13 +33,18 @@ pub(super) fn writes(arg: &Arg<'_>) -> Option<bool> {
 
 fn type_of(arg: &Arg<'_>) -> CType {
     if !arg.is_pointer() {
-        return arg.type_name.and_then(opencl_type).unwrap_or(CType::Unknown);
+        return arg
+            .type_name
+            .and_then(opencl_type)
+            .unwrap_or(CType::Unknown);
     }
     // Only OpenCL's metadata, which has type names, marks every `const`.
     let Some(mutable) = writes(arg).or(arg.type_name.map(|_| !arg.is_const)) else {
         return CType::Unknown;
     };
-    let pointee = arg.type_name.and_then(|name| opencl_type(name.strip_suffix('*')?.trim_end()));
+    let pointee = arg
+        .type_name
+        .and_then(|name| opencl_type(name.strip_suffix('*')?.trim_end()));
     CType::pointer(mutable, pointee.unwrap_or(CType::Unknown))
 }
 

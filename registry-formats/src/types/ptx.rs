@@ -10,9 +10,13 @@ impl Evidence {
     /// Signs, pointees and `const` are left out: a replacement may rightly differ in all three.
     pub fn from_ptx(kernel: &Kernel) -> Vec<Self> {
         let sizes: Vec<_> = kernel.params.iter().map(|param| param.size).collect();
-        let mut named = mangled::parameters(&kernel.name, &sizes).unwrap_or_default().into_iter();
-        let args =
-            kernel.params.iter().map(|param| Parameter::unnamed(type_of(param, named.next())));
+        let mut named = mangled::parameters(&kernel.name, &sizes)
+            .unwrap_or_default()
+            .into_iter();
+        let args = kernel
+            .params
+            .iter()
+            .map(|param| Parameter::unnamed(type_of(param, named.next())));
         Vec::from_iter(Some(Self::new(Source::Ptx, args.collect())).filter(Self::says_something))
     }
 }

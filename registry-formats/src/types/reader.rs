@@ -23,12 +23,18 @@ impl<'a> TypeReader<'a> {
             str: section(".debug_str"),
             str_offsets: section(".debug_str_offsets"),
         };
-        Self { sections, dwarf: OnceLock::new() }
+        Self {
+            sections,
+            dwarf: OnceLock::new(),
+        }
     }
 
     /// What each source says of the explicit arguments of `kernel`, the richest first.
     pub fn evidence(&self, kernel: &Kernel<'_>) -> Result<Vec<Evidence>> {
-        let dwarf = self.dwarf.get_or_init(|| Dwarf::parse(self.sections)).as_ref();
+        let dwarf = self
+            .dwarf
+            .get_or_init(|| Dwarf::parse(self.sections))
+            .as_ref();
         let dwarf = dwarf.map_err(|cause| {
             Error::new(
                 format_args!("the debug information is damaged ({cause})"),
@@ -38,7 +44,10 @@ impl<'a> TypeReader<'a> {
         let args: Vec<_> = kernel.explicit_args().collect();
         let sizes: Vec<_> = args.iter().map(|arg| arg.size).collect();
         let from_name = mangled::parameters(kernel.name, &sizes).map(|types| {
-            Evidence::new(Source::MangledName, types.into_iter().map(Parameter::unnamed).collect())
+            Evidence::new(
+                Source::MangledName,
+                types.into_iter().map(Parameter::unnamed).collect(),
+            )
         });
         let mut all: Vec<_> = [dwarf.evidence(kernel.name), from_name]
             .into_iter()

@@ -11,13 +11,26 @@ fn clangs_bundles_hold_the_same_objects_plain_or_compressed() {
     let objects = |name: &str| {
         let bytes = fixture(name);
         assert_eq!(kernels_in(&bytes).unwrap(), BOTH);
-        let [container] = container::scan(&bytes).unwrap()[..] else { panic!("one container") };
-        (container.kind, container.unpack().unwrap().objects().map(Vec::from).collect::<Vec<_>>())
+        let [container] = container::scan(&bytes).unwrap()[..] else {
+            panic!("one container")
+        };
+        (
+            container.kind,
+            container
+                .unpack()
+                .unwrap()
+                .objects()
+                .map(Vec::from)
+                .collect::<Vec<_>>(),
+        )
     };
     let (kind, plain) = objects("containers/plain.hipfb");
     assert_eq!(kind, Kind::Bundle);
     for version in [2, 3] {
-        let kind = Kind::Compressed { version, method: Method::Zstd };
+        let kind = Kind::Compressed {
+            version,
+            method: Method::Zstd,
+        };
         assert_eq!(
             objects(&format!("containers/compressed-v{version}.hipfb")),
             (kind, plain.clone())
@@ -68,7 +81,11 @@ fn a_container_is_found_at_any_offset() {
     // The search goes in strides of 32 KiB.
     for offset in (1..3).chain(32_740..32_800) {
         let file = [&vec![0; offset][..], &plain, &packed].concat();
-        let offsets: Vec<_> = container::scan(&file).unwrap().iter().map(|c| c.offset).collect();
+        let offsets: Vec<_> = container::scan(&file)
+            .unwrap()
+            .iter()
+            .map(|c| c.offset)
+            .collect();
         assert_eq!(offsets, [offset, offset + plain.len()]);
     }
 }
@@ -94,7 +111,14 @@ fn entries_that_are_not_code_objects_are_named_and_not_parsed() {
         ("host-x86_64-unknown-linux", b""),
     ]);
     assert_eq!(kernels_in(&bytes).unwrap(), ["gfx942 saxpy"]);
-    assert_eq!(container::scan(&bytes).unwrap()[0].unpack().unwrap().other_entries().len(), 2);
+    assert_eq!(
+        container::scan(&bytes).unwrap()[0]
+            .unpack()
+            .unwrap()
+            .other_entries()
+            .len(),
+        2
+    );
 }
 
 #[test]
@@ -102,14 +126,35 @@ fn a_damaged_container_is_an_error_with_its_place() {
     let plain = fixture("containers/plain.hipfb");
     let packed = fixture("containers/compressed-v3.hipfb");
     let in_host = |part: &[u8]| dll(&[part]);
-    assert_refused(&plain[..plain.len() - 1], "inside the entry `hipv4-amdgcn-amd-amdhsa--gfx90a`");
-    assert_refused(&in_host(&plain[..5000]), "bundle at offset 0x200: the data ends");
-    assert_refused(&in_host(&patched(&packed, 4, &[4])), "0x200: version 4 is not supported");
-    assert_refused(&in_host(&patched(&packed, 6, &[2])), "0x200: compression method 2");
+    assert_refused(
+        &plain[..plain.len() - 1],
+        "inside the entry `hipv4-amdgcn-amd-amdhsa--gfx90a`",
+    );
+    assert_refused(
+        &in_host(&plain[..5000]),
+        "bundle at offset 0x200: the data ends",
+    );
+    assert_refused(
+        &in_host(&patched(&packed, 4, &[4])),
+        "0x200: version 4 is not supported",
+    );
+    assert_refused(
+        &in_host(&patched(&packed, 6, &[2])),
+        "0x200: compression method 2",
+    );
     assert_refused(&patched(&packed, 8, &[1, 0]), "less than its header's");
-    assert_refused(&patched(&packed, 60, &[0xff; 64]), "zstd data does not decode");
-    assert_refused(&bundle(&[("gfx90a", b"not an object")]), "0x0: this is not an AMD code object");
-    assert_refused(&compressed_bundle(b"text", 2, Compression::Zlib), "not an offload bundle");
+    assert_refused(
+        &patched(&packed, 60, &[0xff; 64]),
+        "zstd data does not decode",
+    );
+    assert_refused(
+        &bundle(&[("gfx90a", b"not an object")]),
+        "0x0: this is not an AMD code object",
+    );
+    assert_refused(
+        &compressed_bundle(b"text", 2, Compression::Zlib),
+        "not an offload bundle",
+    );
 }
 
 #[test]

@@ -10,8 +10,16 @@ use test_builders::{Compression, Fatbin, compressed_bundle, dll, ptx};
 use crate::{fixture, kernels_in, seeded};
 
 static FILES: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
-    let text = ptx(&[("a", &[".u64 .ptr .align 1", ".f32"]), ("b", &[".align 8 .b8 [168]"])]);
-    let fatbin = |compression| Fatbin::new().ptx(90, &text, compression).cubin(90, b"x").build();
+    let text = ptx(&[
+        ("a", &[".u64 .ptr .align 1", ".f32"]),
+        ("b", &[".align 8 .b8 [168]"]),
+    ]);
+    let fatbin = |compression| {
+        Fatbin::new()
+            .ptx(90, &text, compression)
+            .cubin(90, b"x")
+            .build()
+    };
     vec![
         fixture("saxpy/gfx1030-v4.hsaco"),
         fixture("assembly-gfx90a-v4.hsaco"),
@@ -32,7 +40,10 @@ fn a_file_cut_short_is_always_refused() {
         // Less than this is not enough to tell the format.
         let shortest = if file.starts_with(b"MZ") { 256 } else { 24 };
         for length in (shortest..file.len()).rev().step_by(file.len() / 200 + 1) {
-            assert!(kernels_in(&file[..length]).is_err(), "file {index} cut to {length} bytes");
+            assert!(
+                kernels_in(&file[..length]).is_err(),
+                "file {index} cut to {length} bytes"
+            );
         }
     }
 }
@@ -40,7 +51,10 @@ fn a_file_cut_short_is_always_refused() {
 /// Bytes that make a size, count or offset extreme, or any others.
 fn patch() -> impl Strategy<Value = Vec<u8>> {
     let extreme = (select(&[0_u8, 0x7f, 0x80, 0xff][..]), 1..9_usize);
-    prop_oneof![extreme.prop_map(|(byte, length)| vec![byte; length]), vec(any::<u8>(), 1..4)]
+    prop_oneof![
+        extreme.prop_map(|(byte, length)| vec![byte; length]),
+        vec(any::<u8>(), 1..4)
+    ]
 }
 
 proptest! {

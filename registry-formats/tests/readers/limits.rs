@@ -15,7 +15,11 @@ fn capped(body: impl FnOnce()) {
         return body();
     }
     let mut command = Command::new("sh");
-    command.args(["-c", "ulimit -v 262144 && ulimit -t 20 && exec \"$@\"", "sh"]);
+    command.args([
+        "-c",
+        "ulimit -v 262144 && ulimit -t 20 && exec \"$@\"",
+        "sh",
+    ]);
     command.arg(std::env::current_exe().unwrap());
     command.args(["--exact", std::thread::current().name().unwrap()]);
     // glibc would reserve 128 MiB of address space for the test's thread.
@@ -36,7 +40,9 @@ fn zstd_bomb(blocks: usize) -> Vec<u8> {
 }
 
 fn compressed_ptx(flags: u64, stream: &[u8], claimed: u64) -> Vec<u8> {
-    Fatbin::new().entry(1, 90, flags, stream, Some(claimed)).build()
+    Fatbin::new()
+        .entry(1, 90, flags, stream, Some(claimed))
+        .build()
 }
 
 #[test]
@@ -44,11 +50,19 @@ fn a_claimed_size_allocates_nothing() {
     capped(|| {
         // Data that does not compress, so that a claim of 1 GiB is within every limit.
         let step = |x: &u32| Some(x.wrapping_mul(1_664_525).wrapping_add(1_013_904_223));
-        let noise: Vec<u8> =
-            std::iter::successors(Some(1), step).map(|x| (x >> 24) as u8).take(600_000).collect();
+        let noise: Vec<u8> = std::iter::successors(Some(1), step)
+            .map(|x| (x >> 24) as u8)
+            .take(600_000)
+            .collect();
         let lz4 = Compression::Lz4.apply(&noise);
-        assert_refused(&compressed_ptx(0x2000, &lz4, 1 << 30), "does not decode to the stated");
-        assert_refused(&compressed_ptx(0x2000, &lz4, u64::MAX), "over the limit of 2147483648");
+        assert_refused(
+            &compressed_ptx(0x2000, &lz4, 1 << 30),
+            "does not decode to the stated",
+        );
+        assert_refused(
+            &compressed_ptx(0x2000, &lz4, u64::MAX),
+            "over the limit of 2147483648",
+        );
         for compression in [Compression::Zlib, Compression::Zstd] {
             let packed = compressed_bundle(&noise, 3, compression);
             let claiming = |size: u64| patched(&packed, 16, &size.to_le_bytes());
@@ -62,7 +76,10 @@ fn a_claimed_size_allocates_nothing() {
 fn a_bomb_is_refused_whether_or_not_it_admits_its_size() {
     capped(|| {
         let bomb = zstd_bomb(8192);
-        assert_refused(&compressed_ptx(0x8000, &bomb, 1 << 30), "over the limit of 2048");
+        assert_refused(
+            &compressed_ptx(0x8000, &bomb, 1 << 30),
+            "over the limit of 2048",
+        );
         assert_refused(&compressed_ptx(0x8000, &bomb, 1000), "does not decode");
     });
 }
@@ -70,9 +87,19 @@ fn a_bomb_is_refused_whether_or_not_it_admits_its_size() {
 #[test]
 fn counts_and_names_past_their_limits_are_refused() {
     capped(|| {
-        assert_refused(&patched(&bundle(&[]), 24, &[0xff; 8]), "entries is over the limit");
+        assert_refused(
+            &patched(&bundle(&[]), 24, &[0xff; 8]),
+            "entries is over the limit",
+        );
         let nils = |count: usize| {
-            Value::Raw([&[0xdd][..], &(count as u32).to_be_bytes(), &vec![0xc0; count]].concat())
+            Value::Raw(
+                [
+                    &[0xdd][..],
+                    &(count as u32).to_be_bytes(),
+                    &vec![0xc0; count],
+                ]
+                .concat(),
+            )
         };
         let many_args = Kernel::new("k").key(".args", nils(limits::ARGUMENTS + 1));
         assert_refused(&object(many_args), "number of arguments is over the limit");
@@ -84,17 +111,34 @@ fn counts_and_names_past_their_limits_are_refused() {
         let claimed_args =
             Kernel::new("k").key(".args", Value::Raw(vec![0xdd, 0xff, 0xff, 0xff, 0xff]));
         assert_refused(&object(claimed_args), "the data ends");
-        let far_arg = Kernel::new("k").arg(Arg::value(u32::MAX, 8)).kernarg_size(8);
+        let far_arg = Kernel::new("k")
+            .arg(Arg::value(u32::MAX, 8))
+            .kernarg_size(8);
         assert_refused(&object(far_arg), "argument segment of");
         let long = "n".repeat(limits::NAME_BYTES + 1);
-        assert_refused(&object(Kernel::new(&long)), "length of a name is over the limit");
+        assert_refused(
+            &object(Kernel::new(&long)),
+            "length of a name is over the limit",
+        );
 
         let module = |name: &str, params: &[&str]| {
-            Fatbin::new().ptx(90, &test_builders::ptx(&[(name, params)]), Compression::None).build()
+            Fatbin::new()
+                .ptx(
+                    90,
+                    &test_builders::ptx(&[(name, params)]),
+                    Compression::None,
+                )
+                .build()
         };
         assert_refused(&module(&long, &[]), "length of a name is over the limit");
-        assert_refused(&module("k", &[".b8 [2000000]"]), "size of the parameters is over");
-        assert_refused(&module("k", &vec![".u8"; limits::ARGUMENTS + 1]), "number of parameters");
+        assert_refused(
+            &module("k", &[".b8 [2000000]"]),
+            "size of the parameters is over",
+        );
+        assert_refused(
+            &module("k", &vec![".u8"; limits::ARGUMENTS + 1]),
+            "number of parameters",
+        );
     });
 }
 
@@ -102,9 +146,14 @@ fn counts_and_names_past_their_limits_are_refused() {
 fn files_beyond_the_largest_real_ones_are_read() {
     capped(|| {
         let kernels = (0..5000).map(|index| Kernel::new(&format!("k{index}")).pointer());
-        let bytes = CodeObject::new("gfx942").kernels(kernels).note_per_kernel().build();
+        let bytes = CodeObject::new("gfx942")
+            .kernels(kernels)
+            .note_per_kernel()
+            .build();
         assert_eq!(kernels_in(&bytes).unwrap().len(), 5000);
-        let wide = (0..1000).fold(Kernel::new(&"n".repeat(20_000)), |kernel, _| kernel.pointer());
+        let wide = (0..1000).fold(Kernel::new(&"n".repeat(20_000)), |kernel, _| {
+            kernel.pointer()
+        });
         assert_eq!(kernels_in(&object(wide)).unwrap().len(), 1);
     });
 }
@@ -125,7 +174,13 @@ fn one_entry_cannot_be_listed_many_times_over() {
     capped(|| {
         let large = object(Kernel::new("k").code(&[0; 100_000]));
         let mut bytes = bundle(&[("gfx1100", &large), ("gfx1101", b"x")]);
-        let row = |id: &[u8]| bytes.windows(id.len()).position(|window| window == id).unwrap() - 49;
+        let row = |id: &[u8]| {
+            bytes
+                .windows(id.len())
+                .position(|window| window == id)
+                .unwrap()
+                - 49
+        };
         let (first, second) = (row(b"gfx1100"), row(b"gfx1101"));
         bytes.copy_within(first..first + 16, second);
         assert_refused(&bytes, "the entries overlap");
@@ -135,8 +190,15 @@ fn one_entry_cannot_be_listed_many_times_over() {
 #[test]
 fn repeated_near_misses_take_linear_time() {
     capped(|| {
-        for magic in [&b"CCOB"[..], b"__CLANG_OFFLOAD_BUNDLE__", b"\x7fELF\x02\x01\x01\x40"] {
-            assert_eq!(kernels_in(&[b"x", &magic.repeat(50_000)[..]].concat()), Ok(vec![]));
+        for magic in [
+            &b"CCOB"[..],
+            b"__CLANG_OFFLOAD_BUNDLE__",
+            b"\x7fELF\x02\x01\x01\x40",
+        ] {
+            assert_eq!(
+                kernels_in(&[b"x", &magic.repeat(50_000)[..]].concat()),
+                Ok(vec![])
+            );
         }
         for piece in ["/**/", "\".entry\"", ".entry_", "/ ", "// .entry "] {
             let text = format!(".version 8.0 {} .entry_", piece.repeat(50_000));

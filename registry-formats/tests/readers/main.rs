@@ -24,13 +24,22 @@ fn kernels_in(bytes: &[u8]) -> Result<Vec<String>> {
     container::for_each_object(bytes, |bytes| {
         let object = CodeObject::parse(bytes)?;
         object.check_loadable()?;
-        found.extend(object.kernels.iter().map(|k| format!("{} {}", object.target, k.name)));
+        found.extend(
+            object
+                .kernels
+                .iter()
+                .map(|k| format!("{} {}", object.target, k.name)),
+        );
         Ok(())
     })?;
     for fatbin in fatbin::scan(bytes)? {
         for entry in fatbin.ptx_entries() {
             let kernels = registry_formats::ptx::kernels(&entry.decode()?)?;
-            found.extend(kernels.iter().map(|kernel| format!("sm_{} {}", entry.sm, kernel.name)));
+            found.extend(
+                kernels
+                    .iter()
+                    .map(|kernel| format!("sm_{} {}", entry.sm, kernel.name)),
+            );
         }
     }
     Ok(found)
@@ -52,5 +61,10 @@ fn patched(bytes: &[u8], offset: usize, patch: &[u8]) -> Vec<u8> {
 /// The same cases on every run.
 fn seeded(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
-    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..<_>::default() }
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..<_>::default()
+    }
 }

@@ -10,7 +10,10 @@ const ENCODINGS: &[(&[u8], Token<'_>)] = &[
     (b"\xcc\xff", Token::Uint(255)),
     (b"\xcd\x01\x02", Token::Uint(0x102)),
     (b"\xce\x01\x02\x03\x04", Token::Uint(0x102_0304)),
-    (b"\xcf\xff\xff\xff\xff\xff\xff\xff\xff", Token::Uint(u64::MAX)),
+    (
+        b"\xcf\xff\xff\xff\xff\xff\xff\xff\xff",
+        Token::Uint(u64::MAX),
+    ),
     (b"\xd0\x80", Token::Negative(-128)),
     (b"\xd1\x01\x00", Token::Uint(256)),
     (b"\xd2\xff\xff\xff\xfe", Token::Negative(-2)),
@@ -25,7 +28,10 @@ const ENCODINGS: &[(&[u8], Token<'_>)] = &[
     (b"\xc5\0\x01x", Token::Bin(b"x")),
     (b"\xc6\0\0\0\x01x", Token::Bin(b"x")),
     (b"\xd4\xffx", Token::Ext(-1, b"x")),
-    (b"\xd8\x050123456789abcdef", Token::Ext(5, b"0123456789abcdef")),
+    (
+        b"\xd8\x050123456789abcdef",
+        Token::Ext(5, b"0123456789abcdef"),
+    ),
     (b"\xc7\x01\x05x", Token::Ext(5, b"x")),
     (b"\xc9\0\0\0\x01\x05x", Token::Ext(5, b"x")),
     (b"\x92\x01\x91\x02", Token::Array(2)),
@@ -41,9 +47,16 @@ fn every_encoding_is_read_and_skipped_whole() {
     for &(bytes, token) in ENCODINGS {
         assert_eq!(Reader::new(bytes).token(), Ok(token));
         let mut reader = Reader::new(bytes);
-        assert_eq!((reader.skip(), reader.rest()), (Ok(()), &[][..]), "{token:?}");
+        assert_eq!(
+            (reader.skip(), reader.rest()),
+            (Ok(()), &[][..]),
+            "{token:?}"
+        );
         for length in 0..bytes.len() {
-            assert!(Reader::new(&bytes[..length]).skip().is_err(), "{token:?} cut to {length}");
+            assert!(
+                Reader::new(&bytes[..length]).skip().is_err(),
+                "{token:?} cut to {length}"
+            );
         }
     }
 }

@@ -21,7 +21,11 @@ fn patterns_match_whole_names() {
         ("*", "", true),
         ("a[", "a[", true),
     ] {
-        assert_eq!(pattern::matches(pattern, name), expected, "{pattern} on {name}");
+        assert_eq!(
+            pattern::matches(pattern, name),
+            expected,
+            "{pattern} on {name}"
+        );
     }
 }
 
@@ -37,7 +41,10 @@ fn the_nearest_name_is_suggested_only_if_it_is_near() {
 fn control_and_reordering_characters_are_escaped() {
     assert_eq!(text::printable("café \"x\" a\\b"), "café \"x\" a\\b");
     let hostile = "a\x1b[2J\r\n\u{9b}\u{202e}\u{2028}\0";
-    assert_eq!(text::printable(hostile), r"a\u{1b}[2J\r\n\u{9b}\u{202e}\u{2028}\0");
+    assert_eq!(
+        text::printable(hostile),
+        r"a\u{1b}[2J\r\n\u{9b}\u{202e}\u{2028}\0"
+    );
 }
 
 #[test]
@@ -51,7 +58,10 @@ fn hashes_match_their_published_test_vectors() {
 #[test]
 fn a_hash_list_reads_the_same_however_it_was_saved() {
     let clean = hash_list::parse("# releases\nenc0 00ab12\n\nenc0 ffffffffffffffff\n").unwrap();
-    let hashes: Vec<_> = clean.iter().map(|entry| (&*entry.name, entry.hash, entry.line)).collect();
+    let hashes: Vec<_> = clean
+        .iter()
+        .map(|entry| (&*entry.name, entry.hash, entry.line))
+        .collect();
     assert_eq!(hashes, [("enc0", 0xab12, 2), ("enc0", u64::MAX, 4)]);
     let saved = "\u{feff}# releases\r\n enc0\t0xAB12  # v1\r\n\t\r\nenc0 0XFFFFFFFFFFFFFFFF#v2";
     assert_eq!(hash_list::parse(saved).unwrap(), clean);
@@ -59,10 +69,18 @@ fn a_hash_list_reads_the_same_however_it_was_saved() {
 
 #[test]
 fn a_malformed_hash_line_is_an_error_with_its_number() {
-    for line in
-        ["enc0", "enc0 12g4", "enc0 +1", "enc0 0x", "a 1 2", "a 10000000000000000", "======="]
-    {
-        let message = hash_list::parse(&format!("ok 1\n{line}\n")).unwrap_err().to_string();
+    for line in [
+        "enc0",
+        "enc0 12g4",
+        "enc0 +1",
+        "enc0 0x",
+        "a 1 2",
+        "a 10000000000000000",
+        "=======",
+    ] {
+        let message = hash_list::parse(&format!("ok 1\n{line}\n"))
+            .unwrap_err()
+            .to_string();
         assert!(message.starts_with("line 2: "), "{message}");
     }
 }
@@ -80,9 +98,13 @@ fn matches_by_definition(pattern: &[u8], name: &[u8]) -> bool {
 
 /// The definition of the edit distance, with swaps of neighbours.
 fn distance(a: &[u8], b: &[u8]) -> usize {
-    let ([x, a_rest @ ..], [y, b_rest @ ..]) = (a, b) else { return a.len() + b.len() };
+    let ([x, a_rest @ ..], [y, b_rest @ ..]) = (a, b) else {
+        return a.len() + b.len();
+    };
     let mut best = distance(a_rest, b_rest) + usize::from(x != y);
-    best = best.min(distance(a_rest, b) + 1).min(distance(a, b_rest) + 1);
+    best = best
+        .min(distance(a_rest, b) + 1)
+        .min(distance(a, b_rest) + 1);
     if a_rest.first() == Some(y) && b_rest.first() == Some(x) {
         best = best.min(distance(&a[2..], &b[2..]) + 1);
     }

@@ -7,7 +7,10 @@ fn parse(body: &str) -> Vec<Kernel> {
 /// `OFFSET:TYPE` for each parameter, and then the total size.
 fn layout(params: &[&str]) -> String {
     let kernel = &kernels(test_builders::ptx(&[("k", params)]).as_bytes()).unwrap()[0];
-    let params = kernel.params.iter().map(|param| format!("{}:{param} ", param.offset));
+    let params = kernel
+        .params
+        .iter()
+        .map(|param| format!("{}:{param} ", param.offset));
     format!("{}= {}", params.collect::<String>(), kernel.size())
 }
 
@@ -22,13 +25,21 @@ fn parameters_are_aligned_but_the_total_is_not_rounded() {
         layout(&[".u32", ".align 16 .b8 [48]", ".b8 [3]"]),
         "0:u32 16:[u8; 48] 64:[u8; 3] = 67"
     );
-    assert_eq!(layout(&[".u8", ".v2 .f32", ".u16 [0x2][010]"]), "0:u8 8:[u8; 8] 16:[u8; 32] = 48");
+    assert_eq!(
+        layout(&[".u8", ".v2 .f32", ".u16 [0x2][010]"]),
+        "0:u8 8:[u8; 8] 16:[u8; 32] = 48"
+    );
     assert_eq!(layout(&[]), "= 0");
 }
 
 #[test]
 fn a_pointers_alignment_is_its_pointees() {
-    let params = [".u32", ".u64 .ptr .align 1", ".u8", ".u64 .ptr.global.align 64"];
+    let params = [
+        ".u32",
+        ".u64 .ptr .align 1",
+        ".u8",
+        ".u64 .ptr.global.align 64",
+    ];
     assert_eq!(layout(&params), "0:u32 8:ptr 16:u8 24:ptr = 32");
 }
 
@@ -39,7 +50,10 @@ fn entries_are_found_in_every_spelling() {
          .weak .entry $b() { ret; } .entry c { ret; }\n\
          .entry\td ( // one\n .param /* two */ .align 8 .b8 p [ 16 ] ) {}",
     );
-    let found: Vec<_> = found.iter().map(|kernel| (&*kernel.name, kernel.size())).collect();
+    let found: Vec<_> = found
+        .iter()
+        .map(|kernel| (&*kernel.name, kernel.size()))
+        .collect();
     assert_eq!(found, [("a", 4), ("$b", 0), ("c", 0), ("d", 16)]);
 }
 
@@ -50,15 +64,24 @@ fn comments_strings_functions_and_declarations_are_not_kernels() {
          .func helper(.param .u32 x) {}\n.extern .entry declared(.param .u32 x);\n.entry_point\n\
          // /* not a block\n.file 2 \"http://x\" /* // */ .entry real() {}\n/* .entry unclosed(",
     );
-    assert_eq!(Vec::from_iter(found.iter().map(|kernel| &kernel.name)), ["real"]);
+    assert_eq!(
+        Vec::from_iter(found.iter().map(|kernel| &kernel.name)),
+        ["real"]
+    );
 }
 
 #[test]
 fn a_kernels_text_ends_with_its_body() {
     let module = b".version 8.0\n.entry a()\n{\n{\nret;\n}\n}\n.func f() {}\n";
-    assert_eq!(kernels(module).unwrap()[0].text(module), b".entry a()\n{\n{\nret;\n}\n}");
+    assert_eq!(
+        kernels(module).unwrap()[0].text(module),
+        b".entry a()\n{\n{\nret;\n}\n}"
+    );
     let unclosed = b".version 8.0 .entry a() { .entry b() {}";
-    assert_eq!(kernels(unclosed).unwrap()[0].text(unclosed), b".entry a() { ");
+    assert_eq!(
+        kernels(unclosed).unwrap()[0].text(unclosed),
+        b".entry a() { "
+    );
 }
 
 #[test]
@@ -74,7 +97,10 @@ fn a_parameter_that_is_not_understood_is_an_error_that_quotes_no_ptx() {
     ] {
         let text = format!(".version 8.0\n.entry k(.param .u32 a, {param}");
         let message = kernels(text.as_bytes()).unwrap_err().to_string();
-        assert!(message.starts_with("kernel `k`: the form of parameter 2"), "{message}");
+        assert!(
+            message.starts_with("kernel `k`: the form of parameter 2"),
+            "{message}"
+        );
         assert!(!message.contains("secret"), "{message}");
     }
 }

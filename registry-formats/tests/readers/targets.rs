@@ -7,8 +7,13 @@ fn id(text: &str) -> TargetId {
 }
 
 fn choose(device: &str, images: &[&str]) -> Option<String> {
-    let running = images.iter().map(|image| id(image)).filter(|i| i.runs_on(&id(device)).is_ok());
-    running.max_by_key(TargetId::rank).map(|best| best.to_string())
+    let running = images
+        .iter()
+        .map(|image| id(image))
+        .filter(|i| i.runs_on(&id(device)).is_ok());
+    running
+        .max_by_key(TargetId::rank)
+        .map(|best| best.to_string())
 }
 
 fn why_not(image: &str, device: &str) -> String {
@@ -18,26 +23,56 @@ fn why_not(image: &str, device: &str) -> String {
 #[test]
 fn a_feature_that_the_code_sets_must_be_the_devices() {
     let device = "gfx90a:sramecc+:xnack-";
-    assert_eq!(choose(device, &["gfx90a:xnack+", "gfx90a:xnack-"]).unwrap(), "gfx90a:xnack-");
+    assert_eq!(
+        choose(device, &["gfx90a:xnack+", "gfx90a:xnack-"]).unwrap(),
+        "gfx90a:xnack-"
+    );
     assert_eq!(choose(device, &["gfx90a"]).unwrap(), "gfx90a");
-    assert_eq!(choose(device, &["gfx90a:xnack-", "gfx90a"]).unwrap(), "gfx90a:xnack-");
-    assert_eq!(why_not("gfx90a:xnack+", device), "needs xnack+, but the device has xnack-");
-    assert_eq!(why_not("gfx90a:sramecc-", device), "needs sramecc-, but the device has sramecc+");
-    assert_eq!(why_not("gfx90a:xnack+", "gfx90a"), "needs xnack+, but gfx90a may have xnack-");
+    assert_eq!(
+        choose(device, &["gfx90a:xnack-", "gfx90a"]).unwrap(),
+        "gfx90a:xnack-"
+    );
+    assert_eq!(
+        why_not("gfx90a:xnack+", device),
+        "needs xnack+, but the device has xnack-"
+    );
+    assert_eq!(
+        why_not("gfx90a:sramecc-", device),
+        "needs sramecc-, but the device has sramecc+"
+    );
+    assert_eq!(
+        why_not("gfx90a:xnack+", "gfx90a"),
+        "needs xnack+, but gfx90a may have xnack-"
+    );
 }
 
 #[test]
 fn a_near_processor_never_matches() {
-    assert_eq!(why_not("gfx1100", "gfx1103"), "built for gfx1100, not gfx1103");
+    assert_eq!(
+        why_not("gfx1100", "gfx1103"),
+        "built for gfx1100, not gfx1103"
+    );
 }
 
 #[test]
 fn generic_families_are_a_table_and_lose_to_exact_code() {
-    assert_eq!(choose("gfx1152", &["gfx11-generic"]).unwrap(), "gfx11-generic");
-    assert_eq!(choose("gfx1152", &["gfx1152", "gfx11-generic"]).unwrap(), "gfx1152");
+    assert_eq!(
+        choose("gfx1152", &["gfx11-generic"]).unwrap(),
+        "gfx11-generic"
+    );
+    assert_eq!(
+        choose("gfx1152", &["gfx1152", "gfx11-generic"]).unwrap(),
+        "gfx1152"
+    );
     let all_set = "gfx9-4-generic:sramecc+:xnack-";
-    assert_eq!(choose("gfx942:sramecc+:xnack-", &["gfx942", all_set]).unwrap(), "gfx942");
-    assert_eq!(why_not("gfx12-generic", "gfx1250"), "gfx12-generic does not cover gfx1250");
+    assert_eq!(
+        choose("gfx942:sramecc+:xnack-", &["gfx942", all_set]).unwrap(),
+        "gfx942"
+    );
+    assert_eq!(
+        why_not("gfx12-generic", "gfx1250"),
+        "gfx12-generic does not cover gfx1250"
+    );
     assert_eq!(choose("gfx90a", &["gfx9-generic", "gfx9-4-generic"]), None);
 }
 
@@ -47,8 +82,14 @@ fn an_id_stands_for_every_setting_of_what_it_leaves_open() {
     let both = [id("gfx90a:sramecc-:xnack+"), id("gfx90a:sramecc+:xnack+")];
     assert_eq!(id("gfx90a:xnack+").settings(), both);
     assert_eq!(id("gfx90a").settings().len(), 4);
-    assert_eq!(id("gfx12-5-generic").settings(), [id("gfx1250"), id("gfx1251")]);
-    assert_eq!(id("gfx12-generic").settings(), [id("gfx1200"), id("gfx1201")]);
+    assert_eq!(
+        id("gfx12-5-generic").settings(),
+        [id("gfx1250"), id("gfx1251")]
+    );
+    assert_eq!(
+        id("gfx12-generic").settings(),
+        [id("gfx1200"), id("gfx1201")]
+    );
 }
 
 #[test]
@@ -69,13 +110,19 @@ fn elf_flags_give_the_target() {
         (4, 0x27e, "unknown-0x7e:xnack-"),
     ] {
         let target = TargetId::from_elf(abi_version, flags);
-        assert_eq!((target.to_string().as_str(), target), (expected, id(expected)));
+        assert_eq!(
+            (target.to_string().as_str(), target),
+            (expected, id(expected))
+        );
     }
 }
 
 #[test]
 fn features_are_shown_in_canonical_order() {
-    assert_eq!(id("gfx942:xnack-:sramecc+").to_string(), "gfx942:sramecc+:xnack-");
+    assert_eq!(
+        id("gfx942:xnack-:sramecc+").to_string(),
+        "gfx942:sramecc+:xnack-"
+    );
 }
 
 #[test]
@@ -99,7 +146,10 @@ fn a_device_newer_than_the_table_keeps_its_name() {
     let device = TargetId::from_device_name("gfx1399:future+:xnack-").unwrap();
     assert_eq!(device.to_string(), "gfx1399:xnack-");
     assert!(id("gfx12-generic").runs_on(&device).is_err());
-    assert_eq!(TargetId::from_device_name("gfx1250:xnack+"), Some(id("gfx1250")));
+    assert_eq!(
+        TargetId::from_device_name("gfx1250:xnack+"),
+        Some(id("gfx1250"))
+    );
     assert_eq!(TargetId::from_device_name("Radeon"), None);
 }
 
@@ -113,7 +163,10 @@ fn the_processor_table_agrees_with_llvm() {
     for processor in Processor::all().filter(|processor| !absent.contains(processor)) {
         let mut assemble = Command::new("llvm-mc-22");
         assemble.args(["-triple=amdgcn-amd-amdhsa", "-filetype=obj", "-o", "-"]);
-        assemble.args(["--amdhsa-code-object-version=6", &format!("-mcpu={processor}")]);
+        assemble.args([
+            "--amdhsa-code-object-version=6",
+            &format!("-mcpu={processor}"),
+        ]);
         let object = test_support::run(&mut assemble).stdout;
         let flags = u32::from_le_bytes(object[48..52].try_into().unwrap());
         assert_eq!(processor.machine(), Some(flags as u8), "{processor}");
@@ -121,7 +174,11 @@ fn the_processor_table_agrees_with_llvm() {
         // gfx125x has the flags, but clang refuses the features in its target ID.
         if !processor.to_string().starts_with("gfx125") {
             let open = (flags & 0x300 == 0x100, flags & 0xc00 == 0x400);
-            assert_eq!((processor.has_xnack(), processor.has_sramecc()), open, "{processor}");
+            assert_eq!(
+                (processor.has_xnack(), processor.has_sramecc()),
+                open,
+                "{processor}"
+            );
         }
     }
 }

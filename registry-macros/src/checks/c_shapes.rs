@@ -22,7 +22,13 @@ pub struct CShapes {
 impl CShapes {
     /// An expression of type `&'static Shape`.
     pub fn of(&mut self, ty: &CType, evidence: &Evidence) -> TokenStream {
-        Walk { shapes: self, evidence, structs: BTreeMap::new(), nesting: 0 }.shape(ty, POINTERS)
+        Walk {
+            shapes: self,
+            evidence,
+            structs: BTreeMap::new(),
+            nesting: 0,
+        }
+        .shape(ty, POINTERS)
     }
 
     pub fn into_items(self) -> TokenStream {
@@ -32,7 +38,8 @@ impl CShapes {
     fn constant(&mut self, value: TokenStream) -> TokenStream {
         let next = format_ident!("__C{}", self.names.len());
         let name = self.names.entry(value.to_string()).or_insert_with(|| {
-            self.items.extend(quote!(const #next: &__arg::Shape = &#value;));
+            self.items
+                .extend(quote!(const #next: &__arg::Shape = &#value;));
             next
         });
         quote!(#name)
@@ -49,7 +56,9 @@ struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     fn shape(&mut self, ty: &'a CType, pointers: u8) -> TokenStream {
-        let Some(size) = self.evidence.size_of(ty) else { return unknown() };
+        let Some(size) = self.evidence.size_of(ty) else {
+            return unknown();
+        };
         let kind = match ty {
             CType::Scalar(Scalar::Bool) => quote!(Bool),
             CType::Scalar(Scalar::F32 | Scalar::F64) | CType::Half => quote!(Float),
@@ -84,8 +93,10 @@ impl<'a> Walk<'a> {
         }
         let definition = &self.evidence.structs[name];
         // The members of `std::complex` and its kin are not names that a user should repeat.
-        let is_private =
-            definition.fields.iter().all(|field| field.name.as_deref().is_some_and(is_reserved));
+        let is_private = definition
+            .fields
+            .iter()
+            .all(|field| field.name.as_deref().is_some_and(is_reserved));
         self.nesting += 1;
         let fields = definition.fields.iter().map(|field| {
             let (offset, shape) = (field.offset as usize, self.shape(&field.ty, pointers));
@@ -128,7 +139,11 @@ fn enumeration(definition: &Enum) -> TokenStream {
     let prefix = shared_prefix(definition);
     let variants = definition.values.iter().map(|(name, &value)| {
         let alias = &name[prefix.len()..];
-        let value = if definition.signed { i128::from(value) } else { i128::from(value as u64) };
+        let value = if definition.signed {
+            i128::from(value)
+        } else {
+            i128::from(value as u64)
+        };
         quote!(__arg::Variant { name: #name, alias: #alias, value: #value })
     });
     quote!(Enum(&[#(#variants),*]))
@@ -146,5 +161,10 @@ fn shared_prefix(definition: &Enum) -> &str {
         (definition.values.keys())
             .all(|name| name.starts_with(prefix) && starts_word(name, prefix.len()))
     };
-    first.char_indices().rev().map(|(at, _)| &first[..at]).find(is_shared).unwrap_or("")
+    first
+        .char_indices()
+        .rev()
+        .map(|(at, _)| &first[..at])
+        .find(is_shared)
+        .unwrap_or("")
 }

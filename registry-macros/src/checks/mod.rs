@@ -24,7 +24,9 @@ pub fn expand(record: &Record, runtime: &Path) -> TokenStream {
     let mut positions = BTreeMap::new();
     for kernel in &record.kernels {
         for index in 0..kernel.args.len() {
-            let Some(check) = Check::of(kernel, index, &mut shapes) else { continue };
+            let Some(check) = Check::of(kernel, index, &mut shapes) else {
+                continue;
+            };
             let position = *positions.entry(check.key()).or_insert(checks.len());
             if position == checks.len() {
                 checks.push((check, Vec::new()));
@@ -37,7 +39,9 @@ pub fn expand(record: &Record, runtime: &Path) -> TokenStream {
     }
     let checks = checks.iter_mut().map(|(check, kernels)| {
         kernels.dedup();
-        check.emit(kernels, runtime).unwrap_or_else(syn::Error::into_compile_error)
+        check
+            .emit(kernels, runtime)
+            .unwrap_or_else(syn::Error::into_compile_error)
     });
     let shapes = shapes.into_items();
     quote! {
@@ -86,13 +90,22 @@ impl<'a> Check<'a> {
             .collect();
         claims.sort_by_key(|(_, evidence)| evidence.source);
         let mut expected: Vec<(TokenStream, TokenStream)> = Vec::new();
-        for (ty, evidence) in claims.iter().filter(|(ty, from)| from.size_of(core_of(ty)).is_some())
+        for (ty, evidence) in claims
+            .iter()
+            .filter(|(ty, from)| from.size_of(core_of(ty)).is_some())
         {
             let shape = shapes.of(ty, evidence);
-            if expected.iter().all(|(known, _)| known.to_string() != shape.to_string()) {
-                let origin =
-                    format!("the kernel takes `{ty}`, according to {}", evidence.source.witness());
-                let generated_as = struct_in(ty, evidence).map(rust_type_name).unwrap_or_default();
+            if expected
+                .iter()
+                .all(|(known, _)| known.to_string() != shape.to_string())
+            {
+                let origin = format!(
+                    "the kernel takes `{ty}`, according to {}",
+                    evidence.source.witness()
+                );
+                let generated_as = struct_in(ty, evidence)
+                    .map(rust_type_name)
+                    .unwrap_or_default();
                 let fields = quote!(shape: #shape, origin: #origin, generated_as: #generated_as);
                 expected.push((shape, quote!(__arg::Expected { #fields })));
             }
@@ -110,7 +123,9 @@ impl<'a> Check<'a> {
             is_pointee,
             safe,
             may_be_empty: arg.size == 1 && claims.first().is_some_and(is_empty),
-            has_fields: claims.iter().any(|(ty, from)| struct_in(ty, from).is_some()),
+            has_fields: claims
+                .iter()
+                .any(|(ty, from)| struct_in(ty, from).is_some()),
             allow: &kernel.allow,
             expected,
         })
@@ -118,7 +133,13 @@ impl<'a> Check<'a> {
 
     /// Equal for checks that cannot have different results.
     fn key(&self) -> String {
-        let Self { arg: Arg { size, pointer, .. }, safe, may_be_empty, allow, .. } = self;
+        let Self {
+            arg: Arg { size, pointer, .. },
+            safe,
+            may_be_empty,
+            allow,
+            ..
+        } = self;
         let rust = rust_shape(self.declared, &TokenStream::new());
         let expected = self.expected.iter().map(|(shape, _)| shape);
         format!(
@@ -129,7 +150,13 @@ impl<'a> Check<'a> {
     }
 
     fn emit(&self, kernels: &[&str], runtime: &Path) -> syn::Result<TokenStream> {
-        let Self { declared, safe, may_be_empty, allow, .. } = *self;
+        let Self {
+            declared,
+            safe,
+            may_be_empty,
+            allow,
+            ..
+        } = *self;
         let Arg { name, pointer, .. } = self.arg;
         let size = self.arg.size as usize;
         let ty: syn::Type = syn::parse_str(self.named)?;
@@ -142,11 +169,20 @@ impl<'a> Check<'a> {
 
         let (safe, slice) = (safe && !self.is_pointee, safe && self.is_pointee);
         let (named, pointee) = if slice {
-            (quote!(__arg::Probe::<#ty>::ELEMENT), quote!(__arg::Shape::UNKNOWN))
+            (
+                quote!(__arg::Probe::<#ty>::ELEMENT),
+                quote!(__arg::Shape::UNKNOWN),
+            )
         } else if self.is_pointee {
-            (quote!(__arg::Probe::<#ty>::SHAPE), quote!(__arg::Shape::UNKNOWN))
+            (
+                quote!(__arg::Probe::<#ty>::SHAPE),
+                quote!(__arg::Shape::UNKNOWN),
+            )
         } else {
-            (quote!(<#ty as #runtime::KernelArg>::SHAPE), quote!(__arg::Behind::<#ty>::SHAPE))
+            (
+                quote!(<#ty as #runtime::KernelArg>::SHAPE),
+                quote!(__arg::Behind::<#ty>::SHAPE),
+            )
         };
         let rust = rust_shape(declared, &named);
         let expected = self.expected.iter().map(|(_, expected)| expected);

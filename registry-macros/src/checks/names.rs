@@ -18,7 +18,10 @@ pub fn field_name(field: &Field) -> String {
 /// `tile_width` for `tileWidth`, and `rgb_scale` for `RGBScale`. It never starts with `_`.
 pub fn snake_case(c_name: &str) -> String {
     let mut words = Vec::new();
-    for part in c_name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|part| !part.is_empty()) {
+    for part in c_name
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|part| !part.is_empty())
+    {
         let letters = part.as_bytes();
         let mut start = 0;
         for at in 1..letters.len() {
@@ -33,13 +36,21 @@ pub fn snake_case(c_name: &str) -> String {
         words.push(&part[start..]);
     }
     let name = words.join("_").to_ascii_lowercase();
-    if is_identifier(&name) { name } else { format!("field{name}") }
+    if is_identifier(&name) {
+        name
+    } else {
+        format!("field{name}")
+    }
 }
 
 /// An identifier like `wanted` that is neither a keyword nor `taken`.
 pub fn unique(wanted: String, taken: &mut BTreeSet<String>) -> Ident {
     let is_keyword = wanted == "gen" || syn::parse_str::<Ident>(&wanted).is_err();
-    let mut name = if is_keyword { format!("{wanted}_") } else { wanted.clone() };
+    let mut name = if is_keyword {
+        format!("{wanted}_")
+    } else {
+        wanted.clone()
+    };
     for number in 2.. {
         if taken.insert(name.clone()) {
             break;

@@ -18,16 +18,26 @@ const MAX_ALIGN: u32 = 1 << 29;
 
 /// The manifest's `structs`, and the structs and enums that they hold or point to.
 pub fn generate(record: &Record, runtime: &Path) -> TokenStream {
-    let mut generator =
-        Generator { runtime, types: Vec::new(), names: BTreeSet::new(), traits: BTreeMap::new() };
+    let mut generator = Generator {
+        runtime,
+        types: Vec::new(),
+        names: BTreeSet::new(),
+        traits: BTreeMap::new(),
+    };
     let all_evidence = record.kernels.iter().flat_map(|kernel| &kernel.evidence);
     let mut items = TokenStream::new();
     for name in record.structs.iter().collect::<BTreeSet<_>>() {
-        let found = all_evidence.clone().find_map(|from| Some((from.find_type(name)?, from)));
+        let found = all_evidence
+            .clone()
+            .find_map(|from| Some((from.find_type(name)?, from)));
         match (found, syn::parse_str(name)) {
             (Some((c_name, evidence)), Ok(ident)) => {
                 generator.names.insert(name.clone());
-                generator.types.push(Wanted { c_name, evidence, ident });
+                generator.types.push(Wanted {
+                    c_name,
+                    evidence,
+                    ident,
+                });
             }
             _ => {
                 let message = format!("no struct can be generated under the name `{name}`");
@@ -81,7 +91,11 @@ struct Generator<'a> {
 
 impl<'a> Generator<'a> {
     fn structure(&mut self, wanted: &Wanted<'a>, definition: &'a Struct) -> TokenStream {
-        let Wanted { c_name, evidence, ident } = wanted;
+        let Wanted {
+            c_name,
+            evidence,
+            ident,
+        } = wanted;
         let (repr, traits) = self.struct_traits(definition, evidence, 0);
         let mut names = BTreeSet::new();
         let mut fields = TokenStream::new();
@@ -97,7 +111,10 @@ impl<'a> Generator<'a> {
                 self.rust_type(&field.ty, evidence)
             };
             let name = unique(field_name(field), &mut names);
-            let rename = field.name.iter().map(|c_name| quote!(#[kernel_arg(rename = #c_name)]));
+            let rename = field
+                .name
+                .iter()
+                .map(|c_name| quote!(#[kernel_arg(rename = #c_name)]));
             let doc = format!("`{}`, at offset {}.", field.ty, field.offset);
             fields.extend(quote!(#[doc = #doc] #(#rename)* pub #name: #ty,));
             types.push(ty);
@@ -114,7 +131,12 @@ impl<'a> Generator<'a> {
         };
         let doc = format!("The kernels' `{c_name}`, generated from their debug information.");
         let item = quote!(#[doc = #doc] #[repr(#repr)] pub struct #ident { #fields });
-        self.with_traits(item, ident, definition.size, traits.is_pod.then_some(&types))
+        self.with_traits(
+            item,
+            ident,
+            definition.size,
+            traits.is_pod.then_some(&types),
+        )
     }
 
     /// A newtype, since C lets an enum hold any value of its integer type.
@@ -184,7 +206,9 @@ impl<'a> Generator<'a> {
     }
 
     fn rust_type(&mut self, ty: &'a CType, evidence: &'a Evidence) -> TokenStream {
-        let Some(size) = evidence.size_of(ty) else { return quote!(::core::ffi::c_void) };
+        let Some(size) = evidence.size_of(ty) else {
+            return quote!(::core::ffi::c_void);
+        };
         match ty {
             CType::Scalar(scalar) => primitive(*scalar),
             CType::Char => primitive(Scalar::U8),
@@ -214,7 +238,11 @@ impl<'a> Generator<'a> {
             return known.ident.clone();
         }
         let ident = unique(rust_type_name(c_name), &mut self.names);
-        self.types.push(Wanted { c_name, evidence, ident: ident.clone() });
+        self.types.push(Wanted {
+            c_name,
+            evidence,
+            ident: ident.clone(),
+        });
         ident
     }
 
@@ -222,7 +250,9 @@ impl<'a> Generator<'a> {
         let align = match ty {
             CType::Array(element, _) => return self.traits(element, evidence, nesting),
             CType::Named(name) if evidence.structs.contains_key(name) && nesting < MAX_NESTING => {
-                return self.struct_traits(&evidence.structs[name], evidence, nesting + 1).1;
+                return self
+                    .struct_traits(&evidence.structs[name], evidence, nesting + 1)
+                    .1;
             }
             CType::Opaque(..) | CType::Integer(_) => 1,
             _ => evidence.size_of(ty).unwrap_or(1).max(1),
@@ -231,7 +261,11 @@ impl<'a> Generator<'a> {
             CType::Named(name) => !evidence.structs.contains_key(name),
             _ => *ty != CType::Scalar(Scalar::Bool),
         };
-        Traits { align, is_over_aligned: false, is_pod }
+        Traits {
+            align,
+            is_over_aligned: false,
+            is_pod,
+        }
     }
 
     fn struct_traits(
@@ -243,7 +277,11 @@ impl<'a> Generator<'a> {
         if let Some(&known) = self.traits.get(&(definition as *const _)) {
             return known;
         }
-        let mut all = Traits { align: 1, is_over_aligned: false, is_pod: true };
+        let mut all = Traits {
+            align: 1,
+            is_over_aligned: false,
+            is_pod: true,
+        };
         let mut is_packed = false;
         for field in &definition.fields {
             let own = self.traits(&field.ty, evidence, nesting);
@@ -255,9 +293,23 @@ impl<'a> Generator<'a> {
         }
         let align = definition.align;
         let found = if is_packed {
-            (Repr::Packed, Traits { align: 1, is_over_aligned: false, ..all })
+            (
+                Repr::Packed,
+                Traits {
+                    align: 1,
+                    is_over_aligned: false,
+                    ..all
+                },
+            )
         } else if (all.align + 1..=MAX_ALIGN).contains(&align) {
-            (Repr::Aligned(align), Traits { align, is_over_aligned: true, ..all })
+            (
+                Repr::Aligned(align),
+                Traits {
+                    align,
+                    is_over_aligned: true,
+                    ..all
+                },
+            )
         } else {
             (Repr::Natural, all)
         };
@@ -277,6 +329,9 @@ fn bytes(size: u32) -> TokenStream {
 }
 
 fn padding(start: u32, end: u32) -> Option<TokenStream> {
-    let (name, ty) = (format_ident!("_pad{start}"), bytes(end.saturating_sub(start)));
+    let (name, ty) = (
+        format_ident!("_pad{start}"),
+        bytes(end.saturating_sub(start)),
+    );
     (start < end).then(|| quote!(#[doc = "Padding: leave it to `Default`."] pub #name: #ty,))
 }

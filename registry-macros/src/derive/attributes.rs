@@ -17,7 +17,10 @@ pub struct Repr {
 impl Repr {
     pub fn of(attributes: &[Attribute]) -> Result<Self> {
         let mut repr = Self::default();
-        for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("repr")) {
+        for attribute in attributes
+            .iter()
+            .filter(|attribute| attribute.path().is_ident("repr"))
+        {
             attribute.parse_nested_meta(|meta| {
                 repr.c |= meta.path.is_ident("C");
                 repr.transparent |= meta.path.is_ident("transparent");
@@ -78,5 +81,7 @@ pub fn rename(attributes: &[Attribute]) -> Result<Option<String>> {
 }
 
 fn ours(attributes: &[Attribute]) -> impl Iterator<Item = &Attribute> {
-    attributes.iter().filter(|attribute| attribute.path().is_ident("kernel_arg"))
+    attributes
+        .iter()
+        .filter(|attribute| attribute.path().is_ident("kernel_arg"))
 }

@@ -21,7 +21,11 @@ fn implement(input: &DeriveInput) -> Result<TokenStream> {
     let members = match &input.data {
         Data::Struct(data) => {
             for parameter in generics.type_params_mut() {
-                if data.fields.iter().any(|field| holds(&field.ty, &parameter.ident)) {
+                if data
+                    .fields
+                    .iter()
+                    .any(|field| holds(&field.ty, &parameter.ident))
+                {
                     parameter.bounds.push(parse_quote!(#runtime::KernelArg));
                 }
             }
@@ -72,7 +76,9 @@ fn struct_members(
         let own_name = field.ident.as_ref().map(|ident| ident.unraw().to_string());
         // A transparent wrapper stands for what it wraps, whatever it calls its field.
         let implied_name = own_name.clone().filter(|_| !repr.transparent);
-        let c_name = attributes::rename(&field.attrs)?.or(implied_name).unwrap_or_default();
+        let c_name = attributes::rename(&field.attrs)?
+            .or(implied_name)
+            .unwrap_or_default();
         let name = own_name.unwrap_or_else(|| member.to_token_stream().to_string());
         let offset = quote!(::core::mem::offset_of!(Self, #member));
         for (index, level) in levels.iter().enumerate() {
@@ -91,7 +97,11 @@ fn struct_members(
             });
         }
         // A field of a packed struct can be copied, but not borrowed.
-        let value = if repr.packed { quote!({ self.#member }) } else { quote!(self.#member) };
+        let value = if repr.packed {
+            quote!({ self.#member })
+        } else {
+            quote!(self.#member)
+        };
         let bytes = quote!(__out[#offset..][..::core::mem::size_of::<#ty>()]);
         writes.push(quote!(<#ty as #runtime::KernelArg>::write(&#value, &mut #bytes);));
     }
@@ -108,7 +118,11 @@ fn struct_members(
 }
 
 fn enum_members(name: &Ident, data: &DataEnum, repr: &Repr) -> Result<TokenStream> {
-    if let Some(variant) = data.variants.iter().find(|variant| !variant.fields.is_empty()) {
+    if let Some(variant) = data
+        .variants
+        .iter()
+        .find(|variant| !variant.fields.is_empty())
+    {
         return Err(Error::new_spanned(
             &variant.fields,
             "an enum with fields cannot be sent to a kernel; use a struct with a tag",

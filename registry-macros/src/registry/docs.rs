@@ -7,18 +7,32 @@ use registry_formats::record::{Kernel, Record, SafeLaunch, static_name};
 use registry_formats::text::printable;
 
 pub(super) fn row(record: &Record, kernel: &Kernel) -> String {
-    let mut doc =
-        format!("The audited code of `{}`: select it, load it, or ask about it.\n", kernel.name);
+    let mut doc = format!(
+        "The audited code of `{}`: select it, load it, or ask about it.\n",
+        kernel.name
+    );
     let objects = || kernel.code.iter().map(|code| &record.objects[code.object]);
     let phases = kernel.code.iter().flat_map(|code| &code.phases);
     let lists: [(&str, BTreeSet<&String>); 5] = [
-        ("Symbols", kernel.code.iter().map(|code| &code.entry.symbol).collect()),
+        (
+            "Symbols",
+            kernel.code.iter().map(|code| &code.entry.symbol).collect(),
+        ),
         ("Targets", objects().map(|object| &object.target).collect()),
-        ("Variants", objects().filter_map(|object| object.variant.as_ref()).collect()),
+        (
+            "Variants",
+            objects()
+                .filter_map(|object| object.variant.as_ref())
+                .collect(),
+        ),
         ("Phases", phases.map(|phase| &phase.symbol).collect()),
         (
             "Replaces a kernel of",
-            kernel.originals.iter().map(|original| &original.library).collect(),
+            kernel
+                .originals
+                .iter()
+                .map(|original| &original.library)
+                .collect(),
         ),
     ];
     for (title, items) in lists.into_iter().filter(|(_, items)| !items.is_empty()) {
@@ -28,17 +42,28 @@ pub(super) fn row(record: &Record, kernel: &Kernel) -> String {
 }
 
 pub(super) fn signature(kernel: &Kernel) -> String {
-    format!("The signature of `{}`, which ties packed arguments to it.", static_name(&kernel.name))
+    format!(
+        "The signature of `{}`, which ties packed arguments to it.",
+        static_name(&kernel.name)
+    )
 }
 
 pub(super) fn args(kernel: &Kernel) -> String {
     let mut doc = String::from("Packs the arguments of a kernel with this signature.");
-    let mut passed = kernel.args.iter().filter_map(|arg| Some((arg, arg.ty.as_ref()?))).peekable();
+    let mut passed = kernel
+        .args
+        .iter()
+        .filter_map(|arg| Some((arg, arg.ty.as_ref()?)))
+        .peekable();
     if passed.peek().is_some() {
         doc += "\n\n| Argument | Offset | Size |\n|---|---|---|";
     }
     for (arg, ty) in passed {
-        let _ = write!(doc, "\n| `{}: {ty}` | {} | {} |", arg.name, arg.offset, arg.size);
+        let _ = write!(
+            doc,
+            "\n| `{}: {ty}` | {} | {} |",
+            arg.name, arg.offset, arg.size
+        );
     }
     doc
 }
@@ -56,10 +81,15 @@ pub(super) fn unsafe_launch(kernel: &Kernel) -> String {
 }
 
 pub(super) fn safe_launch(kernel: &Kernel, launch: &SafeLaunch) -> String {
-    let threads: Vec<String> =
-        launch.threads.iter().map(|threads| format!("`{threads}`")).collect();
-    let args =
-        kernel.args.iter().filter_map(|arg| Some(format!("{}: {}", arg.name, arg.ty.as_ref()?)));
+    let threads: Vec<String> = launch
+        .threads
+        .iter()
+        .map(|threads| format!("`{threads}`"))
+        .collect();
+    let args = kernel
+        .args
+        .iter()
+        .filter_map(|arg| Some(format!("{}: {}", arg.name, arg.ty.as_ref()?)));
     format!(
         "Launches `{}` on `stream`, with {} threads in blocks of `{:?}`, and returns without waiting.\n\n\
          It takes {}. A slice may be longer than stated.\n\n\
@@ -76,5 +106,9 @@ pub(super) fn safe_launch(kernel: &Kernel, launch: &SafeLaunch) -> String {
 /// Names from a binary must not end their code span, or their line.
 fn code_list(items: impl IntoIterator<Item = impl Display>) -> String {
     let span = |item: String| format!("`{}`", printable(&item).replace('`', "'"));
-    items.into_iter().map(|item| span(item.to_string())).collect::<Vec<_>>().join(", ")
+    items
+        .into_iter()
+        .map(|item| span(item.to_string()))
+        .collect::<Vec<_>>()
+        .join(", ")
 }

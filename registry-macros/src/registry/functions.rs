@@ -54,9 +54,15 @@ pub(super) fn expand(kernels: &[Kernel], runtime: &Path) -> Result<TokenStream> 
 
 fn signature(kernel: &Kernel, parameters: &[Parameter<'_>], runtime: &Path) -> TokenStream {
     let (name, doc) = (identifier(&kernel.name), docs::args(kernel));
-    let end = kernel.args.iter().map(|arg| u64::from(arg.offset) + u64::from(arg.size)).max();
+    let end = kernel
+        .args
+        .iter()
+        .map(|arg| u64::from(arg.offset) + u64::from(arg.size))
+        .max();
     let size = Literal::u64_unsuffixed(end.unwrap_or(0));
-    let inputs = parameters.iter().map(|parameter| parameter.declare(runtime, quote!(+ 'a)));
+    let inputs = parameters
+        .iter()
+        .map(|parameter| parameter.declare(runtime, quote!(+ 'a)));
     let (attributes, body) = (attributes(parameters), packing(parameters, runtime));
     quote! {
         pub enum #name {}
@@ -71,8 +77,10 @@ fn signature(kernel: &Kernel, parameters: &[Parameter<'_>], runtime: &Path) -> T
 
 /// The statements that turn `parameters` into `Args`.
 fn packing(parameters: &[Parameter<'_>], runtime: &Path) -> TokenStream {
-    let (packer, packer_type) =
-        (Ident::new("packer", Span::mixed_site()), quote!(#runtime::__private::Packer));
+    let (packer, packer_type) = (
+        Ident::new("packer", Span::mixed_site()),
+        quote!(#runtime::__private::Packer),
+    );
     let stores = parameters.iter().map(|Parameter { name, arg, form }| {
         let offset = Literal::u32_unsuffixed(arg.offset);
         match form {
@@ -88,11 +96,18 @@ fn packing(parameters: &[Parameter<'_>], runtime: &Path) -> TokenStream {
 }
 
 fn unsafe_function(kernel: &Kernel, parameters: &[Parameter<'_>], runtime: &Path) -> TokenStream {
-    let (function, row, doc) =
-        (identifier(&kernel.name), row_name(kernel), docs::unsafe_launch(kernel));
-    let inputs = parameters.iter().map(|parameter| parameter.declare(runtime, TokenStream::new()));
-    let (names, attributes) =
-        (parameters.iter().map(|parameter| &parameter.name), attributes(parameters));
+    let (function, row, doc) = (
+        identifier(&kernel.name),
+        row_name(kernel),
+        docs::unsafe_launch(kernel),
+    );
+    let inputs = parameters
+        .iter()
+        .map(|parameter| parameter.declare(runtime, TokenStream::new()));
+    let (names, attributes) = (
+        parameters.iter().map(|parameter| &parameter.name),
+        attributes(parameters),
+    );
     quote! {
         #[doc = #doc]
         #attributes
@@ -115,7 +130,10 @@ fn safe_function(
         let factors = product.0.iter().map(|factor| match factor {
             Factor::Literal(number) => quote!(#number as i128),
             Factor::Arg(declared) => {
-                let name = parameters.iter().find(|p| p.arg.name == *declared).map(|p| &p.name);
+                let name = parameters
+                    .iter()
+                    .find(|p| p.arg.name == *declared)
+                    .map(|p| &p.name);
                 quote!(#name as i128)
             }
         });
@@ -124,7 +142,12 @@ fn safe_function(
 
     let (mut inputs, mut checks) = (Vec::new(), Vec::new());
     for parameter @ Parameter { name, arg, form } in parameters {
-        let Form::Pointer { mutable, pointee, length: Some(length) } = form else {
+        let Form::Pointer {
+            mutable,
+            pointee,
+            length: Some(length),
+        } = form
+        else {
             inputs.push(parameter.declare(runtime, TokenStream::new()));
             continue;
         };
@@ -138,12 +161,20 @@ fn safe_function(
         checks.push(quote!(let #name = #call.#check(#declared, &#name, #length)?;));
     }
 
-    let (function, row, doc) =
-        (identifier(&kernel.name), row_name(kernel), docs::safe_launch(kernel, launch));
-    let (names, attributes) =
-        (parameters.iter().map(|parameter| &parameter.name), attributes(parameters));
-    let (threads, [x, y, z], lds) =
-        (launch.threads.iter().map(factors), launch.block, launch.dynamic_lds);
+    let (function, row, doc) = (
+        identifier(&kernel.name),
+        row_name(kernel),
+        docs::safe_launch(kernel, launch),
+    );
+    let (names, attributes) = (
+        parameters.iter().map(|parameter| &parameter.name),
+        attributes(parameters),
+    );
+    let (threads, [x, y, z], lds) = (
+        launch.threads.iter().map(factors),
+        launch.block,
+        launch.dynamic_lds,
+    );
     quote! {
         #[doc = #doc]
         #attributes
@@ -165,14 +196,22 @@ fn attributes(parameters: &[Parameter<'_>]) -> TokenStream {
 fn parameters<'a>(kernel: &'a Kernel, runtime: &Path) -> Result<Vec<Parameter<'a>>> {
     let mut taken = HashSet::from(["stream", "launch", "self", "super", "crate"].map(String::from));
     let mut parameters = Vec::new();
-    for (arg, ty) in kernel.args.iter().filter_map(|arg| Some((arg, arg.ty.as_ref()?))) {
+    for (arg, ty) in kernel
+        .args
+        .iter()
+        .filter_map(|arg| Some((arg, arg.ty.as_ref()?)))
+    {
         // A parameter `N` would be read as a pattern wherever a constant `N` is in scope.
         let mut name = snake_case(&arg.name);
         while !taken.insert(name.clone()) {
             name.push('_');
         }
         let form = match ty {
-            ArgType::Pointer { mutable, pointee, length } => Form::Pointer {
+            ArgType::Pointer {
+                mutable,
+                pointee,
+                length,
+            } => Form::Pointer {
                 mutable: *mutable,
                 pointee: (**pointee != ArgType::Void)
                     .then(|| rust_type(pointee, runtime))
@@ -181,7 +220,11 @@ fn parameters<'a>(kernel: &'a Kernel, runtime: &Path) -> Result<Vec<Parameter<'a
             },
             _ => Form::Value(rust_type(ty, runtime)?),
         };
-        parameters.push(Parameter { name: identifier(&name), arg, form });
+        parameters.push(Parameter {
+            name: identifier(&name),
+            arg,
+            form,
+        });
     }
     Ok(parameters)
 }
@@ -191,8 +234,14 @@ impl Parameter<'_> {
         let name = &self.name;
         match &self.form {
             Form::Value(ty) => quote!(#name: #ty),
-            Form::Pointer { mutable, pointee, .. } => {
-                let bound = if *mutable { quote!(MutPtr) } else { quote!(ConstPtr) };
+            Form::Pointer {
+                mutable, pointee, ..
+            } => {
+                let bound = if *mutable {
+                    quote!(MutPtr)
+                } else {
+                    quote!(ConstPtr)
+                };
                 let pointee = pointee.as_ref().map(|pointee| quote!(<#pointee>));
                 quote!(#name: impl #runtime::#bound #pointee #lifetime)
             }
@@ -208,7 +257,10 @@ fn rust_type(ty: &ArgType, runtime: &Path) -> Result<TokenStream> {
             quote!(::core::primitive::#name)
         }
         ArgType::Array(element, count) => {
-            let (element, count) = (rust_type(element, runtime)?, Literal::u32_unsuffixed(*count));
+            let (element, count) = (
+                rust_type(element, runtime)?,
+                Literal::u32_unsuffixed(*count),
+            );
             quote!([#element; #count])
         }
         ArgType::Pointer { pointee, .. } => {
@@ -217,8 +269,12 @@ fn rust_type(ty: &ArgType, runtime: &Path) -> Result<TokenStream> {
         }
         ArgType::Void => quote!(::core::ffi::c_void),
         ArgType::Named(text) => {
-            let not_a_type =
-                |_| Error::new(Span::call_site(), format!("in Cargo.toml, `{text}` is not a type"));
+            let not_a_type = |_| {
+                Error::new(
+                    Span::call_site(),
+                    format!("in Cargo.toml, `{text}` is not a type"),
+                )
+            };
             let path: Path = syn::parse_str(text).map_err(not_a_type)?;
             quote!(#path)
         }

@@ -41,7 +41,10 @@ fn read_record() -> std::result::Result<Record, String> {
          fn main() { registry_build::audit(); }",
     )?;
     let damaged = |cause: String| {
-        format!("cannot read {}: {cause}\nhelp: run `cargo clean`, and build again", path.display())
+        format!(
+            "cannot read {}: {cause}\nhelp: run `cargo clean`, and build again",
+            path.display()
+        )
     };
     let text = std::fs::read_to_string(&path).map_err(|error| damaged(error.to_string()))?;
 

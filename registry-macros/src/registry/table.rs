@@ -91,9 +91,21 @@ fn object_static(
     host: &TokenStream,
     private: &TokenStream,
 ) -> TokenStream {
-    let Object { path, target, version, sha256, size, .. } = object;
+    let Object {
+        path,
+        target,
+        version,
+        sha256,
+        size,
+        ..
+    } = object;
     let (name, variant) = (object_name(index), option(object.variant.as_ref()));
-    let bytes = option(object.embedded.as_ref().map(|copy| quote!(::core::include_bytes!(#copy))));
+    let bytes = option(
+        object
+            .embedded
+            .as_ref()
+            .map(|copy| quote!(::core::include_bytes!(#copy))),
+    );
     quote! {
         static #name: #private::Object =
             unsafe { #private::object(#path, #target, #variant, #version, #sha256, #size, #bytes, #host) };
@@ -103,7 +115,11 @@ fn object_static(
 /// The kernel's entry, if it is the same in every object and has no phases.
 fn only_entry(kernel: &Kernel) -> Option<&Entry> {
     let first = &kernel.code.first()?.entry;
-    kernel.code.iter().all(|code| code.entry == *first && code.phases.is_empty()).then_some(first)
+    kernel
+        .code
+        .iter()
+        .all(|code| code.entry == *first && code.phases.is_empty())
+        .then_some(first)
 }
 
 fn kernel_static(
@@ -114,14 +130,27 @@ fn kernel_static(
     runtime: &Path,
 ) -> TokenStream {
     let private = &quote!(#runtime::__private);
-    let Kernel { name, family, phases, optional_phases, originals, .. } = kernel;
-    let (row, signature, doc) = (row_name(kernel), identifier(name), docs::row(record, kernel));
+    let Kernel {
+        name,
+        family,
+        phases,
+        optional_phases,
+        originals,
+        ..
+    } = kernel;
+    let (row, signature, doc) = (
+        row_name(kernel),
+        identifier(name),
+        docs::row(record, kernel),
+    );
     let is_plain =
         !family && phases.is_empty() && optional_phases.is_empty() && originals.is_empty();
     let value = if is_plain {
         quote!(#private::plain_kernel(#name, #args, #code))
     } else {
-        let originals = originals.iter().map(|original| original_row(original, private));
+        let originals = originals
+            .iter()
+            .map(|original| original_row(original, private));
         quote! {
             #private::kernel(
                 #name, #family, #args, #code,
@@ -136,13 +165,25 @@ fn kernel_static(
 }
 
 fn arg_row(arg: &Arg, private: &TokenStream) -> TokenStream {
-    let Arg { name, offset, size, pointer, ty } = arg;
+    let Arg {
+        name,
+        offset,
+        size,
+        pointer,
+        ty,
+    } = arg;
     let skipped = ty.is_none();
     quote!(#private::arg(#name, #offset, #size, #pointer, #skipped))
 }
 
 fn entry_row(entry: &Entry, private: &TokenStream) -> TokenStream {
-    let Entry { symbol, kernarg_size, lds_size, max_block_size, required_block } = entry;
+    let Entry {
+        symbol,
+        kernarg_size,
+        lds_size,
+        max_block_size,
+        required_block,
+    } = entry;
     let block = option(required_block.map(|[x, y, z]| quote!([#x, #y, #z])));
     quote!(#private::entry(#symbol, #kernarg_size, #lds_size, #max_block_size, #block))
 }
@@ -154,7 +195,13 @@ fn code_row(code: &Code, private: &TokenStream) -> TokenStream {
 }
 
 fn original_row(original: &Original, private: &TokenStream) -> TokenStream {
-    let Original { symbol, library, ptx_size, fatbin_size, .. } = original;
+    let Original {
+        symbol,
+        library,
+        ptx_size,
+        fatbin_size,
+        ..
+    } = original;
     let hash =
         |hex| Literal::u64_suffixed(u64::from_str_radix(hex, 16).expect("the audit checked it"));
     let (ptx_hash, fatbin_hash) = (hash(&original.ptx_hash), hash(&original.fatbin_hash));

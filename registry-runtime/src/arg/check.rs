@@ -53,7 +53,15 @@ impl Check {
         let at = Place::argument(self.name);
         let fits = self.check_layout(rust, &at, &mut report);
         let mut expected = self.expected;
-        while let [Expected { shape: c, origin, generated_as }, rest @ ..] = expected {
+        while let [
+            Expected {
+                shape: c,
+                origin,
+                generated_as,
+            },
+            rest @ ..,
+        ] = expected
+        {
             if fits {
                 compare::values(rust.with(pointee), c, &at, &mut report);
             } else {
@@ -90,10 +98,19 @@ impl Check {
                 Text(", but the kernel takes a pointer: declare it as `*const T` or `*mut T`");
             report.insist("arg-kind", &[it, Text(" is the value "), ty, fix]);
         } else if !self.pointer && matches!(rust.kind, Kind::Pointer(_)) {
-            report.insist("arg-kind", &[it, Text(" is a pointer, but the kernel takes a value")]);
+            report.insist(
+                "arg-kind",
+                &[it, Text(" is a pointer, but the kernel takes a value")],
+            );
         } else if rust.size != self.size {
             let (has, takes) = (Bytes(rust.size), Bytes(self.size));
-            let parts = [ty, Text(" is "), has, Text(" in Rust, but the kernel takes "), takes];
+            let parts = [
+                ty,
+                Text(" is "),
+                has,
+                Text(" in Rust, but the kernel takes "),
+                takes,
+            ];
             report.insist("arg-size", &parts);
         } else if (self.safe || self.slice) && data.holds_pointer() {
             let why = Text(" holds a device pointer, but a safe launch needs a length for each");
@@ -113,7 +130,11 @@ impl Check {
     const fn splits_a_vector(&self, element: &Shape) -> bool {
         let mut expected = self.expected;
         while let [Expected { shape, .. }, rest @ ..] = expected {
-            if let Kind::Pointer(Shape { kind: Kind::Array(..), size, .. }) = shape.kind
+            if let Kind::Pointer(Shape {
+                kind: Kind::Array(..),
+                size,
+                ..
+            }) = shape.kind
                 && element.size.trailing_zeros() < size.trailing_zeros()
             {
                 return true;
@@ -127,7 +148,11 @@ impl Check {
 impl Outcome {
     /// The error, if there is one.
     pub const fn error(&self) -> Option<&str> {
-        if self.0.findings > 0 { Some(self.0.text()) } else { None }
+        if self.0.findings > 0 {
+            Some(self.0.text())
+        } else {
+            None
+        }
     }
 
     /// Fails the build with the error, if there is one.
@@ -173,7 +198,11 @@ mod tests {
                 safe: false,
                 slice,
                 allow: &[],
-                expected: &[Expected { shape: VECTORS, origin: "", generated_as: "" }],
+                expected: &[Expected {
+                    shape: VECTORS,
+                    origin: "",
+                    generated_as: "",
+                }],
             };
             check.run(rust, Shape::UNKNOWN).error().map(String::from)
         };

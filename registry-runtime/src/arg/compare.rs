@@ -17,12 +17,27 @@ pub const fn values(rust: Piece, c: &'static Shape, at: &Place<'_>, report: &mut
         return;
     }
     if rust.shape.size != c.size {
-        let (ty, c_ty, has, c_has) =
-            (Type(rust.shape), Type(c), Bytes(rust.shape.size), Bytes(c.size));
+        let (ty, c_ty, has, c_has) = (
+            Type(rust.shape),
+            Type(c),
+            Bytes(rust.shape.size),
+            Bytes(c.size),
+        );
         let of = Text(" of ");
         report.add(
             at.code,
-            &[At(at), Text(" is "), ty, of, has, IN_RUST, c_ty, of, c_has, IN_KERNEL],
+            &[
+                At(at),
+                Text(" is "),
+                ty,
+                of,
+                has,
+                IN_RUST,
+                c_ty,
+                of,
+                c_has,
+                IN_KERNEL,
+            ],
         );
         return explain_size(rust.shape, c, at, report);
     }
@@ -35,7 +50,12 @@ pub const fn values(rust: Piece, c: &'static Shape, at: &Place<'_>, report: &mut
             by_name(rust.shape, c, at, report);
         }
         (Kind::Array(..), Kind::Array(..)) if rust.shape.element().size == c.element().size => {
-            values(rust.shape.element().with(rust.pointee), c.element(), &at.element(), report);
+            values(
+                rust.shape.element().with(rust.pointee),
+                c.element(),
+                &at.element(),
+                report,
+            );
         }
         (_, Kind::Struct(_) | Kind::Array(..)) => by_offset(rust, 0, c, at, report),
         _ => leaves(rust, c, at, report),
@@ -129,7 +149,13 @@ const fn by_name(rust: &'static Shape, c: &'static Shape, at: &Place<'_>, report
                 let missing = Text(" is missing in Rust; the kernel has ");
                 report.add(
                     "field-layout",
-                    &[At(&at), missing, Type(c_field.shape), Text(" at offset "), c_offset],
+                    &[
+                        At(&at),
+                        missing,
+                        Type(c_field.shape),
+                        Text(" at offset "),
+                        c_offset,
+                    ],
                 );
             }
         }
@@ -224,7 +250,13 @@ const fn by_offset(
     if let Kind::Array(element, length) = c.kind {
         let (before, mut index) = (report.findings, 0);
         while index < length && element.size > 0 && report.findings == before {
-            locate(rust, offset + index * element.size, element, &at.element(), report);
+            locate(
+                rust,
+                offset + index * element.size,
+                element,
+                &at.element(),
+                report,
+            );
             index += 1;
         }
     }
@@ -249,8 +281,14 @@ const fn locate(
         _ if is_compound => by_offset(rust, offset, c, at, report),
         Some((part, _)) => differ(at.code, part.shape, c, at, report),
         None if rust.shape.fields().is_empty() => differ(at.code, rust.shape, c, at, report),
-        None => report
-            .add("field-layout", &[At(at), Text(" is missing in Rust; the kernel has "), Type(c)]),
+        None => report.add(
+            "field-layout",
+            &[
+                At(at),
+                Text(" is missing in Rust; the kernel has "),
+                Type(c),
+            ],
+        ),
     }
 }
 
@@ -328,7 +366,9 @@ const fn enums(mut variants: &[Variant], c: &'static Shape, at: &Place<'_>, repo
 
 /// The enumerator of `c` that has the name of `variant`; of several, one with its value too.
 const fn namesake(variant: &Variant, c: &'static Shape) -> Option<&'static Variant> {
-    let Kind::Enum(mut c_variants) = c.kind else { return None };
+    let Kind::Enum(mut c_variants) = c.kind else {
+        return None;
+    };
     let mut found = None;
     while let [c_variant, rest @ ..] = c_variants {
         if same_text(variant.alias, c_variant.name) {
@@ -345,5 +385,15 @@ const fn namesake(variant: &Variant, c: &'static Shape) -> Option<&'static Varia
 }
 
 const fn differ(code: &str, rust: &Shape, c: &Shape, at: &Place<'_>, report: &mut Report) {
-    report.add(code, &[At(at), Text(" is "), Type(rust), IN_RUST, Type(c), IN_KERNEL]);
+    report.add(
+        code,
+        &[
+            At(at),
+            Text(" is "),
+            Type(rust),
+            IN_RUST,
+            Type(c),
+            IN_KERNEL,
+        ],
+    );
 }

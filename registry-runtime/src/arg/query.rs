@@ -4,7 +4,10 @@ use super::shape::{Field, Kind, Shape};
 
 impl Shape {
     pub(super) const fn with(&'static self, pointee: &'static Self) -> Piece {
-        Piece { shape: self, pointee }
+        Piece {
+            shape: self,
+            pointee,
+        }
     }
 
     pub(super) const fn fields(&self) -> &'static [Field] {
@@ -67,7 +70,14 @@ impl Shape {
     /// Whether this Rust type says nothing of its contents, as a byte array does not.
     pub(super) const fn is_opaque(&self) -> bool {
         match self.kind {
-            Kind::Array(..) => matches!(self.element(), Self { size: 1, kind: Kind::Unsigned, .. }),
+            Kind::Array(..) => matches!(
+                self.element(),
+                Self {
+                    size: 1,
+                    kind: Kind::Unsigned,
+                    ..
+                }
+            ),
             kind => matches!(kind, Kind::Opaque),
         }
     }
@@ -88,7 +98,11 @@ impl Field {
 
     pub(super) const fn is_called(&self, name: &str, exact: bool) -> bool {
         !name.is_empty()
-            && if exact { same_text(self.c_name, name) } else { similar_names(self.c_name, name) }
+            && if exact {
+                same_text(self.c_name, name)
+            } else {
+                similar_names(self.c_name, name)
+            }
     }
 
     /// Whether it may be there only to fill a gap.

@@ -43,19 +43,37 @@ pub struct Report {
 
 impl<'a> Place<'a> {
     pub const fn argument(name: &'a str) -> Self {
-        Self { parent: None, name, code: "arg-type", owners: None }
+        Self {
+            parent: None,
+            name,
+            code: "arg-type",
+            owners: None,
+        }
     }
 
     pub const fn field(&'a self, name: &'a str, rust: &'static Shape, c: &'static Shape) -> Self {
-        Self { parent: Some(self), name, code: "field-type", owners: Some([rust, c]) }
+        Self {
+            parent: Some(self),
+            name,
+            code: "field-type",
+            owners: Some([rust, c]),
+        }
     }
 
     pub const fn element(&'a self) -> Self {
-        Self { parent: Some(self), name: "", code: self.code, owners: None }
+        Self {
+            parent: Some(self),
+            name: "",
+            code: self.code,
+            owners: None,
+        }
     }
 
     pub const fn pointee(&'a self) -> Self {
-        Self { code: "pointee-type", ..self.element() }
+        Self {
+            code: "pointee-type",
+            ..self.element()
+        }
     }
 
     /// Whether these two structs are already being compared further out.
@@ -68,7 +86,13 @@ impl<'a> Place<'a> {
 
 impl Report {
     pub const fn new(allow: &'static [&'static str]) -> Self {
-        Self { bytes: [0; CAPACITY], length: 0, allow, findings: 0, subject: None }
+        Self {
+            bytes: [0; CAPACITY],
+            length: 0,
+            allow,
+            findings: 0,
+            subject: None,
+        }
     }
 
     pub const fn allows(&self, code: &str) -> bool {
@@ -128,8 +152,16 @@ impl Report {
     /// Lists the fields of the struct that the findings are about, if they are about one.
     pub const fn write_subject(&mut self) {
         let Some(subject) = self.subject else { return };
-        let (size, align) = (Part::Bytes(subject.size), Part::Number(subject.align as i128));
-        self.write(&[Part::Text("\n  its "), Part::Type(subject), Part::Text(" is "), size]);
+        let (size, align) = (
+            Part::Bytes(subject.size),
+            Part::Number(subject.align as i128),
+        );
+        self.write(&[
+            Part::Text("\n  its "),
+            Part::Type(subject),
+            Part::Text(" is "),
+            size,
+        ]);
         self.write(&[Part::Text(", aligned to "), align, Part::Text(":")]);
         let (fields, mut index) = (subject.fields(), 0);
         while index < fields.len() && index < MAX_FIELDS {
@@ -174,7 +206,11 @@ impl Report {
             Kind::Array(element, length) => {
                 self.push("[");
                 self.push_type(element);
-                self.write(&[Part::Text("; "), Part::Number(length as i128), Part::Text("]")]);
+                self.write(&[
+                    Part::Text("; "),
+                    Part::Number(length as i128),
+                    Part::Text("]"),
+                ]);
             }
 
             Kind::Pointer(pointee) => {
@@ -203,7 +239,9 @@ impl Report {
     const fn push(&mut self, text: &str) {
         if text.len() <= CAPACITY - self.length {
             let free = self.bytes.split_at_mut(self.length).1;
-            free.split_at_mut(text.len()).0.copy_from_slice(text.as_bytes());
+            free.split_at_mut(text.len())
+                .0
+                .copy_from_slice(text.as_bytes());
             self.length += text.len();
         }
     }

@@ -74,17 +74,31 @@ pub struct Variant {
 
 impl Shape {
     /// Matches anything, as `void` does behind a pointer.
-    pub const UNKNOWN: &'static Self =
-        &Self { name: "c_void", size: 0, align: 1, kind: Kind::Unknown };
+    pub const UNKNOWN: &'static Self = &Self {
+        name: "c_void",
+        size: 0,
+        align: 1,
+        kind: Kind::Unknown,
+    };
 
     /// The shape of `T`.
     pub const fn of<T>(name: &'static str, kind: Kind) -> Self {
-        Self { name, size: size_of::<T>(), align: align_of::<T>(), kind }
+        Self {
+            name,
+            size: size_of::<T>(),
+            align: align_of::<T>(),
+            kind,
+        }
     }
 
     /// A device pointer to `pointee`.
     pub const fn pointer(pointee: &'static Self) -> Self {
-        Self { name: "", size: 8, align: 8, kind: Kind::Pointer(pointee) }
+        Self {
+            name: "",
+            size: 8,
+            align: 8,
+            kind: Kind::Pointer(pointee),
+        }
     }
 
     /// A device pointer to a `T`, of which this knows the size alone.

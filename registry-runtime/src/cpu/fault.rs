@@ -32,11 +32,22 @@ impl fmt::Display for Fault {
                 "a block on the CPU device has at most {MAX_BLOCK_SIZE} threads and {MAX_LDS} bytes of LDS"
             ),
             Self::ShortArguments { needed, given } => {
-                write!(f, "the kernel takes {needed} bytes of arguments, but got {given}")
+                write!(
+                    f,
+                    "the kernel takes {needed} bytes of arguments, but got {given}"
+                )
             }
             Self::NoStack(error) => write!(f, "cannot allocate a stack for a thread: {error}"),
-            Self::Divergence { block, at_barriers, threads: [(first, here), (second, there)] } => {
-                let what = if *at_barriers { "barriers" } else { "shuffles or votes" };
+            Self::Divergence {
+                block,
+                at_barriers,
+                threads: [(first, here), (second, there)],
+            } => {
+                let what = if *at_barriers {
+                    "barriers"
+                } else {
+                    "shuffles or votes"
+                };
                 write!(
                     f,
                     "in block {block:?}, threads {first} and {second} of one wave wait at different \

@@ -33,7 +33,13 @@ impl<'a> Fibers<'a> {
     /// It must be sound to run `kernel` with `args`, in the geometry of `block`.
     pub(super) unsafe fn new(kernel: &'static Kernel, block: &'a Block, args: &'a [u8]) -> Self {
         let spare = SPARE_STACKS.try_with(Cell::take).unwrap_or_default();
-        Self { kernel, block, args, allocated: spare.len(), spare }
+        Self {
+            kernel,
+            block,
+            args,
+            allocated: spare.len(),
+            spare,
+        }
     }
 
     /// A fiber that will run the block's remaining threads.
@@ -45,17 +51,25 @@ impl<'a> Fibers<'a> {
                 FiberStack::new(self.allocated)?
             }
         };
-        let (run, block, args) = (self.kernel.run, ptr::from_ref(self.block), self.args.as_ptr());
+        let (run, block, args) = (
+            self.kernel.run,
+            ptr::from_ref(self.block),
+            self.args.as_ptr(),
+        );
         let body = move |yielder: &Yielder<(), Wait>, ()| {
             // SAFETY: `new` was promised this, and the fiber borrows what the pointers lead to.
             unsafe { run(block, ptr::from_ref(yielder).cast(), args) }
         };
-        Ok(Fiber { coroutine: Some(Coroutine::with_stack(stack, body)), launch: PhantomData })
+        Ok(Fiber {
+            coroutine: Some(Coroutine::with_stack(stack, body)),
+            launch: PhantomData,
+        })
     }
 
     /// Takes back the stack of a fiber that has ended.
     pub(super) fn recycle(&mut self, fiber: &mut Fiber<'a>) {
-        self.spare.extend(fiber.coroutine.take().map(Coroutine::into_stack));
+        self.spare
+            .extend(fiber.coroutine.take().map(Coroutine::into_stack));
     }
 }
 
@@ -76,7 +90,9 @@ impl Fiber<'_> {
     /// `None` once there is no thread left to run.
     #[inline(always)]
     pub(super) fn resume(&mut self) -> Option<Wait> {
-        let Some(coroutine) = &mut self.coroutine else { return None };
+        let Some(coroutine) = &mut self.coroutine else {
+            return None;
+        };
         match coroutine.resume(()) {
             CoroutineResult::Yield(wait) => Some(wait),
             CoroutineResult::Return(()) => None,
@@ -136,6 +152,7 @@ unsafe impl Stack for FiberStack {
 
     #[cfg(windows)]
     fn update_teb_fields(&mut self, stack_limit: usize, guaranteed_stack_bytes: usize) {
-        self.memory.update_teb_fields(stack_limit, guaranteed_stack_bytes);
+        self.memory
+            .update_teb_fields(stack_limit, guaranteed_stack_bytes);
     }
 }

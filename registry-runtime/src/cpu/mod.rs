@@ -27,7 +27,11 @@ impl HostTable {
     pub(crate) fn module(&'static self, object_path: &str) -> Option<HostModule> {
         let mut tables = iter::successors(Some(&self.0), |table| table.next);
         let table = tables.find(|table| {
-            table.object_paths.as_slice().iter().any(|path| same(path.as_c_str(), object_path))
+            table
+                .object_paths
+                .as_slice()
+                .iter()
+                .any(|path| same(path.as_c_str(), object_path))
         });
         table.map(HostModule)
     }
@@ -42,7 +46,10 @@ impl HostModule {
     pub(crate) fn kernel(self, symbol: &str) -> Option<HostKernel> {
         let mut kernels = self.0.kernels.as_slice().iter();
         let kernel = kernels.find(|kernel| same(kernel.symbol.as_c_str(), symbol))?;
-        Some(HostKernel { kernel, wave_size: self.wave_size() })
+        Some(HostKernel {
+            kernel,
+            wave_size: self.wave_size(),
+        })
     }
 
     /// The address and size of a `__device__` variable. A process has one copy of each.
@@ -77,7 +84,9 @@ impl HostKernel {
         dynamic_lds: u32,
         args: &[u8],
     ) -> Result<(), Fault> {
-        let threads = block.iter().try_fold(1, |threads: u32, &size| threads.checked_mul(size));
+        let threads = block
+            .iter()
+            .try_fold(1, |threads: u32, &size| threads.checked_mul(size));
         let threads =
             threads.filter(|&threads| threads <= MAX_BLOCK_SIZE && dynamic_lds <= MAX_LDS);
         let threads = threads.ok_or(Fault::BlockTooLarge)?;

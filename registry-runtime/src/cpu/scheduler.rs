@@ -27,7 +27,12 @@ pub(super) struct Scheduler<'a> {
 
 impl<'a> Scheduler<'a> {
     pub(super) fn new(fibers: Fibers<'a>, block: &'a Block, wave_size: u32) -> Self {
-        Self { fibers, block, wave_size, waiting: Vec::new() }
+        Self {
+            fibers,
+            block,
+            wave_size,
+            waiting: Vec::new(),
+        }
     }
 
     pub(super) fn run_block(&mut self, index: [u32; 3]) -> Result<(), Fault> {
@@ -36,7 +41,11 @@ impl<'a> Scheduler<'a> {
         while self.block.started.get() < self.block.threads {
             let mut fiber = self.fibers.start()?;
             match fiber.resume() {
-                Some(wait) => self.waiting.push(Thread { fiber, wait, ended: false }),
+                Some(wait) => self.waiting.push(Thread {
+                    fiber,
+                    wait,
+                    ended: false,
+                }),
                 None => self.fibers.recycle(&mut fiber),
             }
         }
@@ -47,22 +56,37 @@ impl<'a> Scheduler<'a> {
             if round.some_ended {
                 self.waiting.retain(|thread| !thread.ended);
             }
-            idle_turns =
-                if round.some_ended || round.some_met { 0 } else { idle_turns + round.turns };
+            idle_turns = if round.some_ended || round.some_met {
+                0
+            } else {
+                idle_turns + round.turns
+            };
             if idle_turns > MAX_IDLE_TURNS {
-                let spinning =
-                    self.waiting.iter().find(|thread| thread.wait.reason == Reason::Turn);
+                let spinning = self
+                    .waiting
+                    .iter()
+                    .find(|thread| thread.wait.reason == Reason::Turn);
                 let thread = spinning.map_or(0, |thread| thread.wait.thread);
-                return Err(Fault::Spinning { block: index, thread });
+                return Err(Fault::Spinning {
+                    block: index,
+                    thread,
+                });
             }
         }
         Ok(())
     }
 
     fn run_round(&mut self) -> Result<Round, Fault> {
-        let Self { fibers, block, wave_size, waiting } = self;
+        let Self {
+            fibers,
+            block,
+            wave_size,
+            waiting,
+        } = self;
         // As on the hardware, a barrier does not wait for threads that have ended.
-        let all_at_barrier = waiting.iter().all(|thread| thread.wait.reason == Reason::Barrier);
+        let all_at_barrier = waiting
+            .iter()
+            .all(|thread| thread.wait.reason == Reason::Barrier);
         let mut round = Round::default();
         let mut rest = waiting.as_mut_slice();
         while let Some(first) = rest.first() {
@@ -137,7 +161,10 @@ fn check_convergence(wave: &[Thread], reason: Reason, block: &Block) -> Result<(
 /// Shows the lanes of a wave what each has offered.
 fn publish(wave: &[Thread], block: &Block, threads: std::ops::Range<u32>) {
     threads.for_each(|thread| block.exchanged[thread as usize].set(0));
-    for Thread { wait, .. } in wave.iter().filter(|thread| thread.wait.reason == Reason::Exchange) {
+    for Thread { wait, .. } in wave
+        .iter()
+        .filter(|thread| thread.wait.reason == Reason::Exchange)
+    {
         block.exchanged[wait.thread as usize].set(wait.word);
     }
 }

@@ -151,7 +151,11 @@ impl Hip {
 
     #[inline]
     pub(super) fn check(&self, function: &str, status: Status) -> Result<()> {
-        if status == 0 { Ok(()) } else { Err(self.error(function, status)) }
+        if status == 0 {
+            Ok(())
+        } else {
+            Err(self.error(function, status))
+        }
     }
 
     #[cold]
@@ -161,13 +165,20 @@ impl Hip {
             // Otherwise another user of HIP on this thread would find our failure.
             (self.api.hipGetLastError)();
             let name = (self.api.hipGetErrorName)(status);
-            if name.is_null() { c"an unknown error" } else { CStr::from_ptr(name) }
+            if name.is_null() {
+                c"an unknown error"
+            } else {
+                CStr::from_ptr(name)
+            }
         };
         let kind = match status {
             OUT_OF_MEMORY => ErrorKind::OutOfMemory,
             _ => ErrorKind::Device,
         };
-        let message = format!("{function} failed with {} ({status})", name.to_string_lossy());
+        let message = format!(
+            "{function} failed with {} ({status})",
+            name.to_string_lossy()
+        );
         Error::new(kind, message).with_hip_code(status)
     }
 }

@@ -34,12 +34,18 @@ impl Gpu {
         // Without a GPU that it supports, HIP 5 initialises and then crashes in a later call.
         if counted.is_ok() && count > 0 {
             return Ok((0..count)
-                .map(|ordinal| Self { hip, ordinal, alone: count == 1 })
+                .map(|ordinal| Self {
+                    hip,
+                    ordinal,
+                    alone: count == 1,
+                })
                 .collect());
         }
         let mut error = Error::new(ErrorKind::NoDevice, format!("{} finds no GPU", hip.version));
         if let Err(cause) = counted {
-            error = error.hint(&cause).with_hip_code(cause.hip_code().unwrap_or_default());
+            error = error
+                .hint(&cause)
+                .with_hip_code(cause.hip_code().unwrap_or_default());
         }
         Err(error.hint(match cfg!(windows) {
             true => "check AMD's display driver and HIP_VISIBLE_DEVICES",
@@ -64,8 +70,10 @@ impl Gpu {
         let mut memory = 0;
         // SAFETY: the buffer is aligned, and larger than either layout.
         unsafe {
-            self.hip
-                .check("hipGetDeviceProperties", get(words.as_mut_ptr().cast(), self.ordinal))?;
+            self.hip.check(
+                "hipGetDeviceProperties",
+                get(words.as_mut_ptr().cast(), self.ordinal),
+            )?;
             call!(self.hip, hipDeviceTotalMem(&mut memory, self.ordinal))?;
         }
         let text = |offset: usize| {
@@ -95,16 +103,30 @@ impl Gpu {
         let mut text = [0u8; 64];
         // SAFETY: it writes no more than the length that it is given.
         unsafe {
-            call!(self.hip, hipDeviceGetPCIBusId(text.as_mut_ptr().cast(), 63, self.ordinal))
+            call!(
+                self.hip,
+                hipDeviceGetPCIBusId(text.as_mut_ptr().cast(), 63, self.ordinal)
+            )
         }
         .ok()?;
-        Some(CStr::from_bytes_until_nul(&text).ok()?.to_str().ok()?.into())
+        Some(
+            CStr::from_bytes_until_nul(&text)
+                .ok()?
+                .to_str()
+                .ok()?
+                .into(),
+        )
     }
 
     fn attribute(&self, attribute: c_int) -> Result<u32> {
         let mut value = 0;
         // SAFETY: each of these attributes is one int.
-        unsafe { call!(self.hip, hipDeviceGetAttribute(&mut value, attribute, self.ordinal)) }?;
+        unsafe {
+            call!(
+                self.hip,
+                hipDeviceGetAttribute(&mut value, attribute, self.ordinal)
+            )
+        }?;
         Ok(value.max(0) as u32)
     }
 
@@ -125,7 +147,10 @@ impl Gpu {
         }
         // SAFETY: it takes any number.
         unsafe { call!(self.hip, hipSetDevice(self.ordinal)) }?;
-        Ok(Some(PreviousDevice { hip: self.hip, ordinal }))
+        Ok(Some(PreviousDevice {
+            hip: self.hip,
+            ordinal,
+        }))
     }
 
     fn enter<T>(&self, work: impl FnOnce(&Hip) -> Result<T>) -> Result<T> {
@@ -232,7 +257,12 @@ impl Gpu {
         size: usize,
     ) -> Result<()> {
         // SAFETY: see the module's comment.
-        unsafe { on_gpu!(self, hipMemcpyWithStream(to, from, size, BY_ADDRESS, stream)) }
+        unsafe {
+            on_gpu!(
+                self,
+                hipMemcpyWithStream(to, from, size, BY_ADDRESS, stream)
+            )
+        }
     }
 
     pub unsafe fn zero(&self, stream: Handle, memory: *mut c_void, size: usize) -> Result<()> {
@@ -380,6 +410,8 @@ impl Gpu {
 }
 
 fn c_name(name: &str) -> Result<CString> {
-    let Ok(name) = CString::new(name) else { bail!(NotFound, "the name {name:?} holds a NUL") };
+    let Ok(name) = CString::new(name) else {
+        bail!(NotFound, "the name {name:?} holds a NUL")
+    };
     Ok(name)
 }

@@ -34,7 +34,12 @@ impl GpuKernel {
         layout: &'static [Arg],
         segment_size: usize,
     ) -> Self {
-        Self { gpu, handle, layout, padded_size: segment_size.next_multiple_of(16) }
+        Self {
+            gpu,
+            handle,
+            layout,
+            padded_size: segment_size.next_multiple_of(16),
+        }
     }
 
     /// `args` may go on with zeros, which can save a copy.
@@ -69,17 +74,44 @@ impl GpuKernel {
     #[inline(always)]
     unsafe fn launch_padded(&self, stream: Handle, geometry: Geometry, args: &[u8]) -> Result<()> {
         // HIP 7 refuses any other size for a kernel without arguments.
-        let mut size = if self.layout.is_empty() { 0 } else { self.padded_size };
+        let mut size = if self.layout.is_empty() {
+            0
+        } else {
+            self.padded_size
+        };
         let [pointer_marker, size_marker, end_marker] = [1, 2, 3].map(without_provenance_mut);
         let args = args.as_ptr().cast_mut().cast();
-        let mut extra: [*mut c_void; 5] =
-            [pointer_marker, args, size_marker, (&raw mut size).cast(), end_marker];
-        let Geometry { grid: [gx, gy, gz], block: [bx, by, bz], dynamic_lds: lds, .. } = geometry;
+        let mut extra: [*mut c_void; 5] = [
+            pointer_marker,
+            args,
+            size_marker,
+            (&raw mut size).cast(),
+            end_marker,
+        ];
+        let Geometry {
+            grid: [gx, gy, gz],
+            block: [bx, by, bz],
+            dynamic_lds: lds,
+            ..
+        } = geometry;
         let (launch, extra) = (self.gpu.hip.api.hipModuleLaunchKernel, extra.as_mut_ptr());
         let _current = self.gpu.make_current()?;
         // SAFETY: `extra` is as HIP wants it. HIP only reads it, and does so before it returns.
-        let status =
-            unsafe { launch(self.handle, gx, gy, gz, bx, by, bz, lds, stream, null_mut(), extra) };
+        let status = unsafe {
+            launch(
+                self.handle,
+                gx,
+                gy,
+                gz,
+                bx,
+                by,
+                bz,
+                lds,
+                stream,
+                null_mut(),
+                extra,
+            )
+        };
         self.gpu.hip.check("hipModuleLaunchKernel", status)
     }
 
@@ -94,20 +126,32 @@ impl GpuKernel {
         static ZERO: u64 = 0;
         let hip = self.gpu.hip;
         let Some(launch) = hip.api.hipModuleLaunchCooperativeKernel else {
-            bail!(Unsupported, "a cooperative launch needs HIP 5.5, but this is {}", hip.version);
+            bail!(
+                Unsupported,
+                "a cooperative launch needs HIP 5.5, but this is {}",
+                hip.version
+            );
         };
         // SAFETY: the caller vouches for the stream.
         if hip.version.0 < 7 && unsafe { self.gpu.is_capturing(stream) }? {
             // It would run at once, ahead of all that has been captured.
-            bail!(Unsupported, "{} cannot capture a cooperative launch in a graph", hip.version);
+            bail!(
+                Unsupported,
+                "{} cannot capture a cooperative launch in a graph",
+                hip.version
+            );
         }
         with_scratch::<*const c_void, 256, _>(self.layout.len() + HIDDEN_ARGS, |pointers| {
             pointers.fill(MaybeUninit::new((&raw const ZERO).cast()));
             for (pointer, arg) in pointers.iter_mut().zip(self.layout) {
                 pointer.write(args[arg.offset()..].as_ptr().cast());
             }
-            let Geometry { grid: [gx, gy, gz], block: [bx, by, bz], dynamic_lds: lds, .. } =
-                geometry;
+            let Geometry {
+                grid: [gx, gy, gz],
+                block: [bx, by, bz],
+                dynamic_lds: lds,
+                ..
+            } = geometry;
             let pointers = pointers.as_mut_ptr().cast();
             let _current = self.gpu.make_current()?;
             // SAFETY: HIP only reads through the pointers, and does so before it returns.

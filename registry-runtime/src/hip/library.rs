@@ -43,8 +43,9 @@ fn search() -> Result<Hip> {
         });
     }
     // A second copy of HIP in one process would know nothing of the first one's streams.
-    let loaded =
-        names(OS).iter().filter_map(|name| Some((PathBuf::from(name), Ok(already_loaded(name)?))));
+    let loaded = names(OS)
+        .iter()
+        .filter_map(|name| Some((PathBuf::from(name), Ok(already_loaded(name)?))));
     let on_disk = candidates(OS, variable).into_iter().map(|path| {
         let library = open(&path);
         (path, library)
@@ -56,7 +57,11 @@ fn search() -> Result<Hip> {
             Err(reason) => rejections.push(Rejection::new(path.display(), reason)),
         }
     }
-    let remedy = if OS == "windows" { "AMD's display driver" } else { "ROCm's HIP runtime" };
+    let remedy = if OS == "windows" {
+        "AMD's display driver"
+    } else {
+        "ROCm's HIP runtime"
+    };
     let message = format!("found no HIP library; install {remedy}, or set {OVERRIDE} to its path");
     Err(Error::new(ErrorKind::NoLibrary, message).with_rejections(rejections))
 }
@@ -72,9 +77,9 @@ fn adopt(
     let hip = unsafe { Hip::new(library, path) }?;
     match hip.version {
         version if version.0 < OLDEST => Err(format!("{version} is older than HIP {OLDEST}")),
-        version if version.0 > newest => {
-            Err(format!("{version} is newer than HIP {NEWEST}; name it in {OVERRIDE} to try it"))
-        }
+        version if version.0 > newest => Err(format!(
+            "{version} is newer than HIP {NEWEST}; name it in {OVERRIDE} to try it"
+        )),
         _ => Ok(hip),
     }
 }
@@ -83,7 +88,12 @@ fn adopt(
 fn names(os: &str) -> &'static [&'static str] {
     match os {
         "windows" => &["amdhip64_7.dll", "amdhip64_6.dll", "amdhip64.dll"],
-        _ => &["libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so"],
+        _ => &[
+            "libamdhip64.so.7",
+            "libamdhip64.so.6",
+            "libamdhip64.so.5",
+            "libamdhip64.so",
+        ],
     }
 }
 
@@ -93,7 +103,11 @@ fn candidates(os: &str, variable: impl Fn(&str) -> Option<OsString>) -> Vec<Path
     let folders = match os {
         "windows" => vec![under("HIP_PATH", "bin")],
         _ => {
-            vec![under("ROCM_PATH", "lib"), under("HIP_PATH", "lib"), Some("/opt/rocm/lib".into())]
+            vec![
+                under("ROCM_PATH", "lib"),
+                under("HIP_PATH", "lib"),
+                Some("/opt/rocm/lib".into()),
+            ]
         }
     };
     let mut paths = Vec::new();
@@ -122,7 +136,9 @@ fn already_loaded(name: &str) -> Option<Library> {
         return None;
     }
     // SAFETY: nothing is loaded, so no initialiser runs.
-    unsafe { Library::open(Some(name), RTLD_LAZY | RTLD_NOLOAD) }.ok().map(Into::into)
+    unsafe { Library::open(Some(name), RTLD_LAZY | RTLD_NOLOAD) }
+        .ok()
+        .map(Into::into)
 }
 
 #[cfg(windows)]
@@ -142,7 +158,9 @@ fn open(path: &Path) -> Result<Library, libloading::Error> {
 
 #[cfg(windows)]
 fn already_loaded(name: &str) -> Option<Library> {
-    libloading::os::windows::Library::open_already_loaded(name).ok().map(Into::into)
+    libloading::os::windows::Library::open_already_loaded(name)
+        .ok()
+        .map(Into::into)
 }
 
 #[cfg(test)]

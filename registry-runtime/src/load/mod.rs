@@ -68,13 +68,18 @@ impl<K> Selection<'_, K> {
     pub fn load_folder(&self, device: &Device, folder: impl AsRef<Path>) -> Result<Found<K>> {
         let folder = folder.as_ref();
         let mut search = Search::new(self.untyped(), device)?;
-        let audited = search.audited_paths().flat_map(tails).map(|tail| folder.join(tail));
+        let audited = search
+            .audited_paths()
+            .flat_map(tails)
+            .map(|tail| folder.join(tail));
         let mut paths: Vec<_> = audited.filter(|path| path.is_file()).collect();
         paths.sort();
         paths.dedup();
         paths.iter().for_each(|path| read_into(&mut search, path));
         if !search.is_settled() {
-            let others = files_in(folder)?.into_iter().filter(|path| !paths.contains(path));
+            let others = files_in(folder)?
+                .into_iter()
+                .filter(|path| !paths.contains(path));
             others.for_each(|path| read_into(&mut search, &path));
         }
         search.load(&format!(" in {}", folder.display()))
@@ -96,8 +101,14 @@ impl<K> Selection<'_, K> {
 fn tails(path: &str) -> Vec<PathBuf> {
     let mut tails: Vec<PathBuf> = Vec::new();
     for component in Path::new(path).components().rev() {
-        let Component::Normal(name) = component else { break };
-        tails.push(tails.last().map_or_else(|| name.into(), |tail| Path::new(name).join(tail)));
+        let Component::Normal(name) = component else {
+            break;
+        };
+        tails.push(
+            tails
+                .last()
+                .map_or_else(|| name.into(), |tail| Path::new(name).join(tail)),
+        );
     }
     tails
 }
@@ -107,7 +118,11 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
         fs::read_dir(folder).and_then(|entries| entries.map(|it| Ok(it?.path())).collect());
     let mut paths: Vec<PathBuf> = match listing {
         Ok(paths) => paths,
-        Err(error) => bail!(InvalidFile, "cannot list the folder {}: {error}", folder.display()),
+        Err(error) => bail!(
+            InvalidFile,
+            "cannot list the folder {}: {error}",
+            folder.display()
+        ),
     };
     paths.retain(|path| !path.is_dir());
     paths.sort();

@@ -36,28 +36,49 @@ struct Candidate {
 
 enum Origin {
     Pinned(&'static Code),
-    Newer { symbol: &'static str, sha256: [u8; 32] },
+    Newer {
+        symbol: &'static str,
+        sha256: [u8; 32],
+    },
 }
 
 impl<'a> Search<'a> {
     pub fn new(selection: Selection<'a>, device: &Device) -> Result<Self> {
         let (processor, audited) = (device.processor, selection.member_code()?);
-        Ok(Self { selection, processor, audited, accepted: Vec::new(), rejections: Vec::new() })
+        Ok(Self {
+            selection,
+            processor,
+            audited,
+            accepted: Vec::new(),
+            rejections: Vec::new(),
+        })
     }
 
     fn fit(&self, code: &Code) -> Result<Rank, String> {
-        self.selection.fit(code, Destination::Device(self.processor))
+        self.selection
+            .fit(code, Destination::Device(self.processor))
     }
 
     /// Where the audit found code that suits.
     pub fn audited_paths(&self) -> impl Iterator<Item = &'static str> {
-        self.audited.iter().filter(|code| self.fit(code).is_ok()).map(|code| code.path())
+        self.audited
+            .iter()
+            .filter(|code| self.fit(code).is_ok())
+            .map(|code| code.path())
     }
 
     /// Whether no other file can hold anything better.
     pub fn is_settled(&self) -> bool {
-        let best_possible = self.audited.iter().filter_map(|code| self.fit(code).ok()).max();
-        !self.selection.newer && self.accepted.iter().any(|it| Some(it.rank) == best_possible)
+        let best_possible = self
+            .audited
+            .iter()
+            .filter_map(|code| self.fit(code).ok())
+            .max();
+        !self.selection.newer
+            && self
+                .accepted
+                .iter()
+                .any(|it| Some(it.rank) == best_possible)
     }
 
     pub fn reject(&mut self, candidate: impl Display, reason: impl Display) {
@@ -73,7 +94,13 @@ impl<'a> Search<'a> {
             match self.judge(&object, bytes) {
                 Ok((rank, origin)) => {
                     let (path, bytes) = (path.into(), bytes.into());
-                    self.accepted.push(Candidate { path, target, rank, origin, bytes });
+                    self.accepted.push(Candidate {
+                        path,
+                        target,
+                        rank,
+                        origin,
+                        bytes,
+                    });
                 }
                 Err(reason) => self.reject(format_args!("{} ({target})", label(path)), reason),
             }
@@ -100,8 +127,11 @@ impl<'a> Search<'a> {
             code.object.size == bytes.len() as u64 && code.sha256() == hex(&*digest)
         };
         // Variants may share an object, and then one that fits counts.
-        let pinned =
-            self.audited.iter().filter(is_pinned).max_by_key(|code| self.fit(code).is_ok());
+        let pinned = self
+            .audited
+            .iter()
+            .filter(is_pinned)
+            .max_by_key(|code| self.fit(code).is_ok());
         if let Some(code) = pinned {
             return Ok((self.fit(code)?, Origin::Pinned(code)));
         }
@@ -118,14 +148,23 @@ impl<'a> Search<'a> {
         }
         object.check_loadable().map_err(|error| error.to_string())?;
         signature::entries(self.selection.kernel, object, symbol)?;
-        Ok((rank, Origin::Newer { symbol, sha256: *digest }))
+        Ok((
+            rank,
+            Origin::Newer {
+                symbol,
+                sha256: *digest,
+            },
+        ))
     }
 
     /// Loads the best candidate. `place` says where the search was made.
     pub fn load<K>(mut self, place: &str) -> Result<Found<K>> {
-        self.accepted.sort_by_key(|candidate| std::cmp::Reverse(candidate.merit()));
+        self.accepted
+            .sort_by_key(|candidate| std::cmp::Reverse(candidate.merit()));
         let mut accepted = std::mem::take(&mut self.accepted).into_iter();
-        let Some(best) = accepted.next() else { return Err(self.failure(place)) };
+        let Some(best) = accepted.next() else {
+            return Err(self.failure(place));
+        };
         for other in accepted {
             if other.is_rival_of(&best) {
                 for (one, another) in [(&best, &other), (&other, &best)] {
@@ -139,11 +178,18 @@ impl<'a> Search<'a> {
         }
         let function = Function::new(self.load_candidate(&best)?);
         let pinned = matches!(best.origin, Origin::Pinned(_));
-        Ok(Found { function, path: best.path, pinned, rejections: self.rejections })
+        Ok(Found {
+            function,
+            path: best.path,
+            pinned,
+            rejections: self.rejections,
+        })
     }
 
     fn failure(self, place: &str) -> crate::Error {
-        let error = self.selection.no_code(Destination::Device(self.processor), place);
+        let error = self
+            .selection
+            .no_code(Destination::Device(self.processor), place);
         error.with_rejections(self.rejections)
     }
 

@@ -15,19 +15,30 @@ pub(super) fn entries<'a>(
     object: &CodeObject<'a>,
     symbol: &str,
 ) -> Result<(Entry<'a>, Vec<Entry<'a>>), String> {
-    let mut phases: BTreeSet<_> =
-        kernel.row.phases.iter().map(|it| it.replace("{}", symbol)).collect();
+    let mut phases: BTreeSet<_> = kernel
+        .row
+        .phases
+        .iter()
+        .map(|it| it.replace("{}", symbol))
+        .collect();
     if let Some(missing) = phases.iter().find(|phase| object.kernel(phase).is_none()) {
         return Err(format!("it lacks the phase `{missing}`"));
     }
     for optional in kernel.row.optional_phases {
         let optional = optional.replace("{}", &pattern::escape(symbol));
         let names = object.kernels.iter().map(|other| other.name);
-        phases.extend(names.filter(|name| pattern::matches(&optional, name)).map(String::from));
+        phases.extend(
+            names
+                .filter(|name| pattern::matches(&optional, name))
+                .map(String::from),
+        );
     }
     phases.remove(symbol);
     let phases = phases.iter().map(|phase| entry(kernel, object, phase));
-    Ok((entry(kernel, object, symbol)?, phases.collect::<Result<_, _>>()?))
+    Ok((
+        entry(kernel, object, symbol)?,
+        phases.collect::<Result<_, _>>()?,
+    ))
 }
 
 fn entry<'a>(kernel: &Kernel, object: &CodeObject<'a>, symbol: &str) -> Result<Entry<'a>, String> {
@@ -53,7 +64,11 @@ fn compare(kernel: &Kernel, found: &code_object::Kernel<'_>) -> Result<(), Strin
         return Err(format!("it takes {count} arguments, not {}", audited.len()));
     }
     for (audited, found) in audited.iter().zip(found.explicit_args()) {
-        let kind = if audited.pointer { "global_buffer" } else { "by_value" };
+        let kind = if audited.pointer {
+            "global_buffer"
+        } else {
+            "by_value"
+        };
         if (found.offset, found.size, found.kind) != (audited.offset, audited.size, kind) {
             return Err(format!(
                 "`{}` is {} bytes at offset {} ({}), not {} bytes at offset {} ({kind})",

@@ -48,12 +48,25 @@ impl Allocation {
         let start =
             start.map_err(|error| error.context(format_args!("cannot allocate {size} bytes")))?;
         if start.is_null() && size > 0 {
-            bail!(OutOfMemory, "cannot allocate {size} bytes on {}", queue.device);
+            bail!(
+                OutOfMemory,
+                "cannot allocate {size} bytes on {}",
+                queue.device
+            );
         }
         let start = DevicePtr::at(start.expose_provenance() as u64);
-        let allocation = Self { queue: Arc::clone(queue), start, layout, place };
+        let allocation = Self {
+            queue: Arc::clone(queue),
+            start,
+            layout,
+            place,
+        };
         if !start.as_raw().cast::<T>().is_aligned() {
-            bail!(Unsupported, "HIP's memory is not aligned to {} bytes", align_of::<T>());
+            bail!(
+                Unsupported,
+                "HIP's memory is not aligned to {} bytes",
+                align_of::<T>()
+            );
         }
         Ok(allocation)
     }

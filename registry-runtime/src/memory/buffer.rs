@@ -28,13 +28,21 @@ impl<T> Buffer<T> {
     /// It must be filled before it is read.
     pub(crate) unsafe fn uninitialized(queue: &Arc<Queue>, len: usize) -> Result<Self> {
         let allocation = Allocation::new::<T>(queue, len, Place::Device)?;
-        Ok(Self { allocation, len, elements: PhantomData })
+        Ok(Self {
+            allocation,
+            len,
+            elements: PhantomData,
+        })
     }
 
     #[inline]
     pub(super) fn whole(&self) -> Region<'_> {
         let Allocation { queue, start, .. } = &self.allocation;
-        Region { queue, address: start.address(), len: self.len }
+        Region {
+            queue,
+            address: start.address(),
+            len: self.len,
+        }
     }
 }
 
@@ -58,7 +66,12 @@ impl<T: Pod> PinnedBuffer<T> {
             Some(gpu) if !host.is_null() => gpu.mapped_address(host)?.addr() as u64,
             _ => allocation.start.address(),
         };
-        let buffer = Self { allocation, mapped, len, elements: PhantomData };
+        let buffer = Self {
+            allocation,
+            mapped,
+            len,
+            elements: PhantomData,
+        };
         // SAFETY: it is host memory for `len` elements, which no one else knows of yet.
         unsafe { buffer.host().cast::<T>().write_bytes(0, len) };
         Ok(buffer)
@@ -87,6 +100,10 @@ impl<T: Pod> PinnedBuffer<T> {
 impl<T> PinnedBuffer<T> {
     #[inline]
     pub(super) fn whole(&self) -> Region<'_> {
-        Region { queue: &self.allocation.queue, address: self.mapped, len: self.len }
+        Region {
+            queue: &self.allocation.queue,
+            address: self.mapped,
+            len: self.len,
+        }
     }
 }

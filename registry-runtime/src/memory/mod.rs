@@ -138,8 +138,19 @@ macro_rules! writable {
     )*};
 }
 
-readable!(&Buffer<T>, &PinnedBuffer<T>, View<'_, T>, &View<'_, T>, &ViewMut<'_, T>);
-writable!(&mut Buffer<T>, &mut PinnedBuffer<T>, ViewMut<'_, T>, &mut ViewMut<'_, T>);
+readable!(
+    &Buffer<T>,
+    &PinnedBuffer<T>,
+    View<'_, T>,
+    &View<'_, T>,
+    &ViewMut<'_, T>
+);
+writable!(
+    &mut Buffer<T>,
+    &mut PinnedBuffer<T>,
+    ViewMut<'_, T>,
+    &mut ViewMut<'_, T>
+);
 
 impl<T> Address for DevicePtr<T> {
     #[inline]

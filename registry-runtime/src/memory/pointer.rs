@@ -21,7 +21,10 @@ pub struct DevicePtr<T> {
 
 impl<T> DevicePtr<T> {
     pub(crate) const fn at(address: u64) -> Self {
-        Self { address, pointee: PhantomData }
+        Self {
+            address,
+            pointee: PhantomData,
+        }
     }
 
     /// The null pointer.
@@ -57,7 +60,10 @@ impl<T> DevicePtr<T> {
     /// The address `count` elements further on. It wraps around, and is not checked.
     #[must_use]
     pub const fn offset(self, count: isize) -> Self {
-        Self::at(self.address.wrapping_add((count as u64).wrapping_mul(size_of::<T>() as u64)))
+        Self::at(
+            self.address
+                .wrapping_add((count as u64).wrapping_mul(size_of::<T>() as u64)),
+        )
     }
 
     /// The same address, with another element type.

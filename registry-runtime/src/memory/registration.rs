@@ -44,8 +44,14 @@ impl Device {
         let pages = pages_of(start, memory.len().saturating_mul(size_of::<T>()))?;
         // SAFETY: passed on to the caller.
         let lease = unsafe { Lease::new(self.processor, pages) }?;
-        let mapped = self.processor.gpu().map_or(Ok(host), |gpu| gpu.mapped_address(host))?;
-        Ok(Registration { mapped: DevicePtr::at(mapped.addr() as u64), lease })
+        let mapped = self
+            .processor
+            .gpu()
+            .map_or(Ok(host), |gpu| gpu.mapped_address(host))?;
+        Ok(Registration {
+            mapped: DevicePtr::at(mapped.addr() as u64),
+            lease,
+        })
     }
 }
 
@@ -64,7 +70,10 @@ impl<T> Registration<T> {
 impl<T> fmt::Debug for Registration<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let pages = format_args!("{:#x?}", self.lease.pages).to_string();
-        f.debug_struct("Registration").field("ptr", &self.mapped).field("pages", &pages).finish()
+        f.debug_struct("Registration")
+            .field("ptr", &self.mapped)
+            .field("pages", &pages)
+            .finish()
     }
 }
 
@@ -92,16 +101,25 @@ impl Lease {
         // HIP has one table for all GPUs. The other devices pin nothing, but keep the same rules.
         static OF_HIP: Mutex<Cache> = Mutex::new(Cache::new());
         static OF_OTHERS: Mutex<Cache> = Mutex::new(Cache::new());
-        let cache = if processor.gpu().is_some() { &OF_HIP } else { &OF_OTHERS };
+        let cache = if processor.gpu().is_some() {
+            &OF_HIP
+        } else {
+            &OF_OTHERS
+        };
         let mut ranges = lock(cache);
-        while let Some((&start, pinned)) =
-            ranges.range_mut(..pages.end).next_back().filter(|(_, it)| it.end > pages.start)
+        while let Some((&start, pinned)) = ranges
+            .range_mut(..pages.end)
+            .next_back()
+            .filter(|(_, it)| it.end > pages.start)
         {
             if pinned.leases == 0 {
                 release(&mut ranges, start)?;
             } else if start <= pages.start && pages.end <= pinned.end {
                 pinned.leases += 1;
-                return Ok(Self { cache, pages: start..pinned.end });
+                return Ok(Self {
+                    cache,
+                    pages: start..pinned.end,
+                });
             } else {
                 bail!(
                     Overlap,
@@ -116,10 +134,20 @@ impl Lease {
         if let Some(gpu) = processor.gpu() {
             // SAFETY: the caller vouches for the memory, and no range of ours overlaps it.
             unsafe {
-                gpu.register(std::ptr::with_exposed_provenance_mut(pages.start), pages.len())
+                gpu.register(
+                    std::ptr::with_exposed_provenance_mut(pages.start),
+                    pages.len(),
+                )
             }?;
         }
-        ranges.insert(pages.start, Pinned { end: pages.end, leases: 1, processor });
+        ranges.insert(
+            pages.start,
+            Pinned {
+                end: pages.end,
+                leases: 1,
+                processor,
+            },
+        );
         Ok(Self { cache, pages })
     }
 }
@@ -127,7 +155,9 @@ impl Lease {
 impl Drop for Lease {
     fn drop(&mut self) {
         let mut ranges = lock(self.cache);
-        let Some(pinned) = ranges.get_mut(&self.pages.start) else { return };
+        let Some(pinned) = ranges.get_mut(&self.pages.start) else {
+            return;
+        };
         pinned.leases -= 1;
         if pinned.leases == 0 {
             // After a failure it stays listed, and the next range to touch it tries again.
@@ -147,9 +177,15 @@ fn release(ranges: &mut Cache, start: usize) -> Result<()> {
 
 fn pages_of(start: usize, size: usize) -> Result<Range<usize>> {
     let page = page_size();
-    match start.checked_add(size).and_then(|end| end.checked_next_multiple_of(page)) {
+    match start
+        .checked_add(size)
+        .and_then(|end| end.checked_next_multiple_of(page))
+    {
         Some(end) if start != 0 && size != 0 => Ok(start - start % page..end),
-        _ => bail!(InvalidArgument, "cannot register {size} bytes at {start:#x}"),
+        _ => bail!(
+            InvalidArgument,
+            "cannot register {size} bytes at {start:#x}"
+        ),
     }
 }
 

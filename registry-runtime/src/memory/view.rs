@@ -32,7 +32,11 @@ impl<'a, T: Pod> View<'a, T> {
     /// Until the stream has finished the work that uses the view, they must stay allocated, and
     /// nothing may write them except, once the view is gone, later work of this stream.
     pub unsafe fn from_raw(stream: &'a Stream, start: DevicePtr<T>, len: usize) -> Self {
-        Self::new(Region { queue: &stream.queue, address: start.address(), len })
+        Self::new(Region {
+            queue: &stream.queue,
+            address: start.address(),
+            len,
+        })
     }
 }
 
@@ -43,7 +47,11 @@ impl<'a, T: Pod> ViewMut<'a, T> {
     ///
     /// As [`View::from_raw`], but nothing else may read the elements either.
     pub unsafe fn from_raw(stream: &'a Stream, start: DevicePtr<T>, len: usize) -> Self {
-        Self::new(Region { queue: &stream.queue, address: start.address(), len })
+        Self::new(Region {
+            queue: &stream.queue,
+            address: start.address(),
+            len,
+        })
     }
 }
 
@@ -69,10 +77,18 @@ impl Region<'_> {
             Bound::Unbounded => widen(&self.len),
         };
         if start > end || end > widen(&self.len) {
-            bail!(InvalidArgument, "{start}..{end} is not a range within {} elements", self.len);
+            bail!(
+                InvalidArgument,
+                "{start}..{end} is not a range within {} elements",
+                self.len
+            );
         }
         let address = self.address + start as u64 * size_of::<T>() as u64;
-        Ok(Self { address, len: (end - start) as usize, ..self })
+        Ok(Self {
+            address,
+            len: (end - start) as usize,
+            ..self
+        })
     }
 }
 

@@ -60,7 +60,11 @@ fn main() -> ExitCode {
     }
 
     let (smoke, chosen): (Vec<_>, Vec<_>) = args.iter().partition(|arg| *arg == "--smoke");
-    let size = if smoke.is_empty() { Size::Full } else { Size::Smoke };
+    let size = if smoke.is_empty() {
+        Size::Full
+    } else {
+        Size::Smoke
+    };
     let names: Vec<&str> = ROWS.iter().map(|(name, _)| *name).collect();
     let is_known = |name: &&String| names.contains(&name.as_str());
     if !chosen.iter().all(is_known) || size == Size::Full && cfg!(debug_assertions) {
@@ -79,20 +83,34 @@ fn main() -> ExitCode {
     }
     print!("{}", table::render(&lines, size));
     let holds = size == Size::Smoke || lines.iter().all(Line::holds);
-    if holds { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if holds {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }
 
 /// Builds the command, in the profile of this program.
 fn cargo_kernels() -> PathBuf {
-    let profile = if cfg!(debug_assertions) { "dev" } else { "release" };
+    let profile = if cfg!(debug_assertions) {
+        "dev"
+    } else {
+        "release"
+    };
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--profile", profile, "-p", "cargo-kernels"]).current_dir(repository());
+    cargo
+        .args(["build", "--profile", profile, "-p", "cargo-kernels"])
+        .current_dir(repository());
     artifact(&mut cargo, |message| message["executable"].as_str())
 }
 
 /// Runs a Cargo build, and returns the path that `find` sees in one of its messages.
 fn artifact(cargo: &mut Command, find: impl Fn(&Value) -> Option<&str>) -> PathBuf {
     let messages = stdout_of(cargo.arg("--message-format=json-render-diagnostics"));
-    let mut messages = messages.lines().filter_map(|line| serde_json::from_str(line).ok());
-    messages.find_map(|message| find(&message).map(PathBuf::from)).expect("Cargo built it")
+    let mut messages = messages
+        .lines()
+        .filter_map(|line| serde_json::from_str(line).ok());
+    messages
+        .find_map(|message| find(&message).map(PathBuf::from))
+        .expect("Cargo built it")
 }

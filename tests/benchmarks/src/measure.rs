@@ -36,7 +36,11 @@ pub fn command(command: &Command) -> (Cost, String) {
     let folder = tempfile::tempdir().unwrap();
     let printed = folder.path().join("stdout");
     let mut stopwatch = Command::new(std::env::current_exe().unwrap());
-    stopwatch.arg(STOPWATCH_FLAG).arg(&printed).arg(command.get_program()).args(command.get_args());
+    stopwatch
+        .arg(STOPWATCH_FLAG)
+        .arg(&printed)
+        .arg(command.get_program())
+        .args(command.get_args());
     stopwatch.current_dir(command.get_current_dir().unwrap_or(Path::new(".")));
     for (name, value) in command.get_envs() {
         match value {
@@ -45,12 +49,17 @@ pub fn command(command: &Command) -> (Cost, String) {
         };
     }
     let [wall, cpu, peak] = serde_json::from_str(&test_support::stdout_of(&mut stopwatch)).unwrap();
-    (Cost { wall, cpu, peak }, fs::read_to_string(printed).unwrap())
+    (
+        Cost { wall, cpu, peak },
+        fs::read_to_string(printed).unwrap(),
+    )
 }
 
 /// The other end of [`command`].
 pub fn act_as_stopwatch(args: &[String]) -> ExitCode {
-    let [printed, program, args @ ..] = args else { panic!("a file and a command") };
+    let [printed, program, args @ ..] = args else {
+        panic!("a file and a command")
+    };
     let mut command = Command::new(program);
     command.args(args).stdout(File::create(printed).unwrap());
     let (wall, status) = seconds(|| command.status());
@@ -64,16 +73,30 @@ pub fn act_as_stopwatch(args: &[String]) -> ExitCode {
         usage
     };
     let times = [usage.ru_utime, usage.ru_stime];
-    let cpu: f64 = times.iter().map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6).sum();
+    let cpu: f64 = times
+        .iter()
+        .map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6)
+        .sum();
     println!("[{wall}, {cpu}, {}]", usage.ru_maxrss * 1024);
-    assert!(status.success(), "{status}: {}", fs::read_to_string(printed).unwrap());
+    assert!(
+        status.success(),
+        "{status}: {}",
+        fs::read_to_string(printed).unwrap()
+    );
     ExitCode::SUCCESS
 }
 
 /// Runs `work` in this process, on one thread as far as the cost goes.
 pub fn function<T>(work: impl FnOnce() -> T) -> (Cost, T) {
     let (wall, result) = seconds(work);
-    (Cost { wall, cpu: wall, peak: 0.0 }, result)
+    (
+        Cost {
+            wall,
+            cpu: wall,
+            peak: 0.0,
+        },
+        result,
+    )
 }
 
 fn seconds<T>(work: impl FnOnce() -> T) -> (f64, T) {

@@ -31,7 +31,13 @@ pub enum Goal {
 
 impl Line {
     pub fn new(work: impl Into<String>, unit: Unit, [ours, peer]: [f64; 2], goal: Goal) -> Self {
-        Self { work: work.into(), unit, ours, peer, goal }
+        Self {
+            work: work.into(),
+            unit,
+            ours,
+            peer,
+            goal,
+        }
     }
 
     pub fn holds(&self) -> bool {
@@ -43,16 +49,26 @@ impl Line {
     }
 
     fn cells(&self, size: Size) -> [String; 6] {
-        let Self { unit, ours, peer, .. } = *self;
+        let Self {
+            unit, ours, peer, ..
+        } = *self;
         let (ratio, goal) = match self.goal {
             Goal::AtMost(times) => (format!("{:.2}x", ours / peer), format!("at most {times}x")),
-            Goal::Faster(times) => {
-                (format!("{:.1}x as fast", peer / ours), format!("{times}x as fast"))
-            }
+            Goal::Faster(times) => (
+                format!("{:.1}x as fast", peer / ours),
+                format!("{times}x as fast"),
+            ),
             Goal::Within(limit) => (String::new(), format!("at most {}", unit.show(limit))),
         };
         let verdict = size.pick(if self.holds() { "yes" } else { "NO" }, "not judged");
-        [self.work.clone(), unit.show(ours), unit.show(peer), ratio, goal, verdict.to_owned()]
+        [
+            self.work.clone(),
+            unit.show(ours),
+            unit.show(peer),
+            ratio,
+            goal,
+            verdict.to_owned(),
+        ]
     }
 }
 
@@ -78,7 +94,10 @@ pub fn render(lines: &[Line], size: Size) -> String {
         std::array::from_fn(|column| rows.iter().map(|row| row[column].len()).fold(0, usize::max));
     rows.insert(1, widths.map(|width| "-".repeat(width)));
     let line = |row: &[String; 6]| {
-        let cells = row.iter().zip(widths).map(|(cell, width)| format!("| {cell:width$} "));
+        let cells = row
+            .iter()
+            .zip(widths)
+            .map(|(cell, width)| format!("| {cell:width$} "));
         cells.collect::<String>() + "|\n"
     };
     rows.iter().map(line).collect()

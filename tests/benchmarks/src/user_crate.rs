@@ -22,7 +22,10 @@ pub fn new(name: &str, metadata: &str) -> ScratchCrate {
     scratch.write("build.rs", "fn main() { registry_build::audit(); }");
     scratch.write("src/lib.rs", "registry_runtime::kernel_registry!();");
     let count = format!("{}::REGISTRY.kernels().len()", name.replace('-', "_"));
-    scratch.write("src/main.rs", format!(r#"fn main() {{ print!("{{}}", {count}); }}"#));
+    scratch.write(
+        "src/main.rs",
+        format!(r#"fn main() {{ print!("{{}}", {count}); }}"#),
+    );
     scratch
 }
 
@@ -37,7 +40,11 @@ pub fn with_manifest(name: &str, tables: &str) -> ScratchCrate {
 
 /// Writes the crate's `kernels.lock`.
 pub fn accept(scratch: &ScratchCrate) {
-    stdout_of(Command::new(crate::cargo_kernels()).arg("accept").current_dir(scratch.root()));
+    stdout_of(
+        Command::new(crate::cargo_kernels())
+            .arg("accept")
+            .current_dir(scratch.root()),
+    );
 }
 
 /// Where these crates are built, so that the dependencies of one serve the next.
@@ -49,7 +56,9 @@ pub fn target_folder() -> PathBuf {
 pub fn cargo(scratch: &ScratchCrate, target_folder: &Path, args: &[&str]) -> Command {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(args).current_dir(scratch.root());
-    cargo.env("CARGO_TARGET_DIR", target_folder).env("RUSTC_WRAPPER", "");
+    cargo
+        .env("CARGO_TARGET_DIR", target_folder)
+        .env("RUSTC_WRAPPER", "");
     cargo.env_remove("CARGO_INCREMENTAL");
     cargo
 }

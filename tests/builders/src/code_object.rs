@@ -137,7 +137,13 @@ impl CodeObject {
         }
         let rodata = file.section(".rodata", elf::PROGBITS, 0, &descriptors);
         for ((index, kernel), entry) in (0..).zip(&self.kernels).zip(entries) {
-            symbols.add(&kernel.name, Symbols::FUNCTION, text, entry, kernel.code.len() as u64);
+            symbols.add(
+                &kernel.name,
+                Symbols::FUNCTION,
+                text,
+                entry,
+                kernel.code.len() as u64,
+            );
             if kernel.has_descriptor {
                 symbols.add(
                     &format!("{}.kd", kernel.name),
@@ -174,11 +180,16 @@ impl CodeObject {
             false => vec![&self.kernels[..]],
         };
         let bodies = groups.into_iter().map(|kernels| {
-            let kernels = kernels.iter().map(|kernel| kernel.metadata(self.wave_size()));
+            let kernels = kernels
+                .iter()
+                .map(|kernel| kernel.metadata(self.wave_size()));
             let minor = u32::from(self.version.clamp(3, 5) - 3);
             Value::map([
                 ("amdhsa.kernels", Value::array(kernels)),
-                ("amdhsa.target", Value::Str(format!("amdgcn-amd-amdhsa--{}", self.target))),
+                (
+                    "amdhsa.target",
+                    Value::Str(format!("amdgcn-amd-amdhsa--{}", self.target)),
+                ),
                 ("amdhsa.version", Value::array([1, minor])),
             ])
             .encode()
@@ -194,11 +205,19 @@ impl CodeObject {
     }
 
     fn wave_size(&self) -> u32 {
-        if self.target.starts_with("gfx1") { 32 } else { 64 }
+        if self.target.starts_with("gfx1") {
+            32
+        } else {
+            64
+        }
     }
 
     fn target_flags(&self) -> u32 {
-        let name = self.target.split(':').next().expect("split gives a first part");
+        let name = self
+            .target
+            .split(':')
+            .next()
+            .expect("split gives a first part");
         let row = PROCESSORS.iter().find(|row| row.0 == name);
         let &(_, mut flags, features) = row.expect("add this processor to PROCESSORS");
         for (index, feature) in (0..).zip(["xnack", "sramecc"]).take(features) {

@@ -30,9 +30,16 @@ impl Compression {
 
 /// A plain bundle with an empty host entry, and then each target's code object.
 pub fn bundle(objects: &[(&str, &[u8])]) -> Vec<u8> {
-    let ids: Vec<_> = objects.iter().map(|o| format!("hipv4-amdgcn-amd-amdhsa--{}", o.0)).collect();
+    let ids: Vec<_> = objects
+        .iter()
+        .map(|o| format!("hipv4-amdgcn-amd-amdhsa--{}", o.0))
+        .collect();
     let mut entries = vec![("host-x86_64-unknown-linux-gnu-", &[][..])];
-    entries.extend(ids.iter().zip(objects).map(|(id, object)| (id.as_str(), object.1)));
+    entries.extend(
+        ids.iter()
+            .zip(objects)
+            .map(|(id, object)| (id.as_str(), object.1)),
+    );
     bundle_with_ids(&entries)
 }
 
@@ -43,7 +50,11 @@ pub fn bundle_with_ids(entries: &[(&str, &[u8])]) -> Vec<u8> {
     let mut end = out.len() + entries.iter().map(|(id, _)| 24 + id.len()).sum::<usize>();
     for (id, data) in entries {
         let offset = end.next_multiple_of(4096);
-        out.put(&[(8, offset as u64), (8, data.len() as u64), (8, id.len() as u64)]);
+        out.put(&[
+            (8, offset as u64),
+            (8, data.len() as u64),
+            (8, id.len() as u64),
+        ]);
         out.extend(id.as_bytes());
         end = offset + data.len();
     }
@@ -91,10 +102,26 @@ pub fn dll(parts: &[&[u8]]) -> Vec<u8> {
     out.put(&[(4, 64)]);
     out.extend(b"PE\0\0");
     // x86-64, one section, no symbols, a PE32+ header with no directories; an executable DLL.
-    out.put(&[(2, 0x8664), (2, 1), (4, 0), (8, 0), (2, 112), (2, 0x2022), (2, 0x20b)]);
+    out.put(&[
+        (2, 0x8664),
+        (2, 1),
+        (4, 0),
+        (8, 0),
+        (2, 112),
+        (2, 0x2022),
+        (2, 0x20b),
+    ]);
     out.resize(64 + 24 + 112, 0);
     out.extend(b".rdata\0\0");
-    out.put(&[(4, size), (4, 0x1000), (4, size), (4, 512), (8, 0), (4, 0), (4, 0x4000_0040)]);
+    out.put(&[
+        (4, size),
+        (4, 0x1000),
+        (4, size),
+        (4, 512),
+        (8, 0),
+        (4, 0),
+        (4, 0x4000_0040),
+    ]);
     out.align(512);
     out.extend(section);
     out

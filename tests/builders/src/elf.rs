@@ -55,8 +55,17 @@ impl Writer {
         let index = self.section_headers.len() as u64 / 64;
         let header = &mut self.section_headers;
         header.put(&[(4, self.section_names.len() as u64), (4, kind), (8, flags)]);
-        header.put(&[(8, if flags == 0 { 0 } else { address }), (8, address), (8, size)]);
-        header.put(&[(4, link), (4, is_symbols), (8, alignment as u64), (8, 24 * is_symbols)]);
+        header.put(&[
+            (8, if flags == 0 { 0 } else { address }),
+            (8, address),
+            (8, size),
+        ]);
+        header.put(&[
+            (4, link),
+            (4, is_symbols),
+            (8, alignment as u64),
+            (8, 24 * is_symbols),
+        ]);
         self.section_names.extend(name.bytes().chain([0]));
         self.bytes.extend(data);
         if kind == NOTE {
@@ -75,8 +84,23 @@ impl Writer {
             self.bytes.extend(&self.section_headers);
         }
         let mut head = b"\x7fELF\x02\x01\x01\x40".to_vec();
-        head.put(&[(8, abi_version.into()), (2, 3), (2, 224), (4, 1), (8, 0), (8, 64), (8, table)]);
-        head.put(&[(4, flags.into()), (2, 64), (2, 56), (2, 2), (2, 64), (2, count)]);
+        head.put(&[
+            (8, abi_version.into()),
+            (2, 3),
+            (2, 224),
+            (4, 1),
+            (8, 0),
+            (8, 64),
+            (8, table),
+        ]);
+        head.put(&[
+            (4, flags.into()),
+            (2, 64),
+            (2, 56),
+            (2, 2),
+            (2, 64),
+            (2, count),
+        ]);
         head.put(&[(2, count.saturating_sub(1))]);
         for (kind, access, (at, size), alignment) in
             [(1, 7, (0, loaded), 4096), (4, 4, self.notes, 4)]
@@ -100,7 +124,10 @@ impl Symbols {
     pub(crate) const FUNCTION: u64 = 2;
 
     pub(crate) fn new() -> Self {
-        Self { table: vec![0; 24], names: vec![0] }
+        Self {
+            table: vec![0; 24],
+            names: vec![0],
+        }
     }
 
     pub(crate) fn add(&mut self, name: &str, kind: u64, section: Placed, offset: u64, size: u64) {

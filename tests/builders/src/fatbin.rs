@@ -38,7 +38,13 @@ impl Fatbin {
             Compression::Zstd => 0x8000,
             Compression::Zlib => panic!("a fatbin cannot use zlib"),
         };
-        self.entry(1, sm, flags, &compression.apply(&text), Some(text.len() as u64))
+        self.entry(
+            1,
+            sm,
+            flags,
+            &compression.apply(&text),
+            Some(text.len() as u64),
+        )
     }
 
     /// Adds a cubin entry. Readers only count those, so any bytes do.
@@ -59,9 +65,25 @@ impl Fatbin {
         let length = payload.len() as u64;
         let out = &mut self.entries;
         // 80 bytes of header, as for PTX in real files: a reader must not assume 64.
-        out.put(&[(2, kind.into()), (2, 0x0101), (4, 80), (8, length.next_multiple_of(8))]);
-        out.put(&[(4, decoded_size.map_or(0, |_| length)), (4, 0), (2, 0), (2, 8), (4, sm.into())]);
-        out.put(&[(8, 0), (8, flags | SIXTY_FOUR_BIT), (8, 0), (8, decoded_size.unwrap_or(0))]);
+        out.put(&[
+            (2, kind.into()),
+            (2, 0x0101),
+            (4, 80),
+            (8, length.next_multiple_of(8)),
+        ]);
+        out.put(&[
+            (4, decoded_size.map_or(0, |_| length)),
+            (4, 0),
+            (2, 0),
+            (2, 8),
+            (4, sm.into()),
+        ]);
+        out.put(&[
+            (8, 0),
+            (8, flags | SIXTY_FOUR_BIT),
+            (8, 0),
+            (8, decoded_size.unwrap_or(0)),
+        ]);
         out.extend([0; 16]);
         out.extend(payload);
         out.align(8);
@@ -71,7 +93,12 @@ impl Fatbin {
     /// The fatbin's bytes.
     pub fn build(&self) -> Vec<u8> {
         let mut out = Vec::new();
-        out.put(&[(4, 0xba55_ed50), (2, 1), (2, 16), (8, self.entries.len() as u64)]);
+        out.put(&[
+            (4, 0xba55_ed50),
+            (2, 1),
+            (2, 16),
+            (8, self.entries.len() as u64),
+        ]);
         out.extend(&self.entries);
         out
     }

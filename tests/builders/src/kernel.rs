@@ -14,7 +14,12 @@ pub struct Arg {
 impl Arg {
     /// An argument of any kind, such as `hidden_none` or `image`.
     pub fn new(offset: u32, size: u32, kind: &str) -> Self {
-        Self { offset, size, kind: kind.to_owned(), more: Vec::new() }
+        Self {
+            offset,
+            size,
+            kind: kind.to_owned(),
+            more: Vec::new(),
+        }
     }
 
     /// A `by_value` argument.
@@ -112,7 +117,8 @@ impl Kernel {
         for (name, offset, size) in [("block_count", 0, 4), ("group_size", 12, 2)] {
             for (index, axis) in (0..).zip(["x", "y", "z"]) {
                 let kind = format!("hidden_{name}_{axis}");
-                self.args.push(Arg::new(start + offset + index * size, size, &kind));
+                self.args
+                    .push(Arg::new(start + offset + index * size, size, &kind));
             }
         }
         self.kernarg_align(8).kernarg_size(start + 256)
@@ -207,11 +213,16 @@ impl Kernel {
     }
 
     fn end(&self) -> u32 {
-        self.args.iter().map(|arg| arg.offset.saturating_add(arg.size)).max().unwrap_or(0)
+        self.args
+            .iter()
+            .map(|arg| arg.offset.saturating_add(arg.size))
+            .max()
+            .unwrap_or(0)
     }
 
     fn segment_size(&self) -> u32 {
-        self.kernarg_size.unwrap_or_else(|| self.end().next_multiple_of(4))
+        self.kernarg_size
+            .unwrap_or_else(|| self.end().next_multiple_of(4))
     }
 
     pub(crate) fn metadata(&self, default_wave_size: u32) -> Value {
@@ -226,7 +237,10 @@ impl Kernel {
             (".sgpr_count", 8.into()),
             (".symbol", Value::Str(format!("{}.kd", self.name))),
             (".vgpr_count", 4.into()),
-            (".wavefront_size", self.wave_size.unwrap_or(default_wave_size).into()),
+            (
+                ".wavefront_size",
+                self.wave_size.unwrap_or(default_wave_size).into(),
+            ),
         ];
         for (key, value) in &self.overrides {
             pairs.retain(|(other, _)| other != key);
@@ -244,7 +258,10 @@ impl Kernel {
         }
         out.put(&[(4, 0), (8, entry_offset)]);
         out.resize(56, 0);
-        let wave_size = self.descriptor_wave_size.or(self.wave_size).unwrap_or(default_wave_size);
+        let wave_size = self
+            .descriptor_wave_size
+            .or(self.wave_size)
+            .unwrap_or(default_wave_size);
         out.put(&[(8, KERNARG_POINTER | u64::from(wave_size == 32) << 10)]);
         out
     }

@@ -20,7 +20,12 @@ pub enum Value {
 impl Value {
     /// A map with string keys.
     pub fn map<'a>(pairs: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
-        Self::Map(pairs.into_iter().map(|(key, value)| (key.into(), value)).collect())
+        Self::Map(
+            pairs
+                .into_iter()
+                .map(|(key, value)| (key.into(), value))
+                .collect(),
+        )
     }
 
     /// An array.

@@ -58,7 +58,9 @@ type Visitor<T> = extern "C" fn(T, *mut c_void) -> Status;
 
 #[unsafe(no_mangle)]
 extern "C" fn hsa_iterate_agents(visit: Visitor<Agent>, data: *mut c_void) -> Status {
-    iterate(1..=1 + SETTINGS.targets.len() as u64, |number| visit(Agent(number), data))
+    iterate(1..=1 + SETTINGS.targets.len() as u64, |number| {
+        visit(Agent(number), data)
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -75,7 +77,11 @@ extern "C" fn hsa_agent_get_info(agent: Agent, attribute: u32, answer: Answer) -
         BDFID => answer.give((gpu + 3) << 8),
         DRIVER_NODE_ID => answer.give(agent.0 as u32 - 1),
         // Processors from gfx10 on have four digits.
-        WAVEFRONT_SIZE => answer.give(if target.starts_with("gfx1") { 32_u32 } else { 64 }),
+        WAVEFRONT_SIZE => answer.give(if target.starts_with("gfx1") {
+            32_u32
+        } else {
+            64
+        }),
         WORKGROUP_MAX_DIM => answer.give([1024_u16; 3]),
         WORKGROUP_MAX_SIZE => answer.give(1024_u32),
         QUEUE_MAX_SIZE => answer.give(1_u32 << 17),
@@ -167,7 +173,15 @@ extern "C" fn hsa_amd_agent_iterate_memory_pools(
         Agent::CPU => &[PoolKind::Fine, PoolKind::Kernarg, PoolKind::Coarse],
         _ => &[PoolKind::Coarse, PoolKind::Lds],
     };
-    iterate(kinds, |&kind| visit(Pool { owner: agent.0 as u32, kind }, data))
+    iterate(kinds, |&kind| {
+        visit(
+            Pool {
+                owner: agent.0 as u32,
+                kind,
+            },
+            data,
+        )
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -181,7 +195,11 @@ extern "C" fn hsa_amd_memory_pool_get_info(pool: Pool, attribute: u32, answer: A
     const GROUP_SEGMENT: u32 = 3;
     let is_lds = pool.kind == PoolKind::Lds;
     match attribute {
-        SEGMENT => answer.give(if is_lds { GROUP_SEGMENT } else { GLOBAL_SEGMENT }),
+        SEGMENT => answer.give(if is_lds {
+            GROUP_SEGMENT
+        } else {
+            GLOBAL_SEGMENT
+        }),
         GLOBAL_FLAGS => answer.give(pool.flags()),
         SIZE => answer.give(if is_lds { LDS_SIZE } else { POOL_SIZE }),
         GRANULE | RECOMMENDED_GRANULE => answer.give(os::PAGE),

@@ -30,25 +30,53 @@ impl Kernarg<'_> {
     /// A buffer with a `ulong4` of row pitch, slice pitch and start, all in units.
     fn pitched(&self, buffer: usize, shape: usize, unit: usize) -> Pitched {
         let [row, slice, start] = [0, 8, 16].map(|field| self.u64(shape + field) * unit);
-        Pitched { base: self.u64(buffer) + start, row, slice }
+        Pitched {
+            base: self.u64(buffer) + start,
+            row,
+            slice,
+        }
     }
 }
 
 enum Work {
-    Fill { pattern: (usize, usize), start: usize, row_len: usize, rows: usize, pitch: usize },
-    Copy { from: Pitched, to: Pitched, size: [usize; 3] },
+    Fill {
+        pattern: (usize, usize),
+        start: usize,
+        row_len: usize,
+        rows: usize,
+        pitch: usize,
+    },
+    Copy {
+        from: Pitched,
+        to: Pitched,
+        size: [usize; 3],
+    },
     Nothing,
 }
 
 impl Work {
     /// `pattern` is an address and a length in bytes.
     fn fill(pattern: (usize, usize), start: usize, len: usize) -> Self {
-        Self::Fill { pattern, start, row_len: len, rows: 1, pitch: 0 }
+        Self::Fill {
+            pattern,
+            start,
+            row_len: len,
+            rows: 1,
+            pitch: 0,
+        }
     }
 
     fn copy(from: usize, to: usize, len: usize) -> Self {
-        let [from, to] = [from, to].map(|base| Pitched { base, row: 0, slice: 0 });
-        Self::Copy { from, to, size: [len, 1, 1] }
+        let [from, to] = [from, to].map(|base| Pitched {
+            base,
+            row: 0,
+            slice: 0,
+        });
+        Self::Copy {
+            from,
+            to,
+            size: [len, 1, 1],
+        }
     }
 
     fn decode(name: &str, args: &Kernarg) -> Self {
@@ -57,11 +85,19 @@ impl Work {
             "fillBufferAligned" if SETTINGS.hip_5 => {
                 let (buffer, unit) = args.typed_buffer();
                 let pattern = (args.u64(32), args.u32(40) * unit);
-                Self::fill(pattern, buffer + args.u64(48) * unit, args.u64(56) * pattern.1)
+                Self::fill(
+                    pattern,
+                    buffer + args.u64(48) * unit,
+                    args.u64(56) * pattern.1,
+                )
             }
             "fillBufferAligned" => {
                 let (start, end) = (args.u64(0), args.u64(24));
-                Self::fill((args.u64(8), args.u32(16) * args.u32(20)), start, end - start)
+                Self::fill(
+                    (args.u64(8), args.u32(16) * args.u32(20)),
+                    start,
+                    end - start,
+                )
             }
             "fillBufferAligned2D" => {
                 let (buffer, unit) = args.typed_buffer();
@@ -76,7 +112,11 @@ impl Work {
             "copyBuffer" if SETTINGS.hip_5 => {
                 // A thread copies a word, and the last one the remainder; or, given 8, a byte.
                 let (threads, remainder) = (args.u64(32), args.u32(40));
-                let len = if remainder == 8 { threads } else { (threads - 1) * 4 + remainder };
+                let len = if remainder == 8 {
+                    threads
+                } else {
+                    (threads - 1) * 4 + remainder
+                };
                 Self::copy(args.u64(0) + args.u64(16), args.u64(8) + args.u64(24), len)
             }
             "copyBuffer" => Self::copy(args.u64(0), args.u64(8), args.u64(16)),
@@ -86,7 +126,11 @@ impl Work {
                 Self::copy(args.u64(0) + from, args.u64(8) + to, len)
             }
             "copyBufferRect" | "copyBufferRectAligned" => {
-                let unit = if name == "copyBufferRect" { 1 } else { aligned_unit(args.u64(120)) };
+                let unit = if name == "copyBufferRect" {
+                    1
+                } else {
+                    aligned_unit(args.u64(120))
+                };
                 Self::Copy {
                     from: args.pitched(0, 32, unit),
                     to: args.pitched(8, 64, unit),
@@ -95,7 +139,9 @@ impl Work {
             }
             // These prepare for device code, which never runs.
             "gwsInit" | "initHeap" => Self::Nothing,
-            _ => fault(format_args!("HIP's kernel {PREFIX}{name} is not implemented")),
+            _ => fault(format_args!(
+                "HIP's kernel {PREFIX}{name} is not implemented"
+            )),
         }
     }
 }
@@ -106,14 +152,22 @@ impl Work {
 /// `kernarg` is what HIP gave to that kernel.
 pub unsafe fn run(name: &str, kernarg: &[u8]) {
     match Work::decode(name, &Kernarg(kernarg)) {
-        Work::Fill { pattern: (address, len), start, row_len, rows, pitch } => {
+        Work::Fill {
+            pattern: (address, len),
+            start,
+            row_len,
+            rows,
+            pitch,
+        } => {
             // SAFETY: HIP gave this range to the GPU.
             let pattern = unsafe { memory::read(address, len) };
             for row in 0..rows {
                 let row = memory::host_address(start + row * pitch, row_len);
                 // SAFETY: and this one.
                 let row = unsafe { slice::from_raw_parts_mut(row, row_len) };
-                row.iter_mut().zip(pattern.iter().cycle()).for_each(|(to, from)| *to = *from);
+                row.iter_mut()
+                    .zip(pattern.iter().cycle())
+                    .for_each(|(to, from)| *to = *from);
             }
         }
         // SAFETY: HIP gave both boxes to the GPU.

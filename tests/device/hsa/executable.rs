@@ -40,45 +40,72 @@ pub fn kernel_at(descriptor: usize) -> Option<Arc<Kernel>> {
 impl Executable {
     fn load(code: &[u8], gpu: usize) -> Option<Self> {
         let (segments, symbols) = (elf::segments(code)?, elf::data_symbols(code)?);
-        let len = segments.iter().map(|segment| segment.address + segment.memory_size).max()?;
+        let len = segments
+            .iter()
+            .map(|segment| segment.address + segment.memory_size)
+            .max()?;
         let pages = Pages::new(len)?;
         let base = pages.start;
         // SAFETY: the pages are new, and this long.
         let image = unsafe { slice::from_raw_parts_mut(base as *mut u8, len) };
         for segment in segments {
-            let place = image.get_mut(segment.address..)?.get_mut(..segment.content.len())?;
+            let place = image
+                .get_mut(segment.address..)?
+                .get_mut(..segment.content.len())?;
             place.copy_from_slice(segment.content);
         }
 
         let mut kernels = Vec::new();
         for symbol in &symbols {
-            let Some(name) = symbol.name.strip_suffix(".kd") else { continue };
+            let Some(name) = symbol.name.strip_suffix(".kd") else {
+                continue;
+            };
             let kernarg_size = match elf::number(image, symbol.address + 8, 4)? {
                 // Kernels written in assembly often leave it out of the descriptor.
                 0 => elf::largest_kernarg_size(code),
                 size => size,
             };
-            let kernel = Kernel { name: name.to_owned(), gpu, base, kernarg_size };
+            let kernel = Kernel {
+                name: name.to_owned(),
+                gpu,
+                base,
+                kernarg_size,
+            };
             kernels.push((base + symbol.address, Arc::new(kernel)));
         }
-        if !symbols.iter().any(|symbol| symbol.name.starts_with(blit::PREFIX)) {
+        if !symbols
+            .iter()
+            .any(|symbol| symbol.name.starts_with(blit::PREFIX))
+        {
             journal::load(gpu, base, code);
         }
         KERNELS.write().unwrap().extend(kernels);
 
-        let symbols = symbols.into_iter().map(|elf::DataSymbol { name, address, size }| Symbol {
-            name: name.to_owned(),
-            address: base + address,
-            size,
-        });
-        Some(Self { pages: Some(pages), symbols: symbols.collect() })
+        let symbols = symbols.into_iter().map(
+            |elf::DataSymbol {
+                 name,
+                 address,
+                 size,
+             }| Symbol {
+                name: name.to_owned(),
+                address: base + address,
+                size,
+            },
+        );
+        Some(Self {
+            pages: Some(pages),
+            symbols: symbols.collect(),
+        })
     }
 }
 
 impl Drop for Executable {
     fn drop(&mut self) {
         if let Some(pages) = &self.pages {
-            KERNELS.write().unwrap().retain(|_, kernel| kernel.base != pages.start);
+            KERNELS
+                .write()
+                .unwrap()
+                .retain(|_, kernel| kernel.base != pages.start);
             journal::unload(pages.start);
         }
     }
@@ -143,7 +170,10 @@ unsafe extern "C" fn hsa_executable_get_symbol_by_name(
 ) -> Status {
     // SAFETY: HIP passes a C string.
     let name = unsafe { CStr::from_ptr(name) }.to_bytes();
-    let symbol = executable.symbols.iter().find(|symbol| symbol.name.as_bytes() == name);
+    let symbol = executable
+        .symbols
+        .iter()
+        .find(|symbol| symbol.name.as_bytes() == name);
     symbol.map_or(Status::INVALID_SYMBOL_NAME, |symbol| answer.give(symbol))
 }
 
@@ -153,7 +183,9 @@ extern "C" fn hsa_executable_iterate_symbols(
     visit: extern "C" fn(&Executable, &Symbol, *mut c_void) -> Status,
     data: *mut c_void,
 ) -> Status {
-    iterate(&executable.symbols, |symbol| visit(executable, symbol, data))
+    iterate(&executable.symbols, |symbol| {
+        visit(executable, symbol, data)
+    })
 }
 
 #[unsafe(no_mangle)]

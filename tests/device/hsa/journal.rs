@@ -12,7 +12,12 @@ use crate::settings::SETTINGS;
 
 static FILE: LazyLock<Option<Mutex<File>>> = LazyLock::new(|| {
     let path = SETTINGS.journal.as_ref()?;
-    Some(Mutex::new(File::options().append(true).open(path).expect("the harness made it")))
+    Some(Mutex::new(
+        File::options()
+            .append(true)
+            .open(path)
+            .expect("the harness made it"),
+    ))
 });
 
 pub fn is_on() -> bool {
@@ -37,7 +42,12 @@ pub fn unpin(host: usize) {
 
 pub fn dispatch(kernel: &Kernel, packet: &DispatchPacket, cooperative: bool, kernarg: &[u8]) {
     let Kernel { base, name, .. } = kernel;
-    let DispatchPacket { grid: [x, y, z], block: [bx, by, bz], lds_size, .. } = packet;
+    let DispatchPacket {
+        grid: [x, y, z],
+        block: [bx, by, bz],
+        lds_size,
+        ..
+    } = packet;
     let (name, kernarg) = (hex(name.as_bytes()), hex(kernarg));
     write(|| {
         format!(
@@ -49,7 +59,10 @@ pub fn dispatch(kernel: &Kernel, packet: &DispatchPacket, cooperative: bool, ker
 fn write(line: impl FnOnce() -> String) {
     if let Some(file) = &*FILE {
         let line = line() + "\n";
-        file.lock().unwrap().write_all(line.as_bytes()).expect("the journal is writable");
+        file.lock()
+            .unwrap()
+            .write_all(line.as_bytes())
+            .expect("the journal is writable");
     }
 }
 

@@ -57,7 +57,9 @@ impl Answer {
 /// Calls `visit` on each item until one call does not succeed, as all `iterate` functions do.
 fn iterate<T>(items: impl IntoIterator<Item = T>, visit: impl FnMut(T) -> Status) -> Status {
     let mut statuses = items.into_iter().map(visit);
-    statuses.find(|&status| status != Status::SUCCESS).unwrap_or(Status::SUCCESS)
+    statuses
+        .find(|&status| status != Status::SUCCESS)
+        .unwrap_or(Status::SUCCESS)
 }
 
 /// Ends the process, as a GPU fault does.

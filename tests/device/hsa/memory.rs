@@ -43,7 +43,9 @@ pub fn host_address(address: usize, len: usize) -> *mut u8 {
     };
     let offset = address - start;
     if len > region.len - offset {
-        fault(format_args!("{len} bytes at {address:#x} end past their allocation"));
+        fault(format_args!(
+            "{len} bytes at {address:#x} end past their allocation"
+        ));
     }
     (region.host + offset) as *mut u8
 }
@@ -76,7 +78,9 @@ pub unsafe fn copy(from: usize, to: usize, len: usize) {
 /// The bytes of `agent`'s memory that are not allocated.
 pub fn available(agent: Agent) -> usize {
     let regions = REGIONS.read().unwrap();
-    let owned = regions.values().filter(|it| it.pins.is_none() && it.pool.owner() == agent);
+    let owned = regions
+        .values()
+        .filter(|it| it.pins.is_none() && it.pool.owner() == agent);
     POOL_SIZE.saturating_sub(owned.map(|region| region.len).sum())
 }
 
@@ -93,7 +97,16 @@ fn allocate(pool: Pool, len: usize) -> Option<usize> {
         pages.push(Pages::inaccessible(len)?);
     }
     let address = pages.last()?.start;
-    REGIONS.write().unwrap().insert(address, Region { host, len, pool, pins: None, _pages: pages });
+    REGIONS.write().unwrap().insert(
+        address,
+        Region {
+            host,
+            len,
+            pool,
+            pins: None,
+            _pages: pages,
+        },
+    );
     Some(address)
 }
 
@@ -109,7 +122,11 @@ extern "C" fn hsa_amd_memory_pool_allocate(
 
 #[unsafe(no_mangle)]
 extern "C" fn hsa_amd_memory_pool_free(address: usize) -> Status {
-    REGIONS.write().unwrap().remove(&address).map_or(Status::INVALID_ARGUMENT, |_| Status::SUCCESS)
+    REGIONS
+        .write()
+        .unwrap()
+        .remove(&address)
+        .map_or(Status::INVALID_ARGUMENT, |_| Status::SUCCESS)
 }
 
 #[unsafe(no_mangle)]
@@ -126,7 +143,13 @@ extern "C" fn hsa_amd_memory_lock_to_pool(
         return Status::OUT_OF_RESOURCES;
     };
     let address = pages.start + host % PAGE;
-    let region = Region { host, len, pool, pins: Some(1), _pages: vec![pages] };
+    let region = Region {
+        host,
+        len,
+        pool,
+        pins: Some(1),
+        _pages: vec![pages],
+    };
     let mut regions = REGIONS.write().unwrap();
     regions.insert(address, region);
     journal::pin(host, len);
@@ -138,7 +161,9 @@ extern "C" fn hsa_amd_memory_lock_to_pool(
 #[unsafe(no_mangle)]
 extern "C" fn hsa_amd_memory_unlock(host: usize) -> Status {
     let mut regions = REGIONS.write().unwrap();
-    let mut held = regions.values_mut().filter(|it| it.host == host && it.pins == Some(1));
+    let mut held = regions
+        .values_mut()
+        .filter(|it| it.host == host && it.pins == Some(1));
     let Some(region) = held.next() else {
         return Status::INVALID_ARGUMENT;
     };
@@ -176,7 +201,11 @@ extern "C" fn hsa_amd_pointer_info(address: usize, info: &mut PointerInfo) -> St
     let owner = region.pool.owner();
     *info = PointerInfo {
         size: info.size,
-        kind: if region.pins.is_some() { LOCKED } else { ALLOCATED },
+        kind: if region.pins.is_some() {
+            LOCKED
+        } else {
+            ALLOCATED
+        },
         device_base: start,
         host_base: if owner == Agent::CPU { region.host } else { 0 },
         len: region.len,

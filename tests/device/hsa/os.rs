@@ -39,8 +39,16 @@ impl Pages {
     fn map(len: usize, protection: c_int) -> Option<Self> {
         const PRIVATE_ANONYMOUS_NORESERVE: c_int = 0x4022;
         // SAFETY: a new anonymous mapping, at an address of the kernel's choice, affects nothing.
-        let start =
-            unsafe { mmap(ptr::null_mut(), len, protection, PRIVATE_ANONYMOUS_NORESERVE, -1, 0) };
+        let start = unsafe {
+            mmap(
+                ptr::null_mut(),
+                len,
+                protection,
+                PRIVATE_ANONYMOUS_NORESERVE,
+                -1,
+                0,
+            )
+        };
         usize::try_from(start).ok().map(|start| Self { start, len })
     }
 }

@@ -110,12 +110,21 @@ impl Queue {
             BARRIER_AND => {
                 // SAFETY: the header gives the packet's type.
                 let barrier = unsafe { &*packet.cast::<BarrierAndPacket>() };
-                barrier.signals.iter().flatten().all(|signal| signal.value() == 0)
+                barrier
+                    .signals
+                    .iter()
+                    .flatten()
+                    .all(|signal| signal.value() == 0)
             }
             BARRIER_VALUE => {
                 // SAFETY: this is the only vendor packet that HIP sends.
-                let BarrierValuePacket { signal, operand, mask, condition, .. } =
-                    unsafe { packet.cast::<BarrierValuePacket>().read() };
+                let BarrierValuePacket {
+                    signal,
+                    operand,
+                    mask,
+                    condition,
+                    ..
+                } = unsafe { packet.cast::<BarrierValuePacket>().read() };
                 signal.is_none_or(|signal| condition.holds(signal.value() & mask, operand))
             }
             _ => fault(format_args!("packets of type {kind} are not implemented")),
@@ -127,7 +136,10 @@ impl Queue {
             fault(format_args!("dispatch of a kernel that is not loaded"));
         };
         if kernel.gpu != self.gpu {
-            fault(format_args!("{} is loaded on another GPU than {}", kernel.name, self.gpu));
+            fault(format_args!(
+                "{} is loaded on another GPU than {}",
+                kernel.name, self.gpu
+            ));
         }
         // SAFETY: HIP put the kernel's arguments there.
         let kernarg = || unsafe { memory::read(packet.kernarg, kernel.kernarg_size) };

@@ -22,7 +22,10 @@ pub struct Signal {
 
 impl Signal {
     pub fn doorbell(queue: Weak<Queue>) -> Self {
-        Self { doorbell_of: queue, ..Self::default() }
+        Self {
+            doorbell_of: queue,
+            ..Self::default()
+        }
     }
 
     pub fn value(&self) -> i64 {
@@ -67,7 +70,10 @@ impl Condition {
 
 #[unsafe(no_mangle)]
 extern "C" fn hsa_signal_create(value: i64, _: u32, _: *const Agent, answer: Answer) -> Status {
-    answer.give(Arc::into_raw(Arc::new(Signal { value: value.into(), ..Signal::default() })))
+    answer.give(Arc::into_raw(Arc::new(Signal {
+        value: value.into(),
+        ..Signal::default()
+    })))
 }
 
 #[unsafe(no_mangle)]

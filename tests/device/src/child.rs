@@ -14,7 +14,9 @@ pub fn output(command: &mut Command) -> (ExitStatus, String, String) {
     let [stdout, stderr] = [(); 2].map(|()| tempfile::tempfile().expect("a temporary file"));
     let share = |file: &File| file.try_clone().expect("a free file descriptor");
     command.stdout(share(&stdout)).stderr(share(&stderr));
-    let mut child = command.spawn().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let mut child = command
+        .spawn()
+        .unwrap_or_else(|error| panic!("{command:?}: {error}"));
 
     let deadline = Instant::now() + PATIENCE;
     while Instant::now() < deadline {
@@ -23,12 +25,21 @@ pub fn output(command: &mut Command) -> (ExitStatus, String, String) {
         }
         thread::sleep(Duration::from_millis(10));
     }
-    child.kill().and_then(|()| child.wait()).expect("the child is ours");
-    panic!("{command:?} still ran after {PATIENCE:?}\n{}{}", text_of(stdout), text_of(stderr));
+    child
+        .kill()
+        .and_then(|()| child.wait())
+        .expect("the child is ours");
+    panic!(
+        "{command:?} still ran after {PATIENCE:?}\n{}{}",
+        text_of(stdout),
+        text_of(stderr)
+    );
 }
 
 fn text_of(mut file: File) -> String {
     let mut bytes = Vec::new();
-    file.rewind().and_then(|()| file.read_to_end(&mut bytes)).expect("the file is readable");
+    file.rewind()
+        .and_then(|()| file.read_to_end(&mut bytes))
+        .expect("the file is readable");
     String::from_utf8_lossy(&bytes).into_owned()
 }

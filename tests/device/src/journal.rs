@@ -101,7 +101,10 @@ impl Journal {
         let text = fs::read_to_string(path).expect("the journal is readable");
         let mut journal = Self::default();
         // Another thread may be in the middle of the last line.
-        for line in text.split_inclusive('\n').filter_map(|line| line.strip_suffix('\n')) {
+        for line in text
+            .split_inclusive('\n')
+            .filter_map(|line| line.strip_suffix('\n'))
+        {
             journal.add(Fields(line.split(' ')));
         }
         journal
@@ -113,7 +116,11 @@ impl Journal {
             "load" => {
                 self.loaded.insert(address, self.loads.len());
                 let (gpu, code) = (fields.parse(), fields.bytes().into());
-                self.loads.push(Load { gpu, code, unloaded: false });
+                self.loads.push(Load {
+                    gpu,
+                    code,
+                    unloaded: false,
+                });
             }
             "unload" => {
                 // HIP's own code is unloaded too, but was never listed.

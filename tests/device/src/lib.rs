@@ -53,7 +53,11 @@ impl Hip {
             Self::V5 => format!("/usr/lib/{}-linux-gnu/libamdhip64.so.5", env::consts::ARCH).into(),
             Self::V6 => test_support::installed("hip-6.3.3").join("lib/libamdhip64.so.6"),
         };
-        assert!(path.exists(), "{} is missing: run .ci/install", path.display());
+        assert!(
+            path.exists(),
+            "{} is missing: run .ci/install",
+            path.display()
+        );
         path
     }
 }
@@ -86,13 +90,23 @@ impl TestDevice {
     /// A real GPU has each of its features on or off, so a bare `gfx90a` stands for
     /// `gfx90a:sramecc+:xnack-`.
     pub fn new(hip: Hip, targets: &[&str]) -> Self {
-        let targets = targets.iter().map(|target| with_usual_features(target)).collect();
-        Self { hip, targets, recording: true }
+        let targets = targets
+            .iter()
+            .map(|target| with_usual_features(target))
+            .collect();
+        Self {
+            hip,
+            targets,
+            recording: true,
+        }
     }
 
     /// Records nothing, so that a launch costs only what HIP spends on it.
     pub fn without_recording(self) -> Self {
-        Self { recording: false, ..self }
+        Self {
+            recording: false,
+            ..self
+        }
     }
 
     /// Runs `body` with HIP on this device, and panics if it fails.
@@ -114,10 +128,19 @@ impl TestDevice {
         }
 
         let thread = thread::current();
-        let test = thread.name().expect("`run` is called on the thread of a #[test]");
+        let test = thread
+            .name()
+            .expect("`run` is called on the thread of a #[test]");
         let mut command = Command::new(env::current_exe().expect("the test has a path"));
-        command.args([test, "--exact", "--include-ignored", "--nocapture"]).env(RUN_VARIABLE, call);
-        let Output { status, stdout, stderr, .. } = self.output(&mut command);
+        command
+            .args([test, "--exact", "--include-ignored", "--nocapture"])
+            .env(RUN_VARIABLE, call);
+        let Output {
+            status,
+            stdout,
+            stderr,
+            ..
+        } = self.output(&mut command);
         let passed = status.success() && stdout.contains(FINISHED);
         assert!(passed, "on {self:?}: {status}\n{stdout}{stderr}");
         eprint!("{stderr}");
@@ -131,8 +154,16 @@ impl TestDevice {
             command.env(JOURNAL_VARIABLE, journal.path());
         }
         let (status, stdout, stderr) = child::output(command);
-        let Journal { dispatches, loads, .. } = Journal::read(journal.path());
-        Output { status, stdout, stderr, dispatches, loads }
+        let Journal {
+            dispatches, loads, ..
+        } = Journal::read(journal.path());
+        Output {
+            status,
+            stdout,
+            stderr,
+            dispatches,
+            loads,
+        }
     }
 
     /// Only sets the environment of `command`, for a caller that runs it in its own way.
@@ -151,9 +182,15 @@ impl TestDevice {
         let folders = folders.chain(inherited.iter().flat_map(env::split_paths));
         command
             .env("LD_PRELOAD", preload)
-            .env("LD_LIBRARY_PATH", env::join_paths(folders).expect("no folder has a colon"))
+            .env(
+                "LD_LIBRARY_PATH",
+                env::join_paths(folders).expect("no folder has a colon"),
+            )
             .env(HIP_VARIABLE, library)
-            .env("TEST_DEVICE_HIP", if self.hip == Hip::V5 { "5" } else { "6" })
+            .env(
+                "TEST_DEVICE_HIP",
+                if self.hip == Hip::V5 { "5" } else { "6" },
+            )
             .env("TEST_DEVICE_TARGETS", self.targets.join(" "))
             .env_remove(JOURNAL_VARIABLE)
             .env_remove("HIP_VISIBLE_DEVICES")
@@ -174,7 +211,11 @@ pub fn loads() -> Vec<Load> {
 /// Inside [`TestDevice::run`]: the host addresses that are pinned now, in ascending order.
 /// HIP also pins the host's side of a large copy, and may keep it so for a while.
 pub fn pinned() -> Vec<Range<usize>> {
-    current_journal().pinned.into_iter().map(|(start, len)| start..start + len).collect()
+    current_journal()
+        .pinned
+        .into_iter()
+        .map(|(start, len)| start..start + len)
+        .collect()
 }
 
 fn current_journal() -> Journal {

@@ -9,7 +9,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         && object.check_loadable().is_ok()
     {
         // The runtime packs arguments on this promise.
-        assert!(object.kernels.iter().all(|kernel| kernel.explicit_size() <= kernel.kernarg_size));
+        assert!(
+            object
+                .kernels
+                .iter()
+                .all(|kernel| kernel.explicit_size() <= kernel.kernarg_size)
+        );
         assert_eq!(object.target.to_string().parse(), Ok(object.target));
     }
 });

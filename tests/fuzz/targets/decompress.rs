@@ -5,9 +5,14 @@
 use registry_formats::decompress::{lz4, zlib, zstd};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let Some((size, stream)) = bytes.split_first_chunk() else { return };
+    let Some((size, stream)) = bytes.split_first_chunk() else {
+        return;
+    };
     let size = u16::from_le_bytes(*size);
-    for decoded in [lz4(stream, size.into()), zstd(stream, size.into())].into_iter().flatten() {
+    for decoded in [lz4(stream, size.into()), zstd(stream, size.into())]
+        .into_iter()
+        .flatten()
+    {
         assert_eq!(decoded.len(), size.into());
     }
     _ = zlib(stream);

@@ -20,7 +20,11 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     }
     fs::write(PACKAGE.path().join(LOCK_FILE), lock).unwrap();
     let audit = Audit::new(PACKAGE.path()).work_dir(PACKAGE.path().join("out"));
-    if let Ok(report) = audit.manifest_text(manifest.to_owned()).purpose(Purpose::Docs).run() {
+    if let Ok(report) = audit
+        .manifest_text(manifest.to_owned())
+        .purpose(Purpose::Docs)
+        .run()
+    {
         _ = report.to_string();
         Record::parse(&report.details().record.to_text()).unwrap();
     }

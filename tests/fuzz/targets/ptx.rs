@@ -8,7 +8,11 @@ use registry_formats::types::Evidence;
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     for kernel in ptx::kernels(text).unwrap_or_default() {
         assert!(kernel.text(text).starts_with(b".entry"));
-        assert!(kernel.params.is_sorted_by(|a, b| a.offset + a.size <= b.offset));
+        assert!(
+            kernel
+                .params
+                .is_sorted_by(|a, b| a.offset + a.size <= b.offset)
+        );
         Evidence::from_ptx(&kernel);
     }
 });

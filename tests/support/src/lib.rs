@@ -10,12 +10,17 @@ pub use scratch::{ScratchCrate, scratch_target};
 /// The root of the repository.
 pub fn repository() -> &'static Path {
     let here = Path::new(env!("CARGO_MANIFEST_DIR"));
-    here.ancestors().nth(2).expect("tests/support lies two folders deep")
+    here.ancestors()
+        .nth(2)
+        .expect("tests/support lies two folders deep")
 }
 
 /// A committed file under `tests/fixtures`.
 pub fn fixture(name: &str) -> PathBuf {
-    existing(repository().join("tests/fixtures").join(name), "tests/fixtures/build")
+    existing(
+        repository().join("tests/fixtures").join(name),
+        "tests/fixtures/build",
+    )
 }
 
 /// A folder that `.ci/install` fills, such as `hip-6.3.3`.
@@ -40,7 +45,10 @@ pub fn corpus(id: &str) -> PathBuf {
 /// Runs a command that may fail, but must exist.
 pub fn run(command: &mut Command) -> Output {
     command.output().unwrap_or_else(|error| {
-        panic!("cannot run {:?}: {error}; .ci/install installs the tools", command.get_program())
+        panic!(
+            "cannot run {:?}: {error}; .ci/install installs the tools",
+            command.get_program()
+        )
     })
 }
 
@@ -49,14 +57,20 @@ pub fn stdout_of(command: &mut Command) -> String {
     let output = run(command);
     let stdout = String::from_utf8_lossy(&output.stdout);
     let stderr = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success(), "{command:?}: {}\n{stdout}{stderr}", output.status);
+    assert!(
+        output.status.success(),
+        "{command:?}: {}\n{stdout}{stderr}",
+        output.status
+    );
     stdout.into_owned()
 }
 
 fn cache() -> PathBuf {
     match std::env::var_os("KERNEL_REGISTRY_CACHE") {
         Some(folder) => folder.into(),
-        None => std::env::home_dir().expect("a home folder").join(".cache/kernel-registry"),
+        None => std::env::home_dir()
+            .expect("a home folder")
+            .join(".cache/kernel-registry"),
     }
 }
 

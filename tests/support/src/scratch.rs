@@ -28,7 +28,10 @@ impl ScratchCrate {
         let scratch = Self::empty(name);
         scratch.write_manifest(metadata);
         scratch.write("build.rs", "fn main() {\n    registry_build::audit();\n}\n");
-        scratch.write("src/main.rs", "registry_runtime::kernel_registry!();\n\nfn main() {}\n");
+        scratch.write(
+            "src/main.rs",
+            "registry_runtime::kernel_registry!();\n\nfn main() {}\n",
+        );
         // The workspace's versions are already downloaded.
         scratch.copy(&repository().join("Cargo.lock"), "Cargo.lock");
         scratch
@@ -102,7 +105,9 @@ registry-build = {{ path = '{repository}/registry-build', features = ["cpu"] }}
     /// Builds the crate, which must succeed, and returns the path of its program.
     pub fn build(&self) -> PathBuf {
         crate::stdout_of(&mut self.cargo("build"));
-        let program = target_folder().join("debug").join(self.root.file_name().expect("a name"));
+        let program = target_folder()
+            .join("debug")
+            .join(self.root.file_name().expect("a name"));
         program.with_extension(std::env::consts::EXE_EXTENSION)
     }
 

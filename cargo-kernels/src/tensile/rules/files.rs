@@ -29,7 +29,12 @@ impl Rules<'_> {
                 let runs = objects.iter().any(|object| arch.runs(object.target));
                 let observed = format!("code for {built_for}");
                 let expected = format!("code for {}", arch.id());
-                self.add("object-target", file_name, &expected, verdict(runs, &observed));
+                self.add(
+                    "object-target",
+                    file_name,
+                    &expected,
+                    verdict(runs, &observed),
+                );
             }
         }
     }
@@ -37,13 +42,21 @@ impl Rules<'_> {
     pub(super) fn masters_and_mappings_pair_up(&mut self) {
         let folder = self.folder;
         let processors_of = |role| -> BTreeSet<_> {
-            folder.with_role(role).filter_map(|(_, file)| file.name.processor()).collect()
+            folder
+                .with_role(role)
+                .filter_map(|(_, file)| file.name.processor())
+                .collect()
         };
         let (masters, mappings) = (processors_of(Role::Master), processors_of(Role::Mapping));
         if folder.index_named("TensileLibrary").is_none() {
             for processor in mappings.union(&processors_of(Role::Shard)) {
                 let because = format!("{processor} has a Mapping or shards");
-                self.exists("master", &master_of(processor), &because, masters.contains(processor));
+                self.exists(
+                    "master",
+                    &master_of(processor),
+                    &because,
+                    masters.contains(processor),
+                );
             }
         }
         match self.layout {
@@ -72,18 +85,37 @@ impl Rules<'_> {
 
     fn mapping_keeps_to(&mut self, processor: &str, mapping: &str, shards: &BTreeSet<String>) {
         let suffix = format!("_{processor}");
-        let strays: Vec<_> = shards.iter().filter(|shard| !shard.ends_with(&suffix)).collect();
+        let strays: Vec<_> = shards
+            .iter()
+            .filter(|shard| !shard.ends_with(&suffix))
+            .collect();
         let expected = format!("names that end in {suffix}, so that packages can be overlaid");
-        let observed = if strays.is_empty() { "only those".into() } else { some_of(&strays) };
-        self.add("mapping-suffix", mapping, &expected, verdict(strays.is_empty(), &observed));
+        let observed = if strays.is_empty() {
+            "only those".into()
+        } else {
+            some_of(&strays)
+        };
+        self.add(
+            "mapping-suffix",
+            mapping,
+            &expected,
+            verdict(strays.is_empty(), &observed),
+        );
 
         let fallback = format!("_fallback{suffix}");
         let mut on_disk = self.folder.with_role(Role::Shard);
         if let Some((file, _)) = on_disk.find(|(_, file)| file.name.stem.ends_with(&fallback)) {
-            let named = shards.iter().any(|it| it.contains("_fallback_") && it.ends_with(&suffix));
+            let named = shards
+                .iter()
+                .any(|it| it.contains("_fallback_") && it.ends_with(&suffix));
             let expected = format!("a fallback among its names, as {file} exists");
             let observed = "none, so types that only a fallback serves find no solution";
-            self.add("fallback", mapping, &expected, if named { Ok("one") } else { Err(observed) });
+            self.add(
+                "fallback",
+                mapping,
+                &expected,
+                if named { Ok("one") } else { Err(observed) },
+            );
         }
     }
 }

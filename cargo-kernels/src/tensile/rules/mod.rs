@@ -19,7 +19,12 @@ pub fn check(folders: &[Folder], targets: &[TargetId], checks: &mut Checks) -> B
     let mut served = BTreeMap::new();
     for folder in folders {
         let layout = Layout::of(folder, folders);
-        let mut rules = Rules { folder, all: folders, layout, checks };
+        let mut rules = Rules {
+            folder,
+            all: folders,
+            layout,
+            checks,
+        };
         rules.files_decode();
         rules.masters_and_mappings_pair_up();
         let devices = rules.indexes_are_served();
@@ -27,7 +32,12 @@ pub fn check(folders: &[Folder], targets: &[TargetId], checks: &mut Checks) -> B
     }
     if checks.passed() && served.is_empty() {
         let expected = "a master such as TensileLibrary_lazy_gfx942.dat or TensileLibrary.dat";
-        checks.add("master", ".", expected, Err("none for any GPU, here or in a gfx* folder"));
+        checks.add(
+            "master",
+            ".",
+            expected,
+            Err("none for any GPU, here or in a gfx* folder"),
+        );
     }
     for &target in targets {
         target::check(target, &served, folders, checks);
@@ -51,11 +61,20 @@ impl Rules<'_> {
         expected: &str,
         observed: Result<&str, &str>,
     ) {
-        self.checks.add(topic, &format!("{}{file}", self.folder.prefix), expected, observed);
+        self.checks.add(
+            topic,
+            &format!("{}{file}", self.folder.prefix),
+            expected,
+            observed,
+        );
     }
 
     fn exists(&mut self, topic: &'static str, file: &str, because: &str, found: bool) {
-        let observed = if found { Ok("the file") } else { Err("no such file") };
+        let observed = if found {
+            Ok("the file")
+        } else {
+            Err("no such file")
+        };
         self.add(topic, file, &format!("this file, as {because}"), observed);
     }
 }

@@ -20,11 +20,16 @@ pub(super) fn check(
     let expected = format!("files for {target}");
     let Some((device, folder)) = served.iter().find(|(device, _)| device.serves(target)) else {
         let processor = target.processor().to_string();
-        let layout = folders.iter().find_map(|folder| Layout::of(folder, folders));
+        let layout = folders
+            .iter()
+            .find_map(|folder| Layout::of(folder, folders));
         let other_xnack = served.keys().any(|device| device.processor == processor);
         let file = match (target.xnack(), layout) {
             (Some(on), _) if other_xnack => {
-                format!("{HELPERS}{processor}-xnack{}.hsaco", if on { '+' } else { '-' })
+                format!(
+                    "{HELPERS}{processor}-xnack{}.hsaco",
+                    if on { '+' } else { '-' }
+                )
             }
             (_, Some(Layout::SingleIndex)) => format!("TensileLibrary_{processor}.co"),
             (_, Some(Layout::PerArchitecture)) => format!("{processor}/{}", master_of(&processor)),
@@ -40,19 +45,32 @@ pub(super) fn check(
         return checks.add("target", &file, &expected, Err(&observed));
     };
     // A name does not show every feature that an object was built for.
-    let mut loaded = folder
-        .files
-        .iter()
-        .filter(|it| it.1.name.arch.as_ref().is_some_and(|arch| arch.covers(device)));
+    let mut loaded = folder.files.iter().filter(|it| {
+        it.1.name
+            .arch
+            .as_ref()
+            .is_some_and(|arch| arch.covers(device))
+    });
     let unfit = loaded.find(|(_, file)| {
-        let mut objects =
-            file.objects().iter().filter(|object| device.runs(object.target)).peekable();
+        let mut objects = file
+            .objects()
+            .iter()
+            .filter(|object| device.runs(object.target))
+            .peekable();
         objects.peek().is_some() && !objects.any(|object| name::runs_on_some(object.target, target))
     });
     match unfit {
         Some((name, file)) => {
-            let observed = format!("code for {}", list(file.objects().iter().map(|it| it.target)));
-            checks.add("target", &format!("{}{name}", folder.prefix), &expected, Err(&observed));
+            let observed = format!(
+                "code for {}",
+                list(file.objects().iter().map(|it| it.target))
+            );
+            checks.add(
+                "target",
+                &format!("{}{name}", folder.prefix),
+                &expected,
+                Err(&observed),
+            );
         }
         None => checks.add(
             "target",

@@ -28,7 +28,9 @@ pub(super) fn isolate(object: &mut [u8], export: &str, variables: &[Variable]) -
     let (entries, _) = object.get(table.bytes.clone())?.as_chunks::<SYMBOL_SIZE>();
     let mut symbols = entries.iter().copied().map(Symbol).collect::<Vec<_>>();
     let index_of = |name: &str| {
-        entries.iter().position(|&entry| Symbol(entry).name(names) == Some(name.as_bytes()))
+        entries
+            .iter()
+            .position(|&entry| Symbol(entry).name(names) == Some(name.as_bytes()))
     };
 
     for variable in variables {
@@ -58,8 +60,14 @@ pub(super) fn isolate(object: &mut [u8], export: &str, variables: &[Variable]) -
         new_index[old] = new;
         entries[new] = symbols[old].0;
     }
-    set(object, table.info_at, symbols.iter().filter(|symbol| symbol.is_local()).count())?;
-    sections.iter().try_for_each(|section| renumber(object, section, &new_index))
+    set(
+        object,
+        table.info_at,
+        symbols.iter().filter(|symbol| symbol.is_local()).count(),
+    )?;
+    sections
+        .iter()
+        .try_for_each(|section| renumber(object, section, &new_index))
 }
 
 fn renumber(object: &mut [u8], section: &Section, new_index: &[usize]) -> Option<()> {
@@ -67,7 +75,11 @@ fn renumber(object: &mut [u8], section: &Section, new_index: &[usize]) -> Option
     match section.kind {
         SHT_RELA | SHT_REL => {
             let size = if section.kind == SHT_RELA { 24 } else { 16 };
-            section.bytes.clone().step_by(size).try_for_each(|entry| follow(object, entry + 12))
+            section
+                .bytes
+                .clone()
+                .step_by(size)
+                .try_for_each(|entry| follow(object, entry + 12))
         }
         SHT_GROUP => {
             // No longer COMDAT, or the linker would drop it for another source's of the same name.
@@ -90,7 +102,11 @@ struct Section {
 
 fn sections(object: &[u8]) -> Option<Vec<Section>> {
     object.strip_prefix(b"\x7fELF\x02\x01")?;
-    let (headers, count, names) = (get(object, 40, 8)?, get(object, 60, 2)?, get(object, 62, 2)?);
+    let (headers, count, names) = (
+        get(object, 40, 8)?,
+        get(object, 60, 2)?,
+        get(object, 62, 2)?,
+    );
     let header = |index: usize| object.get(headers..)?.get(index * 64..);
     let names = object.get(get(header(names)?, 24, 8)?..)?;
     let section = |index| {
@@ -114,7 +130,10 @@ struct Symbol([u8; SYMBOL_SIZE]);
 
 impl Symbol {
     fn name<'a>(&self, names: &'a [u8]) -> Option<&'a [u8]> {
-        names.get(get(&self.0, 0, 4)?..)?.split(|&byte| byte == 0).next()
+        names
+            .get(get(&self.0, 0, 4)?..)?
+            .split(|&byte| byte == 0)
+            .next()
     }
 
     fn kind(&self) -> u8 {

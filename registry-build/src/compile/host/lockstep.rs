@@ -14,13 +14,21 @@ pub(super) fn warnings(root: &Path, inputs: &[PathBuf]) -> Vec<String> {
             path.display()
         ))
     };
-    inputs.iter().filter(|path| path.is_relative()).filter_map(warning).collect()
+    inputs
+        .iter()
+        .filter(|path| path.is_relative())
+        .filter_map(warning)
+        .collect()
 }
 
 fn first_volatile(text: &str) -> Option<usize> {
     let (mut rest, mut previous) = (text, "");
     while let Some(first) = rest.chars().next() {
-        let through = |end: &str| rest[1..].find(end).map_or(rest.len(), |at| 1 + at + end.len());
+        let through = |end: &str| {
+            rest[1..]
+                .find(end)
+                .map_or(rest.len(), |at| 1 + at + end.len())
+        };
         let in_word = |char: char| char.is_alphanumeric() || char == '_';
         let length = if rest.starts_with("//") {
             through("\n")
@@ -49,6 +57,9 @@ mod tests {
     fn only_a_volatile_variable_counts() {
         let harmless = "// volatile\n/* é\nvolatile */ asm volatile(\"\"); int non_volatile;\n";
         assert_eq!(first_volatile(harmless), None);
-        assert_eq!(first_volatile(&format!("{harmless}volatile float* s;")), Some(4));
+        assert_eq!(
+            first_volatile(&format!("{harmless}volatile float* s;")),
+            Some(4)
+        );
     }
 }

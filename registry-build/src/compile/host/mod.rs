@@ -51,16 +51,29 @@ pub fn build(work: &Path, root: &Path, units: &[Unit]) -> Result<HostBuild, Comp
     }
     if !platform_has_cpu_device() {
         let warning = "no kernel has a host build: the CPU device needs x86-64 or AArch64 Linux";
-        return Ok(HostBuild { warnings: vec![warning.to_owned()], ..HostBuild::default() });
+        return Ok(HostBuild {
+            warnings: vec![warning.to_owned()],
+            ..HostBuild::default()
+        });
     }
     let (work, root) = (files::absolute(work)?, files::absolute(root)?);
     let mut cc = cc::Build::new();
     // Kernels use nothing of the C++ library's binary, which could clash with the one HIP loads.
-    cc.cpp(true).cpp_link_stdlib(None).opt_level(2).warnings(false).out_dir(&work);
+    cc.cpp(true)
+        .cpp_link_stdlib(None)
+        .opt_level(2)
+        .warnings(false)
+        .out_dir(&work);
     let compiler = Compiler::new(&cc, &work, &root)?;
 
     let symbol = package_symbol(units);
-    let name = |index: usize| if index == 0 { symbol.clone() } else { format!("{symbol}_{index}") };
+    let name = |index: usize| {
+        if index == 0 {
+            symbol.clone()
+        } else {
+            format!("{symbol}_{index}")
+        }
+    };
     let numbered = units.iter().enumerate().collect::<Vec<_>>();
     let compiled = parallel::try_map(&numbered, |&(index, unit)| {
         let next = (index + 1 < units.len()).then(|| name(index + 1));
@@ -76,9 +89,14 @@ pub fn build(work: &Path, root: &Path, units: &[Unit]) -> Result<HostBuild, Comp
         cc.object(object);
         read.extend(products.inputs);
     }
-    cc.try_compile(&symbol).map_err(|error| no_compiler(&error.to_string()))?;
+    cc.try_compile(&symbol)
+        .map_err(|error| no_compiler(&error.to_string()))?;
     let inputs = inputs::tidy(read, &root, &work);
-    Ok(HostBuild { symbol: Some(symbol), warnings: lockstep::warnings(&root, &inputs), inputs })
+    Ok(HostBuild {
+        symbol: Some(symbol),
+        warnings: lockstep::warnings(&root, &inputs),
+        inputs,
+    })
 }
 
 fn platform_has_cpu_device() -> bool {
@@ -91,7 +109,9 @@ fn platform_has_cpu_device() -> bool {
 /// A symbol that no other package in a program has, and that is the same in any folder.
 fn package_symbol(units: &[Unit]) -> String {
     let package = ["CARGO_PKG_NAME", "CARGO_PKG_VERSION"].map(|name| env::var(name).ok());
-    let contents = units.iter().map(|unit| (&unit.object_paths, &unit.kernels, fnv1a(unit.object)));
+    let contents = units
+        .iter()
+        .map(|unit| (&unit.object_paths, &unit.kernels, fnv1a(unit.object)));
     let identity = format!("{package:?}{:?}", contents.collect::<Vec<_>>());
     format!("kernel_registry_host_{:016x}", fnv1a(identity.as_bytes()))
 }
@@ -111,11 +131,19 @@ struct Compiler<'a> {
 
 impl<'a> Compiler<'a> {
     fn new(cc: &cc::Build, work: &'a Path, root: &'a Path) -> Result<Self, CompileError> {
-        let tool = cc.try_get_compiler().map_err(|error| no_compiler(&error.to_string()))?;
+        let tool = cc
+            .try_get_compiler()
+            .map_err(|error| no_compiler(&error.to_string()))?;
         let failure = format!("`{}` does not work", tool.path().display());
         let version = tool::run(tool.to_command().arg("--version"), root, &failure)
             .map_err(|error| no_compiler(&error.message).with_output(error.output))?;
-        Ok(Self { tool, version, headers: headers::install(work)?, work, root })
+        Ok(Self {
+            tool,
+            version,
+            headers: headers::install(work)?,
+            work,
+            root,
+        })
     }
 
     fn compile(&self, unit: &Unit, table: &Table) -> Result<Products, CompileError> {
@@ -136,8 +164,14 @@ impl<'a> Compiler<'a> {
         let [text, object, dependencies] =
             ["table.cpp", "table.o", "table.d"].map(|name| scratch.join(name));
         files::write(&text, table.text.as_bytes())?;
-        command.arg(tool::joined("-ffile-prefix-map=", scratch.path(), "=/kernel-registry"));
-        command.args(["-MD", "-MT", "object", "-MF"]).arg(&dependencies);
+        command.arg(tool::joined(
+            "-ffile-prefix-map=",
+            scratch.path(),
+            "=/kernel-registry",
+        ));
+        command
+            .args(["-MD", "-MT", "object", "-MF"])
+            .arg(&dependencies);
         command.arg("-c").arg(&text).arg("-o").arg(&object);
         let failure = format!("cannot compile `{}` for the CPU device", unit.source);
         tool::run(&mut command, self.root, &failure).map_err(|error| {
@@ -150,14 +184,26 @@ impl<'a> Compiler<'a> {
         let mut bytes = files::read(&object)?;
         isolate::isolate(&mut bytes, &table.symbol, &table.variables)
             .ok_or_else(|| no_compiler("the compiler did not write a plain 64-bit ELF object"))?;
-        let inputs =
-            inputs::tidy(inputs::from_dependency_file(&dependencies)?, self.root, self.work);
-        Ok(Products { files: vec![bytes], inputs, warnings: String::new() })
+        let inputs = inputs::tidy(
+            inputs::from_dependency_file(&dependencies)?,
+            self.root,
+            self.work,
+        );
+        Ok(Products {
+            files: vec![bytes],
+            inputs,
+            warnings: String::new(),
+        })
     }
 
     fn command(&self, unit: &Unit, table: &Table) -> Command {
         let mut command = self.tool.to_command();
-        command.args(["-std=c++17", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics"]);
+        command.args([
+            "-std=c++17",
+            "-fno-exceptions",
+            "-fno-rtti",
+            "-fno-threadsafe-statics",
+        ]);
         command.args([
             "-fno-strict-aliasing",
             "-fno-math-errno",
@@ -165,7 +211,12 @@ impl<'a> Compiler<'a> {
             "-fno-lto",
         ]);
         // The same numbers on every host, and a crash rather than corruption if a stack overflows.
-        command.args(["-ffp-contract=off", "-fsigned-char", "-fstack-clash-protection", "-w"]);
+        command.args([
+            "-ffp-contract=off",
+            "-fsigned-char",
+            "-fstack-clash-protection",
+            "-w",
+        ]);
         // Clang lists symbols by index in a section of its own, which `isolate` would make stale.
         // GCC calls a null initialiser for `extern __shared__` in a template.
         command.arg(if self.tool.is_like_clang() {
@@ -179,16 +230,27 @@ impl<'a> Compiler<'a> {
         }
         command.arg("-I").arg(&self.headers);
         command.arg(format!("-DKERNEL_REGISTRY_WAVE_SIZE={}", table.wave_size));
-        command.args(["-include", "kernel_registry/table.h"]).args(portable_flags(&unit.flags));
-        command.arg("-include").arg(Path::new(".").join(&unit.source));
+        command
+            .args(["-include", "kernel_registry/table.h"])
+            .args(portable_flags(&unit.flags));
+        command
+            .arg("-include")
+            .arg(Path::new(".").join(&unit.source));
         command
     }
 }
 
 /// Those of the GPU's flags that decide what the source says.
 fn portable_flags(flags: &[String]) -> Vec<&str> {
-    const WITH_VALUE: [&str; 7] =
-        ["-D", "-U", "-I", "-idirafter", "-include", "-iquote", "-isystem"];
+    const WITH_VALUE: [&str; 7] = [
+        "-D",
+        "-U",
+        "-I",
+        "-idirafter",
+        "-include",
+        "-iquote",
+        "-isystem",
+    ];
     const NEWER_STANDARDS: [&str; 2] = ["-std=c++2", "-std=gnu++2"];
 
     let mut kept = Vec::new();
@@ -196,7 +258,11 @@ fn portable_flags(flags: &[String]) -> Vec<&str> {
     while let Some(flag) = flags.next() {
         if WITH_VALUE.contains(&flag) {
             kept.extend([flag].into_iter().chain(flags.next()));
-        } else if WITH_VALUE.iter().chain(&NEWER_STANDARDS).any(|start| flag.starts_with(start)) {
+        } else if WITH_VALUE
+            .iter()
+            .chain(&NEWER_STANDARDS)
+            .any(|start| flag.starts_with(start))
+        {
             kept.push(flag);
         }
     }
@@ -209,7 +275,19 @@ mod tests {
 
     #[test]
     fn only_preprocessor_and_language_flags_reach_the_host() {
-        let flags = ["-DA=1", "-O3", "-I", "inc", "-mllvm", "-amdgpu-x", "-std=c++20", "-mcumode"];
-        assert_eq!(portable_flags(&flags.map(String::from)), ["-DA=1", "-I", "inc", "-std=c++20"]);
+        let flags = [
+            "-DA=1",
+            "-O3",
+            "-I",
+            "inc",
+            "-mllvm",
+            "-amdgpu-x",
+            "-std=c++20",
+            "-mcumode",
+        ];
+        assert_eq!(
+            portable_flags(&flags.map(String::from)),
+            ["-DA=1", "-I", "inc", "-std=c++20"]
+        );
     }
 }

@@ -34,18 +34,25 @@ impl Table {
     ) -> Result<Self, CompileError> {
         let fault = |cause: String| CompileError::new(format!("`{}`: {cause}", unit.source));
         let object = CodeObject::parse(unit.object).map_err(|error| fault(error.to_string()))?;
-        let wave_size =
-            object.kernels.first().map_or(object.target.wave_size(), |kernel| kernel.wave_size);
+        let wave_size = object
+            .kernels
+            .first()
+            .map_or(object.target.wave_size(), |kernel| kernel.wave_size);
 
         let mut kernel_rows = Vec::new();
         for name in &unit.kernels {
             let kernel = object.kernel(name).ok_or_else(|| {
-                fault(format!("its code for {} has no kernel `{name}`", object.target))
-                    .with_fix("for the CPU device, define the kernel for the first of `targets`")
+                fault(format!(
+                    "its code for {} has no kernel `{name}`",
+                    object.target
+                ))
+                .with_fix("for the CPU device, define the kernel for the first of `targets`")
             })?;
             kernel_rows.push(kernel_row(kernel).ok_or_else(|| {
-                fault(format!("cannot tell from the symbol `{name}` how to call the kernel in C++"))
-                    .with_fix("for the CPU device, call its code from an `extern \"C\"` kernel")
+                fault(format!(
+                    "cannot tell from the symbol `{name}` how to call the kernel in C++"
+                ))
+                .with_fix("for the CPU device, call its code from an `extern \"C\"` kernel")
             })?);
         }
 
@@ -54,18 +61,41 @@ impl Table {
         for (index, global) in object.globals.iter().enumerate() {
             let (placeholder, size) = (format!("{OURS}_variable_{index}"), global.size);
             text += &format!("extern \"C\" char {placeholder}[] __attribute__((weak));\n");
-            variable_rows.push(format!("{{{}, {placeholder}, {size}}}", literal(global.name)));
-            variables.push(Variable { placeholder, symbol: global.name.to_owned(), size });
+            variable_rows.push(format!(
+                "{{{}, {placeholder}, {size}}}",
+                literal(global.name)
+            ));
+            variables.push(Variable {
+                placeholder,
+                symbol: global.name.to_owned(),
+                size,
+            });
         }
-        let path_rows = unit.object_paths.iter().map(|path| literal(path)).collect::<Vec<_>>();
-        let lists = [("Path", path_rows), ("Kernel", kernel_rows), ("Variable", variable_rows)]
-            .map(|(element, rows)| list(&mut text, element, &rows))
-            .join(", ");
-        text.extend(next.iter().map(|next| format!("extern \"C\" const {OURS}::Table {next};\n")));
+        let path_rows = unit
+            .object_paths
+            .iter()
+            .map(|path| literal(path))
+            .collect::<Vec<_>>();
+        let lists = [
+            ("Path", path_rows),
+            ("Kernel", kernel_rows),
+            ("Variable", variable_rows),
+        ]
+        .map(|(element, rows)| list(&mut text, element, &rows))
+        .join(", ");
+        text.extend(
+            next.iter()
+                .map(|next| format!("extern \"C\" const {OURS}::Table {next};\n")),
+        );
         let next = next.map_or("nullptr".to_owned(), |next| format!("&{next}"));
         text += "extern \"C\" __attribute__((visibility(\"default\")))\n";
         text += &format!("const {OURS}::Table {symbol} = {{{lists}, {wave_size}, {next}}};\n");
-        Ok(Self { symbol, text, wave_size, variables })
+        Ok(Self {
+            symbol,
+            text,
+            wave_size,
+            variables,
+        })
     }
 }
 
@@ -75,7 +105,10 @@ fn list(text: &mut String, element: &str, rows: &[String]) -> String {
         return "{}".to_owned();
     }
     let name = format!("{OURS}_{element}s");
-    *text += &format!("const {OURS}::{element} {name}[] = {{\n{}\n}};\n", rows.join(",\n"));
+    *text += &format!(
+        "const {OURS}::{element} {name}[] = {{\n{}\n}};\n",
+        rows.join(",\n")
+    );
     format!("{{{name}, {}}}", rows.len())
 }
 
@@ -96,12 +129,17 @@ fn function_pointer(symbol: &str) -> Option<String> {
     // A `static` kernel may carry a suffix that makes it unique.
     let parsed = Symbol::new(symbol.split('.').next()?).ok()?;
     let spell = |options: DemangleOptions| {
-        let text = parsed.demangle_with_options(&options.no_return_type()).ok()?;
+        let text = parsed
+            .demangle_with_options(&options.no_return_type())
+            .ok()?;
         Some(text.replace("(anonymous namespace)::", ""))
     };
     let name = spell(DemangleOptions::new().no_params())?;
     let whole = spell(DemangleOptions::new())?;
-    Some(format!("{OURS}::overload<void{}>({name})", whole.strip_prefix(&name)?))
+    Some(format!(
+        "{OURS}::overload<void{}>({name})",
+        whole.strip_prefix(&name)?
+    ))
 }
 
 fn literal(text: &str) -> String {

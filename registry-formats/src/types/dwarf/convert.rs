@@ -55,7 +55,10 @@ impl<'t, 'a> Converter<'t, 'a> {
         for node in self.children(function, gimli::DW_TAG_formal_parameter)? {
             let name = node.name.filter(|name| is_plain_name(name));
             let ty = self.convert(node.ty, name, 0);
-            self.evidence.args.push(Parameter { name: name.map(str::to_owned), ty });
+            self.evidence.args.push(Parameter {
+                name: name.map(str::to_owned),
+                ty,
+            });
         }
         while let Some((name, node)) = self.undefined.pop_front()
             && self.evidence.structs.len() < MAX_STRUCTS
@@ -96,7 +99,12 @@ impl<'t, 'a> Converter<'t, 'a> {
                 gimli::DW_TAG_volatile_type
                 | gimli::DW_TAG_restrict_type
                 | gimli::DW_TAG_atomic_type => {}
-                _ => return Some(Peeled { node: Some(node), ..peeled }),
+                _ => {
+                    return Some(Peeled {
+                        node: Some(node),
+                        ..peeled
+                    });
+                }
             }
             ty = node.ty;
         }
@@ -105,7 +113,8 @@ impl<'t, 'a> Converter<'t, 'a> {
 
     /// `holder` is the field or parameter, which lends its name to a type that has none.
     pub fn convert(&mut self, ty: Option<usize>, holder: Option<&str>, depth: usize) -> CType {
-        self.try_convert(ty, holder, depth).unwrap_or(CType::Unknown)
+        self.try_convert(ty, holder, depth)
+            .unwrap_or(CType::Unknown)
     }
 
     fn try_convert(
@@ -119,7 +128,9 @@ impl<'t, 'a> Converter<'t, 'a> {
             return None;
         }
         let peeled = self.peel(ty)?;
-        let Some(node) = peeled.node else { return Some(CType::Void) };
+        let Some(node) = peeled.node else {
+            return Some(CType::Void);
+        };
         let name = node.name.or(peeled.alias).or(holder).unwrap_or("anonymous");
         Some(match node.tag() {
             gimli::DW_TAG_base_type => base_type(node)?,
@@ -127,7 +138,9 @@ impl<'t, 'a> Converter<'t, 'a> {
             | gimli::DW_TAG_reference_type
             | gimli::DW_TAG_rvalue_reference_type => {
                 // Code, and what is not described here, is not known to be written.
-                let mutable = self.element(node.ty).is_some_and(|element| !element.is_const);
+                let mutable = self
+                    .element(node.ty)
+                    .is_some_and(|element| !element.is_const);
                 CType::pointer(mutable, self.convert(node.ty, holder, depth + 1))
             }
             gimli::DW_TAG_array_type => self.array(node, holder, depth)?,
@@ -156,16 +169,25 @@ impl<'t, 'a> Converter<'t, 'a> {
         while let CType::Array(inner, length) = element {
             (element, count) = (inner, count.checked_mul(*length)?);
         }
-        let node = self.element(ty)?.node.filter(|_| matches!(element, CType::Named(_)))?;
+        let node = self
+            .element(ty)?
+            .node
+            .filter(|_| matches!(element, CType::Named(_)))?;
         node.size?.checked_mul(count)
     }
 
     /// What is left of `ty` without its arrays either.
     pub fn element(&mut self, ty: Option<usize>) -> Option<Peeled<'t, 'a>> {
         let mut peeled = self.peel(ty)?;
-        while let Some(array) = peeled.node.filter(|node| node.tag() == gimli::DW_TAG_array_type) {
+        while let Some(array) = peeled
+            .node
+            .filter(|node| node.tag() == gimli::DW_TAG_array_type)
+        {
             let inner = self.peel(array.ty)?;
-            peeled = Peeled { is_const: peeled.is_const || inner.is_const, ..inner };
+            peeled = Peeled {
+                is_const: peeled.is_const || inner.is_const,
+                ..inner
+            };
         }
         Some(peeled)
     }
@@ -194,16 +216,27 @@ impl<'t, 'a> Converter<'t, 'a> {
         let size = node.size.filter(|size| matches!(size, 1 | 2 | 4 | 8))?;
         let (name, is_new) = self.name(node, name);
         if is_new {
-            let encoding = self.peel(node.ty).and_then(|underlying| underlying.node?.encoding);
-            let signed =
-                matches!(encoding, None | Some(gimli::DW_ATE_signed | gimli::DW_ATE_signed_char));
+            let encoding = self
+                .peel(node.ty)
+                .and_then(|underlying| underlying.node?.encoding);
+            let signed = matches!(
+                encoding,
+                None | Some(gimli::DW_ATE_signed | gimli::DW_ATE_signed_char)
+            );
             let values = (self.children(node, gimli::DW_TAG_enumerator)?.into_iter())
                 .filter_map(|node| {
                     Some((node.name.filter(|name| is_plain_name(name))?, node.value?))
                 })
                 .map(|(name, value)| (name.to_owned(), value))
                 .collect();
-            self.evidence.enums.insert(name.clone(), Enum { size, signed, values });
+            self.evidence.enums.insert(
+                name.clone(),
+                Enum {
+                    size,
+                    signed,
+                    values,
+                },
+            );
         }
         Some(CType::Named(name))
     }
@@ -212,9 +245,14 @@ impl<'t, 'a> Converter<'t, 'a> {
     fn library_type(&mut self, node: &'t Node<'a>, depth: usize) -> Option<CType> {
         let name = node.name?;
         let ty = if name.split('<').next() == Some(library::VECTOR) {
-            let lane = self.children(node, gimli::DW_TAG_template_type_parameter)?.first()?.ty;
-            let count =
-                self.children(node, gimli::DW_TAG_template_value_parameter)?.first()?.value?;
+            let lane = self
+                .children(node, gimli::DW_TAG_template_type_parameter)?
+                .first()?
+                .ty;
+            let count = self
+                .children(node, gimli::DW_TAG_template_value_parameter)?
+                .first()?
+                .value?;
             library::vector(self.try_convert(lane, None, depth + 2)?, count)?
         } else {
             library::by_name(name)?

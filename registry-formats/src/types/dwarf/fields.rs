@@ -19,10 +19,15 @@ impl<'t, 'a> Converter<'t, 'a> {
     pub fn define_struct(&mut self, node: &'t Node<'a>) -> Option<Struct> {
         let size = node.size?;
         let mut members = Vec::new();
-        let fields = self.collect(node, 0, 0, &mut members).and_then(|()| arrange(members, size));
+        let fields = self
+            .collect(node, 0, 0, &mut members)
+            .and_then(|()| arrange(members, size));
         Some(Struct {
             size,
-            align: self.struct_align(node, 0).filter(|&align| fits(align, size)).unwrap_or(1),
+            align: self
+                .struct_align(node, 0)
+                .filter(|&align| fits(align, size))
+                .unwrap_or(1),
             fields: fields.unwrap_or_else(|| vec![opaque(0, Opaque::Other, size)]),
         })
     }
@@ -44,11 +49,18 @@ impl<'t, 'a> Converter<'t, 'a> {
                 let end = u32::try_from(start.checked_add(bits.into())?.div_ceil(8)).ok()?;
                 let start = u32::try_from(start / 8).ok()?;
                 let field = opaque(base.checked_add(start)?, Opaque::Bits, end - start);
-                members.push(Member { field, size: Some(end - start), is_empty: false });
+                members.push(Member {
+                    field,
+                    size: Some(end - start),
+                    is_empty: false,
+                });
                 continue;
             }
             let offset = base.checked_add(member.location?)?;
-            let inner = self.peel(member.ty).and_then(|peeled| peeled.node).filter(is_whole_struct);
+            let inner = self
+                .peel(member.ty)
+                .and_then(|peeled| peeled.node)
+                .filter(is_whole_struct);
             if let (None, Some(inner)) = (member.name, inner) {
                 self.collect(inner, offset, depth + 1, members)?;
                 continue;
@@ -59,7 +71,11 @@ impl<'t, 'a> Converter<'t, 'a> {
                 size: self.size_of(&ty, member.ty),
                 is_empty: inner
                     .is_some_and(|inner| self.members(inner).is_some_and(|m| m.is_empty())),
-                field: Field { offset, name: name.map(str::to_owned), ty },
+                field: Field {
+                    offset,
+                    name: name.map(str::to_owned),
+                    ty,
+                },
             });
         }
         Some(())
@@ -78,11 +94,18 @@ impl<'t, 'a> Converter<'t, 'a> {
         let mut align = 1;
         let mut packed = false;
         for member in self.members(node)? {
-            let own = member.align.or_else(|| self.align(member.ty, depth + 1)).unwrap_or(1);
+            let own = member
+                .align
+                .or_else(|| self.align(member.ty, depth + 1))
+                .unwrap_or(1);
             packed |= member.bit_size.is_none() && !fits(own, member.location.unwrap_or(0));
             align = align.max(own);
         }
-        let natural = if packed || !fits(align, node.size?) { 1 } else { align };
+        let natural = if packed || !fits(align, node.size?) {
+            1
+        } else {
+            align
+        };
         Some(natural.max(node.align.unwrap_or(1)))
     }
 
@@ -105,8 +128,10 @@ impl<'t, 'a> Converter<'t, 'a> {
 }
 
 fn is_whole_struct(node: &&Node<'_>) -> bool {
-    matches!(node.tag(), gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type)
-        && node.size.is_some()
+    matches!(
+        node.tag(),
+        gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type
+    ) && node.size.is_some()
 }
 
 fn fits(align: u32, offset: u32) -> bool {
@@ -114,7 +139,11 @@ fn fits(align: u32, offset: u32) -> bool {
 }
 
 fn opaque(offset: u32, why: Opaque, size: u32) -> Field {
-    Field { offset, name: None, ty: CType::Opaque(why, size) }
+    Field {
+        offset,
+        name: None,
+        ty: CType::Opaque(why, size),
+    }
 }
 
 fn first_bit(member: &Node<'_>, bits: u32) -> Option<u64> {
@@ -131,7 +160,12 @@ fn arrange(mut members: Vec<Member>, struct_size: u32) -> Option<Vec<Field>> {
     let mut fields: Vec<Field> = Vec::new();
     let mut end = 0;
     let mut members = members.into_iter().peekable();
-    while let Some(Member { mut field, size, is_empty }) = members.next() {
+    while let Some(Member {
+        mut field,
+        size,
+        is_empty,
+    }) = members.next()
+    {
         let start = field.offset;
         let size = match size {
             Some(size) => size,
@@ -145,7 +179,11 @@ fn arrange(mut members: Vec<Member>, struct_size: u32) -> Option<Vec<Field>> {
         let own_end = start.checked_add(size)?;
         match (fields.last_mut(), &field.ty) {
             (
-                Some(Field { offset, ty: CType::Opaque(Opaque::Bits, run), .. }),
+                Some(Field {
+                    offset,
+                    ty: CType::Opaque(Opaque::Bits, run),
+                    ..
+                }),
                 CType::Opaque(Opaque::Bits, _),
             ) if start <= end => *run = own_end.max(end) - *offset,
             _ if size == 0 || (is_empty && (start < end || own_end > struct_size)) => continue,

@@ -43,12 +43,19 @@ impl<'a> Dwarf<'a> {
                 continue;
             }
             // The concrete instance of an inlined function only repeats the abstract one.
-            if tree.origins(node).skip(1).any(|origin| !origin.is_declaration) {
+            if tree
+                .origins(node)
+                .skip(1)
+                .any(|origin| !origin.is_declaration)
+            {
                 continue;
             }
             let linkage_name = tree.origins(node).find_map(|node| node.linkage_name);
             if let Some(symbol) = linkage_name.or(tree.origins(node).find_map(|node| node.name)) {
-                functions.entry(symbol).and_modify(|at| *at = None).or_insert(Some(node.offset));
+                functions
+                    .entry(symbol)
+                    .and_modify(|at| *at = None)
+                    .or_insert(Some(node.offset));
             }
         }
         Ok(Self { tree, functions })
@@ -57,8 +64,10 @@ impl<'a> Dwarf<'a> {
     /// The parameters of the function whose symbol is `symbol`.
     pub fn evidence(&self, symbol: &str) -> Option<Evidence> {
         // With relocatable device code, a static kernel's symbol gets a suffix such as `.intern.HASH`.
-        let offset =
-            self.functions.get(symbol).or(self.functions.get(symbol.split('.').next()?))?;
+        let offset = self
+            .functions
+            .get(symbol)
+            .or(self.functions.get(symbol.split('.').next()?))?;
         Converter::new(&self.tree).function(self.tree.at((*offset)?)?)
     }
 }

@@ -106,8 +106,10 @@ impl<'a> Tree<'a> {
             units.push(header);
         }
         // Each table of abbreviations ends where the next begins, so none is parsed twice.
-        let mut tables: BTreeMap<_, _> =
-            units.iter().map(|unit| (unit.debug_abbrev_offset().0, Default::default())).collect();
+        let mut tables: BTreeMap<_, _> = units
+            .iter()
+            .map(|unit| (unit.debug_abbrev_offset().0, Default::default()))
+            .collect();
         let mut rest = sections.abbrev;
         for (&start, table) in tables.iter_mut().rev() {
             let start = start.min(rest.len());
@@ -116,8 +118,11 @@ impl<'a> Tree<'a> {
             rest = &rest[..start];
         }
         let input = sections.info.len() + sections.str.len();
-        let mut parser =
-            Parser { sections, work: input.saturating_mul(WORK_PER_BYTE), tree: Self::default() };
+        let mut parser = Parser {
+            sections,
+            work: input.saturating_mul(WORK_PER_BYTE),
+            tree: Self::default(),
+        };
         for unit in &units {
             parser.read_unit(unit, &tables[&unit.debug_abbrev_offset().0])?;
         }
@@ -129,7 +134,10 @@ impl<'a> Tree<'a> {
     }
 
     pub fn at(&self, offset: usize) -> Option<&Node<'a>> {
-        let index = self.nodes.binary_search_by_key(&offset, |node| node.offset).ok()?;
+        let index = self
+            .nodes
+            .binary_search_by_key(&offset, |node| node.offset)
+            .ok()?;
         Some(&self.nodes[index])
     }
 
@@ -167,7 +175,11 @@ impl<'a> Parser<'a> {
             };
             self.spend(abbreviation.attributes().len())?;
             let kept = KEPT.contains(&abbreviation.tag());
-            let mut node = Node { offset, tag: abbreviation.tag().0, ..Node::default() };
+            let mut node = Node {
+                offset,
+                tag: abbreviation.tag().0,
+                ..Node::default()
+            };
             if kept || parents.is_empty() {
                 for &specification in abbreviation.attributes() {
                     let attribute = entries.read_attribute(specification)?;
@@ -232,9 +244,18 @@ impl<'a> Parser<'a> {
 }
 
 fn set(node: &mut Node<'_>, name: gimli::DwAt, value: AttributeValue<Slice<'_>>, unit: usize) {
-    let small = || value.udata_value().and_then(|number| u32::try_from(number).ok());
+    let small = || {
+        value
+            .udata_value()
+            .and_then(|number| u32::try_from(number).ok())
+    };
     // Wrapping, so that the bits of both signed and unsigned 64-bit values are kept.
-    let bits = || value.udata_value().map(|number| number as i64).or(value.sdata_value());
+    let bits = || {
+        value
+            .udata_value()
+            .map(|number| number as i64)
+            .or(value.sdata_value())
+    };
     let reference = || match value {
         AttributeValue::UnitRef(offset) => Some(unit.saturating_add(offset.0)),
         AttributeValue::DebugInfoRef(offset) => Some(offset.0),

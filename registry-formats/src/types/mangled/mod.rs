@@ -23,13 +23,18 @@ pub(super) fn parameters(symbol: &str, sizes: &[u32]) -> Option<Vec<CType>> {
         types.extend((0..repeats).map(|index| function.resolve(pattern, index, 0).0));
     }
     // One `long` that is passed by value shows how wide they all are.
-    let long = types.iter().zip(sizes).find(|(ty, _)| matches!(ty, CType::Long { .. }));
+    let long = types
+        .iter()
+        .zip(sizes)
+        .find(|(ty, _)| matches!(ty, CType::Long { .. }));
     if let Some((_, &size)) = long {
         matches!(size, 4 | 8).then(|| types.iter_mut().for_each(|ty| settle_long(ty, size)))?;
     }
     let sizer = Evidence::new(Source::MangledName, Vec::new());
     let fits = |(ty, &size): (&CType, &u32)| {
-        sizer.size_of(ty).map_or(*ty != CType::Void, |own| own == size)
+        sizer
+            .size_of(ty)
+            .map_or(*ty != CType::Void, |own| own == size)
     };
     (types.len() == sizes.len() && types.iter().zip(sizes).all(fits)).then_some(types)
 }
@@ -65,7 +70,10 @@ impl Function<'_> {
         }
         match &self.nodes[id] {
             Node::Builtin(ty) => (ty.clone(), false),
-            Node::Qualified { is_const, inner: id } => {
+            Node::Qualified {
+                is_const,
+                inner: id,
+            } => {
                 let (ty, was_const) = inner(*id);
                 (ty, *is_const || was_const)
             }
@@ -80,20 +88,42 @@ impl Function<'_> {
                 }
                 (ty, is_const) => (CType::Array(Box::new(ty), *length), is_const),
             },
-            Node::Name { name, is_certain: true } => {
-                (library::by_name(name).unwrap_or_else(|| CType::named(name)), false)
-            }
+            Node::Name {
+                name,
+                is_certain: true,
+            } => (
+                library::by_name(name).unwrap_or_else(|| CType::named(name)),
+                false,
+            ),
             Node::Instance { template, args } => match (&self.nodes[*template], &args[..]) {
-                (Node::Name { name: library::VECTOR, .. }, &[lane, count]) => {
-                    let vector = self.number(count).and_then(|n| library::vector(inner(lane).0, n));
-                    (vector.unwrap_or_else(|| CType::named(library::VECTOR)), false)
+                (
+                    Node::Name {
+                        name: library::VECTOR,
+                        ..
+                    },
+                    &[lane, count],
+                ) => {
+                    let vector = self
+                        .number(count)
+                        .and_then(|n| library::vector(inner(lane).0, n));
+                    (
+                        vector.unwrap_or_else(|| CType::named(library::VECTOR)),
+                        false,
+                    )
                 }
-                (Node::Name { name, is_certain: true }, _) => (CType::named(name), false),
+                (
+                    Node::Name {
+                        name,
+                        is_certain: true,
+                    },
+                    _,
+                ) => (CType::named(name), false),
                 _ => unknown,
             },
-            Node::Parameter(index) => {
-                self.template_args.get(*index).map_or(unknown, |&id| inner(id))
-            }
+            Node::Parameter(index) => self
+                .template_args
+                .get(*index)
+                .map_or(unknown, |&id| inner(id)),
             Node::Pack(elements) => elements.get(element).map_or(unknown, |&id| inner(id)),
             Node::Name { .. } | Node::Expansion(_) | Node::Number(_) | Node::Other => unknown,
         }

@@ -51,9 +51,16 @@ impl<'a> Function<'a> {
     pub fn parse(symbol: &'a str) -> Option<Self> {
         // What follows a dot was added by the compiler, as in `.intern.HASH`.
         let rest = symbol.split('.').next()?.strip_prefix("_Z")?;
-        let mut parser = Parser { rest, ..Parser::default() };
+        let mut parser = Parser {
+            rest,
+            ..Parser::default()
+        };
         let (template_args, parameters) = parser.encoding()?;
-        parser.rest.is_empty().then_some(Self { nodes: parser.nodes, template_args, parameters })
+        parser.rest.is_empty().then_some(Self {
+            nodes: parser.nodes,
+            template_args,
+            parameters,
+        })
     }
 }
 
@@ -106,8 +113,11 @@ impl<'a> Parser<'a> {
         loop {
             let component = match (self.rest.bytes().next()?, scope) {
                 (b'S', None) => {
-                    scope =
-                        Some(if self.eat("St") { self.known("std") } else { self.substitution()? });
+                    scope = Some(if self.eat("St") {
+                        self.known("std")
+                    } else {
+                        self.substitution()?
+                    });
                     continue;
                 }
                 (b'T', None) => self.template_parameter()?,
@@ -155,7 +165,13 @@ impl<'a> Parser<'a> {
             let _abi_tag = self.source_name()?;
         }
         let dependent = scope.is_some_and(|scope| self.dependent[scope]);
-        Some(self.add(Node::Name { name, is_certain: !dependent }, dependent))
+        Some(self.add(
+            Node::Name {
+                name,
+                is_certain: !dependent,
+            },
+            dependent,
+        ))
     }
 
     fn instance(&mut self, template: Id) -> Option<Id> {
@@ -193,9 +209,10 @@ impl<'a> Parser<'a> {
             let ty = self.ty()?;
             let (value, rest) = self.rest.split_once('E')?;
             self.rest = rest;
-            return Some(
-                self.add(value.parse().map_or(Node::Other, Node::Number), self.dependent[ty]),
-            );
+            return Some(self.add(
+                value.parse().map_or(Node::Other, Node::Number),
+                self.dependent[ty],
+            ));
         }
         if self.rest.starts_with('T') {
             return self.template_parameter();
@@ -252,7 +269,11 @@ impl<'a> Parser<'a> {
                 let length = u32::try_from(self.number()?).ok()?;
                 self.expect("_")?;
                 let inner = self.ty()?;
-                let stored = if is_vector { length.checked_next_power_of_two()? } else { length };
+                let stored = if is_vector {
+                    length.checked_next_power_of_two()?
+                } else {
+                    length
+                };
                 (Node::Array(inner, stored), inner)
             }
             [b'D', b'p', ..] => {
@@ -321,7 +342,10 @@ impl<'a> Parser<'a> {
         self.rest = rest;
         let index = match digits {
             "" => 0,
-            _ if digits.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'A'..=b'Z')) => {
+            _ if digits
+                .bytes()
+                .all(|digit| matches!(digit, b'0'..=b'9' | b'A'..=b'Z')) =>
+            {
                 usize::from_str_radix(digits, 36).ok()?.checked_add(1)?
             }
             _ => return None,
@@ -337,7 +361,11 @@ impl<'a> Parser<'a> {
 
     /// `_` is 0, `0_` is 1, and so on.
     fn index(&mut self) -> Option<usize> {
-        let index = if self.rest.starts_with('_') { 0 } else { self.number()?.checked_add(1)? };
+        let index = if self.rest.starts_with('_') {
+            0
+        } else {
+            self.number()?.checked_add(1)?
+        };
         self.expect("_").map(|()| index)
     }
 
@@ -349,8 +377,9 @@ impl<'a> Parser<'a> {
     }
 
     fn number(&mut self) -> Option<usize> {
-        let (digits, rest) =
-            self.rest.split_at(self.rest.bytes().take_while(u8::is_ascii_digit).count());
+        let (digits, rest) = self
+            .rest
+            .split_at(self.rest.bytes().take_while(u8::is_ascii_digit).count());
         self.rest = rest;
         digits.parse().ok()
     }
@@ -365,13 +394,23 @@ impl<'a> Parser<'a> {
 
     fn nest<T>(&mut self, production: fn(&mut Self) -> Option<T>) -> Option<T> {
         self.nesting += 1;
-        let parsed = if self.nesting > MAX_NESTING { None } else { production(self) };
+        let parsed = if self.nesting > MAX_NESTING {
+            None
+        } else {
+            production(self)
+        };
         self.nesting -= 1;
         parsed
     }
 
     fn known(&mut self, name: &'a str) -> Id {
-        self.add(Node::Name { name, is_certain: true }, false)
+        self.add(
+            Node::Name {
+                name,
+                is_certain: true,
+            },
+            false,
+        )
     }
 
     fn add(&mut self, node: Node<'a>, dependent: bool) -> Id {

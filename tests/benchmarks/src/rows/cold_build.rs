@@ -46,19 +46,31 @@ pub fn run(size: Size) -> Vec<Line> {
         || build_cold(&peer, &peer_target),
     );
     let times = costs.map(|cost| cost.cpu);
-    vec![Line::new("cold debug build", Unit::CpuSeconds, times, Goal::AtMost(1.5))]
+    vec![Line::new(
+        "cold debug build",
+        Unit::CpuSeconds,
+        times,
+        Goal::AtMost(1.5),
+    )]
 }
 
 /// Also returns what the program prints.
 fn build_cold(scratch: &ScratchCrate, target: &Path) -> (measure::Cost, String) {
     // Cargo builds a path dependency incrementally, but not one that is published.
     let cargo = |subcommand| {
-        user_crate::cargo(scratch, target, &[subcommand, "--config", "build.incremental=false"])
+        user_crate::cargo(
+            scratch,
+            target,
+            &[subcommand, "--config", "build.incremental=false"],
+        )
     };
     // Downloads and unpacks what the build needs.
     stdout_of(&mut cargo("tree"));
     if target.exists() {
         fs::remove_dir_all(target).unwrap();
     }
-    (measure::command(&cargo("build")).0, stdout_of(&mut cargo("run")))
+    (
+        measure::command(&cargo("build")).0,
+        stdout_of(&mut cargo("run")),
+    )
 }

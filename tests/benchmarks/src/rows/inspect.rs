@@ -17,7 +17,9 @@ type Listing = (Cost, Vec<String>);
 
 pub fn amd(size: Size) -> Vec<Line> {
     let ids = size.pick(&["A1", "A6"][..], &["A6"]);
-    ids.iter().map(|id| compare(size, id, "code_objects", llvm, 10.0)).collect()
+    ids.iter()
+        .map(|id| compare(size, id, "code_objects", llvm, 10.0))
+        .collect()
 }
 
 pub fn nvidia(size: Size) -> Vec<Line> {
@@ -31,11 +33,21 @@ fn compare(size: Size, id: &str, parts: &str, peer: fn(&Path) -> Listing, times:
     let ours = || {
         let (cost, json) = measure::command(&inspect);
         let report: Value = serde_json::from_str(&json).unwrap();
-        let kernels = list(&report, parts).iter().flat_map(|part| list(part, "kernels"));
-        (cost, sorted(kernels.map(|kernel| kernel["name"].as_str().unwrap())))
+        let kernels = list(&report, parts)
+            .iter()
+            .flat_map(|part| list(part, "kernels"));
+        (
+            cost,
+            sorted(kernels.map(|kernel| kernel["name"].as_str().unwrap())),
+        )
     };
     let walls = measure::by_turns(size.rounds(31), ours, || peer(&file)).map(|cost| cost.wall);
-    Line::new(format!("inspect {id}"), Unit::Seconds, walls, Goal::Faster(times))
+    Line::new(
+        format!("inspect {id}"),
+        Unit::Seconds,
+        walls,
+        Goal::Faster(times),
+    )
 }
 
 fn llvm(file: &Path) -> Listing {
@@ -43,10 +55,15 @@ fn llvm(file: &Path) -> Listing {
     let folder = tempfile::tempdir().unwrap();
     std::os::unix::fs::symlink(file, folder.path().join("library")).unwrap();
     let mut extract = Command::new("llvm-objdump-22");
-    let (mut cost, _) =
-        measure::command(extract.args(["--offloading", "library"]).current_dir(&folder));
+    let (mut cost, _) = measure::command(
+        extract
+            .args(["--offloading", "library"])
+            .current_dir(&folder),
+    );
 
-    let names = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().file_name());
+    let names = fs::read_dir(&folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name());
     let objects = names.filter(|name| name.to_string_lossy().contains("amdgcn"));
     let mut print = Command::new("llvm-readobj-22");
     let (printing, notes) =
@@ -58,7 +75,10 @@ fn llvm(file: &Path) -> Listing {
 fn cuobjdump(file: &Path) -> Listing {
     let (cost, ptx) = measure::command(Command::new(corpus("cuobjdump")).arg("-ptx").arg(file));
     let entries = ptx.lines().filter_map(|line| line.split_once(".entry "));
-    (cost, sorted(entries.map(|(_, name)| name.trim_end_matches(['(', ')']))))
+    (
+        cost,
+        sorted(entries.map(|(_, name)| name.trim_end_matches(['(', ')']))),
+    )
 }
 
 fn sorted<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {

@@ -16,7 +16,11 @@ pub fn run(size: Size) -> Vec<Line> {
     let (path, folder) = (test_support::corpus(id), tempfile::tempdir().unwrap());
     fs::write(folder.path().join("d4r-kernels.txt"), "").unwrap();
     let mut inventory = Command::new(cargo_kernels());
-    inventory.arg("inventory").arg(&path).args([".", "out"]).current_dir(&folder);
+    inventory
+        .arg("inventory")
+        .arg(&path)
+        .args([".", "out"])
+        .current_dir(&folder);
     // Each side gives every module's fatbin hash and PTX hash.
     let ours = || {
         let (cost, _) = measure::command(&inventory);
@@ -24,13 +28,24 @@ pub fn run(size: Size) -> Vec<Line> {
         let json: Value = serde_json::from_slice(&json).unwrap();
         let hash = |hex: &Value| u64::from_str_radix(hex.as_str().unwrap(), 16).unwrap();
         let modules = list(&json, "modules").iter();
-        (cost, modules.map(|it| (hash(&it["fatbin_hash"]), hash(&it["ptx_hash"]))).collect())
+        (
+            cost,
+            modules
+                .map(|it| (hash(&it["fatbin_hash"]), hash(&it["ptx_hash"])))
+                .collect(),
+        )
     };
 
     let library = fs::read(&path).unwrap();
     let fatbins = fatbin::scan(&library).unwrap();
     let texts: Vec<Vec<_>> = (fatbins.iter())
-        .map(|fatbin| fatbin.ptx_entries().iter().map(|entry| entry.decode().unwrap()).collect())
+        .map(|fatbin| {
+            fatbin
+                .ptx_entries()
+                .iter()
+                .map(|entry| entry.decode().unwrap())
+                .collect()
+        })
         .collect();
     let plain = || {
         measure::function(|| {
@@ -45,8 +60,18 @@ pub fn run(size: Size) -> Vec<Line> {
     let [ours, plain] = measure::by_turns(size.rounds(11), ours, plain);
     let walls = [ours.wall, plain.wall];
     vec![
-        Line::new(format!("inventory {id}"), Unit::Seconds, walls, Goal::AtMost(1.0)),
-        Line::new("  peak memory", Unit::Bytes, [ours.peak, 0.0], Goal::Within(300e6)),
+        Line::new(
+            format!("inventory {id}"),
+            Unit::Seconds,
+            walls,
+            Goal::AtMost(1.0),
+        ),
+        Line::new(
+            "  peak memory",
+            Unit::Bytes,
+            [ours.peak, 0.0],
+            Goal::Within(300e6),
+        ),
     ]
 }
 

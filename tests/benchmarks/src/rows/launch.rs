@@ -25,24 +25,48 @@ pub fn run(size: Size) -> Vec<Line> {
         let device = TestDevice::new(hip, &["gfx90a"]);
         let output = device.output(Command::new(&program).args([LAUNCHER_FLAG, "0"]));
         assert!(output.status.success(), "{}", output.stderr);
-        let [bare, typed, safe] = &output.dispatches[..] else { panic!("not one launch each") };
-        assert!(sent(typed) == sent(bare) && sent(safe) == sent(bare), "the launches differ");
+        let [bare, typed, safe] = &output.dispatches[..] else {
+            panic!("not one launch each")
+        };
+        assert!(
+            sent(typed) == sent(bare) && sent(safe) == sent(bare),
+            "the launches differ"
+        );
 
         let folder = tempfile::tempdir().unwrap();
         let mut valgrind = Command::new("valgrind");
-        valgrind.args(["--tool=callgrind", "--callgrind-out-file=profile"]).current_dir(&folder);
-        valgrind.args(["--toggle-collect=counted_launches", "--dump-after=counted_launches"]);
-        valgrind.arg(&program).arg(LAUNCHER_FLAG).arg(launches.to_string());
+        valgrind
+            .args(["--tool=callgrind", "--callgrind-out-file=profile"])
+            .current_dir(&folder);
+        valgrind.args([
+            "--toggle-collect=counted_launches",
+            "--dump-after=counted_launches",
+        ]);
+        valgrind
+            .arg(&program)
+            .arg(LAUNCHER_FLAG)
+            .arg(launches.to_string());
         test_support::stdout_of(device.configure(&mut valgrind));
         let [bare, typed, safe] = [1, 2, 3].map(|dump| {
             let profile =
                 fs::read_to_string(folder.path().join(format!("profile.{dump}"))).unwrap();
-            let total = profile.lines().find_map(|line| line.strip_prefix("totals: ")).unwrap();
+            let total = profile
+                .lines()
+                .find_map(|line| line.strip_prefix("totals: "))
+                .unwrap();
             total.parse::<f64>().unwrap() / f64::from(launches)
         });
         for (way, ours) in [("typed", typed), ("safe", safe)] {
-            let work = format!("{way} launch, HIP {}", if hip == Hip::V5 { "5.2" } else { "6.3" });
-            lines.push(Line::new(work, Unit::Instructions, [ours, bare], Goal::AtMost(1.05)));
+            let work = format!(
+                "{way} launch, HIP {}",
+                if hip == Hip::V5 { "5.2" } else { "6.3" }
+            );
+            lines.push(Line::new(
+                work,
+                Unit::Instructions,
+                [ours, bare],
+                Goal::AtMost(1.05),
+            ));
         }
     }
     lines
@@ -50,7 +74,12 @@ pub fn run(size: Size) -> Vec<Line> {
 
 fn sent(dispatch: &Dispatch) -> impl PartialEq {
     let arguments = [0, 4, 8, 12, 16, 20].map(|offset| dispatch.u32_at(offset));
-    (dispatch.kernel.clone(), dispatch.blocks(), dispatch.block, arguments)
+    (
+        dispatch.kernel.clone(),
+        dispatch.blocks(),
+        dispatch.block,
+        arguments,
+    )
 }
 
 #[rustfmt::skip]
@@ -63,7 +92,10 @@ pub fn act_as_launcher(count: u32) -> ExitCode {
     let device = Device::open(0).unwrap();
     let stream = device.stream().unwrap();
     let (x, mut y) = (stream.zeroed(1000).unwrap(), stream.zeroed(1000).unwrap());
-    let (function, raw_stream) = (kernels::SAXPY.load(&device).unwrap().as_raw(), stream.as_raw());
+    let (function, raw_stream) = (
+        kernels::SAXPY.load(&device).unwrap().as_raw(),
+        stream.as_raw(),
+    );
     let (raw_x, raw_y) = (x.ptr().address(), y.ptr().address());
     // SAFETY: this is its type in `hip_runtime_api.h`.
     let bare = unsafe { hip::function::<LaunchKernel>("hipModuleLaunchKernel") };
@@ -77,10 +109,20 @@ pub fn act_as_launcher(count: u32) -> ExitCode {
         struct Packed(u32, f32, u64, u64);
         let (mut packed, mut size) = (Packed(n, 2.0, raw_x, raw_y), size_of::<Packed>());
         let [buffer, length, end] = [1, 2, 3].map(ptr::without_provenance_mut::<c_void>);
-        let mut extra = [buffer, (&raw mut packed).cast(), length, (&raw mut size).cast(), end];
+        let mut extra = [
+            buffer,
+            (&raw mut packed).cast(),
+            length,
+            (&raw mut size).cast(),
+            end,
+        ];
         let (blocks, none, extra) = (n.div_ceil(256), ptr::null_mut(), extra.as_mut_ptr());
         // SAFETY: both buffers hold `n` elements, and `packed` has the kernel's layout.
-        hip::check(unsafe { bare(function, blocks, 1, 1, 256, 1, 1, 0, raw_stream, none, extra) });
+        hip::check(unsafe {
+            bare(
+                function, blocks, 1, 1, 256, 1, 1, 0, raw_stream, none, extra,
+            )
+        });
     });
     repeat(&mut |n| {
         // SAFETY: both buffers hold `n` elements.

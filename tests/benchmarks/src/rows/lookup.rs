@@ -15,7 +15,11 @@ const FLAT: Goal = Goal::AtMost(1.5);
 
 pub fn run(size: Size) -> Vec<Line> {
     let fatbin = |bytes| Fatbin::new().cubin(90, &vec![1; bytes]).build();
-    let (pinned, small, large) = (fatbin(500), fatbin(1000), fatbin(size.pick(16_000_000, 2000)));
+    let (pinned, small, large) = (
+        fatbin(500),
+        fatbin(1000),
+        fatbin(size.pick(16_000_000, 2000)),
+    );
     let (few, many) = (registry(10, &pinned), registry(10_000, &pinned));
     let lookups = size.pick(1_000_000, 100);
     let compare = |ours: (&Registry, &[u8]), peer: (&Registry, &[u8])| {
@@ -26,18 +30,36 @@ pub fn run(size: Size) -> Vec<Line> {
     let by_rows = compare((&many, &small), (&few, &small));
     let by_length = compare((&few, &large), (&few, &small));
     vec![
-        Line::new("missed lookup, 10,000 rows / 10", Unit::Seconds, by_rows, FLAT),
-        Line::new("missed lookup, 16 MB fatbin / 1 kB", Unit::Seconds, by_length, FLAT),
+        Line::new(
+            "missed lookup, 10,000 rows / 10",
+            Unit::Seconds,
+            by_rows,
+            FLAT,
+        ),
+        Line::new(
+            "missed lookup, 16 MB fatbin / 1 kB",
+            Unit::Seconds,
+            by_length,
+            FLAT,
+        ),
     ]
 }
 
 /// Asks for ten names from all over the table, which is the slower way to miss.
 fn misses(registry: &Registry, module: &[u8], lookups: usize) -> (Cost, ()) {
     let kernels = registry.kernels();
-    let names: Vec<_> = kernels.iter().step_by(kernels.len() / 10).map(|k| k.name()).collect();
+    let names: Vec<_> = kernels
+        .iter()
+        .step_by(kernels.len() / 10)
+        .map(|k| k.name())
+        .collect();
     measure::function(|| {
         for name in names.iter().cycle().take(lookups) {
-            assert!(registry.find_replacement(black_box(name), black_box(module)).is_none());
+            assert!(
+                registry
+                    .find_replacement(black_box(name), black_box(module))
+                    .is_none()
+            );
         }
     })
 }
@@ -49,7 +71,9 @@ fn registry(rows: usize, fatbin: &[u8]) -> Registry {
         let name = format!("_ZN6vendor12kernel_{index:05}EPKfPfi").leak();
         let originals = vec![table::original(name, "vendor", 0, 0, hash, length)].leak();
         // SAFETY: it has no code, and so claims nothing of any.
-        Box::leak(Box::new(unsafe { table::kernel(name, false, &[], &[], &[], &[], originals) }))
+        Box::leak(Box::new(unsafe {
+            table::kernel(name, false, &[], &[], &[], &[], originals)
+        }))
     };
     let registry = table::registry(Vec::from_iter((0..rows).map(row)).leak());
     let last = registry.kernels()[rows - 1];

@@ -14,11 +14,15 @@ use serde_json::Value;
 
 /// The items of the list at `key` of a command's JSON.
 fn list<'a>(value: &'a Value, key: &str) -> &'a [Value] {
-    value[key].as_array().unwrap_or_else(|| panic!("the output has no list `{key}`"))
+    value[key]
+        .as_array()
+        .unwrap_or_else(|| panic!("the output has no list `{key}`"))
 }
 
 /// The kernels in what `llvm-readobj --notes` printed.
 fn kernels_in_notes(notes: &str) -> impl Iterator<Item = &str> {
-    let symbols = notes.lines().filter_map(|line| line.split_once(" .symbol:"));
+    let symbols = notes
+        .lines()
+        .filter_map(|line| line.split_once(" .symbol:"));
     symbols.map(|(_, symbol)| symbol.trim_matches([' ', '\'']).trim_end_matches(".kd"))
 }

@@ -35,8 +35,18 @@ pub fn run(size: Size) -> Vec<Line> {
     let [ours, peer] = measure::by_turns(1, ours, || llvm(&folder));
     let walls = [ours.wall, peer.wall];
     vec![
-        Line::new(format!("tensile {id}"), Unit::Seconds, walls, Goal::Faster(10.0)),
-        Line::new("  peak memory", Unit::Bytes, [ours.peak, peer.peak], Goal::Within(500e6)),
+        Line::new(
+            format!("tensile {id}"),
+            Unit::Seconds,
+            walls,
+            Goal::Faster(10.0),
+        ),
+        Line::new(
+            "  peak memory",
+            Unit::Bytes,
+            [ours.peak, peer.peak],
+            Goal::Within(500e6),
+        ),
     ]
 }
 
@@ -65,24 +75,47 @@ fn llvm(folder: &Path) -> (Cost, usize) {
 }
 
 fn unbundle(bundle: &Path, object: &Path) -> Cost {
-    let ids = stdout_of(Command::new(BUNDLER).args(["--type=o", "--list", "--input"]).arg(bundle));
-    let id = ids.lines().find(|id| id.contains("amdgcn")).expect("a bundle holds an object");
+    let ids = stdout_of(
+        Command::new(BUNDLER)
+            .args(["--type=o", "--list", "--input"])
+            .arg(bundle),
+    );
+    let id = ids
+        .lines()
+        .find(|id| id.contains("amdgcn"))
+        .expect("a bundle holds an object");
     let mut bundler = Command::new(BUNDLER);
     bundler.args(["--type=o", "--unbundle", "--targets", id]);
-    measure::command(bundler.arg("--input").arg(bundle).arg("--output").arg(object)).0
+    measure::command(
+        bundler
+            .arg("--input")
+            .arg(bundle)
+            .arg("--output")
+            .arg(object),
+    )
+    .0
 }
 
 fn small_library() -> TempDir {
     let solution = Value::map([("name", "gemm".into()), ("index", 0_u32.into())]);
     let node = |kind: &str, value| Value::map([("type", kind.into()), ("value", value)]);
     let row = Value::map([
-        ("predicate", node("AMDGPU", node("Processor", "gfx1100".into()))),
-        ("library", Value::map([("type", "Single".into()), ("index", 0_u32.into())])),
+        (
+            "predicate",
+            node("AMDGPU", node("Processor", "gfx1100".into())),
+        ),
+        (
+            "library",
+            Value::map([("type", "Single".into()), ("index", 0_u32.into())]),
+        ),
     ]);
     let tree = Value::map([("type", "Hardware".into()), ("rows", Value::array([row]))]);
     let index = Value::map([("solutions", Value::array([solution])), ("library", tree)]);
-    let [object, helpers] = ["gemm", "helper"]
-        .map(|name| CodeObject::new("gfx1100").kernel(Kernel::new(name).pointer()).build());
+    let [object, helpers] = ["gemm", "helper"].map(|name| {
+        CodeObject::new("gfx1100")
+            .kernel(Kernel::new(name).pointer())
+            .build()
+    });
     let object = compressed_bundle(&bundle(&[("gfx1100", &object)]), 2, Compression::Zstd);
 
     let folder = tempfile::tempdir().unwrap();

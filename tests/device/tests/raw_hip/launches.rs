@@ -11,7 +11,10 @@ fn compile(target: &str) -> Vec<u8> {
             .args(["-O1", "-nogpuinc", "-nogpulib", "-mcode-object-version=4"])
             .args(["--offload-device-only", "--no-gpu-bundle-output"])
             .arg(format!("--offload-arch={target}"))
-            .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/raw_hip/scale.hip"))
+            .arg(concat!(
+                env!("CARGO_MANIFEST_DIR"),
+                "/tests/raw_hip/scale.hip"
+            ))
             .arg("-o")
             .arg(&file)
             .env_remove("LD_PRELOAD"),
@@ -22,20 +25,38 @@ fn compile(target: &str) -> Vec<u8> {
 /// The module and its kernel, on the current device.
 fn load(code: &[u8]) -> (Handle, Handle) {
     let module = created(|module| unsafe { hip::hipModuleLoadData(module, code.as_ptr().cast()) });
-    (module, created(|it| unsafe { hip::hipModuleGetFunction(it, module, c"scale".as_ptr()) }))
+    (
+        module,
+        created(|it| unsafe { hip::hipModuleGetFunction(it, module, c"scale".as_ptr()) }),
+    )
 }
 
 /// Calls `launch` with the arguments `n`, 2.5 and the address 0x1000.
 fn with_params(mut n: u32, launch: impl FnOnce(*mut Handle) -> i32) {
     let (mut factor, mut data) = (2.5_f32, 0x1000_u64);
-    let mut params: [Handle; 3] =
-        [(&raw mut n).cast(), (&raw mut factor).cast(), (&raw mut data).cast()];
+    let mut params: [Handle; 3] = [
+        (&raw mut n).cast(),
+        (&raw mut factor).cast(),
+        (&raw mut data).cast(),
+    ];
     check(launch(params.as_mut_ptr()));
 }
 
 fn launch(kernel: Handle, stream: Handle, n: u32) {
     with_params(n, |params| unsafe {
-        hip::hipModuleLaunchKernel(kernel, 5, 6, 7, 8, 4, 2, 512, stream, params, ptr::null_mut())
+        hip::hipModuleLaunchKernel(
+            kernel,
+            5,
+            6,
+            7,
+            8,
+            4,
+            2,
+            512,
+            stream,
+            params,
+            ptr::null_mut(),
+        )
     });
 }
 
@@ -47,7 +68,9 @@ fn records_the_packet_the_arguments_and_the_code() {
         let (module, kernel) = load(&code);
         launch(kernel, new_stream(), 1000);
 
-        let [dispatch] = &test_device::dispatches()[..] else { panic!("not one dispatch") };
+        let [dispatch] = &test_device::dispatches()[..] else {
+            panic!("not one dispatch")
+        };
         assert_eq!((dispatch.gpu, dispatch.kernel.as_str()), (0, "scale"));
         assert_eq!((dispatch.grid, dispatch.block), ([40, 24, 14], [8, 4, 2]));
         assert_eq!((dispatch.blocks(), dispatch.lds_size), ([5, 6, 7], 512));
@@ -65,7 +88,10 @@ fn records_the_packet_the_arguments_and_the_code() {
         assert_eq!(download(global, len), [1; 4]);
 
         check(unsafe { hip::hipModuleUnload(load(&code).0) });
-        let unloaded: Vec<_> = test_device::loads().iter().map(|load| load.unloaded).collect();
+        let unloaded: Vec<_> = test_device::loads()
+            .iter()
+            .map(|load| load.unloaded)
+            .collect();
         assert_eq!(unloaded, [false, true]);
     });
 }
@@ -109,7 +135,9 @@ fn a_cooperative_launch_is_marked() {
             hip::hipModuleLaunchCooperativeKernel(kernel, 4, 1, 1, 64, 1, 1, 0, stream, params)
         });
         check(unsafe { hip::hipStreamSynchronize(stream) });
-        let [dispatch] = &test_device::dispatches()[..] else { panic!("not one dispatch") };
+        let [dispatch] = &test_device::dispatches()[..] else {
+            panic!("not one dispatch")
+        };
         assert_eq!((dispatch.cooperative, dispatch.grid), (true, [256, 1, 1]));
     });
 }
@@ -137,7 +165,10 @@ fn eight_threads_launch_on_two_gpus_in_order() {
         });
 
         let loads = test_device::loads();
-        let loads: Vec<_> = loads.iter().map(|it| (it.gpu, it.elf_flags() & 0xff)).collect();
+        let loads: Vec<_> = loads
+            .iter()
+            .map(|it| (it.gpu, it.elf_flags() & 0xff))
+            .collect();
         assert_eq!(loads, [(0, 0x3f), (1, 0x36)]);
         let mut launched = [0; 8];
         for dispatch in test_device::dispatches() {

@@ -60,14 +60,23 @@ fn poses_as_the_chosen_gpus() {
             target.to_str().unwrap().to_owned()
         };
         let targets: Vec<_> = (0..count).map(target_of).collect();
-        assert_eq!(targets, ["gfx90a:sramecc+:xnack-", "gfx1030", "gfx906:sramecc-:xnack-"]);
+        assert_eq!(
+            targets,
+            [
+                "gfx90a:sramecc+:xnack-",
+                "gfx1030",
+                "gfx906:sramecc-:xnack-"
+            ]
+        );
     });
 }
 
 #[test]
 #[ignore = "needs HIP"]
 fn poses_as_a_machine_without_a_gpu() {
-    on_both(&[], |_| assert_eq!(unsafe { hip::hipGetDeviceCount(&mut 0) }, 100));
+    on_both(&[], |_| {
+        assert_eq!(unsafe { hip::hipGetDeviceCount(&mut 0) }, 100)
+    });
 }
 
 #[test]

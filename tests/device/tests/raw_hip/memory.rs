@@ -11,27 +11,42 @@ fn sample(len: usize) -> Vec<u8> {
 #[ignore = "needs HIP"]
 fn copies_and_fills_change_exactly_their_range() {
     on_both(&["gfx90a"], |release| {
-        for (len, offset) in LENGTHS.into_iter().flat_map(|len| [0, 1, 4, 16].map(|at| (len, at))) {
+        for (len, offset) in LENGTHS
+            .into_iter()
+            .flat_map(|len| [0, 1, 4, 16].map(|at| (len, at)))
+        {
             let (data, mut expected) = (sample(len + 32), vec![7; len + 32]);
             let (source, buffer) = (upload(&data), upload(&expected));
-            let (from, to) = (source.wrapping_byte_add(16), buffer.wrapping_byte_add(offset));
+            let (from, to) = (
+                source.wrapping_byte_add(16),
+                buffer.wrapping_byte_add(offset),
+            );
 
             check(unsafe { hip::hipMemcpy(to, from, len, COPY_DEFAULT) });
             expected[offset..][..len].copy_from_slice(&data[16..][..len]);
-            assert!(download(buffer, len + 32) == expected, "copy of {len} to {offset}");
+            assert!(
+                download(buffer, len + 32) == expected,
+                "copy of {len} to {offset}"
+            );
 
             // HIP 5.2.3 turns a fill that ends before the next multiple of 8 into an endless one.
             let overruns = release == Hip::V5 && offset + len < offset.next_multiple_of(8);
             if len <= 1 << 20 && !overruns {
                 check(unsafe { hip::hipMemset(to, 9, len) });
                 expected[offset..][..len].fill(9);
-                assert!(download(buffer, len + 32) == expected, "fill of {len} at {offset}");
+                assert!(
+                    download(buffer, len + 32) == expected,
+                    "fill of {len} at {offset}"
+                );
             }
             check(unsafe { hip::hipFree(source) | hip::hipFree(buffer) });
         }
         let words = upload(&[0; 48]);
         check(unsafe { hip::hipMemsetD32(words.byte_add(4), 0x0403_0201, 10) });
-        assert_eq!(download(words, 48), [&[0; 4], &*[1, 2, 3, 4].repeat(10), &[0; 4]].concat());
+        assert_eq!(
+            download(words, 48),
+            [&[0; 4], &*[1, 2, 3, 4].repeat(10), &[0; 4]].concat()
+        );
         assert_eq!(test_device::dispatches(), []);
         assert_eq!(test_device::loads(), []);
     });
@@ -80,7 +95,10 @@ fn pinned_and_registered_host_memory_is_shared_with_the_gpu() {
     on_both(&["gfx90a", "gfx1030"], |_| {
         let pinned = created(|address| unsafe { hip::hipHostMalloc(address, 100, 0) });
         check(unsafe { hip::hipMemcpy(pinned, upload(&sample(100)), 100, COPY_DEFAULT) });
-        assert_eq!(unsafe { std::slice::from_raw_parts(pinned.cast::<u8>(), 100) }, sample(100));
+        assert_eq!(
+            unsafe { std::slice::from_raw_parts(pinned.cast::<u8>(), 100) },
+            sample(100)
+        );
         check(unsafe { hip::hipHostFree(pinned) });
 
         let mut bytes = sample(10_000);
@@ -96,6 +114,10 @@ fn pinned_and_registered_host_memory_is_shared_with_the_gpu() {
         check(unsafe { hip::hipMemset(mapped, 1, 10_000) | hip::hipDeviceSynchronize() });
         check(unsafe { hip::hipHostUnregister(host) });
         assert_eq!(bytes, [1; 10_000]);
-        assert!(test_device::pinned().iter().all(|range| range.start != host.addr()));
+        assert!(
+            test_device::pinned()
+                .iter()
+                .all(|range| range.start != host.addr())
+        );
     });
 }

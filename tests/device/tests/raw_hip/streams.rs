@@ -15,13 +15,22 @@ fn events_measure_the_time_between_them() {
             check(hip::hipEventRecord(start, stream));
             check(hip::hipEventSynchronize(start));
             sleep(Duration::from_millis(20));
-            check(hip::hipMemcpyAsync(buffer, buffer.byte_add(32), 32, COPY_DEFAULT, stream));
+            check(hip::hipMemcpyAsync(
+                buffer,
+                buffer.byte_add(32),
+                32,
+                COPY_DEFAULT,
+                stream,
+            ));
             check(hip::hipEventRecord(end, stream));
             check(hip::hipEventSynchronize(end));
             check(hip::hipEventElapsedTime(&mut milliseconds, start, end));
         }
         let at_most = clock.elapsed().as_secs_f32() * 1000.0;
-        assert!((20.0..=at_most).contains(&milliseconds), "{milliseconds} of {at_most}");
+        assert!(
+            (20.0..=at_most).contains(&milliseconds),
+            "{milliseconds} of {at_most}"
+        );
     });
 }
 
@@ -36,7 +45,12 @@ fn a_stream_waits_for_its_callback() {
     on_both(&["gfx90a"], |_| {
         let (stream, from, to) = (new_stream(), upload(&[1; 8]), allocate(8));
         unsafe {
-            check(hip::hipStreamAddCallback(stream, callback, ptr::null_mut(), 0));
+            check(hip::hipStreamAddCallback(
+                stream,
+                callback,
+                ptr::null_mut(),
+                0,
+            ));
             check(hip::hipMemcpyAsync(to, from, 8, COPY_DEFAULT, stream));
             check(hip::hipStreamSynchronize(stream));
         }

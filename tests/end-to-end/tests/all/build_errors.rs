@@ -18,17 +18,26 @@ fn with_declaration(keys: &str, kernels: &str) -> String {
 
 #[test]
 fn wrong_size() {
-    assert_snapshot!(with_declaration(OBJECTS, &SAXPY.replace("n: u32", "n: u64")));
+    assert_snapshot!(with_declaration(
+        OBJECTS,
+        &SAXPY.replace("n: u32", "n: u64")
+    ));
 }
 
 #[test]
 fn wrong_kind() {
-    assert_snapshot!(with_declaration(OBJECTS, &SAXPY.replace("*const f32", "u64")));
+    assert_snapshot!(with_declaration(
+        OBJECTS,
+        &SAXPY.replace("*const f32", "u64")
+    ));
 }
 
 #[test]
 fn wrong_count() {
-    assert_snapshot!(with_declaration(OBJECTS, &SAXPY.replace(r#""a: f32", "#, "")));
+    assert_snapshot!(with_declaration(
+        OBJECTS,
+        &SAXPY.replace(r#""a: f32", "#, "")
+    ));
 }
 
 #[test]
@@ -38,7 +47,10 @@ fn missing_symbol() {
 
 #[test]
 fn missing_phase() {
-    assert_snapshot!(with_declaration(OBJECTS, r#"saxpy = { phases = ["{}_prep"] }"#));
+    assert_snapshot!(with_declaration(
+        OBJECTS,
+        r#"saxpy = { phases = ["{}_prep"] }"#
+    ));
 }
 
 #[test]
@@ -57,7 +69,10 @@ fn misspelt_key() {
 #[test]
 fn layouts_differ_between_targets() {
     let package = Package::saxpy();
-    package.object("gfx90a", [Kernel::new("saxpy").value(8).value(4).pointer().pointer()]);
+    package.object(
+        "gfx90a",
+        [Kernel::new("saxpy").value(8).value(4).pointer().pointer()],
+    );
     assert_snapshot!(package.build_error());
 }
 
@@ -65,8 +80,10 @@ fn layouts_differ_between_targets() {
 fn layout_differs_from_the_ptx() {
     let package = Package::saxpy();
     package.declare(LIBRARY, REPLACES);
-    package
-        .write("vendor/blas.dll", vendor_dll(0, &[("saxpy", &[".u64", ".f32", ".u64", ".u64"])]));
+    package.write(
+        "vendor/blas.dll",
+        vendor_dll(0, &[("saxpy", &[".u64", ".f32", ".u64", ".u64"])]),
+    );
     assert_snapshot!(package.build_error());
 }
 
@@ -85,7 +102,10 @@ fn pinned_bytes_are_gone_from_a_required_dll() {
     package.declare(LIBRARY, REPLACES);
     package.write("vendor/blas.dll", vendor_dll(0, &[("saxpy", SAXPY_PTX)]));
     package.accept();
-    package.write("vendor/blas.dll", vendor_dll(0, &[("saxpy", SAXPY_PTX), ("newer", &[])]));
+    package.write(
+        "vendor/blas.dll",
+        vendor_dll(0, &[("saxpy", SAXPY_PTX), ("newer", &[])]),
+    );
     assert_snapshot!(package.build_error());
 }
 
@@ -97,7 +117,13 @@ fn missing_lock() {
     assert_snapshot!(package.build_error());
 
     let stderr = String::from_utf8(run(&mut package.cargo("build")).stderr).unwrap();
-    let ready = stderr.split_once("or copy ").unwrap().1.split_once(" beside").unwrap().0;
+    let ready = stderr
+        .split_once("or copy ")
+        .unwrap()
+        .1
+        .split_once(" beside")
+        .unwrap()
+        .0;
     package.copy(ready.as_ref(), "kernels.lock");
     assert_eq!(package.read("kernels.lock"), accepted);
     stdout_of(&mut package.cargo("build"));
@@ -109,14 +135,22 @@ fn no_build_script() {
     package.copy(&fixture("saxpy/gfx1100.hsaco"), "kernels/saxpy.hsaco");
     package.remove("build.rs");
     let stderr = String::from_utf8(run(&mut package.cargo("check")).stderr).unwrap();
-    assert!(stderr.contains("fn main() { registry_build::audit(); }"), "{stderr}");
+    assert!(
+        stderr.contains("fn main() { registry_build::audit(); }"),
+        "{stderr}"
+    );
 }
 
 #[test]
 fn a_struct_of_the_wrong_size_with_no_dwarf() {
-    let package =
-        Package::new(OBJECTS, r#"big = { args = ["out: *mut f32", "params: Params", "n: u32"] }"#);
-    package.object("gfx1100", [Kernel::new("big").pointer().value(200).value(4)]);
+    let package = Package::new(
+        OBJECTS,
+        r#"big = { args = ["out: *mut f32", "params: Params", "n: u32"] }"#,
+    );
+    package.object(
+        "gfx1100",
+        [Kernel::new("big").pointer().value(200).value(4)],
+    );
     package.accept();
     let program = "#[derive(registry_runtime::KernelArg)] #[repr(C)] pub struct Params([u64; 24]);
         registry_runtime::kernel_registry!();
@@ -124,7 +158,9 @@ fn a_struct_of_the_wrong_size_with_no_dwarf() {
     package.write("src/main.rs", program);
     let stderr = String::from_utf8(run(&mut package.cargo("check")).stderr).unwrap();
     assert!(
-        ["[arg-size]", "`big`", "192", "200"].iter().all(|part| stderr.contains(part)),
+        ["[arg-size]", "`big`", "192", "200"]
+            .iter()
+            .all(|part| stderr.contains(part)),
         "{stderr}"
     );
 

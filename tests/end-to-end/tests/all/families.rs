@@ -33,8 +33,14 @@ fn code(report: &Report) -> Vec<String> {
 #[test]
 fn a_demangled_name_finds_one_kernel_or_lists_the_candidates() {
     let package = Package::new(OBJECTS, r#"scale = { symbol = "scale<double>" }"#);
-    package.object("gfx90a", [SCALE_FLOAT, SCALE_DOUBLE].map(|name| Kernel::new(name).pointer()));
-    assert_eq!(code(&package.accept()), [format!("{SCALE_DOUBLE} kernels/gfx90a.hsaco -")]);
+    package.object(
+        "gfx90a",
+        [SCALE_FLOAT, SCALE_DOUBLE].map(|name| Kernel::new(name).pointer()),
+    );
+    assert_eq!(
+        code(&package.accept()),
+        [format!("{SCALE_DOUBLE} kernels/gfx90a.hsaco -")]
+    );
 
     package.declare(OBJECTS, "scale = {}");
     assert_snapshot!(package.refusal());
@@ -66,10 +72,15 @@ fn a_family_has_its_members_in_the_lock_and_not_their_phases() {
     );
     assert_eq!(
         code(&package.accept()),
-        ["layer0 kernels/gfx90a.hsaco -", "layer1 kernels/gfx90a.hsaco -"]
+        [
+            "layer0 kernels/gfx90a.hsaco -",
+            "layer1 kernels/gfx90a.hsaco -"
+        ]
     );
     assert!(
-        package.read("kernels.lock").contains("symbols = [\n    \"layer0\",\n    \"layer1\",\n]")
+        package
+            .read("kernels.lock")
+            .contains("symbols = [\n    \"layer0\",\n    \"layer1\",\n]")
     );
 
     package.object("gfx1100", ["layer2", "layer2_prep"].map(like_saxpy));
@@ -81,10 +92,17 @@ fn a_variants_file_is_not_plain_code_and_fills_no_gap() {
     let keys = "objects = [\"native/*/k.co\"]\nvariants.fp8 = [\"native/*-fp8/k.co\"]";
     let package = Package::new(keys, "saxpy = {}");
     package.object_at("native/gfx1100/k.co", "gfx1100", [saxpy()]);
-    package.object_at("native/gfx1100-fp8/k.co", "gfx1100", [saxpy().code(&[8; 4])]);
+    package.object_at(
+        "native/gfx1100-fp8/k.co",
+        "gfx1100",
+        [saxpy().code(&[8; 4])],
+    );
     assert_eq!(
         code(&package.accept()),
-        ["saxpy native/gfx1100-fp8/k.co fp8", "saxpy native/gfx1100/k.co -"]
+        [
+            "saxpy native/gfx1100-fp8/k.co fp8",
+            "saxpy native/gfx1100/k.co -"
+        ]
     );
 
     package.object_at("native/gfx1201-fp8/k.co", "gfx1201", [saxpy()]);
@@ -97,7 +115,14 @@ fn code_that_is_not_embedded_need_not_be_there() {
     let package = Package::saxpy();
     package.declare(OBJECTS, "saxpy = { embed = false }");
     let present = package.run(Purpose::Build);
-    assert!(present.details().record.objects.iter().all(|object| object.embedded.is_none()));
+    assert!(
+        present
+            .details()
+            .record
+            .objects
+            .iter()
+            .all(|object| object.embedded.is_none())
+    );
 
     package.remove("kernels/gfx90a.hsaco");
     assert_eq!(package.codes(Purpose::Build), [""; 0]);
@@ -149,10 +174,23 @@ fn main() -> registry_runtime::Result<()> {
 fn arguments_by_llvm(object: &[u8]) -> Vec<(usize, usize, bool)> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, object).unwrap();
-    let notes = stdout_of(Command::new("llvm-readobj-22").arg("--notes").arg(file.path()));
-    let arguments = notes.split("- .").filter(|item| item.contains("value_kind:"));
+    let notes = stdout_of(
+        Command::new("llvm-readobj-22")
+            .arg("--notes")
+            .arg(file.path()),
+    );
+    let arguments = notes
+        .split("- .")
+        .filter(|item| item.contains("value_kind:"));
     let read = |item: &str| {
-        let value = |key| item.split_once(key).unwrap().1.split_whitespace().next().unwrap();
+        let value = |key| {
+            item.split_once(key)
+                .unwrap()
+                .1
+                .split_whitespace()
+                .next()
+                .unwrap()
+        };
         (
             value("offset:").parse().unwrap(),
             value(".size:").parse().unwrap(),
@@ -176,7 +214,10 @@ fn a_family_of_real_assembly_kernels_gets_each_argument_where_llvm_says() {
     assert!(output.status.success(), "{}", output.stderr);
     assert_eq!(output.dispatches.len(), 24);
     for dispatch in output.dispatches {
-        assert_eq!((dispatch.blocks(), dispatch.block), ([2, 3, 1], [256, 1, 1]));
+        assert_eq!(
+            (dispatch.blocks(), dispatch.block),
+            ([2, 3, 1], [256, 1, 1])
+        );
         let mut values = 100u64..;
         for (offset, size, is_filler) in arguments_by_llvm(&dispatch.object.code) {
             let expected = if is_filler { 0 } else { values.next().unwrap() };

@@ -11,8 +11,10 @@ const ACCEPT: Purpose = Purpose::Accept { prune: false };
 
 #[test]
 fn files_that_are_not_what_they_should_be() {
-    let package =
-        Package::new(r#"objects = ["kernels/*.hsaco", "nothing/*.co", "kernels"]"#, SAXPY);
+    let package = Package::new(
+        r#"objects = ["kernels/*.hsaco", "nothing/*.co", "kernels"]"#,
+        SAXPY,
+    );
     let whole = CodeObject::new("gfx1100").kernel(saxpy());
     package.write("kernels/cut.hsaco", &whole.build()[..300]);
     package.write("kernels/empty.hsaco", "");
@@ -20,7 +22,10 @@ fn files_that_are_not_what_they_should_be() {
         "kernels/lfs.hsaco",
         "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 5\n",
     );
-    package.write("kernels/old.hsaco", CodeObject::new("gfx90a").version(2).build());
+    package.write(
+        "kernels/old.hsaco",
+        CodeObject::new("gfx90a").version(2).build(),
+    );
     package.write("kernels/stripped.hsaco", whole.without_symtab().build());
     assert_snapshot!(package.refusal());
 }
@@ -68,9 +73,15 @@ fn a_target_is_served_whichever_way_its_features_are_set() {
         (&["gfx1100"], "gfx11-generic", false),
     ] {
         _ = std::fs::remove_dir_all(package.root().join("kernels"));
-        objects.iter().for_each(|object| package.object(object, [saxpy()]));
+        objects
+            .iter()
+            .for_each(|object| package.object(object, [saxpy()]));
         package.declare(&format!("{OBJECTS}\ntargets = [\"{target}\"]"), SAXPY);
-        let expected: &[&str] = if is_served { &[] } else { &["error[missing-target]"] };
+        let expected: &[&str] = if is_served {
+            &[]
+        } else {
+            &["error[missing-target]"]
+        };
         assert_eq!(package.codes(ACCEPT), expected, "{objects:?} for {target}");
     }
 }
@@ -94,13 +105,19 @@ fn a_kind_can_be_waived_but_never_a_size() {
         r#"k = { args = ["p: *mut f32", "q: *mut f32"], allow = ["arg-kind"] }"#,
     );
     package.object("gfx90a", [Kernel::new("k").value(8).value(4)]);
-    assert_eq!(package.codes(ACCEPT), ["waived[arg-kind]", "error[arg-size]"]);
+    assert_eq!(
+        package.codes(ACCEPT),
+        ["waived[arg-kind]", "error[arg-size]"]
+    );
 }
 
 #[test]
 fn an_argument_that_hip_cannot_pass() {
     let package = Package::new(OBJECTS, "k = {}");
-    package.object("gfx90a", [Kernel::new("k").arg(Arg::new(0, 4, "dynamic_shared_pointer"))]);
+    package.object(
+        "gfx90a",
+        [Kernel::new("k").arg(Arg::new(0, 4, "dynamic_shared_pointer"))],
+    );
     assert_eq!(package.codes(ACCEPT), ["error[unsupported-arg]"]);
 }
 
@@ -109,7 +126,11 @@ fn a_phase_with_another_layout() {
     let package = Package::new(OBJECTS, r#"saxpy = { optional-phases = ["{}_post[1-8]"] }"#);
     package.object(
         "gfx90a",
-        [saxpy(), like_saxpy("saxpy_post1"), Kernel::new("saxpy_post2").pointer()],
+        [
+            saxpy(),
+            like_saxpy("saxpy_post1"),
+            Kernel::new("saxpy_post2").pointer(),
+        ],
     );
     assert_snapshot!(package.refusal());
 }
@@ -118,9 +139,10 @@ fn a_phase_with_another_layout() {
 fn a_safe_block_that_the_kernel_cannot_run() {
     let kernel = r#"k = { args = [], launch = { threads = [1], block = [32, 16] }, unsafe-assume-safe = true }"#;
     let package = Package::new(OBJECTS, kernel);
-    for limited in
-        [Kernel::new("k").max_block_size(256), Kernel::new("k").required_block([512, 1, 1])]
-    {
+    for limited in [
+        Kernel::new("k").max_block_size(256),
+        Kernel::new("k").required_block([512, 1, 1]),
+    ] {
         package.object("gfx90a", [limited]);
         assert_eq!(package.codes(ACCEPT), ["error[launch-block]"]);
     }
@@ -138,16 +160,24 @@ fn hidden_arguments_may_be_all_few_or_none_on_different_targets() {
     let package = Package::new(OBJECTS, r#"k = { args = ["p: *mut f32"] }"#);
     let kernel = || Kernel::new("k").pointer();
     package.object("gfx1100", [kernel().hidden_block()]);
-    package.object("gfx90a", [kernel().arg(Arg::new(8, 8, "hidden_global_offset_x"))]);
+    package.object(
+        "gfx90a",
+        [kernel().arg(Arg::new(8, 8, "hidden_global_offset_x"))],
+    );
     package.object("gfx942", [kernel()]);
     let report = package.accept();
     let code = report.details().record.kernels[0].code.iter();
-    assert_eq!(Vec::from_iter(code.map(|code| code.entry.kernarg_size)), [264, 16, 8]);
+    assert_eq!(
+        Vec::from_iter(code.map(|code| code.entry.kernarg_size)),
+        [264, 16, 8]
+    );
 }
 
 #[test]
 fn every_missing_symbol_is_reported_but_only_the_first_are_searched_for() {
-    let kernels: String = (0..500).map(|index| format!("saxpy{index} = {{}}\n")).collect();
+    let kernels: String = (0..500)
+        .map(|index| format!("saxpy{index} = {{}}\n"))
+        .collect();
     let package = Package::new(OBJECTS, &kernels);
     package.object("gfx1100", [saxpy()]);
     let refusal = package.refusal();

@@ -89,7 +89,10 @@ fn main() -> registry_runtime::Result<()> {
 #[test]
 fn awkward_names_give_documented_code_with_no_lint() {
     let package = Package::new(OBJECTS, KERNELS);
-    let gap = Kernel::new("gap").value(1).arg(Arg::pointer(16)).arg(Arg::value(32, 16));
+    let gap = Kernel::new("gap")
+        .value(1)
+        .arg(Arg::pointer(16))
+        .arg(Arg::value(32, 16));
     let odd = Kernel::new("odd`\"\n```\n[x] <y>").arg(Arg::value(0, 4).named("*/ a b"));
     package.object("gfx1100", [saxpy(), Kernel::new("nothing"), gap, odd]);
     package.write("src/lib.rs", LIBRARY);
@@ -112,8 +115,12 @@ safeAdd [1, 2, 1] [64, 1, 1] 16
 #[test]
 #[ignore = "needs clippy"]
 fn clippy_finds_nothing_in_it() {
-    let package =
-        Package::new(OBJECTS, &KERNELS.replace("gap = ", "long = {} # ").replace("odd = ", "# "));
+    let package = Package::new(
+        OBJECTS,
+        &KERNELS
+            .replace("gap = ", "long = {} # ")
+            .replace("odd = ", "# "),
+    );
     let long = (0..9).fold(Kernel::new("long"), |kernel, _| kernel.pointer());
     package.object("gfx1100", [saxpy(), Kernel::new("nothing"), long]);
     package.write("src/lib.rs", LIBRARY);

@@ -32,15 +32,19 @@ fn releases_in_table(package: &Package) -> usize {
 /// FNV-1a 64, from its specification, of the PTX of `release(1)`.
 fn ptx_hash() -> u64 {
     let text = ptx(&[("enc", PARAMS), ("new_in_1", &[])]);
-    text.bytes()
-        .fold(0xcbf29ce484222325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100000001b3))
+    text.bytes().fold(0xcbf29ce484222325, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100000001b3)
+    })
 }
 
 #[test]
 fn pinned_bytes_may_move_within_the_file() {
     let package = package("");
     package.accept();
-    package.write("vendor/1/net.dll", vendor_dll(4096, &[("enc", PARAMS), ("new_in_1", &[])]));
+    package.write(
+        "vendor/1/net.dll",
+        vendor_dll(4096, &[("enc", PARAMS), ("new_in_1", &[])]),
+    );
     assert_eq!(package.codes(Purpose::Build), NONE);
     assert_eq!(package.codes(Purpose::Audit), NONE);
 }
@@ -50,7 +54,10 @@ fn a_build_reads_only_the_pinned_range_and_an_audit_reads_all() {
     let package = package("");
     package.accept();
     let mut dll = release(1);
-    let unrelated = dll.windows(4).position(|bytes| bytes == [0x50, 0xed, 0x55, 0xba]).unwrap();
+    let unrelated = dll
+        .windows(4)
+        .position(|bytes| bytes == [0x50, 0xed, 0x55, 0xba])
+        .unwrap();
     dll[unrelated + 16 + 16..][..4].fill(0xff);
     package.write("vendor/1/net.dll", dll);
     assert_eq!(package.codes(Purpose::Build), NONE);
@@ -81,7 +88,10 @@ fn accept_keeps_releases_that_it_cannot_see_unless_told_to_prune() {
     assert_eq!(releases_in_table(&package), 1);
 
     package.remove("vendor/2/net.dll");
-    assert_eq!(package.codes(Purpose::Accept { prune: true }), ["error[missing-original]"]);
+    assert_eq!(
+        package.codes(Purpose::Accept { prune: true }),
+        ["error[missing-original]"]
+    );
     assert_eq!(releases_in_table(&package), 1);
 }
 
@@ -106,7 +116,10 @@ fn a_required_library_must_be_there() {
 #[test]
 fn releases_that_disagree_or_lack_the_kernel() {
     let package = package("");
-    package.write("vendor/2/net.dll", vendor_dll(0, &[("enc", &[".u64", ".u32"])]));
+    package.write(
+        "vendor/2/net.dll",
+        vendor_dll(0, &[("enc", &[".u64", ".u32"])]),
+    );
     package.write("vendor/3/net.dll", vendor_dll(0, &[("dec", PARAMS)]));
     package.write("vendor/4/net.dll", "");
     assert_snapshot!(package.refusal());
@@ -120,11 +133,18 @@ fn a_hash_list_must_agree_however_it_is_saved() {
         format!("enc {hash:016x}\n"),
         format!("\u{feff}# ours\r\nenc 1\r\nenc\t0x{hash:016X} # 1.0\r\n"),
     ] {
-        package.write("d4r-kernels.txt", list.replace("enc 1", "enc 0000000000000001"));
+        package.write(
+            "d4r-kernels.txt",
+            list.replace("enc 1", "enc 0000000000000001"),
+        );
         package.accept();
     }
     package.write("d4r-kernels.txt", "enc 0000000000000001\n");
-    assert!(package.refusal().contains(&format!("add the line `enc {hash:016x}`")));
+    assert!(
+        package
+            .refusal()
+            .contains(&format!("add the line `enc {hash:016x}`"))
+    );
     package.write("d4r-kernels.txt", "\nenc xyz\n");
     assert_snapshot!(package.refusal());
 }
@@ -133,7 +153,12 @@ fn a_hash_list_must_agree_however_it_is_saved() {
 fn no_ptx_text_and_no_path_of_this_machine_reaches_the_lock() {
     let package = package("");
     let root = package.root().display().to_string();
-    package.write("Cargo.toml", package.read("Cargo.toml").replace("[\"", &format!("[\"{root}/")));
+    package.write(
+        "Cargo.toml",
+        package
+            .read("Cargo.toml")
+            .replace("[\"", &format!("[\"{root}/")),
+    );
     package.accept();
     let lock = package.read("kernels.lock");
     assert!(

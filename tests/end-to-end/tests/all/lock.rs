@@ -24,7 +24,12 @@ fn every_other_difference_fails_the_build_too() {
         &|package| package.object("gfx1201", [saxpy()]),
         &|package| package.remove("kernels/gfx90a.hsaco"),
         &|package| package.declare(OBJECTS, ""),
-        &|package| package.declare(OBJECTS, &format!("{SAXPY}\nagain = {{ symbol = \"saxpy\" }}")),
+        &|package| {
+            package.declare(
+                OBJECTS,
+                &format!("{SAXPY}\nagain = {{ symbol = \"saxpy\" }}"),
+            )
+        },
         &|package| {
             package.remove("kernels/gfx90a.hsaco");
             package.object_at("kernels/moved.hsaco", "gfx90a", [saxpy()]);
@@ -35,7 +40,11 @@ fn every_other_difference_fails_the_build_too() {
         let before = package.read("kernels.lock");
         change(&package);
         assert_eq!(package.codes(Purpose::Build), ["error[outdated-lock]"]);
-        assert_eq!(package.read("kernels.lock"), before, "a build never writes the lock");
+        assert_eq!(
+            package.read("kernels.lock"),
+            before,
+            "a build never writes the lock"
+        );
         package.accept();
         assert_eq!(package.codes(Purpose::Build), NONE);
     }
@@ -52,14 +61,19 @@ fn an_object_with_no_declared_kernel_is_not_pinned() {
 fn the_way_it_is_saved_changes_nothing() {
     let package = Package::saxpy();
     let clean = package.read("kernels.lock");
-    let shouted = clean.lines().map(|line| match line.strip_prefix("sha256 = \"") {
-        Some(digest) => format!(
-            "sha256\t=\t\"0x{} # checked\r\nfrom-a-later-release = 1\r\n",
-            digest.to_uppercase()
-        ),
-        None => format!("{line}\r\n"),
-    });
-    package.write("kernels.lock", format!("\u{feff}{}", shouted.collect::<String>()));
+    let shouted = clean
+        .lines()
+        .map(|line| match line.strip_prefix("sha256 = \"") {
+            Some(digest) => format!(
+                "sha256\t=\t\"0x{} # checked\r\nfrom-a-later-release = 1\r\n",
+                digest.to_uppercase()
+            ),
+            None => format!("{line}\r\n"),
+        });
+    package.write(
+        "kernels.lock",
+        format!("\u{feff}{}", shouted.collect::<String>()),
+    );
     assert_eq!(package.codes(Purpose::Build), NONE);
     package.accept();
     assert_eq!(package.read("kernels.lock"), clean);
@@ -80,7 +94,11 @@ fn a_damaged_lock_is_explained_and_never_overwritten() {
     ] {
         package.write("kernels.lock", &damaged);
         messages.extend(
-            package.refusal().lines().filter(|line| line.contains(" = ")).map(str::to_owned),
+            package
+                .refusal()
+                .lines()
+                .filter(|line| line.contains(" = "))
+                .map(str::to_owned),
         );
         assert_eq!(package.read("kernels.lock"), damaged);
     }

@@ -41,11 +41,17 @@ fn a_mistake_in_one_entry_does_not_hide_what_is_wrong_with_another() {
     let package = Package::saxpy();
     let lock = package.read("kernels.lock");
     let wrong_size = SAXPY.replace("n: u32", "n: u64");
-    package
-        .declare(OBJECTS, &format!("typo = {{ smybol = 'saxpy' }}\n{wrong_size}\nabsent = {{}}"));
+    package.declare(
+        OBJECTS,
+        &format!("typo = {{ smybol = 'saxpy' }}\n{wrong_size}\nabsent = {{}}"),
+    );
     assert_eq!(
         package.codes(Purpose::Build),
-        ["error[unknown-key]", "error[arg-size]", "error[missing-symbol]"]
+        [
+            "error[unknown-key]",
+            "error[arg-size]",
+            "error[missing-symbol]"
+        ]
     );
 
     package.declare(OBJECTS, "saxpy = { smybol = 'saxpy' }");
@@ -58,7 +64,9 @@ fn a_misspelt_table_is_named() {
     let package = Package::new(OBJECTS, SAXPY);
     package.write(
         "Cargo.toml",
-        package.read("Cargo.toml").replace("metadata.kernel-registry", "metadata.kernel_registry"),
+        package
+            .read("Cargo.toml")
+            .replace("metadata.kernel-registry", "metadata.kernel_registry"),
     );
     let error = Audit::new(package.root()).run().unwrap_err().to_string();
     assert!(
@@ -70,26 +78,48 @@ fn a_misspelt_table_is_named() {
 
 #[test]
 fn the_way_it_is_saved_changes_nothing() {
-    let package =
-        Package::new(r#"objects = ["noyaux é/a b.hsaco"]"#, &SAXPY.replace("n: u32", "n: u64"));
+    let package = Package::new(
+        r#"objects = ["noyaux é/a b.hsaco"]"#,
+        &SAXPY.replace("n: u32", "n: u64"),
+    );
     package.object_at("noyaux é/a b.hsaco", "gfx1100", [saxpy()]);
     let (clean, text) = (package.refusal(), package.read("Cargo.toml"));
     package.write(
         "Cargo.toml",
-        format!("\u{feff}{}", text.replace(" = ", "\t=\t").replace('\n', "\r\n")),
+        format!(
+            "\u{feff}{}",
+            text.replace(" = ", "\t=\t").replace('\n', "\r\n")
+        ),
     );
     assert_eq!(package.refusal(), clean);
 
-    package.write("Cargo.toml", text.replace("n: u64", "n:\\tu32 ").replace('\n', " # why\r\n"));
+    package.write(
+        "Cargo.toml",
+        text.replace("n: u64", "n:\\tu32 ")
+            .replace('\n', " # why\r\n"),
+    );
     package.accept();
-    assert!(package.read("kernels.lock").contains(r#"path = "noyaux é/a b.hsaco""#));
+    assert!(
+        package
+            .read("kernels.lock")
+            .contains(r#"path = "noyaux é/a b.hsaco""#)
+    );
     assert_eq!(package.codes(Purpose::Build), [""; 0]);
 }
 
 #[test]
 fn a_long_line_is_cut_around_the_mistake() {
-    let args = (0..40).map(|i| if i == 20 { "é: u32".into() } else { format!("a{i}: u32") });
+    let args = (0..40).map(|i| {
+        if i == 20 {
+            "é: u32".into()
+        } else {
+            format!("a{i}: u32")
+        }
+    });
     let package = Package::saxpy();
-    package.declare(OBJECTS, &format!("k = {{ args = {:?} }}", Vec::from_iter(args)));
+    package.declare(
+        OBJECTS,
+        &format!("k = {{ args = {:?} }}", Vec::from_iter(args)),
+    );
     assert_snapshot!(package.refusal());
 }

@@ -11,10 +11,16 @@ use crate::package::Package;
 /// The files under `folder` with one of `extensions`, and their text.
 fn files(folder: &Path, extensions: &[&str]) -> Vec<(PathBuf, String)> {
     let mut found = Vec::new();
-    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+    for path in fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
         if path.is_dir() && !path.ends_with("target") {
             found.extend(files(&path, extensions));
-        } else if extensions.iter().any(|extension| path.extension() == Some(extension.as_ref())) {
+        } else if extensions
+            .iter()
+            .any(|extension| path.extension() == Some(extension.as_ref()))
+        {
             found.push((path.clone(), fs::read_to_string(path).unwrap()));
         }
     }
@@ -30,7 +36,10 @@ fn pages() -> Vec<(PathBuf, String)> {
 
 /// Each fenced block's language and text.
 fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
-    page.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap())
+    page.split("```")
+        .skip(1)
+        .step_by(2)
+        .map(|block| block.split_once('\n').unwrap())
 }
 
 fn squeezed(text: &str) -> String {
@@ -40,10 +49,15 @@ fn squeezed(text: &str) -> String {
 #[test]
 fn every_snippet_is_taken_from_code_that_is_built() {
     let folders = ["examples", "tests"].map(|folder| repository().join(folder));
-    let code = folders.iter().flat_map(|folder| files(folder, &["rs", "toml", "hip"]));
+    let code = folders
+        .iter()
+        .flat_map(|folder| files(folder, &["rs", "toml", "hip"]));
     let code: Vec<String> = code.map(|(_, text)| squeezed(&text)).collect();
     // The command's tests follow the tutorial itself.
-    for (path, page) in pages().iter().filter(|(path, _)| !path.ends_with("tutorial.md")) {
+    for (path, page) in pages()
+        .iter()
+        .filter(|(path, _)| !path.ends_with("tutorial.md"))
+    {
         for (_, block) in
             blocks(page).filter(|(language, _)| ["rust", "toml", "cpp"].contains(language))
         {
@@ -59,8 +73,16 @@ fn every_snippet_is_taken_from_code_that_is_built() {
 #[test]
 fn every_link_leads_to_a_file() {
     for (path, page) in pages() {
-        for link in page.split("](").skip(1).map(|rest| rest.split([')', '#']).next().unwrap()) {
-            assert!(path.parent().unwrap().join(link).exists(), "{}: {link}", path.display());
+        for link in page
+            .split("](")
+            .skip(1)
+            .map(|rest| rest.split([')', '#']).next().unwrap())
+        {
+            assert!(
+                path.parent().unwrap().join(link).exists(),
+                "{}: {link}",
+                path.display()
+            );
         }
     }
 }
@@ -69,13 +91,19 @@ fn every_link_leads_to_a_file() {
 fn every_finding_is_listed() {
     let sources = files(&repository().join("registry-build/src"), &["rs"]);
     let sources: String = sources.iter().map(|(_, text)| squeezed(text)).collect();
-    let raised =
-        sources.split("Finding::new(\"").skip(1).map(|rest| rest.split('"').next().unwrap());
+    let raised = sources
+        .split("Finding::new(\"")
+        .skip(1)
+        .map(|rest| rest.split('"').next().unwrap());
     let codes: BTreeSet<&str> = raised.chain(registry_build::evidence::CODES).collect();
     assert!(codes.len() > 30);
     let page = fs::read_to_string(repository().join("docs/findings.md")).unwrap();
     assert_eq!(
-        Vec::from_iter(codes.into_iter().filter(|code| !page.contains(&format!("`{code}`")))),
+        Vec::from_iter(
+            codes
+                .into_iter()
+                .filter(|code| !page.contains(&format!("`{code}`")))
+        ),
         [""; 0]
     );
 }
@@ -87,10 +115,18 @@ fn the_error_in_the_readme_is_the_real_one() {
     package.copy(&example.join("kernels.lock"), "kernels.lock");
     package.write(
         "Cargo.toml",
-        fs::read_to_string(example.join("Cargo.toml")).unwrap().replace("a: f32", "a: u32"),
+        fs::read_to_string(example.join("Cargo.toml"))
+            .unwrap()
+            .replace("a: f32", "a: u32"),
     );
 
     let readme = fs::read_to_string(repository().join("README.md")).unwrap();
-    let shown = blocks(&readme).find(|(language, _)| *language == "text").unwrap().1;
-    assert_eq!(package.refusal().split("\n\n").next().unwrap(), shown.trim_end());
+    let shown = blocks(&readme)
+        .find(|(language, _)| *language == "text")
+        .unwrap()
+        .1;
+    assert_eq!(
+        package.refusal().split("\n\n").next().unwrap(),
+        shown.trim_end()
+    );
 }

@@ -24,16 +24,25 @@ pub fn saxpy() -> Kernel {
 }
 
 pub fn like_saxpy(name: &str) -> Kernel {
-    Kernel::new(name).value(4).value(4).pointer().pointer().hidden_block()
+    Kernel::new(name)
+        .value(4)
+        .value(4)
+        .pointer()
+        .pointer()
+        .hidden_block()
 }
 
 /// A DLL with PTX for `kernels`, after `filler` bytes of other data.
 pub fn vendor_dll(filler: usize, kernels: &[(&str, &[&str])]) -> Vec<u8> {
-    let unrelated = Fatbin::new().ptx(90, &ptx(&[("unrelated", &[])]), Compression::Lz4).build();
+    let unrelated = Fatbin::new()
+        .ptx(90, &ptx(&[("unrelated", &[])]), Compression::Lz4)
+        .build();
     dll(&[
         &vec![1; filler],
         &unrelated,
-        &Fatbin::new().ptx(90, &ptx(kernels), Compression::Zstd).build(),
+        &Fatbin::new()
+            .ptx(90, &ptx(kernels), Compression::Zstd)
+            .build(),
     ])
 }
 
@@ -60,7 +69,11 @@ impl Package {
 
     /// Writes `kernels/TARGET.hsaco`.
     pub fn object(&self, target: &str, kernels: impl IntoIterator<Item = Kernel>) {
-        self.object_at(&format!("kernels/{}.hsaco", target.replace(':', "-")), target, kernels);
+        self.object_at(
+            &format!("kernels/{}.hsaco", target.replace(':', "-")),
+            target,
+            kernels,
+        );
     }
 
     pub fn object_at(&self, path: &str, target: &str, kernels: impl IntoIterator<Item = Kernel>) {
@@ -68,7 +81,11 @@ impl Package {
     }
 
     pub fn run(&self, purpose: Purpose) -> Report {
-        Audit::new(self.root()).work_dir(self.root().join("out")).purpose(purpose).run().unwrap()
+        Audit::new(self.root())
+            .work_dir(self.root().join("out"))
+            .purpose(purpose)
+            .run()
+            .unwrap()
     }
 
     #[track_caller]
@@ -81,7 +98,13 @@ impl Package {
     /// Each finding's severity and code, such as `error[arg-size]`.
     pub fn codes(&self, purpose: Purpose) -> Vec<String> {
         let report = self.run(purpose);
-        assert!(report.findings().iter().all(|finding| !finding.fix.is_empty()), "{report}");
+        assert!(
+            report
+                .findings()
+                .iter()
+                .all(|finding| !finding.fix.is_empty()),
+            "{report}"
+        );
         report
             .findings()
             .iter()
@@ -103,16 +126,24 @@ impl Package {
         let output = run(&mut self.cargo("build"));
         let stderr = String::from_utf8(output.stderr).unwrap();
         assert!(!output.status.success(), "{stderr}");
-        let (_, said) = stderr.split_once("--- stderr\n").unwrap_or_else(|| panic!("{stderr}"));
-        let lines = said.lines().filter(|line| !line.starts_with("warning: build failed"));
+        let (_, said) = stderr
+            .split_once("--- stderr\n")
+            .unwrap_or_else(|| panic!("{stderr}"));
+        let lines = said
+            .lines()
+            .filter(|line| !line.starts_with("warning: build failed"));
         let lines =
-            lines.map(|line| match (line.split_once("or copy "), line.rsplit_once("/out/")) {
-                (Some((before, _)), Some((_, after))) => {
-                    format!("{before}or copy $OUT_DIR/{after}")
-                }
-                _ => line.to_owned(),
-            });
-        lines.map(|line| line.strip_prefix("  ").unwrap_or(&line).to_owned() + "\n").collect()
+            lines.map(
+                |line| match (line.split_once("or copy "), line.rsplit_once("/out/")) {
+                    (Some((before, _)), Some((_, after))) => {
+                        format!("{before}or copy $OUT_DIR/{after}")
+                    }
+                    _ => line.to_owned(),
+                },
+            );
+        lines
+            .map(|line| line.strip_prefix("  ").unwrap_or(&line).to_owned() + "\n")
+            .collect()
     }
 }
 

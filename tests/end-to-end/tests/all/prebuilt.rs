@@ -25,7 +25,11 @@ fn any_change_to_what_they_were_built_from_makes_them_stale() {
     restore();
     assert_eq!(package.codes(Purpose::Accept { prune: false }), STALE);
     let built = package.run(Purpose::Prebuild);
-    assert_eq!(built.details().written, ["prebuilt/gfx1100/fill.hsaco", "kernels.lock"], "{built}");
+    assert_eq!(
+        built.details().written,
+        ["prebuilt/gfx1100/fill.hsaco", "kernels.lock"],
+        "{built}"
+    );
 
     package.write("src/fill.hip", SOURCE.replace('\n', "\r\n"));
     assert_eq!(package.codes(Purpose::Build), [""; 0]);
@@ -48,7 +52,11 @@ fn any_change_to_what_they_were_built_from_makes_them_stale() {
         restore();
         change();
         assert_eq!(package.codes(Purpose::Build), STALE, "change {index}");
-        assert_eq!(package.codes(Purpose::Accept { prune: false }), STALE, "change {index}");
+        assert_eq!(
+            package.codes(Purpose::Accept { prune: false }),
+            STALE,
+            "change {index}"
+        );
     }
 }
 
@@ -62,8 +70,14 @@ fn sources_compiled_in_the_build_pin_only_their_signatures() {
     package.write("src/value.h", HEADER.replace("VALUE", "2"));
     assert_eq!(package.codes(Purpose::Build), [""; 0]);
 
-    package.write("src/fill.hip", SOURCE.replace("float* out", "float* out, int"));
-    assert_eq!(package.codes(Purpose::Build), ["error[signature-changed]", "error[arg-count]"]);
+    package.write(
+        "src/fill.hip",
+        SOURCE.replace("float* out", "float* out, int"),
+    );
+    assert_eq!(
+        package.codes(Purpose::Build),
+        ["error[signature-changed]", "error[arg-count]"]
+    );
     package.write("src/fill.hip", "this is not HIP");
     assert_eq!(package.codes(Purpose::Docs), [""; 0]);
     assert!(package.refusal().contains("src/fill.hip:1:1: error"));

@@ -38,7 +38,10 @@ fn only_a_change_of_an_input_runs_the_audit_again() {
 
     let again = run(build().arg("--verbose"));
     let stderr = String::from_utf8(again.stderr).unwrap();
-    assert!(again.status.success() && !stderr.contains("Running"), "{stderr}");
+    assert!(
+        again.status.success() && !stderr.contains("Running"),
+        "{stderr}"
+    );
     package.write("README.md", "not an input");
     package.write("src/main.rs", package.read("src/main.rs") + "\n");
     assert!(!audits(&mut build()));
@@ -54,7 +57,9 @@ fn only_a_change_of_an_input_runs_the_audit_again() {
         change();
         assert!(audits(&mut build()), "change {index}");
     }
-    assert!(audits(build().env("BLAS_DLL", package.root().join("vendor/blas.dll"))));
+    assert!(audits(
+        build().env("BLAS_DLL", package.root().join("vendor/blas.dll"))
+    ));
 }
 
 #[test]
@@ -69,14 +74,21 @@ fn docs_rs_needs_only_the_lock_and_is_not_mistaken_for_a_build() {
             print!(\"{} {:?} {}\", args.as_bytes().len(), SAXPY.targets(), SAXPY.code()[0].bytes().is_some());
         }",
     );
-    assert_eq!(stdout_of(&mut package.cargo("run")), r#"24 ["gfx1100", "gfx90a"] true"#);
+    assert_eq!(
+        stdout_of(&mut package.cargo("run")),
+        r#"24 ["gfx1100", "gfx90a"] true"#
+    );
 
     std::fs::remove_dir_all(package.root().join("kernels")).unwrap();
     assert_eq!(
         stdout_of(package.cargo("run").env("DOCS_RS", "1")),
         r#"24 ["gfx1100", "gfx90a"] false"#
     );
-    assert!(package.build_error().contains("no file matches `kernels/*.hsaco`"));
+    assert!(
+        package
+            .build_error()
+            .contains("no file matches `kernels/*.hsaco`")
+    );
 }
 
 #[test]
@@ -87,7 +99,10 @@ fn a_swap_that_cargo_cannot_see_is_not_embedded() {
     package.object_at("saxpy.hsaco", "gfx1100", [saxpy()]);
     package.write("src/main.rs", program);
     package.accept();
-    let audited = format!("{:?}", std::fs::read(package.root().join("saxpy.hsaco")).unwrap());
+    let audited = format!(
+        "{:?}",
+        std::fs::read(package.root().join("saxpy.hsaco")).unwrap()
+    );
     assert_eq!(stdout_of(&mut package.cargo("run")), audited);
 
     package.object_at("saxpy.hsaco", "gfx1100", [saxpy().code(&[9; 4])]);

@@ -6,7 +6,18 @@ use registry_runtime::{
 const _: () = {
     const fn shareable<T: Send + Sync>() {}
     const fn movable<T: Send>() {}
-    shareable::<(Device, Function<runtime_tests::saxpy>, DevicePtr<*mut u8>, Error, Event)>();
-    shareable::<(Buffer<f32>, PinnedBuffer<f32>, View<'_, f32>, Registration<f32>)>();
+    shareable::<(
+        Device,
+        Function<runtime_tests::saxpy>,
+        DevicePtr<*mut u8>,
+        Error,
+        Event,
+    )>();
+    shareable::<(
+        Buffer<f32>,
+        PinnedBuffer<f32>,
+        View<'_, f32>,
+        Registration<f32>,
+    )>();
     movable::<Stream>();
 };

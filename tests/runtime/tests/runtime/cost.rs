@@ -60,10 +60,16 @@ fn only_the_first_launch_takes_a_lock() {
         test_support::stdout_of(valgrind.env(HIP_VARIABLE, library("hip-7.so")));
         let profile = std::fs::read_to_string(profile).unwrap();
         assert!(profile.contains("events: Ir Ge"));
-        let totals = profile.lines().find(|line| line.starts_with("totals:")).unwrap();
+        let totals = profile
+            .lines()
+            .find(|line| line.starts_with("totals:"))
+            .unwrap();
         totals.split(' ').nth(2).unwrap().parse().unwrap()
     };
     for way in ["typed", "safe"] {
-        assert_eq!(atomic_instructions(way, "1"), atomic_instructions(way, "100"));
+        assert_eq!(
+            atomic_instructions(way, "1"),
+            atomic_instructions(way, "100")
+        );
     }
 }

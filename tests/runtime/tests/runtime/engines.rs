@@ -23,25 +23,40 @@ fn made_by(call: impl FnOnce(*mut Handle) -> i32) -> Handle {
 fn borrowed_streams_and_foreign_pointers_stay_the_engines() {
     on_each_hip(|| unsafe {
         let device = Device::open(0).unwrap();
-        let (own, arena) =
-            (made_by(|it| hip::hipStreamCreate(it)), made_by(|it| hip::hipMalloc(it, 64)));
+        let (own, arena) = (
+            made_by(|it| hip::hipStreamCreate(it)),
+            made_by(|it| hip::hipMalloc(it, 64)),
+        );
         let start = DevicePtr::from_raw(arena.cast::<f32>());
         for raw in [own, null_mut()] {
             let stream = Stream::from_raw(&device, raw);
             assert_eq!(stream.as_raw(), raw);
-            stream.upload_into(&[1.5; 16], ViewMut::from_raw(&stream, start, 16)).unwrap();
+            stream
+                .upload_into(&[1.5; 16], ViewMut::from_raw(&stream, start, 16))
+                .unwrap();
             saxpy(&stream, ONE_BLOCK, 4, 2.0, start.offset(3), start.offset(3)).unwrap();
             saxpy(&stream, ONE_BLOCK, 0, 2.0, DevicePtr::null(), start).unwrap();
         }
         check(hip::hipStreamSynchronize(own));
         check(hip::hipStreamDestroy(own));
         let mut last = 0f32;
-        check(hip::hipMemcpy((&raw mut last).cast(), arena.byte_add(60), 4, hip::COPY_DEFAULT));
+        check(hip::hipMemcpy(
+            (&raw mut last).cast(),
+            arena.byte_add(60),
+            4,
+            hip::COPY_DEFAULT,
+        ));
         check(hip::hipFree(arena));
 
         let base = arena.addr() as u64;
-        let sent: Vec<_> = dispatches().iter().map(|it| (it.u64_at(8), it.u64_at(16))).collect();
-        assert_eq!((last, sent), (1.5, [(base + 12, base + 12), (0, base)].repeat(2)));
+        let sent: Vec<_> = dispatches()
+            .iter()
+            .map(|it| (it.u64_at(8), it.u64_at(16)))
+            .collect();
+        assert_eq!(
+            (last, sent),
+            (1.5, [(base + 12, base + 12), (0, base)].repeat(2))
+        );
     });
 }
 
@@ -49,13 +64,21 @@ fn borrowed_streams_and_foreign_pointers_stay_the_engines() {
 #[ignore = "needs HIP"]
 fn an_engines_own_launcher_needs_only_the_code_and_the_arguments() {
     on_each_hip(|| unsafe {
-        let code = COPY.select().member("copy_columns").code_for("gfx90a:sramecc+:xnack-").unwrap();
-        let (image, symbol) =
-            (code.bytes().unwrap().to_vec(), std::ffi::CString::new(code.symbol()).unwrap());
+        let code = COPY
+            .select()
+            .member("copy_columns")
+            .code_for("gfx90a:sramecc+:xnack-")
+            .unwrap();
+        let (image, symbol) = (
+            code.bytes().unwrap().to_vec(),
+            std::ffi::CString::new(code.symbol()).unwrap(),
+        );
         let module = made_by(|it| hip::hipModuleLoadData(it, image.as_ptr().cast()));
         let function = made_by(|it| hip::hipModuleGetFunction(it, module, symbol.as_ptr()));
         let at = DevicePtr::<u8>::null();
-        let mut args = copy::args(at.offset(1), at.offset(2), 3).as_bytes().to_vec();
+        let mut args = copy::args(at.offset(1), at.offset(2), 3)
+            .as_bytes()
+            .to_vec();
         args.resize(code.segment_size(), 0);
         let mut size = args.len();
         let mut extra = [
@@ -81,7 +104,12 @@ fn an_engines_own_launcher_needs_only_the_code_and_the_arguments() {
         check(hip::hipDeviceSynchronize());
         let sent = dispatches().remove(0);
         assert_eq!(
-            (sent.u64_at(0), sent.u64_at(16), sent.u64_at(24), sent.u32_at(32)),
+            (
+                sent.u64_at(0),
+                sent.u64_at(16),
+                sent.u64_at(24),
+                sent.u32_at(32)
+            ),
             (1, 2, 0, 3)
         );
     });
@@ -105,12 +133,21 @@ fn a_cooperative_launch_gets_the_same_arguments() {
         launch(&stream).and_then(|()| stream.synchronize()).unwrap();
         let sent = dispatches().remove(0);
         assert_eq!(
-            (sent.cooperative, sent.u32_at(0), sent.f32_at(4), sent.u64_at(8)),
+            (
+                sent.cooperative,
+                sent.u32_at(0),
+                sent.f32_at(4),
+                sent.u64_at(8)
+            ),
             (true, 5, 2.0, 4)
         );
     });
     TestDevice::new(Hip::V5, &["gfx90a"]).run(|| {
-        refused(launch(&gpu(0).1), ErrorKind::Unsupported, &["needs HIP 5.5", "HIP 5.2"]);
+        refused(
+            launch(&gpu(0).1),
+            ErrorKind::Unsupported,
+            &["needs HIP 5.5", "HIP 5.2"],
+        );
     });
 }
 
@@ -128,15 +165,38 @@ fn a_captured_launch_replays_with_its_original_arguments() {
         no_arguments(&stream, ONE_BLOCK).unwrap();
         stream.copy(&x, &mut y).unwrap();
         // None of these may reach HIP, which would void the capture or keep a host address.
-        refused(stream.download(&y), ErrorKind::InvalidArgument, &["capturing"]);
-        refused(stream.upload_into(&[0.0; 8], &mut y), ErrorKind::InvalidArgument, &["capturing"]);
-        refused(stream.zeroed::<u8>(1), ErrorKind::InvalidArgument, &["capturing"]);
-        refused(pinned.as_slice(), ErrorKind::InvalidArgument, &["capturing"]);
+        refused(
+            stream.download(&y),
+            ErrorKind::InvalidArgument,
+            &["capturing"],
+        );
+        refused(
+            stream.upload_into(&[0.0; 8], &mut y),
+            ErrorKind::InvalidArgument,
+            &["capturing"],
+        );
+        refused(
+            stream.zeroed::<u8>(1),
+            ErrorKind::InvalidArgument,
+            &["capturing"],
+        );
+        refused(
+            pinned.as_slice(),
+            ErrorKind::InvalidArgument,
+            &["capturing"],
+        );
         let cooperative = no_arguments(&stream, ONE_BLOCK.cooperative());
-        refused(cooperative, ErrorKind::Unsupported, &["cannot capture a cooperative launch"]);
+        refused(
+            cooperative,
+            ErrorKind::Unsupported,
+            &["cannot capture a cooperative launch"],
+        );
         drop(x);
         let graph = made_by(|it| hip::hipStreamEndCapture(stream.as_raw(), it));
-        assert_eq!((dispatches(), stream.download(&y).unwrap()), (vec![], vec![0.0; 8]));
+        assert_eq!(
+            (dispatches(), stream.download(&y).unwrap()),
+            (vec![], vec![0.0; 8])
+        );
 
         let executable =
             made_by(|it| hip::hipGraphInstantiate(it, graph, null_mut(), null_mut(), 0));
@@ -176,7 +236,10 @@ fn eight_threads_share_two_gpus_and_keep_their_current_device() {
         };
         thread::scope(|scope| (0..8).for_each(|index| drop(scope.spawn(move || work(index)))));
 
-        let mut loaded: Vec<_> = loads().iter().map(|it| (it.gpu, it.elf_flags() & 0xff)).collect();
+        let mut loaded: Vec<_> = loads()
+            .iter()
+            .map(|it| (it.gpu, it.elf_flags() & 0xff))
+            .collect();
         loaded.sort_unstable();
         assert_eq!(loaded, [(0, 0x3f), (1, 0x36)]);
         let sent = dispatches();

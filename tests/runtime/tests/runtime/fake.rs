@@ -27,7 +27,12 @@ impl Fake {
     /// Leaves it to the runtime to find a library.
     pub fn searching() -> Self {
         let mut command = Command::new(env::current_exe().unwrap());
-        for name in [HIP_VARIABLE, "ROCM_PATH", "HIP_PATH", "HSA_OVERRIDE_GFX_VERSION"] {
+        for name in [
+            HIP_VARIABLE,
+            "ROCM_PATH",
+            "HIP_PATH",
+            "HSA_OVERRIDE_GFX_VERSION",
+        ] {
             command.env_remove(name);
         }
         Self(command)

@@ -17,7 +17,14 @@ fn hip_gets_the_whole_segment_with_no_stale_byte() {
         unsafe { big_struct(&stream, ONE_BLOCK, x.cast(), [u32::MAX; 50], 0) }.unwrap();
         unsafe { saxpy(&stream, ONE_BLOCK, 1, 2.0, x, &mut y) }.unwrap();
         // 24 explicit bytes and version 5's 256 hidden ones, rounded up to 16.
-        assert_eq!(SAXPY.select().code_for(device.target()).unwrap().segment_size(), 280);
+        assert_eq!(
+            SAXPY
+                .select()
+                .code_for(device.target())
+                .unwrap()
+                .segment_size(),
+            280
+        );
         assert_eq!(state().args_size, 288);
         assert_eq!(state().args[..24], *saxpy::args(1, 2.0, x, x).as_bytes());
         assert_eq!(state().args[24..288], [0; 264]);
@@ -59,7 +66,10 @@ fn a_buffer_keeps_its_stream_and_waits_before_it_is_freed() {
         let (x, mut y) = (stream.pinned(8).unwrap(), stream.zeroed(8).unwrap());
         safe_saxpy(&stream, 8, 2.0, &x, &mut y).unwrap();
         drop(stream);
-        assert_eq!((state().streams, state().allocations, state().pending), (1, 2, 1));
+        assert_eq!(
+            (state().streams, state().allocations, state().pending),
+            (1, 2, 1)
+        );
         // The fake aborts if memory is freed while work is pending.
         std::thread::spawn(|| drop((x, y))).join().unwrap();
         assert_eq!((state().streams, state().allocations), (0, 0));
@@ -74,7 +84,10 @@ fn an_event_is_not_done_until_its_work_is() {
         unsafe { no_arguments(&stream, ONE_BLOCK) }.unwrap();
         let end = stream.record().unwrap();
         assert!(!end.is_done().unwrap());
-        assert_eq!(end.duration_since(&start).unwrap(), Duration::from_micros(1500));
+        assert_eq!(
+            end.duration_since(&start).unwrap(),
+            Duration::from_micros(1500)
+        );
         assert!(end.is_done().unwrap());
     });
 }
@@ -106,9 +119,17 @@ fn a_failed_upload_leaks_nothing() {
     Fake::new().run(|| {
         let (_, stream) = gpu(0);
         fail(c"hipMemcpyWithStream", 1);
-        refused(stream.upload(&[1u8]), ErrorKind::Device, &["hipMemcpyWithStream"]);
+        refused(
+            stream.upload(&[1u8]),
+            ErrorKind::Device,
+            &["hipMemcpyWithStream"],
+        );
         fail(c"hipMalloc", 2);
-        refused(stream.zeroed::<u32>(10), ErrorKind::OutOfMemory, &["cannot allocate 40 bytes"]);
+        refused(
+            stream.zeroed::<u32>(10),
+            ErrorKind::OutOfMemory,
+            &["cannot allocate 40 bytes"],
+        );
         assert_eq!(state().allocations, 0);
     });
 }
@@ -128,7 +149,11 @@ fn no_copy_is_left_running_on_host_memory_when_a_wait_fails() {
 fn our_failures_are_not_left_for_other_users_of_hip() {
     Fake::new().run(|| {
         let function = SAXPY.load(&gpu(0).0).unwrap();
-        refused(function.global::<u32>("absent"), ErrorKind::NotFound, &["no global `absent`"]);
+        refused(
+            function.global::<u32>("absent"),
+            ErrorKind::NotFound,
+            &["no global `absent`"],
+        );
         assert_eq!(state().last_error, 0);
     });
 }
@@ -155,31 +180,38 @@ fn version_6_code_is_called_too_new_for_an_older_runtime() {
     Fake::new().with("FAKE_HIP_VERSION", "60241134").run(|| {
         fail(c"hipModuleLoadData", 200);
         let loaded = SAXPY.select().variant("tuned").load(&gpu(0).0);
-        refused(loaded, ErrorKind::Device, &["code object v6 is too new for HIP 6.2"]);
+        refused(
+            loaded,
+            ErrorKind::Device,
+            &["code object v6 is too new for HIP 6.2"],
+        );
     });
 }
 
 #[test]
 fn a_gpu_without_code_is_an_error_that_mentions_the_override() {
-    Fake::new().with("FAKE_HIP_TARGET", "gfx1031").with("HSA_OVERRIDE_GFX_VERSION", "10.3.1").run(
-        || {
+    Fake::new()
+        .with("FAKE_HIP_TARGET", "gfx1031")
+        .with("HSA_OVERRIDE_GFX_VERSION", "10.3.1")
+        .run(|| {
             refused(
                 SAXPY.load(&gpu(0).0),
                 ErrorKind::NoCode,
                 &["gfx1031", "HSA_OVERRIDE_GFX_VERSION=10.3.1"],
             );
             assert_eq!(state().loads, 0);
-        },
-    );
+        });
 }
 
 #[test]
 fn a_gpu_of_the_future_opens_and_has_no_code() {
-    Fake::new().with("FAKE_HIP_TARGET", "gfx9999:warp+").run(|| {
-        let device = Device::open(0).unwrap();
-        assert_eq!(device.target(), "gfx9999:warp+");
-        refused(SAXPY.load(&device), ErrorKind::NoCode, &["gfx9999"]);
-    });
+    Fake::new()
+        .with("FAKE_HIP_TARGET", "gfx9999:warp+")
+        .run(|| {
+            let device = Device::open(0).unwrap();
+            assert_eq!(device.target(), "gfx9999:warp+");
+            refused(SAXPY.load(&device), ErrorKind::NoCode, &["gfx9999"]);
+        });
 }
 
 #[test]
@@ -189,7 +221,10 @@ fn kernels_get_the_mapped_address_of_registered_memory() {
         let mut values = [0.0f32; 64];
         let registration = unsafe { device.register(&raw mut values[..]) }.unwrap();
         unsafe { reverse(&stream, ONE_BLOCK, registration.ptr()) }.unwrap();
-        assert_eq!(state().args[..8], (values.as_ptr().addr() as u64 + 0x1000_0000).to_le_bytes());
+        assert_eq!(
+            state().args[..8],
+            (values.as_ptr().addr() as u64 + 0x1000_0000).to_le_bytes()
+        );
     });
 }
 
@@ -202,7 +237,11 @@ fn pages_that_hip_would_not_release_are_never_registered_twice() {
         let first = unsafe { device.register(memory) }.unwrap();
         fail(c"hipHostUnregister", 900);
         drop(first);
-        refused(unsafe { device.register(memory) }, ErrorKind::Device, &["hipHostUnregister"]);
+        refused(
+            unsafe { device.register(memory) },
+            ErrorKind::Device,
+            &["hipHostUnregister"],
+        );
         recover();
         drop(unsafe { device.register(memory) }.unwrap());
         assert_eq!(state().registrations, 0);

@@ -51,7 +51,10 @@ fn refused(result: Result<impl Debug>, kind: ErrorKind, phrases: &[&str]) -> Err
     let error = result.unwrap_err();
     assert_eq!(error.kind(), kind, "{error}");
     for phrase in phrases {
-        assert!(error.to_string().contains(phrase), "no `{phrase}` in: {error}");
+        assert!(
+            error.to_string().contains(phrase),
+            "no `{phrase}` in: {error}"
+        );
     }
     error
 }

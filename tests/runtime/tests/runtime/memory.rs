@@ -87,14 +87,20 @@ on_every_device! {
 #[test]
 fn more_memory_than_the_host_has_is_an_error() {
     let (_, stream) = crate::dry_run("gfx1100");
-    refused(stream.zeroed::<u8>(1 << 62), ErrorKind::OutOfMemory, &["cannot allocate"]);
+    refused(
+        stream.zeroed::<u8>(1 << 62),
+        ErrorKind::OutOfMemory,
+        &["cannot allocate"],
+    );
 }
 
 #[test]
 #[ignore = "needs valgrind"]
 fn the_dry_run_is_clean_under_valgrind() {
     let mut valgrind = std::process::Command::new("valgrind");
-    valgrind.args(["--quiet", "--error-exitcode=9"]).arg(std::env::current_exe().unwrap());
+    valgrind
+        .args(["--quiet", "--error-exitcode=9"])
+        .arg(std::env::current_exe().unwrap());
     let output = test_support::stdout_of(valgrind.args(["in_a_dry_run", "safe::", "launches::"]));
     assert!(output.contains("in_a_dry_run ... ok"), "{output}");
 }

@@ -33,7 +33,11 @@ fn devices_are_listed_with_name_target_and_memory() {
             (Some("0000:04:00.0"), 65536)
         );
         refused(Device::open(2), ErrorKind::NoDevice, &["finds 2"]);
-        refused(gpu(0).1.zeroed::<u8>(1 << 40), ErrorKind::OutOfMemory, &["hipMalloc"]);
+        refused(
+            gpu(0).1.zeroed::<u8>(1 << 40),
+            ErrorKind::OutOfMemory,
+            &["hipMalloc"],
+        );
     });
 }
 
@@ -46,8 +50,12 @@ fn the_packet_has_the_geometry_and_arguments_that_were_sent() {
         let big = std::array::from_fn(|index| index as u32);
         safe_saxpy(&stream, 1000, 2.0, &x, &mut y).unwrap();
         unsafe {
-            reverse(&stream, Launch::new([2, 65536, 4], [8, 4, 2]).dynamic_lds(512), &mut y)
-                .unwrap();
+            reverse(
+                &stream,
+                Launch::new([2, 65536, 4], [8, 4, 2]).dynamic_lds(512),
+                &mut y,
+            )
+            .unwrap();
             padded(&stream, ONE_BLOCK, 1, 2, DevicePtr::null(), 3, 0.5).unwrap();
             big_struct(&stream, ONE_BLOCK, DevicePtr::null(), big, 50).unwrap();
             no_arguments(&stream, ONE_BLOCK).unwrap();
@@ -61,7 +69,10 @@ fn the_packet_has_the_geometry_and_arguments_that_were_sent() {
         };
         assert_eq!((saxpy.grid, saxpy.block), ([1024, 1, 1], [256, 1, 1]));
         assert_eq!((saxpy.u32_at(0), saxpy.f32_at(4)), (1000, 2.0));
-        assert_eq!((saxpy.u64_at(8), saxpy.u64_at(16)), (x.ptr().address(), y.ptr().address()));
+        assert_eq!(
+            (saxpy.u64_at(8), saxpy.u64_at(16)),
+            (x.ptr().address(), y.ptr().address())
+        );
         assert_eq!(
             (reverse.blocks(), reverse.block, reverse.lds_size),
             ([2, 65536, 4], [8, 4, 2], 1536)
@@ -82,7 +93,10 @@ fn phases_and_globals_come_from_the_kernels_own_module() {
     on_each_hip(|| {
         let (device, stream) = gpu(0);
         crate::launches::check_globals(&device);
-        let (main, args) = (BLUR.load(&device).unwrap(), blur::args(BlurParams::default()));
+        let (main, args) = (
+            BLUR.load(&device).unwrap(),
+            blur::args(BlurParams::default()),
+        );
         let blocks: u32 = main.read_global(&stream, "blocks").unwrap();
         unsafe {
             main.phase("{}_prep")
@@ -92,7 +106,10 @@ fn phases_and_globals_come_from_the_kernels_own_module() {
             main.launch(&stream, ONE_BLOCK, &args).unwrap();
         }
         stream.synchronize().unwrap();
-        let sent: Vec<_> = dispatches().into_iter().map(|it| (it.blocks()[0], it.kernel)).collect();
+        let sent: Vec<_> = dispatches()
+            .into_iter()
+            .map(|it| (it.blocks()[0], it.kernel))
+            .collect();
         assert_eq!(sent, [(7, "blur_prep".into()), (1, "blur".into())]);
         assert_eq!(loads().len(), 1);
     });
@@ -103,11 +120,16 @@ fn phases_and_globals_come_from_the_kernels_own_module() {
 fn hip_only_sees_files_that_passed_and_each_once() {
     on_each_hip(|| {
         let (device, stream) = gpu(0);
-        let (pinned, newer) =
-            (read_fixture("assorted/gfx90a-v4.hsaco"), patched("assorted/gfx90a-v4.hsaco"));
+        let (pinned, newer) = (
+            read_fixture("assorted/gfx90a-v4.hsaco"),
+            patched("assorted/gfx90a-v4.hsaco"),
+        );
         let changed = blur_object("gfx90a", &[("blur", 48), ("blur_prep", 48)]);
-        let folder =
-            folder_of(&[("changed", &changed), ("cut", &pinned[..2000]), ("newer", &newer)]);
+        let folder = folder_of(&[
+            ("changed", &changed),
+            ("cut", &pinned[..2000]),
+            ("newer", &newer),
+        ]);
         refused(
             BLUR.select().load_folder(&device, &folder),
             ErrorKind::NoCode,
@@ -122,8 +144,12 @@ fn hip_only_sees_files_that_passed_and_each_once() {
             newer_blur().load_bytes(&device, &newer).unwrap().as_raw(),
             found.function.as_raw()
         );
-        unsafe { found.function.launch(&stream, ONE_BLOCK, &blur::args(BlurParams::default())) }
-            .unwrap();
+        unsafe {
+            found
+                .function
+                .launch(&stream, ONE_BLOCK, &blur::args(BlurParams::default()))
+        }
+        .unwrap();
         stream.synchronize().unwrap();
         assert_eq!(*dispatches()[0].object.code, newer);
         assert_eq!(loads().len(), 1);

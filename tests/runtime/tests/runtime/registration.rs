@@ -46,13 +46,23 @@ impl Arena<'_> {
         assert_eq!(self.span(0x8000, PAGE), 0x8000..0x9000);
         assert_eq!(self.span(0x5000, PAGE), 0x5000..0x6000);
         let named = |pages: Range<usize>| {
-            format!("{:#x}..{:#x}", self.base + pages.start, self.base + pages.end)
+            format!(
+                "{:#x}..{:#x}",
+                self.base + pages.start,
+                self.base + pages.end
+            )
         };
-        for (offset, size, pages) in
-            [(0x800, 2, 0..0x3000), (0x4000, 2, 0x4000..0x6000), (0, 6, 0..0x6000)]
-        {
+        for (offset, size, pages) in [
+            (0x800, 2, 0..0x3000),
+            (0x4000, 2, 0x4000..0x6000),
+            (0, 6, 0..0x6000),
+        ] {
             let both = [&named(pages)[..], &named(0x1000..0x5000)];
-            refused(self.register(offset, size * PAGE), ErrorKind::Overlap, &both);
+            refused(
+                self.register(offset, size * PAGE),
+                ErrorKind::Overlap,
+                &both,
+            );
         }
 
         let inner = self.register(0x2004, PAGE).unwrap();
@@ -110,19 +120,34 @@ impl Arena<'_> {
 
 #[test]
 fn ranges_are_whole_pages_that_are_shared_or_apart() {
-    Arena { device: &dry_run("gfx1100").0, base: 1 << 32 }.check_known_cases();
+    Arena {
+        device: &dry_run("gfx1100").0,
+        base: 1 << 32,
+    }
+    .check_known_cases();
 }
 
 #[test]
 fn the_cache_agrees_with_a_naive_model() {
-    Arena { device: &dry_run("gfx1100").0, base: 2 << 32 }.check_against_model(500, drop);
+    Arena {
+        device: &dry_run("gfx1100").0,
+        base: 2 << 32,
+    }
+    .check_against_model(500, drop);
 }
 
 #[test]
 fn empty_null_and_wrapping_ranges_are_errors() {
-    let arena = Arena { device: &dry_run("gfx1100").0, base: 0 };
+    let arena = Arena {
+        device: &dry_run("gfx1100").0,
+        base: 0,
+    };
     for (start, size) in [(PAGE, 0), (0, 1), (usize::MAX - 10, 5), (PAGE, usize::MAX)] {
-        refused(arena.register(start, size), ErrorKind::InvalidArgument, &["cannot register"]);
+        refused(
+            arena.register(start, size),
+            ErrorKind::InvalidArgument,
+            &["cannot register"],
+        );
     }
 }
 
@@ -132,9 +157,15 @@ fn empty_null_and_wrapping_ranges_are_errors() {
 fn hip_pins_exactly_what_the_model_holds() {
     crate::real_hip::on_each_hip(|| {
         let mut memory = vec![0u8; 17 * PAGE];
-        let base = memory.as_mut_ptr().expose_provenance().next_multiple_of(PAGE);
+        let base = memory
+            .as_mut_ptr()
+            .expose_provenance()
+            .next_multiple_of(PAGE);
         let devices = Device::all().unwrap();
-        let [first, second] = [0, 1].map(|index| Arena { device: &devices[index], base });
+        let [first, second] = [0, 1].map(|index| Arena {
+            device: &devices[index],
+            base,
+        });
         first.check_known_cases();
         first.check_against_model(10, |ranges| {
             let mut pinned = test_device::pinned();

@@ -17,10 +17,15 @@ fn fatbin(text: &str) -> Vec<u8> {
 static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
     let fatbin = fatbin("foobar");
     let step = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    let (hash, size) = (fatbin.iter().fold(0xcbf2_9ce4_8422_2325, step), fatbin.len() as u64);
+    let (hash, size) = (
+        fatbin.iter().fold(0xcbf2_9ce4_8422_2325, step),
+        fatbin.len() as u64,
+    );
     let rows = (0..10_000).map(|index| -> &'static Kernel {
-        let (name, symbol) =
-            (format!("kernel_{index:04}").leak(), &*format!("cuda_{index}").leak());
+        let (name, symbol) = (
+            format!("kernel_{index:04}").leak(),
+            &*format!("cuda_{index}").leak(),
+        );
         let originals = vec![
             __private::original(symbol, "library", 1, 6, 1, size),
             __private::original(symbol, "library", PTX_HASH, 6, hash, size),
@@ -79,7 +84,14 @@ fn a_module_of_another_length_is_not_read() {
     const READ_WRITE: i32 = 3;
     const PRIVATE_ANONYMOUS: i32 = 0x22;
     let module = unsafe {
-        let start = mmap(std::ptr::null_mut(), SIZE, READ_WRITE, PRIVATE_ANONYMOUS, -1, 0);
+        let start = mmap(
+            std::ptr::null_mut(),
+            SIZE,
+            READ_WRITE,
+            PRIVATE_ANONYMOUS,
+            -1,
+            0,
+        );
         assert_ne!(start.addr(), usize::MAX);
         std::slice::from_raw_parts_mut(start, SIZE)
     };
@@ -89,6 +101,9 @@ fn a_module_of_another_length_is_not_read() {
 
     // A fresh page becomes resident when it is first read.
     let mut resident = 0;
-    assert_eq!(unsafe { mincore(module[SIZE / 2..].as_mut_ptr(), 1, &mut resident) }, 0);
+    assert_eq!(
+        unsafe { mincore(module[SIZE / 2..].as_mut_ptr(), 1, &mut resident) },
+        0
+    );
     assert_eq!(resident & 1, 0);
 }

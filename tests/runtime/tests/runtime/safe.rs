@@ -9,10 +9,15 @@ fn the_geometry_follows_from_the_arguments() {
     let (x, mut y) = (stream.zeroed(400).unwrap(), stream.zeroed(400).unwrap());
     safe_saxpy(&stream, 257, 2.0, x.view(100..).unwrap(), &mut y).unwrap();
     safe_signed(&stream, &mut y, 2.0, 20).unwrap();
-    let [linear, square] = &device.take_launches()[..] else { panic!("two launches") };
+    let [linear, square] = &device.take_launches()[..] else {
+        panic!("two launches")
+    };
     assert_eq!((linear.grid, linear.block), ([2, 1, 1], [256, 1, 1]));
     assert_eq!(linear.arg("x"), Some(x.ptr().address() + 400));
-    assert_eq!((square.grid, square.block, square.dynamic_lds), ([2, 5, 1], [16, 4, 1], 64));
+    assert_eq!(
+        (square.grid, square.block, square.dynamic_lds),
+        ([2, 5, 1], [16, 4, 1], 64)
+    );
 }
 
 #[test]
@@ -22,10 +27,22 @@ fn what_could_reach_past_a_buffer_is_refused_before_anything_is_sent() {
     let mut out = stream.zeroed(1).unwrap();
 
     let short = ["argument `y` of `safe_saxpy`", "has 9 elements", "needs 10"];
-    refused(safe_saxpy(&stream, 10, 2.0, &x, &mut y), InvalidArgument, &short);
-    refused(safe_saxpy(&stream, 9, 2.0, x.view(2..).unwrap(), &mut y), InvalidArgument, &["`x`"]);
+    refused(
+        safe_saxpy(&stream, 10, 2.0, &x, &mut y),
+        InvalidArgument,
+        &short,
+    );
+    refused(
+        safe_saxpy(&stream, 9, 2.0, x.view(2..).unwrap(), &mut y),
+        InvalidArgument,
+        &["`x`"],
+    );
     // Its square is positive, and small enough.
-    refused(safe_signed(&stream, &mut y, 2.0, -2), InvalidArgument, &["negative number, -2"]);
+    refused(
+        safe_signed(&stream, &mut y, 2.0, -2),
+        InvalidArgument,
+        &["negative number, -2"],
+    );
     // These would wrap around to zero.
     refused(
         safe_products(&stream, 1 << 31, 1 << 31, &mut out, 4, 1.0),
@@ -56,7 +73,13 @@ fn what_could_reach_past_a_buffer_is_refused_before_anything_is_sent() {
 #[test]
 fn zero_threads_launch_nothing() {
     let (device, stream) = dry_run("gfx1100");
-    safe_saxpy(&stream, 0, 2.0, &stream.zeroed(0).unwrap(), &mut stream.zeroed(0).unwrap())
-        .unwrap();
+    safe_saxpy(
+        &stream,
+        0,
+        2.0,
+        &stream.zeroed(0).unwrap(),
+        &mut stream.zeroed(0).unwrap(),
+    )
+    .unwrap();
     assert_eq!(device.take_launches(), []);
 }

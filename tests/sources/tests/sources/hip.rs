@@ -8,9 +8,16 @@ use crate::kernels;
 /// Returns the addresses of the buffers, in the order in which they are passed.
 fn launch_the_algorithms() -> Result<Vec<u64>> {
     let stream = Device::open(0)?.stream()?;
-    let (a, b, mut c) = (stream.zeroed(1024)?, stream.zeroed(1024)?, stream.zeroed(1024)?);
-    let (bytes, words, mut counts) =
-        (stream.zeroed(1000)?, stream.zeroed(1000)?, stream.zeroed(256)?);
+    let (a, b, mut c) = (
+        stream.zeroed(1024)?,
+        stream.zeroed(1024)?,
+        stream.zeroed(1024)?,
+    );
+    let (bytes, words, mut counts) = (
+        stream.zeroed(1000)?,
+        stream.zeroed(1000)?,
+        stream.zeroed(256)?,
+    );
     let tiles = Launch::new([2, 2], [16, 16]);
     // SAFETY: each buffer is long enough for these sizes, and each block is as the kernel expects.
     unsafe {
@@ -27,8 +34,11 @@ fn launch_the_algorithms() -> Result<Vec<u64>> {
     }
     stream.synchronize()?;
     let [a, b, c] = [a, b, c].map(|buffer| buffer.ptr().address());
-    let (bytes, words, counts) =
-        (bytes.ptr().address(), words.ptr().address(), counts.ptr().address());
+    let (bytes, words, counts) = (
+        bytes.ptr().address(),
+        words.ptr().address(),
+        counts.ptr().address(),
+    );
     Ok(vec![words, counts, a, c, a, b, c, bytes, counts])
 }
 
@@ -38,8 +48,15 @@ fn the_algorithms_launch_with_their_geometry_lds_and_arguments() {
     TestDevice::new(Hip::V6, &["gfx1100"]).run(|| {
         let addresses = launch_the_algorithms().unwrap();
         let sent = test_device::dispatches();
-        let packets =
-            sent.iter().map(|it| (&*it.kernel, it.blocks(), it.block, it.lds_size, it.u32_at(0)));
+        let packets = sent.iter().map(|it| {
+            (
+                &*it.kernel,
+                it.blocks(),
+                it.block,
+                it.lds_size,
+                it.u32_at(0),
+            )
+        });
         assert_eq!(
             packets.collect::<Vec<_>>(),
             [

@@ -42,7 +42,9 @@ fn a_host_build_exports_nothing_but_its_tables() {
     nm.args(["--extern-only", "--defined-only", "--format=just-symbols"]);
     let work = Path::new(env!("OUT_DIR")).join("kernel-registry");
     let symbols = stdout_of(nm.args((0..3).map(|unit| work.join(format!("host-{unit}.o")))));
-    let tables = symbols.lines().map(|symbol| symbol.starts_with("kernel_registry_host_"));
+    let tables = symbols
+        .lines()
+        .map(|symbol| symbol.starts_with("kernel_registry_host_"));
     assert_eq!(tables.collect::<Vec<_>>(), [true; 3], "{symbols}");
 }
 
@@ -51,11 +53,19 @@ fn a_host_build_exports_nothing_but_its_tables() {
 fn the_cpu_device_is_clean_under_valgrind() {
     let mut valgrind = Command::new("valgrind");
     valgrind.args(["--quiet", "--error-exitcode=9", "--leak-check=full"]);
-    valgrind.args(["--show-leak-kinds=definite", "--errors-for-leak-kinds=definite"]);
+    valgrind.args([
+        "--show-leak-kinds=definite",
+        "--errors-for-leak-kinds=definite",
+    ]);
     // The skipped one spins for a second at full speed.
-    valgrind.arg(this_program().get_program()).args(["cpu::", "--skip", "spinning_for"]);
+    valgrind
+        .arg(this_program().get_program())
+        .args(["cpu::", "--skip", "spinning_for"]);
     let output = stdout_of(&mut valgrind);
-    assert!(output.contains("a_tiled_matmul_equals_the_plain_loop_bit_for_bit ... ok"), "{output}");
+    assert!(
+        output.contains("a_tiled_matmul_equals_the_plain_loop_bit_for_bit ... ok"),
+        "{output}"
+    );
 }
 
 #[test]
@@ -63,21 +73,29 @@ fn the_cpu_device_is_clean_under_valgrind() {
 fn clang_builds_for_the_cpu_device_too() {
     let here = Path::new(env!("CARGO_MANIFEST_DIR"));
     let manifest = fs::read_to_string(here.join("Cargo.toml")).unwrap();
-    let scratch =
-        ScratchCrate::new("cpu-by-clang", &manifest[manifest.find("[package.metadata").unwrap()..]);
+    let scratch = ScratchCrate::new(
+        "cpu-by-clang",
+        &manifest[manifest.find("[package.metadata").unwrap()..],
+    );
     stdout_of(
         Command::new("cp")
             .args(["-r", "kernels", "kernels.lock"])
             .arg(scratch.root())
             .current_dir(here),
     );
-    let (library, tests) = (here.join("src/lib.rs"), here.join("tests/sources/cpu/mod.rs"));
+    let (library, tests) = (
+        here.join("src/lib.rs"),
+        here.join("tests/sources/cpu/mod.rs"),
+    );
     let main =
         format!("#[path = {library:?}] mod kernels;\n#[path = {tests:?}] mod cpu;\nfn main() {{}}");
     scratch.write("src/main.rs", main);
 
     let output = stdout_of(scratch.cargo("test").env("CXX", "clang++-19"));
-    assert!(output.contains("a_tiled_matmul_equals_the_plain_loop_bit_for_bit ... ok"), "{output}");
+    assert!(
+        output.contains("a_tiled_matmul_equals_the_plain_loop_bit_for_bit ... ok"),
+        "{output}"
+    );
 }
 
 #[test]
@@ -97,14 +115,35 @@ kernels.k = {}",
         );
         scratch.write("k.hip", source);
         let output = run(scratch.cargo("check").env("CXX", cxx));
-        (output.status.success(), String::from_utf8_lossy(&output.stderr).into_owned())
+        (
+            output.status.success(),
+            String::from_utf8_lossy(&output.stderr).into_owned(),
+        )
     };
     for (cxx, statement, builds, phrase) in [
-        ("g++", "*(volatile int*)x = 1", true, "k.hip:2: `volatile` does not synchronise"),
-        ("g++", "__builtin_amdgcn_s_sleep(1)", false, "`#ifdef __HIP_DEVICE_COMPILE__`"),
-        ("no-such-compiler", "*x = 1", false, "install g++ or clang++"),
+        (
+            "g++",
+            "*(volatile int*)x = 1",
+            true,
+            "k.hip:2: `volatile` does not synchronise",
+        ),
+        (
+            "g++",
+            "__builtin_amdgcn_s_sleep(1)",
+            false,
+            "`#ifdef __HIP_DEVICE_COMPILE__`",
+        ),
+        (
+            "no-such-compiler",
+            "*x = 1",
+            false,
+            "install g++ or clang++",
+        ),
     ] {
         let (built, printed) = build(cxx, statement);
-        assert!(built == builds && printed.contains(phrase), "{statement}:\n{printed}");
+        assert!(
+            built == builds && printed.contains(phrase),
+            "{statement}:\n{printed}"
+        );
     }
 }

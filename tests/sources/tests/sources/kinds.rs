@@ -43,8 +43,11 @@ sources.all.files = ['k.*']
 fn audit_each_kind(clang: &str, test: &str) {
     // The compiler is chosen by the environment, which only a new process can have to itself.
     if env::var(CLANG).as_deref() != Ok(clang) {
-        let output =
-            stdout_of(this_program().args([test, "--exact", "--ignored"]).env(CLANG, clang));
+        let output = stdout_of(
+            this_program()
+                .args([test, "--exact", "--ignored"])
+                .env(CLANG, clang),
+        );
         return assert!(output.contains("1 passed"), "{output}");
     }
     let folder = tempfile::tempdir().unwrap();
@@ -62,13 +65,19 @@ fn audit_each_kind(clang: &str, test: &str) {
             "-nogpulib",
         ]);
         stdout_of(
-            command.args(flags).args(["draft.ll", "-o", &format!("k.{kind}")]).current_dir(&folder),
+            command
+                .args(flags)
+                .args(["draft.ll", "-o", &format!("k.{kind}")])
+                .current_dir(&folder),
         );
     }
 
     let audit = |second_argument| {
         write("Cargo.toml", &manifest(second_argument));
-        Audit::new(folder.path()).work_dir(folder.path().join("work")).run().unwrap()
+        Audit::new(folder.path())
+            .work_dir(folder.path().join("work"))
+            .run()
+            .unwrap()
     };
     let report = audit("u32");
     assert!(report.passed() && report.findings().is_empty(), "{report}");

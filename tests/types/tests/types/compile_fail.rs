@@ -16,23 +16,38 @@ static ERRORS: LazyLock<BTreeMap<String, String>> = LazyLock::new(|| {
     let manifest = include_str!("../../Cargo.toml");
     let metadata = &manifest[manifest.find("[package.metadata").unwrap()..];
     let scratch = ScratchCrate::new("test-types", metadata);
-    for file in ["kernels.lock", "objects/catalogue.hsaco", "src/lib.rs", "src/twins.rs"] {
+    for file in [
+        "kernels.lock",
+        "objects/catalogue.hsaco",
+        "src/lib.rs",
+        "src/twins.rs",
+    ] {
         scratch.copy(&package.join(file), file);
     }
     scratch.write("src/main.rs", "fn main() {}");
     for name in MISTAKES {
-        scratch.copy(&package.join(format!("tests/ui/{name}.rs")), &format!("src/bin/{name}.rs"));
+        scratch.copy(
+            &package.join(format!("tests/ui/{name}.rs")),
+            &format!("src/bin/{name}.rs"),
+        );
     }
 
-    let output = run(scratch.cargo("check").args(["--keep-going", "--message-format=json"]));
+    let output = run(scratch
+        .cargo("check")
+        .args(["--keep-going", "--message-format=json"]));
     let mut errors = BTreeMap::<String, String>::new();
     for line in str::from_utf8(&output.stdout).unwrap().lines() {
         let event: Value = serde_json::from_str(line).unwrap();
         let (error, place) = (&event["message"], &event["message"]["spans"][0]);
         if error["level"] == "error" && !place.is_null() {
-            let text = errors.entry(event["target"]["name"].as_str().unwrap().into()).or_default();
+            let text = errors
+                .entry(event["target"]["name"].as_str().unwrap().into())
+                .or_default();
             let source = place["text"][0]["text"].as_str().unwrap_or_default().trim();
-            let error = format!("error: {}\n--> {source}\n\n", error["message"].as_str().unwrap());
+            let error = format!(
+                "error: {}\n--> {source}\n\n",
+                error["message"].as_str().unwrap()
+            );
             // Cargo too shows a repeated error once.
             if !text.contains(&error) {
                 *text += &error;
@@ -40,7 +55,10 @@ static ERRORS: LazyLock<BTreeMap<String, String>> = LazyLock::new(|| {
         }
     }
     let stderr = String::from_utf8_lossy(&output.stderr);
-    assert!(errors.len() > 1, "the package itself does not build: {errors:?}\n{stderr}");
+    assert!(
+        errors.len() > 1,
+        "the package itself does not build: {errors:?}\n{stderr}"
+    );
     errors
 });
 

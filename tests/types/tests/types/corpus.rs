@@ -46,7 +46,11 @@ fn kernels_of(id: &str) -> Vec<Found> {
         let reader = TypeReader::new(&object);
         for kernel in &object.kernels {
             let (args, evidence) = (plain_args(kernel), reader.evidence(kernel)?);
-            found.push(Found { symbol: kernel.name.to_owned(), args, evidence });
+            found.push(Found {
+                symbol: kernel.name.to_owned(),
+                args,
+                evidence,
+            });
         }
         Ok(())
     })
@@ -56,7 +60,10 @@ fn kernels_of(id: &str) -> Vec<Found> {
 
 /// The parameters of each mangled symbol, as `llvm-cxxfilt` prints them.
 fn demangle(kernels: &[Found]) -> BTreeMap<&str, Vec<String>> {
-    let symbols = kernels.iter().map(|kernel| &*kernel.symbol).filter(|s| s.starts_with("_Z"));
+    let symbols = kernels
+        .iter()
+        .map(|kernel| &*kernel.symbol)
+        .filter(|s| s.starts_with("_Z"));
     let mut all: BTreeMap<_, _> = symbols.map(|symbol| (symbol, Vec::new())).collect();
     let text = (Vec::from_iter(all.keys()).chunks(200))
         .map(|symbols| stdout_of(Command::new("llvm-cxxfilt-22").args(symbols)))
@@ -75,15 +82,17 @@ fn demangle(kernels: &[Found]) -> BTreeMap<&str, Vec<String>> {
             }
         }
     }
-    all.values_mut().for_each(|parameters| parameters.retain(|c| !c.is_empty()));
+    all.values_mut()
+        .for_each(|parameters| parameters.retain(|c| !c.is_empty()));
     all
 }
 
 /// The Rust twin of a C type, and its mutants; `None` for a struct or an enum.
 fn twin(c: &str) -> Option<(String, Vec<String>)> {
     if let Some(pointee) = c.strip_suffix('*') {
-        let (access, pointee) =
-            pointee.strip_suffix(" const").map_or(("mut", pointee), |p| ("const", p));
+        let (access, pointee) = pointee
+            .strip_suffix(" const")
+            .map_or(("mut", pointee), |p| ("const", p));
         let (right, wrong) = twin(pointee).unwrap_or(("c_void".into(), Vec::new()));
         let wrong = wrong.iter().filter(|wrong| !wrong.starts_with("*const"));
         let mut mutants: Vec<_> = wrong.map(|wrong| format!("*{access} {wrong}")).collect();
@@ -93,9 +102,15 @@ fn twin(c: &str) -> Option<(String, Vec<String>)> {
     if let Some(arguments) = c.strip_prefix("HIP_vector_type<") {
         let (lane, count) = arguments.strip_suffix("u>")?.split_once(", ")?;
         let (right, wrong) = twin(lane)?;
-        return Some((format!("[{right}; {count}]"), vec![format!("[{}; {count}]", wrong[0])]));
+        return Some((
+            format!("[{right}; {count}]"),
+            vec![format!("[{}; {count}]", wrong[0])],
+        ));
     }
-    SCALARS.iter().find(|row| row.0 == c).map(|row| (row.1.to_owned(), vec![row.2.to_owned()]))
+    SCALARS
+        .iter()
+        .find(|row| row.0 == c)
+        .map(|row| (row.1.to_owned(), vec![row.2.to_owned()]))
 }
 
 fn declare(c: &str, arg: &Arg) -> String {
@@ -110,10 +125,20 @@ fn demangled_signatures_pass_and_mutated_ones_are_refused() {
         let kernels = kernels_of(id);
         let signatures = demangle(&kernels);
         total += kernels.len();
-        for Found { symbol, args, evidence } in &kernels {
-            let Some(parameters) = signatures.get(&**symbol) else { continue };
+        for Found {
+            symbol,
+            args,
+            evidence,
+        } in &kernels
+        {
+            let Some(parameters) = signatures.get(&**symbol) else {
+                continue;
+            };
             mangled += 1;
-            assert!(evidence.iter().any(|e| e.source == Source::MangledName), "{symbol}");
+            assert!(
+                evidence.iter().any(|e| e.source == Source::MangledName),
+                "{symbol}"
+            );
             assert_eq!(parameters.len(), args.len(), "{symbol}");
             let findings = |index: usize, declared: &str| {
                 let mut args = args.clone();
@@ -143,24 +168,48 @@ fn a_crate_that_declares_every_demangled_signature_builds() {
     for id in ["A1", "A2", "A3", "A4", "A5", "A6"] {
         let kernels = kernels_of(id);
         for (symbol, parameters) in demangle(&kernels) {
-            let args = &kernels.iter().find(|kernel| kernel.symbol == symbol).unwrap().args;
-            let types = parameters.iter().zip(args).map(|(c, arg)| (declare(c, arg), arg));
+            let args = &kernels
+                .iter()
+                .find(|kernel| kernel.symbol == symbol)
+                .unwrap()
+                .args;
+            let types = parameters
+                .iter()
+                .zip(args)
+                .map(|(c, arg)| (declare(c, arg), arg));
             structs.extend(
                 types
                     .clone()
                     .filter(|(ty, _)| ty.starts_with("Struct"))
                     .map(|(ty, arg)| (ty, arg.size)),
             );
-            let args: Vec<_> = types.map(|(ty, arg)| format!("{}: {ty}", arg.name)).collect();
+            let args: Vec<_> = types
+                .map(|(ty, arg)| format!("{}: {ty}", arg.name))
+                .collect();
             declared += 1;
-            writeln!(manifest, "[package.metadata.kernel-registry.kernels.k{declared}]").unwrap();
-            writeln!(manifest, "objects = ['{id}']\nsymbol = '{symbol}'\nargs = {args:?}").unwrap();
+            writeln!(
+                manifest,
+                "[package.metadata.kernel-registry.kernels.k{declared}]"
+            )
+            .unwrap();
+            writeln!(
+                manifest,
+                "objects = ['{id}']\nsymbol = '{symbol}'\nargs = {args:?}"
+            )
+            .unwrap();
         }
     }
-    assert!(structs.contains_key("Struct1"), "rocRAND's distributions are empty structs");
+    assert!(
+        structs.contains_key("Struct1"),
+        "rocRAND's distributions are empty structs"
+    );
     let mut main = String::from("registry_runtime::kernel_registry!();\nfn main() {}\n");
     for (name, size) in structs {
-        let body = if size == 1 { String::new() } else { format!("([u8; {size}])") };
+        let body = if size == 1 {
+            String::new()
+        } else {
+            format!("([u8; {size}])")
+        };
         writeln!(
             main,
             "#[derive(registry_runtime::KernelArg)] #[repr(C)] pub struct {name}{body};"
@@ -185,7 +234,11 @@ fn cuda_names_agree_with_the_demangler(ids: &[&str]) {
         for fatbin in fatbin::scan(&std::fs::read(corpus(id)).unwrap()).unwrap() {
             for entry in fatbin.ptx_entries() {
                 let found = ptx::kernels(&entry.decode().unwrap()).unwrap();
-                kernels.extend(found.into_iter().map(|kernel| (kernel.name.clone(), kernel)));
+                kernels.extend(
+                    found
+                        .into_iter()
+                        .map(|kernel| (kernel.name.clone(), kernel)),
+                );
             }
         }
     }
@@ -202,13 +255,27 @@ fn cuda_names_agree_with_the_demangler(ids: &[&str]) {
         };
         let mut evidence = reader.evidence(&kernel).unwrap();
         evidence.extend(Evidence::from_ptx(cuda));
-        Found { symbol: cuda.name.clone(), args: plain_args(&kernel), evidence }
+        Found {
+            symbol: cuda.name.clone(),
+            args: plain_args(&kernel),
+            evidence,
+        }
     };
     let mut kernels: Vec<_> = kernels.values().map(read).collect();
     let total = kernels.len();
-    kernels.retain(|kernel| kernel.evidence.iter().any(|e| e.source == Source::MangledName));
+    kernels.retain(|kernel| {
+        kernel
+            .evidence
+            .iter()
+            .any(|e| e.source == Source::MangledName)
+    });
     let signatures = demangle(&kernels);
-    for Found { symbol, args, evidence } in &kernels {
+    for Found {
+        symbol,
+        args,
+        evidence,
+    } in &kernels
+    {
         assert_eq!(signatures[&**symbol].len(), args.len(), "{symbol}");
         // The demangler takes a `T_` that first came up in a lambda's host function for that
         // function's parameter, where the kernel's own is meant; the sizes in the PTX show it.
@@ -216,7 +283,9 @@ fn cuda_names_agree_with_the_demangler(ids: &[&str]) {
             continue;
         }
         for (index, c) in signatures[&**symbol].iter().enumerate() {
-            let Some((right, wrong)) = twin(c) else { continue };
+            let Some((right, wrong)) = twin(c) else {
+                continue;
+            };
             let is_refused = |declared: &str| {
                 let mut args = args.clone();
                 // On Windows `long` has 32 bits.
@@ -231,10 +300,16 @@ fn cuda_names_agree_with_the_demangler(ids: &[&str]) {
             };
             assert!(!is_refused(&right), "{symbol}: `{right}` for `{c}`");
             let is_known = evidence[0].args[index].ty != CType::Unknown;
-            assert!(!is_known || wrong.iter().all(|wrong| is_refused(wrong)), "{symbol}: `{c}`");
+            assert!(
+                !is_known || wrong.iter().all(|wrong| is_refused(wrong)),
+                "{symbol}: `{c}`"
+            );
         }
     }
-    println!("{} of {total} CUDA kernels' names were understood", kernels.len());
+    println!(
+        "{} of {total} CUDA kernels' names were understood",
+        kernels.len()
+    );
     assert!(kernels.len() * 10 > total * 9);
 }
 
@@ -259,11 +334,17 @@ fn hand_written_assembly_says_nothing_of_values() {
         if path.is_file() {
             let bytes = std::fs::read(path).unwrap();
             let object = CodeObject::parse(&bytes).unwrap();
-            for evidence in TypeReader::new(&object).evidence(&object.kernels[0]).unwrap() {
+            for evidence in TypeReader::new(&object)
+                .evidence(&object.kernels[0])
+                .unwrap()
+            {
                 assert_eq!(evidence.source, Source::Metadata);
                 let is_access =
                     |ty: &CType| ["?", "*const ?", "*mut ?"].contains(&&*ty.to_string());
-                assert!(evidence.args.iter().all(|arg| is_access(&arg.ty)), "{evidence:?}");
+                assert!(
+                    evidence.args.iter().all(|arg| is_access(&arg.ty)),
+                    "{evidence:?}"
+                );
             }
             objects += 1;
         }

@@ -14,7 +14,10 @@ fn audit(object: &str, entry: &str) -> Report {
         "[package.metadata.kernel-registry]\nobjects = [\"objects/{object}.hsaco\"]\nlock = false\n\
          [package.metadata.kernel-registry.kernels]\n{entry}\n"
     );
-    Audit::new(env!("CARGO_MANIFEST_DIR")).manifest_text(manifest).run().unwrap()
+    Audit::new(env!("CARGO_MANIFEST_DIR"))
+        .manifest_text(manifest)
+        .run()
+        .unwrap()
 }
 
 macro_rules! mistakes {
@@ -43,14 +46,29 @@ mistakes! {
 #[test]
 fn allow_waives_one_code() {
     let args = r#"["n: u32", "a: u32", "x: *const f32", "y: *const f32"]"#;
-    let report =
-        audit("catalogue", &format!(r#"saxpy = {{ args = {args}, allow = ["const-pointer"] }}"#));
-    let found: Vec<_> = report.findings().iter().map(|f| (f.code, f.severity)).collect();
-    assert_eq!(found, [("arg-type", Severity::Error), ("const-pointer", Severity::Waived)]);
+    let report = audit(
+        "catalogue",
+        &format!(r#"saxpy = {{ args = {args}, allow = ["const-pointer"] }}"#),
+    );
+    let found: Vec<_> = report
+        .findings()
+        .iter()
+        .map(|f| (f.code, f.severity))
+        .collect();
+    assert_eq!(
+        found,
+        [
+            ("arg-type", Severity::Error),
+            ("const-pointer", Severity::Waived)
+        ]
+    );
 }
 
 fn args_of(object_name: &str, kernel: &str) -> Vec<Arg> {
-    plain_args(find_kernel(&CodeObject::parse(&object(object_name)).unwrap(), kernel))
+    plain_args(find_kernel(
+        &CodeObject::parse(&object(object_name)).unwrap(),
+        kernel,
+    ))
 }
 
 /// The verdict on declaring only the argument at `index`.
@@ -63,7 +81,13 @@ fn verdict(object: &str, kernel: &str, index: usize, declared: &str) -> Verdict 
 #[test]
 fn what_is_compatible_passes_and_the_rest_does_not() {
     for (object, kernel, index, passes, fails) in [
-        ("catalogue", "saxpy", 2, "*mut f32|*const c_void|*const [f32; 4]", "*const u8|*const u32"),
+        (
+            "catalogue",
+            "saxpy",
+            2,
+            "*mut f32|*const c_void|*const [f32; 4]",
+            "*const u8|*const u32",
+        ),
         ("catalogue", "copy", 0, "*const f32", "*const i32"),
         ("catalogue", "render", 1, "i32|u32|[u8; 4]", "f32|[u16; 2]"),
         ("catalogue", "render", 2, "bool", "u8"),
@@ -71,15 +95,37 @@ fn what_is_compatible_passes_and_the_rest_does_not() {
         ("catalogue", "tagged", 0, "u8|[u8; 1]", ""),
         ("catalogue", "tagged", 1, "*mut f32", "*const f32|*mut i32"),
         ("catalogue", "tagged", 2, "[i32; 2]", "i64|[u32; 2]"),
-        ("catalogue", "tagged", 3, "*const f32|*const [f32; 4]", "*const [f32; 2]|*const [f32; 6]"),
+        (
+            "catalogue",
+            "tagged",
+            3,
+            "*const f32|*const [f32; 4]",
+            "*const [f32; 2]|*const [f32; 6]",
+        ),
         ("names", "scalars", 1, "i8|u8", "bool"),
         ("names", "scalars", 6, "u16", "i16"),
-        ("names", "lengths", 0, "*const i32|*const i64", "*const u64|*const i16"),
-        ("names", "vectors", 4, "*mut *mut f32|*mut c_void", "*mut f64"),
+        (
+            "names",
+            "lengths",
+            0,
+            "*const i32|*const i64",
+            "*const u64|*const i16",
+        ),
+        (
+            "names",
+            "vectors",
+            4,
+            "*mut *mut f32|*mut c_void",
+            "*mut f64",
+        ),
         ("names", "dependent", 0, "*const f64", ""),
         ("opencl", "shade", 7, "*mut f64", "*const f64"),
     ] {
-        let is_refused = |declared| !verdict(object, kernel, index, declared).mismatches.is_empty();
+        let is_refused = |declared| {
+            !verdict(object, kernel, index, declared)
+                .mismatches
+                .is_empty()
+        };
         for declared in passes.split('|') {
             assert!(!is_refused(declared), "{kernel}: {declared}");
         }
@@ -111,8 +157,22 @@ fn a_verdict_says_what_was_checked_and_what_was_not() {
             "",
             "its type: the binary has no DWARF or other evidence of it",
         ),
-        ("catalogue", "saxpy", 3, "*mut c_void", "DWARF", "its pointee: `c_void` matches any"),
-        ("catalogue", "blur", 0, "[u8; 12]", "", "its contents: a byte array is opaque"),
+        (
+            "catalogue",
+            "saxpy",
+            3,
+            "*mut c_void",
+            "DWARF",
+            "its pointee: `c_void` matches any",
+        ),
+        (
+            "catalogue",
+            "blur",
+            0,
+            "[u8; 12]",
+            "",
+            "its contents: a byte array is opaque",
+        ),
         (
             "catalogue",
             "flag",
@@ -135,10 +195,16 @@ fn the_replaced_kernel_refuses_a_float_for_its_integer_but_not_a_sign_or_a_point
         b".version 8.0 .entry k(.param .u32 n, .param .u32 a, .param .u64 x, .param .u64 y) {}";
     let evidence = Evidence::from_ptx(&ptx::kernels(text).unwrap()[0]);
     let mut args = args_of("catalogue", "saxpy");
-    for (arg, declared) in args.iter_mut().zip(["i32", "f32", "*const f32", "*mut Foo"]) {
+    for (arg, declared) in args
+        .iter_mut()
+        .zip(["i32", "f32", "*const f32", "*mut Foo"])
+    {
         arg.ty = Some(declared.parse().unwrap());
     }
-    let counts: Vec<_> = check(&args, &evidence).iter().map(|v| v.mismatches.len()).collect();
+    let counts: Vec<_> = check(&args, &evidence)
+        .iter()
+        .map(|v| v.mismatches.len())
+        .collect();
     assert_eq!(counts, [0, 1, 0, 0]);
 }
 
@@ -151,19 +217,37 @@ fn suggested(args: &[Arg], evidence: &[Evidence]) -> String {
 #[test]
 fn suggestions_use_the_richest_evidence() {
     for (object, kernel, expected) in [
-        ("catalogue", "mix", r#"Track, ViewFloat ["Track", "ViewFloat"]"#),
-        ("catalogue", "tagged", r#"Empty, *mut f32, [i32; 2], *const [f32; 4] ["Empty"]"#),
-        ("names", "generic", "*const f32, *const i16, [u8; 16], f32, i16 []"),
+        (
+            "catalogue",
+            "mix",
+            r#"Track, ViewFloat ["Track", "ViewFloat"]"#,
+        ),
+        (
+            "catalogue",
+            "tagged",
+            r#"Empty, *mut f32, [i32; 2], *const [f32; 4] ["Empty"]"#,
+        ),
+        (
+            "names",
+            "generic",
+            "*const f32, *const i16, [u8; 16], f32, i16 []",
+        ),
         ("names", "variadic", "i32, *const f32, *const c_void []"),
     ] {
-        assert_eq!(suggested(&args_of(object, kernel), &evidence(object, kernel)), expected);
+        assert_eq!(
+            suggested(&args_of(object, kernel), &evidence(object, kernel)),
+            expected
+        );
     }
 }
 
 #[test]
 fn a_suggestion_for_a_family_suits_every_member() {
     let members = [evidence("catalogue", "copy"), evidence("names", "guarded")].concat();
-    assert_eq!(suggested(&args_of("catalogue", "copy"), &members), "*mut c_void, *mut c_void []");
+    assert_eq!(
+        suggested(&args_of("catalogue", "copy"), &members),
+        "*mut c_void, *mut c_void []"
+    );
 }
 
 /// The `safe-launch` errors of a kernel that is declared safe, with every waiver that could apply.
@@ -174,8 +258,14 @@ fn errors_if_safe(object: &str, symbol: &str, args: &str) -> Vec<String> {
          allow = ['arg-kind', 'arg-type', 'pointee-type']\nunsafe-assume-safe = true\n\
          launch = {{ threads = [1], block = [1] }}\n"
     );
-    let report = Audit::new(env!("CARGO_MANIFEST_DIR")).manifest_text(manifest).run().unwrap();
-    let errors = report.findings().iter().filter(|finding| finding.code == "safe-launch");
+    let report = Audit::new(env!("CARGO_MANIFEST_DIR"))
+        .manifest_text(manifest)
+        .run()
+        .unwrap();
+    let errors = report
+        .findings()
+        .iter()
+        .filter(|finding| finding.code == "safe-launch");
     errors.map(ToString::to_string).collect()
 }
 
@@ -189,18 +279,46 @@ fn no_waiver_lets_a_safe_launch_forge_an_address_or_misalign_one() {
         )
     };
     for (object, symbol, args, cause) in [
-        ("catalogue", "saxpy", saxpy("u64"), "any number would become an address"),
+        (
+            "catalogue",
+            "saxpy",
+            saxpy("u64"),
+            "any number would become an address",
+        ),
         ("catalogue", "saxpy", saxpy("&[u8; n * 4]"), "aligned to 4"),
         ("opencl", "shade", shade("f32"), "aligned to 16"),
-        ("catalogue", "grow", "'root: &[[u8; 24]; 1]'".into(), "holds a pointer"),
-        ("catalogue", "grow", "'root: &[Tree; 1]'".into(), "holds a pointer"),
+        (
+            "catalogue",
+            "grow",
+            "'root: &[[u8; 24]; 1]'".into(),
+            "holds a pointer",
+        ),
+        (
+            "catalogue",
+            "grow",
+            "'root: &[Tree; 1]'".into(),
+            "holds a pointer",
+        ),
     ] {
         let errors = errors_if_safe(object, symbol, &args);
-        assert!(matches!(&errors[..], [error] if error.contains(cause)), "{args}: {errors:?}");
+        assert!(
+            matches!(&errors[..], [error] if error.contains(cause)),
+            "{args}: {errors:?}"
+        );
     }
     let by_value = errors_if_safe("catalogue", "mix", "'track: Track', 'out: [u8; 16]'");
-    assert!(by_value.iter().any(|error| error.contains("cannot take `out: [u8; 16]`")));
+    assert!(
+        by_value
+            .iter()
+            .any(|error| error.contains("cannot take `out: [u8; 16]`"))
+    );
 
-    assert_eq!(errors_if_safe("catalogue", "saxpy", &saxpy("&[[f32; 3]; n]")), [""; 0]);
-    assert_eq!(errors_if_safe("opencl", "shade", &shade("[f32; 4]")), [""; 0]);
+    assert_eq!(
+        errors_if_safe("catalogue", "saxpy", &saxpy("&[[f32; 3]; n]")),
+        [""; 0]
+    );
+    assert_eq!(
+        errors_if_safe("opencl", "shade", &shade("[f32; 4]")),
+        [""; 0]
+    );
 }

@@ -20,12 +20,22 @@ fn section(bytes: &[u8], name: &str) -> Option<Range<usize>> {
 
 /// Whatever was read must be storable, and must allow the declaration that is suggested from it.
 fn exercise(kernel: &Kernel<'_>, evidence: &[Evidence]) {
-    for evidence in evidence.iter().filter(|evidence| evidence.structs.len() < 2) {
+    for evidence in evidence
+        .iter()
+        .filter(|evidence| evidence.structs.len() < 2)
+    {
         assert_eq!(Evidence::load(&evidence.store()).as_ref(), Ok(evidence));
     }
     let mut args = crate::plain_args(kernel);
     let (types, _) = suggest(&args, evidence);
-    args = args.into_iter().zip(types).map(|(arg, ty)| Arg { ty: Some(ty), ..arg }).collect();
+    args = args
+        .into_iter()
+        .zip(types)
+        .map(|(arg, ty)| Arg {
+            ty: Some(ty),
+            ..arg
+        })
+        .collect();
     for verdict in check(&args, evidence) {
         assert_eq!(verdict.mismatches, [], "{args:?} {evidence:?}");
     }
@@ -37,9 +47,17 @@ fn damaged_dwarf_never_panics() {
     let (mut refused, mut read) = (0, 0);
     for name in ["catalogue", "catalogue-clang22-dwarf4"] {
         let original = object(name);
-        let sections =
-            [".debug_info", ".debug_info", ".debug_abbrev", ".debug_str", ".debug_str_offsets"];
-        let ranges: Vec<_> = sections.iter().filter_map(|name| section(&original, name)).collect();
+        let sections = [
+            ".debug_info",
+            ".debug_info",
+            ".debug_abbrev",
+            ".debug_str",
+            ".debug_str_offsets",
+        ];
+        let ranges: Vec<_> = sections
+            .iter()
+            .filter_map(|name| section(&original, name))
+            .collect();
         for _ in 0..200 {
             let mut bytes = original.clone();
             let range = rng.choice(&ranges).unwrap();
@@ -63,7 +81,10 @@ fn damaged_dwarf_never_panics() {
             }
         }
     }
-    assert!(refused > 100 && read > 100, "{refused} refused, {read} read");
+    assert!(
+        refused > 100 && read > 100,
+        "{refused} refused, {read} read"
+    );
 }
 
 /// Points each 4-byte reference in turn at the entry that holds it, or at one shortly before.
@@ -94,8 +115,9 @@ fn cyclic_dwarf_ends() {
 
 #[test]
 fn damaged_names_never_panic() {
-    const PIECES: [&str; 16] =
-        ["S_", "S9_", "T_", "T0_", "I", "E", "N", "P", "K", "Dp", "J", "Z", "L", "A4_", "9", "é"];
+    const PIECES: [&str; 16] = [
+        "S_", "S9_", "T_", "T0_", "I", "E", "N", "P", "K", "Dp", "J", "Z", "L", "A4_", "9", "é",
+    ];
     let mut rng = Rng::with_seed(2);
     let bytes = object("names");
     let object = CodeObject::parse(&bytes).unwrap();
@@ -107,7 +129,13 @@ fn damaged_names_never_panic() {
         let (before, after) = kernel.name.split_at(at);
         let after = &after[rng.usize(..3).min(after.len())..];
         let name = [before, PIECES[rng.usize(..PIECES.len())], after].concat();
-        understood += reader.evidence(&Kernel { name: &name, ..kernel.clone() }).unwrap().len();
+        understood += reader
+            .evidence(&Kernel {
+                name: &name,
+                ..kernel.clone()
+            })
+            .unwrap()
+            .len();
     }
     assert!((100..19_000).contains(&understood), "{understood}");
 }

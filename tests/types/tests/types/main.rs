@@ -23,13 +23,19 @@ fn object(name: &str) -> Vec<u8> {
 /// The kernel whose symbol is `name`, or has that name mangled in it.
 fn find_kernel<'o, 'a>(object: &'o CodeObject<'a>, name: &str) -> &'o Kernel<'a> {
     let mangled = format!("{}{name}", name.len());
-    object.kernels.iter().find(|k| k.name == name || k.name.contains(&mangled)).expect(name)
+    object
+        .kernels
+        .iter()
+        .find(|k| k.name == name || k.name.contains(&mangled))
+        .expect(name)
 }
 
 fn evidence(object_name: &str, kernel: &str) -> Vec<Evidence> {
     let bytes = object(object_name);
     let object = CodeObject::parse(&bytes).unwrap();
-    TypeReader::new(&object).evidence(find_kernel(&object, kernel)).unwrap()
+    TypeReader::new(&object)
+        .evidence(find_kernel(&object, kernel))
+        .unwrap()
 }
 
 /// The explicit arguments of `kernel`, with no types yet.

@@ -8,11 +8,21 @@ use registry_formats::types::{CType, Evidence, Source, TypeReader};
 use crate::{evidence, object};
 
 fn joined(items: &[impl ToString]) -> String {
-    items.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
+    items
+        .iter()
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 fn signature(object: &str, kernel: &str, source: Source) -> String {
-    joined(&evidence(object, kernel).iter().find(|e| e.source == source).expect(kernel).args)
+    joined(
+        &evidence(object, kernel)
+            .iter()
+            .find(|e| e.source == source)
+            .expect(kernel)
+            .args,
+    )
 }
 
 fn layout(kernel: &str, name: &str) -> String {
@@ -24,18 +34,36 @@ fn all_evidence(name: &str) -> Vec<Vec<Evidence>> {
     let bytes = object(name);
     let object = CodeObject::parse(&bytes).unwrap();
     let reader = TypeReader::new(&object);
-    object.kernels.iter().map(|kernel| reader.evidence(kernel).unwrap()).collect()
+    object
+        .kernels
+        .iter()
+        .map(|kernel| reader.evidence(kernel).unwrap())
+        .collect()
 }
 
 /// The evidence on a kernel with no DWARF, whose arguments are pointers where their size is 0.
 pub fn from_name(name: &str, sizes: &[u32]) -> Option<String> {
     let arg = |&size: &u32| match size {
-        0 => Arg { size: 8, kind: "global_buffer", ..Arg::default() },
-        _ => Arg { size, kind: "by_value", ..Arg::default() },
+        0 => Arg {
+            size: 8,
+            kind: "global_buffer",
+            ..Arg::default()
+        },
+        _ => Arg {
+            size,
+            kind: "by_value",
+            ..Arg::default()
+        },
     };
-    let kernel = Kernel { name, args: sizes.iter().map(arg).collect(), ..Kernel::default() };
+    let kernel = Kernel {
+        name,
+        args: sizes.iter().map(arg).collect(),
+        ..Kernel::default()
+    };
     let bytes = object("names");
-    let found = TypeReader::new(&CodeObject::parse(&bytes).unwrap()).evidence(&kernel).unwrap();
+    let found = TypeReader::new(&CodeObject::parse(&bytes).unwrap())
+        .evidence(&kernel)
+        .unwrap();
     found.first().map(|evidence| joined(&evidence.args))
 }
 
@@ -44,7 +72,10 @@ fn dwarf_gives_names_and_types() {
     for (kernel, expected) in [
         ("saxpy", "n: u32, a: f32, x: *const f32, y: *mut f32"),
         ("render", "scene: Scene, filter: Filter, clear: bool"),
-        ("tagged", "tag: Empty, handle: Handle, origin: [i32; 2], pixels: *const [f32; 4]"),
+        (
+            "tagged",
+            "tag: Empty, handle: Handle, origin: [i32; 2], pixels: *const [f32; 4]",
+        ),
     ] {
         assert_eq!(signature("catalogue", kernel, Source::Dwarf), expected);
     }
@@ -56,15 +87,27 @@ fn dwarf_gives_each_field_its_offset() {
         ("count", "Counter", "16/16: 0 count: i32"),
         ("parse", "Header", "5/1: 0 kind: u8, 1 length: u32"),
         ("tagged", "Empty", "1/1: "),
-        ("render", "Light", "32/16: 0 colour: [f32; 4], 16 position: [f32; 3], 28 on: bool"),
+        (
+            "render",
+            "Light",
+            "32/16: 0 colour: [f32; 4], 16 position: [f32; 3], 28 on: bool",
+        ),
         (
             "render",
             "Scene",
             "80/16: 0 lights: [Light; 2], 64 weights: *const f32, 72 filter: Filter, \
              76 gain: f16, 78 bias: bf16",
         ),
-        ("grow", "Tree", "24/8: 0 branches: *mut Branch, 8 parent: *mut Tree, 16 depth: i32"),
-        ("flag", "Flags", "12/4: 0 tag: char, 1 bits(2), 4 union(4), 8 cell: union(4)"),
+        (
+            "grow",
+            "Tree",
+            "24/8: 0 branches: *mut Branch, 8 parent: *mut Tree, 16 depth: i32",
+        ),
+        (
+            "flag",
+            "Flags",
+            "12/4: 0 tag: char, 1 bits(2), 4 union(4), 8 cell: union(4)",
+        ),
         (
             "solve",
             "Matrix",
@@ -81,25 +124,48 @@ fn dwarf_gives_each_field_its_offset() {
 fn dwarf_gives_enumerators() {
     let filter = &evidence("catalogue", "render")[0].enums["Filter"];
     assert_eq!((filter.size, filter.signed), (4, true));
-    assert_eq!((filter.values["FILTER_LINEAR"], filter.values["FILTER_NONE"]), (1, -1));
+    assert_eq!(
+        (filter.values["FILTER_LINEAR"], filter.values["FILTER_NONE"]),
+        (1, -1)
+    );
 }
 
 #[test]
 fn evidence_is_the_same_from_both_compilers_and_dwarf_versions() {
-    assert_eq!(all_evidence("catalogue"), all_evidence("catalogue-clang22-dwarf4"));
-    assert_eq!(all_evidence("opencl"), all_evidence("opencl-clang22-dwarf5"));
+    assert_eq!(
+        all_evidence("catalogue"),
+        all_evidence("catalogue-clang22-dwarf4")
+    );
+    assert_eq!(
+        all_evidence("opencl"),
+        all_evidence("opencl-clang22-dwarf5")
+    );
 }
 
 #[test]
 fn evidence_reads_back_from_its_text() {
-    for evidence in ["catalogue", "opencl", "names-debug"].map(all_evidence).concat().concat() {
+    for evidence in ["catalogue", "opencl", "names-debug"]
+        .map(all_evidence)
+        .concat()
+        .concat()
+    {
         assert_eq!(Stored::load(&evidence.store()), Ok(evidence.clone()));
     }
 }
 
 #[test]
 fn a_name_that_looks_like_another_type_stays_a_name() {
-    for name in ["f32", "", "?", "*const x", "[a; 1]", "union(4)", "bits(", "a: b", "\u{1b}[0m\n"] {
+    for name in [
+        "f32",
+        "",
+        "?",
+        "*const x",
+        "[a; 1]",
+        "union(4)",
+        "bits(",
+        "a: b",
+        "\u{1b}[0m\n",
+    ] {
         let named = CType::named(name);
         assert!(matches!(&named, CType::Named(text) if !text.contains(char::is_control)));
         assert_eq!(named.to_string().parse(), Ok(named));
@@ -108,7 +174,10 @@ fn a_name_that_looks_like_another_type_stays_a_name() {
 
 #[test]
 fn a_buffer_that_the_code_only_reads_counts_as_const() {
-    assert_eq!(signature("catalogue", "copy", Source::Dwarf), "from: *const f32, to: *mut f32");
+    assert_eq!(
+        signature("catalogue", "copy", Source::Dwarf),
+        "from: *const f32, to: *mut f32"
+    );
 }
 
 #[test]
@@ -126,7 +195,10 @@ fn opencl_metadata_gives_built_in_types_but_not_typedefs() {
 
 #[test]
 fn images_and_local_pointers_are_not_taken_for_their_c_types() {
-    assert_eq!(signature("opencl", "sample", Source::Dwarf), "image: ?, tile: ?, n: u64");
+    assert_eq!(
+        signature("opencl", "sample", Source::Dwarf),
+        "image: ?, tile: ?, n: u64"
+    );
 }
 
 #[test]
@@ -135,7 +207,10 @@ fn mangled_names_give_parameter_types() {
         ("hidden", "*const f64, *mut f64, *const f64, Mode"),
         ("scalars", "bool, char, i8, u16, i64, *mut u64, f16, bf16"),
         ("lengths", "*const long"),
-        ("vectors", "[f32; 4], *const [i32; 2], *mut f16, *const [f32; 4], *mut *mut void"),
+        (
+            "vectors",
+            "[f32; 4], *const [i32; 2], *mut f16, *const [f32; 4], *mut *mut void",
+        ),
         ("generic", "*const f32, *const i16, Span, f32, i16"),
         ("dependent", "?, *mut i32"),
         ("guarded", "*mut u32, *mut u32"),
@@ -148,7 +223,11 @@ fn mangled_names_give_parameter_types() {
 
 #[test]
 fn dwarf_is_found_by_mangled_name() {
-    assert!(all_evidence("names-debug").iter().all(|found| found[0].source == Source::Dwarf));
+    assert!(
+        all_evidence("names-debug")
+            .iter()
+            .all(|found| found[0].source == Source::Dwarf)
+    );
 }
 
 #[test]
@@ -158,7 +237,10 @@ fn long_is_as_wide_as_the_layout_says() {
 
 #[test]
 fn a_name_that_is_not_wholly_understood_or_does_not_fit_is_no_evidence() {
-    assert_eq!(from_name("_Z1kfPf.intern.1234", &[4, 0]).unwrap(), "f32, *mut f32");
+    assert_eq!(
+        from_name("_Z1kfPf.intern.1234", &[4, 0]).unwrap(),
+        "f32, *mut f32"
+    );
     for name in [
         "k",
         "_ZN5aiter6kernelE",
@@ -181,6 +263,12 @@ fn ptx_tells_only_floats_from_integers() {
         .entry _Z5namedifPf(.param .b32 a, .param .b32 b, .param .b64 c) {}
         .entry untyped(.param .b32 a) {}";
     let kernels = ptx::kernels(text.as_bytes()).unwrap();
-    let found = kernels.iter().flat_map(Evidence::from_ptx).map(|evidence| joined(&evidence.args));
-    assert_eq!(found.collect::<Vec<_>>(), ["int32, f32, ?, int64, ?", "int32, f32, int64"]);
+    let found = kernels
+        .iter()
+        .flat_map(Evidence::from_ptx)
+        .map(|evidence| joined(&evidence.args));
+    assert_eq!(
+        found.collect::<Vec<_>>(),
+        ["int32, f32, ?, int64, ?", "int32, f32, int64"]
+    );
 }

@@ -16,8 +16,10 @@ fn floats(count: u32) -> Vec<f32> {
 fn a_reduction_gives_each_block_s_sum() {
     let values: Vec<u32> = numbers(2500).collect();
     for block in [32, 96, 1024] {
-        let expected: Vec<u32> =
-            values.chunks(block as usize).map(|chunk| chunk.iter().sum()).collect();
+        let expected: Vec<u32> = values
+            .chunks(block as usize)
+            .map(|chunk| chunk.iter().sum())
+            .collect();
         let launch = Launch::linear(2500, block).dynamic_lds(block / 32 * 4);
         // SAFETY: there is a sum for each block, and LDS for each wave.
         let sums = output(expected.len(), |stream, sums| unsafe {
@@ -29,7 +31,9 @@ fn a_reduction_gives_each_block_s_sum() {
 
 #[test]
 fn each_instance_of_a_template_kernel_has_its_own_type() {
-    let values: Vec<f64> = numbers(200).map(|number| f64::from(number) + 0.25).collect();
+    let values: Vec<f64> = numbers(200)
+        .map(|number| f64::from(number) + 0.25)
+        .collect();
     // SAFETY: there is a sum for the one block, and LDS for each wave.
     let sums = output(1, |stream, sums| unsafe {
         kernels::reduce_f64(
@@ -62,7 +66,14 @@ fn check_matmul(n: u32) {
     // SAFETY: each buffer holds a whole matrix, and the block is one tile.
     let c = output(a.len(), |stream, c| unsafe {
         let launch = Launch::covering([n, n], [16, 16]);
-        kernels::matmul(stream, launch, n, &stream.upload(&a)?, &stream.upload(&b)?, c)
+        kernels::matmul(
+            stream,
+            launch,
+            n,
+            &stream.upload(&a)?,
+            &stream.upload(&b)?,
+            c,
+        )
     });
     let n = n as usize;
     let expected = (0..n * n).map(|i| (0..n).map(|k| a[i / n * n + k] * b[k * n + i % n]).sum());
@@ -83,10 +94,18 @@ fn launches_on_several_threads_do_not_share_their_shared_memory() {
 fn a_histogram_by_atomics_counts_every_byte() {
     let bytes: Vec<u8> = numbers(10_000).map(|number| number as u8).collect();
     let mut expected = vec![0; 256];
-    bytes.iter().for_each(|&byte| expected[usize::from(byte)] += 1);
+    bytes
+        .iter()
+        .for_each(|&byte| expected[usize::from(byte)] += 1);
     // SAFETY: there are that many bytes, and a count for each value of one.
     let counts = output(256, |stream, counts| unsafe {
-        kernels::histogram(stream, Launch::new([3], [100]), 10_000, &stream.upload(&bytes)?, counts)
+        kernels::histogram(
+            stream,
+            Launch::new([3], [100]),
+            10_000,
+            &stream.upload(&bytes)?,
+            counts,
+        )
     });
     assert_eq!(counts, expected);
 }

@@ -19,7 +19,11 @@ fn every_thread_of_a_three_dimensional_grid_knows_its_place() {
 
 #[test]
 fn a_padded_struct_between_small_arguments_arrives_whole_in_each_thread() {
-    let line = kernels::Line { steps: 200, slope: 0.25, offsets: [1, -2, 300] };
+    let line = kernels::Line {
+        steps: 200,
+        slope: 0.25,
+        offsets: [1, -2, 300],
+    };
     // SAFETY: there is an offset and an element for each thread.
     let out = output(3, |stream, out| unsafe {
         kernels::by_value(stream, one_block(3), -1, line, true, out)
@@ -32,9 +36,18 @@ fn kernels_are_found_through_namespaces_template_values_and_overloads() {
     let launch = one_block(3);
     // SAFETY: each writes at most one element for each thread.
     unsafe {
-        assert_eq!(output(3, |stream, out| kernels::ramp(stream, launch, out)), [0, -3, -6]);
-        assert_eq!(output(3, |stream, out| kernels::fill_i32(stream, launch, out)), [1; 3]);
-        assert_eq!(output(3, |stream, out| kernels::fill_f32(stream, launch, out)), [2.0; 3]);
+        assert_eq!(
+            output(3, |stream, out| kernels::ramp(stream, launch, out)),
+            [0, -3, -6]
+        );
+        assert_eq!(
+            output(3, |stream, out| kernels::fill_i32(stream, launch, out)),
+            [1; 3]
+        );
+        assert_eq!(
+            output(3, |stream, out| kernels::fill_f32(stream, launch, out)),
+            [2.0; 3]
+        );
         let one = 0x3c00u16.to_le_bytes();
         let out = output(1, |stream, out| {
             kernels::spelt_oddly(stream, launch, [0], [0.0, 10.0], one, out)
@@ -52,11 +65,19 @@ fn device_variables_have_their_first_value_and_keep_what_either_side_writes() ->
     // SAFETY: the kernel takes any weights, and writes one element for each of three threads.
     let out = unsafe {
         function.write_global(&stream, "weights", &[1.0f32, 10.0, 100.0])?;
-        output(3, |stream, out| kernels::use_variables(stream, one_block(3), out))
+        output(3, |stream, out| {
+            kernels::use_variables(stream, one_block(3), out)
+        })
     };
     assert_eq!(out, [100.0, 1010.0, 10200.0]);
     assert_eq!(function.read_global::<u32>(&stream, "tickets")?, 103);
-    assert_eq!(function.global::<u32>("only_on_the_gpu").unwrap_err().kind(), ErrorKind::NotFound);
+    assert_eq!(
+        function
+            .global::<u32>("only_on_the_gpu")
+            .unwrap_err()
+            .kind(),
+        ErrorKind::NotFound
+    );
     Ok(())
 }
 
@@ -95,11 +116,21 @@ fn halves_round_and_overflow_as_binary16() {
 fn math_is_the_host_s() {
     let x = 2.5f32;
     let expected = [
-        [x.sqrt(), x.sqrt().recip(), x.exp(), x.exp(), x.ln(), x.log2(), x.sin()],
+        [
+            x.sqrt(),
+            x.sqrt().recip(),
+            x.exp(),
+            x.exp(),
+            x.ln(),
+            x.log2(),
+            x.sin(),
+        ],
         [2.0, 7.25, 1.0, x.sqrt(), x.exp2(), 1.0, x],
     ];
     // SAFETY: the one thread writes fourteen results.
-    let out = output(14, |stream, out| unsafe { kernels::math(stream, one_block(1), x, out) });
+    let out = output(14, |stream, out| unsafe {
+        kernels::math(stream, one_block(1), x, out)
+    });
     assert_eq!(out, expected.as_flattened());
 }
 
@@ -117,7 +148,9 @@ fn bits_are_counted_as_rust_counts_them() {
             (x as f32).to_bits(),
         ];
         // SAFETY: the one thread writes six results.
-        let out = output(6, |stream, out| unsafe { kernels::bits(stream, one_block(1), x, out) });
+        let out = output(6, |stream, out| unsafe {
+            kernels::bits(stream, one_block(1), x, out)
+        });
         assert_eq!(out, expected);
     }
 }
@@ -128,10 +161,21 @@ fn each_atomic_has_its_effect() -> Result<()> {
     let (mut ints, mut sum) = (stream.zeroed(6)?, stream.zeroed(1)?);
     let mut words = stream.upload(&[1 << 31, 0, 0, 0])?;
     // SAFETY: these are the lengths that the kernel uses.
-    unsafe { kernels::atomics(&stream, Launch::new([2], [50]), &mut ints, &mut words, &mut sum)? };
+    unsafe {
+        kernels::atomics(
+            &stream,
+            Launch::new([2], [50]),
+            &mut ints,
+            &mut words,
+            &mut sum,
+        )?
+    };
     assert_eq!(stream.download(&ints)?, [-4950, -94, 99, 200, 99, 1]);
     let squares = (0..100).fold(0, |all, i| all ^ (i * i));
-    assert_eq!(stream.download(&words)?, [0xf_ffff, squares, 100 % 7, 7 - 100 % 7]);
+    assert_eq!(
+        stream.download(&words)?,
+        [0xf_ffff, squares, 100 % 7, 7 - 100 % 7]
+    );
     assert_eq!(stream.download(&sum)?, [50.0]);
     Ok(())
 }
@@ -141,7 +185,10 @@ fn launches_are_checked_against_the_gpu_code_s_limits() -> Result<()> {
     let stream = stream();
     let (a, mut c) = (stream.zeroed(1)?, stream.zeroed(1)?);
     // `__launch_bounds__` allows 256 threads, and the tiles take 2 KiB of the 64.
-    for launch in [Launch::new([1], [32, 16]), Launch::new([1], [16, 16]).dynamic_lds(63 * 1024)] {
+    for launch in [
+        Launch::new([1], [32, 16]),
+        Launch::new([1], [16, 16]).dynamic_lds(63 * 1024),
+    ] {
         // SAFETY: matrices of size zero have no element to touch, and nothing may run.
         let error = unsafe { kernels::matmul(&stream, launch, 0, &a, &a, &mut c) }.unwrap_err();
         assert_eq!(error.kind(), ErrorKind::InvalidLaunch, "{error}");
@@ -151,7 +198,10 @@ fn launches_are_checked_against_the_gpu_code_s_limits() -> Result<()> {
 
 #[test]
 fn a_kernel_with_no_host_build_says_how_to_get_one() {
-    let error = kernels::GPU_ONLY.load(&Device::cpu().unwrap()).map(drop).unwrap_err();
+    let error = kernels::GPU_ONLY
+        .load(&Device::cpu().unwrap())
+        .map(drop)
+        .unwrap_err();
     assert_eq!(error.kind(), ErrorKind::NoCode);
     assert!(error.to_string().contains("`cpu = true`"), "{error}");
 }

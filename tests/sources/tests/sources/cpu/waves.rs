@@ -6,15 +6,21 @@ use super::*;
 #[track_caller]
 fn fault(launch: impl FnOnce(&Stream, &mut Buffer<u32>) -> Result<()>) -> String {
     let stream = stream();
-    launch(&stream, &mut stream.zeroed(64).unwrap()).unwrap_err().to_string()
+    launch(&stream, &mut stream.zeroed(64).unwrap())
+        .unwrap_err()
+        .to_string()
 }
 
 /// The places of the last two calls of `function` in `waves.hip`.
 fn last_two_calls(function: &str) -> String {
     let lines = include_str!("../../../kernels/waves.hip").lines().zip(1..);
-    let calls: Vec<u32> =
-        lines.filter(|(text, _)| text.contains(function)).map(|line| line.1).collect();
-    let [.., first, second] = calls[..] else { panic!("{calls:?}") };
+    let calls: Vec<u32> = lines
+        .filter(|(text, _)| text.contains(function))
+        .map(|line| line.1)
+        .collect();
+    let [.., first, second] = calls[..] else {
+        panic!("{calls:?}")
+    };
     format!("kernels/waves.hip:{first} and kernels/waves.hip:{second}")
 }
 
@@ -23,11 +29,15 @@ fn shuffles_stay_within_their_width() {
     for width in [8, 32] {
         let sources = (0..64).flat_map(|i| {
             let place = i % width;
-            let (up, down) =
-                (if place < 2 { i } else { i - 2 }, if place + 2 < width { i + 2 } else { i });
+            let (up, down) = (
+                if place < 2 { i } else { i - 2 },
+                if place + 2 < width { i + 2 } else { i },
+            );
             [i - place + 3, up, down, i ^ 5]
         });
-        let expected: Vec<i64> = sources.map(|source| (1 << 40) + i64::from(source)).collect();
+        let expected: Vec<i64> = sources
+            .map(|source| (1 << 40) + i64::from(source))
+            .collect();
         // SAFETY: there are four elements for each thread.
         let out = output(256, |stream, out| unsafe {
             kernels::shuffles(stream, one_block(64), width, out)
@@ -39,7 +49,9 @@ fn shuffles_stay_within_their_width() {
 #[test]
 fn votes_and_barriers_leave_out_threads_that_have_ended_or_do_not_exist() {
     // SAFETY: there are five elements for each thread.
-    let out = output(200, |stream, out| unsafe { kernels::votes(stream, one_block(40), out) });
+    let out = output(200, |stream, out| unsafe {
+        kernels::votes(stream, one_block(40), out)
+    });
     for (i, found) in out.chunks(5).enumerate() {
         let expected = match i {
             _ if i % 4 == 3 => [0; 5],
@@ -65,7 +77,10 @@ fn spinning_for_a_later_block_is_an_error_and_no_hang() {
     let message = fault(|stream, count| unsafe {
         kernels::wait_for_a_later_block(stream, Launch::new([2], [4]), count)
     });
-    assert!(message.contains("in block [0, 0, 0], thread 0 spins"), "{message}");
+    assert!(
+        message.contains("in block [0, 0, 0], thread 0 spins"),
+        "{message}"
+    );
 }
 
 #[test]

@@ -15,8 +15,10 @@ const CASES: usize = 100;
 const MUTANTS_PER_CASE: usize = 3;
 
 /// Each compiler builds for a target of its own, so that a twin is held against both.
-const COMPILERS: [(&str, &str, &str); 2] =
-    [("clang-19", "gfx90a", "-gdwarf-4"), ("clang-22", "gfx1100", "-gdwarf-5")];
+const COMPILERS: [(&str, &str, &str); 2] = [
+    ("clang-19", "gfx90a", "-gdwarf-4"),
+    ("clang-22", "gfx1100", "-gdwarf-5"),
+];
 
 /// Set `TWINS_SEED` to try other cases.
 fn cases() -> (Rng, Vec<Case>) {
@@ -27,15 +29,35 @@ fn cases() -> (Rng, Vec<Case>) {
 }
 
 fn compile(scratch: &ScratchCrate, cases: &[Case], with_dwarf: bool) {
-    let kernels =
-        cases.iter().enumerate().map(|(n, case)| case.c(&format!("C{n}"), &format!("k{n}")));
-    scratch.write("kernels.hip", model::C_PRELUDE.to_owned() + &kernels.collect::<String>());
+    let kernels = cases
+        .iter()
+        .enumerate()
+        .map(|(n, case)| case.c(&format!("C{n}"), &format!("k{n}")));
+    scratch.write(
+        "kernels.hip",
+        model::C_PRELUDE.to_owned() + &kernels.collect::<String>(),
+    );
     for (clang, target, dwarf) in COMPILERS {
         stdout_of(
             Command::new(clang)
-                .args(["-x", "hip", "-nogpuinc", "-nogpulib", "--offload-device-only", "-O1"])
-                .args(["--no-gpu-bundle-output", &format!("--offload-arch={target}")])
-                .args(with_dwarf.then_some([dwarf, "-fstandalone-debug"]).into_iter().flatten())
+                .args([
+                    "-x",
+                    "hip",
+                    "-nogpuinc",
+                    "-nogpulib",
+                    "--offload-device-only",
+                    "-O1",
+                ])
+                .args([
+                    "--no-gpu-bundle-output",
+                    &format!("--offload-arch={target}"),
+                ])
+                .args(
+                    with_dwarf
+                        .then_some([dwarf, "-fstandalone-debug"])
+                        .into_iter()
+                        .flatten(),
+                )
                 .args(["kernels.hip", "-o", &format!("{target}.hsaco")])
                 .current_dir(scratch.root()),
         );
@@ -60,12 +82,20 @@ fn the_compiler_refuses_exactly_the_mutated_structs() {
     let (mut rng, cases) = cases();
     let mut main =
         String::from("#![allow(dead_code)]\nuse registry_runtime::{DevicePtr, KernelArg};\n");
-    writeln!(main, "registry_runtime::kernel_registry!();\nfn main() {{}}{}", model::RUST_PRELUDE)
-        .unwrap();
+    writeln!(
+        main,
+        "registry_runtime::kernel_registry!();\nfn main() {{}}{}",
+        model::RUST_PRELUDE
+    )
+    .unwrap();
     let (mut generated, mut entries, mut mutants) = (Vec::new(), Vec::new(), BTreeSet::new());
     for (n, case) in cases.iter().enumerate() {
         generated.push(format!("C{n}S{}", case.struct_count() - 1));
-        entries.push(entry(&format!("generated{n}"), n, &case.args(&format!("C{n}"))));
+        entries.push(entry(
+            &format!("generated{n}"),
+            n,
+            &case.args(&format!("C{n}")),
+        ));
         entries.push(entry(&format!("twin{n}"), n, &case.args(&format!("T{n}"))));
         main += &case.rust(&format!("T{n}"));
         for m in 0..MUTANTS_PER_CASE {
@@ -83,12 +113,18 @@ fn the_compiler_refuses_exactly_the_mutated_structs() {
     let refused = (errors.lines().filter(|line| line.starts_with("error")))
         .filter(|line| !line.starts_with("error: could not compile"))
         .map(|line| {
-            line.split_once("does not match kernel `").unwrap_or_else(|| panic!("{errors}")).1
+            line.split_once("does not match kernel `")
+                .unwrap_or_else(|| panic!("{errors}"))
+                .1
         })
         .map(|key| key.trim_end_matches('`').to_owned())
         .collect();
     let misjudged: Vec<_> = mutants.symmetric_difference(&refused).collect();
-    assert!(misjudged.is_empty(), "see {misjudged:?} in {}", scratch.root().display());
+    assert!(
+        misjudged.is_empty(),
+        "see {misjudged:?} in {}",
+        scratch.root().display()
+    );
 
     let structs: usize = cases.iter().map(Case::struct_count).sum();
     println!(
@@ -117,7 +153,11 @@ fn the_audit_refuses_exactly_the_mutated_signatures() {
     for (with_dwarf, source) in [(true, "DWARF"), (false, "mangled names")] {
         compile(&scratch, &cases, with_dwarf);
         let report = Audit::new(scratch.root()).run().unwrap();
-        let refused: BTreeSet<_> = report.findings().iter().map(|finding| finding.line).collect();
+        let refused: BTreeSet<_> = report
+            .findings()
+            .iter()
+            .map(|finding| finding.line)
+            .collect();
         for (index, line) in manifest.lines().enumerate() {
             assert_eq!(
                 refused.contains(&(index + 1)),

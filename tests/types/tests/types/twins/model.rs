@@ -75,14 +75,20 @@ impl Type {
     }
 
     fn pointer(rng: &mut Rng, pointee: Self) -> Self {
-        Self::Pointer { mutable: rng.bool(), pointee: Box::new(pointee) }
+        Self::Pointer {
+            mutable: rng.bool(),
+            pointee: Box::new(pointee),
+        }
     }
 
     fn c(&self, prefix: &str) -> String {
         match self {
             Self::Leaf { c, .. } => (*c).to_owned(),
             Self::Array(element, length) => format!("Array<{}, {length}>", element.c(prefix)),
-            Self::Pointer { mutable: true, pointee } => format!("Pointer<{}>", pointee.c(prefix)),
+            Self::Pointer {
+                mutable: true,
+                pointee,
+            } => format!("Pointer<{}>", pointee.c(prefix)),
             Self::Pointer { pointee, .. } => format!("Pointer<const {}>", pointee.c(prefix)),
             Self::Struct(index) => format!("{prefix}S{index}"),
         }
@@ -113,13 +119,24 @@ impl Type {
 
 impl Case {
     pub fn random(rng: &mut Rng) -> Self {
-        let mut case = Self { structs: Vec::new(), args: Vec::new() };
+        let mut case = Self {
+            structs: Vec::new(),
+            args: Vec::new(),
+        };
         let top = case.add_struct(rng, 0);
         for _ in 0..rng.usize(1..6) {
             let scalar = Type::scalar(rng, PRIMITIVES);
-            case.args.push(if rng.bool() { Type::pointer(rng, scalar) } else { scalar });
+            case.args.push(if rng.bool() {
+                Type::pointer(rng, scalar)
+            } else {
+                scalar
+            });
         }
-        let top = if rng.bool() { Type::pointer(rng, top) } else { top };
+        let top = if rng.bool() {
+            Type::pointer(rng, top)
+        } else {
+            top
+        };
         case.args.insert(rng.usize(..=case.args.len()), top);
         case
     }
@@ -130,9 +147,21 @@ impl Case {
         for number in 0..rng.usize(2..7) {
             let scalar = Type::scalar(rng, SCALARS.len());
             let ty = match if packed { 0 } else { rng.u8(..14) } {
-                6 => Type::Leaf { c: "Float4", rust: "Lanes", wrong: &["IntegerLanes"] },
-                7 => Type::Leaf { c: "Mode", rust: "Speed", wrong: &["Miscounted", "i32"] },
-                8 => Type::Leaf { c: "Cell", rust: "[u32; 2]", wrong: &["u32"] },
+                6 => Type::Leaf {
+                    c: "Float4",
+                    rust: "Lanes",
+                    wrong: &["IntegerLanes"],
+                },
+                7 => Type::Leaf {
+                    c: "Mode",
+                    rust: "Speed",
+                    wrong: &["Miscounted", "i32"],
+                },
+                8 => Type::Leaf {
+                    c: "Cell",
+                    rust: "[u32; 2]",
+                    wrong: &["u32"],
+                },
                 9 | 10 if depth < 2 => self.add_struct(rng, depth + 1),
                 11 if depth < 2 => Type::pointer(rng, scalar),
                 12 if depth < 2 => {
@@ -144,21 +173,36 @@ impl Case {
             let is_array = rng.u8(..4) == 0;
             fields.push((
                 number,
-                if is_array { Type::Array(Box::new(ty), rng.usize(1..4)) } else { ty },
+                if is_array {
+                    Type::Array(Box::new(ty), rng.usize(1..4))
+                } else {
+                    ty
+                },
             ));
         }
         if depth == 0 && !packed && rng.u8(..4) == 0 {
-            fields.push((fields.len(), Type::pointer(rng, Type::Struct(self.structs.len()))));
+            fields.push((
+                fields.len(),
+                Type::pointer(rng, Type::Struct(self.structs.len())),
+            ));
         }
         let align = (!packed && rng.u8(..5) == 0).then(|| 16 << rng.u32(..3));
-        self.structs.push(Struct { fields, align, packed });
+        self.structs.push(Struct {
+            fields,
+            align,
+            packed,
+        });
         Type::Struct(self.structs.len() - 1)
     }
 
     /// The same case with one mistake in one struct.
     pub fn with_mutated_struct(&self, rng: &mut Rng) -> Self {
         let mut mutant = self.clone();
-        let Struct { fields, align, packed } = &mut mutant.structs[rng.usize(..self.structs.len())];
+        let Struct {
+            fields,
+            align,
+            packed,
+        } = &mut mutant.structs[rng.usize(..self.structs.len())];
         let (at, count) = (rng.usize(..fields.len()), fields.len());
         match rng.u8(..8) {
             0 => fields.swap(at, (at + rng.usize(1..count)) % count),
@@ -177,7 +221,13 @@ impl Case {
         let mut mutant = self.clone();
         let at = rng.usize(..self.args.len());
         match (rng.u8(..4), &mut mutant.args[at]) {
-            (0, Type::Pointer { mutable: mutable @ true, .. }) => *mutable = false,
+            (
+                0,
+                Type::Pointer {
+                    mutable: mutable @ true,
+                    ..
+                },
+            ) => *mutable = false,
             (1, Type::Leaf { .. }) => drop(mutant.args.remove(at)),
             (_, ty) => {
                 if !ty.mutate(rng) {
@@ -191,12 +241,26 @@ impl Case {
     /// The structs, whose names start with `prefix`, and the kernel `name`.
     pub fn c(&self, prefix: &str, name: &str) -> String {
         let mut text = String::new();
-        for (index, Struct { fields, align, packed }) in self.structs.iter().enumerate() {
-            let align =
-                align.map_or(String::new(), |align| format!("__attribute__((aligned({align})))"));
-            let packed = if *packed { "__attribute__((packed))" } else { "" };
-            let fields =
-                fields.iter().map(|(number, ty)| format!("{} someField{number}; ", ty.c(prefix)));
+        for (
+            index,
+            Struct {
+                fields,
+                align,
+                packed,
+            },
+        ) in self.structs.iter().enumerate()
+        {
+            let align = align.map_or(String::new(), |align| {
+                format!("__attribute__((aligned({align})))")
+            });
+            let packed = if *packed {
+                "__attribute__((packed))"
+            } else {
+                ""
+            };
+            let fields = fields
+                .iter()
+                .map(|(number, ty)| format!("{} someField{number}; ", ty.c(prefix)));
             writeln!(
                 text,
                 "struct {align}{packed} {prefix}S{index} {{ {}}};",
@@ -205,20 +269,35 @@ impl Case {
             .unwrap();
         }
         let args: Vec<_> = self.args.iter().map(|ty| ty.c(prefix)).collect();
-        text + &format!("__attribute__((global)) void {name}({}) {{}}\n", args.join(", "))
+        text + &format!(
+            "__attribute__((global)) void {name}({}) {{}}\n",
+            args.join(", ")
+        )
     }
 
     pub fn rust(&self, prefix: &str) -> String {
         let mut text = String::new();
-        for (index, Struct { fields, align, packed }) in self.structs.iter().enumerate() {
+        for (
+            index,
+            Struct {
+                fields,
+                align,
+                packed,
+            },
+        ) in self.structs.iter().enumerate()
+        {
             let align = align.map_or(String::new(), |align| format!(", align({align})"));
             let packed = if *packed { ", packed" } else { "" };
             let fields = fields
                 .iter()
                 .map(|(number, ty)| format!("some_field_{number}: {}, ", ty.rust(prefix)));
             writeln!(text, "#[derive(KernelArg)] #[repr(C{align}{packed})]").unwrap();
-            writeln!(text, "pub struct {prefix}S{index} {{ {}}}", fields.collect::<String>())
-                .unwrap();
+            writeln!(
+                text,
+                "pub struct {prefix}S{index} {{ {}}}",
+                fields.collect::<String>()
+            )
+            .unwrap();
         }
         text
     }
@@ -226,7 +305,10 @@ impl Case {
     /// The manifest's `args`.
     pub fn args(&self, prefix: &str) -> Vec<String> {
         let declare = |(index, ty): (usize, &Type)| match ty {
-            Type::Pointer { mutable: true, pointee } => {
+            Type::Pointer {
+                mutable: true,
+                pointee,
+            } => {
                 format!("a{index}: *mut {}", pointee.rust(prefix))
             }
             Type::Pointer { pointee, .. } => format!("a{index}: *const {}", pointee.rust(prefix)),
