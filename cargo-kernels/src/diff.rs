@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use registry_build::internal::{KernelSummary, Lock, Summary, layout};
 use registry_formats::code_object::CodeObject;
-use registry_formats::hash::{hex, sha256};
-use registry_formats::types::{Evidence, TypeReader};
+use registry_formats::types::TypeReader;
 use registry_formats::{Result, container, fatbin, ptx};
+use registry_model::hash::{hex, sha256};
+use registry_model::types::Evidence;
 use serde::Serialize;
 
 use crate::output::{self, Format, changes};

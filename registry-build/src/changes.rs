@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use registry_formats::types::{Evidence, Source};
+use registry_model::types::{Evidence, Source};
 
 use crate::lock::{Lock, layout};
 

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use registry_formats::pattern;
+use registry_model::pattern;
 
 /// The package's files. Paths are relative to it and use `/`, as in the manifest and the lock.
 #[derive(Debug)]

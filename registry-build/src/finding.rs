@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use registry_formats::text::printable;
+use registry_model::text::printable;
 
 /// A byte range of `Cargo.toml`.
 pub(crate) type Span = Range<usize>;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::{fs, io};
 
-use registry_formats::record::Record;
+use registry_model::record::Record;
 
 use crate::Error;
 use crate::context::{Context, Purpose};

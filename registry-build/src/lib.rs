@@ -19,7 +19,6 @@ mod check;
 #[doc(hidden)]
 pub mod compile;
 mod context;
-mod demangle;
 mod drift;
 #[doc(hidden)]
 pub mod evidence;
@@ -41,12 +40,10 @@ pub mod internal {
     pub use crate::changes::{Change, ChangeKind, KernelSummary, Summary};
     pub use crate::check::{plain_args, suggested_args};
     pub use crate::context::{Check, Purpose};
-    pub use crate::demangle::{demangle, function_name, qualified_name};
     pub use crate::files::{glob_matches, write_atomically};
     pub use crate::lock::{FILE_NAME as LOCK_FILE, Lock, layout};
-    pub use crate::manifest::can_name_kernel;
-    pub use crate::observe::symbol_matches;
     pub use crate::report::Details;
+    pub use registry_model::names::{demangle, function_name, qualified_name};
 }
 
 /// Audits the package that is being built, and fails the build if anything is wrong.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use registry_formats::record::{PATH_VARIABLE, Record};
+use registry_model::record::{PATH_VARIABLE, Record};
 
 use crate::changes::Change;
 use crate::context::Check;

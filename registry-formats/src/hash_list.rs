@@ -1,8 +1,8 @@
 //! Lists of `NAME HEX` lines, such as `d4r-kernels.txt`: the PTX hashes that a native kernel is
 //! known to replace. A name has one line for each release of its library.
 
-use crate::text::printable;
 use crate::{Error, Result};
+use registry_model::text::printable;
 
 /// One line of a list.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -9,36 +9,25 @@ mod bytes;
 mod error;
 #[cfg(any(feature = "bundle", feature = "fatbin"))]
 mod host;
-mod processor;
 
 #[cfg(feature = "code-object")]
 pub mod code_object;
 #[cfg(feature = "bundle")]
 pub mod container;
-#[cfg(feature = "record")]
-pub mod declaration;
 #[cfg(any(feature = "bundle", feature = "fatbin"))]
 pub mod decompress;
 #[cfg(feature = "fatbin")]
 pub mod fatbin;
-pub mod hash;
 #[cfg(feature = "fatbin")]
 pub mod hash_list;
 pub mod limits;
 #[cfg(feature = "code-object")]
 pub mod msgpack;
-pub mod pattern;
 #[cfg(feature = "fatbin")]
 pub mod ptx;
-#[cfg(feature = "record")]
-pub mod record;
-#[cfg(feature = "record")]
-pub mod stored;
-pub mod target;
 #[cfg(feature = "tensile")]
 pub mod tensile;
-pub mod text;
-#[cfg(feature = "record")]
+#[cfg(feature = "types")]
 pub mod types;
 
 pub use error::{Error, Result};

@@ -12,7 +12,7 @@ use crate::{Error, Result, limits};
 
 /// A kernel.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Kernel {
+pub struct PtxKernel {
     /// Its name, usually mangled.
     pub name: String,
     /// Its parameters, in order.
@@ -21,7 +21,7 @@ pub struct Kernel {
     span: Range<usize>,
 }
 
-impl Kernel {
+impl PtxKernel {
     /// Where the last parameter ends. The driver wants this, not rounded up.
     pub fn size(&self) -> u32 {
         self.params
@@ -87,7 +87,7 @@ impl fmt::Display for Param {
 }
 
 /// Every kernel that a module defines, in order. Their bodies are searched, not parsed.
-pub fn kernels(text: &[u8]) -> Result<Vec<Kernel>> {
+pub fn kernels(text: &[u8]) -> Result<Vec<PtxKernel>> {
     if !(Tokens { text, at: 0 }).next().starts_with(b".version") {
         return Err(Error::unknown(
             "text that does not start with a PTX version directive",
@@ -99,7 +99,7 @@ pub fn kernels(text: &[u8]) -> Result<Vec<Kernel>> {
             .find(&text[from..])
             .map_or(text.len(), |found| from + found)
     };
-    let mut kernels: Vec<Kernel> = Vec::new();
+    let mut kernels: Vec<PtxKernel> = Vec::new();
     // `at` is never inside a comment or a string.
     let (mut at, mut entry, mut comment) = (0, find(0, 0), find(1, 0));
     loop {
@@ -195,7 +195,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// What follows the `.entry` at `offset`; `None` if it only declares a kernel.
-    fn kernel(&mut self, offset: usize) -> Result<Option<Kernel>> {
+    fn kernel(&mut self, offset: usize) -> Result<Option<PtxKernel>> {
         let name = self.next();
         if !name.first().is_some_and(|&first| is_word(first)) {
             return Err(Error::damaged("a kernel has no name"));
@@ -210,7 +210,7 @@ impl<'a> Tokens<'a> {
         let params = self
             .params()
             .map_err(|e| e.within(format_args!("kernel `{name}`")))?;
-        Ok((!self.accept(b";")).then_some(Kernel {
+        Ok((!self.accept(b";")).then_some(PtxKernel {
             name,
             params,
             span: offset..self.text.len(),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::ffi::c_void;
 use std::sync::Mutex;
 
-use registry_formats::target::TargetId;
+use registry_model::target::TargetId;
 
 use crate::cpu::HostModule;
 use crate::dry_run::Globals;

@@ -1,6 +1,6 @@
 //! What all handles to one device share for the life of the process.
 
-use registry_formats::target::TargetId;
+use registry_model::target::TargetId;
 
 use crate::Result;
 use crate::error::bail;

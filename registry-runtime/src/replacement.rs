@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-use registry_formats::hash::fnv1a;
+use registry_model::hash::fnv1a;
 
 use crate::{Kernel, Original, Registry};
 

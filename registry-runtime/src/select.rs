@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use registry_formats::target::TargetId;
-use registry_formats::text::closest;
+use registry_model::target::TargetId;
+use registry_model::text::closest;
 
 use crate::error::bail;
 use crate::module::{Image, NO_HOST_BUILD};

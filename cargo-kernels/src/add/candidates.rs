@@ -2,14 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use registry_build::internal::{demangle, plain_args, suggested_args, symbol_matches};
-use registry_formats::code_object::{CodeObject, Kernel};
-use registry_formats::hash::sha256;
-use registry_formats::record::Arg;
-use registry_formats::target::TargetId;
-use registry_formats::text::printable;
-use registry_formats::types::{Evidence, TypeReader};
-use registry_formats::{Error, container, fatbin, pattern};
+use registry_build::internal::{plain_args, suggested_args};
+use registry_formats::code_object::{AmdKernel, CodeObject};
+use registry_formats::types::TypeReader;
+use registry_formats::{Error, container, fatbin};
+use registry_model::hash::sha256;
+use registry_model::names::{demangle, symbol_matches};
+use registry_model::pattern;
+use registry_model::record::Arg;
+use registry_model::target::TargetId;
+use registry_model::text::printable;
+use registry_model::types::Evidence;
 
 use crate::output;
 
@@ -107,7 +110,7 @@ fn nothing_to_add(bytes: &[u8]) -> Error {
 }
 
 impl Seen {
-    fn add(&mut self, kernel: &Kernel<'_>, target: TargetId, digest: [u8; 32]) {
+    fn add(&mut self, kernel: &AmdKernel<'_>, target: TargetId, digest: [u8; 32]) {
         let args = kernel
             .explicit_args()
             .map(|a| (a.name.map(str::to_owned), a.offset, a.size, a.is_pointer()));

@@ -4,12 +4,13 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use registry_build::internal::{
-    can_name_kernel, demangle, function_name, glob_matches, qualified_name, symbol_matches,
+use registry_build::internal::glob_matches;
+use registry_model::names::{
+    can_name_kernel, demangle, function_name, qualified_name, snake_case, static_name,
+    symbol_matches,
 };
-use registry_formats::pattern;
-use registry_formats::record::{snake_case, static_name};
-use registry_formats::text::printable;
+use registry_model::pattern;
+use registry_model::text::printable;
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
 use super::candidates::{Candidate, FILLER};

@@ -4,9 +4,9 @@ use std::fs;
 use std::path::Path;
 
 use registry_build::Report;
-use registry_formats::declaration::{ArgType, Scalar};
-use registry_formats::record::{Kernel, Record};
-use registry_formats::target::TargetId;
+use registry_model::record::{Kernel, Record};
+use registry_model::target::TargetId;
+use registry_model::types::{ArgType, Scalar};
 
 use crate::output::style::HEADING;
 use crate::package::Package;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use registry_build::Report;
-use registry_formats::text::printable;
+use registry_model::text::printable;
 use serde::Serialize;
 
 use crate::output;

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use registry_build::internal::Purpose;
-use registry_formats::record::{Kernel, Record};
-use registry_formats::target::TargetId;
+use registry_model::record::{Kernel, Record};
+use registry_model::target::TargetId;
 use serde::Serialize;
 
 use super::Gpu;

@@ -1,6 +1,6 @@
 //! The report, for a person.
 
-use registry_formats::text::printable;
+use registry_model::text::printable;
 
 use super::coverage::{Coverage, KernelCoverage};
 use super::rdma::{Rdma, Verdict};

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use registry_formats::target::TargetId;
-use registry_formats::text::printable;
+use registry_model::target::TargetId;
+use registry_model::text::printable;
 
 use super::report::Report;
 use crate::output::count;

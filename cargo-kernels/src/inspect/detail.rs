@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use registry_formats::target::TargetId;
-use registry_formats::text::printable;
+use registry_model::target::TargetId;
+use registry_model::text::printable;
 
 use super::picture;
 use super::report::{Kernel, PtxKernel, Report};

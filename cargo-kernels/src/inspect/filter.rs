@@ -1,7 +1,7 @@
 //! Which kernels a report lists.
 
-use registry_build::internal::{demangle, function_name, qualified_name};
-use registry_formats::pattern;
+use registry_model::names::{demangle, function_name, qualified_name};
+use registry_model::pattern;
 
 pub enum Filter {
     /// A summary needs only their number.

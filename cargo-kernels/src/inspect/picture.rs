@@ -1,6 +1,6 @@
 //! A kernel's arguments as a list, and as a picture of their bytes.
 
-use registry_formats::text::printable;
+use registry_model::text::printable;
 
 use super::report::Arg;
 use crate::output::style::DIM;

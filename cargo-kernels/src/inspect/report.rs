@@ -1,7 +1,7 @@
 //! What `inspect` learns of one file. Serialised, it is the JSON output.
 
-use registry_formats::target::TargetId;
 use registry_formats::{code_object, ptx};
+use registry_model::target::TargetId;
 use serde::{Serialize, Serializer};
 
 use super::verdict::Verdict;
@@ -131,8 +131,8 @@ pub struct PtxKernel {
     pub args: Vec<Arg>,
 }
 
-impl From<&code_object::Kernel<'_>> for Kernel {
-    fn from(kernel: &code_object::Kernel<'_>) -> Self {
+impl From<&code_object::AmdKernel<'_>> for Kernel {
+    fn from(kernel: &code_object::AmdKernel<'_>) -> Self {
         let args = |hidden: bool| {
             kernel
                 .args
@@ -159,8 +159,8 @@ impl From<&code_object::Kernel<'_>> for Kernel {
     }
 }
 
-impl From<&code_object::Arg<'_>> for Arg {
-    fn from(arg: &code_object::Arg<'_>) -> Self {
+impl From<&code_object::ArgMetadata<'_>> for Arg {
+    fn from(arg: &code_object::ArgMetadata<'_>) -> Self {
         Self {
             offset: arg.offset,
             size: arg.size,
@@ -171,8 +171,8 @@ impl From<&code_object::Arg<'_>> for Arg {
     }
 }
 
-impl From<ptx::Kernel> for PtxKernel {
-    fn from(kernel: ptx::Kernel) -> Self {
+impl From<ptx::PtxKernel> for PtxKernel {
+    fn from(kernel: ptx::PtxKernel) -> Self {
         let args = kernel.params.iter().map(|param| Arg {
             offset: param.offset,
             size: param.size,

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use registry_formats::target::TargetId;
-use registry_formats::text::printable;
+use registry_model::target::TargetId;
+use registry_model::text::printable;
 use serde::Serialize;
 
 use super::report::{BARE, CodeObject, Report, as_text};

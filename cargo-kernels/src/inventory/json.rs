@@ -1,6 +1,6 @@
 //! `inventory.json`. The order of the fields here is part of its format.
 
-use registry_formats::hash;
+use registry_model::hash;
 use serde::Serialize;
 
 use super::native::NativeFolder;

@@ -43,7 +43,7 @@ struct Aggregate {
 }
 
 impl Aggregate {
-    fn of(kernel: &ptx::Kernel) -> Option<Self> {
+    fn of(kernel: &ptx::PtxKernel) -> Option<Self> {
         match kernel.params[..] {
             [
                 ptx::Param {

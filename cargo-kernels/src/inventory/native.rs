@@ -4,9 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use registry_formats::code_object::CodeObject;
-use registry_formats::target::Processor;
-use registry_formats::text::printable;
-use registry_formats::{container, hash, hash_list};
+use registry_formats::{container, hash_list};
+use registry_model::hash;
+use registry_model::target::Processor;
+use registry_model::text::printable;
 
 use super::Aggregate;
 use crate::{Failure, files, output};

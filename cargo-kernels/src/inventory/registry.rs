@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use registry_formats::hash;
-use registry_formats::text::{closest, printable};
+use registry_model::hash;
+use registry_model::text::{closest, printable};
 
 use super::Aggregate;
 use super::native::NativeFolder;

@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 
 use rayon::prelude::*;
 use registry_formats::fatbin::{Fatbin, PtxEntry};
-use registry_formats::{Result, hash, ptx};
+use registry_formats::{Result, ptx};
+use registry_model::hash;
 
 use crate::output::Progress;
 
@@ -20,7 +21,7 @@ pub struct Module {
     pub fatbin_bytes: usize,
     pub ptx_hash: u64,
     pub ptx_bytes: usize,
-    pub kernels: Vec<ptx::Kernel>,
+    pub kernels: Vec<ptx::PtxKernel>,
 }
 
 /// The SHA-256 of `library`, and the modules of its `fatbins` in order.

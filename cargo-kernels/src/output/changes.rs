@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use registry_build::internal::{Change, ChangeKind};
-use registry_formats::text::printable;
+use registry_model::text::printable;
 use serde::Serialize;
 
 use super::demangle;

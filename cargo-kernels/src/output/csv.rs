@@ -1,6 +1,6 @@
 //! Checks as CSV, with the columns `topic,case,expected,observed,pass`.
 
-use registry_formats::text::printable;
+use registry_model::text::printable;
 
 use crate::Failure;
 

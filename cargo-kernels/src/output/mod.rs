@@ -15,8 +15,8 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use progress::Progress;
-pub use registry_build::internal::demangle;
-use registry_formats::text::printable;
+pub use registry_model::names::demangle;
+use registry_model::text::printable;
 pub use table::table;
 
 use crate::Failure;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use registry_formats::target::TargetId;
+use registry_model::target::TargetId;
 
 use super::name::{Name, Role};
 

@@ -14,8 +14,8 @@ use checks::{Check, Checks, list};
 use folder::Folder;
 use layout::Layout;
 use name::Arch;
-use registry_formats::target::TargetId;
-use registry_formats::text::printable;
+use registry_model::target::TargetId;
+use registry_model::text::printable;
 use serde::Serialize;
 
 use crate::output::csv::Csv;

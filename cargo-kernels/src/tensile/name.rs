@@ -1,6 +1,6 @@
 //! What a file is, by its name. Tensile finds everything by name, so the check must too.
 
-use registry_formats::target::TargetId;
+use registry_model::target::TargetId;
 
 /// How the object with each architecture's helper kernels starts.
 pub const HELPERS: &str = "Kernels.so-000-";

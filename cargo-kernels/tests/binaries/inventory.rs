@@ -1,7 +1,7 @@
 use std::fs;
 use std::process::Command;
 
-use registry_formats::hash::{fnv1a, hex, sha256};
+use registry_model::hash::{fnv1a, hex, sha256};
 use tempfile::TempDir;
 use test_builders::{CodeObject, Compression, Fatbin, Kernel, bundle, dll, ptx};
 use test_support::{fixture, stdout_of};

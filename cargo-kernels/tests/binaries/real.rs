@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use registry_formats::hash::{hex, sha256};
+use registry_model::hash::{hex, sha256};
 use serde_json::Value;
 use test_support::corpus;
 

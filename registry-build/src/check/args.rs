@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use registry_formats::declaration::{ArgType, is_identifier};
-use registry_formats::record::{self, Arg};
-use registry_formats::types::{Evidence, Source};
+use registry_model::names::is_identifier;
+use registry_model::record::{self, Arg};
+use registry_model::types::{ArgType, Evidence, Source};
 
 use crate::context::Context;
 use crate::evidence::{self, Verdict};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use registry_formats::target::TargetId;
+use registry_model::target::TargetId;
 
 use crate::context::Context;
 use crate::finding::{Finding, listing};

@@ -6,7 +6,7 @@ mod replacement;
 
 use std::collections::BTreeSet;
 
-use registry_formats::record::{self, Code, Record};
+use registry_model::record::{self, Code, Record};
 
 use crate::context::{Context, Purpose};
 use crate::evidence::{self, Verdict};

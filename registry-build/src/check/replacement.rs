@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use registry_formats::hash_list;
-use registry_formats::record::{self, Original};
+use registry_model::record::{self, Original};
 
 use crate::context::{Context, Purpose, unreadable};
 use crate::finding::{Finding, Span};

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use registry_formats::stored::{Stored, Value};
-use registry_formats::stored_table;
+use registry_model::stored::{Stored, Value};
+use registry_model::stored_table;
 
 use super::CompileError;
 use super::files::{self, fingerprint};

@@ -16,7 +16,7 @@ mod toolchain;
 
 use std::path::PathBuf;
 
-use registry_formats::target::TargetId;
+use registry_model::target::TargetId;
 
 pub use error::CompileError;
 use gpu::{Build, Folders};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use registry_formats::target::TargetId;
+use registry_model::target::TargetId;
 
 use super::{CompileError, Job};
 

@@ -5,7 +5,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use registry_formats::target::TargetId;
+use registry_model::target::TargetId;
 
 use super::{CompileError, cache, files};
 

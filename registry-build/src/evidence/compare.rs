@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use registry_formats::declaration::{ArgType, Scalar};
-use registry_formats::types::{CType, Evidence, Opaque};
+use registry_model::types::{ArgType, CType, Evidence, Opaque, Scalar};
 
 const BYTES: Outcome = Outcome::Unchecked("its contents: a byte array is opaque");
 const NO_FIELDS: Outcome =

@@ -1,8 +1,7 @@
 //! What the binary shows to be unfit for a safe launch, whatever its author promises.
 
-use registry_formats::declaration::ArgType;
-use registry_formats::record::Arg;
-use registry_formats::types::{CType, Evidence};
+use registry_model::record::Arg;
+use registry_model::types::{ArgType, CType, Evidence};
 
 use super::claims;
 use super::compare::leaves;

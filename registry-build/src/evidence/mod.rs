@@ -8,9 +8,8 @@ mod suggest;
 
 use compare::{Outcome, compare, may_write, opaque_parts};
 pub(crate) use hazards::hazard;
-use registry_formats::declaration::ArgType;
-use registry_formats::record::Arg;
-use registry_formats::types::{CType, Evidence};
+use registry_model::record::Arg;
+use registry_model::types::{ArgType, CType, Evidence};
 pub use suggest::suggest;
 
 /// The codes that `allow` can name: this module's findings, then those of the generated checks.

@@ -1,8 +1,8 @@
 //! Declarations made from the evidence.
 
-use registry_formats::declaration::{ArgType, Scalar};
-use registry_formats::record::Arg;
-use registry_formats::types::{CType, Evidence, Source, rust_type_name};
+use registry_model::names::rust_type_name;
+use registry_model::record::Arg;
+use registry_model::types::{ArgType, CType, Evidence, Scalar, Source};
 
 use super::compare::{compare, leaves, may_write};
 use super::{Claim, claims};

@@ -1,7 +1,7 @@
 //! The key of each field in the file.
 
-use registry_formats::stored::{Mistake, Stored, Value};
-use registry_formats::stored_table;
+use registry_model::stored::{Mistake, Stored, Value};
+use registry_model::stored_table;
 
 use super::{
     Library, Lock, Module, Object, Output, Place, Prebuilt, PtxSignature, Release, Signature, Slot,

@@ -10,8 +10,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 
-use registry_formats::record::Entry;
-use registry_formats::types::Evidence;
+use registry_model::code::Entry;
+use registry_model::types::Evidence;
 
 use crate::manifest::{Kernel, Manifest};
 

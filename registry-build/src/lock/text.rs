@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use registry_formats::stored::{Stored, Value};
+use registry_model::stored::{Stored, Value};
 use toml::de::{DeTable, DeValue};
 
 use super::{Lock, VERSION};

@@ -6,13 +6,12 @@ mod table;
 
 use std::ops::Deref;
 
-use registry_formats::declaration::ArgType;
-use registry_formats::record::SafeLaunch;
-use registry_formats::target::TargetId;
+use registry_model::record::SafeLaunch;
+use registry_model::target::TargetId;
+use registry_model::types::ArgType;
 
 use crate::finding::Span;
 pub(crate) use read::read;
-pub use rules::can_name_kernel;
 
 /// A value, and where the manifest states it.
 #[derive(Debug, Clone)]

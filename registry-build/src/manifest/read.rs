@@ -2,10 +2,11 @@
 
 use std::cell::RefCell;
 
-use registry_formats::declaration::{Factor, Product, is_identifier};
-use registry_formats::record::SafeLaunch;
-use registry_formats::target::TargetId;
-use registry_formats::text::closest;
+use registry_model::names::is_identifier;
+use registry_model::record::SafeLaunch;
+use registry_model::target::TargetId;
+use registry_model::text::closest;
+use registry_model::types::{Factor, Product};
 use toml::de::DeTable;
 
 use super::table::{FromValue, Table, Value, invalid, parsed};

@@ -2,8 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use registry_formats::declaration::{ArgType, Factor, Product, Scalar, is_identifier};
-use registry_formats::record::static_name;
+use registry_model::names::static_name;
+use registry_model::types::{ArgType, Factor, Product, Scalar};
+
+use registry_model::names::can_name_kernel;
 
 use super::table::invalid;
 use super::{Arg, At, Kernel, Manifest};
@@ -15,11 +17,6 @@ fn waivable() -> impl Iterator<Item = &'static str> {
         .into_iter()
         .chain(crate::evidence::CODES.iter().copied())
 }
-
-/// Words that cannot name an item even as raw identifiers, or that would hide a primitive type.
-const RESERVED: &[&str] = &[
-    "self", "Self", "super", "crate", "str", "usize", "isize", "char", "i128", "u128",
-];
 
 pub(super) fn conflict(span: &Span, message: impl Into<String>) -> Finding {
     Finding::new("conflicting-keys", span, message)
@@ -47,11 +44,6 @@ pub(super) fn drop_unsound_kernels(manifest: &mut Manifest, findings: &mut Vec<F
         findings.len() == before
     });
     manifest.kernels = kernels;
-}
-
-/// Whether the macro can name a function and a type `name`.
-pub fn can_name_kernel(name: &str) -> bool {
-    is_identifier(name) && !RESERVED.contains(&name) && Scalar::from_name(name).is_none()
 }
 
 fn check_item_names(manifest: &Manifest, findings: &mut Vec<Finding>) {

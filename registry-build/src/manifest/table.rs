@@ -1,6 +1,6 @@
 //! Typed, located values out of a TOML table. Serde would stop at the first mistake.
 
-use registry_formats::text::closest;
+use registry_model::text::closest;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use registry_formats::types::Evidence;
 use registry_formats::{container, fatbin, ptx};
 
 use super::objects::invalid_binary;
@@ -234,7 +233,7 @@ fn read_release(
     cx: &mut Context<'_>,
     file: &Present<'_>,
     symbols: &BTreeSet<&str>,
-) -> Option<(Release, Vec<ptx::Kernel>)> {
+) -> Option<(Release, Vec<ptx::PtxKernel>)> {
     let bytes = cx.read(&file.path, file.span)?;
     let finding = match release::read(&lock::portable(&file.path), &bytes, symbols) {
         Ok((release, kernels)) if !kernels.is_empty() => return Some((release, kernels)),
@@ -252,7 +251,7 @@ fn read_release(
 fn add_signature(
     cx: &mut Context<'_>,
     file: &Present<'_>,
-    kernel: &ptx::Kernel,
+    kernel: &ptx::PtxKernel,
     facts: &mut lock::Library,
 ) {
     let args: Vec<Place> = kernel
@@ -280,7 +279,9 @@ fn add_signature(
                 .fix("one kernel cannot replace both: leave a release out, and run `cargo kernels accept --prune`"),
         );
     }
-    signature.evidence.extend(Evidence::from_ptx(kernel));
+    signature
+        .evidence
+        .extend(registry_formats::types::ptx_evidence(kernel));
     signature.evidence.sort();
     signature.evidence.dedup();
 }

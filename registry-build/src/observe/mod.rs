@@ -2,7 +2,6 @@
 
 mod agreement;
 mod libraries;
-mod names;
 mod objects;
 mod release;
 mod search;
@@ -13,7 +12,6 @@ mod unresolved;
 use crate::context::{Context, Purpose};
 use crate::finding::Finding;
 use crate::lock::Lock;
-pub use names::symbol_matches;
 use search::Search;
 #[cfg(feature = "cpu")]
 pub(crate) use sources::compile_failure;

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 
-use registry_formats::hash::{fnv1a, hex, sha256};
 use registry_formats::{Error, fatbin, ptx};
+use registry_model::hash::{fnv1a, hex, sha256};
 
 use crate::lock::{Module, Release};
 
@@ -14,7 +14,7 @@ pub(super) fn read(
     label: &str,
     bytes: &[u8],
     symbols: &BTreeSet<&str>,
-) -> Result<(Release, Vec<ptx::Kernel>), Error> {
+) -> Result<(Release, Vec<ptx::PtxKernel>), Error> {
     let (mut modules, mut all_kernels) = (Vec::new(), Vec::new());
     for fatbin in fatbin::scan(bytes)? {
         for entry in fatbin.ptx_entries() {

@@ -3,21 +3,22 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 
+use registry_formats::Error;
 use registry_formats::code_object::{self, CodeObject};
-use registry_formats::hash::{hex, sha256};
-use registry_formats::record::Entry;
-use registry_formats::target::TargetId;
-use registry_formats::{Error, pattern};
+use registry_model::code::Entry;
+use registry_model::hash::{hex, sha256};
+use registry_model::pattern;
+use registry_model::target::TargetId;
 
 use super::Content;
-use super::names::{Fit, Wanted};
 use crate::files::glob_matches;
 use crate::lock::{self, Lock, Slot};
 use crate::manifest::{Kernel, Manifest};
+use registry_model::names::{Closeness as Fit, NameIndex};
 
 pub(super) struct Search<'a> {
     manifest: &'a Manifest,
-    wanted: Wanted<'a>,
+    wanted: NameIndex<'a>,
     /// The objects that hold a match, as yet with no entries.
     pub objects: Vec<(lock::Object, Content)>,
     /// For each kernel of the manifest.
@@ -56,7 +57,18 @@ impl<'a> Search<'a> {
     pub fn new(manifest: &'a Manifest) -> Self {
         Self {
             manifest,
-            wanted: Wanted::new(manifest),
+            wanted: {
+                let mut w = NameIndex::default();
+                for (i, k) in manifest.kernels.iter().enumerate() {
+                    match &k.symbols {
+                        crate::manifest::Symbols::One(s) => w.add_name(i, s),
+                        crate::manifest::Symbols::Family(p) => {
+                            p.iter().for_each(|p| w.add_pattern(i, p))
+                        }
+                    }
+                }
+                w
+            },
             objects: Vec::new(),
             matches: manifest.kernels.iter().map(|_| Vec::new()).collect(),
             seen: BTreeMap::new(),
@@ -161,7 +173,7 @@ impl<'a> Search<'a> {
                 self.seen
                     .insert(symbol.to_owned(), format!("{} ({target})", from.path));
             }
-            for (index, fit) in self.wanted.kernels_for(symbol) {
+            for (index, fit) in self.wanted.owners_of(symbol) {
                 let kernel = &self.manifest.kernels[index];
                 if may_use(kernel) && is_in_scope(kernel, from, target) {
                     fits.entry(index).or_default().push((
@@ -241,8 +253,8 @@ fn phases<'s, T>(
 }
 
 impl Found {
-    fn new(kernel: &code_object::Kernel<'_>) -> Self {
-        let slot = |arg: &code_object::Arg<'_>| Slot {
+    fn new(kernel: &code_object::AmdKernel<'_>) -> Self {
+        let slot = |arg: &code_object::ArgMetadata<'_>| Slot {
             offset: arg.offset,
             size: arg.size,
             kind: arg.kind.to_owned(),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use registry_formats::hash::{hex, sha256};
+use registry_model::hash::{hex, sha256};
 
 use super::objects::invalid_binary;
 use super::search::{Provenance, Search};

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use registry_formats::Error;
 use registry_formats::code_object::CodeObject;
-use registry_formats::types::{Evidence, TypeReader};
+use registry_formats::types::TypeReader;
+use registry_model::types::Evidence;
 
 use super::Content;
 use super::objects::invalid_binary;

@@ -2,14 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use registry_formats::text::closest;
+use registry_model::text::closest;
 
-use super::names::pattern_matches;
 use super::search::Match;
 use crate::context::Context;
-use crate::demangle::{demangle, function_name};
 use crate::finding::{Finding, listing};
 use crate::manifest::{At, Kernel, Symbols};
+use registry_model::names::{demangle, function_name, pattern_matches};
 
 /// Each suggestion searches all symbols, and a wrong file can make thousands go missing at once.
 const MOST_SEARCHES: usize = 20;

@@ -1,16 +1,19 @@
 //! What a code object says of one kernel.
 
+use registry_model::code::Entry;
+use registry_model::layout::Slot;
+
 use crate::bytes::Fields;
 
 /// A kernel. All but `descriptor` and `code` come from the metadata.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Kernel<'a> {
+pub struct AmdKernel<'a> {
     /// The name that HIP finds it by.
     pub name: &'a str,
     /// The symbol of its descriptor: in practice the name and `.kd`.
     pub symbol: &'a str,
     /// Every argument, hidden ones included.
-    pub args: Vec<Arg<'a>>,
+    pub args: Vec<ArgMetadata<'a>>,
     /// Bytes of the argument segment, hidden arguments included.
     pub kernarg_size: u32,
     /// The stated alignment of the argument segment.
@@ -35,21 +38,42 @@ pub struct Kernel<'a> {
     pub code: &'a [u8],
 }
 
-impl<'a> Kernel<'a> {
+impl<'a> AmdKernel<'a> {
     /// The arguments that the caller passes; HIP fills the others.
-    pub fn explicit_args(&self) -> impl Iterator<Item = &Arg<'a>> + Clone {
+    pub fn explicit_args(&self) -> impl Iterator<Item = &ArgMetadata<'a>> + Clone {
         self.args.iter().filter(|arg| !arg.is_hidden())
+    }
+
+    /// Its layout: the slots that the caller fills.
+    pub fn slots(&self) -> Vec<Slot<&'a str>> {
+        self.explicit_args().map(ArgMetadata::slot).collect()
+    }
+
+    /// Its symbol, and the limits of its launches.
+    pub fn entry(&self) -> Entry<&'a str> {
+        let descriptor_lds = self.descriptor.map_or(0, |descriptor| descriptor.lds_size);
+        Entry {
+            symbol: self.name,
+            kernarg_size: self.kernarg_size,
+            // The two differ in some assembly kernels, and the larger is the safe one to plan for.
+            lds_size: self.lds_size.max(descriptor_lds),
+            max_block_size: self.max_block_size,
+            required_block: self.required_block,
+        }
     }
 
     /// Where the last explicit argument ends.
     pub fn explicit_size(&self) -> u32 {
-        self.explicit_args().map(Arg::end).max().unwrap_or(0)
+        self.explicit_args()
+            .map(ArgMetadata::end)
+            .max()
+            .unwrap_or(0)
     }
 }
 
 /// One argument of a kernel.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Arg<'a> {
+pub struct ArgMetadata<'a> {
     /// Where it starts in the argument segment.
     pub offset: u32,
     /// Its size in bytes.
@@ -70,7 +94,17 @@ pub struct Arg<'a> {
     pub is_const: bool,
 }
 
-impl Arg<'_> {
+impl<'a> ArgMetadata<'a> {
+    /// Where it lies.
+    pub fn slot(&self) -> Slot<&'a str> {
+        Slot {
+            offset: self.offset,
+            size: self.size,
+            kind: self.kind,
+            name: self.name,
+        }
+    }
+
     /// Whether HIP fills it.
     pub fn is_hidden(&self) -> bool {
         self.kind.starts_with("hidden_")

@@ -1,12 +1,12 @@
 //! The MessagePack map in an `NT_AMDGPU_METADATA` note. Unknown keys are passed over.
 
-use super::{Arg, Kernel};
+use super::{AmdKernel, ArgMetadata};
 use crate::msgpack::{Reader, Token};
-use crate::text::printable;
 use crate::{Error, Result, limits};
+use registry_model::text::printable;
 
 /// Adds the kernels of one note.
-pub(super) fn read_note<'a>(note: &'a [u8], kernels: &mut Vec<Kernel<'a>>) -> Result<()> {
+pub(super) fn read_note<'a>(note: &'a [u8], kernels: &mut Vec<AmdKernel<'a>>) -> Result<()> {
     let reader = &mut Reader::new(note);
     let mut listed = false;
     for _ in 0..reader.map()? {
@@ -20,7 +20,7 @@ pub(super) fn read_note<'a>(note: &'a [u8], kernels: &mut Vec<Kernel<'a>>) -> Re
             return Err(Error::over_limit("the number of kernels", limits::KERNELS));
         }
         for _ in 0..count {
-            let mut kernel = Kernel::default();
+            let mut kernel = AmdKernel::default();
             read_kernel(reader, &mut kernel).map_err(|error| match kernel.name {
                 "" => error.within(format_args!("kernel number {}", kernels.len() + 1)),
                 name => error.within(format_args!("kernel `{}`", printable(name))),
@@ -31,7 +31,7 @@ pub(super) fn read_note<'a>(note: &'a [u8], kernels: &mut Vec<Kernel<'a>>) -> Re
     required(listed.then_some(()), "amdhsa.kernels")
 }
 
-fn read_kernel<'a>(reader: &mut Reader<'a>, kernel: &mut Kernel<'a>) -> Result<()> {
+fn read_kernel<'a>(reader: &mut Reader<'a>, kernel: &mut AmdKernel<'a>) -> Result<()> {
     let [mut name, mut symbol] = [None; 2];
     let [mut size, mut align, mut lds, mut private] = [None; 4];
     let [mut max_block, mut wave, mut sgprs, mut vgprs] = [None; 4];
@@ -66,7 +66,7 @@ fn read_kernel<'a>(reader: &mut Reader<'a>, kernel: &mut Kernel<'a>) -> Result<(
     let end = kernel
         .args
         .iter()
-        .map(Arg::end)
+        .map(ArgMetadata::end)
         .fold(kernel.kernarg_size, u32::max);
     if end as usize > limits::KERNARG_BYTES {
         let what = format_args!("an argument segment of {end} bytes");
@@ -75,7 +75,7 @@ fn read_kernel<'a>(reader: &mut Reader<'a>, kernel: &mut Kernel<'a>) -> Result<(
     Ok(())
 }
 
-fn read_args<'a>(reader: &mut Reader<'a>) -> Result<Vec<Arg<'a>>> {
+fn read_args<'a>(reader: &mut Reader<'a>) -> Result<Vec<ArgMetadata<'a>>> {
     let count = reader.array()?;
     if count > limits::ARGUMENTS {
         return Err(Error::over_limit(
@@ -90,8 +90,8 @@ fn read_args<'a>(reader: &mut Reader<'a>) -> Result<Vec<Arg<'a>>> {
     Ok(args)
 }
 
-fn read_arg<'a>(reader: &mut Reader<'a>) -> Result<Arg<'a>> {
-    let mut arg = Arg::default();
+fn read_arg<'a>(reader: &mut Reader<'a>) -> Result<ArgMetadata<'a>> {
+    let mut arg = ArgMetadata::default();
     let (mut offset, mut size, mut kind) = (None, None, None);
     for _ in 0..reader.map()? {
         match reader.key()? {

@@ -1,5 +1,6 @@
 //! AMD code objects (`.hsaco`), versions 3 to 6.
 
+mod defects;
 pub(crate) mod elf;
 mod kernel;
 mod metadata;
@@ -7,12 +8,13 @@ mod metadata;
 use std::collections::HashMap;
 use std::fmt;
 
+pub use defects::{Defect, DefectKind};
 use elf::{Elf, Header, Symbol};
-pub use kernel::{Arg, Descriptor, Kernel};
+pub use kernel::{AmdKernel, ArgMetadata, Descriptor};
 
-use crate::target::TargetId;
-use crate::text::printable;
 use crate::{Error, Result};
+use registry_model::target::TargetId;
+use registry_model::text::printable;
 
 const METADATA_NOTE: u32 = 32;
 
@@ -24,7 +26,7 @@ pub struct CodeObject<'a> {
     /// The code object version, 3 to 6.
     pub version: u8,
     /// The kernels of all its metadata notes, in order.
-    pub kernels: Vec<Kernel<'a>>,
+    pub kernels: Vec<AmdKernel<'a>>,
     /// The variables that the host can look up.
     pub globals: Vec<Global<'a>>,
     generic_version: u8,
@@ -84,7 +86,7 @@ impl<'a> CodeObject<'a> {
     }
 
     /// The kernel with this name.
-    pub fn kernel(&self, name: &str) -> Option<&Kernel<'a>> {
+    pub fn kernel(&self, name: &str) -> Option<&AmdKernel<'a>> {
         self.kernels.iter().find(|kernel| kernel.name == name)
     }
 
@@ -177,7 +179,7 @@ fn check_header(bytes: &[u8]) -> Result<(Header<'_>, u8)> {
     }
 }
 
-fn attach_symbols<'a>(kernels: &mut [Kernel<'a>], symbols: &[Symbol<'a>]) {
+fn attach_symbols<'a>(kernels: &mut [AmdKernel<'a>], symbols: &[Symbol<'a>]) {
     let (mut variables, mut functions) = (HashMap::new(), HashMap::new());
     for symbol in symbols {
         if symbol.is_function {
@@ -202,7 +204,7 @@ fn attach_symbols<'a>(kernels: &mut [Kernel<'a>], symbols: &[Symbol<'a>]) {
     }
 }
 
-fn check_kernel(kernel: &Kernel<'_>) -> Result<()> {
+fn check_kernel(kernel: &AmdKernel<'_>) -> Result<()> {
     if kernel.descriptor.is_none() {
         return Err(Error::new(
             format_args!(

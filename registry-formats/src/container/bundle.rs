@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use crate::bytes::{Fields, slice};
-use crate::text::printable;
 use crate::{Error, Result, limits};
+use registry_model::text::printable;
 
 pub(super) const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 

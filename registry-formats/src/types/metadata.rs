@@ -3,12 +3,12 @@
 //! `.value_type` is not read: LLVM gave it up, and assembly says `i32` of floats too.
 
 use super::{CType, Evidence, Parameter, Source};
-use crate::code_object::Arg;
-use crate::declaration::Scalar;
+use crate::code_object::ArgMetadata;
+use registry_model::types::Scalar;
 
 /// What the metadata says of `args`, unless it only repeats what `known` has.
-pub(super) fn evidence(args: &[&Arg<'_>], known: &[Evidence]) -> Option<Evidence> {
-    let is_news = |(index, arg): (usize, &&Arg<'_>)| {
+pub(super) fn evidence(args: &[&ArgMetadata<'_>], known: &[Evidence]) -> Option<Evidence> {
+    let is_news = |(index, arg): (usize, &&ArgMetadata<'_>)| {
         let is_known = |writes| {
             known.iter().any(|evidence| {
                 matches!(evidence.args[index].ty, CType::Pointer { mutable, .. } if mutable == writes)
@@ -22,7 +22,7 @@ pub(super) fn evidence(args: &[&Arg<'_>], known: &[Evidence]) -> Option<Evidence
 }
 
 /// Whether the code writes through `arg`, where the compiler or the author has said.
-pub(super) fn writes(arg: &Arg<'_>) -> Option<bool> {
+pub(super) fn writes(arg: &ArgMetadata<'_>) -> Option<bool> {
     match arg.actual_access {
         _ if !arg.is_pointer() => None,
         Some("write_only" | "read_write") => Some(true),
@@ -31,7 +31,7 @@ pub(super) fn writes(arg: &Arg<'_>) -> Option<bool> {
     }
 }
 
-fn type_of(arg: &Arg<'_>) -> CType {
+fn type_of(arg: &ArgMetadata<'_>) -> CType {
     if !arg.is_pointer() {
         return arg
             .type_name

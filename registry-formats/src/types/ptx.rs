@@ -1,24 +1,24 @@
 //! What a replaced CUDA kernel says of the values that its callers send.
 
 use super::{CType, Evidence, Parameter, Source, mangled};
-use crate::declaration::Scalar;
-use crate::ptx::{Kernel, Param, Type};
+use crate::ptx::{Param, PtxKernel, Type};
+use registry_model::types::Scalar;
 
-impl Evidence {
-    /// Which of `kernel`'s parameters are floats and which are integers.
-    ///
-    /// Signs, pointees and `const` are left out: a replacement may rightly differ in all three.
-    pub fn from_ptx(kernel: &Kernel) -> Vec<Self> {
-        let sizes: Vec<_> = kernel.params.iter().map(|param| param.size).collect();
-        let mut named = mangled::parameters(&kernel.name, &sizes)
-            .unwrap_or_default()
-            .into_iter();
-        let args = kernel
-            .params
-            .iter()
-            .map(|param| Parameter::unnamed(type_of(param, named.next())));
-        Vec::from_iter(Some(Self::new(Source::Ptx, args.collect())).filter(Self::says_something))
-    }
+/// Which of `kernel`'s parameters are floats and which are integers.
+///
+/// Signs, pointees and `const` are left out: a replacement may rightly differ in all three.
+pub fn ptx_evidence(kernel: &PtxKernel) -> Vec<Evidence> {
+    let sizes: Vec<_> = kernel.params.iter().map(|param| param.size).collect();
+    let mut named = mangled::parameters(&kernel.name, &sizes)
+        .unwrap_or_default()
+        .into_iter();
+    let args = kernel
+        .params
+        .iter()
+        .map(|param| Parameter::unnamed(type_of(param, named.next())));
+    Vec::from_iter(
+        Some(Evidence::new(Source::Ptx, args.collect())).filter(Evidence::says_something),
+    )
 }
 
 /// A pointer counts as a 64-bit integer, which is how most compilers write one in PTX.

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::dwarf::{Dwarf, Sections};
 use super::{CType, Evidence, Parameter, Source, mangled, metadata};
-use crate::code_object::{Arg, CodeObject, Kernel};
+use crate::code_object::{AmdKernel, ArgMetadata, CodeObject};
 use crate::{Error, Result};
 
 /// Reads the types of one code object's kernels. Its DWARF is indexed once, on first use.
@@ -30,7 +30,7 @@ impl<'a> TypeReader<'a> {
     }
 
     /// What each source says of the explicit arguments of `kernel`, the richest first.
-    pub fn evidence(&self, kernel: &Kernel<'_>) -> Result<Vec<Evidence>> {
+    pub fn evidence(&self, kernel: &AmdKernel<'_>) -> Result<Vec<Evidence>> {
         let dwarf = self
             .dwarf
             .get_or_init(|| Dwarf::parse(self.sections))
@@ -59,7 +59,7 @@ impl<'a> TypeReader<'a> {
 }
 
 /// `evidence` with what the metadata adds to it, unless it contradicts the layout or says nothing.
-fn fit(mut evidence: Evidence, args: &[&Arg<'_>]) -> Option<Evidence> {
+fn fit(mut evidence: Evidence, args: &[&ArgMetadata<'_>]) -> Option<Evidence> {
     if evidence.args.len() != args.len() {
         return None;
     }

@@ -1,12 +1,12 @@
 use std::fs;
 use std::process::Command;
 
-use registry_formats::code_object::{CodeObject, Kernel};
+use registry_formats::code_object::{AmdKernel, CodeObject};
 use test_builders::{self as build, Arg, Value};
 
 use crate::{assert_refused, fixture, kernels_in, patched};
 
-fn layout(kernel: &Kernel<'_>) -> Vec<(u32, u32)> {
+fn layout(kernel: &AmdKernel<'_>) -> Vec<(u32, u32)> {
     kernel
         .explicit_args()
         .map(|arg| (arg.offset, arg.size))

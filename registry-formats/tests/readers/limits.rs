@@ -2,7 +2,8 @@
 
 use std::process::Command;
 
-use registry_formats::{limits, pattern, ptx, text};
+use registry_formats::{limits, ptx};
+use registry_model::{pattern, text};
 use test_builders::{
     Arg, CodeObject, Compression, Fatbin, Kernel, Value, bundle, compressed_bundle,
 };

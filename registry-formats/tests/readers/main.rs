@@ -9,7 +9,6 @@ mod limits;
 mod msgpack;
 mod names;
 mod ptx;
-mod targets;
 
 use registry_formats::code_object::CodeObject;
 use registry_formats::{Result, container, fatbin};

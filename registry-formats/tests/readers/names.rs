@@ -2,7 +2,8 @@
 
 use proptest::collection::vec;
 use proptest::prelude::*;
-use registry_formats::{hash, hash_list, pattern, text};
+use registry_formats::hash_list;
+use registry_model::{hash, pattern, text};
 
 #[test]
 fn patterns_match_whole_names() {

@@ -1,6 +1,6 @@
-use registry_formats::ptx::{Kernel, kernels};
+use registry_formats::ptx::{PtxKernel, kernels};
 
-fn parse(body: &str) -> Vec<Kernel> {
+fn parse(body: &str) -> Vec<PtxKernel> {
     kernels(format!(".version 8.0\n{body}").as_bytes()).unwrap()
 }
 

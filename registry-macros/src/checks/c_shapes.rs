@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
-use registry_formats::declaration::Scalar;
-use registry_formats::types::{CType, Enum, Evidence};
+use registry_model::types::{CType, Enum, Evidence, Scalar};
 
 /// As many pointers as a Rust type's shape follows: the argument, and two in fields.
 const POINTERS: u8 = 3;

@@ -10,9 +10,9 @@ use std::collections::BTreeMap;
 use c_shapes::CShapes;
 use proc_macro2::TokenStream;
 use quote::quote;
-use registry_formats::declaration::ArgType;
-use registry_formats::record::{Arg, Kernel, Record};
-use registry_formats::types::{CType, Evidence, Source, rust_type_name};
+use registry_model::names::rust_type_name;
+use registry_model::record::{Arg, Kernel, Record};
+use registry_model::types::{ArgType, CType, Evidence, Source};
 use syn::Path;
 
 /// The generated structs, and one constant for each distinct check of a user's type.

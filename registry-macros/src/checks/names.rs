@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use proc_macro2::Ident;
 use quote::format_ident;
-use registry_formats::declaration::is_identifier;
-use registry_formats::types::{CType, Field, Opaque};
+use registry_model::names::is_identifier;
+use registry_model::types::{CType, Field, Opaque};
 
 pub fn field_name(field: &Field) -> String {
     match (&field.name, &field.ty) {

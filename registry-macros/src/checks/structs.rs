@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{format_ident, quote};
-use registry_formats::declaration::Scalar;
-use registry_formats::record::Record;
-use registry_formats::types::{CType, Enum, Evidence, Struct, rust_type_name};
+use registry_model::names::rust_type_name;
+use registry_model::record::Record;
+use registry_model::types::{CType, Enum, Evidence, Scalar, Struct};
 use syn::Path;
 
 use super::names::{field_name, snake_case, unique};

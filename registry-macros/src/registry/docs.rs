@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::fmt::{Display, Write};
 
-use registry_formats::record::{Kernel, Record, SafeLaunch, static_name};
-use registry_formats::text::printable;
+use registry_model::names::static_name;
+use registry_model::record::{Kernel, Record, SafeLaunch};
+use registry_model::text::printable;
 
 pub(super) fn row(record: &Record, kernel: &Kernel) -> String {
     let mut doc = format!(

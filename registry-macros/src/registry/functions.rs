@@ -7,8 +7,9 @@ use std::collections::{HashMap, HashSet};
 
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::quote;
-use registry_formats::declaration::{ArgType, Factor, Product};
-use registry_formats::record::{Arg, Kernel, SafeLaunch, snake_case};
+use registry_model::names::snake_case;
+use registry_model::record::{Arg, Kernel, SafeLaunch};
+use registry_model::types::{ArgType, Factor, Product};
 use syn::{Error, Path, Result};
 
 use super::table::row_name;

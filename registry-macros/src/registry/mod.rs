@@ -6,7 +6,7 @@ mod table;
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
-use registry_formats::record::{PATH_VARIABLE, Record};
+use registry_model::record::{PATH_VARIABLE, Record};
 use syn::parse::{ParseStream, Parser};
 use syn::{Error, Path, Result, Token, parse_quote};
 

@@ -7,7 +7,9 @@ use std::collections::HashMap;
 
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
-use registry_formats::record::{Arg, Code, Entry, Kernel, Object, Original, Record, static_name};
+use registry_model::code::Entry;
+use registry_model::names::static_name;
+use registry_model::record::{Arg, Code, Kernel, Object, Original, Record};
 use syn::Path;
 
 use super::{docs, identifier};

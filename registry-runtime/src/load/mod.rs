@@ -6,7 +6,7 @@ mod signature;
 use std::path::{Component, Path, PathBuf};
 use std::{fmt, fs};
 
-use registry_formats::text::printable;
+use registry_model::text::printable;
 
 use crate::error::bail;
 use crate::{Device, Function, Rejection, Result, Selection, Untyped};

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use registry_formats::code_object::CodeObject;
 use registry_formats::container::{describe_other, for_each_object};
-use registry_formats::hash::{hex, sha256};
-use registry_formats::target::TargetId;
+use registry_model::hash::{hex, sha256};
+use registry_model::target::TargetId;
 
 use super::{Found, label, signature};
 use crate::function::Resolved;

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use registry_formats::code_object::{self, CodeObject};
-use registry_formats::pattern;
-use registry_formats::text::printable;
+use registry_model::pattern;
+use registry_model::text::printable;
 
 use crate::Kernel;
 use crate::table::Entry;
@@ -58,7 +58,7 @@ fn entry<'a>(kernel: &Kernel, object: &CodeObject<'a>, symbol: &str) -> Result<E
     })
 }
 
-fn compare(kernel: &Kernel, found: &code_object::Kernel<'_>) -> Result<(), String> {
+fn compare(kernel: &Kernel, found: &code_object::AmdKernel<'_>) -> Result<(), String> {
     let (audited, count) = (kernel.args(), found.explicit_args().count());
     if count != audited.len() {
         return Err(format!("it takes {count} arguments, not {}", audited.len()));

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use registry_build::Audit;
 use registry_build::internal::{LOCK_FILE, Purpose};
-use registry_formats::record::Record;
+use registry_model::record::{Record};
 use tempfile::TempDir;
 
 static PACKAGE: LazyLock<TempDir> = LazyLock::new(|| TempDir::new().unwrap());

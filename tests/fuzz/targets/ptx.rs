@@ -3,7 +3,7 @@
 #![no_main]
 
 use registry_formats::ptx;
-use registry_formats::types::Evidence;
+use registry_model::types::{Evidence};
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     for kernel in ptx::kernels(text).unwrap_or_default() {
@@ -13,6 +13,6 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
                 .params
                 .is_sorted_by(|a, b| a.offset + a.size <= b.offset)
         );
-        Evidence::from_ptx(&kernel);
+        registry_formats::types::ptx_evidence(&kernel);
     }
 });

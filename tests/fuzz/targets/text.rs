@@ -5,10 +5,10 @@
 use std::fmt::{Debug, Display};
 use std::str::FromStr;
 
-use registry_formats::declaration::{ArgType, Product};
-use registry_formats::target::TargetId;
-use registry_formats::types::{CType, Field, Parameter};
-use registry_formats::{hash_list, pattern, text};
+use registry_model::types::{ArgType, Product, CType, Field, Parameter};
+use registry_model::target::{TargetId};
+use registry_formats::{hash_list};
+use registry_model::{pattern, text};
 
 /// What was read is read again the same from how it is shown.
 fn round_trip<T: FromStr + Display + PartialEq + Debug>(text: &str) {

@@ -7,7 +7,7 @@ mod target;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use registry_formats::target::TargetId;
+use registry_model::target::TargetId;
 
 use super::checks::Checks;
 use super::folder::Folder;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use registry_formats::target::TargetId;
+use registry_model::target::TargetId;
 
 use super::master_of;
 use crate::tensile::checks::{Checks, list};

@@ -11,7 +11,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use registry_formats::hash::fnv1a;
+use registry_model::hash::fnv1a;
 
 use super::cache::{self, Products};
 use super::files::{self, Scratch, fingerprint};

@@ -1,7 +1,7 @@
 //! Writes the C++ that lists a source's kernels and variables.
 
 use cpp_demangle::{DemangleOptions, Symbol};
-use registry_formats::code_object::{CodeObject, Kernel};
+use registry_formats::code_object::{AmdKernel, CodeObject};
 
 use super::{CompileError, Unit};
 
@@ -112,7 +112,7 @@ fn list(text: &mut String, element: &str, rows: &[String]) -> String {
     format!("{{{name}, {}}}", rows.len())
 }
 
-fn kernel_row(kernel: &Kernel) -> Option<String> {
+fn kernel_row(kernel: &AmdKernel) -> Option<String> {
     let mut entry = function_pointer(kernel.name)?;
     for arg in kernel.explicit_args() {
         entry += &format!(", {OURS}::Slot<{}, {}>", arg.offset, arg.size);

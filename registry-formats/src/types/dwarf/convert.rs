@@ -3,11 +3,10 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::tree::{Node, Tree};
-use crate::declaration::Scalar;
-use crate::types::c_type::MAX_DEPTH;
-use crate::types::evidence::is_plain_name;
 use crate::types::library;
-use crate::types::{CType, Enum, Evidence, Opaque, Parameter, Source};
+use registry_model::types::{
+    CType, Enum, Evidence, MAX_DEPTH, Opaque, Parameter, Scalar, Source, is_plain_name,
+};
 
 /// The entries that one kernel's types may visit. Real kernels need a few hundred.
 const MAX_STEPS: usize = 100_000;

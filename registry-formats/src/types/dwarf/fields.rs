@@ -2,9 +2,7 @@
 
 use super::convert::Converter;
 use super::tree::Node;
-use crate::types::c_type::MAX_DEPTH;
-use crate::types::evidence::is_plain_name;
-use crate::types::{CType, Field, Opaque, Struct};
+use registry_model::types::{CType, Field, MAX_DEPTH, Opaque, Struct, is_plain_name};
 
 /// A field, and how many bytes it takes.
 struct Member {

@@ -4,9 +4,8 @@ mod parse;
 
 use parse::{Function, Id, Node};
 
-use super::c_type::MAX_DEPTH;
 use super::{CType, Evidence, Source, library};
-use crate::declaration::Scalar;
+use registry_model::types::{MAX_DEPTH, Scalar};
 
 /// The types of the parameters of `symbol`, if it is wholly understood and they have these `sizes`.
 pub(super) fn parameters(symbol: &str, sizes: &[u32]) -> Option<Vec<CType>> {

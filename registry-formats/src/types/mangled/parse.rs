@@ -3,8 +3,7 @@
 //! Substitutions count every earlier component, so one production that is not understood would
 //! shift all later ones. Any such production therefore ends the parse.
 
-use crate::declaration::Scalar;
-use crate::types::{CType, Opaque};
+use registry_model::types::{CType, Opaque, Scalar};
 
 /// How deep productions may nest.
 const MAX_NESTING: usize = 96;

@@ -2,7 +2,7 @@
 
 use std::hint::black_box;
 
-use registry_formats::hash::fnv1a;
+use registry_model::hash::fnv1a;
 use registry_runtime::{__private as table, Kernel, Registry};
 use test_builders::Fatbin;
 

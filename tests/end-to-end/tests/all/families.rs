@@ -18,7 +18,7 @@ const SCALE_DOUBLE: &str = "_ZN4blas5scaleIdEEvPT_";
 /// The first kernel's code: each symbol, with its object's path and variant.
 fn code(report: &Report) -> Vec<String> {
     let record = &report.details().record;
-    let describe = |code: &registry_formats::record::Code| {
+    let describe = |code: &registry_model::record::Code| {
         let object = &record.objects[code.object];
         format!(
             "{} {} {}",

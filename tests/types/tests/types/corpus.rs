@@ -7,9 +7,10 @@ use std::process::Command;
 use registry_build::evidence::check;
 use registry_formats::code_object::CodeObject;
 use registry_formats::container::for_each_object;
-use registry_formats::record::Arg;
-use registry_formats::types::{CType, Evidence, Source, TypeReader};
+use registry_formats::types::TypeReader;
 use registry_formats::{code_object, fatbin, ptx};
+use registry_model::record::Arg;
+use registry_model::types::{CType, Evidence, Source};
 use test_support::{ScratchCrate, corpus, stdout_of};
 
 use crate::{object, plain_args};
@@ -242,19 +243,19 @@ fn cuda_names_agree_with_the_demangler(ids: &[&str]) {
             }
         }
     }
-    let read = |cuda: &ptx::Kernel| {
-        let arg = |param: &ptx::Param| code_object::Arg {
+    let read = |cuda: &ptx::PtxKernel| {
+        let arg = |param: &ptx::Param| code_object::ArgMetadata {
             size: param.size,
             kind: "by_value",
             ..Default::default()
         };
-        let kernel = code_object::Kernel {
+        let kernel = code_object::AmdKernel {
             name: &cuda.name,
             args: cuda.params.iter().map(arg).collect(),
             ..Default::default()
         };
         let mut evidence = reader.evidence(&kernel).unwrap();
-        evidence.extend(Evidence::from_ptx(cuda));
+        evidence.extend(registry_formats::types::ptx_evidence(cuda));
         Found {
             symbol: cuda.name.clone(),
             args: plain_args(&kernel),

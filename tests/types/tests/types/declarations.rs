@@ -4,8 +4,8 @@ use registry_build::evidence::{Verdict, check, suggest};
 use registry_build::{Audit, Report, Severity};
 use registry_formats::code_object::CodeObject;
 use registry_formats::ptx;
-use registry_formats::record::Arg;
-use registry_formats::types::Evidence;
+use registry_model::record::Arg;
+use registry_model::types::Evidence;
 
 use crate::{evidence, find_kernel, object, plain_args};
 
@@ -193,7 +193,7 @@ fn a_verdict_says_what_was_checked_and_what_was_not() {
 fn the_replaced_kernel_refuses_a_float_for_its_integer_but_not_a_sign_or_a_pointer() {
     let text =
         b".version 8.0 .entry k(.param .u32 n, .param .u32 a, .param .u64 x, .param .u64 y) {}";
-    let evidence = Evidence::from_ptx(&ptx::kernels(text).unwrap()[0]);
+    let evidence = registry_formats::types::ptx_evidence(&ptx::kernels(text).unwrap()[0]);
     let mut args = args_of("catalogue", "saxpy");
     for (arg, declared) in args
         .iter_mut()

@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use fastrand::Rng;
 use registry_build::evidence::{check, suggest};
-use registry_formats::code_object::{CodeObject, Kernel};
-use registry_formats::record::Arg;
-use registry_formats::stored::Stored;
-use registry_formats::types::{Evidence, TypeReader};
+use registry_formats::code_object::{AmdKernel, CodeObject};
+use registry_formats::types::TypeReader;
+use registry_model::record::Arg;
+use registry_model::stored::Stored;
+use registry_model::types::Evidence;
 
 use crate::object;
 use crate::readers::from_name;
@@ -19,7 +20,7 @@ fn section(bytes: &[u8], name: &str) -> Option<Range<usize>> {
 }
 
 /// Whatever was read must be storable, and must allow the declaration that is suggested from it.
-fn exercise(kernel: &Kernel<'_>, evidence: &[Evidence]) {
+fn exercise(kernel: &AmdKernel<'_>, evidence: &[Evidence]) {
     for evidence in evidence
         .iter()
         .filter(|evidence| evidence.structs.len() < 2)
@@ -130,7 +131,7 @@ fn damaged_names_never_panic() {
         let after = &after[rng.usize(..3).min(after.len())..];
         let name = [before, PIECES[rng.usize(..PIECES.len())], after].concat();
         understood += reader
-            .evidence(&Kernel {
+            .evidence(&AmdKernel {
                 name: &name,
                 ..kernel.clone()
             })

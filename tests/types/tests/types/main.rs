@@ -10,9 +10,10 @@ mod twins;
 
 use std::path::Path;
 
-use registry_formats::code_object::{CodeObject, Kernel};
-use registry_formats::record::Arg;
-use registry_formats::types::{Evidence, TypeReader};
+use registry_formats::code_object::{AmdKernel, CodeObject};
+use registry_formats::types::TypeReader;
+use registry_model::record::Arg;
+use registry_model::types::Evidence;
 
 /// The bytes of one of the committed objects.
 fn object(name: &str) -> Vec<u8> {
@@ -21,7 +22,7 @@ fn object(name: &str) -> Vec<u8> {
 }
 
 /// The kernel whose symbol is `name`, or has that name mangled in it.
-fn find_kernel<'o, 'a>(object: &'o CodeObject<'a>, name: &str) -> &'o Kernel<'a> {
+fn find_kernel<'o, 'a>(object: &'o CodeObject<'a>, name: &str) -> &'o AmdKernel<'a> {
     let mangled = format!("{}{name}", name.len());
     object
         .kernels
@@ -39,7 +40,7 @@ fn evidence(object_name: &str, kernel: &str) -> Vec<Evidence> {
 }
 
 /// The explicit arguments of `kernel`, with no types yet.
-fn plain_args(kernel: &Kernel<'_>) -> Vec<Arg> {
+fn plain_args(kernel: &AmdKernel<'_>) -> Vec<Arg> {
     let args = kernel.explicit_args().enumerate().map(|(index, arg)| Arg {
         name: format!("arg{index}"),
         offset: arg.offset,

@@ -1,9 +1,10 @@
 //! What the readers find in clang's output. The expected types and offsets follow from the sources.
 
-use registry_formats::code_object::{Arg, CodeObject, Kernel};
+use registry_formats::code_object::{AmdKernel, ArgMetadata, CodeObject};
 use registry_formats::ptx;
-use registry_formats::stored::Stored;
-use registry_formats::types::{CType, Evidence, Source, TypeReader};
+use registry_formats::types::TypeReader;
+use registry_model::stored::Stored;
+use registry_model::types::{CType, Evidence, Source};
 
 use crate::{evidence, object};
 
@@ -44,21 +45,21 @@ fn all_evidence(name: &str) -> Vec<Vec<Evidence>> {
 /// The evidence on a kernel with no DWARF, whose arguments are pointers where their size is 0.
 pub fn from_name(name: &str, sizes: &[u32]) -> Option<String> {
     let arg = |&size: &u32| match size {
-        0 => Arg {
+        0 => ArgMetadata {
             size: 8,
             kind: "global_buffer",
-            ..Arg::default()
+            ..ArgMetadata::default()
         },
-        _ => Arg {
+        _ => ArgMetadata {
             size,
             kind: "by_value",
-            ..Arg::default()
+            ..ArgMetadata::default()
         },
     };
-    let kernel = Kernel {
+    let kernel = AmdKernel {
         name,
         args: sizes.iter().map(arg).collect(),
-        ..Kernel::default()
+        ..AmdKernel::default()
     };
     let bytes = object("names");
     let found = TypeReader::new(&CodeObject::parse(&bytes).unwrap())
@@ -265,7 +266,7 @@ fn ptx_tells_only_floats_from_integers() {
     let kernels = ptx::kernels(text.as_bytes()).unwrap();
     let found = kernels
         .iter()
-        .flat_map(Evidence::from_ptx)
+        .flat_map(registry_formats::types::ptx_evidence)
         .map(|evidence| joined(&evidence.args));
     assert_eq!(
         found.collect::<Vec<_>>(),

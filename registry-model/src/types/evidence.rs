@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
-use super::{CType, rust_type_name};
+use super::CType;
+use crate::names::rust_type_name;
 use crate::stored::{Mistake, Stored, Value, stored_as_text};
 use crate::stored_table;
 
@@ -159,7 +160,7 @@ impl Parameter {
 }
 
 /// Whether a name from a binary can stand before a colon in the lock, and be printed.
-pub(super) fn is_plain_name(name: &str) -> bool {
+pub fn is_plain_name(name: &str) -> bool {
     (1..=200).contains(&name.len())
         && name
             .chars()

@@ -2,10 +2,11 @@
 //!
 //! It lives only in `OUT_DIR`, and both sides are pinned to one version, so it may change freely.
 
-use crate::declaration::{ArgType, Product};
+use crate::code::Entry;
 use crate::stored::{Stored, Value};
 use crate::stored_table;
 use crate::types::Evidence;
+use crate::types::{ArgType, Product};
 
 /// The variable through which Cargo tells the macro where the record is.
 pub const PATH_VARIABLE: &str = "KERNEL_REGISTRY_RECORD";
@@ -95,21 +96,6 @@ pub struct Code {
     pub entry: Entry,
     /// Its companions in the same object.
     pub phases: Vec<Entry>,
-}
-
-/// One launchable symbol, and the limits of its launches.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Entry {
-    /// The function's symbol, without `.kd`.
-    pub symbol: String,
-    /// The size of the kernarg segment, hidden arguments included.
-    pub kernarg_size: u32,
-    /// Static LDS in bytes.
-    pub lds_size: u32,
-    /// The most threads that a block may have.
-    pub max_block_size: u32,
-    /// The only block that it may be launched with.
-    pub required_block: Option<[u32; 3]>,
 }
 
 /// A CUDA kernel in one module of one release of a library.
@@ -207,29 +193,4 @@ impl Record {
             self.store().to_compact()
         )
     }
-}
-
-/// The name of the static that holds the row of the kernel `name`: `VECTOR_ADD` for `vectorAdd`.
-pub fn static_name(name: &str) -> String {
-    let upper = snake_case(name).to_ascii_uppercase();
-    // The launch function has the kernel's own name.
-    if upper == name {
-        upper + "_KERNEL"
-    } else {
-        upper
-    }
-}
-
-/// `vector_add` for `vectorAdd`.
-pub fn snake_case(name: &str) -> String {
-    let mut snake = String::new();
-    let mut after_lower_case = false;
-    for c in name.chars() {
-        if after_lower_case && c.is_ascii_uppercase() {
-            snake.push('_');
-        }
-        after_lower_case = c.is_ascii_lowercase();
-        snake.push(c.to_ascii_lowercase());
-    }
-    snake
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::names::is_identifier;
 use crate::stored::stored_as_text;
 
 /// Deeper nesting than this is a typing error, and would only risk the stack.
@@ -182,13 +183,6 @@ impl ArgType {
             )),
         }
     }
-}
-
-/// Whether `text` is an ASCII identifier; it may still be a keyword.
-pub fn is_identifier(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-        && text != "_"
 }
 
 fn is_type_path(text: &str) -> bool {

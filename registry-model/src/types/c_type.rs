@@ -3,10 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::declaration::Scalar;
+use super::Scalar;
 
 /// The deepest nesting of pointers and arrays that is read or stored.
-pub(super) const MAX_DEPTH: usize = 32;
+pub const MAX_DEPTH: usize = 32;
 /// Template instances can have names of any length.
 const MAX_NAME: usize = 200;
 
@@ -148,22 +148,6 @@ impl CType {
             _ => Scalar::from_name(text).map_or_else(|| Self::Named(text.into()), Self::Scalar),
         })
     }
-}
-
-/// A C type's name as Rust would spell it: `BlurParams` for `blur_params`, `PairInt` for `Pair<int>`.
-pub fn rust_type_name(c_name: &str) -> String {
-    let mut name = String::new();
-    for word in c_name
-        .split(|c: char| !c.is_ascii_alphanumeric())
-        .filter(|word| !word.is_empty())
-    {
-        name += &word[..1].to_ascii_uppercase();
-        name += &word[1..];
-    }
-    if name == "Self" || !name.starts_with(|c: char| c.is_ascii_alphabetic()) {
-        name.insert_str(0, "Type");
-    }
-    name
 }
 
 impl FromStr for CType {

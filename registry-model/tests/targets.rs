@@ -1,6 +1,8 @@
+//! Target IDs and processors, held against LLVM.
+
 use std::process::Command;
 
-use registry_formats::target::{Processor, TargetId};
+use registry_model::target::{Processor, TargetId};
 
 fn id(text: &str) -> TargetId {
     text.parse().unwrap()

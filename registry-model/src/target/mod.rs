@@ -1,9 +1,11 @@
 //! Target IDs such as `gfx90a:sramecc+:xnack-`, and the one rule for which code runs where.
 
+mod processor;
+
 use std::fmt;
 use std::str::FromStr;
 
-pub use crate::processor::Processor;
+pub use processor::Processor;
 
 use crate::text::{closest, printable};
 
@@ -107,6 +109,14 @@ impl TargetId {
         Ok(())
     }
 
+    /// Whether code built for `self` runs on any of the devices that `wanted` stands for.
+    pub fn runs_on_some_of(&self, wanted: &TargetId) -> bool {
+        wanted
+            .settings()
+            .iter()
+            .any(|device| self.runs_on(device).is_ok())
+    }
+
     /// Among targets that run on a device, the highest rank is the best: an exact processor
     /// before a generic one, then more features set.
     pub fn rank(&self) -> u8 {
@@ -143,6 +153,24 @@ impl From<Processor> for TargetId {
     fn from(processor: Processor) -> Self {
         Self::new(processor, None, None)
     }
+}
+
+/// The candidate whose code is best for `device`: of those that run there, the one with the highest
+/// [`TargetId::rank`], and the first of equals.
+pub fn best_for<T>(
+    device: &TargetId,
+    candidates: impl IntoIterator<Item = T>,
+    target_of: impl Fn(&T) -> TargetId,
+) -> Option<T> {
+    let mut best: Option<(u8, T)> = None;
+    for candidate in candidates {
+        let target = target_of(&candidate);
+        let is_better = best.as_ref().is_none_or(|(rank, _)| target.rank() > *rank);
+        if is_better && target.runs_on(device).is_ok() {
+            best = Some((target.rank(), candidate));
+        }
+    }
+    best.map(|(_, candidate)| candidate)
 }
 
 fn split_feature(text: &str) -> Option<(&str, bool)> {

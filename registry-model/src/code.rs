@@ -1,0 +1,94 @@
+//! Code objects, and the symbols in them that can be launched.
+
+use std::fmt::{self, Display};
+
+use crate::digest::Sha256;
+use crate::target::TargetId;
+
+/// A code object that the audit has seen: the GPU's equivalent of a shared library, for one target.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "audit", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "audit", serde(rename_all = "kebab-case"))]
+pub struct Object<Text = String> {
+    /// The file that holds it, or its source, relative to the package.
+    pub path: Text,
+    /// What it was built for.
+    pub target: TargetId,
+    /// The manifest's variant that it belongs to.
+    pub variant: Option<Text>,
+    /// The version of its format, 3 to 6.
+    pub code_object_version: u8,
+    /// The digest of its bytes, which is its identity.
+    pub sha256: Sha256,
+    /// Its length in bytes.
+    pub size: u64,
+}
+
+/// A symbol of a code object that can be launched, and the limits of its launches.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "audit", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "audit", serde(rename_all = "kebab-case"))]
+pub struct Entry<Text = String> {
+    /// The name that HIP finds it by, mangled if it is C++.
+    pub symbol: Text,
+    /// The size of its argument bytes, hidden arguments included.
+    pub kernarg_size: u32,
+    /// The bytes of LDS that each block takes, before any that the launch asks for.
+    pub lds_size: u32,
+    /// The most threads that a block may have.
+    pub max_block_size: u32,
+    /// The only block that it may be launched with, if it has one.
+    pub required_block: Option<[u32; 3]>,
+}
+
+impl<Text: AsRef<str>> Entry<Text> {
+    /// The same entry with a string of its own.
+    pub fn owned(&self) -> Entry {
+        Entry {
+            symbol: self.symbol.as_ref().to_owned(),
+            kernarg_size: self.kernarg_size,
+            lds_size: self.lds_size,
+            max_block_size: self.max_block_size,
+            required_block: self.required_block,
+        }
+    }
+}
+
+/// Why a kernel cannot be launched with some block.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum BlockLimit {
+    /// The kernel was compiled for exactly this block.
+    Exactly([u32; 3]),
+    /// The kernel was compiled for at most so many threads.
+    AtMost(u32),
+}
+
+impl<Text> Entry<Text> {
+    /// Checks that the kernel was compiled for blocks of this shape.
+    #[inline]
+    pub fn check_block(&self, block: [u32; 3]) -> Result<(), BlockLimit> {
+        let [x, y, z] = block.map(u64::from);
+        match self.required_block {
+            Some(required) if required != block => Err(BlockLimit::Exactly(required)),
+            _ if (x * y).saturating_mul(z) > u64::from(self.max_block_size) => {
+                Err(BlockLimit::AtMost(self.max_block_size))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Display for BlockLimit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exactly(block) => write!(f, "exactly {block:?}"),
+            Self::AtMost(threads) => write!(f, "at most {threads} threads"),
+        }
+    }
+}
+
+impl<Text: Display> Display for Object<Text> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({})", self.path, self.target)
+    }
+}

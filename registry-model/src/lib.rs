@@ -1,0 +1,26 @@
+//! The concepts that all of kernel-registry shares, with one type for each and the rules that hold
+//! of them. Nothing here reads a binary or touches a file.
+//!
+//! A type with a `Text` parameter serves wherever its strings live: `String` in the audit, `&str`
+//! in a binary that is being read, and `&'static str` in the table that the macro emits.
+//!
+//! This crate is internal to kernel-registry, and its API may change in any release.
+
+#![forbid(unsafe_code)]
+
+pub mod code;
+pub mod digest;
+pub mod hash;
+pub mod layout;
+pub mod names;
+pub mod pattern;
+#[cfg(feature = "audit")]
+pub mod record;
+pub mod revision;
+#[cfg(feature = "audit")]
+pub mod stored;
+#[cfg(feature = "audit")]
+mod stored_as_text;
+pub mod target;
+pub mod text;
+pub mod types;
