@@ -1,14 +1,16 @@
 //! `cargo kernels diff`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use registry_build::internal::{KernelSummary, Lock, Summary, layout};
 use registry_formats::code_object::CodeObject;
+use registry_formats::fatbin::PtxEntry;
 use registry_formats::types::TypeReader;
 use registry_formats::{Result, container, fatbin, ptx};
-use registry_model::hash::{hex, sha256};
-use registry_model::types::Evidence;
+use registry_model::changes::Summary;
+use registry_model::digest::Sha256;
+use registry_model::layout;
+use registry_model::lock::Lock;
 use serde::Serialize;
 
 use crate::output::{self, Format, changes};
@@ -34,9 +36,9 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Json<'a> {
+struct DiffJson<'a> {
     version: u32,
-    changes: Vec<changes::Row<'a>>,
+    changes: Vec<changes::ChangeJson<'a>>,
 }
 
 #[derive(PartialEq)]
@@ -47,7 +49,8 @@ enum Kind {
 
 pub fn run(args: Args) -> Result<Outcome, Failure> {
     let (old, new) = rayon::join(|| read(&args.old), || read(&args.new));
-    let ((old_kind, old), (new_kind, new)) = (old?, new?);
+    let (old_kind, old) = old?;
+    let (new_kind, new) = new?;
     if old_kind != new_kind {
         let fix = "`cargo kernels audit` holds a lock against its binaries";
         return Err(Failure::new(format_args!(
@@ -56,7 +59,7 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
     }
     let changes = old.changes_to(&new);
     if args.format == Format::Json {
-        output::print_json(&Json {
+        output::print_json(&DiffJson {
             version: 1,
             changes: changes::rows(&changes),
         })?;
@@ -78,12 +81,9 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
 
 fn read(path: &Path) -> Result<(Kind, Summary), Failure> {
     let bytes = files::open(path)?;
-    let mut kernels = Kernels::default();
-    kernels
-        .read(&bytes)
-        .map_err(|error| Failure::at(path, error))?;
-    if kernels.containers > 0 {
-        return Ok((Kind::Binary, kernels.into_summary()));
+    let mut summary = Summary::default();
+    if read_binary(&bytes, &mut summary).map_err(|error| Failure::at(path, error))? {
+        return Ok((Kind::Binary, summary));
     }
     match str::from_utf8(&bytes) {
         Ok(text) if text.contains("version =") || text.contains("version=") => Ok((
@@ -97,107 +97,52 @@ fn read(path: &Path) -> Result<(Kind, Summary), Failure> {
     }
 }
 
-/// The kernels of a binary, where one name can stand in many objects or modules.
-#[derive(Default)]
-struct Kernels {
-    containers: usize,
-    by_name: BTreeMap<String, Instances>,
+/// Adds the kernels of a binary to `summary`, and returns whether it has any container of them.
+fn read_binary(bytes: &[u8], summary: &mut Summary) -> Result<bool> {
+    let mut has_containers = false;
+    container::for_each_object(bytes, |object| {
+        has_containers = true;
+        read_object(object, summary)
+    })?;
+    for fatbin in fatbin::scan(bytes)? {
+        has_containers = true;
+        for entry in fatbin.ptx_entries() {
+            read_ptx(entry, summary)?;
+        }
+    }
+    Ok(has_containers)
 }
 
-#[derive(Default)]
-struct Instances {
-    layouts: BTreeSet<String>,
-    evidence: BTreeSet<Evidence>,
-    digests_by_target: BTreeMap<String, BTreeSet<String>>,
+fn read_object(bytes: &[u8], summary: &mut Summary) -> Result<()> {
+    let object = CodeObject::parse(bytes)?;
+    let types = TypeReader::new(&object);
+    for kernel in &object.kernels {
+        let known = summary.kernels.entry(kernel.name.to_owned()).or_default();
+        known.add_layout(layout::describe(kernel.slots()));
+        // Assembly may give its function no size.
+        let code = if kernel.code.is_empty() {
+            bytes
+        } else {
+            kernel.code
+        };
+        known.add_code(object.target.to_string(), Sha256::of(code));
+        for evidence in types.evidence(kernel)? {
+            known.add_evidence(&evidence);
+        }
+    }
+    Ok(())
 }
 
-impl Kernels {
-    fn read(&mut self, bytes: &[u8]) -> Result<()> {
-        container::for_each_object(bytes, |object| self.read_object(object))?;
-        for fatbin in fatbin::scan(bytes)? {
-            self.containers += 1;
-            for entry in fatbin.ptx_entries() {
-                let text = entry.decode()?;
-                for kernel in ptx::kernels(&text).map_err(|error| entry.locate(error))? {
-                    let args = layout(
-                        kernel
-                            .params
-                            .iter()
-                            .map(|p| format!("{}:{}", p.offset, p.size)),
-                    );
-                    self.add(
-                        &kernel.name,
-                        args,
-                        format!("sm_{}", entry.sm),
-                        kernel.text(&text),
-                    );
-                }
-            }
-        }
-        Ok(())
+fn read_ptx(entry: &PtxEntry<'_>, summary: &mut Summary) -> Result<()> {
+    let text = entry.decode()?;
+    for kernel in ptx::kernels(&text).map_err(|error| entry.locate(error))? {
+        let known = summary.kernels.entry(kernel.name.clone()).or_default();
+        let places = kernel.params.iter().map(|param| layout::Place {
+            offset: param.offset,
+            size: param.size,
+        });
+        known.add_layout(layout::describe(places));
+        known.add_code(format!("sm_{}", entry.sm), Sha256::of(kernel.text(&text)));
     }
-
-    fn read_object(&mut self, bytes: &[u8]) -> Result<()> {
-        self.containers += 1;
-        let object = CodeObject::parse(bytes)?;
-        let types = TypeReader::new(&object);
-        for kernel in &object.kernels {
-            let args = kernel.explicit_args();
-            let args = layout(args.map(|a| {
-                format!(
-                    "{}:{}{}",
-                    a.offset,
-                    a.size,
-                    if a.is_pointer() { "*" } else { "" }
-                )
-            }));
-            // Assembly may give its function no size.
-            let code = if kernel.code.is_empty() {
-                bytes
-            } else {
-                kernel.code
-            };
-            self.add(kernel.name, args, object.target.to_string(), code)
-                .evidence
-                .extend(types.evidence(kernel)?);
-        }
-        Ok(())
-    }
-
-    fn add(&mut self, name: &str, layout: String, target: String, code: &[u8]) -> &mut Instances {
-        let instances = self.by_name.entry(name.to_owned()).or_default();
-        instances.layouts.insert(layout);
-        instances
-            .digests_by_target
-            .entry(target)
-            .or_default()
-            .insert(hex(&sha256(code)));
-        instances
-    }
-
-    fn into_summary(self) -> Summary {
-        let join = |set: BTreeSet<String>| Vec::from_iter(set).join(" or ");
-        let kernels = self.by_name.into_iter().map(
-            |(
-                name,
-                Instances {
-                    layouts,
-                    evidence,
-                    digests_by_target,
-                },
-            )| {
-                let code = digests_by_target
-                    .into_iter()
-                    .map(|(target, digests)| (target, format!("SHA-256 {}", join(digests))));
-                (
-                    name,
-                    KernelSummary::new(join(layouts), &evidence, code.collect()),
-                )
-            },
-        );
-        Summary {
-            kernels: kernels.collect(),
-            ..Summary::default()
-        }
-    }
+    Ok(())
 }

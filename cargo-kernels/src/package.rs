@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use registry_build::internal::Purpose;
+use registry_build::internal::Operation;
 use registry_build::{Audit, Report};
 use serde::Deserialize;
 
@@ -122,10 +122,10 @@ impl Package {
     }
 
     /// Its audit, with compiled sources cached beside Cargo's own output.
-    pub fn audit(&self, purpose: Purpose) -> Audit {
+    pub fn audit(&self, operation: Operation) -> Audit {
         Audit::new(self.root())
             .work_dir(self.work_folder())
-            .purpose(purpose)
+            .operation(operation)
     }
 
     fn work_folder(&self) -> PathBuf {
@@ -133,7 +133,7 @@ impl Package {
     }
 
     /// Waits until no other command is changing the package, and holds others off until dropped.
-    pub fn wait_for_turn(&self) -> Result<File, Failure> {
+    pub fn lock_out_other_commands(&self) -> Result<File, Failure> {
         let path = self.work_folder().join("turn");
         let file = fs::create_dir_all(self.work_folder()).and_then(|()| File::create(&path));
         file.and_then(|file| file.lock().map(|()| file))

@@ -1,7 +1,7 @@
 //! `cargo kernels accept` and `cargo kernels build`: the commands that write the lock.
 
 use registry_build::Report;
-use registry_build::internal::Purpose;
+use registry_build::internal::Operation;
 use serde::Serialize;
 
 use crate::output::style::{BAD, GOOD};
@@ -45,36 +45,36 @@ pub struct Build {
 }
 
 #[derive(Serialize)]
-struct Json<'a> {
+struct PinJson<'a> {
     version: u32,
     package: &'a str,
     passed: bool,
-    findings: Vec<findings::Row<'a>>,
-    changes: Vec<changes::Row<'a>>,
+    findings: Vec<findings::FindingJson<'a>>,
+    changes: Vec<changes::ChangeJson<'a>>,
     written: &'a [String],
 }
 
 pub fn accept(args: Accept) -> Result<Outcome, Failure> {
     pin(
         &args.selection,
-        Purpose::Accept { prune: args.prune },
+        Operation::Accept { prune: args.prune },
         args.format,
     )
 }
 
 pub fn build(args: Build) -> Result<Outcome, Failure> {
-    pin(&args.selection, Purpose::Prebuild, args.format)
+    pin(&args.selection, Operation::Prebuild, args.format)
 }
 
-fn pin(selection: &Selection, purpose: Purpose, format: Format) -> Result<Outcome, Failure> {
+fn pin(selection: &Selection, operation: Operation, format: Format) -> Result<Outcome, Failure> {
     let mut passed = true;
     for package in selection.packages()? {
-        let _turn = package.wait_for_turn()?;
-        let report = package::run(&package.audit(purpose))?;
+        let _exclusive = package.lock_out_other_commands()?;
+        let report = package::run(&package.audit(operation))?;
         passed &= report.passed();
         match format {
             Format::Text => print(&package, &report)?,
-            Format::Json => output::print_json(&Json {
+            Format::Json => output::print_json(&PinJson {
                 version: 1,
                 package: &package.name,
                 passed: report.passed(),
@@ -89,7 +89,8 @@ fn pin(selection: &Selection, purpose: Purpose, format: Format) -> Result<Outcom
 
 /// Shows what was pinned, or why nothing was.
 pub fn print(package: &Package, report: &Report) -> Result<(), Failure> {
-    let (name, details) = (&package.name, report.details());
+    let name = &package.name;
+    let details = report.details();
     findings::eprint(report);
     if !report.passed() {
         let errors = findings::error_count(report);

@@ -1,119 +1,131 @@
 //! The findings for binaries that are not the ones that the lock pins.
 
 use std::collections::{BTreeMap, HashMap};
-use std::fs;
+use std::path::Path;
 
-use crate::Error;
-use crate::changes::{Change, ChangeKind};
-use crate::context::{Context, Purpose};
-use crate::finding::{Finding, listing};
-use crate::lock::{self, Lock};
+use registry_model::changes::{Change, ChangeKind, digest_label};
+use registry_model::layout;
+use registry_model::lock::Lock;
+use registry_model::wording::listing;
 
-pub(crate) fn report_missing_lock(cx: &mut Context<'_>, facts: &Lock) -> Result<(), Error> {
-    let is_prebuilt = cx
-        .manifest
+use crate::finding::{Finding, Findings};
+use crate::manifest::Manifest;
+use crate::package::Package;
+
+pub(crate) fn missing_lock(package: &Package) -> Findings {
+    let manifest = &package.manifest;
+    let is_prebuilt = manifest
         .sources
         .iter()
         .any(|sources| sources.prebuilt.is_some());
     let command = if is_prebuilt { "build" } else { "accept" };
-    let mut fix = format!("run `cargo kernels {command}`, and commit the file that it writes");
-    fix += &offer_ready_copy(cx, facts)?;
-    fix += "\nor add `lock = false`, to build with no pins";
     let message = "there is no kernels.lock to pin the binaries";
-    cx.report(Finding::new("missing-lock", &cx.manifest.span, message).fix(fix));
-    Ok(())
+    let mut findings = package.new_findings();
+    findings.add(
+        Finding::new("missing-lock", &manifest.span, message).fix(format!(
+            "run `cargo kernels {command}`, and commit the file that it writes\n\
+         or add `lock = false`, to build with no pins"
+        )),
+    );
+    findings
 }
 
-pub(crate) fn report_changes(
-    cx: &mut Context<'_>,
-    facts: &Lock,
-    changes: &[Change],
-) -> Result<(), Error> {
-    if facts.without_transient_objects() == *cx.pinned {
-        for object in &cx.pinned.objects {
-            cx.pass(
-                "pin",
-                object.to_string(),
-                object.sha256.clone(),
-                object.sha256.clone(),
-            );
+/// `changes` are those that lead from the package's lock to `facts`.
+pub(crate) fn from_the_lock(package: &Package, facts: &Lock, changes: &[Change]) -> Findings {
+    let manifest = &package.manifest;
+    let mut findings = package.new_findings();
+    if facts.without_transient_objects() == package.pinned {
+        for used in &package.pinned.objects {
+            let digest = used.object.sha256.to_string();
+            findings.pass("pin", used.object.to_string(), digest.clone(), digest);
         }
-        return Ok(());
+        return findings;
     }
-    let mut findings = code_findings(cx, facts, changes);
-    findings.extend(
+
+    let mut differences = changed_objects(manifest, facts, changes);
+    differences.extend(
         changes
             .iter()
-            .filter_map(|change| other_finding(cx, change)),
+            .filter_map(|change| other_change(manifest, change)),
     );
-    if findings.is_empty() {
+    if differences.is_empty() {
         let message = "kernels.lock is out of date: a path, a symbol or a phase is not as pinned";
-        findings.push(Finding::new("outdated-lock", &cx.manifest.span, message));
-    }
-    // Beside a real mistake, that the lock must be written again is no news.
-    if cx.has_errors() {
-        findings.retain(|finding| finding.code != "outdated-lock");
+        differences.push(Finding::new("outdated-lock", &manifest.span, message));
     }
     let mut fix = "if the change is intended, run `cargo kernels accept`".to_owned();
-    fix += &offer_ready_copy(cx, facts)?;
     if changes
         .iter()
         .any(|change| change.kind == ChangeKind::SignatureChanged)
     {
-        fix += &format!("\n{}", lock::LAYOUT_LEGEND);
+        fix += &format!("\n{}", layout::LEGEND);
     }
-    cx.findings
-        .extend(findings.into_iter().map(|finding| finding.fix(&fix)));
-    Ok(())
+    for finding in differences {
+        findings.add(finding.fix(&fix));
+    }
+    findings
+}
+
+/// Offers the lock at `copy` as the second way to mend each of these findings.
+pub(crate) fn mention_spare_copy(findings: &mut Findings, copy: &Path) {
+    let offer = format!("\nor copy {} beside Cargo.toml", copy.display());
+    for finding in &mut findings.list {
+        let end_of_first_line = finding.fix.find('\n').unwrap_or(finding.fix.len());
+        finding.fix.insert_str(end_of_first_line, &offer);
+    }
 }
 
 /// One finding for each changed object, however many kernels it holds.
-fn code_findings(cx: &Context<'_>, facts: &Lock, changes: &[Change]) -> Vec<Finding> {
+fn changed_objects(manifest: &Manifest, facts: &Lock, changes: &[Change]) -> Vec<Finding> {
     let mut kernels_by_digests = BTreeMap::<_, Vec<&str>>::new();
-    for change in changes
-        .iter()
-        .filter(|change| change.kind == ChangeKind::CodeChanged)
-    {
-        if let (Some(old), Some(new)) = (&change.old, &change.new) {
+    for change in changes {
+        if let (ChangeKind::CodeChanged, Some(old), Some(new)) =
+            (change.kind, &change.old, &change.new)
+        {
             kernels_by_digests
                 .entry((old, new))
                 .or_default()
                 .push(&change.name);
         }
     }
-    let objects: HashMap<_, _> = facts
-        .objects
-        .iter()
-        .map(|o| (o.sha256.as_str(), o))
-        .collect();
-    let finding = |((old, new), mut kernels): ((&String, &String), Vec<&str>)| {
+    let mut objects = HashMap::new();
+    for used in &facts.objects {
+        objects.insert(digest_label(used.object.sha256), &used.object);
+    }
+
+    let mut findings = Vec::new();
+    for ((old, new), mut kernels) in kernels_by_digests {
         kernels.dedup();
-        let object = objects.get(new.rsplit(' ').next()?)?;
-        let span = &cx.manifest.kernel(kernels[0])?.name.span;
+        let (Some(object), Some(first)) = (objects.get(new), manifest.kernel(kernels[0])) else {
+            continue;
+        };
         let kernels = listing(kernels.iter().map(|name| format!("`{name}`")));
         let message = format!("the code of {kernels} changed in {object}; the signature did not");
-        Some(
-            Finding::new("code-changed", span, message)
+        findings.push(
+            Finding::new("code-changed", &first.name.span, message)
                 .expected(old)
                 .found(new),
-        )
-    };
-    kernels_by_digests.into_iter().filter_map(finding).collect()
+        );
+    }
+    findings
 }
 
-fn other_finding(cx: &Context<'_>, change: &Change) -> Option<Finding> {
-    let Change { name, old, new, .. } = change;
-    let span = cx
-        .manifest
+fn other_change(manifest: &Manifest, change: &Change) -> Option<Finding> {
+    let name = &change.name;
+    let span = manifest
         .kernel(name)
-        .map_or(&cx.manifest.span, |kernel| &kernel.name.span);
+        .map_or(&manifest.span, |kernel| &kernel.name.span);
     let target = change.target.as_deref().unwrap_or_default();
+    let old = change.old.as_deref().unwrap_or_default();
+    let new = change.new.as_deref().unwrap_or_default();
     let message = match change.kind {
         ChangeKind::CodeChanged => return None,
         ChangeKind::SignatureChanged => {
             let message = format!("the signature of `{name}` is not the one in kernels.lock");
-            let finding = Finding::new("signature-changed", span, message);
-            return Some(finding.expected(old.as_ref()?).found(new.as_ref()?));
+            return Some(
+                Finding::new("signature-changed", span, message)
+                    .expected(old)
+                    .found(new),
+            );
         }
         ChangeKind::KernelAdded => format!("`{name}` is not in kernels.lock"),
         ChangeKind::KernelRemoved => {
@@ -125,29 +137,10 @@ fn other_finding(cx: &Context<'_>, change: &Change) -> Option<Finding> {
         ChangeKind::TargetRemoved => {
             format!("`{name}` has lost code that kernels.lock pins: {target}")
         }
-        ChangeKind::ReleaseAdded => {
-            format!(
-                "a release of `{name}` is not in kernels.lock: {}",
-                new.as_ref()?
-            )
-        }
+        ChangeKind::ReleaseAdded => format!("a release of `{name}` is not in kernels.lock: {new}"),
         ChangeKind::ReleaseRemoved => {
-            format!(
-                "kernels.lock pins a release of `{name}` that is no longer needed: {}",
-                old.as_ref()?
-            )
+            format!("kernels.lock pins a release of `{name}` that is no longer needed: {old}")
         }
     };
     Some(Finding::new("outdated-lock", span, message))
-}
-
-/// Leaves in `OUT_DIR` the lock that `accept` would write, for those who lack the command.
-fn offer_ready_copy(cx: &Context<'_>, facts: &Lock) -> Result<String, Error> {
-    if cx.purpose != Purpose::Build || cx.has_errors() {
-        return Ok(String::new());
-    }
-    let path = cx.work_dir.join(lock::FILE_NAME);
-    let written = fs::create_dir_all(cx.work_dir).and_then(|()| fs::write(&path, facts.to_text()));
-    written.map_err(|error| Error::writing(&path, error))?;
-    Ok(format!("\nor copy {} beside Cargo.toml", path.display()))
 }

@@ -1,23 +1,33 @@
-//! Finding and writing files, and remembering what Cargo must watch.
+//! Finding, reading and writing the package's files, and remembering what Cargo must watch.
 
 use std::collections::BTreeSet;
-use std::fs;
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::{env, fs, process};
 
-use registry_model::pattern;
+use registry_model::{glob, pattern};
+
+use crate::finding::{Finding, Findings, Span};
+use crate::manifest::At;
 
 /// The package's files. Paths are relative to it and use `/`, as in the manifest and the lock.
 #[derive(Debug)]
 pub(crate) struct Files {
     root: PathBuf,
     work_dir: PathBuf,
-    /// Files and folders whose change must run the audit again.
+    dependencies: Dependencies,
+}
+
+/// What the result of an audit depends on.
+#[derive(Debug, Default)]
+pub struct Dependencies {
+    /// The files and folders whose change must run the audit again.
     pub watched: BTreeSet<String>,
-    /// Likewise for environment variables.
+    /// The environment variables whose change must run the audit again.
     pub variables: BTreeSet<String>,
-    /// Files without which the package cannot be built.
+    /// The files without which the package cannot be built.
     pub required: BTreeSet<String>,
 }
 
@@ -26,60 +36,123 @@ impl Files {
         Self {
             root: root.to_owned(),
             work_dir: work_dir.to_owned(),
-            watched: BTreeSet::new(),
-            variables: BTreeSet::new(),
-            required: BTreeSet::new(),
+            dependencies: Dependencies::default(),
         }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
     }
 
     pub fn path(&self, relative: &str) -> PathBuf {
         self.root.join(relative)
     }
 
+    pub fn watch(&mut self, path: &str) {
+        self.dependencies.watched.insert(path.to_owned());
+    }
+
+    pub fn watch_variable(&mut self, name: &str) {
+        self.dependencies.variables.insert(name.to_owned());
+    }
+
+    /// Notes that the package cannot be built without this file.
+    pub fn require(&mut self, path: &str) {
+        self.dependencies.required.insert(path.to_owned());
+    }
+
+    pub fn required(&self) -> &BTreeSet<String> {
+        &self.dependencies.required
+    }
+
+    pub fn into_dependencies(self) -> Dependencies {
+        self.dependencies
+    }
+
     pub fn open(&mut self, path: &str) -> io::Result<fs::File> {
         let file = fs::File::open(self.path(path))?;
-        self.watched.insert(path.to_owned());
+        self.watch(path);
         Ok(file)
     }
 
     pub fn read(&mut self, path: &str) -> io::Result<Vec<u8>> {
         let bytes = fs::read(self.path(path))?;
-        self.watched.insert(path.to_owned());
+        self.watch(path);
         Ok(bytes)
+    }
+
+    /// The content of a file, or `None` after a finding at `span`.
+    pub fn read_or_report(
+        &mut self,
+        path: &str,
+        span: &Span,
+        findings: &mut Findings,
+    ) -> Option<Vec<u8>> {
+        match self.read(path) {
+            Ok(bytes) => Some(bytes),
+            Err(error) => {
+                findings.add(unreadable(path, span, &error));
+                None
+            }
+        }
     }
 
     /// Reads text as editors save it, with or without a byte-order mark.
     pub fn read_text(&mut self, path: &str) -> io::Result<String> {
-        let not_utf8 = |_| io::Error::new(io::ErrorKind::InvalidData, "it is not UTF-8 text");
-        let text = String::from_utf8(self.read(path)?).map_err(not_utf8)?;
+        let Ok(text) = String::from_utf8(self.read(path)?) else {
+            return Err(io::Error::new(
+                io::ErrorKind::InvalidData,
+                "it is not UTF-8 text",
+            ));
+        };
         Ok(text
             .strip_prefix('\u{feff}')
             .map(str::to_owned)
             .unwrap_or(text))
     }
 
+    /// The value of an environment variable, unless it is unset or empty.
     pub fn variable(&mut self, name: &str) -> Option<String> {
-        self.variables.insert(name.to_owned());
-        let value = std::env::var_os(name)?.to_string_lossy().into_owned();
+        self.watch_variable(name);
+        let value = env::var_os(name)?.to_string_lossy().into_owned();
         (!value.is_empty()).then_some(value)
     }
 
-    /// The files that `glob` matches, sorted. Those that may appear later are watched for.
+    /// The files that `glob` matches, sorted. Cargo watches for those that may appear later.
     pub fn expand(&mut self, glob: &str) -> Vec<String> {
-        let glob = normalize(glob);
+        let glob = glob::normalize(glob);
         let parts: Vec<&str> = glob.split('/').collect();
-        let literal = parts.iter().take_while(|part| !has_wildcard(part)).count();
-        let start: String = parts[..literal.min(parts.len() - 1)]
+        let literal_parts = parts
             .iter()
-            .flat_map(|p| [*p, "/"])
-            .collect();
+            .take_while(|part| pattern::is_literal(part))
+            .count();
+        let (folders, rest) = parts.split_at(literal_parts.min(parts.len() - 1));
+        let start: String = folders.iter().map(|folder| format!("{folder}/")).collect();
 
         let mut found = BTreeSet::new();
-        self.walk(&start, &parts[literal.min(parts.len() - 1)..], &mut found);
-        if literal < parts.len() || found.is_empty() {
+        self.walk(&start, rest, &mut found);
+        if literal_parts < parts.len() || found.is_empty() {
             self.watch_folder(&start);
         }
         found.into_iter().collect()
+    }
+
+    /// Like [`Self::expand`], but it is a finding if nothing matches.
+    pub fn expand_required(&mut self, glob: &At<String>, findings: &mut Findings) -> Vec<String> {
+        let paths = self.expand(glob);
+        if paths.is_empty() {
+            let fix = if self.path(glob).is_dir() {
+                format!(
+                    "it is a folder; name its files, as in `{}/*`",
+                    glob.trim_end_matches('/')
+                )
+            } else {
+                "paths start at the package's folder; correct it, or put the file there".into()
+            };
+            let message = format!("no file matches `{glob}`");
+            findings.add(Finding::new("missing-file", &glob.span, message).fix(fix));
+        }
+        paths
     }
 
     /// `folder` is empty or ends in `/`.
@@ -90,21 +163,9 @@ impl Files {
         if part == "**" {
             self.walk(folder, if rest.is_empty() { &["*"] } else { rest }, found);
         }
-        let names = match has_wildcard(part) {
-            true => self
-                .names_in(folder)
-                .into_iter()
-                .filter(|n| name_matches(part, n))
-                .collect(),
-            false => vec![part.to_owned()],
-        };
-        for name in names {
+        for name in self.names_matching(folder, part) {
             let path = format!("{folder}{name}");
             let on_disk = self.path(&path);
-            // Build output holds copies of the very files that are being looked for.
-            if has_wildcard(part) && on_disk.join("CACHEDIR.TAG").exists() {
-                continue;
-            }
             if part == "**" {
                 // A link could lead in a circle.
                 if !on_disk.is_symlink() {
@@ -118,101 +179,117 @@ impl Files {
         }
     }
 
-    fn names_in(&self, folder: &str) -> Vec<String> {
-        let entries = fs::read_dir(self.path(folder))
+    fn names_matching(&self, folder: &str, part: &str) -> Vec<String> {
+        if pattern::is_literal(part) {
+            return vec![part.to_owned()];
+        }
+        let mut names = Vec::new();
+        for entry in fs::read_dir(self.path(folder))
             .into_iter()
             .flatten()
-            .flatten();
-        entries
-            .map(|entry| entry.file_name().to_string_lossy().into_owned())
-            .collect()
+            .flatten()
+        {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            // Build output holds copies of the very files that are being looked for.
+            if glob::name_matches(part, &name) && !entry.path().join("CACHEDIR.TAG").exists() {
+                names.push(name);
+            }
+        }
+        names
     }
 
     /// Cargo scans a watched folder whole, and takes a missing one as always changed. So this
     /// watches the nearest that exists, but none that holds the package or the build's output.
-    fn watch_folder(&mut self, folder: &str) {
+    pub fn watch_folder(&mut self, folder: &str) {
         let folder = Path::new(folder);
         let is_inside = folder.is_relative() && !folder.starts_with("..");
-        let candidates = folder
+        for nearest in folder
             .ancestors()
-            .take(if is_inside { usize::MAX } else { 1 });
-        let mut existing =
-            candidates.filter_map(|c| Some((c, self.root.join(c).canonicalize().ok()?)));
-        let Some((nearest, on_disk)) = existing.next() else {
+            .take(if is_inside { usize::MAX } else { 1 })
+        {
+            let Ok(on_disk) = self.root.join(nearest).canonicalize() else {
+                continue;
+            };
+            if !lies_in(&self.root, &on_disk) && !lies_in(&self.work_dir, &on_disk) {
+                self.watch(nearest.to_string_lossy().trim_end_matches('/'));
+            }
             return;
-        };
-        let holds = |path: &Path| {
-            path.canonicalize()
-                .is_ok_and(|path| path.starts_with(&on_disk))
-        };
-        if !holds(&self.root) && !holds(&self.work_dir) {
-            self.watched
-                .insert(nearest.to_string_lossy().trim_end_matches('/').to_owned());
         }
     }
 }
 
-/// One spelling for a path or glob of the manifest, on every OS.
-pub(crate) fn normalize(path: &str) -> String {
-    let path = path.replace('\\', "/");
-    let parts = path.split('/').enumerate();
-    let kept = parts.filter(|&(index, part)| part != "." && (index == 0 || !part.is_empty()));
-    kept.map(|(_, part)| part).collect::<Vec<_>>().join("/")
+fn lies_in(path: &Path, canonical_folder: &Path) -> bool {
+    path.canonicalize()
+        .is_ok_and(|path| path.starts_with(canonical_folder))
 }
 
-/// Whether `glob` would find `path`, if the file were there.
-pub fn glob_matches(glob: &str, path: &str) -> bool {
-    fn matches(glob: &[&str], path: &[&str]) -> bool {
-        match (glob, path) {
-            (["**", rest @ ..], [_, ..]) => {
-                rest.is_empty() || (0..path.len()).any(|skipped| matches(rest, &path[skipped..]))
-            }
-            ([part, glob @ ..], [name, path @ ..]) => {
-                name_matches(part, name) && matches(glob, path)
-            }
-            _ => glob.is_empty() && path.is_empty(),
-        }
+pub(crate) fn unreadable(path: &str, span: &Span, error: &io::Error) -> Finding {
+    Finding::new("unreadable-file", span, format!("cannot read {path}"))
+        .found(error.to_string())
+        .fix("check that the file is there, whole, and readable")
+}
+
+/// `path` as the lock holds it. Of an absolute one, which is this machine's, that is only the name.
+pub(crate) fn portable(path: &str) -> String {
+    match Path::new(path).file_name() {
+        Some(name) if Path::new(path).has_root() => name.to_string_lossy().into_owned(),
+        _ => path.to_owned(),
     }
-    matches(
-        &normalize(glob).split('/').collect::<Vec<_>>(),
-        &path.split('/').collect::<Vec<_>>(),
-    )
 }
 
-fn has_wildcard(part: &str) -> bool {
-    part.contains(['*', '?', '['])
-}
-
-/// As in a shell, a wildcard leaves out hidden files, such as the `._NAME` that macOS leaves.
-fn name_matches(part: &str, name: &str) -> bool {
-    pattern::matches(part, name) && (!name.starts_with('.') || part.starts_with('.'))
-}
-
-/// Replaces the file at `path`, whole or not at all, and leaves it alone if it is the same.
-pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+/// Replaces the file at `path`, whole or not at all, and makes the folders that lead to it. Returns
+/// whether it did, as a file that has these bytes already is left alone.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<bool> {
     static WRITES: AtomicU32 = AtomicU32::new(0);
 
     // Through a link, it is the linked file that is meant.
     let path = &path.canonicalize().unwrap_or_else(|_| path.to_owned());
     if fs::read(path).is_ok_and(|old| old == bytes) {
-        return Ok(());
+        return Ok(false);
+    }
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)?;
     }
     let name = path.file_name().unwrap_or_default().display();
     let serial = WRITES.fetch_add(1, Ordering::Relaxed);
-    let draft = path.with_file_name(format!(".{name}.{}-{serial}.tmp", std::process::id()));
-    let write_draft = || {
-        let mut file = fs::File::create(&draft)?;
-        if let Ok(old) = fs::metadata(path) {
-            file.set_permissions(old.permissions())?;
-        }
-        file.write_all(bytes)?;
-        file.sync_all()
-    };
-    write_draft()
-        .and_then(|()| fs::rename(&draft, path))
-        .inspect_err(|_| {
-            let _ = fs::remove_file(&draft);
-        })
+    let draft = path.with_file_name(format!(".{name}.{}-{serial}.tmp", process::id()));
+    let result = write_draft(&draft, path, bytes).and_then(|()| fs::rename(&draft, path));
+    if result.is_err() {
+        let _ = fs::remove_file(&draft);
+    }
+    result.map(|()| true)
+}
+
+fn write_draft(draft: &Path, replaced: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = fs::File::create(draft)?;
+    if let Ok(old) = fs::metadata(replaced) {
+        file.set_permissions(old.permissions())?;
+    }
+    file.write_all(bytes)?;
+    file.sync_all()
+}
+
+/// A folder that is created only if something is compiled, and removed afterwards.
+pub(crate) struct TemporaryFolder(PathBuf);
+
+impl TemporaryFolder {
+    pub fn new() -> Self {
+        static FOLDERS: AtomicU32 = AtomicU32::new(0);
+
+        // The name must be hard to guess, as others can write to the same parent.
+        let name = RandomState::new().hash_one(FOLDERS.fetch_add(1, Ordering::Relaxed));
+        Self(env::temp_dir().join(format!("kernel-registry-{name:016x}")))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+}
+
+impl Drop for TemporaryFolder {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(&self.0);
+    }
 }
 
 #[cfg(test)]
@@ -252,7 +329,7 @@ mod tests {
             assert_eq!(files.expand(glob), expected, "{glob}");
             let matched: Vec<_> = all
                 .into_iter()
-                .filter(|path| glob_matches(glob, path))
+                .filter(|path| glob::matches(glob, path))
                 .collect();
             assert_eq!(matched, expected, "{glob}");
         }
@@ -276,6 +353,9 @@ mod tests {
         ] {
             files.expand(glob);
         }
-        assert_eq!(Vec::from_iter(files.watched), ["k", "vendor"]);
+        assert_eq!(
+            Vec::from_iter(files.into_dependencies().watched),
+            ["k", "vendor"]
+        );
     }
 }

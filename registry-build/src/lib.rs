@@ -14,36 +14,32 @@
 #![deny(unsafe_code)]
 
 mod audit;
-mod changes;
 mod check;
 #[doc(hidden)]
 pub mod compile;
-mod context;
 mod drift;
-#[doc(hidden)]
-pub mod evidence;
+mod error;
 mod files;
 mod finding;
 mod handover;
-mod lock;
 mod manifest;
 mod observe;
+mod operation;
+mod package;
+mod pin;
 mod report;
 
 pub use audit::Audit;
+pub use error::{Error, ErrorKind};
 pub use finding::{Finding, Severity};
-pub use report::{Error, Report};
+pub use report::Report;
 
-/// What `cargo kernels` shares with the audit. Not part of the stable API.
+/// What `cargo kernels` needs to run an [`Operation`](internal::Operation) and show its result.
+/// It is not part of the stable API.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::changes::{Change, ChangeKind, KernelSummary, Summary};
-    pub use crate::check::{plain_args, suggested_args};
-    pub use crate::context::{Check, Purpose};
-    pub use crate::files::{glob_matches, write_atomically};
-    pub use crate::lock::{FILE_NAME as LOCK_FILE, Lock, layout};
-    pub use crate::report::Details;
-    pub use registry_model::names::{demangle, function_name, qualified_name};
+    pub use crate::files::write_atomically;
+    pub use crate::operation::Operation;
 }
 
 /// Audits the package that is being built, and fails the build if anything is wrong.

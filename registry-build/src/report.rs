@@ -1,15 +1,15 @@
 //! The outcome of an audit, and how Cargo learns of it.
 
-use std::collections::BTreeSet;
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use registry_model::changes::Change;
 use registry_model::record::{PATH_VARIABLE, Record};
+use registry_model::types::Verdict;
+use registry_model::wording::counted;
 
-use crate::changes::Change;
-use crate::context::Check;
-use crate::evidence::Verdict;
-use crate::finding::{Finding, Severity, counted};
+use crate::files::Dependencies;
+use crate::finding::{Finding, Findings, PassedCheck, Severity};
 
 /// What an audit found. `Display` shows every finding.
 #[derive(Debug)]
@@ -26,24 +26,31 @@ pub struct Details {
     /// For each kernel of `record`, what each of its arguments was held against.
     pub verdicts: Vec<Vec<Verdict>>,
     /// The checks that passed.
-    pub passed: Vec<Check>,
+    pub passed: Vec<PassedCheck>,
     /// How the binaries differ from the lock that was there.
     pub changes: Vec<Change>,
-    /// The files that a build needs, relative to the package.
-    pub required: BTreeSet<String>,
     /// The files that were written, relative to the package.
     pub written: Vec<String>,
     /// The assembly and IR that were kept on request.
     pub intermediates: Vec<PathBuf>,
-    /// The files and folders that Cargo must watch.
-    pub watched: BTreeSet<String>,
-    /// The environment variables that Cargo must watch.
-    pub variables: BTreeSet<String>,
+    /// The files and variables that the result depends on.
+    pub dependencies: Dependencies,
     /// Where the record was written for the macro.
     pub record_path: Option<PathBuf>,
 }
 
 impl Report {
+    pub(crate) fn new(findings: Findings) -> Self {
+        let details = Details {
+            passed: findings.passed,
+            ..Details::default()
+        };
+        Self {
+            findings: findings.list,
+            details,
+        }
+    }
+
     /// Every finding, in the order of the manifest's lines.
     pub fn findings(&self) -> &[Finding] {
         &self.findings
@@ -63,32 +70,34 @@ impl Report {
             eprintln!("{self}");
             std::process::exit(1);
         }
-        for warning in self
-            .findings
-            .iter()
-            .filter(|f| f.severity == Severity::Warning)
-        {
-            warning
-                .to_string()
-                .lines()
-                .for_each(|line| println!("cargo::warning={line}"));
+        for finding in &self.findings {
+            if finding.severity == Severity::Warning {
+                for line in finding.to_string().lines() {
+                    tell_cargo("warning", line);
+                }
+            }
         }
-        // A line break would start a directive of the file name's choosing.
-        let on_one_line = |text: &&String| !text.contains(['\n', '\r']);
-        for path in self.details.watched.iter().filter(on_one_line) {
-            println!("cargo::rerun-if-changed={path}");
+        for path in &self.details.dependencies.watched {
+            tell_cargo("rerun-if-changed", path);
         }
-        for variable in self.details.variables.iter().filter(on_one_line) {
-            println!("cargo::rerun-if-env-changed={variable}");
+        for variable in &self.details.dependencies.variables {
+            tell_cargo("rerun-if-env-changed", variable);
         }
         if let Some(path) = &self.details.record_path {
-            println!("cargo::rustc-env={PATH_VARIABLE}={}", path.display());
+            tell_cargo("rustc-env", &format!("{PATH_VARIABLE}={}", path.display()));
         }
     }
 
     #[doc(hidden)]
     pub fn details(&self) -> &Details {
         &self.details
+    }
+}
+
+fn tell_cargo(directive: &str, value: &str) {
+    // A line break in a file's name would start a directive of that name's choosing.
+    if !value.contains(['\n', '\r']) {
+        println!("cargo::{directive}={value}");
     }
 }
 
@@ -112,41 +121,3 @@ impl fmt::Display for Report {
         }
     }
 }
-
-/// Why an audit could not run at all. What is wrong with kernels is a [`Finding`] instead.
-#[derive(Clone)]
-pub struct Error {
-    pub(crate) cause: String,
-    pub(crate) fix: String,
-}
-
-impl Error {
-    pub(crate) fn new(cause: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self {
-            cause: cause.into(),
-            fix: fix.into(),
-        }
-    }
-
-    pub(crate) fn writing(path: &Path, error: std::io::Error) -> Self {
-        Self::new(
-            format!("cannot write {}: {error}", path.display()),
-            "check that its folder is writable and the disk is not full",
-        )
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}\nhelp: {}", self.cause, self.fix)
-    }
-}
-
-/// The message, as this is what `unwrap` and a failing `main` print.
-impl fmt::Debug for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-impl std::error::Error for Error {}

@@ -51,6 +51,14 @@ impl Error {
     }
 }
 
+/// A defect that spoils a whole object has its cause and its fix in `fix`.
+#[cfg(feature = "code-object")]
+impl From<crate::code_object::Defect> for Error {
+    fn from(defect: crate::code_object::Defect) -> Self {
+        Self(defect.fix)
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)

@@ -8,19 +8,25 @@
 
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "audit")]
+pub mod changes;
 pub mod code;
 pub mod digest;
+pub mod glob;
 pub mod hash;
 pub mod layout;
+pub mod leaf;
+#[cfg(feature = "audit")]
+pub mod lock;
 pub mod names;
 pub mod pattern;
 #[cfg(feature = "audit")]
 pub mod record;
 pub mod revision;
 #[cfg(feature = "audit")]
-pub mod stored;
-#[cfg(feature = "audit")]
 mod stored_as_text;
 pub mod target;
 pub mod text;
+#[cfg(feature = "audit")]
 pub mod types;
+pub mod wording;

@@ -1,23 +1,30 @@
-//! The audit record: what the build script hands to `kernel_registry!`.
+//! The record: what a build script's audit hands to `kernel_registry!`.
 //!
 //! It lives only in `OUT_DIR`, and both sides are pinned to one version, so it may change freely.
 
-use crate::code::Entry;
-use crate::stored::{Stored, Value};
-use crate::stored_table;
-use crate::types::Evidence;
-use crate::types::{ArgType, Product};
+use std::collections::{BTreeMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+
+use crate::code::{Entry, Object};
+use crate::digest::Fnv1a;
+use crate::layout::Slot;
+use crate::names::is_identifier;
+use crate::revision::Revision;
+use crate::types::{ArgType, Evidence, Product};
 
 /// The variable through which Cargo tells the macro where the record is.
 pub const PATH_VARIABLE: &str = "KERNEL_REGISTRY_RECORD";
 
 /// All that code generation needs.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Record {
-    /// The version of `registry-build` that wrote it.
-    pub version: String,
-    /// The code objects that kernels refer to by index.
+    /// The checks that fail the build. Those of later revisions only warn.
+    pub enforced: Revision,
+    /// The code objects, which kernels refer to by index.
     pub objects: Vec<Object>,
+    /// The absolute path of the audited copy of each object that is embedded, by its index.
+    pub embedded: BTreeMap<usize, String>,
     /// The declared kernels, sorted by name.
     pub kernels: Vec<Kernel>,
     /// The structs that the macro generates from their DWARF description.
@@ -26,27 +33,8 @@ pub struct Record {
     pub host_symbol: Option<String>,
 }
 
-/// One audited code object.
-#[derive(Debug)]
-pub struct Object {
-    /// The file that holds it, or its source, relative to the package.
-    pub path: String,
-    /// Its target ID.
-    pub target: String,
-    /// The variant that it belongs to.
-    pub variant: Option<String>,
-    /// Its code object version.
-    pub version: u8,
-    /// Its SHA-256, in hexadecimal.
-    pub sha256: String,
-    /// Its length in bytes.
-    pub size: u64,
-    /// The absolute path of the audited copy, if it is embedded.
-    pub embedded: Option<String>,
-}
-
-/// One entry of the manifest's `kernels`.
-#[derive(Debug, Default)]
+/// An audited kernel: what the manifest declares, joined with what the binaries hold.
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Kernel {
     /// Its key in the manifest.
     pub name: String,
@@ -72,10 +60,10 @@ pub struct Kernel {
     pub allow: Vec<String>,
 }
 
-/// An explicit argument: its place from the binary, its name and type from the manifest.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+/// An argument as Rust sees it: its place from the binary, its name and type from the manifest.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Arg {
-    /// A Rust identifier, unique among those that are not skipped.
+    /// A Rust identifier, unique among the arguments that are not skipped.
     pub name: String,
     /// Its offset in the argument bytes.
     pub offset: u32,
@@ -88,96 +76,52 @@ pub struct Arg {
 }
 
 /// A kernel's code in one object.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Code {
     /// An index into [`Record::objects`].
     pub object: usize,
     /// The kernel itself.
     pub entry: Entry,
-    /// Its companions in the same object.
+    /// Its phases in the same object.
     pub phases: Vec<Entry>,
 }
 
 /// A CUDA kernel in one module of one release of a library.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Original {
     /// The kernel's name in the PTX.
     pub symbol: String,
     /// The library's key in the manifest.
     pub library: String,
-    /// FNV-1a 64 of the PTX less its trailing NULs, in hexadecimal.
-    pub ptx_hash: String,
+    /// The hash of the PTX, less its trailing NULs.
+    pub ptx_hash: Fnv1a,
     /// The length of what `ptx_hash` covers.
     pub ptx_size: u64,
-    /// FNV-1a 64 of the whole fatbin, in hexadecimal.
-    pub fatbin_hash: String,
+    /// The hash of the whole fatbin.
+    pub fatbin_hash: Fnv1a,
     /// The length of the fatbin.
     pub fatbin_size: u64,
 }
 
 /// How a safe launch function derives its geometry from its arguments.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct SafeLaunch {
-    /// Threads in each of up to three dimensions.
+    /// The number of threads in each of up to three dimensions.
     pub threads: Vec<Product>,
-    /// The block.
+    /// The shape of a block.
     pub block: [u32; 3],
     /// Dynamic LDS in bytes.
     pub dynamic_lds: u32,
 }
 
-stored_table!(Record {
-    version,
-    objects,
-    kernels,
-    structs,
-    host_symbol
-});
-stored_table!(Object {
-    path,
-    target,
-    variant,
-    version,
-    sha256,
-    size,
-    embedded
-});
-stored_table!(Kernel { name, args, code, launch, evidence }
-    sparse { family, launches_directly, phases, optional_phases, originals, allow });
-stored_table!(Arg { name, offset, size, ty } sparse { pointer });
-stored_table!(Code { object, entry } sparse { phases });
-stored_table!(Original {
-    symbol,
-    library,
-    ptx_hash,
-    ptx_size,
-    fatbin_hash,
-    fatbin_size
-});
-stored_table!(SafeLaunch {
-    threads,
-    block,
-    dynamic_lds
-});
-// These are also the lock's keys.
-stored_table!(Entry {
-    symbol,
-    kernarg_size = "kernarg-size",
-    lds_size = "lds-size",
-    max_block_size = "max-block-size",
-    required_block = "required-block",
-});
-
 impl Record {
     /// Reads what [`Record::to_text`] wrote.
-    pub fn parse(text: &str) -> Result<Self, String> {
-        let value = text
-            .split_once('\n')
-            .and_then(|(_version, rest)| Value::from_compact(rest));
-        Self::load(&value.ok_or("it is damaged")?).map_err(|mistake| mistake.to_string())
+    pub fn parse(text: &str) -> Result<Self, serde_json::Error> {
+        let (_version, json) = text.split_once('\n').unwrap_or_default();
+        serde_json::from_str(json)
     }
 
-    /// The `version` of a record of any release, which is always its first line.
+    /// The release that wrote a record. Every release puts that on the first line.
     pub fn version_of(text: &str) -> Option<&str> {
         text.lines()
             .next()?
@@ -187,10 +131,35 @@ impl Record {
 
     /// The text to store.
     pub fn to_text(&self) -> String {
-        format!(
-            "version = \"{}\"\n{}",
-            self.version,
-            self.store().to_compact()
-        )
+        let json = serde_json::to_string(self).expect("JSON can hold every key and value of it");
+        format!("version = \"{}\"\n{json}", env!("CARGO_PKG_VERSION"))
     }
+}
+
+/// The arguments of a kernel that declares none: each is named as the binary names it, and has the
+/// type that says no more than its slot.
+pub fn plain_args(slots: &[Slot<impl AsRef<str>>], evidence: &[Evidence]) -> Vec<Arg> {
+    let mut taken = HashSet::new();
+    let mut args = Vec::new();
+    for (index, slot) in slots.iter().enumerate() {
+        let in_metadata = slot.name.as_ref().map(AsRef::as_ref);
+        let c_name = in_metadata.or_else(|| evidence.iter().find_map(|from| from.arg_name(index)));
+        let mut name = c_name
+            .unwrap_or_default()
+            .replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        if !is_identifier(&name) {
+            name = format!("arg{index}");
+        }
+        while !taken.insert(name.clone()) {
+            name += &format!("_{index}");
+        }
+        args.push(Arg {
+            name,
+            offset: slot.offset,
+            size: slot.size,
+            pointer: slot.is_pointer(),
+            ty: Some(ArgType::plain(slot.is_pointer(), slot.size)),
+        });
+    }
+    args
 }

@@ -7,7 +7,7 @@
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "audit", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "audit", serde(transparent))]
-pub struct Revision(u32);
+pub struct Revision(pub u32);
 
 impl Revision {
     /// The checks that every build enforces, even with no lock.
@@ -16,6 +16,11 @@ impl Revision {
     pub const SECOND: Self = Self(2);
     /// The revision of this release.
     pub const LATEST: Self = Self::SECOND;
+
+    /// Whether this is [`Self::FIRST`], which a lock stands for by naming none.
+    pub fn is_first(&self) -> bool {
+        *self == Self::FIRST
+    }
 
     /// Whether this has the checks that came with `other`.
     pub const fn includes(self, other: Self) -> bool {

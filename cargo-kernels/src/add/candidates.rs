@@ -2,80 +2,69 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use registry_build::internal::{plain_args, suggested_args};
-use registry_formats::code_object::{AmdKernel, CodeObject};
+use registry_formats::code_object::{AmdKernel, CodeObject, Defect};
 use registry_formats::types::TypeReader;
 use registry_formats::{Error, container, fatbin};
-use registry_model::hash::sha256;
+use registry_model::digest::Sha256;
+use registry_model::layout::{self, Slot};
 use registry_model::names::{demangle, symbol_matches};
 use registry_model::pattern;
-use registry_model::record::Arg;
+use registry_model::record::plain_args;
 use registry_model::target::TargetId;
 use registry_model::text::printable;
-use registry_model::types::Evidence;
+use registry_model::types::{Evidence, suggest, suggest_declarations};
 
 use crate::output;
 
 /// What assembly kernels call the fillers between their arguments.
 pub const FILLER: &str = "pad";
 
-/// A kernel that can be declared.
+/// The manifest's entry for a kernel that can be declared.
 pub struct Candidate {
     pub symbol: String,
     pub args: Vec<String>,
     /// The structs that `args` name, which the macro is to generate.
-    pub structs: Vec<String>,
+    pub structs: BTreeSet<String>,
     pub has_fillers: bool,
 }
 
-/// An argument's name, offset and size, and whether it is a pointer.
-type Slot = (Option<String>, u32, u32, bool);
-
-/// One symbol, over all objects.
+/// What all the objects of a file say of one symbol.
 #[derive(Default)]
-struct Seen {
-    args: Option<Vec<Slot>>,
+struct Sightings {
+    /// Its layout in the first object.
+    slots: Option<Vec<Slot>>,
     evidence: BTreeSet<Evidence>,
-    objects: BTreeMap<TargetId, [u8; 32]>,
-    obstacle: Option<&'static str>,
+    objects: BTreeMap<TargetId, Sha256>,
+    /// Why it cannot be declared.
+    obstacle: Option<String>,
 }
 
 /// The kernels that `names` ask for. With none, all that can be declared, and a warning for the rest.
 pub fn read(bytes: &[u8], names: &[String]) -> Result<Vec<Candidate>, Error> {
-    let mut kernels = BTreeMap::<String, Seen>::new();
-    container::for_each_object(bytes, |bytes| {
-        let (object, digest) = (CodeObject::parse(bytes)?, sha256(bytes));
-        let types = TypeReader::new(&object);
-        for kernel in &object.kernels {
-            let seen = kernels.entry(kernel.name.to_owned()).or_default();
-            seen.add(kernel, object.target, digest);
-            seen.evidence.extend(types.evidence(kernel)?);
-        }
-        Ok(())
-    })?;
+    let mut kernels = BTreeMap::new();
+    container::for_each_object(bytes, |object| read_object(object, &mut kernels))?;
     if kernels.is_empty() {
         return Err(nothing_to_add(bytes));
     }
-    if let Some(name) = names
-        .iter()
-        .find(|name| !kernels.keys().any(|symbol| is_meant(name, symbol)))
-    {
-        let fix = "`cargo kernels inspect FILE --kernel '*'` lists them";
-        return Err(Error::new(
-            format_args!("no kernel matches `{}`", printable(name)),
-            fix,
-        ));
+    for name in names {
+        if !kernels.keys().any(|symbol| is_meant(name, symbol)) {
+            let fix = "`cargo kernels inspect FILE --kernel '*'` lists them";
+            return Err(Error::new(
+                format_args!("no kernel matches `{}`", printable(name)),
+                fix,
+            ));
+        }
     }
+    kernels.retain(|symbol, _| names.is_empty() || names.iter().any(|name| is_meant(name, symbol)));
 
     let mut candidates = Vec::new();
-    kernels.retain(|symbol, _| names.is_empty() || names.iter().any(|name| is_meant(name, symbol)));
-    for (symbol, seen) in kernels {
-        match seen.obstacle {
+    for (symbol, sightings) in kernels {
+        match &sightings.obstacle {
             Some(obstacle) => output::warning(format_args!(
                 "left out `{}`: {obstacle}",
                 printable(&symbol)
             )),
-            None => candidates.push(seen.into_candidate(symbol)),
+            None => candidates.push(sightings.into_candidate(symbol)),
         }
     }
     if candidates.is_empty() {
@@ -85,6 +74,35 @@ pub fn read(bytes: &[u8], names: &[String]) -> Result<Vec<Candidate>, Error> {
         ));
     }
     Ok(candidates)
+}
+
+fn read_object(bytes: &[u8], kernels: &mut BTreeMap<String, Sightings>) -> Result<(), Error> {
+    let object = CodeObject::parse(bytes)?;
+    let digest = Sha256::of(bytes);
+    let types = TypeReader::new(&object);
+    for kernel in &object.kernels {
+        let sightings = kernels.entry(kernel.name.to_owned()).or_default();
+        sightings.add(kernel, object.target, digest);
+        sightings.evidence.extend(types.evidence(kernel)?);
+    }
+    let all: Vec<_> = object.kernels.iter().collect();
+    for defect in object
+        .defects(&all)
+        .iter()
+        .filter(|defect| defect.kind.forbids_use())
+    {
+        for kernel in all.iter().filter(|kernel| concerns(defect, kernel)) {
+            kernels.entry(kernel.name.to_owned()).or_default().obstacle = Some(defect.to_string());
+        }
+    }
+    Ok(())
+}
+
+fn concerns(defect: &Defect, kernel: &AmdKernel<'_>) -> bool {
+    defect
+        .symbol
+        .as_ref()
+        .is_none_or(|symbol| symbol == kernel.name)
 }
 
 fn is_meant(name: &str, symbol: &str) -> bool {
@@ -109,53 +127,48 @@ fn nothing_to_add(bytes: &[u8]) -> Error {
     }
 }
 
-impl Seen {
-    fn add(&mut self, kernel: &AmdKernel<'_>, target: TargetId, digest: [u8; 32]) {
-        let args = kernel
-            .explicit_args()
-            .map(|a| (a.name.map(str::to_owned), a.offset, a.size, a.is_pointer()));
-        let first = self.args.get_or_insert_with(|| args.collect());
-        let places = kernel
-            .explicit_args()
-            .map(|a| (a.offset, a.size, a.is_pointer()));
-        if !places.eq(first
-            .iter()
-            .map(|&(_, offset, size, pointer)| (offset, size, pointer)))
-        {
-            self.obstacle =
-                Some("its layout differs between targets; declare it with its own `targets`");
+impl Sightings {
+    fn add(&mut self, kernel: &AmdKernel<'_>, target: TargetId, digest: Sha256) {
+        let slots = kernel.slots();
+        let first = self
+            .slots
+            .get_or_insert_with(|| slots.iter().map(Slot::owned).collect());
+        if !layout::same(first, &slots) {
+            self.obstacle = Some(
+                "its layout differs between targets; declare it with its own `targets`".into(),
+            );
         }
         if *self.objects.entry(target).or_insert(digest) != digest {
             self.obstacle =
-                Some("two objects for one target have it; extract the one that you want");
-        }
-        if kernel
-            .explicit_args()
-            .any(|arg| !arg.is_pointer() && arg.kind != "by_value")
-        {
-            self.obstacle = Some("it takes an argument that HIP cannot pass");
+                Some("two objects for one target have it; extract the one that you want".into());
         }
     }
 
     fn into_candidate(self, symbol: String) -> Candidate {
-        let (slots, evidence) = (self.args.unwrap_or_default(), Vec::from_iter(self.evidence));
-        let described = slots
-            .iter()
-            .map(|(name, offset, size, pointer)| (name.as_deref(), *offset, *size, *pointer));
-        let mut args: Vec<Arg> = plain_args(described, &evidence);
+        let slots = self.slots.unwrap_or_default();
+        let evidence = Vec::from_iter(self.evidence);
+        let mut args = plain_args(&slots, &evidence);
 
         // Only a name that repeats is surely no real argument's.
-        let is_filler = |name: &Option<String>| name.as_deref() == Some(FILLER);
-        let has_fillers = slots.iter().filter(|(name, ..)| is_filler(name)).count() > 1;
-        for (arg, (name, ..)) in args.iter_mut().zip(&slots) {
-            arg.ty.take_if(|_| has_fillers && is_filler(name));
+        let has_fillers = slots.iter().filter(|slot| is_filler(slot)).count() > 1;
+        for (arg, slot) in args.iter_mut().zip(&slots) {
+            if has_fillers && is_filler(slot) {
+                arg.ty = None;
+            }
         }
-        let (args, structs) = suggested_args(&args, &evidence);
+        let types = suggest(&args, &evidence);
         Candidate {
             symbol,
-            args,
-            structs,
+            args: suggest_declarations(&args, &evidence),
+            structs: types
+                .iter()
+                .filter_map(|ty| Some(ty.named_type()?.to_owned()))
+                .collect(),
             has_fillers,
         }
     }
+}
+
+fn is_filler(slot: &Slot) -> bool {
+    slot.name.as_deref() == Some(FILLER)
 }

@@ -1,16 +1,15 @@
 //! Edits to `Cargo.toml` that leave the rest of it as it was written.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use registry_build::internal::glob_matches;
 use registry_model::names::{
     can_name_kernel, demangle, function_name, qualified_name, snake_case, static_name,
     symbol_matches,
 };
-use registry_model::pattern;
 use registry_model::text::printable;
+use registry_model::{glob, pattern};
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
 use super::candidates::{Candidate, FILLER};
@@ -22,14 +21,14 @@ const LINE_WIDTH: usize = 100;
 /// A name that is made of template arguments stops being a help beyond this.
 const LONGEST_KEY: usize = 60;
 
-pub struct Manifest {
+pub struct ManifestEditor {
     path: PathBuf,
     document: DocumentMut,
     has_byte_order_mark: bool,
     has_crlf: bool,
 }
 
-impl Manifest {
+impl ManifestEditor {
     pub fn read(package: &Package) -> Result<Self, Failure> {
         let path = package.manifest_path.clone();
         let text = fs::read_to_string(&path).map_err(|error| Failure::at(&path, error))?;
@@ -96,7 +95,7 @@ impl Manifest {
         if !objects
             .iter()
             .filter_map(Value::as_str)
-            .any(|glob| glob_matches(glob, path))
+            .any(|glob| glob::matches(glob, path))
         {
             push(objects, &pattern::escape(path));
         }
@@ -232,42 +231,50 @@ fn entry(key: &str, kernel: &Candidate) -> Table {
 
 /// A function's own name; with its template arguments where it has namesakes; then with a number.
 fn choose_keys<'a>(kernels: &[Candidate], taken: impl Iterator<Item = &'a str>) -> Vec<String> {
-    let names: Vec<String> = kernels
-        .iter()
-        .map(|k| qualified_name(&k.symbol).unwrap_or(k.symbol.clone()))
-        .collect();
-    let mut taken: HashSet<String> = taken.chain(["registry"]).map(static_name).collect();
-    let (mut seen, mut shared) = (HashSet::new(), HashSet::new());
-    for function in names.iter().map(|name| function_name(name)) {
-        if !seen.insert(function) {
-            shared.insert(function);
-        }
+    let mut names = Vec::new();
+    for kernel in kernels {
+        names.push(qualified_name(&kernel.symbol).unwrap_or_else(|| kernel.symbol.clone()));
     }
-    let choose = |name: &String| {
-        let function = function_name(name);
-        let arguments = name
-            .split_once('<')
-            .filter(|_| shared.contains(function))
-            .map_or("", |(_, rest)| rest);
-        let mut stem = words(function).collect::<Vec<_>>().join("_");
-        for word in arguments
-            .split(['<', ',', '>'])
-            .flat_map(|a| words(a.rsplit("::").next().unwrap_or(a)))
-        {
+    let mut uses_of_function = HashMap::<&str, usize>::new();
+    for name in &names {
+        *uses_of_function.entry(function_name(name)).or_default() += 1;
+    }
+    // Two keys clash if their statics would have one name.
+    let mut taken: HashSet<String> = taken.chain(["registry"]).map(static_name).collect();
+    let mut keys = Vec::new();
+    for name in &names {
+        let stem = key_stem(name, uses_of_function[function_name(name)] > 1);
+        let mut key = stem.clone();
+        let mut number = 1;
+        while !taken.insert(static_name(&key)) {
+            number += 1;
+            key = format!("{stem}_{number}");
+        }
+        keys.push(key);
+    }
+    keys
+}
+
+fn key_stem(name: &str, has_namesakes: bool) -> String {
+    let mut stem = words(function_name(name)).collect::<Vec<_>>().join("_");
+    if has_namesakes && let Some((_, arguments)) = name.split_once('<') {
+        let arguments = arguments.split(['<', ',', '>']).map(without_namespaces);
+        for word in arguments.flat_map(words) {
             if stem.len() + word.len() >= LONGEST_KEY {
                 break;
             }
             stem = format!("{stem}_{word}");
         }
-        if !can_name_kernel(&stem) {
-            stem = format!("kernel_{stem}");
-        }
-        let numbered = (2..).map(|number| format!("{stem}_{number}"));
-        let mut keys = std::iter::once(stem.clone()).chain(numbered);
-        keys.find(|key| taken.insert(static_name(key)))
-            .expect("there is no last number")
-    };
-    names.iter().map(choose).collect()
+    }
+    if can_name_kernel(&stem) {
+        stem
+    } else {
+        format!("kernel_{stem}")
+    }
+}
+
+fn without_namespaces(name: &str) -> &str {
+    name.rsplit("::").next().unwrap_or(name)
 }
 
 fn words(text: &str) -> impl Iterator<Item = String> {

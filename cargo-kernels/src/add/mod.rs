@@ -7,12 +7,14 @@ mod steps;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use registry_build::internal::{ChangeKind, LOCK_FILE, Purpose, write_atomically};
+use registry_build::internal::{Operation, write_atomically};
+use registry_model::changes::ChangeKind;
+use registry_model::lock;
 
 use crate::output::style::GOOD;
 use crate::package::{self, Package, Selection};
 use crate::{Failure, Outcome, files, output, pin};
-use edit::Manifest;
+use edit::ManifestEditor;
 
 const BUILD_SCRIPT: &str = "fn main() {\n    registry_build::audit();\n}\n";
 
@@ -45,8 +47,8 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
     let kernels =
         candidates::read(&bytes, &args.kernels).map_err(|error| Failure::at(&args.file, error))?;
 
-    let _turn = package.wait_for_turn()?;
-    let mut manifest = Manifest::read(&package)?;
+    let _exclusive = package.lock_out_other_commands()?;
+    let mut manifest = ManifestEditor::read(&package)?;
     let (path, is_outside) = path_in_package(&package, &args.file)?;
     let mut notes = manifest.add_dependencies();
     manifest.add_object(&path)?;
@@ -56,17 +58,17 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
     if is_outside && undo.create(&package.root().join(&path), &bytes)? {
         notes.push(format!("copied {} to {path}", output::path(&args.file)));
     }
-    if package.root().join(LOCK_FILE).exists() {
+    if package.root().join(lock::FILE_NAME).exists() {
         check_pins_still_hold(&package, &manifest)?;
     }
     let build_script = package.root().join(manifest.build_script());
     if !build_script.exists() && undo.create(&build_script, BUILD_SCRIPT.as_bytes())? {
         notes.push(format!("wrote {}", manifest.build_script()));
     }
-    undo.keep_content_of(&package.root().join(LOCK_FILE));
+    undo.keep_content_of(&package.root().join(lock::FILE_NAME));
     let report = package::run(
         &package
-            .audit(Purpose::Accept { prune: false })
+            .audit(Operation::Accept { prune: false })
             .manifest_text(manifest.text()),
     )?;
     if !report.passed() {
@@ -91,8 +93,12 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
 }
 
 /// Adding must not accept, in passing, a change to what was pinned before.
-fn check_pins_still_hold(package: &Package, manifest: &Manifest) -> Result<(), Failure> {
-    let report = package::run(&package.audit(Purpose::Audit).manifest_text(manifest.text()))?;
+fn check_pins_still_hold(package: &Package, manifest: &ManifestEditor) -> Result<(), Failure> {
+    let report = package::run(
+        &package
+            .audit(Operation::Audit)
+            .manifest_text(manifest.text()),
+    )?;
     let is_addition = |kind| matches!(kind, ChangeKind::KernelAdded | ChangeKind::TargetAdded);
     match report
         .details()
@@ -132,15 +138,12 @@ fn path_in_package(package: &Package, file: &Path) -> Result<(String, bool), Fai
 }
 
 fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
-    let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
-    folder
-        .and_then(|()| write_atomically(path, bytes))
-        .map_err(|error| {
-            Failure::at(
-                path,
-                format_args!("cannot be written: {error}; check its folder and the disk"),
-            )
-        })
+    write_atomically(path, bytes).map(drop).map_err(|error| {
+        Failure::at(
+            path,
+            format_args!("cannot be written: {error}; check its folder and the disk"),
+        )
+    })
 }
 
 /// Puts files back as they were when it is dropped, so that a failure leaves nothing half done.
@@ -178,7 +181,7 @@ impl Drop for Undo {
     fn drop(&mut self) {
         for (path, content) in &self.files {
             _ = match content {
-                Some(content) => write_atomically(path, content),
+                Some(content) => write_atomically(path, content).map(drop),
                 None => fs::remove_file(path),
             };
         }

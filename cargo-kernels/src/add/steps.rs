@@ -5,7 +5,6 @@ use std::path::Path;
 
 use registry_build::Report;
 use registry_model::record::{Kernel, Record};
-use registry_model::target::TargetId;
 use registry_model::types::{ArgType, Scalar};
 
 use crate::output::style::HEADING;
@@ -70,7 +69,7 @@ fn guessed_args(report: &Report, added: &[String]) -> usize {
 /// A program that launches `kernel` where nothing runs, so that any arguments will do.
 fn program(record: &Record, kernel: &Kernel) -> Option<String> {
     let code = kernel.code.first()?;
-    let target: TargetId = record.objects[code.object].target.parse().ok()?;
+    let target = record.objects[code.object].target;
     let gpu = if target.is_generic() {
         target.settings().first()?.processor().to_string()
     } else {
@@ -87,7 +86,8 @@ fn program(record: &Record, kernel: &Kernel) -> Option<String> {
             arg.name
         ))
     });
-    let (name, args) = (&kernel.name, args.collect::<String>());
+    let args: String = args.collect();
+    let name = &kernel.name;
     Some(format!(
         r#"mod kernels {{
     registry_runtime::kernel_registry!();

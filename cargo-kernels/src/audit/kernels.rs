@@ -11,25 +11,25 @@ use crate::output;
 use crate::output::style::{DIM, HEADING, WARNING};
 
 #[derive(Serialize)]
-pub struct Kernel<'a> {
+pub struct AuditedKernel<'a> {
     name: &'a str,
     symbols: BTreeSet<&'a str>,
-    targets: BTreeSet<&'a str>,
-    args: Vec<Arg<'a>>,
+    targets: BTreeSet<String>,
+    args: Vec<AuditedArg<'a>>,
 }
 
 #[derive(Serialize)]
-struct Arg<'a> {
+struct AuditedArg<'a> {
     name: &'a str,
     #[serde(rename = "type")]
     ty: String,
     offset: u32,
     size: u32,
-    checked_against: &'a [String],
+    checked_against: Vec<&'static str>,
     unchecked: Option<&'a str>,
 }
 
-pub fn of(report: &Report) -> Vec<Kernel<'_>> {
+pub fn of(report: &Report) -> Vec<AuditedKernel<'_>> {
     let details = report.details();
     let mut kernels = Vec::new();
     for (kernel, verdicts) in details.record.kernels.iter().zip(&details.verdicts) {
@@ -38,16 +38,20 @@ pub fn of(report: &Report) -> Vec<Kernel<'_>> {
             .iter()
             .zip(verdicts)
             .filter_map(|(arg, verdict)| {
-                Some(Arg {
+                Some(AuditedArg {
                     name: &arg.name,
                     ty: arg.ty.as_ref()?.to_string(),
                     offset: arg.offset,
                     size: arg.size,
-                    checked_against: &verdict.checked_against,
+                    checked_against: verdict
+                        .checked_against
+                        .iter()
+                        .map(|source| source.label())
+                        .collect(),
                     unchecked: verdict.unchecked.as_deref(),
                 })
             });
-        kernels.push(Kernel {
+        kernels.push(AuditedKernel {
             name: &kernel.name,
             symbols: kernel
                 .code
@@ -57,7 +61,7 @@ pub fn of(report: &Report) -> Vec<Kernel<'_>> {
             targets: kernel
                 .code
                 .iter()
-                .map(|code| details.record.objects[code.object].target.as_str())
+                .map(|code| details.record.objects[code.object].target.to_string())
                 .collect(),
             args: args.collect(),
         });
@@ -65,9 +69,9 @@ pub fn of(report: &Report) -> Vec<Kernel<'_>> {
     kernels
 }
 
-impl Kernel<'_> {
+impl AuditedKernel<'_> {
     pub fn text(&self) -> String {
-        let mut about = Vec::from_iter(self.targets.iter().copied()).join(", ");
+        let mut about = Vec::from_iter(self.targets.iter().map(String::as_str)).join(", ");
         if self.symbols.len() > 1 {
             _ = write!(about, "; {}", output::count(self.symbols.len(), "member"));
         }
@@ -77,7 +81,7 @@ impl Kernel<'_> {
             printable(&about)
         );
 
-        let declaration = |arg: &Arg<'_>| format!("{}: {}", arg.name, arg.ty);
+        let declaration = |arg: &AuditedArg<'_>| format!("{}: {}", arg.name, arg.ty);
         let width = self
             .args
             .iter()

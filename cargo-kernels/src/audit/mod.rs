@@ -2,7 +2,7 @@
 
 mod kernels;
 
-use registry_build::internal::Purpose;
+use registry_build::internal::Operation;
 use registry_build::{Report, Severity};
 use serde::Serialize;
 
@@ -31,17 +31,18 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Json<'a> {
+struct AuditJson<'a> {
     version: u32,
     package: &'a str,
     passed: bool,
-    findings: Vec<findings::Row<'a>>,
-    kernels: Vec<kernels::Kernel<'a>>,
+    findings: Vec<findings::FindingJson<'a>>,
+    kernels: Vec<kernels::AuditedKernel<'a>>,
 }
 
 pub fn run(args: Args) -> Result<Outcome, Failure> {
     let packages = args.selection.packages()?;
-    let (mut csv, mut passed) = (Csv::new(), true);
+    let mut csv = Csv::new();
+    let mut passed = true;
     for package in &packages {
         // What is never published can do without a whole package.
         let severity = if package.can_be_published() {
@@ -51,13 +52,13 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         };
         let report = package::run(
             &package
-                .audit(Purpose::Audit)
+                .audit(Operation::Audit)
                 .packaged(package.packaged_files()?, severity),
         )?;
         passed &= report.passed();
         match args.format {
             CheckFormat::Text => print_text(package, &report)?,
-            CheckFormat::Json => output::print_json(&Json {
+            CheckFormat::Json => output::print_json(&AuditJson {
                 version: 1,
                 package: &package.name,
                 passed: report.passed(),
@@ -75,11 +76,12 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
 }
 
 fn print_text(package: &Package, report: &Report) -> Result<(), Failure> {
-    let (name, kernels) = (&package.name, kernels::of(report));
+    let name = &package.name;
+    let kernels = kernels::of(report);
     output::print(
         &kernels
             .iter()
-            .map(kernels::Kernel::text)
+            .map(kernels::AuditedKernel::text)
             .collect::<String>(),
     )?;
     findings::eprint(report);

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use registry_build::internal::Purpose;
+use registry_build::internal::Operation;
 use registry_model::record::{Kernel, Record};
-use registry_model::target::TargetId;
+use registry_model::target::{TargetId, best_for};
 use serde::Serialize;
 
 use super::Gpu;
@@ -42,7 +42,7 @@ pub struct OnGpu {
 
 impl Coverage {
     pub fn of(package: &Package, gpus: &[Gpu]) -> Result<Self, Failure> {
-        let report = package::run(&package.audit(Purpose::Audit))?;
+        let report = package::run(&package.audit(Operation::Audit))?;
         let record = &report.details().record;
         let kernels = record
             .kernels
@@ -78,7 +78,7 @@ fn variants_of(kernel: &Kernel, record: &Record, gpus: &[Gpu]) -> Vec<KernelCove
             .or_default()
             .entry(member)
             .or_default();
-        targets.extend(object.target.parse::<TargetId>());
+        targets.push(object.target);
     }
     let coverage = |(variant, members): (&Option<String>, Members)| KernelCoverage {
         name: kernel.name.clone(),
@@ -105,32 +105,27 @@ fn on_gpu(members: &Members, device: &str) -> OnGpu {
             reasons,
         };
     };
-    let runs = |target: &&TargetId| target.runs_on(&device).is_ok();
-    let targets: BTreeSet<_> = members.values().flatten().collect();
-    match targets
-        .iter()
-        .copied()
-        .filter(runs)
-        .max_by_key(|target| target.rank())
-    {
-        Some(best) => OnGpu {
-            code: Some(best.to_string()),
-            members_without_code: members
-                .values()
-                .filter(|it| !it.iter().any(|t| runs(&t)))
-                .count(),
-            reasons: Vec::new(),
-        },
-        None => {
-            let reasons = targets
-                .iter()
-                .filter_map(|target| target.runs_on(&device).err());
-            let reasons = reasons.map(|mismatch| mismatch.to_string()).collect();
-            OnGpu {
-                code: None,
-                members_without_code: 0,
-                reasons,
+    let targets: BTreeSet<TargetId> = members.values().flatten().copied().collect();
+    let mut on_gpu = OnGpu {
+        code: None,
+        members_without_code: 0,
+        reasons: Vec::new(),
+    };
+    match best_for(&device, &targets, |target| **target) {
+        Some(best) => {
+            on_gpu.code = Some(best.to_string());
+            for targets in members.values() {
+                if best_for(&device, targets, |target| **target).is_none() {
+                    on_gpu.members_without_code += 1;
+                }
             }
         }
+        None => {
+            let mismatches = targets
+                .iter()
+                .filter_map(|target| target.runs_on(&device).err());
+            on_gpu.reasons = mismatches.map(|mismatch| mismatch.to_string()).collect();
+        }
     }
+    on_gpu
 }

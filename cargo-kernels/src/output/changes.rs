@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use registry_build::internal::{Change, ChangeKind};
+use registry_model::changes::{Change, ChangeKind};
 use registry_model::text::printable;
 use serde::Serialize;
 
@@ -11,7 +11,7 @@ use super::style::{BAD, DIM, GOOD, WARNING};
 
 /// A change in JSON.
 #[derive(Serialize)]
-pub struct Row<'a> {
+pub struct ChangeJson<'a> {
     kind: &'static str,
     name: &'a str,
     target: Option<&'a str>,
@@ -19,32 +19,30 @@ pub struct Row<'a> {
     new: Option<&'a str>,
 }
 
-pub fn rows(changes: &[Change]) -> Vec<Row<'_>> {
-    let rows = changes.iter().map(
-        |Change {
-             kind,
-             name,
-             target,
-             old,
-             new,
-         }| Row {
-            kind: match kind {
-                ChangeKind::KernelAdded => "kernel-added",
-                ChangeKind::KernelRemoved => "kernel-removed",
-                ChangeKind::SignatureChanged => "signature-changed",
-                ChangeKind::TargetAdded => "target-added",
-                ChangeKind::TargetRemoved => "target-removed",
-                ChangeKind::CodeChanged => "code-changed",
-                ChangeKind::ReleaseAdded => "release-added",
-                ChangeKind::ReleaseRemoved => "release-removed",
-            },
-            name,
-            target: target.as_deref(),
-            old: old.as_deref(),
-            new: new.as_deref(),
-        },
-    );
-    rows.collect()
+pub fn rows(changes: &[Change]) -> Vec<ChangeJson<'_>> {
+    changes.iter().map(ChangeJson::new).collect()
+}
+
+impl<'a> ChangeJson<'a> {
+    fn new(change: &'a Change) -> Self {
+        let kind = match change.kind {
+            ChangeKind::KernelAdded => "kernel-added",
+            ChangeKind::KernelRemoved => "kernel-removed",
+            ChangeKind::SignatureChanged => "signature-changed",
+            ChangeKind::TargetAdded => "target-added",
+            ChangeKind::TargetRemoved => "target-removed",
+            ChangeKind::CodeChanged => "code-changed",
+            ChangeKind::ReleaseAdded => "release-added",
+            ChangeKind::ReleaseRemoved => "release-removed",
+        };
+        Self {
+            kind,
+            name: &change.name,
+            target: change.target.as_deref(),
+            old: change.old.as_deref(),
+            new: change.new.as_deref(),
+        }
+    }
 }
 
 /// One line for each kernel and kind of change, with a changed signature's two forms below it.

@@ -7,7 +7,7 @@ use super::style::{BAD, DIM, HEADING, WARNING};
 
 /// A finding in JSON.
 #[derive(Serialize)]
-pub struct Row<'a> {
+pub struct FindingJson<'a> {
     code: &'a str,
     severity: String,
     message: &'a str,
@@ -18,11 +18,11 @@ pub struct Row<'a> {
     fix: &'a str,
 }
 
-pub fn rows(report: &Report) -> Vec<Row<'_>> {
-    report.findings().iter().map(Row::new).collect()
+pub fn rows(report: &Report) -> Vec<FindingJson<'_>> {
+    report.findings().iter().map(FindingJson::new).collect()
 }
 
-impl<'a> Row<'a> {
+impl<'a> FindingJson<'a> {
     fn new(finding: &'a Finding) -> Self {
         Self {
             code: finding.code,

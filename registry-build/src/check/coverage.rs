@@ -1,61 +1,79 @@
-//! Checks that a kernel has code for each of its `targets`.
+//! Checks that each kernel has code for each of its `targets`.
 
 use std::collections::BTreeSet;
 
-use registry_model::target::TargetId;
+use registry_model::record::{Kernel, Record};
+use registry_model::target::{TargetId, best_for};
+use registry_model::wording::listing;
 
-use crate::context::Context;
-use crate::finding::{Finding, listing};
-use crate::lock::Object;
-use crate::manifest::Kernel;
+use crate::finding::{Finding, Findings};
+use crate::manifest::At;
+use crate::package::Package;
 
-/// `objects` are those that hold the kernel, or any member of a family.
-pub(super) fn check(cx: &mut Context<'_>, kernel: &Kernel, mut objects: Vec<&Object>) {
-    // A variant cannot fill a gap in plain code, as a launch never falls back to one.
-    if objects.iter().any(|object| object.variant.is_none()) {
-        objects.retain(|object| object.variant.is_none());
-    }
-    let built_for: BTreeSet<TargetId> = objects
-        .iter()
-        .filter_map(|object| object.target.parse().ok())
-        .collect();
-
-    for wanted in cx.manifest.targets_of(kernel) {
-        let runs = |gpu: &TargetId| {
-            built_for
-                .iter()
-                .filter(|code| code.runs_on(gpu).is_ok())
-                .max_by_key(|code| code.rank())
-        };
-        let gpus = wanted.settings();
-        let Some(unserved) = gpus.iter().find(|gpu| runs(gpu).is_none()) else {
-            let serving: BTreeSet<_> = gpus.iter().filter_map(runs).collect();
-            cx.pass(
-                "target",
-                kernel.name.to_string(),
-                wanted.to_string(),
-                listing(serving),
-            );
+/// This needs the binaries, as the lock has no objects of sources that are compiled in the build.
+pub(crate) fn coverage(package: &Package, record: &Record) -> Findings {
+    let mut findings = package.new_findings();
+    for kernel in &record.kernels {
+        let Some(declaration) = package.manifest.kernel(&kernel.name) else {
             continue;
         };
-        let mut found = format!("code for {}", listing(&built_for));
-        for near in built_for
-            .iter()
-            .filter(|code| code.processor() == unserved.processor())
-        {
-            found.extend(
-                near.runs_on(unserved)
-                    .err()
-                    .map(|reason| format!("\n{near} does not run on {unserved}: {reason}")),
-            );
+        let built_for = targets_with_code(kernel, record);
+        for wanted in package.manifest.targets_of(declaration) {
+            match serving(&built_for, wanted) {
+                Ok(serving) => findings.pass(
+                    "target",
+                    kernel.name.clone(),
+                    wanted.to_string(),
+                    listing(serving),
+                ),
+                Err(gpu) => findings.add(missing_target(kernel, wanted, gpu, &built_for)),
+            }
         }
-        cx.report(
-            Finding::new("missing-target", &wanted.span, format!("`{}` has no code that runs on {wanted}", kernel.name))
-                .found(found)
-                .fix(format!(
-                    "add an object built with `--offload-arch={wanted}`, or give `{}` its own `targets`",
-                    kernel.name
-                )),
-        );
     }
+    findings
+}
+
+/// Any member of a family counts. A variant cannot fill a gap in plain code, as a launch never
+/// falls back to one.
+fn targets_with_code(kernel: &Kernel, record: &Record) -> BTreeSet<TargetId> {
+    let objects = kernel.code.iter().map(|code| &record.objects[code.object]);
+    let has_plain_code = objects.clone().any(|object| object.variant.is_none());
+    let counted = objects.filter(|object| object.variant.is_none() || !has_plain_code);
+    counted.map(|object| object.target).collect()
+}
+
+/// The code that the GPUs of `wanted` would load, or the first of them that has none.
+fn serving(
+    built_for: &BTreeSet<TargetId>,
+    wanted: &TargetId,
+) -> Result<BTreeSet<TargetId>, TargetId> {
+    let mut serving = BTreeSet::new();
+    for gpu in wanted.settings() {
+        serving.insert(*best_for(&gpu, built_for, |code| **code).ok_or(gpu)?);
+    }
+    Ok(serving)
+}
+
+fn missing_target(
+    kernel: &Kernel,
+    wanted: &At<TargetId>,
+    gpu: TargetId,
+    built_for: &BTreeSet<TargetId>,
+) -> Finding {
+    let name = &kernel.name;
+    let mut found = format!("code for {}", listing(built_for));
+    for near in built_for {
+        if near.processor() == gpu.processor()
+            && let Err(reason) = near.runs_on(&gpu)
+        {
+            found += &format!("\n{near} does not run on {gpu}: {reason}");
+        }
+    }
+    let message = format!("`{name}` has no code that runs on {wanted}");
+    let fix = format!(
+        "add an object built with `--offload-arch={wanted}`, or give `{name}` its own `targets`"
+    );
+    Finding::new("missing-target", &wanted.span, message)
+        .found(found)
+        .fix(fix)
 }

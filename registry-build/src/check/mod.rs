@@ -1,183 +1,113 @@
-//! Holds each declaration against the facts, and makes the record of it.
+//! Holds each declaration against the facts, and makes the record of it. Each file has one topic.
 
 mod args;
 mod coverage;
+mod launch;
+mod packaging;
 mod replacement;
+mod structs;
 
-use std::collections::BTreeSet;
+use registry_model::lock::{Lock, Signature, Uses};
+use registry_model::record::{Code, Kernel, Record};
+use registry_model::types::Verdict;
 
-use registry_model::record::{self, Code, Record};
+use crate::finding::Findings;
+use crate::manifest::{Declaration, Manifest, values};
+use crate::package::Package;
+pub(crate) use coverage::coverage;
+pub(crate) use packaging::{Packaging, packaging};
+pub(crate) use replacement::listed_hashes;
+pub(crate) use structs::structs;
 
-use crate::context::{Context, Purpose};
-use crate::evidence::{self, Verdict};
-use crate::finding::{Finding, Severity, listing};
-use crate::lock::{Lock, Use};
-use crate::manifest::{Kernel, values};
-pub use args::{plain_args, suggested_args};
+/// The result of [`declarations`].
+pub(crate) struct Checked {
+    /// The record, less what only a build can add.
+    pub record: Record,
+    /// For each kernel of the record, the verdicts on its arguments.
+    pub verdicts: Vec<Vec<Verdict>>,
+    pub findings: Findings,
+}
 
-/// The record, less what only a build can add, and the verdicts on each kernel's arguments.
-pub(crate) fn check(cx: &mut Context<'_>, facts: &Lock) -> (Record, Vec<Vec<Verdict>>) {
-    let facts_are_whole = !cx.has_errors();
+/// Makes the checks that need nothing but the facts, so that a lock alone can serve them.
+pub(crate) fn declarations(package: &Package, facts: &Lock) -> Checked {
+    let manifest = &package.manifest;
     let mut record = Record {
-        version: env!("CARGO_PKG_VERSION").to_owned(),
-        objects: facts.objects.iter().map(object).collect(),
-        structs: values(&cx.manifest.structs),
+        enforced: package.enforced,
+        objects: facts
+            .objects
+            .iter()
+            .map(|used| used.object.clone())
+            .collect(),
+        structs: values(&manifest.structs),
         ..Record::default()
     };
     let mut verdicts = Vec::new();
-    let hash_lists = replacement::read_hash_lists(cx);
-    let uses = facts.uses_by_kernel();
+    let mut findings = package.new_findings();
 
-    for kernel in &cx.manifest.kernels {
-        let Some(signature) = facts.kernels.get(kernel.name.as_str()) else {
+    let mut uses = facts.uses_by_kernel();
+    for declaration in &manifest.kernels {
+        let name = declaration.name.as_str();
+        let Some(signature) = facts.kernels.get(name) else {
             continue;
         };
-        let uses = uses
-            .get(kernel.name.as_str())
-            .map_or(&[][..], Vec::as_slice);
-        let mut row = record::Kernel {
-            name: kernel.name.to_string(),
-            family: kernel.is_family(),
-            launches_directly: cx.manifest.launches_directly(kernel),
-            code: code(uses),
-            phases: values(&kernel.phases),
-            optional_phases: values(&kernel.optional_phases),
-            launch: kernel.launch.as_deref().cloned(),
-            evidence: signature.evidence.clone(),
-            allow: values(&kernel.allow),
-            ..record::Kernel::default()
+        let uses = uses.remove(name).unwrap_or_default();
+        let mut kernel = new_kernel(manifest, declaration, signature, &uses);
+        let place = match uses.first() {
+            Some(&(index, _)) => facts.objects[index].object.to_string(),
+            None => "kernels.lock".to_owned(),
         };
-        replacement::check(cx, kernel, signature, facts, &hash_lists, &mut row);
-        let place = uses.first().map_or("kernels.lock".into(), |&(index, _)| {
-            facts.objects[index].to_string()
-        });
-        verdicts.push(args::check(cx, kernel, &signature.args, &place, &mut row));
-        check_safe_block(cx, kernel, uses);
-        // The lock has no objects of sources that are compiled during the build.
-        if facts_are_whole && cx.purpose != Purpose::Docs {
-            coverage::check(
-                cx,
-                kernel,
-                uses.iter()
-                    .map(|&(index, _)| &facts.objects[index])
-                    .collect(),
-            );
-        }
-        record.kernels.push(row);
+        replacement::check(declaration, signature, facts, &mut kernel, &mut findings);
+        verdicts.push(args::check(
+            declaration,
+            &signature.args,
+            &place,
+            &mut kernel,
+            &mut findings,
+        ));
+        launch::check(declaration, &kernel, &mut findings);
+        record.kernels.push(kernel);
     }
-    if facts_are_whole && !cx.manifest.is_partial {
-        check_structs(cx, &record);
-    }
-    (record, verdicts)
-}
-
-fn object(object: &crate::lock::Object) -> record::Object {
-    record::Object {
-        path: object.path.clone(),
-        target: object.target.clone(),
-        variant: object.variant.clone(),
-        version: object.code_object_version,
-        sha256: object.sha256.clone(),
-        size: object.size,
-        embedded: None,
+    Checked {
+        record,
+        verdicts,
+        findings,
     }
 }
 
-/// Each entry is followed by its phases.
-fn code(uses: &[(usize, &Use)]) -> Vec<Code> {
+/// The record's kernel, as yet without its arguments and the kernels that it replaces.
+fn new_kernel(
+    manifest: &Manifest,
+    declaration: &Declaration,
+    signature: &Signature,
+    uses: &Uses<'_>,
+) -> Kernel {
+    Kernel {
+        name: declaration.name.to_string(),
+        family: declaration.is_family(),
+        launches_directly: manifest.launches_directly(declaration),
+        code: code(uses),
+        phases: values(&declaration.phases),
+        optional_phases: values(&declaration.optional_phases),
+        launch: declaration.launch.as_deref().cloned(),
+        evidence: signature.evidence.clone(),
+        allow: values(&declaration.allow),
+        ..Kernel::default()
+    }
+}
+
+/// Groups each entry with the phases that follow it.
+fn code(uses: &Uses<'_>) -> Vec<Code> {
     let mut code: Vec<Code> = Vec::new();
-    for &(
-        object,
-        Use {
-            phase_of, entry, ..
-        },
-    ) in uses
-    {
-        match (phase_of, code.last_mut()) {
-            (Some(_), Some(last)) => last.phases.push(entry.clone()),
+    for &(object, used) in uses {
+        let entry = used.entry.clone();
+        match code.last_mut() {
+            Some(last) if used.phase_of.is_some() => last.phases.push(entry),
             _ => code.push(Code {
                 object,
-                entry: entry.clone(),
+                entry,
                 phases: Vec::new(),
             }),
         }
     }
     code
-}
-
-/// A safe launch always has the same block, so one that cannot work is known now.
-fn check_safe_block(cx: &mut Context<'_>, kernel: &Kernel, uses: &[(usize, &Use)]) {
-    let Some(launch) = &kernel.launch else { return };
-    let threads: u128 = launch.block.iter().map(|&size| u128::from(size)).product();
-    let mut entries = uses
-        .iter()
-        .filter(|(_, entry)| entry.phase_of.is_none())
-        .map(|(_, entry)| &entry.entry);
-    let limit = entries.find_map(|entry| match entry.required_block {
-        Some(required) if required != launch.block => Some(format!("exactly {required:?}")),
-        _ if threads > entry.max_block_size.into() => {
-            Some(format!("at most {} threads", entry.max_block_size))
-        }
-        _ => None,
-    });
-    if let Some(limit) = limit {
-        cx.report(
-            Finding::new(
-                "launch-block",
-                &launch.span,
-                format!("`{}` was not compiled for this block", kernel.name),
-            )
-            .expected(limit)
-            .found(format!("{:?}", launch.block))
-            .fix("change `block`, or the kernel's launch bounds"),
-        );
-    }
-}
-
-fn check_structs(cx: &mut Context<'_>, record: &Record) {
-    for name in &cx.manifest.structs {
-        if !record
-            .kernels
-            .iter()
-            .any(|kernel| evidence::can_generate(name, &kernel.evidence))
-        {
-            let evidence = record.kernels.iter().flat_map(|kernel| &kernel.evidence);
-            let known: BTreeSet<_> = evidence.flat_map(|e| e.structs.keys()).collect();
-            cx.report(
-                Finding::new("unknown-struct", &name.span, format!("no declared kernel's DWARF describes `{name}`"))
-                    .found(format!("these structs: {}", listing(known)))
-                    .fix("compile with `-g -fstandalone-debug`, or write the struct with `#[derive(KernelArg)]`"),
-            );
-        }
-    }
-}
-
-/// Reports the files that a build needs, and that `cargo package` would leave out.
-pub(crate) fn packaging(cx: &mut Context<'_>, packaged: &BTreeSet<String>, severity: Severity) {
-    let required = cx
-        .files
-        .required
-        .iter()
-        .filter(|path| cx.files.path(path).exists());
-    let (included, left_out): (Vec<_>, Vec<_>) =
-        required.cloned().partition(|path| packaged.contains(path));
-    for path in included {
-        cx.pass(
-            "package",
-            path,
-            "packaged".to_owned(),
-            "packaged".to_owned(),
-        );
-    }
-    if !left_out.is_empty() {
-        cx.report(
-            Finding::new("not-packaged", &cx.manifest.span, "`cargo package` would leave out files that the build needs")
-                .found(listing(left_out))
-                .fix(
-                    "keep them inside the package, and out of `.gitignore` and `exclude`, or list them in `include`\n\
-                     what cannot be shipped can be an `optional` library, or a kernel with `embed = false`",
-                )
-                .severity(severity),
-        );
-    }
 }

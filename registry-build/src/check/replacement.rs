@@ -1,81 +1,29 @@
 //! Holds a replacement against the CUDA kernel that it replaces.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use registry_formats::hash_list;
-use registry_model::record::{self, Original};
+use registry_model::digest::Fnv1a;
+use registry_model::layout::{self, Slot};
+use registry_model::lock::{Library, Lock, Module, Release, Signature};
+use registry_model::record::{Kernel, Original};
 
-use crate::context::{Context, Purpose, unreadable};
-use crate::finding::{Finding, Span};
-use crate::lock::{LAYOUT_LEGEND, Lock, Signature, Slot, layout};
-use crate::manifest::Kernel;
+use crate::files::{Files, unreadable};
+use crate::finding::{Finding, Findings, Span};
+use crate::manifest::{Declaration, Globs};
+use crate::package::Package;
 
-/// For each library with `ptx-hashes`: where that key is, and each listed name and hash.
-pub(super) type HashLists<'a> = HashMap<&'a str, (&'a Span, BTreeSet<(String, String)>)>;
-
-pub(super) fn read_hash_lists<'a>(cx: &mut Context<'a>) -> HashLists<'a> {
-    let mut lists = HashLists::new();
-    if cx.purpose == Purpose::Docs {
-        return lists;
-    }
-    for library in &cx.manifest.libraries {
-        let findings_before = cx.findings.len();
-        let mut listed = BTreeSet::new();
-        for glob in &library.ptx_hashes {
-            for path in cx.expand_required(glob) {
-                cx.files.required.insert(path.clone());
-                match read_hash_list(cx, &path, &glob.span) {
-                    Ok(entries) => listed.extend(
-                        entries
-                            .into_iter()
-                            .map(|e| (e.name, format!("{:016x}", e.hash))),
-                    ),
-                    Err(finding) => cx.report(*finding),
-                }
-            }
-        }
-        // A list that could not be read would seem to lack every hash.
-        if let (Some(glob), true) = (
-            library.ptx_hashes.first(),
-            cx.findings.len() == findings_before,
-        ) {
-            lists.insert(&library.name, (&glob.span, listed));
-        }
-    }
-    lists
-}
-
-fn read_hash_list(
-    cx: &mut Context<'_>,
-    path: &str,
-    span: &Span,
-) -> Result<Vec<hash_list::Entry>, Box<Finding>> {
-    let text = cx
-        .files
-        .read_text(path)
-        .map_err(|error| unreadable(path, span, error))?;
-    hash_list::parse(&text).map_err(|error| {
-        Box::new(
-            Finding::new(
-                "invalid-hash-list",
-                span,
-                format!("{path} is not a list of `NAME HEX`"),
-            )
-            .fix(error.to_string()),
-        )
-    })
-}
-
-/// Adds to `row` the modules that the kernel replaces, and what their PTX says of its types.
+/// Adds to `kernel` the modules that it replaces, and what their PTX says of its types.
 pub(super) fn check(
-    cx: &mut Context<'_>,
-    kernel: &Kernel,
+    declaration: &Declaration,
     signature: &Signature,
     facts: &Lock,
-    hash_lists: &HashLists<'_>,
-    row: &mut record::Kernel,
+    kernel: &mut Kernel,
+    findings: &mut Findings,
 ) {
-    let Some(name) = &kernel.replaces else { return };
+    let Some(name) = &declaration.replaces else {
+        return;
+    };
     let Some(library) = facts.libraries.get(name.as_str()) else {
         return;
     };
@@ -83,65 +31,134 @@ pub(super) fn check(
         let Some(original) = library.kernels.get(symbol) else {
             continue;
         };
-        let (expected, found) = (
-            layout(&original.args),
-            layout(signature.args.iter().map(Slot::place)),
-        );
+        let expected = layout::describe(&original.args);
+        let found = layout::describe(signature.args.iter().map(Slot::place));
         if expected != found {
             let message = format!(
                 "`{}` does not take the arguments of the kernel that it replaces",
                 kernel.name
             );
-            cx.report(
+            let fix = "give the replacement the same parameters, and rebuild it";
+            findings.add(
                 Finding::new("ptx-layout", &name.span, message)
                     .expected(format!("{expected}\nfor `{symbol}` in the PTX of `{name}`"))
                     .found(format!("{found}\nin the AMD code"))
-                    .fix(format!(
-                        "give the replacement the same parameters, and rebuild it\n{LAYOUT_LEGEND}"
-                    )),
+                    .fix(format!("{fix}\n{}", layout::LEGEND)),
             );
             continue;
         }
-        cx.pass(
+        findings.pass(
             "replacement",
             format!("{} in {name}", kernel.name),
             expected,
             found,
         );
-        row.evidence.extend(original.evidence.iter().cloned());
+        kernel.evidence.extend(original.evidence.iter().cloned());
+        for (_, module) in modules_with(library, symbol) {
+            kernel.originals.push(Original {
+                symbol: symbol.clone(),
+                library: name.to_string(),
+                ptx_hash: module.ptx_fnv1a64,
+                ptx_size: module.ptx_size,
+                fatbin_hash: module.fatbin_fnv1a64,
+                fatbin_size: module.fatbin_size,
+            });
+        }
+    }
+    kernel.originals.sort();
+    kernel.originals.dedup();
+    kernel.evidence.sort();
+    kernel.evidence.dedup();
+}
 
-        for release in &library.releases {
-            for module in release
-                .modules
-                .iter()
-                .filter(|module| module.symbols.contains(symbol))
-            {
-                if let Some((span, listed)) = hash_lists.get(name.as_str())
-                    && !listed.contains(&(symbol.clone(), module.ptx_fnv1a64.clone()))
-                {
-                    let message = format!(
-                        "`ptx-hashes` does not list `{}` as it is in {}",
-                        kernel.name, release.file
-                    );
-                    let fix = format!(
-                        "if it replaces that PTX too, add the line `{symbol} {}`",
-                        module.ptx_fnv1a64
-                    );
-                    cx.report(Finding::new("unlisted-ptx", span, message).fix(fix));
-                }
-                row.originals.push(Original {
-                    symbol: symbol.clone(),
-                    library: name.to_string(),
-                    ptx_hash: module.ptx_fnv1a64.clone(),
-                    ptx_size: module.ptx_size,
-                    fatbin_hash: module.fatbin_fnv1a64.clone(),
-                    fatbin_size: module.fatbin_size,
-                });
+fn modules_with<'a>(library: &'a Library, symbol: &String) -> Vec<(&'a Release, &'a Module)> {
+    let mut modules = Vec::new();
+    for release in &library.releases {
+        for module in &release.modules {
+            if module.symbols.contains(symbol) {
+                modules.push((release, module));
             }
         }
     }
-    row.originals.sort();
-    row.originals.dedup();
-    row.evidence.sort();
-    row.evidence.dedup();
+    modules
+}
+
+/// The kernels' names and the hashes of their modules, as a library's `ptx-hashes` lists them.
+type Listed = BTreeSet<(String, Fnv1a)>;
+
+/// Checks that each library's `ptx-hashes` lists every module that is replaced.
+pub(crate) fn listed_hashes(package: &Package, files: &mut Files, facts: &Lock) -> Findings {
+    let mut findings = package.new_findings();
+    for library in &package.manifest.libraries {
+        let Some(first) = library.ptx_hashes.first() else {
+            continue;
+        };
+        let mut unread = package.new_findings();
+        let listed = read_hash_lists(&library.ptx_hashes, files, &mut unread);
+        // A list that could not be read would seem to lack every hash.
+        if !unread.has_errors()
+            && let Some(observed) = facts.libraries.get(library.name.as_str())
+        {
+            for declaration in package.manifest.replacements_for(library) {
+                for symbol in facts.symbols_of(&declaration.name) {
+                    report_unlisted(
+                        declaration,
+                        symbol,
+                        observed,
+                        &listed,
+                        &first.span,
+                        &mut findings,
+                    );
+                }
+            }
+        }
+        findings.append(unread);
+    }
+    findings
+}
+
+fn read_hash_lists(globs: &Globs, files: &mut Files, findings: &mut Findings) -> Listed {
+    let mut listed = Listed::new();
+    for glob in globs {
+        for path in files.expand_required(glob, findings) {
+            files.require(&path);
+            match files.read_text(&path).map(|text| hash_list::parse(&text)) {
+                Ok(Ok(entries)) => listed.extend(
+                    entries
+                        .into_iter()
+                        .map(|entry| (entry.name, Fnv1a(entry.hash))),
+                ),
+                Ok(Err(error)) => {
+                    let message = format!("{path} is not a list of `NAME HEX`");
+                    findings.add(
+                        Finding::new("invalid-hash-list", &glob.span, message)
+                            .fix(error.to_string()),
+                    );
+                }
+                Err(error) => findings.add(unreadable(&path, &glob.span, &error)),
+            }
+        }
+    }
+    listed
+}
+
+fn report_unlisted(
+    declaration: &Declaration,
+    symbol: &String,
+    library: &Library,
+    listed: &Listed,
+    span: &Span,
+    findings: &mut Findings,
+) {
+    for (release, module) in modules_with(library, symbol) {
+        let hash = module.ptx_fnv1a64;
+        if !listed.contains(&(symbol.clone(), hash)) {
+            let message = format!(
+                "`ptx-hashes` does not list `{}` as it is in {}",
+                declaration.name, release.file
+            );
+            let fix = format!("if it replaces that PTX too, add the line `{symbol} {hash}`");
+            findings.add(Finding::new("unlisted-ptx", span, message).fix(fix));
+        }
+    }
 }

@@ -4,8 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use registry_model::stored::{Stored, Value};
-use registry_model::stored_table;
+use serde::{Deserialize, Serialize};
 
 use super::CompileError;
 use super::files::{self, fingerprint};
@@ -20,6 +19,7 @@ pub(super) struct Products {
 }
 
 /// The start of a cache file. A NUL and the products follow, so that all is replaced in one step.
+#[derive(Serialize, Deserialize)]
 struct Header {
     command: String,
     inputs: Vec<String>,
@@ -27,13 +27,6 @@ struct Header {
     warnings: String,
     lengths: Vec<usize>,
 }
-stored_table!(Header {
-    command,
-    inputs,
-    state_of_inputs,
-    warnings,
-    lengths
-});
 
 /// The products stored at `entry`, if `command` made them from the files as they are now; else
 /// those of `make`, which are stored in their place.
@@ -57,7 +50,7 @@ pub(super) fn get_or_make(
 fn load(entry: &Path, root: &Path, command: &str) -> Option<Products> {
     let bytes = fs::read(entry).ok()?;
     let end = bytes.iter().position(|&byte| byte == 0)?;
-    let header = Header::load(&Value::from_compact(str::from_utf8(&bytes[..end]).ok()?)?).ok()?;
+    let header: Header = serde_json::from_slice(&bytes[..end]).ok()?;
     let inputs: Vec<_> = header.inputs.iter().map(PathBuf::from).collect();
     if header.command != command || header.state_of_inputs != state(root, &inputs)? {
         return None;
@@ -94,7 +87,7 @@ fn encode(products: &Products, root: &Path, command: &str, started: SystemTime) 
             return None;
         }
     }
-    let mut bytes = header.store().to_compact().into_bytes();
+    let mut bytes = serde_json::to_vec(&header).ok()?;
     bytes.push(0);
     products
         .files

@@ -5,7 +5,10 @@ mod rules;
 mod table;
 
 use std::ops::Deref;
+use std::{env, fmt};
 
+use registry_model::layout::Slot;
+use registry_model::lock::UsedObject;
 use registry_model::record::SafeLaunch;
 use registry_model::target::TargetId;
 use registry_model::types::ArgType;
@@ -34,17 +37,18 @@ pub(crate) struct Manifest {
     pub lock: bool,
     pub structs: Vec<At<String>>,
     /// Sorted by name, as are the three that follow.
-    pub kernels: Vec<Kernel>,
-    pub libraries: Vec<Library>,
+    pub kernels: Vec<Declaration>,
+    pub libraries: Vec<DeclaredLibrary>,
     pub sources: Vec<Sources>,
     pub variants: Vec<Variant>,
 }
 
+/// One entry of `kernels`. Its fields are the keys that `docs/manifest.md` describes.
 #[derive(Debug)]
-pub(crate) struct Kernel {
+pub(crate) struct Declaration {
     pub name: At<String>,
     pub symbols: Symbols,
-    pub args: Option<At<Vec<At<Arg>>>>,
+    pub args: Option<At<Vec<At<DeclaredArg>>>>,
     pub skip_args: Vec<At<String>>,
     pub objects: Option<Globs>,
     pub targets: Option<Vec<At<TargetId>>>,
@@ -65,14 +69,16 @@ pub(crate) enum Symbols {
     Family(At<Vec<At<String>>>),
 }
 
+/// One item of `args`.
 #[derive(Debug)]
-pub(crate) struct Arg {
+pub(crate) struct DeclaredArg {
     pub name: String,
     pub ty: ArgType,
 }
 
+/// One entry of `libraries`.
 #[derive(Debug)]
-pub(crate) struct Library {
+pub(crate) struct DeclaredLibrary {
     pub name: At<String>,
     pub paths: Globs,
     pub env: Option<At<String>>,
@@ -80,6 +86,7 @@ pub(crate) struct Library {
     pub optional: bool,
 }
 
+/// One entry of `sources`: a set of files that are compiled alike.
 #[derive(Debug)]
 pub(crate) struct Sources {
     pub name: At<String>,
@@ -107,28 +114,48 @@ pub(crate) struct Variant {
 }
 
 impl Manifest {
-    pub fn kernel(&self, name: &str) -> Option<&Kernel> {
+    pub fn kernel(&self, name: &str) -> Option<&Declaration> {
         let index = self
             .kernels
             .binary_search_by(|kernel| kernel.name.as_str().cmp(name));
         Some(&self.kernels[index.ok()?])
     }
 
+    /// The kernels that replace one of `library`.
+    pub fn replacements_for(
+        &self,
+        library: &DeclaredLibrary,
+    ) -> impl Iterator<Item = &Declaration> {
+        let name = Some(&library.name.value);
+        self.kernels
+            .iter()
+            .filter(move |kernel| kernel.replaces.as_deref() == name)
+    }
+
+    /// Whether any kernel that uses the object has it embedded in the program.
+    pub fn embeds(&self, object: &UsedObject) -> bool {
+        let mut kernels = object
+            .entries
+            .iter()
+            .filter_map(|entry| self.kernel(&entry.kernel));
+        kernels.any(Declaration::is_embedded)
+    }
+
     /// The targets that `kernel` must have code for.
-    pub fn targets_of<'a>(&'a self, kernel: &'a Kernel) -> &'a [At<TargetId>] {
+    pub fn targets_of<'a>(&'a self, kernel: &'a Declaration) -> &'a [At<TargetId>] {
         kernel.targets.as_deref().unwrap_or(&self.targets)
     }
 
     /// Whether `kernel` can be launched with no choice of member, variant or file.
     /// It follows from the manifest alone, so that the API is the same with no binaries.
-    pub fn launches_directly(&self, kernel: &Kernel) -> bool {
+    pub fn launches_directly(&self, kernel: &Declaration) -> bool {
         let has_plain_code =
             kernel.objects.is_some() || !self.objects.is_empty() || !self.sources.is_empty();
         has_plain_code && kernel.is_embedded() && !kernel.is_family()
     }
 }
 
-impl Kernel {
+impl Declaration {
     pub fn is_embedded(&self) -> bool {
         self.embed.as_ref().is_none_or(|embed| embed.value)
     }
@@ -137,10 +164,37 @@ impl Kernel {
         matches!(self.symbols, Symbols::Family(_))
     }
 
-    pub fn skips(&self, arg_name: Option<&str>) -> bool {
+    /// Its `args`; none if the key is not there.
+    pub fn declared_args(&self) -> &[At<DeclaredArg>] {
+        self.args.as_ref().map_or(&[], |args| &args.value)
+    }
+
+    /// Whether `skip-args` names the argument in this slot.
+    pub fn skips(&self, slot: &Slot) -> bool {
         self.skip_args
             .iter()
-            .any(|skipped| Some(skipped.as_str()) == arg_name)
+            .any(|skipped| Some(&skipped.value) == slot.name.as_ref())
+    }
+
+    /// Whether `allow` waives the findings with this code.
+    pub fn allows(&self, code: &str) -> bool {
+        self.allow.iter().any(|allowed| allowed.value == code)
+    }
+}
+
+impl Sources {
+    /// The `cpu` key, if it asks for a host build in the build that is running.
+    pub fn wants_host_build(&self) -> Option<&At<Cpu>> {
+        let cpu = self.cpu.as_ref()?;
+        let is_wanted = match &cpu.value {
+            Cpu::Never => false,
+            Cpu::Always => true,
+            Cpu::WithFeature(feature) => {
+                let feature = feature.to_uppercase().replace('-', "_");
+                env::var_os(format!("CARGO_FEATURE_{feature}")).is_some()
+            }
+        };
+        is_wanted.then_some(cpu)
     }
 }
 
@@ -160,8 +214,20 @@ impl<T> Deref for At<T> {
     }
 }
 
-impl<T: std::fmt::Display> std::fmt::Display for At<T> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl AsRef<str> for At<String> {
+    fn as_ref(&self) -> &str {
+        &self.value
+    }
+}
+
+impl fmt::Display for DeclaredArg {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.name, self.ty)
+    }
+}
+
+impl<T: fmt::Display> fmt::Display for At<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.value.fmt(f)
     }
 }

@@ -1,7 +1,5 @@
 //! The manifest's keys.
 
-use std::cell::RefCell;
-
 use registry_model::names::is_identifier;
 use registry_model::record::SafeLaunch;
 use registry_model::target::TargetId;
@@ -10,55 +8,36 @@ use registry_model::types::{Factor, Product};
 use toml::de::DeTable;
 
 use super::table::{FromValue, Table, Value, invalid, parsed};
-use super::{Arg, At, Cpu, Kernel, Library, Manifest, Sources, Symbols, Variant, rules};
-use crate::Error;
-use crate::finding::Finding;
+use super::{
+    At, Cpu, Declaration, DeclaredArg, DeclaredLibrary, Manifest, Sources, Symbols, Variant, rules,
+};
+use crate::finding::{Finding, Span};
+use crate::{Error, ErrorKind};
 
 const TABLE: &str = "kernel-registry";
 
 /// Reads the text of a `Cargo.toml`. A kernel with a finding is left out, so that the others can
 /// still be audited; after any other finding there is no manifest.
 pub(crate) fn read(text: &str, findings: &mut Vec<Finding>) -> Result<Option<Manifest>, Error> {
-    let document = DeTable::parse(text)
-        .map_err(|error| Error::new(error.to_string().trim_end(), "make it valid TOML"))?;
-    let document = document.get_ref();
-    let metadata = document
-        .get("package")
-        .and_then(|package| package.get_ref().get("metadata"));
-    let metadata = metadata.and_then(|metadata| metadata.get_ref().as_table());
-    let Some((key, value)) = metadata.and_then(|metadata| metadata.get_key_value(TABLE)) else {
-        let others = metadata.into_iter().flat_map(|table| table.keys());
-        let fix = match closest(TABLE, others.map(|key| key.get_ref().as_ref())) {
-            Some(misspelt) => format!("rename `[package.metadata.{misspelt}]`"),
-            None => "`cargo kernels add FILE` writes one; a workspace's is not inherited".into(),
-        };
-        return Err(Error::new(
-            format!("it has no `[package.metadata.{TABLE}]` table"),
-            fix,
-        ));
-    };
+    let document = DeTable::parse(text).map_err(not_toml)?;
+    let (span, value) = find_table(document.get_ref())?;
 
-    let about_kernels = RefCell::new(Vec::new());
-    let sound_kernel = |name, value, _: &mut Vec<Finding>| {
-        let mut own = Vec::new();
-        let kernel = kernel(name, value, &mut own).filter(|_| own.is_empty());
-        about_kernels.borrow_mut().append(&mut own);
-        kernel
-    };
+    let mut about_kernels = Vec::new();
     let manifest = Table::read(TABLE, value, findings, |table| Manifest {
-        span: key.span(),
+        span,
         is_partial: false,
         objects: table.get_or_default("objects"),
         targets: table.get_or_default("targets"),
-        kernels: table.each("kernels", sound_kernel),
+        kernels: table.each("kernels", |name, value, _| {
+            sound_kernel(name, value, &mut about_kernels)
+        }),
         libraries: table.each("libraries", library),
         sources: table.each("sources", sources),
         variants: table.each("variants", variant),
         structs: table.get_or_default("structs"),
         lock: table.get("lock").unwrap_or(true),
     });
-    let mut about_kernels = about_kernels.into_inner();
-    // A value that was refused would look like a missing one to the rules.
+    // To the rules, a value that was refused would look like a missing one.
     let mut manifest = manifest.filter(|_| findings.is_empty());
     if let Some(manifest) = &mut manifest {
         rules::check_table(manifest, findings);
@@ -70,8 +49,41 @@ pub(crate) fn read(text: &str, findings: &mut Vec<Finding>) -> Result<Option<Man
     Ok(manifest)
 }
 
-fn kernel(name: At<String>, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Kernel> {
-    Table::read(&name.clone(), value, findings, |table| Kernel {
+fn not_toml(error: toml::de::Error) -> Error {
+    let cause = error.to_string().trim_end().to_owned();
+    Error::new(ErrorKind::UnreadableManifest, cause, "make it valid TOML").caused_by(error)
+}
+
+/// Our table, and the place of its name.
+fn find_table<'a>(document: &'a DeTable<'a>) -> Result<(Span, &'a Value<'a>), Error> {
+    let metadata = document
+        .get("package")
+        .and_then(|package| package.get_ref().get("metadata"));
+    let metadata = metadata.and_then(|metadata| metadata.get_ref().as_table());
+    if let Some((key, value)) = metadata.and_then(|metadata| metadata.get_key_value(TABLE)) {
+        return Ok((key.span(), value));
+    }
+    let others = metadata.into_iter().flat_map(|table| table.keys());
+    let fix = match closest(TABLE, others.map(|key| key.get_ref().as_ref())) {
+        Some(misspelt) => format!("rename `[package.metadata.{misspelt}]`"),
+        None => "`cargo kernels add FILE` writes one; a workspace's is not inherited".into(),
+    };
+    let cause = format!("it has no `[package.metadata.{TABLE}]` table");
+    Err(Error::new(ErrorKind::NoKernelTable, cause, fix))
+}
+
+/// The kernel, unless its entry has a mistake.
+fn sound_kernel(
+    name: At<String>,
+    value: &Value<'_>,
+    findings: &mut Vec<Finding>,
+) -> Option<Declaration> {
+    let before = findings.len();
+    kernel(name, value, findings).filter(|_| findings.len() == before)
+}
+
+fn kernel(name: At<String>, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Declaration> {
+    Table::read(&name.clone(), value, findings, |table| Declaration {
         symbols: symbols(&name, table),
         name,
         args: table.get("args"),
@@ -105,8 +117,12 @@ fn symbols(name: &At<String>, table: &mut Table<'_, '_>) -> Symbols {
     Symbols::Family(family)
 }
 
-fn library(name: At<String>, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Library> {
-    Table::read(&name.clone(), value, findings, |table| Library {
+fn library(
+    name: At<String>,
+    value: &Value<'_>,
+    findings: &mut Vec<Finding>,
+) -> Option<DeclaredLibrary> {
+    Table::read(&name.clone(), value, findings, |table| DeclaredLibrary {
         name,
         paths: table.get_or_default("paths"),
         env: table.get("env"),
@@ -160,7 +176,7 @@ impl FromValue for TargetId {
     }
 }
 
-impl FromValue for Arg {
+impl FromValue for DeclaredArg {
     fn from_value(key: &str, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Self> {
         parsed(key, value, findings, |text| match text.split_once(':') {
             Some((name, ty)) if is_identifier(name.trim()) && !ty.starts_with(':') => Ok(Self {
@@ -192,21 +208,29 @@ impl FromValue for Cpu {
     }
 }
 
+/// A missing list counts as an empty one. A bad one is `None`, and has been reported.
+fn list_or_empty<T: FromValue>(table: &mut Table<'_, '_>, key: &'static str) -> Option<Vec<T>> {
+    let list = table.get(key);
+    if table.has(key) {
+        list
+    } else {
+        Some(Vec::new())
+    }
+}
+
 impl FromValue for SafeLaunch {
     fn from_value(key: &str, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Self> {
         let (threads, sizes, dynamic_lds) = Table::read(key, value, findings, |table| {
-            // A missing list is reported below as an empty one; a bad one has been reported.
-            let threads: Option<Vec<Product>> = table
-                .get("threads")
-                .or_else(|| (!table.has("threads")).then(Vec::new));
-            let block: Option<Vec<u32>> = table
-                .get("block")
-                .or_else(|| (!table.has("block")).then(Vec::new));
+            let threads: Option<Vec<Product>> = list_or_empty(table, "threads");
+            let block: Option<Vec<u32>> = list_or_empty(table, "block");
             let dynamic_lds = table.get_or_default("dynamic-lds");
             Some((threads?, block?, dynamic_lds))
         })??;
-        let fits = |dimensions: usize| (1..=3).contains(&dimensions);
-        if !fits(threads.len()) || !fits(sizes.len()) || sizes.contains(&0) {
+        let dimensions = 1..=3;
+        if !dimensions.contains(&threads.len())
+            || !dimensions.contains(&sizes.len())
+            || sizes.contains(&0)
+        {
             findings.push(
                 invalid(&value.span(), "`launch` does not describe a geometry")
                     .expected("`threads` and `block` with one to three dimensions, no block size 0")

@@ -2,21 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
+use registry_model::names::can_name_kernel;
 use registry_model::names::static_name;
 use registry_model::types::{ArgType, Factor, Product, Scalar};
-
-use registry_model::names::can_name_kernel;
+use registry_model::wording::listing;
 
 use super::table::invalid;
-use super::{Arg, At, Kernel, Manifest};
-use crate::finding::{Finding, Span, listing};
-
-/// The findings that `allow` can waive: those where a binary may be the one that is wrong.
-fn waivable() -> impl Iterator<Item = &'static str> {
-    ["arg-kind", "descriptor"]
-        .into_iter()
-        .chain(crate::evidence::CODES.iter().copied())
-}
+use super::{At, Declaration, DeclaredArg, Manifest};
+use crate::finding::{Finding, Span, WAIVABLE};
 
 pub(super) fn conflict(span: &Span, message: impl Into<String>) -> Finding {
     Finding::new("conflicting-keys", span, message)
@@ -48,7 +41,7 @@ pub(super) fn drop_unsound_kernels(manifest: &mut Manifest, findings: &mut Vec<F
 
 fn check_item_names(manifest: &Manifest, findings: &mut Vec<Finding>) {
     let mut taken = HashMap::from([("REGISTRY".to_owned(), "the table itself".to_owned())]);
-    for Kernel { name, .. } in &manifest.kernels {
+    for Declaration { name, .. } in &manifest.kernels {
         let rename = format!("choose another key, and add `symbol = \"{name}\"`");
         if !can_name_kernel(name) {
             findings.push(
@@ -100,47 +93,41 @@ fn check_inputs(manifest: &Manifest, findings: &mut Vec<Finding>) {
 }
 
 fn check_lock_is_not_needed(manifest: &Manifest, findings: &mut Vec<Finding>) {
-    let mut refuse = |span: &Span, what: &str| {
-        findings.push(
-            conflict(span, format!("{what} needs `kernels.lock`"))
-                .fix("remove `lock = false`, and run `cargo kernels accept`"),
-        );
-    };
-    for prebuilt in manifest
-        .sources
-        .iter()
-        .filter_map(|sources| sources.prebuilt.as_ref())
-    {
-        refuse(&prebuilt.span, "`prebuilt`");
+    for sources in &manifest.sources {
+        if let Some(prebuilt) = &sources.prebuilt {
+            findings.push(needs_the_lock(&prebuilt.span, "`prebuilt`"));
+        }
     }
     for kernel in &manifest.kernels {
         if let Some(library) = &kernel.replaces {
-            refuse(&library.span, "`replaces`");
+            findings.push(needs_the_lock(&library.span, "`replaces`"));
         }
         if let Some(At { value: false, span }) = &kernel.embed {
-            refuse(span, "`embed = false`");
+            findings.push(needs_the_lock(span, "`embed = false`"));
         }
         if let Some(At { value: true, span }) = &kernel.assume_safe {
-            refuse(span, "a safe launch");
+            findings.push(needs_the_lock(span, "a safe launch"));
         }
     }
 }
 
-fn check_references(manifest: &Manifest, kernel: &Kernel, findings: &mut Vec<Finding>) {
-    let libraries = || {
-        manifest
-            .libraries
-            .iter()
-            .map(|library| library.name.as_str())
-    };
-    if let Some(name) = kernel
-        .replaces
-        .as_ref()
-        .filter(|name| libraries().all(|l| l != name.value))
+fn needs_the_lock(span: &Span, what: &str) -> Finding {
+    conflict(span, format!("{what} needs `kernels.lock`"))
+        .fix("remove `lock = false`, and run `cargo kernels accept`")
+}
+
+fn check_references(manifest: &Manifest, kernel: &Declaration, findings: &mut Vec<Finding>) {
+    let libraries: Vec<&str> = manifest
+        .libraries
+        .iter()
+        .map(|library| library.name.as_str())
+        .collect();
+    if let Some(name) = &kernel.replaces
+        && !libraries.contains(&name.as_str())
     {
         findings.push(
             invalid(&name.span, format!("there is no library `{name}`"))
-                .found(format!("these libraries: {}", listing(libraries())))
+                .found(format!("these libraries: {}", listing(&libraries)))
                 .fix(format!(
                     "add `[package.metadata.kernel-registry.libraries.{name}]` with its `paths`"
                 )),
@@ -149,26 +136,22 @@ fn check_references(manifest: &Manifest, kernel: &Kernel, findings: &mut Vec<Fin
     for code in kernel
         .allow
         .iter()
-        .filter(|code| waivable().all(|known| known != code.value))
+        .filter(|code| !WAIVABLE.contains(&code.as_str()))
     {
         findings.push(
             invalid(
                 &code.span,
                 format!("`{code}` is not a finding that can be waived"),
             )
-            .expected(format!("one of {}", listing(waivable())))
+            .expected(format!("one of {}", listing(WAIVABLE)))
             .fix("remove it, and follow the finding's own help"),
         );
     }
 }
 
-fn declared_args(kernel: &Kernel) -> &[At<Arg>] {
-    kernel.args.as_ref().map_or(&[], |args| &args.value)
-}
-
-fn check_args(kernel: &Kernel, findings: &mut Vec<Finding>) {
+fn check_args(kernel: &Declaration, findings: &mut Vec<Finding>) {
     let mut names = HashSet::new();
-    for arg in declared_args(kernel) {
+    for arg in kernel.declared_args() {
         if !names.insert(&arg.name) {
             let message = format!("`{}` has two arguments named `{}`", kernel.name, arg.name);
             findings
@@ -189,32 +172,33 @@ fn check_args(kernel: &Kernel, findings: &mut Vec<Finding>) {
     }
 }
 
-fn check_product(kernel: &Kernel, product: &Product, span: &Span, findings: &mut Vec<Finding>) {
-    let integers = || {
-        let is_integer =
-            |ty: &ArgType| matches!(ty, ArgType::Scalar(scalar) if scalar.is_integer());
-        declared_args(kernel)
-            .iter()
-            .filter(move |arg| is_integer(&arg.ty))
-            .map(|arg| &arg.name)
-    };
+fn check_product(
+    kernel: &Declaration,
+    product: &Product,
+    span: &Span,
+    findings: &mut Vec<Finding>,
+) {
+    let mut integers = Vec::new();
+    for arg in kernel.declared_args() {
+        if matches!(arg.ty, ArgType::Scalar(scalar) if scalar.is_integer()) {
+            integers.push(&arg.name);
+        }
+    }
     for factor in &product.0 {
         if let Factor::Arg(name) = factor
-            && integers().all(|integer| integer != name)
+            && !integers.contains(&name)
         {
+            let message = format!("`{name}` is not an integer argument of `{}`", kernel.name);
             findings.push(
-                invalid(
-                    span,
-                    format!("`{name}` is not an integer argument of `{}`", kernel.name),
-                )
-                .found(format!("these integer arguments: {}", listing(integers())))
-                .fix("multiply only those, and numbers"),
+                invalid(span, message)
+                    .found(format!("these integer arguments: {}", listing(&integers)))
+                    .fix("multiply only those, and numbers"),
             );
         }
     }
 }
 
-fn check_safety(manifest: &Manifest, kernel: &Kernel, findings: &mut Vec<Finding>) {
+fn check_safety(manifest: &Manifest, kernel: &Declaration, findings: &mut Vec<Finding>) {
     let name = &kernel.name;
     let Some(At { value: true, span }) = &kernel.assume_safe else {
         return check_nothing_implies_safety(kernel, findings);
@@ -241,7 +225,7 @@ fn check_safety(manifest: &Manifest, kernel: &Kernel, findings: &mut Vec<Finding
             .fix("declare each safe kernel by itself, or remove `unsafe-assume-safe`"),
         );
     }
-    for arg in declared_args(kernel) {
+    for arg in kernel.declared_args() {
         let fix = match &arg.ty {
             ArgType::Pointer { length: None, .. } => {
                 "state its length, as in `&[f32; n]` or `&mut [f32; n]`"
@@ -271,8 +255,8 @@ fn is_plain_data(ty: &ArgType) -> bool {
 }
 
 /// A length or a geometry that nothing enforces would only mislead.
-fn check_nothing_implies_safety(kernel: &Kernel, findings: &mut Vec<Finding>) {
-    let is_slice = |arg: &&At<Arg>| {
+fn check_nothing_implies_safety(kernel: &Declaration, findings: &mut Vec<Finding>) {
+    let is_slice = |arg: &&At<DeclaredArg>| {
         matches!(
             arg.ty,
             ArgType::Pointer {
@@ -282,7 +266,7 @@ fn check_nothing_implies_safety(kernel: &Kernel, findings: &mut Vec<Finding>) {
         )
     };
     let (span, what, otherwise) =
-        match (declared_args(kernel).iter().find(is_slice), &kernel.launch) {
+        match (kernel.declared_args().iter().find(is_slice), &kernel.launch) {
             (Some(slice), _) => (&slice.span, "a slice", "declare `*const T` or `*mut T`"),
             (None, Some(launch)) => (&launch.span, "`launch`", "remove `launch`"),
             (None, None) => return,

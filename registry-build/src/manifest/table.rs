@@ -57,7 +57,7 @@ impl<'a, 'f> Table<'a, 'f> {
     pub fn each<T>(
         &mut self,
         key: &'static str,
-        read: impl Fn(At<String>, &'a Value<'a>, &mut Vec<Finding>) -> Option<T>,
+        mut read: impl FnMut(At<String>, &'a Value<'a>, &mut Vec<Finding>) -> Option<T>,
     ) -> Vec<T> {
         let Some(value) = self.raw(key) else {
             return Vec::new();
@@ -72,14 +72,15 @@ impl<'a, 'f> Table<'a, 'f> {
         let mut entries: Vec<_> = entries.into_iter().flatten().collect();
         // Another crate may have turned on toml's `preserve_order`.
         entries.sort_by_key(|(name, _)| name.get_ref());
-        let name = |key: &Spanned<_>| At {
-            value: ToString::to_string(key.get_ref()),
-            span: key.span(),
-        };
-        entries
-            .into_iter()
-            .filter_map(|(key, value)| read(name(key), value, self.findings))
-            .collect()
+        let mut items = Vec::new();
+        for (key, value) in entries {
+            let name = At {
+                value: key.get_ref().to_string(),
+                span: key.span(),
+            };
+            items.extend(read(name, value, self.findings));
+        }
+        items
     }
 
     fn raw(&mut self, key: &'static str) -> Option<&'a Value<'a>> {

@@ -2,229 +2,257 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Content;
-use super::search::{Found, Match, Search};
-use super::unresolved::{is_unambiguous, report_missing_symbols};
-use crate::context::Context;
-use crate::finding::Finding;
-use crate::lock::{self, Lock, Signature, Slot, Use, layout};
-use crate::manifest::Kernel;
+use registry_formats::code_object::Defect;
+use registry_model::code::Object;
+use registry_model::layout::{self, Slot};
+use registry_model::lock::{Signature, Use, UsedObject};
+use registry_model::names::phase_symbol;
+use registry_model::wording::listing;
 
-/// The kernels and objects of the facts, with the contents of those objects.
-pub(super) fn settle(cx: &mut Context<'_>, search: Search<'_>) -> (Lock, Vec<Content>) {
-    let Search {
-        objects,
-        matches,
-        seen,
-        ..
-    } = search;
-    let (mut objects, contents): (Vec<_>, Vec<_>) = objects.into_iter().unzip();
-    // With a file unread, a missing symbol is no news.
-    let all_was_read = !cx.has_errors();
+use super::search::{Match, Search, Symbol};
+use super::{Observed, unresolved};
+use crate::finding::{Finding, Findings, Severity};
+use crate::manifest::Declaration;
+use crate::package::Package;
 
-    let mut facts = Lock::default();
-    for (kernel, mut matches) in cx.manifest.kernels.iter().zip(matches) {
-        let best = matches.iter().map(|found| found.fit).max();
-        matches.retain(|found| Some(found.fit) == best);
+/// The kernels and objects of the facts. Unless `all_was_read`, a missing symbol is no news.
+pub(super) fn facts(
+    package: &Package,
+    search: Search<'_>,
+    all_was_read: bool,
+) -> (Observed, Findings) {
+    let mut findings = package.new_findings();
+    let mut observed = Observed::default();
+    let (mut objects, contents): (Vec<_>, Vec<_>) = search.objects.into_iter().unzip();
+
+    for (kernel, mut matches) in package.manifest.kernels.iter().zip(search.matches) {
+        let closest = matches.iter().map(|found| found.closeness).max();
+        matches.retain(|found| Some(found.closeness) == closest);
         if all_was_read {
-            report_missing_symbols(cx, kernel, &matches, &seen);
+            unresolved::report_missing(kernel, &matches, &search.seen, &mut findings);
         }
-        let symbols: BTreeSet<String> = matches
-            .iter()
-            .map(|m| m.kernel.entry.symbol.clone())
-            .collect();
-        if matches.is_empty() || !is_unambiguous(cx, kernel, &symbols) {
-            continue;
-        }
-        drop_duplicates(cx, kernel, &mut matches, &objects);
-        for found in &matches {
-            check_match(cx, kernel, found, &objects[found.object]);
-        }
-        if !layouts_agree(cx, kernel, &matches, &objects) {
-            continue;
-        }
-        let (symbols, args) = (Vec::from_iter(symbols), matches[0].kernel.args.clone());
-        let signature = Signature {
-            symbols,
-            family: kernel.is_family(),
-            args,
-            evidence: Vec::new(),
-        };
-        facts.kernels.insert(kernel.name.to_string(), signature);
-        for Match {
-            object,
-            kernel: main,
-            phases,
-            ..
-        } in matches
-        {
-            let entry = |found: Found, phase_of| Use {
-                kernel: kernel.name.to_string(),
-                phase_of,
-                entry: found.entry,
-            };
-            let symbol = main.entry.symbol.clone();
-            let entries = &mut objects[object].entries;
-            entries.push(entry(main, None));
-            entries.extend(
-                phases
-                    .into_iter()
-                    .map(|phase| entry(phase, Some(symbol.clone()))),
-            );
+        if let Some(signature) = signature(kernel, &mut matches, &objects, &mut findings) {
+            observed
+                .facts
+                .kernels
+                .insert(kernel.name.to_string(), signature);
+            for found in matches {
+                add_entries(kernel, found, &mut objects);
+            }
         }
     }
 
-    let mut used: Vec<_> = objects
-        .into_iter()
-        .zip(contents)
-        .filter(|(o, _)| !o.entries.is_empty())
+    let mut objects: Vec<_> = objects.into_iter().zip(contents).collect();
+    objects.retain(|(used, _)| !used.entries.is_empty());
+    objects.sort_by_cached_key(|(used, _)| order_in_the_lock(&used.object));
+    (observed.facts.objects, observed.contents) = objects.into_iter().unzip();
+    (observed, findings)
+}
+
+/// Targets go by their names, so that a longer table of processors cannot reorder a lock.
+fn order_in_the_lock(object: &Object) -> impl Ord + use<> {
+    (
+        object.path.clone(),
+        object.target.to_string(),
+        object.variant.clone(),
+        object.sha256,
+    )
+}
+
+fn signature(
+    kernel: &Declaration,
+    matches: &mut Vec<Match>,
+    objects: &[UsedObject],
+    findings: &mut Findings,
+) -> Option<Signature> {
+    let symbols: BTreeSet<String> = matches
+        .iter()
+        .map(|found| found.main.entry.symbol.clone())
         .collect();
-    used.sort_by_cached_key(|(o, _)| {
-        (
-            o.path.clone(),
-            o.target.clone(),
-            o.variant.clone(),
-            o.sha256.clone(),
-        )
+    if let Some(finding) = unresolved::ambiguity(kernel, &symbols) {
+        findings.add(finding);
+        return None;
+    }
+    drop_duplicates(kernel, matches, objects, findings);
+    for found in matches.iter() {
+        report_missing_phases(kernel, found, &objects[found.object].object, findings);
+    }
+    report_defects(kernel, matches, objects, findings);
+    if let Some(finding) = differing_layout(kernel, matches, objects) {
+        findings.add(finding);
+        return None;
+    }
+    Some(Signature {
+        symbols: symbols.into_iter().collect(),
+        family: kernel.is_family(),
+        args: matches.first()?.main.args.clone(),
+        evidence: Vec::new(),
+    })
+}
+
+fn add_entries(kernel: &Declaration, found: Match, objects: &mut [UsedObject]) {
+    let entries = &mut objects[found.object].entries;
+    let main = found.main.entry.symbol.clone();
+    entries.push(Use {
+        kernel: kernel.name.to_string(),
+        phase_of: None,
+        entry: found.main.entry,
     });
-    let (objects, contents) = used.into_iter().unzip();
-    (Lock { objects, ..facts }, contents)
+    for phase in found.phases {
+        entries.push(Use {
+            kernel: kernel.name.to_string(),
+            phase_of: Some(main.clone()),
+            entry: phase.entry,
+        });
+    }
 }
 
 /// Leaves one match for each symbol, target and variant. Copies of one object are no conflict.
 fn drop_duplicates(
-    cx: &mut Context<'_>,
-    kernel: &Kernel,
+    kernel: &Declaration,
     matches: &mut Vec<Match>,
-    objects: &[lock::Object],
+    objects: &[UsedObject],
+    findings: &mut Findings,
 ) {
-    let mut first = BTreeMap::new();
+    let mut first_objects = BTreeMap::new();
     let mut conflict = None;
-    matches.retain(|found| {
-        let (object, symbol) = (&objects[found.object], &found.kernel.entry.symbol);
-        let key = (symbol.clone(), &object.target, &object.variant);
-        let (kept, kept_index) = *first.entry(key).or_insert((object, found.object));
-        if kept.sha256 != object.sha256 {
-            conflict.get_or_insert_with(|| (symbol.clone(), kept, object));
+    for found in std::mem::take(matches) {
+        let object = &objects[found.object].object;
+        let symbol = &found.main.entry.symbol;
+        let key = (symbol.clone(), object.target, &object.variant);
+        let first = *first_objects.entry(key).or_insert(found.object);
+        let first_object = &objects[first].object;
+        if first == found.object {
+            matches.push(found);
+        } else if first_object.sha256 != object.sha256 && conflict.is_none() {
+            conflict = Some(duplicate_symbol(kernel, symbol, first_object, object));
         }
-        kept_index == found.object
-    });
-    if let Some((symbol, one, other)) = conflict {
-        let message = format!("two different objects have `{symbol}` for {}", one.target);
-        cx.report(
-            Finding::new("duplicate-symbol", kernel.symbols.span(), message)
-                .found(format!(
-                    "{}, SHA-256 {}\n{}, SHA-256 {}",
-                    one.path, one.sha256, other.path, other.sha256
-                ))
-                .fix(format!(
-                    "give `{}` its own `objects` with only one, or make one a variant",
-                    kernel.name
-                )),
-        );
+    }
+    if let Some(finding) = conflict {
+        findings.add(finding);
     }
 }
 
-fn check_match(cx: &mut Context<'_>, kernel: &Kernel, found: &Match, object: &lock::Object) {
-    let symbol = &found.kernel.entry.symbol;
+fn duplicate_symbol(kernel: &Declaration, symbol: &str, one: &Object, other: &Object) -> Finding {
+    let message = format!("two different objects have `{symbol}` for {}", one.target);
+    let found = [one, other].map(|object| format!("{}, SHA-256 {}", object.path, object.sha256));
+    let fix = format!(
+        "give `{}` its own `objects` with only one, or make one a variant",
+        kernel.name
+    );
+    Finding::new("duplicate-symbol", kernel.symbols.span(), message)
+        .found(found.join("\n"))
+        .fix(fix)
+}
+
+fn report_missing_phases(
+    kernel: &Declaration,
+    found: &Match,
+    object: &Object,
+    findings: &mut Findings,
+) {
+    let symbol = &found.main.entry.symbol;
     for phase in &kernel.phases {
-        let wanted = phase.replace("{}", symbol);
+        let wanted = phase_symbol(phase, symbol);
         if found
             .phases
             .iter()
-            .all(|found| found.entry.symbol != wanted)
+            .all(|phase| phase.entry.symbol != wanted)
         {
-            cx.report(
-                Finding::new(
-                    "missing-phase",
-                    &phase.span,
-                    format!("{object} has `{symbol}`, but not `{wanted}`"),
-                )
-                .fix("build the phase into the same object, or move it to `optional-phases`"),
-            );
-        }
-    }
-    for Found {
-        entry,
-        descriptor_kernarg_size,
-        ..
-    } in std::iter::once(&found.kernel).chain(&found.phases)
-    {
-        if let Some(size) = descriptor_kernarg_size.filter(|size| *size != entry.kernarg_size) {
-            let message = format!("`{}` contradicts itself in {object}", entry.symbol);
-            let finding = Finding::new("descriptor", kernel.symbols.span(), message)
-                .expected(format!(
-                    "{} bytes of arguments, as its metadata says",
-                    entry.kernarg_size
-                ))
-                .found(format!("{size} in its kernel descriptor"))
-                .fix(r#"correct `.amdhsa_kernarg_size`, or add `allow = ["descriptor"]`"#);
-            cx.report_for(kernel, finding);
+            let message = format!("{object} has `{symbol}`, but not `{wanted}`");
+            let fix = "build the phase into the same object, or move it to `optional-phases`";
+            findings.add(Finding::new("missing-phase", &phase.span, message).fix(fix));
         }
     }
 }
 
-fn layouts_agree(
-    cx: &mut Context<'_>,
-    kernel: &Kernel,
+/// One finding for each defect, however many objects have it.
+fn report_defects(
+    kernel: &Declaration,
     matches: &[Match],
-    objects: &[lock::Object],
-) -> bool {
-    let key = |slot: &'_ Slot| {
-        (
-            slot.place(),
-            slot.kind.clone(),
-            kernel.skips(slot.name.as_deref()),
-        )
-    };
-    let first = &matches[0];
-    let expected: Vec<_> = first.kernel.args.iter().map(key).collect();
-    let mut all = matches.iter().flat_map(|m| {
-        std::iter::once(&m.kernel)
-            .chain(&m.phases)
-            .map(move |f| (m, f))
-    });
-    let Some((other, found)) =
-        all.find(|(_, found)| !found.args.iter().map(key).eq(expected.iter().cloned()))
-    else {
-        return true;
-    };
+    objects: &[UsedObject],
+    findings: &mut Findings,
+) {
+    let mut objects_by_defect = BTreeMap::<&Defect, Vec<&Object>>::new();
+    for found in matches {
+        for defect in found.symbols().flat_map(|symbol| &symbol.defects) {
+            objects_by_defect
+                .entry(defect)
+                .or_default()
+                .push(&objects[found.object].object);
+        }
+    }
+    for (defect, objects) in objects_by_defect {
+        let message = format!("{} in {}", defect.message, listing(objects));
+        let mut finding = Finding::new(defect.kind.code(), kernel.symbols.span(), message)
+            .fix(&defect.fix)
+            .since(defect.since);
+        finding.expected.clone_from(&defect.expected);
+        finding.found.clone_from(&defect.found);
+        if !defect.kind.forbids_use() {
+            finding.severity = Severity::Warning;
+        }
+        findings.add_unless_waived(kernel, finding);
+    }
+}
 
-    let describe = |found: &Found, object: usize| {
-        let skipped = |slot: &Slot| {
-            if kernel.skips(slot.name.as_deref()) {
-                "(skipped)"
-            } else {
-                ""
-            }
-        };
-        let args = layout(
-            found
-                .args
-                .iter()
-                .map(|slot| format!("{slot}{}", skipped(slot))),
-        );
-        format!(
-            "{args}\nfor `{}` in {}",
-            found.entry.symbol, objects[object]
-        )
-    };
-    let fix = if found.entry.symbol == first.kernel.entry.symbol {
+fn differing_layout(
+    kernel: &Declaration,
+    matches: &[Match],
+    objects: &[UsedObject],
+) -> Option<Finding> {
+    let first = matches.first()?;
+    let (other, symbol) = matches.iter().find_map(|other| {
+        let symbol = other
+            .symbols()
+            .find(|symbol| !takes_the_same(kernel, &first.main.args, &symbol.args))?;
+        Some((other, symbol))
+    })?;
+    let fix = if symbol.entry.symbol == first.main.entry.symbol {
         "rebuild the objects from one source, or narrow the kernel with its own `objects` or `targets`"
-    } else if found.entry.symbol == other.kernel.entry.symbol {
+    } else if symbol.entry.symbol == other.main.entry.symbol {
         "narrow `symbols`, and declare each signature as a family of its own"
     } else {
         "give the phase the same parameters, or declare it as a kernel of its own"
     };
-    cx.report(
-        Finding::new(
-            "layout-differs",
-            &kernel.name.span,
-            format!("`{}` has more than one argument layout", kernel.name),
-        )
-        .expected(describe(&first.kernel, first.object))
-        .found(describe(found, other.object))
-        .fix(format!("{fix}\n{}", lock::LAYOUT_LEGEND)),
-    );
-    false
+    let message = format!("`{}` has more than one argument layout", kernel.name);
+    Some(
+        Finding::new("layout-differs", &kernel.name.span, message)
+            .expected(describe_layout(
+                kernel,
+                &first.main,
+                &objects[first.object].object,
+            ))
+            .found(describe_layout(
+                kernel,
+                symbol,
+                &objects[other.object].object,
+            ))
+            .fix(format!("{fix}\n{}", layout::LEGEND)),
+    )
+}
+
+/// Names matter only as far as `skip-args` goes by them.
+fn takes_the_same(kernel: &Declaration, one: &[Slot], other: &[Slot]) -> bool {
+    layout::same(one, other)
+        && one
+            .iter()
+            .zip(other)
+            .all(|(a, b)| kernel.skips(a) == kernel.skips(b))
+}
+
+fn describe_layout(kernel: &Declaration, symbol: &Symbol, object: &Object) -> String {
+    let mut slots = Vec::new();
+    for slot in &symbol.args {
+        slots.push(if kernel.skips(slot) {
+            format!("{slot}(skipped)")
+        } else {
+            slot.to_string()
+        });
+    }
+    format!(
+        "{}\nfor `{}` in {object}",
+        layout::describe(slots),
+        symbol.entry.symbol
+    )
 }

@@ -1,155 +1,174 @@
 //! The vendor libraries whose kernels are replaced, and which of their releases are pinned.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use registry_formats::{container, fatbin, ptx};
+use registry_formats::ptx::PtxKernel;
+use registry_formats::types::ptx_evidence;
+use registry_formats::{container, fatbin};
+use registry_model::layout::{self, Place};
+use registry_model::lock::{Library, Lock, PtxSignature, Release};
+use registry_model::wording::listing;
 
-use super::objects::invalid_binary;
-use super::release;
-use crate::context::{Context, Purpose, unreadable};
-use crate::finding::{Finding, Severity, Span, listing};
-use crate::lock::{self, Lock, Place, PtxSignature, Release, layout};
-use crate::manifest::Library;
+use super::{Reading, invalid_binary, release};
+use crate::files::{Files, portable, unreadable};
+use crate::finding::{Finding, Findings, Severity, Span};
+use crate::manifest::DeclaredLibrary;
+use crate::package::Package;
+
+const USE_THE_ORIGINALS_NAME: &str = "give the replacement the original's name; \
+                                      `cargo kernels inspect FILE --kernel '*'` lists them";
 
 /// A file of a library that is on this machine.
-struct Present<'a> {
+struct LibraryFile<'a> {
+    library: &'a DeclaredLibrary,
     path: String,
     span: &'a Span,
 }
 
-pub(super) fn observe_all(cx: &mut Context<'_>, facts: &Lock) -> BTreeMap<String, lock::Library> {
-    let mut libraries = BTreeMap::new();
-    for library in &cx.manifest.libraries {
-        let replacements = (cx.manifest.kernels.iter())
-            .filter(|kernel| kernel.replaces.as_deref() == Some(&library.name))
-            .filter_map(|kernel| facts.kernels.get(kernel.name.as_str()));
-        let symbols: BTreeSet<&str> = replacements
-            .flat_map(|s| &s.symbols)
-            .map(String::as_str)
-            .collect();
-        let files = find_files(cx, library);
-        if !symbols.is_empty() && (library.optional || !files.is_empty()) {
-            libraries.insert(
-                library.name.to_string(),
-                observe(cx, library, &files, &symbols),
-            );
+/// Adds the libraries to `facts`. Unless `all_was_read`, a missing kernel is no news.
+pub(super) fn observe_all(
+    package: &Package,
+    files: &mut Files,
+    reading: Reading,
+    all_was_read: bool,
+    facts: &mut Lock,
+) -> Findings {
+    let mut findings = package.new_findings();
+    for declared in &package.manifest.libraries {
+        let mut symbols = BTreeSet::new();
+        for kernel in package.manifest.replacements_for(declared) {
+            symbols.extend(facts.symbols_of(&kernel.name).iter().map(String::as_str));
         }
+        let present = find_files(declared, files, &mut findings);
+        if symbols.is_empty() || present.is_empty() && !declared.optional {
+            continue;
+        }
+        let pinned = package.pinned.libraries.get(declared.name.as_str());
+        let library = observe(pinned, &present, &symbols, reading, files, &mut findings);
+        if all_was_read && !findings.has_errors() {
+            for symbol in symbols
+                .iter()
+                .filter(|symbol| !library.kernels.contains_key(**symbol))
+            {
+                findings.add(missing_original(declared, symbol, !present.is_empty()));
+            }
+        }
+        facts.libraries.insert(declared.name.to_string(), library);
     }
-    libraries
+    findings
 }
 
-fn find_files<'a>(cx: &mut Context<'_>, library: &'a Library) -> Vec<Present<'a>> {
-    let mut files = Vec::new();
-    if let Some(variable) = &library.env {
-        files.extend(cx.files.variable(variable).map(|path| Present {
+fn find_files<'a>(
+    library: &'a DeclaredLibrary,
+    files: &mut Files,
+    findings: &mut Findings,
+) -> Vec<LibraryFile<'a>> {
+    let mut found = Vec::new();
+    if let Some(variable) = &library.env
+        && let Some(path) = files.variable(variable)
+    {
+        found.push(LibraryFile {
+            library,
             path,
             span: &variable.span,
-        }));
+        });
     }
     // The variable's file is enough for a library that must be there.
-    let may_be_absent = library.optional || !files.is_empty();
+    let needs_paths = !library.optional && found.is_empty();
     for glob in &library.paths {
-        let paths = if may_be_absent {
-            cx.files.expand(glob)
+        let paths = if needs_paths {
+            files.expand_required(glob, findings)
         } else {
-            cx.expand_required(glob)
+            files.expand(glob)
         };
-        if !may_be_absent {
-            cx.files.required.extend(paths.iter().cloned());
+        for path in paths {
+            if needs_paths {
+                files.require(&path);
+            }
+            found.push(LibraryFile {
+                library,
+                path,
+                span: &glob.span,
+            });
         }
-        files.extend(paths.into_iter().map(|path| Present {
-            path,
-            span: &glob.span,
-        }));
     }
-    if let (Some(variable), false, true) = (&library.env, may_be_absent, library.paths.is_empty()) {
-        cx.report(
+    if let Some(variable) = library
+        .env
+        .as_ref()
+        .filter(|_| needs_paths && library.paths.is_empty())
+    {
+        let fix = format!(
+            "set it to the file of `{}`, or add `optional = true`",
+            library.name
+        );
+        findings.add(
             Finding::new(
                 "missing-file",
                 &variable.span,
                 format!("`{variable}` is not set"),
             )
-            .fix(format!(
-                "set it to the file of `{}`, or add `optional = true`",
-                library.name
-            )),
+            .fix(fix),
         );
     }
-    files
+    found
 }
 
+/// What is pinned of the kernels with these `symbols`, and what the `present` files add to that.
 fn observe(
-    cx: &mut Context<'_>,
-    library: &Library,
-    files: &[Present<'_>],
+    pinned: Option<&Library>,
+    present: &[LibraryFile<'_>],
     symbols: &BTreeSet<&str>,
-) -> lock::Library {
-    let mut facts = cx
-        .pinned
-        .libraries
-        .get(library.name.as_str())
+    reading: Reading,
+    files: &mut Files,
+    findings: &mut Findings,
+) -> Library {
+    let mut library = pinned
+        .filter(|_| !reading.prunes)
         .cloned()
         .unwrap_or_default();
-    keep_only(&mut facts, symbols);
-    let is_pinned = facts.kernels.len() == symbols.len();
-    if cx.purpose.prunes() {
-        facts = lock::Library::default();
-    }
+    library.keep_only(|symbol| symbols.contains(symbol));
+    let all_are_pinned = library.kernels.len() == symbols.len();
 
-    for file in files {
-        if is_pinned && cx.purpose == Purpose::Build {
-            check_pins(cx, library, file, &facts.releases);
+    for file in present {
+        if all_are_pinned && reading.trusts_pins {
+            check_pins(file, &library.releases, files, findings);
             continue;
         }
-        let Some((release, kernels)) = read_release(cx, file, symbols) else {
+        let Some((release, kernels)) = read_release(file, symbols, files, findings) else {
             continue;
         };
-        if is_pinned && !cx.purpose.writes_lock() {
-            check_release(cx, library, file, &release, &facts.releases);
+        if all_are_pinned && !reading.adopts_releases {
+            check_release(file, &release, &library.releases, findings);
             continue;
         }
         for kernel in &kernels {
-            add_signature(cx, file, kernel, &mut facts);
+            add_signature(file, kernel, &mut library, findings);
         }
-        match facts
+        match library
             .releases
             .iter_mut()
-            .find(|pinned| pinned.sha256 == release.sha256)
+            .find(|known| known.sha256 == release.sha256)
         {
-            Some(pinned) => pinned.modules = release.modules,
-            None => facts.releases.push(release),
+            Some(known) => known.modules = release.modules,
+            None => library.releases.push(release),
         }
     }
-    facts
+    library
         .releases
-        .sort_by(|a, b| (&a.file, &a.sha256).cmp(&(&b.file, &b.sha256)));
-    if !cx.has_errors() {
-        report_missing_kernels(cx, library, &facts, symbols, !files.is_empty());
-    }
-    facts
+        .sort_by(|a, b| (&a.file, a.sha256).cmp(&(&b.file, b.sha256)));
+    library
 }
 
-/// Forgets the kernels that are no longer replaced.
-fn keep_only(facts: &mut lock::Library, symbols: &BTreeSet<&str>) {
-    facts
-        .kernels
-        .retain(|symbol, _| symbols.contains(symbol.as_str()));
-    for release in &mut facts.releases {
-        for module in &mut release.modules {
-            module
-                .symbols
-                .retain(|symbol| symbols.contains(symbol.as_str()));
-        }
-        release.modules.retain(|module| !module.symbols.is_empty());
-    }
-    facts.releases.retain(|release| !release.modules.is_empty());
-}
-
-/// A build's check, whose cost follows the pinned fatbins and not the library.
-fn check_pins(cx: &mut Context<'_>, library: &Library, file: &Present<'_>, pinned: &[Release]) {
-    let mut opened = match cx.files.open(&file.path) {
+/// A build's check, whose cost follows the size of the pinned fatbins and not of the library.
+fn check_pins(
+    file: &LibraryFile<'_>,
+    pinned: &[Release],
+    files: &mut Files,
+    findings: &mut Findings,
+) {
+    let mut opened = match files.open(&file.path) {
         Ok(opened) => opened,
-        Err(error) => return cx.report(unreadable(&file.path, file.span, error)),
+        Err(error) => return findings.add(unreadable(&file.path, file.span, &error)),
     };
     if pinned
         .iter()
@@ -157,157 +176,136 @@ fn check_pins(cx: &mut Context<'_>, library: &Library, file: &Present<'_>, pinne
     {
         return;
     }
-    let Some(bytes) = cx.read(&file.path, file.span) else {
+    let Some(bytes) = files.read_or_report(&file.path, file.span, findings) else {
         return;
     };
-    let finding = match release::find_moved_pins(&bytes, pinned) {
-        Ok(Some(_)) => return,
-        Ok(None) => no_fatbin(file, &bytes).unwrap_or_else(|| unpinned(library, file, pinned)),
-        Err(error) => invalid_binary(&file.path, file.span, &error),
+    let mut finding = match release::has_moved_pins(&bytes, pinned) {
+        Ok(true) => return,
+        Ok(false) => no_fatbin(file, &bytes).unwrap_or_else(|| unpinned(file, pinned)),
+        Err(error) => invalid_binary(&file.path, file.span, error),
     };
     // The table comes from the lock, so an optional file cannot make it wrong.
-    cx.report(finding.severity(if library.optional {
-        Severity::Warning
-    } else {
-        Severity::Error
-    }));
+    if file.library.optional {
+        finding.severity = Severity::Warning;
+    }
+    findings.add(finding);
 }
 
 fn check_release(
-    cx: &mut Context<'_>,
-    library: &Library,
-    file: &Present<'_>,
+    file: &LibraryFile<'_>,
     release: &Release,
     pinned: &[Release],
+    findings: &mut Findings,
 ) {
     match pinned.iter().find(|pinned| pinned.pins_the_same(release)) {
-        Some(same) => {
-            let digests =
-                |r: &Release| listing(r.modules.iter().map(|module| &module.fatbin_sha256));
-            cx.pass(
-                "release",
-                file.path.clone(),
-                digests(same),
-                digests(release),
-            );
-        }
-        None => cx.report(unpinned(library, file, pinned)),
+        Some(same) => findings.pass(
+            "release",
+            file.path.clone(),
+            fatbin_digests(same),
+            fatbin_digests(release),
+        ),
+        None => findings.add(unpinned(file, pinned)),
     }
 }
 
-fn unpinned(library: &Library, file: &Present<'_>, pinned: &[Release]) -> Finding {
-    let releases: Vec<_> = pinned
-        .iter()
-        .map(|r| format!("\n{}, SHA-256 {}", r.file, r.sha256))
-        .collect();
-    Finding::new(
-        "unpinned-release",
-        file.span,
-        format!(
-            "{} is not a pinned release of `{}`",
-            file.path, library.name
-        ),
-    )
-    .expected(format!(
-        "the replaced kernels' fatbins as they are in one of:{}",
-        releases.concat()
-    ))
-    .found("other bytes, whose kernels may work differently and would not be replaced")
-    .fix("check your replacements against this release, then run `cargo kernels accept`")
+fn fatbin_digests(release: &Release) -> String {
+    listing(release.modules.iter().map(|module| module.fatbin_sha256))
 }
 
-fn no_fatbin(file: &Present<'_>, bytes: &[u8]) -> Option<Finding> {
-    fatbin::scan(bytes)
-        .is_ok_and(|fatbins| fatbins.is_empty())
-        .then(|| {
-            Finding::new(
-                "invalid-binary",
-                file.span,
-                format!("{} holds no NVIDIA fatbin", file.path),
-            )
-            .fix(container::describe_other(bytes))
-        })
+fn unpinned(file: &LibraryFile<'_>, pinned: &[Release]) -> Finding {
+    let message = format!(
+        "{} is not a pinned release of `{}`",
+        file.path, file.library.name
+    );
+    let releases: Vec<String> = pinned.iter().map(Release::label).collect();
+    Finding::new("unpinned-release", file.span, message)
+        .expected(format!(
+            "the replaced kernels' fatbins as they are in one of:\n{}",
+            releases.join("\n")
+        ))
+        .found("other bytes, whose kernels may work differently and would not be replaced")
+        .fix("check your replacements against this release, then run `cargo kernels accept`")
+}
+
+fn no_fatbin(file: &LibraryFile<'_>, bytes: &[u8]) -> Option<Finding> {
+    if !fatbin::scan(bytes).ok()?.is_empty() {
+        return None;
+    }
+    let message = format!("{} holds no NVIDIA fatbin", file.path);
+    Some(Finding::new("invalid-binary", file.span, message).fix(container::describe_other(bytes)))
 }
 
 fn read_release(
-    cx: &mut Context<'_>,
-    file: &Present<'_>,
+    file: &LibraryFile<'_>,
     symbols: &BTreeSet<&str>,
-) -> Option<(Release, Vec<ptx::PtxKernel>)> {
-    let bytes = cx.read(&file.path, file.span)?;
-    let finding = match release::read(&lock::portable(&file.path), &bytes, symbols) {
+    files: &mut Files,
+    findings: &mut Findings,
+) -> Option<(Release, Vec<PtxKernel>)> {
+    let bytes = files.read_or_report(&file.path, file.span, findings)?;
+    let finding = match release::read(&portable(&file.path), &bytes, symbols) {
         Ok((release, kernels)) if !kernels.is_empty() => return Some((release, kernels)),
-        Ok(_) => no_fatbin(file, &bytes).unwrap_or_else(|| {
-            Finding::new("missing-original", file.span, format!("{} has none of the replaced kernels", file.path))
-                .expected(format!("PTX for one of {}", listing(symbols)))
-                .fix("give the replacement the original's name; `cargo kernels inspect FILE --kernel '*'` lists them")
-        }),
-        Err(error) => invalid_binary(&file.path, file.span, &error),
+        Ok(_) => no_fatbin(file, &bytes).unwrap_or_else(|| no_replaced_kernel(file, symbols)),
+        Err(error) => invalid_binary(&file.path, file.span, error),
     };
-    cx.report(finding);
+    findings.add(finding);
     None
 }
 
+fn no_replaced_kernel(file: &LibraryFile<'_>, symbols: &BTreeSet<&str>) -> Finding {
+    let message = format!("{} has none of the replaced kernels", file.path);
+    Finding::new("missing-original", file.span, message)
+        .expected(format!("PTX for one of {}", listing(symbols)))
+        .fix(USE_THE_ORIGINALS_NAME)
+}
+
 fn add_signature(
-    cx: &mut Context<'_>,
-    file: &Present<'_>,
-    kernel: &ptx::PtxKernel,
-    facts: &mut lock::Library,
+    file: &LibraryFile<'_>,
+    kernel: &PtxKernel,
+    library: &mut Library,
+    findings: &mut Findings,
 ) {
     let args: Vec<Place> = kernel
         .params
         .iter()
-        .map(|p| Place {
-            offset: p.offset,
-            size: p.size,
+        .map(|param| Place {
+            offset: param.offset,
+            size: param.size,
         })
         .collect();
-    let new = || PtxSignature {
+    let new = PtxSignature {
         args: args.clone(),
         evidence: Vec::new(),
     };
-    let signature = facts.kernels.entry(kernel.name.clone()).or_insert_with(new);
+    let signature = library.kernels.entry(kernel.name.clone()).or_insert(new);
     if signature.args != args {
         let message = format!(
             "the parameters of `{}` differ between releases",
             kernel.name
         );
-        return cx.report(
+        let fix = "one kernel cannot replace both: leave a release out, and run \
+                   `cargo kernels accept --prune`";
+        return findings.add(
             Finding::new("ptx-layout", file.span, message)
-                .expected(format!("{}, as in the others", layout(&signature.args)))
-                .found(format!("{} in {}", layout(&args), file.path))
-                .fix("one kernel cannot replace both: leave a release out, and run `cargo kernels accept --prune`"),
+                .expected(format!(
+                    "{}, as in the others",
+                    layout::describe(&signature.args)
+                ))
+                .found(format!("{} in {}", layout::describe(&args), file.path))
+                .fix(fix),
         );
     }
-    signature
-        .evidence
-        .extend(registry_formats::types::ptx_evidence(kernel));
+    signature.evidence.extend(ptx_evidence(kernel));
     signature.evidence.sort();
     signature.evidence.dedup();
 }
 
-fn report_missing_kernels(
-    cx: &mut Context<'_>,
-    library: &Library,
-    facts: &lock::Library,
-    symbols: &BTreeSet<&str>,
-    is_present: bool,
-) {
+fn missing_original(library: &DeclaredLibrary, symbol: &str, is_present: bool) -> Finding {
     let name = &library.name;
-    for symbol in symbols
-        .iter()
-        .filter(|symbol| !facts.kernels.contains_key(**symbol))
-    {
-        let (message, fix) = match is_present {
-            true => (
-                format!("no release of `{name}` has PTX for `{symbol}`"),
-                "give the replacement the original's name; `cargo kernels inspect FILE --kernel '*'` lists them",
-            ),
-            false => (
-                format!("`{symbol}` of `{name}` is not pinned yet, and the library is not here"),
-                "put a release at `paths` or name it in `env`, and run `cargo kernels accept`",
-            ),
-        };
-        cx.report(Finding::new("missing-original", &name.span, message).fix(fix));
+    if is_present {
+        let message = format!("no release of `{name}` has PTX for `{symbol}`");
+        return Finding::new("missing-original", &name.span, message).fix(USE_THE_ORIGINALS_NAME);
     }
+    let message = format!("`{symbol}` of `{name}` is not pinned yet, and the library is not here");
+    Finding::new("missing-original", &name.span, message)
+        .fix("put a release at `paths` or name it in `env`, and run `cargo kernels accept`")
 }

@@ -1,45 +1,76 @@
-//! From the files that the manifest names to the facts that a lock holds.
+//! From the files that the manifest names to the *facts*, which have the lock's type.
 
 mod agreement;
+mod evidence;
 mod libraries;
 mod objects;
+mod prebuilt;
 mod release;
 mod search;
 mod sources;
-mod types;
 mod unresolved;
 
-use crate::context::{Context, Purpose};
-use crate::finding::Finding;
-use crate::lock::Lock;
+use std::fmt::Display;
+
+use registry_model::lock::{Lock, UsedObject};
+
+use crate::files::Files;
+use crate::finding::{Finding, Findings, Span};
+use crate::package::Package;
 use search::Search;
 #[cfg(feature = "cpu")]
 pub(crate) use sources::compile_failure;
 
+/// How much is read, and how far the lock that is there is believed.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Reading {
+    /// Whether to take the lock's word for the bytes that it pins, and read only enough to see that
+    /// they are those.
+    pub trusts_pins: bool,
+    /// Whether a release of a library that is not pinned joins the facts, or is a finding.
+    pub adopts_releases: bool,
+    /// Whether to forget pinned files that are not on this machine.
+    pub prunes: bool,
+    /// Whether to compile `prebuilt` sources, or to prove that their objects are up to date.
+    pub compiles_prebuilt: bool,
+}
+
+impl Reading {
+    pub const EVERYTHING: Self = Self {
+        trusts_pins: false,
+        adopts_releases: false,
+        prunes: false,
+        compiles_prebuilt: false,
+    };
+    pub const ONLY_THE_PINS: Self = Self {
+        trusts_pins: true,
+        ..Self::EVERYTHING
+    };
+    pub const FOR_A_NEW_LOCK: Self = Self {
+        adopts_releases: true,
+        ..Self::EVERYTHING
+    };
+}
+
+/// All that was read.
 #[derive(Default)]
 pub(crate) struct Observed {
     pub facts: Lock,
-    /// One for each of the facts' objects.
-    pub contents: Vec<Content>,
-    pub compiled: sources::Products,
+    /// One for each of the facts' objects; none if the facts are only the lock's.
+    contents: Vec<Content>,
+    pub products: sources::Products,
 }
 
 /// What a lock does not hold of an object.
 #[derive(Default)]
 pub(crate) struct Content {
-    /// Its file as the manifest names it, if the build reads one.
+    /// Its file as the manifest names it, if it is one of `objects` or `variants`.
     pub file: Option<String>,
     /// `None` for a pinned object that is not embedded, and is not on this machine.
     pub bytes: Option<Vec<u8>>,
     /// The same code with debug information, if it was just compiled.
     pub debug: Option<Vec<u8>>,
     pub origin: Option<Origin>,
-}
-
-impl Content {
-    fn is_prebuilt(&self) -> bool {
-        self.origin.is_some() && self.debug.is_none()
-    }
 }
 
 /// The source that an object was compiled from.
@@ -50,43 +81,78 @@ pub(crate) struct Origin {
     pub source: String,
 }
 
-pub(crate) fn observe(cx: &mut Context<'_>) -> Observed {
-    if cx.purpose == Purpose::Docs && (cx.manifest.lock || !cx.manifest.sources.is_empty()) {
-        return Observed {
-            facts: trust_the_lock(cx),
-            ..Observed::default()
-        };
-    }
-    let mut search = Search::new(cx.manifest);
-    objects::offer_all(cx, &mut search);
-    let (compiled, pins) = sources::offer_all(cx, &mut search);
-
-    let (mut facts, contents) = agreement::settle(cx, search);
-    for (object, content) in facts.objects.iter().zip(&contents) {
-        if object.is_embedded(cx.manifest) {
-            cx.files.required.extend(content.file.clone());
-        }
-    }
-    facts.sources = pins;
-    types::gather(cx, &mut facts, &contents);
-    facts.libraries = libraries::observe_all(cx, &facts);
-    Observed {
-        facts,
-        contents,
-        compiled,
+impl Observed {
+    pub fn objects(&self) -> impl Iterator<Item = (&UsedObject, &Content)> {
+        self.facts.objects.iter().zip(&self.contents)
     }
 }
 
-fn trust_the_lock(cx: &mut Context<'_>) -> Lock {
-    for kernel in &cx.manifest.kernels {
-        if !cx.pinned.kernels.contains_key(kernel.name.as_str()) {
-            let message = format!("under DOCS_RS, `{}` must be in kernels.lock", kernel.name);
-            cx.report(
-                Finding::new("outdated-lock", &kernel.name.span, message).fix(
-                    "remove any `lock = false`, run `cargo kernels accept`, and publish the lock",
-                ),
-            );
+impl Content {
+    /// Whether it is a prebuilt object, whose debug information only the lock remembers.
+    fn is_stripped(&self) -> bool {
+        self.origin.is_some() && self.debug.is_none()
+    }
+}
+
+/// Reads the package's objects and libraries, and compiles its sources.
+pub(crate) fn binaries(
+    package: &Package,
+    files: &mut Files,
+    reading: Reading,
+) -> (Observed, Findings) {
+    let mut search = Search::new(&package.manifest);
+    let mut findings = objects::search_all(package, files, reading, &mut search);
+    let (products, source_findings) = sources::search_all(package, files, reading, &mut search);
+    findings.append(source_findings);
+
+    let all_was_read = !findings.has_errors();
+    let (mut observed, disagreements) = agreement::facts(package, search, all_was_read);
+    findings.append(disagreements);
+    for (used, content) in observed.objects() {
+        if let Some(file) = content
+            .file
+            .as_ref()
+            .filter(|_| package.manifest.embeds(used))
+        {
+            files.require(file);
         }
     }
-    cx.pinned.clone()
+    observed.facts.checks = package.pinned.checks;
+    observed.facts.sources = products.pins.clone();
+    observed.products = products;
+
+    findings.append(evidence::gather(package, reading, &mut observed));
+    let all_was_read = !findings.has_errors();
+    findings.append(libraries::observe_all(
+        package,
+        files,
+        reading,
+        all_was_read,
+        &mut observed.facts,
+    ));
+    (observed, findings)
+}
+
+/// Takes the lock for the facts, and reads no binary.
+pub(crate) fn lock_alone(package: &Package) -> (Observed, Findings) {
+    let mut findings = package.new_findings();
+    for kernel in &package.manifest.kernels {
+        if !package.pinned.kernels.contains_key(kernel.name.as_str()) {
+            let message = format!("under DOCS_RS, `{}` must be in kernels.lock", kernel.name);
+            let fix = "remove any `lock = false`, run `cargo kernels accept`, and publish the lock";
+            findings.add(Finding::new("outdated-lock", &kernel.name.span, message).fix(fix));
+        }
+    }
+    (
+        Observed {
+            facts: package.pinned.clone(),
+            ..Observed::default()
+        },
+        findings,
+    )
+}
+
+/// `error` says both the cause and the fix.
+fn invalid_binary(path: &str, span: &Span, error: impl Display) -> Finding {
+    Finding::new("invalid-binary", span, format!("{path} cannot be used")).fix(error.to_string())
 }

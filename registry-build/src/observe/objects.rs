@@ -3,186 +3,223 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use registry_formats::container;
+use registry_model::glob;
+use registry_model::lock::Lock;
 
-use super::Content;
 use super::search::{Provenance, Search};
-use crate::context::{Context, Purpose};
-use crate::files::glob_matches;
-use crate::finding::{Finding, Severity, Span};
+use super::{Content, Reading, invalid_binary};
+use crate::files::Files;
+use crate::finding::{Finding, Findings, Severity, Span};
 use crate::manifest::{At, Manifest};
+use crate::package::Package;
 
-/// What the globs that match one file say of it.
+/// A glob of the manifest, and whom it is for.
+struct Listing<'a> {
+    glob: &'a At<String>,
+    /// Whether it is for all kernels that have no `objects` of their own.
+    shared: bool,
+    variant: Option<&'a str>,
+}
+
+/// A file, with what all the globs that match it say of it.
 struct Input<'a> {
+    path: String,
+    /// The place of the first of those globs.
     span: &'a Span,
     shared: bool,
     variants: BTreeSet<&'a str>,
 }
 
-/// A glob, and whom it is for.
-struct Listed<'a> {
-    glob: &'a At<String>,
-    shared: bool,
-    variant: Option<&'a str>,
+pub(super) fn search_all(
+    package: &Package,
+    files: &mut Files,
+    reading: Reading,
+    search: &mut Search<'_>,
+) -> Findings {
+    let mut findings = package.new_findings();
+    let absent = if reading.prunes {
+        BTreeSet::new()
+    } else {
+        absent_pinned_files(package, files)
+    };
+    for input in inputs(&package.manifest, files, &absent, &mut findings) {
+        if !absent.contains(&input.path) {
+            search_file(&input, files, search, &mut findings);
+        } else if search_pins(&input, &package.pinned, search) && !reading.trusts_pins {
+            let message = format!("{} is pinned but not here, so it was not read", input.path);
+            findings.add(
+                Finding::new("missing-file", input.span, message)
+                    .fix("put it back, or drop its pin with `cargo kernels accept --prune`")
+                    .severity(Severity::Warning),
+            );
+        }
+    }
+    findings
 }
 
-pub(super) fn offer_all(cx: &mut Context<'_>, search: &mut Search<'_>) {
-    let absent = absent_pinned_files(cx);
+/// Code that is not embedded need not be on the build machine: its pins stand in for it.
+fn absent_pinned_files(package: &Package, files: &Files) -> BTreeSet<String> {
+    let is_external = |name: &str| {
+        package
+            .manifest
+            .kernel(name)
+            .is_some_and(|kernel| !kernel.is_embedded())
+    };
+    let mut absent = BTreeSet::new();
+    for used in &package.pinned.objects {
+        let path = &used.object.path;
+        if used.entries.iter().all(|entry| is_external(&entry.kernel)) && !files.path(path).exists()
+        {
+            absent.insert(path.clone());
+        }
+    }
+    absent
+}
+
+fn listings(manifest: &Manifest) -> Vec<Listing<'_>> {
+    let mut listings = Vec::new();
+    for glob in &manifest.objects {
+        listings.push(Listing {
+            glob,
+            shared: true,
+            variant: None,
+        });
+    }
+    for variant in &manifest.variants {
+        for glob in &variant.objects {
+            listings.push(Listing {
+                glob,
+                shared: true,
+                variant: Some(&variant.name),
+            });
+        }
+    }
+    // Thousands of kernels may name one glob, which is expanded once.
+    let mut seen = BTreeSet::new();
+    for glob in manifest
+        .kernels
+        .iter()
+        .flat_map(|kernel| kernel.objects.iter().flatten())
+    {
+        if seen.insert(glob.as_str()) {
+            listings.push(Listing {
+                glob,
+                shared: false,
+                variant: None,
+            });
+        }
+    }
+    listings
+}
+
+/// Every file that a glob matches, on this machine or among the `absent`, sorted by path.
+fn inputs<'a>(
+    manifest: &'a Manifest,
+    files: &mut Files,
+    absent: &BTreeSet<String>,
+    findings: &mut Findings,
+) -> Vec<Input<'a>> {
     let mut inputs = BTreeMap::new();
-    for Listed {
+    for Listing {
         glob,
         shared,
         variant,
-    } in globs(cx.manifest)
+    } in listings(manifest)
     {
-        let mut paths: Vec<_> = absent
+        let mut paths: Vec<String> = absent
             .iter()
-            .filter(|path| glob_matches(glob, path))
+            .filter(|path| glob::matches(glob, path))
             .cloned()
             .collect();
-        paths.extend(if paths.is_empty() {
-            cx.expand_required(glob)
+        if paths.is_empty() {
+            paths = files.expand_required(glob, findings);
         } else {
-            cx.files.expand(glob)
-        });
+            paths.extend(files.expand(glob));
+        }
         for path in paths {
-            let new = || Input {
+            let new = Input {
+                path: path.clone(),
                 span: &glob.span,
                 shared,
                 variants: BTreeSet::new(),
             };
-            let input = inputs.entry(path).or_insert_with(new);
+            let input = inputs.entry(path).or_insert(new);
             input.shared |= shared;
             input.variants.extend(variant);
         }
     }
-    for (path, input) in &inputs {
-        // A variant's file is not also plain code, though `objects` may match it.
-        let variants = input.variants.iter().copied().map(Some);
-        let plain = input.variants.is_empty().then_some(None);
-        let provenances: Vec<_> = (variants.chain(plain))
-            .map(|variant| Provenance {
-                path,
-                variant,
-                shared: input.shared,
-                transient: false,
-            })
-            .collect();
-        if absent.contains(path) {
-            offer_absent(cx, search, &provenances, input.span);
-        } else {
-            offer_file(cx, search, &provenances, input.span);
-        }
-    }
+    inputs.into_values().collect()
 }
 
-fn globs(manifest: &Manifest) -> Vec<Listed<'_>> {
-    let mut globs: Vec<_> = manifest
-        .objects
-        .iter()
-        .map(|glob| Listed {
-            glob,
-            shared: true,
+impl Input<'_> {
+    /// One for each of its variants. A variant's file is not also plain code, though `objects` may
+    /// match it.
+    fn provenances(&self) -> Vec<Provenance<'_>> {
+        let plain = Provenance {
+            path: &self.path,
             variant: None,
-        })
-        .collect();
-    for set in &manifest.variants {
-        let variant = Some(set.name.as_str());
-        globs.extend(set.objects.iter().map(|glob| Listed {
-            glob,
-            shared: true,
-            variant,
-        }));
+            shared: self.shared,
+            transient: false,
+        };
+        if self.variants.is_empty() {
+            return vec![plain];
+        }
+        self.variants
+            .iter()
+            .map(|&variant| Provenance {
+                variant: Some(variant),
+                ..plain
+            })
+            .collect()
     }
-    let mut listed = BTreeSet::new();
-    let own = manifest
-        .kernels
-        .iter()
-        .flat_map(|kernel| kernel.objects.iter().flatten());
-    let own = own.filter(|glob| listed.insert(glob.as_str()));
-    globs.extend(own.map(|glob| Listed {
-        glob,
-        shared: false,
-        variant: None,
-    }));
-    globs
 }
 
-/// Code that is not embedded need not be on the build machine: its pins stand in for it.
-fn absent_pinned_files(cx: &Context<'_>) -> BTreeSet<String> {
-    let is_external = |name: &str| {
-        cx.manifest
-            .kernel(name)
-            .is_some_and(|kernel| !kernel.is_embedded())
-    };
-    (cx.pinned.objects.iter())
-        .filter(|object| {
-            !cx.purpose.prunes() && object.entries.iter().all(|e| is_external(&e.kernel))
-        })
-        .filter(|object| !cx.files.path(&object.path).exists())
-        .map(|object| object.path.clone())
-        .collect()
-}
-
-fn offer_absent(
-    cx: &mut Context<'_>,
-    search: &mut Search<'_>,
-    from: &[Provenance<'_>],
-    span: &Span,
-) {
-    let path = from[0].path;
+/// Returns whether any kernel needs the absent file.
+fn search_pins(input: &Input<'_>, pinned: &Lock, search: &mut Search<'_>) -> bool {
     let mut is_needed = false;
-    for object in cx
-        .pinned
+    for used in pinned
         .objects
         .iter()
-        .filter(|object| object.path == path)
+        .filter(|used| used.object.path == input.path)
     {
-        for &from in from {
-            is_needed |= search.offer_pinned(from, object, cx.pinned);
+        for from in input.provenances() {
+            is_needed |= search.look_in_pins(from, used, pinned);
         }
     }
-    if is_needed && cx.purpose != Purpose::Build {
-        cx.report(
-            Finding::new(
-                "missing-file",
-                span,
-                format!("{path} is pinned but not here, so it was not read"),
-            )
-            .fix("put it back, or drop its pin with `cargo kernels accept --prune`")
-            .severity(Severity::Warning),
-        );
-    }
+    is_needed
 }
 
-fn offer_file(cx: &mut Context<'_>, search: &mut Search<'_>, from: &[Provenance<'_>], span: &Span) {
-    let path = from[0].path;
-    let Some(bytes) = cx.read(path, span) else {
+fn search_file(
+    input: &Input<'_>,
+    files: &mut Files,
+    search: &mut Search<'_>,
+    findings: &mut Findings,
+) {
+    let Input { path, span, .. } = input;
+    let Some(bytes) = files.read_or_report(path, span, findings) else {
         return;
     };
-    let mut objects = 0;
+    let mut has_objects = false;
     let result = container::for_each_object(&bytes, |object| {
-        objects += 1;
-        let content = || Content {
-            file: Some(path.to_owned()),
-            ..Content::default()
-        };
-        from.iter()
-            .try_for_each(|&from| search.offer(from, object, content()))
+        has_objects = true;
+        for from in input.provenances() {
+            search.look_in(
+                from,
+                object,
+                Content {
+                    file: Some(path.clone()),
+                    ..Content::default()
+                },
+            )?;
+        }
+        Ok(())
     });
-    match result {
-        Err(error) => cx.report(invalid_binary(path, span, &error)),
-        Ok(()) if objects == 0 => cx.report(
-            Finding::new(
-                "invalid-binary",
-                span,
-                format!("{path} holds no AMD code object"),
-            )
-            .fix(container::describe_other(&bytes)),
-        ),
-        Ok(()) => {}
+    if let Err(error) = result {
+        findings.add(invalid_binary(path, span, error));
+    } else if !has_objects {
+        let message = format!("{path} holds no AMD code object");
+        findings.add(
+            Finding::new("invalid-binary", span, message).fix(container::describe_other(&bytes)),
+        );
     }
-}
-
-pub(super) fn invalid_binary(path: &str, span: &Span, error: &registry_formats::Error) -> Finding {
-    Finding::new("invalid-binary", span, format!("{path} cannot be used")).fix(error.to_string())
 }

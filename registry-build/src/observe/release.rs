@@ -2,20 +2,22 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom};
 
-use registry_formats::{Error, fatbin, ptx};
-use registry_model::hash::{fnv1a, hex, sha256};
-
-use crate::lock::{Module, Release};
+use registry_formats::Error;
+use registry_formats::fatbin::{self, Fatbin};
+use registry_formats::ptx::{self, PtxKernel};
+use registry_model::digest::{Fnv1a, Sha256};
+use registry_model::lock::{Module, Release};
 
 /// Decodes every PTX module, and keeps those with one of `symbols`. Also returns those kernels.
 pub(super) fn read(
     label: &str,
     bytes: &[u8],
     symbols: &BTreeSet<&str>,
-) -> Result<(Release, Vec<ptx::PtxKernel>), Error> {
-    let (mut modules, mut all_kernels) = (Vec::new(), Vec::new());
+) -> Result<(Release, Vec<PtxKernel>), Error> {
+    let mut modules = Vec::new();
+    let mut all_kernels = Vec::new();
     for fatbin in fatbin::scan(bytes)? {
         for entry in fatbin.ptx_entries() {
             let text = entry.decode()?;
@@ -29,63 +31,66 @@ pub(super) fn read(
             modules.push(Module {
                 fatbin_offset: fatbin.offset as u64,
                 fatbin_size: fatbin.bytes.len() as u64,
-                fatbin_sha256: hex(&sha256(fatbin.bytes)),
-                fatbin_fnv1a64: format!("{:016x}", fnv1a(fatbin.bytes)),
+                fatbin_sha256: Sha256::of(fatbin.bytes),
+                fatbin_fnv1a64: Fnv1a::of(fatbin.bytes),
                 ptx_size: text.len() as u64,
-                ptx_fnv1a64: format!("{:016x}", fnv1a(&text)),
+                ptx_fnv1a64: Fnv1a::of(&text),
                 target: format!("sm_{}", entry.sm),
                 symbols: Vec::from_iter(names),
             });
             all_kernels.append(&mut kernels);
         }
     }
-    Ok((
-        Release {
-            file: label.to_owned(),
-            sha256: hex(&sha256(bytes)),
-            modules,
-        },
-        all_kernels,
-    ))
+    let release = Release {
+        file: label.to_owned(),
+        sha256: Sha256::of(bytes),
+        modules,
+    };
+    Ok((release, all_kernels))
 }
 
 /// Whether `file` has each fatbin of `release` where the lock says. Nothing else is read.
 pub(super) fn has_pins_in_place(file: &mut File, release: &Release) -> bool {
-    let modules = release.modules.iter();
-    let ranges: BTreeSet<_> = modules
-        .map(|m| (m.fatbin_offset, m.fatbin_size, &m.fatbin_sha256))
-        .collect();
-    ranges.into_iter().all(|(offset, size, digest)| {
-        let mut bytes = Vec::new();
-        let read = file
-            .seek(SeekFrom::Start(offset))
-            .and_then(|_| file.take(size).read_to_end(&mut bytes));
+    // Several modules may share a fatbin, which is then read once.
+    let mut fatbins = BTreeSet::new();
+    for module in &release.modules {
+        fatbins.insert((
+            module.fatbin_offset,
+            module.fatbin_size,
+            module.fatbin_sha256,
+        ));
+    }
+    for (offset, size, digest) in fatbins {
+        let Ok(bytes) = read_range(file, offset, size) else {
+            return false;
+        };
         // Another release seldom has a fatbin just here, and then nothing need be hashed.
-        read.is_ok() && fatbin::Fatbin::parse(&bytes).is_ok() && hex(&sha256(&bytes)) == *digest
-    })
+        if Fatbin::parse(&bytes).is_err() || Sha256::of(&bytes) != digest {
+            return false;
+        }
+    }
+    true
 }
 
-/// The first of `releases` whose fatbins are all in `bytes`, wherever they lie.
-pub(super) fn find_moved_pins<'a>(
-    bytes: &[u8],
-    releases: &'a [Release],
-) -> Result<Option<&'a Release>, Error> {
-    let sizes: BTreeSet<u64> = releases
+fn read_range(file: &mut File, offset: u64, size: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.seek(SeekFrom::Start(offset))?;
+    file.take(size).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Whether `bytes` have all the fatbins of one of `releases`, wherever they lie.
+pub(super) fn has_moved_pins(bytes: &[u8], releases: &[Release]) -> Result<bool, Error> {
+    let modules = releases.iter().flat_map(|release| &release.modules);
+    let sizes: BTreeSet<u64> = modules.map(|module| module.fatbin_size).collect();
+    let mut digests = BTreeSet::new();
+    for fatbin in fatbin::scan(bytes)? {
+        if sizes.contains(&(fatbin.bytes.len() as u64)) {
+            digests.insert(Sha256::of(fatbin.bytes));
+        }
+    }
+    let is_here = |module: &Module| digests.contains(&module.fatbin_sha256);
+    Ok(releases
         .iter()
-        .flat_map(|r| &r.modules)
-        .map(|m| m.fatbin_size)
-        .collect();
-    let fatbins = fatbin::scan(bytes)?;
-    let candidates = fatbins
-        .iter()
-        .filter(|fatbin| sizes.contains(&(fatbin.bytes.len() as u64)));
-    let digests: BTreeSet<String> = candidates
-        .map(|fatbin| hex(&sha256(fatbin.bytes)))
-        .collect();
-    Ok(releases.iter().find(|release| {
-        release
-            .modules
-            .iter()
-            .all(|m| digests.contains(&m.fatbin_sha256))
-    }))
+        .any(|release| release.modules.iter().all(is_here)))
 }

@@ -1,27 +1,28 @@
 //! Looks through code objects for the declared kernels, and keeps only what they need.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Bound;
 
 use registry_formats::Error;
-use registry_formats::code_object::{self, CodeObject};
-use registry_model::code::Entry;
-use registry_model::hash::{hex, sha256};
-use registry_model::pattern;
+use registry_formats::code_object::{AmdKernel, CodeObject, Defect};
+use registry_model::code::{Entry, Object};
+use registry_model::digest::Sha256;
+use registry_model::glob;
+use registry_model::layout::Slot;
+use registry_model::lock::{Lock, UsedObject};
+use registry_model::names::{Closeness, NameIndex, phases_among};
 use registry_model::target::TargetId;
 
 use super::Content;
-use crate::files::glob_matches;
-use crate::lock::{self, Lock, Slot};
-use crate::manifest::{Kernel, Manifest};
-use registry_model::names::{Closeness as Fit, NameIndex};
+use crate::files::portable;
+use crate::manifest::{Declaration, Manifest, Symbols};
 
 pub(super) struct Search<'a> {
     manifest: &'a Manifest,
+    /// The manifest's symbols, each owned by the index of its kernel.
     wanted: NameIndex<'a>,
     /// The objects that hold a match, as yet with no entries.
-    pub objects: Vec<(lock::Object, Content)>,
-    /// For each kernel of the manifest.
+    pub objects: Vec<(UsedObject, Content)>,
+    /// The matches of each kernel of the manifest.
     pub matches: Vec<Vec<Match>>,
     /// Every symbol that was seen, with a file that holds it, to suggest one for a misspelling.
     pub seen: BTreeMap<String, String>,
@@ -41,34 +42,43 @@ pub(super) struct Provenance<'a> {
 pub(super) struct Match {
     /// An index into [`Search::objects`].
     pub object: usize,
-    pub fit: Fit,
-    pub kernel: Found,
-    pub phases: Vec<Found>,
+    pub closeness: Closeness,
+    pub main: Symbol,
+    pub phases: Vec<Symbol>,
 }
 
 /// One symbol of an object.
-pub(super) struct Found {
+pub(super) struct Symbol {
     pub entry: Entry,
     pub args: Vec<Slot>,
-    pub descriptor_kernarg_size: Option<u32>,
+    pub defects: Vec<Defect>,
+}
+
+/// The names that a declared kernel wants of the object that is being searched.
+struct Wanted<'s> {
+    /// An index into the manifest's kernels.
+    kernel: usize,
+    closeness: Closeness,
+    main: &'s str,
+    phases: BTreeSet<&'s str>,
 }
 
 impl<'a> Search<'a> {
     pub fn new(manifest: &'a Manifest) -> Self {
-        Self {
-            manifest,
-            wanted: {
-                let mut w = NameIndex::default();
-                for (i, k) in manifest.kernels.iter().enumerate() {
-                    match &k.symbols {
-                        crate::manifest::Symbols::One(s) => w.add_name(i, s),
-                        crate::manifest::Symbols::Family(p) => {
-                            p.iter().for_each(|p| w.add_pattern(i, p))
-                        }
+        let mut wanted = NameIndex::default();
+        for (index, kernel) in manifest.kernels.iter().enumerate() {
+            match &kernel.symbols {
+                Symbols::One(name) => wanted.add_name(index, name),
+                Symbols::Family(patterns) => {
+                    for pattern in patterns.iter() {
+                        wanted.add_pattern(index, pattern);
                     }
                 }
-                w
-            },
+            }
+        }
+        Self {
+            manifest,
+            wanted,
             objects: Vec::new(),
             matches: manifest.kernels.iter().map(|_| Vec::new()).collect(),
             seen: BTreeMap::new(),
@@ -76,204 +86,176 @@ impl<'a> Search<'a> {
     }
 
     /// Looks through one object. If a kernel needs it, `content` gains its bytes and is kept.
-    pub fn offer(
+    pub fn look_in(
         &mut self,
         from: Provenance<'_>,
         bytes: &[u8],
         content: Content,
     ) -> Result<(), Error> {
-        let object = CodeObject::parse(bytes)?;
-        let by_name = object
+        let code = CodeObject::parse(bytes)?;
+        let kernels: BTreeMap<&str, &AmdKernel<'_>> = code
             .kernels
             .iter()
             .map(|kernel| (kernel.name, kernel))
             .collect();
-        if self.collect(
-            from,
-            object.target,
-            &by_name,
-            |_| true,
-            |kernel| Found::new(kernel),
-        ) {
-            let row = lock::Object {
-                path: lock::portable(from.path),
-                target: object.target.to_string(),
-                variant: from.variant.map(str::to_owned),
-                code_object_version: object.version,
-                sha256: hex(&sha256(bytes)),
-                size: bytes.len() as u64,
-                entries: Vec::new(),
-                transient: from.transient,
-            };
-            self.objects.push((
-                row,
-                Content {
-                    bytes: Some(bytes.to_vec()),
-                    ..content
-                },
-            ));
-            object.check_loadable()?;
+        let wanted = self.wanted_among(&kernels.keys().copied().collect(), from, code.target);
+        if wanted.is_empty() {
+            return Ok(());
         }
-        Ok(())
+
+        let names: BTreeSet<&str> = wanted.iter().flat_map(Wanted::names).collect();
+        let used: Vec<_> = names.iter().map(|name| kernels[name]).collect();
+        let mut defects = BTreeMap::<String, Vec<Defect>>::new();
+        let mut result = Ok(());
+        for defect in code.defects(&used) {
+            match &defect.symbol {
+                Some(symbol) => defects.entry(symbol.clone()).or_default().push(defect),
+                None => result = Err(defect.into()),
+            }
+        }
+        self.add_matches(wanted, |name| Symbol {
+            entry: kernels[name].entry().owned(),
+            args: kernels[name].slots().iter().map(Slot::owned).collect(),
+            defects: defects.get(name).cloned().unwrap_or_default(),
+        });
+        let object = Object {
+            path: portable(from.path),
+            target: code.target,
+            variant: None,
+            code_object_version: code.version,
+            sha256: Sha256::of(bytes),
+            size: bytes.len() as u64,
+        };
+        self.add_object(
+            object,
+            from,
+            Content {
+                bytes: Some(bytes.to_vec()),
+                ..content
+            },
+        );
+        result
     }
 
-    /// Takes the lock's word for an object that is not here, for kernels that do not embed it.
-    /// Returns whether one needs it.
-    pub fn offer_pinned(
+    /// Takes the lock's word for an object that is not here, for the kernels that do not embed it.
+    /// Returns whether one of those needs it.
+    pub fn look_in_pins(
         &mut self,
         from: Provenance<'_>,
-        object: &lock::Object,
+        absent: &UsedObject,
         pinned: &Lock,
     ) -> bool {
-        let Ok(target) = object.target.parse() else {
-            return false;
-        };
-        let entries = object.entries.iter().filter_map(|entry| {
-            Some((
-                entry.entry.symbol.as_str(),
-                (&entry.entry, pinned.kernels.get(&entry.kernel)?),
-            ))
-        });
-        let describe = |&(entry, signature): &(&Entry, &lock::Signature)| Found {
-            entry: entry.clone(),
-            args: signature.args.clone(),
-            descriptor_kernarg_size: None,
-        };
-        let is_needed = self.collect(
-            from,
-            target,
-            &entries.collect(),
-            |k| !k.is_embedded(),
-            describe,
-        );
-        if is_needed {
-            let variant = from.variant.map(str::to_owned);
-            let row = lock::Object {
-                entries: Vec::new(),
-                variant,
-                ..object.clone()
-            };
-            self.objects.push((row, Content::default()));
+        let mut symbols = BTreeMap::new();
+        for used in &absent.entries {
+            if let Some(signature) = pinned.kernels.get(&used.kernel) {
+                symbols.insert(used.entry.symbol.as_str(), (&used.entry, &signature.args));
+            }
         }
-        is_needed
+        let mut wanted = self.wanted_among(
+            &symbols.keys().copied().collect(),
+            from,
+            absent.object.target,
+        );
+        wanted.retain(|wanted| !self.manifest.kernels[wanted.kernel].is_embedded());
+        if wanted.is_empty() {
+            return false;
+        }
+        self.add_matches(wanted, |name| {
+            let (entry, args) = symbols[name];
+            Symbol {
+                entry: entry.clone(),
+                args: args.clone(),
+                defects: Vec::new(),
+            }
+        });
+        self.add_object(absent.object.clone(), from, Content::default());
+        true
     }
 
-    /// Records the matches among `symbols` as those of the next object; returns if there are any.
-    fn collect<T>(
+    fn wanted_among<'s>(
         &mut self,
+        symbols: &BTreeSet<&'s str>,
         from: Provenance<'_>,
         target: TargetId,
-        symbols: &BTreeMap<&str, T>,
-        may_use: impl Fn(&Kernel) -> bool,
-        describe: impl Fn(&T) -> Found,
-    ) -> bool {
-        let mut fits = BTreeMap::<usize, Vec<_>>::new();
-        for &symbol in symbols.keys() {
-            if !self.seen.contains_key(symbol) {
+    ) -> Vec<Wanted<'s>> {
+        let mut wanted = Vec::new();
+        let mut all_phases = BTreeSet::new();
+        for &main in symbols {
+            if !self.seen.contains_key(main) {
                 self.seen
-                    .insert(symbol.to_owned(), format!("{} ({target})", from.path));
+                    .insert(main.to_owned(), format!("{} ({target})", from.path));
             }
-            for (index, fit) in self.wanted.owners_of(symbol) {
-                let kernel = &self.manifest.kernels[index];
-                if may_use(kernel) && is_in_scope(kernel, from, target) {
-                    fits.entry(index).or_default().push((
-                        symbol,
-                        fit,
-                        phases(kernel, symbol, symbols),
-                    ));
+            for (kernel, closeness) in self.wanted.owners_of(main) {
+                let declaration = &self.manifest.kernels[kernel];
+                if may_use(declaration, from, target) {
+                    let phases = phases_among(
+                        symbols,
+                        main,
+                        &declaration.phases,
+                        &declaration.optional_phases,
+                    );
+                    all_phases.extend(phases.iter().map(|&phase| (kernel, phase)));
+                    wanted.push(Wanted {
+                        kernel,
+                        closeness,
+                        main,
+                        phases,
+                    });
                 }
             }
         }
-        for (&index, fits) in &fits {
-            // A family's pattern may well match its members' phases too.
-            let all_phases: BTreeSet<_> = fits.iter().flat_map(|(_, _, phases)| phases).collect();
-            for (symbol, fit, phases) in fits
-                .iter()
-                .filter(|(symbol, ..)| !all_phases.contains(symbol))
-            {
-                self.matches[index].push(Match {
-                    object: self.objects.len(),
-                    fit: *fit,
-                    kernel: describe(&symbols[symbol]),
-                    phases: phases
-                        .iter()
-                        .map(|phase| describe(&symbols[phase]))
-                        .collect(),
-                });
-            }
+        // A family's pattern may well match its members' phases too.
+        wanted.retain(|wanted| !all_phases.contains(&(wanted.kernel, wanted.main)));
+        wanted
+    }
+
+    /// Notes matches in the object that is added next.
+    fn add_matches(&mut self, wanted: Vec<Wanted<'_>>, describe: impl Fn(&str) -> Symbol) {
+        for wanted in wanted {
+            self.matches[wanted.kernel].push(Match {
+                object: self.objects.len(),
+                closeness: wanted.closeness,
+                main: describe(wanted.main),
+                phases: wanted.phases.into_iter().map(&describe).collect(),
+            });
         }
-        !fits.is_empty()
+    }
+
+    fn add_object(&mut self, object: Object, from: Provenance<'_>, content: Content) {
+        let used = UsedObject {
+            object: Object {
+                variant: from.variant.map(str::to_owned),
+                ..object
+            },
+            entries: Vec::new(),
+            transient: from.transient,
+        };
+        self.objects.push((used, content));
     }
 }
 
-fn is_in_scope(kernel: &Kernel, from: Provenance<'_>, target: TargetId) -> bool {
-    let in_objects = match &kernel.objects {
-        Some(globs) => globs.iter().any(|glob| glob_matches(glob, from.path)),
+impl<'s> Wanted<'s> {
+    fn names(&self) -> impl Iterator<Item = &'s str> {
+        self.phases.iter().copied().chain([self.main])
+    }
+}
+
+impl Match {
+    /// The kernel's own symbol, and then its phases.
+    pub fn symbols(&self) -> impl Iterator<Item = &Symbol> {
+        [&self.main].into_iter().chain(&self.phases)
+    }
+}
+
+/// Whether the kernel's own `objects` and `targets`, where it has them, let it use an object.
+fn may_use(kernel: &Declaration, from: Provenance<'_>, target: TargetId) -> bool {
+    let is_in_objects = match &kernel.objects {
+        Some(globs) => globs.iter().any(|glob| glob::matches(glob, from.path)),
         None => from.shared,
     };
-    let serves = |wanted: &TargetId| {
-        wanted
-            .settings()
-            .iter()
-            .any(|gpu| target.runs_on(gpu).is_ok())
+    let is_in_targets = match &kernel.targets {
+        Some(targets) => targets.iter().any(|wanted| target.runs_on_some_of(wanted)),
+        None => true,
     };
-    in_objects
-        && kernel
-            .targets
-            .as_ref()
-            .is_none_or(|targets| targets.iter().any(|t| serves(t)))
-}
-
-/// The phases of `symbol` that are among `symbols`, required or not.
-fn phases<'s, T>(
-    kernel: &Kernel,
-    symbol: &str,
-    symbols: &BTreeMap<&'s str, T>,
-) -> BTreeSet<&'s str> {
-    let mut phases = BTreeSet::new();
-    for phase in &kernel.phases {
-        phases.extend(
-            symbols
-                .get_key_value(phase.replace("{}", symbol).as_str())
-                .map(|(name, _)| name),
-        );
-    }
-    for phase in &kernel.optional_phases {
-        let phase = phase.replace("{}", &pattern::escape(symbol));
-        // Only names with its start are tried, or the time would be quadratic in the kernels.
-        let start = pattern::literal_start(&phase);
-        let from_start = symbols.range::<str, _>((Bound::Included(start), Bound::Unbounded));
-        let near = from_start
-            .map(|(name, _)| *name)
-            .take_while(|name| name.starts_with(start));
-        phases.extend(near.filter(|name| pattern::matches(&phase, name)));
-    }
-    phases.remove(symbol);
-    phases
-}
-
-impl Found {
-    fn new(kernel: &code_object::AmdKernel<'_>) -> Self {
-        let slot = |arg: &code_object::ArgMetadata<'_>| Slot {
-            offset: arg.offset,
-            size: arg.size,
-            kind: arg.kind.to_owned(),
-            name: arg.name.map(str::to_owned),
-        };
-        let descriptor = kernel.descriptor.as_ref();
-        Self {
-            entry: Entry {
-                symbol: kernel.name.to_owned(),
-                kernarg_size: kernel.kernarg_size,
-                // They differ in some assembly kernels; the larger is the safe one to budget for.
-                lds_size: kernel
-                    .lds_size
-                    .max(descriptor.map_or(0, |descriptor| descriptor.lds_size)),
-                max_block_size: kernel.max_block_size,
-                required_block: kernel.required_block,
-            },
-            args: kernel.explicit_args().map(slot).collect(),
-            descriptor_kernarg_size: descriptor.and_then(|descriptor| descriptor.kernarg_size),
-        }
-    }
+    is_in_objects && is_in_targets
 }

@@ -1,41 +1,67 @@
-//! The objects of `sources`: compiled now, or prebuilt and proved to be fresh.
+//! The objects of `sources`: compiled now, or prebuilt and proved to be up to date.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use registry_model::hash::{hex, sha256};
+use registry_model::glob;
+use registry_model::lock::Prebuilt;
 
-use super::objects::invalid_binary;
 use super::search::{Provenance, Search};
-use super::{Content, Origin};
+use super::{Content, Origin, Reading, invalid_binary, prebuilt};
 use crate::compile::{self, CompileError, Compiled, Job};
-use crate::context::{Context, Purpose};
-use crate::files::normalize;
-use crate::finding::{Finding, Severity, Span, listing};
-use crate::lock::{Output, Prebuilt};
-use crate::manifest::{At, Sources, values};
+use crate::files::Files;
+use crate::finding::{Finding, Findings, Severity, Span};
+use crate::manifest::{Sources, values};
+use crate::package::Package;
 
-/// What compiling leaves beside the objects.
+/// What sources leave beside their objects.
 #[derive(Default)]
 pub(crate) struct Products {
-    /// The prebuilt objects to write, once the audit has passed.
+    /// What each set of prebuilt objects was made from.
+    pub pins: BTreeMap<String, Prebuilt>,
+    /// The path and the bytes of each prebuilt object to write, once the audit has passed.
     pub prebuilt_files: Vec<(String, Vec<u8>)>,
     pub intermediates: Vec<PathBuf>,
 }
 
-pub(super) fn offer_all(
-    cx: &mut Context<'_>,
+/// An object that a source gave, now or when it was prebuilt.
+pub(super) struct SourceObject {
+    /// What the lock and the record call it.
+    pub path: String,
+    pub bytes: Vec<u8>,
+    /// The same code with debug information, if it was just compiled.
+    pub debug: Option<Vec<u8>>,
+    pub source: String,
+}
+
+pub(super) fn search_all(
+    package: &Package,
+    files: &mut Files,
+    reading: Reading,
     search: &mut Search<'_>,
-) -> (Products, BTreeMap<String, Prebuilt>) {
-    let (mut products, mut pins) = (Products::default(), BTreeMap::new());
-    let (mut sets, mut jobs) = (Vec::new(), Vec::new());
-    for (set, sources) in cx.manifest.sources.iter().enumerate() {
-        let job = job(cx, sources);
+) -> (Products, Findings) {
+    let mut findings = package.new_findings();
+    let mut products = Products::default();
+    let mut objects = Vec::new();
+
+    // These sets of the manifest's `sources` are to be compiled, by these jobs.
+    let mut sets = Vec::new();
+    let mut jobs = Vec::new();
+    for (set, sources) in package.manifest.sources.iter().enumerate() {
+        let job = job(package, sources, files, &mut findings);
+        if job.files.is_empty() {
+            continue;
+        }
         match &sources.prebuilt {
-            _ if job.files.is_empty() => {}
-            Some(folder) if cx.purpose != Purpose::Prebuild => {
-                let pinned = offer_prebuilt(cx, search, set, &job, folder);
-                pins.extend(pinned.map(|pinned| (sources.name.to_string(), pinned)));
+            Some(folder) if !reading.compiles_prebuilt => {
+                let pin = package.pinned.sources.get(sources.name.as_str());
+                products
+                    .pins
+                    .extend(pin.map(|pin| (sources.name.to_string(), pin.clone())));
+                match prebuilt::read(pin, &job, folder, files) {
+                    Ok(read) => objects.push((set, read)),
+                    Err(reason) => findings.add(prebuilt::stale(sources, folder, reason)),
+                }
             }
             _ => {
                 sets.push(set);
@@ -43,76 +69,55 @@ pub(super) fn offer_all(
             }
         }
     }
-    if !jobs.is_empty() {
-        cx.files
-            .variables
-            .extend(compile::WATCHED_VARIABLES.iter().map(ToString::to_string));
-    }
-    let results = compile::compile(&jobs).unwrap_or_else(|error| {
-        let sources = &cx.manifest.sources[sets[error.job.unwrap_or(0)]];
-        cx.report(compile_failure(&sources.name.span, error));
-        Vec::new()
-    });
 
-    for ((&set, job), objects) in sets.iter().zip(&jobs).zip(results) {
-        let sources = &cx.manifest.sources[set];
-        let mut pin = settings(job);
-        report_warnings(cx, sources, &objects);
-        for object in objects {
-            let inputs = note_inputs(cx, &object);
-            let path = match &sources.prebuilt {
-                Some(folder) => {
-                    let path = plan_output(cx, folder, &object, &mut products);
-                    pin_output(cx, sources, &mut pin, &path, &object, inputs);
-                    path
-                }
-                // One file may be compiled twice, with different flags.
-                None if jobs
-                    .iter()
-                    .filter(|job| job.files.contains(&object.source))
-                    .count()
-                    > 1 =>
-                {
-                    format!("{} as {}", object.source, sources.name)
-                }
-                None => object.source.clone(),
-            };
-            products.intermediates.extend(object.intermediates);
-            let origin = Origin {
-                set,
-                source: object.source,
-            };
-            offer(
-                cx,
-                search,
-                &path,
-                &object.stripped,
-                Some(object.debug),
-                origin,
-            );
+    let results = compile(package, &sets, &jobs, files, &mut findings);
+    for ((&set, job), compiled) in sets.iter().zip(&jobs).zip(results) {
+        let sources = &package.manifest.sources[set];
+        report_warnings(sources, &compiled, &mut findings);
+        for object in &compiled {
+            products
+                .intermediates
+                .extend_from_slice(&object.intermediates);
         }
-        if sources.prebuilt.is_some() {
-            pins.insert(sources.name.to_string(), pin);
+        objects.push((
+            set,
+            match &sources.prebuilt {
+                Some(folder) => prebuilt::plan(
+                    sources,
+                    folder,
+                    job,
+                    compiled,
+                    files,
+                    &mut products,
+                    &mut findings,
+                ),
+                None => transient_objects(sources, &jobs, compiled),
+            },
+        ));
+    }
+
+    for (set, objects) in objects {
+        for object in objects {
+            search_object(package, set, object, search, &mut findings);
         }
     }
-    (products, pins)
+    (products, findings)
 }
 
-fn job(cx: &mut Context<'_>, sources: &Sources) -> Job {
-    let mut files: Vec<_> = sources
-        .files
-        .iter()
-        .flat_map(|glob| cx.expand_required(glob))
-        .collect();
-    files.sort();
-    files.dedup();
-    let mut targets = values(&cx.manifest.targets);
+fn job(package: &Package, sources: &Sources, files: &mut Files, findings: &mut Findings) -> Job {
+    let mut paths = Vec::new();
+    for glob in &sources.files {
+        paths.extend(files.expand_required(glob, findings));
+    }
+    paths.sort();
+    paths.dedup();
+    let mut targets = values(&package.manifest.targets);
     targets.sort();
     targets.dedup();
     Job {
-        root: cx.files.path(""),
-        work: cx.work_dir.join("compiled"),
-        files,
+        root: files.path(""),
+        work: package.work_dir.join("compiled"),
+        files: paths,
         flags: sources.flags.clone(),
         targets,
         code_object_version: sources.code_object_version,
@@ -121,262 +126,128 @@ fn job(cx: &mut Context<'_>, sources: &Sources) -> Job {
     }
 }
 
-fn offer(
-    cx: &mut Context<'_>,
+/// The objects of each job, or nothing after a finding. Cargo watches all that the compiler read.
+fn compile(
+    package: &Package,
+    sets: &[usize],
+    jobs: &[Job],
+    files: &mut Files,
+    findings: &mut Findings,
+) -> Vec<Vec<Compiled>> {
+    if !jobs.is_empty() {
+        for variable in compile::WATCHED_VARIABLES {
+            files.watch_variable(variable);
+        }
+    }
+    let results = compile::compile(jobs).unwrap_or_else(|error| {
+        let sources = &package.manifest.sources[sets[error.job.unwrap_or(0)]];
+        findings.add(compile_failure(&sources.name.span, error));
+        Vec::new()
+    });
+    for object in results.iter().flatten() {
+        for input in &object.inputs {
+            files.watch(&input.to_string_lossy());
+        }
+        for input in own_inputs(object) {
+            files.require(&input);
+        }
+    }
+    results
+}
+
+/// The files of the package that `object` was compiled from.
+pub(super) fn own_inputs(object: &Compiled) -> Vec<String> {
+    let own = object.inputs.iter().filter(|path| path.is_relative());
+    own.map(|path| glob::normalize(&path.to_string_lossy()))
+        .collect()
+}
+
+/// Objects that are compiled in each build have no file, so they are called by their source.
+fn transient_objects(
+    sources: &Sources,
+    jobs: &[Job],
+    compiled: Vec<Compiled>,
+) -> Vec<SourceObject> {
+    let mut objects = Vec::new();
+    for object in compiled {
+        // One file may be compiled twice, with different flags.
+        let path = match jobs
+            .iter()
+            .filter(|job| job.files.contains(&object.source))
+            .count()
+        {
+            0 | 1 => object.source.clone(),
+            _ => format!("{} as {}", object.source, sources.name),
+        };
+        objects.push(SourceObject::compiled(path, object));
+    }
+    objects
+}
+
+impl SourceObject {
+    pub fn compiled(path: String, object: Compiled) -> Self {
+        Self {
+            path,
+            bytes: object.stripped,
+            debug: Some(object.debug),
+            source: object.source,
+        }
+    }
+}
+
+fn search_object(
+    package: &Package,
+    set: usize,
+    object: SourceObject,
     search: &mut Search<'_>,
-    path: &str,
-    bytes: &[u8],
-    debug: Option<Vec<u8>>,
-    origin: Origin,
+    findings: &mut Findings,
 ) {
-    let sources = &cx.manifest.sources[origin.set];
+    let sources = &package.manifest.sources[set];
     let from = Provenance {
-        path,
+        path: &object.path,
         variant: None,
         shared: true,
         transient: sources.prebuilt.is_none(),
     };
-    if let Err(error) = search.offer(
-        from,
-        bytes,
-        Content {
-            debug,
-            origin: Some(origin),
-            ..Content::default()
-        },
-    ) {
-        cx.report(invalid_binary(path, &sources.name.span, &error));
+    let content = Content {
+        debug: object.debug,
+        origin: Some(Origin {
+            set,
+            source: object.source,
+        }),
+        ..Content::default()
+    };
+    if let Err(error) = search.look_in(from, &object.bytes, content) {
+        findings.add(invalid_binary(&object.path, &sources.name.span, error));
     }
 }
 
 pub(crate) fn compile_failure(span: &Span, error: CompileError) -> Finding {
-    let finding = Finding::new("compile-failed", span, error.message);
-    let finding = if error.output.is_empty() {
-        finding
-    } else {
-        finding.found(format!("this output:\n{}", error.output))
-    };
+    let mut finding = Finding::new("compile-failed", span, error.message);
+    if !error.output.is_empty() {
+        finding = finding.found(format!("this output:\n{}", error.output));
+    }
     finding.fix(
         error
             .fix
-            .unwrap_or_else(|| "correct what the compiler reports".to_owned()),
+            .as_deref()
+            .unwrap_or("correct what the compiler reports"),
     )
 }
 
-fn report_warnings(cx: &mut Context<'_>, sources: &Sources, objects: &[Compiled]) {
+fn report_warnings(sources: &Sources, objects: &[Compiled], findings: &mut Findings) {
     // Each target would repeat the warnings of a source.
-    let warned = objects.iter().filter(|object| !object.warnings.is_empty());
-    for (source, warnings) in warned
-        .map(|o| (&o.source, &o.warnings))
-        .collect::<BTreeMap<_, _>>()
-    {
-        cx.report(
-            Finding::new(
-                "compiler-warning",
-                &sources.name.span,
-                format!("{source} compiles with warnings"),
-            )
-            .found(format!("this output:\n{warnings}"))
-            .fix("correct them, or silence them in `flags`")
-            .severity(Severity::Warning),
+    let mut warnings_by_source = BTreeMap::new();
+    for object in objects.iter().filter(|object| !object.warnings.is_empty()) {
+        warnings_by_source.insert(&object.source, &object.warnings);
+    }
+    for (source, warnings) in warnings_by_source {
+        let message = format!("{source} compiles with warnings");
+        findings.add(
+            Finding::new("compiler-warning", &sources.name.span, message)
+                .found(format!("this output:\n{warnings}"))
+                .fix("correct them, or silence them in `flags`")
+                .severity(Severity::Warning),
         );
     }
-}
-
-/// Has Cargo watch all that `object` was compiled from, and returns the package's own files.
-fn note_inputs(cx: &mut Context<'_>, object: &Compiled) -> Vec<String> {
-    let text = |path: &PathBuf| path.to_string_lossy().into_owned();
-    cx.files.watched.extend(object.inputs.iter().map(text));
-    let own = object.inputs.iter().filter(|path| path.is_relative());
-    let own: Vec<String> = own.map(|path| normalize(&text(path))).collect();
-    cx.files.required.extend(own.iter().cloned());
-    own
-}
-
-fn plan_output(
-    cx: &mut Context<'_>,
-    folder: &At<String>,
-    object: &Compiled,
-    products: &mut Products,
-) -> String {
-    // Windows allows no colon in a name.
-    let target = object.target.to_string().replace(':', "-");
-    let stem = Path::new(&object.source)
-        .file_stem()
-        .unwrap_or_default()
-        .display();
-    let path = normalize(&format!("{folder}/{target}/{stem}.hsaco"));
-    if products
-        .prebuilt_files
-        .iter()
-        .any(|(planned, _)| *planned == path)
-    {
-        cx.report(
-            Finding::new(
-                "conflicting-keys",
-                &folder.span,
-                format!("two sources would be built into {path}"),
-            )
-            .fix(format!(
-                "rename {}, or give it other `sources` with another folder",
-                object.source
-            )),
-        );
-    }
-    products
-        .prebuilt_files
-        .push((path.clone(), object.stripped.clone()));
-    path
-}
-
-fn pin_output(
-    cx: &mut Context<'_>,
-    sources: &Sources,
-    pin: &mut Prebuilt,
-    path: &str,
-    object: &Compiled,
-    inputs: Vec<String>,
-) {
-    let (path, source, sha256) = (
-        path.to_owned(),
-        object.source.clone(),
-        hex(&sha256(&object.stripped)),
-    );
-    pin.outputs.push(Output {
-        path,
-        source,
-        sha256,
-    });
-    for input in inputs {
-        if let Some(bytes) = cx.read(&input, &sources.name.span) {
-            pin.input_sha256.insert(input, source_digest(&bytes));
-        }
-    }
-}
-
-/// The part of a pin that comes from the manifest.
-fn settings(job: &Job) -> Prebuilt {
-    let mut targets: Vec<String> = job.targets.iter().map(ToString::to_string).collect();
-    targets.sort();
-    Prebuilt {
-        files: job.files.clone(),
-        targets,
-        flags: job.flags.clone(),
-        code_object_version: job.code_object_version,
-        link: job.link,
-        ..Prebuilt::default()
-    }
-}
-
-/// Git may check a source out with either line ending.
-fn source_digest(bytes: &[u8]) -> String {
-    let ends_line = |at: usize| bytes[at] == b'\r' && bytes.get(at + 1) == Some(&b'\n');
-    let unix: Vec<u8> = (0..bytes.len())
-        .filter(|&at| !ends_line(at))
-        .map(|at| bytes[at])
-        .collect();
-    hex(&sha256(&unix))
-}
-
-fn offer_prebuilt(
-    cx: &mut Context<'_>,
-    search: &mut Search<'_>,
-    set: usize,
-    job: &Job,
-    folder: &At<String>,
-) -> Option<Prebuilt> {
-    let name = &cx.manifest.sources[set].name;
-    let pinned = cx.pinned.sources.get(name.as_str());
-    let objects = pinned.ok_or_else(|| "kernels.lock has no record of them".to_owned());
-    match objects.and_then(|pinned| read_if_fresh(cx, pinned, job, folder)) {
-        Ok(objects) => {
-            for (output, bytes) in pinned?.outputs.iter().zip(objects) {
-                offer(
-                    cx,
-                    search,
-                    &output.path,
-                    &bytes,
-                    None,
-                    Origin {
-                        set,
-                        source: output.source.clone(),
-                    },
-                );
-            }
-        }
-        Err(reason) => cx.report(
-            Finding::new(
-                "stale-prebuilt",
-                &folder.span,
-                format!("the prebuilt objects of `{name}` are not up to date"),
-            )
-            .found(reason)
-            .fix("run `cargo kernels build`, which needs clang, and commit what it writes"),
-        ),
-    }
-    pinned.cloned()
-}
-
-/// The bytes of each output, or why they do not follow from today's sources.
-fn read_if_fresh(
-    cx: &mut Context<'_>,
-    pinned: &Prebuilt,
-    job: &Job,
-    folder: &str,
-) -> Result<Vec<Vec<u8>>, String> {
-    let now = settings(job);
-    let version = |pin: &Prebuilt| {
-        vec![
-            pin.code_object_version
-                .map_or("the default".into(), |v| v.to_string()),
-        ]
-    };
-    for (key, then, now) in [
-        ("files", &pinned.files, &now.files),
-        ("targets", &pinned.targets, &now.targets),
-        ("flags", &pinned.flags, &now.flags),
-        ("code-object-version", &version(pinned), &version(&now)),
-        (
-            "link",
-            &vec![pinned.link.to_string()],
-            &vec![now.link.to_string()],
-        ),
-    ] {
-        if then != now {
-            return Err(format!(
-                "`{key}` changed from {} to {}",
-                listing(then),
-                listing(now)
-            ));
-        }
-    }
-    if let Some(moved) = pinned
-        .outputs
-        .iter()
-        .find(|output| !Path::new(&output.path).starts_with(normalize(folder)))
-    {
-        return Err(format!("`prebuilt` changed since {} was built", moved.path));
-    }
-
-    let mut read = |path: &str, pinned: &str, digest: fn(&[u8]) -> String| {
-        cx.files.required.insert(path.to_owned());
-        let bytes = cx
-            .files
-            .read(path)
-            .map_err(|error| format!("{path} cannot be read: {error}"))?;
-        match digest(&bytes) {
-            now if now == pinned => Ok(bytes),
-            now => Err(format!(
-                "{path} changed: its SHA-256 was {pinned}\nand is now {now}"
-            )),
-        }
-    };
-    for (path, digest) in &pinned.input_sha256 {
-        read(path, digest, source_digest)?;
-    }
-    pinned
-        .outputs
-        .iter()
-        .map(|output| read(&output.path, &output.sha256, |bytes| hex(&sha256(bytes))))
-        .collect()
 }

@@ -2,61 +2,102 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use registry_model::names::{demangle, function_name, pattern_matches};
 use registry_model::text::closest;
+use registry_model::wording::listing;
 
 use super::search::Match;
-use crate::context::Context;
-use crate::finding::{Finding, listing};
-use crate::manifest::{At, Kernel, Symbols};
-use registry_model::names::{demangle, function_name, pattern_matches};
+use crate::finding::{Finding, Findings};
+use crate::manifest::{At, Declaration, Symbols};
 
 /// Each suggestion searches all symbols, and a wrong file can make thousands go missing at once.
 const MOST_SEARCHES: usize = 20;
 
-pub(super) fn report_missing_symbols(
-    cx: &mut Context<'_>,
-    kernel: &Kernel,
+/// This many names are enough to find the likely one, without demangling a whole library.
+const MOST_DEMANGLED: usize = 200;
+
+/// `seen` has every symbol of every object, and where it was first seen.
+pub(super) fn report_missing(
+    kernel: &Declaration,
     matches: &[Match],
     seen: &BTreeMap<String, String>,
+    findings: &mut Findings,
 ) {
-    let missing: Vec<&At<String>> = match &kernel.symbols {
-        Symbols::One(symbol) => matches.is_empty().then_some(symbol).into_iter().collect(),
-        Symbols::Family(patterns) => {
-            let is_used = |pattern: &str| {
-                matches
-                    .iter()
-                    .any(|m| pattern_matches(pattern, &m.kernel.entry.symbol))
-            };
-            patterns
-                .iter()
-                .filter(|pattern| !is_used(pattern))
-                .collect()
-        }
-    };
-    for symbol in missing {
+    for name in unmatched_names(kernel, matches) {
         let finding = Finding::new(
             "missing-symbol",
-            &symbol.span,
-            format!("no object has a kernel `{symbol}`"),
+            &name.span,
+            format!("no object has a kernel `{name}`"),
         );
-        if cx.findings.len() >= MOST_SEARCHES {
-            cx.report(finding.fix("check `objects`, and compare `symbol` with `cargo kernels inspect FILE --kernel '*'`"));
-            continue;
+        if findings.list.len() < MOST_SEARCHES {
+            findings.add(explain(finding, kernel, name, seen));
+        } else {
+            let fix = "check `objects`, and compare `symbol` with \
+                       `cargo kernels inspect FILE --kernel '*'`";
+            findings.add(finding.fix(fix));
         }
-        let elsewhere = seen
-            .iter()
-            .find(|(name, _)| **name == symbol.value || pattern_matches(symbol, name));
-        cx.report(match elsewhere {
-            Some((name, place)) => finding.found(format!("`{name}` in {place}")).fix(format!(
-                "widen the `objects` or `targets` that apply to `{}`",
-                kernel.name
-            )),
-            None if seen.is_empty() => finding
-                .found("no kernels at all")
-                .fix("name the binaries in `objects`, or their sources in `sources`"),
-            None => suggest_symbol(finding, symbol, seen),
-        });
     }
+}
+
+fn unmatched_names<'a>(kernel: &'a Declaration, matches: &[Match]) -> Vec<&'a At<String>> {
+    match &kernel.symbols {
+        Symbols::One(name) if matches.is_empty() => vec![name],
+        Symbols::One(_) => Vec::new(),
+        Symbols::Family(patterns) => patterns
+            .iter()
+            .filter(|pattern| !finds_a_member(pattern, matches))
+            .collect(),
+    }
+}
+
+fn finds_a_member(pattern: &str, matches: &[Match]) -> bool {
+    matches
+        .iter()
+        .any(|found| pattern_matches(pattern, &found.main.entry.symbol))
+}
+
+fn explain(
+    finding: Finding,
+    kernel: &Declaration,
+    name: &str,
+    seen: &BTreeMap<String, String>,
+) -> Finding {
+    let out_of_reach = seen
+        .iter()
+        .find(|(symbol, _)| *symbol == name || pattern_matches(name, symbol));
+    match out_of_reach {
+        Some((symbol, place)) => finding.found(format!("`{symbol}` in {place}")).fix(format!(
+            "widen the `objects` or `targets` that apply to `{}`",
+            kernel.name
+        )),
+        None if seen.is_empty() => finding
+            .found("no kernels at all")
+            .fix("name the binaries in `objects`, or their sources in `sources`"),
+        None => suggest_symbol(finding, name, seen),
+    }
+}
+
+fn suggest_symbol(finding: Finding, name: &str, seen: &BTreeMap<String, String>) -> Finding {
+    let function = function_name(name);
+    let namesakes = seen.keys().filter(|symbol| symbol.contains(function));
+    let mut candidates = Vec::new();
+    for symbol in namesakes.chain(seen.keys()).take(MOST_DEMANGLED) {
+        let candidate = demangled(symbol);
+        if !candidates.contains(&candidate) {
+            candidates.push(candidate);
+        }
+    }
+    let near_symbol = closest(name, seen.keys().map(String::as_str));
+    let near_function = closest(
+        function,
+        candidates.iter().map(|candidate| function_name(candidate)),
+    );
+    let fix = match near_symbol.or(near_function) {
+        Some(meant) if meant != function => format!("did you mean `symbol = \"{meant}\"`?"),
+        _ => "set `symbol` to one of them; `cargo kernels inspect FILE --kernel '*'` lists all"
+            .into(),
+    };
+    finding.found(listing(&candidates)).fix(fix)
 }
 
 fn demangled(symbol: &str) -> String {
@@ -66,50 +107,19 @@ fn demangled(symbol: &str) -> String {
         .unwrap_or(name)
 }
 
-fn suggest_symbol(finding: Finding, symbol: &str, seen: &BTreeMap<String, String>) -> Finding {
-    // Enough to find the likely one, without demangling a whole library for every mistake.
-    let wanted = function_name(symbol);
-    let namesakes = seen.keys().filter(|name| name.contains(wanted));
-    let names: Vec<String> = namesakes
-        .chain(seen.keys())
-        .take(200)
-        .map(|name| demangled(name))
-        .collect();
-    let functions = names.iter().map(|name| function_name(name));
-    let meant =
-        closest(symbol, seen.keys().map(String::as_str)).or_else(|| closest(wanted, functions));
-    let fix = match meant.filter(|meant| *meant != wanted) {
-        Some(meant) => format!("did you mean `symbol = \"{meant}\"`?"),
-        None => "set `symbol` to one of them; `cargo kernels inspect FILE --kernel '*'` lists all"
-            .into(),
-    };
-    let mut shown = BTreeSet::new();
-    finding
-        .found(listing(names.iter().filter(|name| shown.insert(*name))))
-        .fix(fix)
-}
-
-pub(super) fn is_unambiguous(
-    cx: &mut Context<'_>,
-    kernel: &Kernel,
-    symbols: &BTreeSet<String>,
-) -> bool {
+/// The finding for a single kernel whose name matched more than one of `symbols`.
+pub(super) fn ambiguity(kernel: &Declaration, symbols: &BTreeSet<String>) -> Option<Finding> {
     let Symbols::One(name) = &kernel.symbols else {
-        return true;
+        return None;
     };
-    if symbols.len() > 1 {
-        let candidates = symbols
-            .iter()
-            .map(|symbol| format!("\n{}", demangled(symbol)));
-        cx.report(
-            Finding::new(
-                "ambiguous-symbol",
-                &name.span,
-                format!("`{name}` could be {} kernels", symbols.len()),
-            )
-            .found(format!("these:{}", candidates.collect::<String>()))
-            .fix("set `symbol` to one of them, or declare a family with `symbols`"),
-        );
+    if symbols.len() < 2 {
+        return None;
     }
-    symbols.len() == 1
+    let candidates: Vec<String> = symbols.iter().map(|symbol| demangled(symbol)).collect();
+    let message = format!("`{name}` could be {} kernels", symbols.len());
+    Some(
+        Finding::new("ambiguous-symbol", &name.span, message)
+            .found(format!("these:\n{}", candidates.join("\n")))
+            .fix("set `symbol` to one of them, or declare a family with `symbols`"),
+    )
 }

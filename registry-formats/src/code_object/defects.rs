@@ -67,6 +67,9 @@ impl CodeObject<'_> {
                 ..defect
             }];
         }
+        if kernels.is_empty() {
+            return Vec::new();
+        }
         let mut descriptions = BTreeMap::<&str, usize>::new();
         for kernel in &self.kernels {
             *descriptions.entry(kernel.name).or_default() += 1;

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{format_ident, quote};
-use registry_model::types::{CType, Enum, Evidence, Scalar};
+use quote::{ToTokens, format_ident, quote};
+use registry_model::leaf::{Class, Leaf};
+use registry_model::types::{CType, Enum, Evidence};
 
 /// As many pointers as a Rust type's shape follows: the argument, and two in fields.
 const POINTERS: u8 = 3;
@@ -55,30 +56,30 @@ struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     fn shape(&mut self, ty: &'a CType, pointers: u8) -> TokenStream {
-        let Some(size) = self.evidence.size_of(ty) else {
-            return unknown();
+        let size = match self.evidence.size_of(ty) {
+            Some(size) => size,
+            // The size of `long` depends on the host, so the comparison looks only at its class.
+            None if matches!(ty.innermost(), CType::Long { .. }) => 0,
+            None => return unknown(),
         };
         let kind = match ty {
-            CType::Scalar(Scalar::Bool) => quote!(Bool),
-            CType::Scalar(Scalar::F32 | Scalar::F64) | CType::Half => quote!(Float),
-            CType::Scalar(Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::I64) => quote!(Signed),
-            CType::Scalar(_) => quote!(Unsigned),
-            CType::BrainFloat => quote!(BrainFloat),
-            CType::Char | CType::Integer(_) => quote!(Integer),
-            CType::Opaque(..) | CType::Unknown | CType::Void | CType::Long { .. } => quote!(Opaque),
             CType::Pointer { pointee, .. } => {
-                let left = pointers.checked_sub(1);
-                let pointee = left.map_or_else(unknown, |left| self.shape(pointee, left));
+                let pointee = match pointers.checked_sub(1) {
+                    Some(left) => self.shape(pointee, left),
+                    None => unknown(),
+                };
                 quote!(Pointer(#pointee))
             }
             CType::Array(element, length) => {
-                let (element, length) = (self.shape(element, pointers), *length as usize);
+                let element = self.shape(element, pointers);
+                let length = *length as usize;
                 quote!(Array(#element, #length))
             }
             CType::Named(name) => match self.evidence.enums.get(name) {
                 Some(found) if !self.evidence.structs.contains_key(name) => enumeration(found),
                 _ => return self.structure(name, pointers),
             },
+            _ => self.evidence.leaf(ty).map_or(quote!(Opaque), number),
         };
         self.constant(&ty.to_string(), size, 1, kind)
     }
@@ -97,11 +98,13 @@ impl<'a> Walk<'a> {
             .iter()
             .all(|field| field.name.as_deref().is_some_and(is_reserved));
         self.nesting += 1;
-        let fields = definition.fields.iter().map(|field| {
-            let (offset, shape) = (field.offset as usize, self.shape(&field.ty, pointers));
+        let mut fields = Vec::new();
+        for field in &definition.fields {
+            let offset = field.offset as usize;
+            let shape = self.shape(&field.ty, pointers);
             let name = field.name.as_deref().unwrap_or_default();
             let c_name = if is_private { "" } else { name };
-            quote! {
+            fields.push(quote! {
                 __arg::Field {
                     name: #name,
                     c_name: #c_name,
@@ -109,8 +112,8 @@ impl<'a> Walk<'a> {
                     shape: #shape,
                     pointee: __arg::Shape::UNKNOWN,
                 }
-            }
-        });
+            });
+        }
         let kind = quote!(Struct(&[#(#fields),*]));
         self.nesting -= 1;
         let shape = self.constant(name, definition.size, definition.align, kind);
@@ -119,10 +122,20 @@ impl<'a> Walk<'a> {
     }
 
     fn constant(&mut self, name: &str, size: u32, align: u32, kind: TokenStream) -> TokenStream {
-        let (size, align) = (size as usize, align as usize);
+        let size = size as usize;
+        let align = align as usize;
         self.shapes
             .constant(quote!(__arg::Shape { name: #name, size: #size, align: #align, kind: __arg::Kind::#kind }))
     }
+}
+
+fn number(leaf: Leaf) -> TokenStream {
+    let class = match leaf.class {
+        Class::Long { signed } => quote!(Long { signed: #signed }),
+        // The other classes have no fields, so `Debug` writes just their names.
+        class => format_ident!("{}", format!("{class:?}")).into_token_stream(),
+    };
+    quote!(Number(__arg::Class::#class))
 }
 
 /// Whether C keeps `name` for the implementation.
@@ -151,19 +164,24 @@ fn enumeration(definition: &Enum) -> TokenStream {
 /// The words that all enumerators start with, such as `MODE_` or `hipMemcpy`.
 fn shared_prefix(definition: &Enum) -> &str {
     let first = definition.values.keys().next().map_or("", String::as_str);
-    let starts_word = |name: &str, at: usize| {
-        let (before, after) = name.split_at(at);
-        before.ends_with('_') && !after.is_empty()
-            || before.ends_with(char::is_lowercase) && after.starts_with(char::is_uppercase)
+    for (at, _) in first.char_indices().rev() {
+        let prefix = &first[..at];
+        if definition
+            .values
+            .keys()
+            .all(|name| starts_with_words(name, prefix))
+        {
+            return prefix;
+        }
+    }
+    ""
+}
+
+/// Whether `name` starts with `prefix`, and another word starts after that.
+fn starts_with_words(name: &str, prefix: &str) -> bool {
+    let Some(rest) = name.strip_prefix(prefix) else {
+        return false;
     };
-    let is_shared = |prefix: &&str| {
-        (definition.values.keys())
-            .all(|name| name.starts_with(prefix) && starts_word(name, prefix.len()))
-    };
-    first
-        .char_indices()
-        .rev()
-        .map(|(at, _)| &first[..at])
-        .find(is_shared)
-        .unwrap_or("")
+    prefix.ends_with('_') && !rest.is_empty()
+        || prefix.ends_with(char::is_lowercase) && rest.starts_with(char::is_uppercase)
 }

@@ -9,14 +9,14 @@ use registry_model::types::{CType, Field, Opaque};
 
 pub fn field_name(field: &Field) -> String {
     match (&field.name, &field.ty) {
-        (Some(name), _) => snake_case(name),
+        (Some(name), _) => field_case(name),
         (None, CType::Opaque(Opaque::Bits, _)) => format!("bits{}", field.offset),
         (None, _) => format!("bytes{}", field.offset),
     }
 }
 
 /// `tile_width` for `tileWidth`, and `rgb_scale` for `RGBScale`. It never starts with `_`.
-pub fn snake_case(c_name: &str) -> String {
+pub fn field_case(c_name: &str) -> String {
     let mut words = Vec::new();
     for part in c_name
         .split(|c: char| !c.is_ascii_alphanumeric())

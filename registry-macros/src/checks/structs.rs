@@ -9,7 +9,7 @@ use registry_model::record::Record;
 use registry_model::types::{CType, Enum, Evidence, Scalar, Struct};
 use syn::Path;
 
-use super::names::{field_name, snake_case, unique};
+use super::names::{field_case, field_name, unique};
 
 /// Only an edited lock nests structs deeper.
 const MAX_NESTING: usize = 64;
@@ -150,7 +150,7 @@ impl<'a> Generator<'a> {
         let integer = primitive(scalar);
         let mut names = BTreeSet::new();
         let constants = definition.values.iter().map(|(c_name, &value)| {
-            let name = unique(snake_case(c_name).to_ascii_uppercase(), &mut names);
+            let name = unique(field_case(c_name).to_ascii_uppercase(), &mut names);
             let value = match definition.signed {
                 true => Literal::i64_unsuffixed(value),
                 false => Literal::u64_unsuffixed(value as u64),
@@ -214,7 +214,8 @@ impl<'a> Generator<'a> {
             CType::Char => primitive(Scalar::U8),
             CType::Half | CType::BrainFloat => primitive(Scalar::U16),
             CType::Pointer { pointee, .. } => {
-                let (runtime, pointee) = (self.runtime, self.rust_type(pointee, evidence));
+                let runtime = self.runtime;
+                let pointee = self.rust_type(pointee, evidence);
                 quote!(#runtime::DevicePtr<#pointee>)
             }
             CType::Array(element, length) => {

@@ -14,25 +14,32 @@ pub(super) fn row(record: &Record, kernel: &Kernel) -> String {
     );
     let objects = || kernel.code.iter().map(|code| &record.objects[code.object]);
     let phases = kernel.code.iter().flat_map(|code| &code.phases);
-    let lists: [(&str, BTreeSet<&String>); 5] = [
+    let lists: [(&str, BTreeSet<String>); 5] = [
         (
             "Symbols",
-            kernel.code.iter().map(|code| &code.entry.symbol).collect(),
+            kernel
+                .code
+                .iter()
+                .map(|code| code.entry.symbol.clone())
+                .collect(),
         ),
-        ("Targets", objects().map(|object| &object.target).collect()),
+        (
+            "Targets",
+            objects().map(|object| object.target.to_string()).collect(),
+        ),
         (
             "Variants",
             objects()
-                .filter_map(|object| object.variant.as_ref())
+                .filter_map(|object| object.variant.clone())
                 .collect(),
         ),
-        ("Phases", phases.map(|phase| &phase.symbol).collect()),
+        ("Phases", phases.map(|phase| phase.symbol.clone()).collect()),
         (
             "Replaces a kernel of",
             kernel
                 .originals
                 .iter()
-                .map(|original| &original.library)
+                .map(|original| original.library.clone())
                 .collect(),
         ),
     ];

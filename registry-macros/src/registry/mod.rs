@@ -55,7 +55,7 @@ fn read_record() -> std::result::Result<Record, String> {
             "`registry-build` is version {theirs}, but `registry-runtime` is {ours}\n\
              help: run `cargo update registry-build registry-runtime`, or give both one version"
         )),
-        _ => Record::parse(&text).map_err(damaged),
+        _ => Record::parse(&text).map_err(|error| damaged(error.to_string())),
     }
 }
 

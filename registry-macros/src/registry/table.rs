@@ -5,11 +5,11 @@
 
 use std::collections::HashMap;
 
-use proc_macro2::{Ident, Literal, TokenStream};
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
-use registry_model::code::Entry;
+use registry_model::code::{Entry, Object};
 use registry_model::names::static_name;
-use registry_model::record::{Arg, Code, Kernel, Object, Original, Record};
+use registry_model::record::{Arg, Code, Kernel, Original, Record};
 use syn::Path;
 
 use super::{docs, identifier};
@@ -29,7 +29,13 @@ pub(super) fn expand(record: &Record, runtime: &Path) -> TokenStream {
     });
     let host = option(host);
     for (index, object) in record.objects.iter().enumerate() {
-        tokens.extend(object_static(index, object, &host, &private));
+        tokens.extend(object_static(
+            index,
+            object,
+            record.embedded.get(&index),
+            &host,
+            &private,
+        ));
     }
 
     let (mut arg_lists, mut object_lists) = (HashMap::new(), HashMap::new());
@@ -90,24 +96,22 @@ fn option(value: Option<impl ToTokens>) -> TokenStream {
 fn object_static(
     index: usize,
     object: &Object,
+    copy: Option<&String>,
     host: &TokenStream,
     private: &TokenStream,
 ) -> TokenStream {
     let Object {
         path,
         target,
-        version,
+        code_object_version: version,
         sha256,
         size,
         ..
     } = object;
+    let target = target.to_string();
+    let sha256 = sha256.to_string();
     let (name, variant) = (object_name(index), option(object.variant.as_ref()));
-    let bytes = option(
-        object
-            .embedded
-            .as_ref()
-            .map(|copy| quote!(::core::include_bytes!(#copy))),
-    );
+    let bytes = option(copy.map(|copy| quote!(::core::include_bytes!(#copy))));
     quote! {
         static #name: #private::Object =
             unsafe { #private::object(#path, #target, #variant, #version, #sha256, #size, #bytes, #host) };
@@ -204,8 +208,7 @@ fn original_row(original: &Original, private: &TokenStream) -> TokenStream {
         fatbin_size,
         ..
     } = original;
-    let hash =
-        |hex| Literal::u64_suffixed(u64::from_str_radix(hex, 16).expect("the audit checked it"));
-    let (ptx_hash, fatbin_hash) = (hash(&original.ptx_hash), hash(&original.fatbin_hash));
+    let ptx_hash = original.ptx_hash.0;
+    let fatbin_hash = original.fatbin_hash.0;
     quote!(#private::original(#symbol, #library, #ptx_hash, #ptx_size, #fatbin_hash, #fatbin_size))
 }

@@ -62,7 +62,11 @@ impl Opaque {
     const ALL: [Self; 3] = [Self::Union, Self::Bits, Self::Other];
 
     fn word(self) -> &'static str {
-        ["union", "bits", "opaque"][self as usize]
+        match self {
+            Self::Union => "union",
+            Self::Bits => "bits",
+            Self::Other => "opaque",
+        }
     }
 }
 
@@ -72,6 +76,14 @@ impl CType {
         Self::Pointer {
             mutable,
             pointee: Box::new(pointee),
+        }
+    }
+
+    /// What is left of it without its pointers and arrays.
+    pub fn innermost(&self) -> &Self {
+        match self {
+            Self::Pointer { pointee: inner, .. } | Self::Array(inner, _) => inner.innermost(),
+            _ => self,
         }
     }
 

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::leaf::{Class, Leaf};
 use crate::names::is_identifier;
-use crate::stored::stored_as_text;
 
 /// Deeper nesting than this is a typing error, and would only risk the stack.
 const MAX_DEPTH: usize = 16;
@@ -62,55 +62,129 @@ pub enum Factor {
 }
 
 impl Scalar {
-    const ALL: [(Scalar, &'static str, u32); 11] = [
-        (Self::Bool, "bool", 1),
-        (Self::U8, "u8", 1),
-        (Self::U16, "u16", 2),
-        (Self::U32, "u32", 4),
-        (Self::U64, "u64", 8),
-        (Self::I8, "i8", 1),
-        (Self::I16, "i16", 2),
-        (Self::I32, "i32", 4),
-        (Self::I64, "i64", 8),
-        (Self::F32, "f32", 4),
-        (Self::F64, "f64", 8),
+    const ALL: [Self; 11] = [
+        Self::Bool,
+        Self::U8,
+        Self::U16,
+        Self::U32,
+        Self::U64,
+        Self::I8,
+        Self::I16,
+        Self::I32,
+        Self::I64,
+        Self::F32,
+        Self::F64,
     ];
 
     /// The scalar that Rust calls `name`.
     pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.iter().find(|row| row.1 == name).map(|row| row.0)
+        Self::ALL.into_iter().find(|scalar| scalar.name() == name)
     }
 
-    /// Its name in Rust.
+    /// The name of the type in Rust.
     pub fn name(self) -> &'static str {
-        Self::ALL[self as usize].1
+        match self {
+            Self::Bool => "bool",
+            Self::U8 => "u8",
+            Self::U16 => "u16",
+            Self::U32 => "u32",
+            Self::U64 => "u64",
+            Self::I8 => "i8",
+            Self::I16 => "i16",
+            Self::I32 => "i32",
+            Self::I64 => "i64",
+            Self::F32 => "f32",
+            Self::F64 => "f64",
+        }
     }
 
-    /// Its size in bytes.
+    /// The size of the type in bytes.
     pub fn size(self) -> u32 {
-        Self::ALL[self as usize].2
+        match self {
+            Self::Bool | Self::U8 | Self::I8 => 1,
+            Self::U16 | Self::I16 => 2,
+            Self::U32 | Self::I32 | Self::F32 => 4,
+            Self::U64 | Self::I64 | Self::F64 => 8,
+        }
+    }
+
+    /// What its bytes mean.
+    pub fn class(self) -> Class {
+        match self {
+            Self::Bool => Class::Bool,
+            Self::U8 | Self::U16 | Self::U32 | Self::U64 => Class::Unsigned,
+            Self::I8 | Self::I16 | Self::I32 | Self::I64 => Class::Signed,
+            Self::F32 | Self::F64 => Class::Float,
+        }
     }
 
     /// Whether it is an integer, which `bool` is not.
     pub fn is_integer(self) -> bool {
-        !matches!(self, Self::Bool | Self::F32 | Self::F64)
+        matches!(self.class(), Class::Signed | Class::Unsigned)
     }
 }
 
 impl ArgType {
     /// The type that says no more than the metadata: a pointer to anything, or `size` bytes.
     pub fn plain(pointer: bool, size: u32) -> Self {
-        match (pointer, size) {
-            (true, _) => Self::Pointer {
-                mutable: true,
-                pointee: Box::new(Self::Void),
-                length: None,
-            },
-            (_, 1) => Self::Scalar(Scalar::U8),
-            (_, 2) => Self::Scalar(Scalar::U16),
-            (_, 4) => Self::Scalar(Scalar::U32),
-            (_, 8) => Self::Scalar(Scalar::U64),
-            _ => Self::Array(Box::new(Self::Scalar(Scalar::U8)), size),
+        match size {
+            _ if pointer => Self::pointer(true, Self::Void),
+            1 => Self::Scalar(Scalar::U8),
+            2 => Self::Scalar(Scalar::U16),
+            4 => Self::Scalar(Scalar::U32),
+            8 => Self::Scalar(Scalar::U64),
+            _ => Self::bytes(size),
+        }
+    }
+
+    /// `*mut POINTEE` or `*const POINTEE`.
+    pub fn pointer(mutable: bool, pointee: Self) -> Self {
+        Self::Pointer {
+            mutable,
+            pointee: Box::new(pointee),
+            length: None,
+        }
+    }
+
+    /// `[u8; SIZE]`.
+    pub fn bytes(size: u32) -> Self {
+        Self::Array(Box::new(Self::Scalar(Scalar::U8)), size)
+    }
+
+    /// Whether it is written as a pointer or a slice.
+    pub fn is_pointer(&self) -> bool {
+        matches!(self, Self::Pointer { .. })
+    }
+
+    /// The element of an array of any depth, and otherwise the type itself.
+    pub fn without_arrays(&self) -> &Self {
+        match self {
+            Self::Array(element, _) => element.without_arrays(),
+            _ => self,
+        }
+    }
+
+    /// The type that only rustc knows, if it is one, or an array of or a pointer to one.
+    pub fn named_type(&self) -> Option<&str> {
+        match self {
+            Self::Named(name) => Some(name),
+            Self::Pointer { pointee: inner, .. } | Self::Array(inner, _) => inner.named_type(),
+            Self::Scalar(_) | Self::Void => None,
+        }
+    }
+
+    /// The type as a leaf, if it is a scalar or a pointer.
+    pub fn leaf(&self) -> Option<Leaf> {
+        match self {
+            Self::Scalar(scalar) => Some(Leaf {
+                class: scalar.class(),
+                size: scalar.size() as usize,
+            }),
+            Self::Pointer { .. } => Some(Leaf {
+                class: Class::Pointer,
+                size: 8,
+            }),
+            Self::Array(..) | Self::Void | Self::Named(_) => None,
         }
     }
 
@@ -281,8 +355,6 @@ impl fmt::Display for Product {
         Ok(())
     }
 }
-
-stored_as_text!(ArgType, Product);
 
 #[cfg(test)]
 mod tests {

@@ -1,29 +1,33 @@
 //! What one source says of a kernel's arguments, in the form that `kernels.lock` keeps.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::str::FromStr;
 
+use serde::{Deserialize, Serialize};
+
 use super::CType;
+use crate::leaf::{Class, Leaf};
 use crate::names::rust_type_name;
-use crate::stored::{Mistake, Stored, Value, stored_as_text};
-use crate::stored_table;
 
 /// What one source says of the types of a kernel's explicit arguments.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Evidence {
     /// Where it was read.
     pub source: Source,
     /// One for each explicit argument.
     pub args: Vec<Parameter>,
     /// The structs that `args` lead to, by name. Only DWARF has them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub structs: BTreeMap<String, Struct>,
     /// The enums that `args` lead to, by name. Only DWARF has them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub enums: BTreeMap<String, Enum>,
 }
 
 /// Where evidence was read; the richest comes first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Source {
     /// Debug information.
     Dwarf,
@@ -45,7 +49,7 @@ pub struct Parameter {
 }
 
 /// A struct or class, with the fields of its bases and anonymous members as its own.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Struct {
     /// Its size in bytes.
     pub size: u32,
@@ -67,7 +71,7 @@ pub struct Field {
 }
 
 /// An enum.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Enum {
     /// Its size in bytes.
     pub size: u32,
@@ -117,6 +121,55 @@ impl Evidence {
             || alike(&self.structs, &other.structs) && alike(&self.enums, &other.enums)
     }
 
+    /// The fields of the struct `name`; none if it is not defined.
+    pub fn fields_of(&self, name: &str) -> &[Field] {
+        self.structs
+            .get(name)
+            .map_or(&[], |definition| &definition.fields)
+    }
+
+    /// The numbers, pointers and undefined types that `ty` is made of. Each struct counts once.
+    pub fn leaves<'a>(&'a self, ty: &'a CType) -> Vec<&'a CType> {
+        let mut leaves = Vec::new();
+        let mut seen = BTreeSet::new();
+        let mut pending = vec![ty];
+        while let Some(ty) = pending.pop() {
+            match ty {
+                CType::Array(element, _) => pending.push(element),
+                CType::Named(name) if self.structs.contains_key(name) => {
+                    if seen.insert(name) {
+                        pending.extend(self.fields_of(name).iter().map(|field| &field.ty));
+                    }
+                }
+                _ => leaves.push(ty),
+            }
+        }
+        leaves
+    }
+
+    /// `ty` as a leaf, unless it has parts or its meaning is not known.
+    pub fn leaf(&self, ty: &CType) -> Option<Leaf> {
+        let class = match ty {
+            CType::Scalar(scalar) => scalar.class(),
+            CType::Half => Class::Float,
+            CType::BrainFloat => Class::BrainFloat,
+            CType::Char => Class::Char,
+            CType::Integer(_) => Class::Integer,
+            CType::Long { signed } => Class::Long { signed: *signed },
+            CType::Pointer { .. } => Class::Pointer,
+            CType::Named(name) if self.enums.contains_key(name) => Class::Enum,
+            CType::Named(_)
+            | CType::Array(..)
+            | CType::Opaque(..)
+            | CType::Void
+            | CType::Unknown => {
+                return None;
+            }
+        };
+        let size = self.size_of(ty).unwrap_or(0) as usize;
+        Some(Leaf { class, size })
+    }
+
     /// The size of `ty` in bytes, if this source tells it.
     pub fn size_of(&self, ty: &CType) -> Option<u32> {
         match ty {
@@ -138,17 +191,22 @@ impl Evidence {
 impl Source {
     /// What reports call it.
     pub fn label(self) -> &'static str {
-        ["DWARF", "mangled name", "metadata", "PTX"][self as usize]
+        match self {
+            Self::Dwarf => "DWARF",
+            Self::MangledName => "mangled name",
+            Self::Metadata => "metadata",
+            Self::Ptx => "PTX",
+        }
     }
 
     /// What a sentence about a kernel calls it.
     pub fn witness(self) -> &'static str {
-        [
-            "its DWARF",
-            "its mangled name",
-            "its metadata",
-            "the PTX that it replaces",
-        ][self as usize]
+        match self {
+            Self::Dwarf => "its DWARF",
+            Self::MangledName => "its mangled name",
+            Self::Metadata => "its metadata",
+            Self::Ptx => "the PTX that it replaces",
+        }
     }
 }
 
@@ -217,42 +275,5 @@ impl fmt::Display for Field {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ", self.offset)?;
         write_named(f, self.name.as_deref(), &self.ty)
-    }
-}
-
-stored_table!(Evidence { source, args } sparse { structs, enums });
-stored_table!(Struct {
-    size,
-    align,
-    fields
-});
-stored_table!(Enum {
-    size,
-    signed,
-    values
-});
-stored_as_text!(Parameter, Field);
-
-impl Source {
-    const KEYS: [(Self, &str); 4] = [
-        (Self::Dwarf, "dwarf"),
-        (Self::MangledName, "mangled-name"),
-        (Self::Metadata, "metadata"),
-        (Self::Ptx, "ptx"),
-    ];
-}
-
-impl Stored for Source {
-    fn store(&self) -> Value<'_> {
-        Value::Text(Self::KEYS[*self as usize].1.into())
-    }
-
-    fn load(value: &Value<'_>) -> Result<Self, Mistake> {
-        value.parse(
-            |text| match Self::KEYS.iter().find(|(_, key)| *key == text) {
-                Some(&(source, _)) => Ok(source),
-                None => Err(format!("`{text}` is no source of evidence")),
-            },
-        )
     }
 }

@@ -1,15 +1,18 @@
-//! Types as a manifest declares them and as a binary states them, and how the two compare.
+//! Types as a manifest declares them ([`ArgType`]) and as a binary states them ([`CType`]), and how
+//! the two compare. *Evidence* is what one source, such as DWARF, says of a kernel's types.
 
-#[cfg(feature = "audit")]
 mod c_type;
-#[cfg(feature = "audit")]
+mod compare;
 mod declared;
-#[cfg(feature = "audit")]
 mod evidence;
+mod hazards;
+mod suggest;
+mod verdict;
 
-#[cfg(feature = "audit")]
-pub use self::{
-    c_type::{CType, MAX_DEPTH, Opaque},
-    declared::{ArgType, Factor, Product, Scalar},
-    evidence::{Enum, Evidence, Field, Parameter, Source, Struct, is_plain_name},
-};
+pub use c_type::{CType, MAX_DEPTH, Opaque};
+pub use compare::Statement;
+pub use declared::{ArgType, Factor, Product, Scalar};
+pub use evidence::{Enum, Evidence, Field, Parameter, Source, Struct, is_plain_name};
+pub use hazards::{Misuse, find_misuse};
+pub use suggest::{suggest, suggest_declarations};
+pub use verdict::{Mismatch, Verdict, judge, statements_on};

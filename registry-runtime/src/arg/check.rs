@@ -1,5 +1,7 @@
 //! The compile-time check of one argument whose type is the user's.
 
+use registry_model::revision::Revision;
+
 use super::compare;
 use super::report::Part::{At, Bytes, Text, Type};
 use super::report::{Place, Report};
@@ -24,6 +26,8 @@ pub struct Check {
     pub slice: bool,
     /// The finding codes that the manifest waives.
     pub allow: &'static [&'static str],
+    /// The checks that fail the build.
+    pub enforced: Revision,
     /// Each distinct C type that the evidence gives it.
     pub expected: &'static [Expected],
 }
@@ -37,6 +41,8 @@ pub struct Expected {
     pub origin: &'static str,
     /// The name under which the macro could generate its struct, or nothing.
     pub generated_as: &'static str,
+    /// The revision of the checks that first compared with it.
+    pub since: Revision,
 }
 
 /// The outcome of a [`Check`].
@@ -45,7 +51,7 @@ pub struct Outcome(Report);
 impl Check {
     /// Compares the declared type, and what any `DevicePtr` that it is points to.
     pub const fn run(&self, rust: &'static Shape, pointee: &'static Shape) -> Outcome {
-        let mut report = Report::new(self.allow);
+        let mut report = Report::new(self.allow, self.enforced);
         report.write(&[Text(self.title)]);
         if rust.size == 0 && self.may_be_empty {
             return Outcome(report);
@@ -58,10 +64,12 @@ impl Check {
                 shape: c,
                 origin,
                 generated_as,
+                since,
             },
             rest @ ..,
         ] = expected
         {
+            report.since = *since;
             if fits {
                 compare::values(rust.with(pointee), c, &at, &mut report);
             } else {
@@ -88,7 +96,8 @@ impl Check {
         at: &Place<'_>,
         report: &mut Report,
     ) -> bool {
-        let (it, ty) = (At(at), Type(rust));
+        let it = At(at);
+        let ty = Type(rust);
         let data = match rust.kind {
             Kind::Pointer(element) if self.slice => element,
             _ => rust,
@@ -103,7 +112,8 @@ impl Check {
                 &[it, Text(" is a pointer, but the kernel takes a value")],
             );
         } else if rust.size != self.size {
-            let (has, takes) = (Bytes(rust.size), Bytes(self.size));
+            let has = Bytes(rust.size);
+            let takes = Bytes(self.size);
             let parts = [
                 ty,
                 Text(" is "),
@@ -135,6 +145,7 @@ impl Check {
                 size,
                 ..
             }) = shape.kind
+                && *size > 0
                 && element.size.trailing_zeros() < size.trailing_zeros()
             {
                 return true;
@@ -153,6 +164,16 @@ impl Outcome {
         } else {
             None
         }
+    }
+
+    /// Whether it passed only because a check is not yet enforced.
+    pub const fn fails_later(&self) -> bool {
+        self.0.fails_later
+    }
+
+    /// Whether the values of an enum could not be compared, as no variant has a namesake.
+    pub const fn has_unmatched_enum(&self) -> bool {
+        self.0.has_unmatched_enum
     }
 
     /// Fails the build with the error, if there is one.
@@ -198,10 +219,12 @@ mod tests {
                 safe: false,
                 slice,
                 allow: &[],
+                enforced: Revision::LATEST,
                 expected: &[Expected {
                     shape: VECTORS,
                     origin: "",
                     generated_as: "",
+                    since: Revision::FIRST,
                 }],
             };
             check.run(rust, Shape::UNKNOWN).error().map(String::from)

@@ -3,6 +3,9 @@
 //! Structs are matched by their fields' names. Where a side has no names (arrays, vectors, tuple
 //! structs), it is enough that the same kinds of value lie at the same offsets.
 
+use registry_model::leaf::{Agreement, Class, agreement};
+use registry_model::revision::Revision;
+
 use super::query::{Piece, same_text, similar_names};
 use super::report::Part::{At, Bytes, Number, Text, Type};
 use super::report::{Part, Place, Report};
@@ -16,29 +19,24 @@ pub const fn values(rust: Piece, c: &'static Shape, at: &Place<'_>, report: &mut
     if matches!(rust.shape.kind, Kind::Unknown) || matches!(c.kind, Kind::Unknown) {
         return;
     }
+    if let Kind::Number(Class::Long { .. }) = c.element().kind {
+        return each_leaf(rust.shape, c.element(), at, report);
+    }
     if rust.shape.size != c.size {
-        let (ty, c_ty, has, c_has) = (
-            Type(rust.shape),
-            Type(c),
-            Bytes(rust.shape.size),
-            Bytes(c.size),
-        );
         let of = Text(" of ");
-        report.add(
-            at.code,
-            &[
-                At(at),
-                Text(" is "),
-                ty,
-                of,
-                has,
-                IN_RUST,
-                c_ty,
-                of,
-                c_has,
-                IN_KERNEL,
-            ],
-        );
+        let parts = [
+            At(at),
+            Text(" is "),
+            Type(rust.shape),
+            of,
+            Bytes(rust.shape.size),
+            IN_RUST,
+            Type(c),
+            of,
+            Bytes(c.size),
+            IN_KERNEL,
+        ];
+        report.add(at.code, &parts);
         return explain_size(rust.shape, c, at, report);
     }
     let rust = rust.unwrapped();
@@ -132,10 +130,9 @@ const fn by_name(rust: &'static Shape, c: &'static Shape, at: &Place<'_>, report
             {
                 let at = at.field(field.name, rust, c);
                 if !field.c_name.is_empty() {
-                    let (name, fix) = (
-                        Text(c_field.c_name),
-                        Text("` in the kernel: call it so, or mark it `#[kernel_arg(rename = \""),
-                    );
+                    let name = Text(c_field.c_name);
+                    let fix =
+                        Text("` in the kernel: call it so, or mark it `#[kernel_arg(rename = \"");
                     report.add(
                         "field-name",
                         &[At(&at), Text(" is `"), name, fix, name, Text("\")]`")],
@@ -188,7 +185,8 @@ const fn find_spelt(
     exact: bool,
 ) -> Option<(&'static Field, usize)> {
     // First where it should be, which may be inside a field that stands for a base class.
-    let (mut holder, mut start) = (rust, 0);
+    let mut holder = rust;
+    let mut start = 0;
     while let Some(field) = holder.field_at(c_field.offset - start) {
         start += field.offset;
         if field.is_called(c_field.c_name, exact) {
@@ -248,7 +246,8 @@ const fn by_offset(
         c_fields = rest;
     }
     if let Kind::Array(element, length) = c.kind {
-        let (before, mut index) = (report.findings, 0);
+        let before = report.findings;
+        let mut index = 0;
         while index < length && element.size > 0 && report.findings == before {
             locate(
                 rust,
@@ -299,25 +298,63 @@ const fn leaves(rust: Piece, c: &'static Shape, at: &Place<'_>, report: &mut Rep
     {
         return values(part, c, at, report);
     }
+    if !leaves_agree(rust.shape, c, at, report) {
+        return;
+    }
     match (rust.shape.kind, c.kind) {
         (Kind::Pointer(own), Kind::Pointer(c_pointee)) => {
-            let pointee = if matches!(rust.pointee.kind, Kind::Unknown) { own } else { rust.pointee };
+            let pointee = match rust.pointee.kind {
+                Kind::Unknown => own,
+                _ => rust.pointee,
+            };
             pointees(pointee, c_pointee, &at.pointee(), report);
         }
         (Kind::Enum(variants), Kind::Enum(_)) => enums(variants, c, at, report),
-        (Kind::Signed, Kind::Unsigned) | (Kind::Unsigned, Kind::Signed) => {
-            differ("arg-sign", rust.shape, c, at, report);
-        }
-        (Kind::Signed | Kind::Unsigned | Kind::Enum(_), Kind::Signed | Kind::Unsigned | Kind::Integer | Kind::Enum(_))
-        | (Kind::Bool, Kind::Bool | Kind::Integer)
-        | (Kind::Float, Kind::Float)
-        | (Kind::BrainFloat, Kind::BrainFloat)
-        // `bool` is not `Pod`, so a buffer's element can only hold it as a byte.
-        | (Kind::Unsigned, Kind::Bool) => {}
-        // Either side may keep a 16-bit float as its bits.
-        (Kind::Unsigned, Kind::Float | Kind::BrainFloat)
-        | (Kind::Float | Kind::BrainFloat, Kind::Unsigned | Kind::Integer) if c.size == 2 => {}
-        _ => differ(at.code, rust.shape, c, at, report),
+        _ => {}
+    }
+}
+
+/// Asks the table that the audit asks too, and adds a finding unless the two agree.
+const fn leaves_agree(rust: &Shape, c: &Shape, at: &Place<'_>, report: &mut Report) -> bool {
+    let (Some(rust_leaf), Some(c_leaf)) = (rust.leaf(), c.leaf()) else {
+        differ(at.code, rust, c, at, report);
+        return false;
+    };
+    let code = match agreement(rust_leaf, c_leaf, at.position()) {
+        Agreement::Agrees => return true,
+        Agreement::SignDiffers => "arg-sign",
+        Agreement::Differs => at.code,
+    };
+    // In the first revision, only the audit refused these two pairs.
+    let since = match (rust_leaf.class, c_leaf.class) {
+        (Class::Bool, Class::Char) | (Class::Unsigned, Class::Bool) => Revision::SECOND,
+        _ => Revision::FIRST,
+    };
+    let parts = [
+        At(at),
+        Text(" is "),
+        Type(rust),
+        IN_RUST,
+        Type(c),
+        IN_KERNEL,
+    ];
+    report.add_since(since, code, &parts);
+    false
+}
+
+/// Compares every leaf of `rust` with `c`, whose size is not known.
+const fn each_leaf(rust: &Shape, c: &Shape, at: &Place<'_>, report: &mut Report) {
+    if rust.is_opaque() {
+        return;
+    }
+    let element = rust.element();
+    let mut fields = element.fields();
+    while let [field, rest @ ..] = fields {
+        each_leaf(field.shape, c, at, report);
+        fields = rest;
+    }
+    if element.leaf().is_some() {
+        leaves_agree(element, c, at, report);
     }
 }
 
@@ -325,7 +362,9 @@ const fn leaves(rust: Piece, c: &'static Shape, at: &Place<'_>, report: &mut Rep
 const fn pointees(rust: &'static Shape, c: &'static Shape, at: &Place<'_>, report: &mut Report) {
     match (rust.kind, c.kind) {
         _ if rust.size == 0 || at.is_within(rust, c) => {}
-        (Kind::Array(element, _), _) if rust.size > c.size && element.size >= c.size => {
+        (Kind::Array(element, _), _)
+            if c.size > 0 && rust.size > c.size && element.size >= c.size =>
+        {
             pointees(element, c, at, report);
         }
         (_, Kind::Array(element, _)) if c.size > rust.size && element.size >= rust.size => {
@@ -337,31 +376,38 @@ const fn pointees(rust: &'static Shape, c: &'static Shape, at: &Place<'_>, repor
 
 /// Variants that both sides name must have one value. Others may be flags, or just left out.
 const fn enums(mut variants: &[Variant], c: &'static Shape, at: &Place<'_>, report: &mut Report) {
+    let mut has_namesake = false;
     while let [variant, rest @ ..] = variants {
-        if let Some(c_variant) = namesake(variant, c)
-            && (variant.value - c_variant.value).trailing_zeros() < 8 * c.size as u32
-        {
-            let (name, value) = (Text(variant.name), Number(variant.value));
-            let (c_name, c_value) = (Text(c_variant.name), Number(c_variant.value));
-            let is = Text("` is ");
-            let parts = [
-                Text("in "),
-                At(at),
-                Text(", `"),
-                name,
-                is,
-                value,
-                IN_RUST,
-                Text("`"),
-                c_name,
-                is,
-                c_value,
-                IN_KERNEL,
-            ];
-            report.add("enum-value", &parts);
+        if let Some(c_variant) = namesake(variant, c) {
+            has_namesake = true;
+            // The two sides may differ in sign, so only the bits that are sent are compared.
+            if (variant.value - c_variant.value).trailing_zeros() < 8 * c.size as u32 {
+                values_differ(variant, c_variant, at, report);
+            }
         }
         variants = rest;
     }
+    // An enum with no enumerators, such as `std::byte`, has no values to get wrong.
+    report.has_unmatched_enum |= !has_namesake && !matches!(c.kind, Kind::Enum([]));
+}
+
+const fn values_differ(rust: &Variant, c: &Variant, at: &Place<'_>, report: &mut Report) {
+    let is = Text("` is ");
+    let parts = [
+        Text("in "),
+        At(at),
+        Text(", `"),
+        Text(rust.name),
+        is,
+        Number(rust.value),
+        IN_RUST,
+        Text("`"),
+        Text(c.name),
+        is,
+        Number(c.value),
+        IN_KERNEL,
+    ];
+    report.add("enum-value", &parts);
 }
 
 /// The enumerator of `c` that has the name of `variant`; of several, one with its value too.

@@ -8,14 +8,17 @@ mod shape;
 
 use std::marker::PhantomData;
 
+use registry_model::leaf::Class;
 pub(crate) use shape::{Kind, Shape};
 
 /// What the output of `derive(KernelArg)` and `kernel_registry!` refers to.
 pub mod plumbing {
     pub use bytemuck::{Pod, Zeroable};
+    pub use registry_model::leaf::Class;
+    pub use registry_model::revision::Revision;
 
     pub use super::check::{Check, Expected, Outcome, SafeValue, assert_safe_value};
-    pub use super::shape::{Behind, Field, Kind, Probe, Shape, Undescribed, Variant};
+    pub use super::shape::{Behind, Field, Kind, Probe, Shape, Undescribed, Variant, Warn};
 
     /// Writes the discriminant of the enum whose bytes are `out`.
     #[inline]
@@ -86,7 +89,7 @@ macro_rules! numbers {
         #[diagnostic::do_not_recommend]
         unsafe impl KernelArg for $ty {
             type Pointee = ();
-            const SHAPE: &'static Shape = &Shape::of::<Self>(stringify!($ty), Kind::$kind);
+            const SHAPE: &'static Shape = &Shape::of::<Self>(stringify!($ty), Kind::Number(Class::$kind));
 
             #[inline]
             fn write(&self, out: &mut [u8]) {
@@ -115,7 +118,7 @@ const _: () = {
 #[diagnostic::do_not_recommend]
 unsafe impl KernelArg for bool {
     type Pointee = ();
-    const SHAPE: &'static Shape = &Shape::of::<Self>("bool", Kind::Bool);
+    const SHAPE: &'static Shape = &Shape::of::<Self>("bool", Kind::Number(Class::Bool));
 
     #[inline]
     fn write(&self, out: &mut [u8]) {

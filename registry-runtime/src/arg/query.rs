@@ -1,5 +1,7 @@
 //! What the comparison asks of a [`Shape`].
 
+use registry_model::leaf::{Class, Hazard, Leaf, hazard};
+
 use super::shape::{Field, Kind, Shape};
 
 impl Shape {
@@ -15,6 +17,20 @@ impl Shape {
             Kind::Struct(fields) => fields,
             _ => &[],
         }
+    }
+
+    /// The type as a leaf, unless it has parts or its meaning is not known.
+    pub(super) const fn leaf(&self) -> Option<Leaf> {
+        let class = match self.kind {
+            Kind::Number(class) => class,
+            Kind::Enum(_) => Class::Enum,
+            Kind::Pointer(_) => Class::Pointer,
+            Kind::Array(..) | Kind::Struct(_) | Kind::Opaque | Kind::Unknown => return None,
+        };
+        Some(Leaf {
+            class,
+            size: self.size,
+        })
     }
 
     /// The field that the byte at `offset` belongs to.
@@ -64,7 +80,7 @@ impl Shape {
             }
             fields = rest;
         }
-        matches!(self.element().kind, Kind::Pointer(_))
+        matches!(self.element().leaf(), Some(leaf) if matches!(hazard(leaf.class), Some(Hazard::Address)))
     }
 
     /// Whether this Rust type says nothing of its contents, as a byte array does not.
@@ -74,7 +90,7 @@ impl Shape {
                 self.element(),
                 Self {
                     size: 1,
-                    kind: Kind::Unsigned,
+                    kind: Kind::Number(Class::Unsigned),
                     ..
                 }
             ),
@@ -149,24 +165,28 @@ impl Piece {
 }
 
 pub(super) const fn same_text(a: &str, b: &str) -> bool {
-    let (mut a, mut b) = (a.as_bytes(), b.as_bytes());
+    let mut a = a.as_bytes();
+    let mut b = b.as_bytes();
     while let ([x, a_rest @ ..], [y, b_rest @ ..]) = (a, b)
         && *x == *y
     {
-        (a, b) = (a_rest, b_rest);
+        a = a_rest;
+        b = b_rest;
     }
     a.is_empty() && b.is_empty()
 }
 
 /// Whether two names differ only in case and underscores.
 pub(super) const fn similar_names(a: &str, b: &str) -> bool {
-    let (mut a, mut b) = (a.as_bytes(), b.as_bytes());
+    let mut a = a.as_bytes();
+    let mut b = b.as_bytes();
     loop {
         match (a, b) {
             ([b'_', rest @ ..], _) => a = rest,
             (_, [b'_', rest @ ..]) => b = rest,
             ([x, a_rest @ ..], [y, b_rest @ ..]) if x.eq_ignore_ascii_case(y) => {
-                (a, b) = (a_rest, b_rest);
+                a = a_rest;
+                b = b_rest;
             }
             _ => return a.is_empty() && b.is_empty(),
         }

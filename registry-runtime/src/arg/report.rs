@@ -1,5 +1,8 @@
 //! The text of a failed check, built while the compiler evaluates a constant.
 
+use registry_model::leaf::Position;
+use registry_model::revision::Revision;
+
 use super::query::same_text;
 use super::shape::{Kind, Shape};
 
@@ -36,7 +39,15 @@ pub struct Report {
     bytes: [u8; CAPACITY],
     length: usize,
     allow: &'static [&'static str],
+    /// The checks that fail the build.
+    enforced: Revision,
+    /// The revision that first compared with the C type at hand.
+    pub since: Revision,
     pub findings: usize,
+    /// Whether a check that is not enforced has failed.
+    pub fails_later: bool,
+    /// Whether two enums were compared that share no variant's name.
+    pub has_unmatched_enum: bool,
     /// The C struct that the first finding on a field is about.
     pub subject: Option<&'static Shape>,
 }
@@ -76,6 +87,13 @@ impl<'a> Place<'a> {
         }
     }
 
+    pub const fn position(&self) -> Position {
+        match self.parent {
+            None => Position::Argument,
+            Some(_) => Position::Inside,
+        }
+    }
+
     /// Whether these two structs are already being compared further out.
     pub const fn is_within(&self, rust: &Shape, c: &Shape) -> bool {
         matches!(self.owners, Some([rust_owner, c_owner])
@@ -85,12 +103,16 @@ impl<'a> Place<'a> {
 }
 
 impl Report {
-    pub const fn new(allow: &'static [&'static str]) -> Self {
+    pub const fn new(allow: &'static [&'static str], enforced: Revision) -> Self {
         Self {
             bytes: [0; CAPACITY],
             length: 0,
             allow,
+            enforced,
+            since: Revision::FIRST,
             findings: 0,
+            fails_later: false,
+            has_unmatched_enum: false,
             subject: None,
         }
     }
@@ -108,8 +130,18 @@ impl Report {
 
     /// Adds a finding, unless the manifest waives its code.
     pub const fn add(&mut self, code: &str, parts: &[Part<'_>]) {
-        if !self.allows(code) {
+        self.add_since(self.since, code, parts);
+    }
+
+    /// Likewise for a finding that revisions before `since` did not look for.
+    pub const fn add_since(&mut self, since: Revision, code: &str, parts: &[Part<'_>]) {
+        if self.allows(code) {
+            return;
+        }
+        if self.enforced.includes(since) && self.enforced.includes(self.since) {
             self.insist(code, parts);
+        } else {
+            self.fails_later = true;
         }
     }
 
@@ -152,10 +184,8 @@ impl Report {
     /// Lists the fields of the struct that the findings are about, if they are about one.
     pub const fn write_subject(&mut self) {
         let Some(subject) = self.subject else { return };
-        let (size, align) = (
-            Part::Bytes(subject.size),
-            Part::Number(subject.align as i128),
-        );
+        let size = Part::Bytes(subject.size);
+        let align = Part::Number(subject.align as i128);
         self.write(&[
             Part::Text("\n  its "),
             Part::Type(subject),
@@ -163,7 +193,8 @@ impl Report {
             size,
         ]);
         self.write(&[Part::Text(", aligned to "), align, Part::Text(":")]);
-        let (fields, mut index) = (subject.fields(), 0);
+        let fields = subject.fields();
+        let mut index = 0;
         while index < fields.len() && index < MAX_FIELDS {
             let field = &fields[index];
             self.write(&[

@@ -2,6 +2,8 @@
 
 use std::marker::PhantomData;
 
+use registry_model::leaf::Class;
+
 use super::KernelArg;
 
 /// The layout of a Rust type, or of the C type that a kernel expects.
@@ -20,18 +22,8 @@ pub struct Shape {
 /// What the bytes of a [`Shape`] mean.
 #[derive(Debug, Clone, Copy)]
 pub enum Kind {
-    /// `bool`.
-    Bool,
-    /// A signed integer.
-    Signed,
-    /// An unsigned integer.
-    Unsigned,
-    /// An integer whose sign is not known, or does not matter.
-    Integer,
-    /// An IEEE 754 number.
-    Float,
-    /// `bf16`.
-    BrainFloat,
+    /// A number or `bool`.
+    Number(Class),
     /// An integer with named values.
     Enum(&'static [Variant]),
     /// A device address, and what lies there.
@@ -129,7 +121,16 @@ impl<T: KernelArg> Probe<T> {
     /// The same for the element of a slice, which never stands in for a type of another size.
     pub const ELEMENT: &'static Shape = T::SHAPE;
     /// Hides a deprecated constant of this name, by which generated code warns of other types.
-    pub const FIELDS: () = ();
+    pub const WARNING: () = ();
+}
+
+/// Generated code warns if `CONDITION` is true, in the same way as it does for a [`Probe`].
+#[derive(Debug)]
+pub struct Warn<const CONDITION: bool>;
+
+impl Warn<false> {
+    /// Hides the deprecated constant of this name.
+    pub const WARNING: () = ();
 }
 
 /// Describes what the pointer, or the array of pointers, `P` leads to, in the manner of [`Probe`].

@@ -6,7 +6,8 @@ use std::fs;
 use std::sync::LazyLock;
 
 use registry_build::Audit;
-use registry_build::internal::{LOCK_FILE, Purpose};
+use registry_model::{lock};
+use registry_build::internal::{Operation};
 use registry_model::record::{Record};
 use tempfile::TempDir;
 
@@ -18,11 +19,11 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     if manifest.contains("false") {
         return;
     }
-    fs::write(PACKAGE.path().join(LOCK_FILE), lock).unwrap();
+    fs::write(PACKAGE.path().join(lock::FILE_NAME), lock).unwrap();
     let audit = Audit::new(PACKAGE.path()).work_dir(PACKAGE.path().join("out"));
     if let Ok(report) = audit
         .manifest_text(manifest.to_owned())
-        .purpose(Purpose::Docs)
+        .operation(Operation::Docs)
         .run()
     {
         _ = report.to_string();

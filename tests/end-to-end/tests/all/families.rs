@@ -4,7 +4,7 @@ use std::process::Command;
 
 use insta::assert_snapshot;
 use registry_build::Report;
-use registry_build::internal::Purpose;
+use registry_build::internal::Operation;
 use test_builders::Kernel;
 use test_device::{Hip, TestDevice};
 use test_support::{corpus, stdout_of};
@@ -84,7 +84,7 @@ fn a_family_has_its_members_in_the_lock_and_not_their_phases() {
     );
 
     package.object("gfx1100", ["layer2", "layer2_prep"].map(like_saxpy));
-    assert_eq!(package.codes(Purpose::Build), ["error[outdated-lock]"]);
+    assert_eq!(package.codes(Operation::Build), ["error[outdated-lock]"]);
 }
 
 #[test]
@@ -114,7 +114,7 @@ fn a_variants_file_is_not_plain_code_and_fills_no_gap() {
 fn code_that_is_not_embedded_need_not_be_there() {
     let package = Package::saxpy();
     package.declare(OBJECTS, "saxpy = { embed = false }");
-    let present = package.run(Purpose::Build);
+    let present = package.run(Operation::Build);
     assert!(
         present
             .details()
@@ -125,18 +125,18 @@ fn code_that_is_not_embedded_need_not_be_there() {
     );
 
     package.remove("kernels/gfx90a.hsaco");
-    assert_eq!(package.codes(Purpose::Build), [""; 0]);
-    assert_eq!(package.codes(Purpose::Audit), ["warning[missing-file]"]);
+    assert_eq!(package.codes(Operation::Build), [""; 0]);
+    assert_eq!(package.codes(Operation::Audit), ["warning[missing-file]"]);
     assert_eq!(code(&package.accept()), code(&present));
     assert_eq!(
-        code(&package.run(Purpose::Accept { prune: true })),
+        code(&package.run(Operation::Accept { prune: true })),
         ["saxpy kernels/gfx1100.hsaco -"]
     );
 
     package.remove("kernels/gfx1100.hsaco");
-    assert_eq!(package.codes(Purpose::Build), [""; 0]);
+    assert_eq!(package.codes(Operation::Build), [""; 0]);
     package.declare(OBJECTS, "saxpy = {}");
-    assert_eq!(package.codes(Purpose::Build), ["error[missing-file]"]);
+    assert_eq!(package.codes(Operation::Build), ["error[missing-file]"]);
 }
 
 const ATTENTION: &str = r#"[package.metadata.kernel-registry.kernels.attention]

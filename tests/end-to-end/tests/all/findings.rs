@@ -1,13 +1,13 @@
 //! What the audit accepts and refuses in binaries.
 
 use insta::assert_snapshot;
-use registry_build::internal::Purpose;
+use registry_build::internal::Operation;
 use test_builders::{Arg, CodeObject, Kernel};
 use test_support::fixture;
 
 use crate::package::{OBJECTS, Package, SAXPY, like_saxpy, saxpy};
 
-const ACCEPT: Purpose = Purpose::Accept { prune: false };
+const ACCEPT: Operation = Operation::Accept { prune: false };
 
 #[test]
 fn files_that_are_not_what_they_should_be() {
@@ -54,7 +54,7 @@ fn every_container_gives_the_same_signature() {
 fn two_objects_for_one_symbol_and_target() {
     let package = Package::saxpy();
     package.object_at("kernels/z-copy.hsaco", "gfx90a", [saxpy()]);
-    assert_eq!(package.codes(Purpose::Build), [""; 0]);
+    assert_eq!(package.codes(Operation::Build), [""; 0]);
     package.object_at("kernels/z-copy.hsaco", "gfx90a", [saxpy().code(&[1; 4])]);
     assert_snapshot!(package.refusal());
 }

@@ -1,7 +1,7 @@
 //! Vendor libraries: their releases, pins and hash lists.
 
 use insta::assert_snapshot;
-use registry_build::internal::Purpose;
+use registry_build::internal::Operation;
 use test_builders::{Kernel, ptx};
 
 use crate::package::{OBJECTS, Package, vendor_dll};
@@ -24,7 +24,7 @@ fn release(number: u32) -> Vec<u8> {
 }
 
 fn releases_in_table(package: &Package) -> usize {
-    let report = package.run(Purpose::Build);
+    let report = package.run(Operation::Build);
     assert!(report.passed(), "{report}");
     report.details().record.kernels[0].originals.len()
 }
@@ -45,8 +45,8 @@ fn pinned_bytes_may_move_within_the_file() {
         "vendor/1/net.dll",
         vendor_dll(4096, &[("enc", PARAMS), ("new_in_1", &[])]),
     );
-    assert_eq!(package.codes(Purpose::Build), NONE);
-    assert_eq!(package.codes(Purpose::Audit), NONE);
+    assert_eq!(package.codes(Operation::Build), NONE);
+    assert_eq!(package.codes(Operation::Audit), NONE);
 }
 
 #[test]
@@ -60,8 +60,8 @@ fn a_build_reads_only_the_pinned_range_and_an_audit_reads_all() {
         .unwrap();
     dll[unrelated + 16 + 16..][..4].fill(0xff);
     package.write("vendor/1/net.dll", dll);
-    assert_eq!(package.codes(Purpose::Build), NONE);
-    assert_eq!(package.codes(Purpose::Audit), ["error[invalid-binary]"]);
+    assert_eq!(package.codes(Operation::Build), NONE);
+    assert_eq!(package.codes(Operation::Audit), ["error[invalid-binary]"]);
 }
 
 #[test]
@@ -69,8 +69,11 @@ fn an_unpinned_release_of_an_optional_library_never_enters_the_table() {
     let package = package(", optional = true");
     package.accept();
     package.write("vendor/2/net.dll", release(2));
-    assert_eq!(package.codes(Purpose::Build), ["warning[unpinned-release]"]);
-    assert_eq!(package.codes(Purpose::Audit), ["error[unpinned-release]"]);
+    assert_eq!(
+        package.codes(Operation::Build),
+        ["warning[unpinned-release]"]
+    );
+    assert_eq!(package.codes(Operation::Audit), ["error[unpinned-release]"]);
     assert_eq!(releases_in_table(&package), 1);
     package.accept();
     assert_eq!(releases_in_table(&package), 2);
@@ -84,12 +87,12 @@ fn accept_keeps_releases_that_it_cannot_see_unless_told_to_prune() {
     package.remove("vendor/1/net.dll");
     package.accept();
     assert_eq!(releases_in_table(&package), 2);
-    assert!(package.run(Purpose::Accept { prune: true }).passed());
+    assert!(package.run(Operation::Accept { prune: true }).passed());
     assert_eq!(releases_in_table(&package), 1);
 
     package.remove("vendor/2/net.dll");
     assert_eq!(
-        package.codes(Purpose::Accept { prune: true }),
+        package.codes(Operation::Accept { prune: true }),
         ["error[missing-original]"]
     );
     assert_eq!(releases_in_table(&package), 1);
@@ -109,8 +112,8 @@ fn a_required_library_must_be_there() {
     let package = package("");
     package.accept();
     package.remove("vendor/1/net.dll");
-    assert_eq!(package.codes(Purpose::Build), ["error[missing-file]"]);
-    assert_eq!(package.codes(Purpose::Docs), NONE);
+    assert_eq!(package.codes(Operation::Build), ["error[missing-file]"]);
+    assert_eq!(package.codes(Operation::Docs), NONE);
 }
 
 #[test]
@@ -165,5 +168,5 @@ fn no_ptx_text_and_no_path_of_this_machine_reaches_the_lock() {
         !lock.contains(&root) && !lock.contains(".param") && !lock.contains("new_in_1"),
         "{lock}"
     );
-    assert_eq!(package.codes(Purpose::Build), NONE);
+    assert_eq!(package.codes(Operation::Build), NONE);
 }

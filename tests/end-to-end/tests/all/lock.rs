@@ -1,7 +1,7 @@
 //! `kernels.lock` as a file: what it says of a change, and how it may be saved or damaged.
 
 use insta::assert_snapshot;
-use registry_build::internal::Purpose;
+use registry_build::internal::Operation;
 use test_builders::Kernel;
 use test_support::{fixture, stdout_of};
 
@@ -15,7 +15,7 @@ fn a_changed_signature_is_told_from_changed_code() {
     package.object("gfx90a", [Kernel::new("k").pointer().value(4)]);
     package.accept();
     package.object("gfx90a", [Kernel::new("k").pointer().value(8)]);
-    assert_snapshot!(package.run(Purpose::Audit).to_string());
+    assert_snapshot!(package.run(Operation::Audit).to_string());
 }
 
 #[test]
@@ -39,14 +39,14 @@ fn every_other_difference_fails_the_build_too() {
         let package = Package::saxpy();
         let before = package.read("kernels.lock");
         change(&package);
-        assert_eq!(package.codes(Purpose::Build), ["error[outdated-lock]"]);
+        assert_eq!(package.codes(Operation::Build), ["error[outdated-lock]"]);
         assert_eq!(
             package.read("kernels.lock"),
             before,
             "a build never writes the lock"
         );
         package.accept();
-        assert_eq!(package.codes(Purpose::Build), NONE);
+        assert_eq!(package.codes(Operation::Build), NONE);
     }
 }
 
@@ -54,7 +54,7 @@ fn every_other_difference_fails_the_build_too() {
 fn an_object_with_no_declared_kernel_is_not_pinned() {
     let package = Package::saxpy();
     package.object("gfx1201", [like_saxpy("undeclared")]);
-    assert_eq!(package.codes(Purpose::Build), NONE);
+    assert_eq!(package.codes(Operation::Build), NONE);
 }
 
 #[test]
@@ -74,7 +74,7 @@ fn the_way_it_is_saved_changes_nothing() {
         "kernels.lock",
         format!("\u{feff}{}", shouted.collect::<String>()),
     );
-    assert_eq!(package.codes(Purpose::Build), NONE);
+    assert_eq!(package.codes(Operation::Build), NONE);
     package.accept();
     assert_eq!(package.read("kernels.lock"), clean);
 }
@@ -111,7 +111,7 @@ fn with_lock_false_none_is_read_or_written() {
     package.object("gfx90a", [saxpy()]);
     package.accept();
     assert!(!package.root().join("kernels.lock").exists());
-    assert_eq!(package.codes(Purpose::Build), NONE);
+    assert_eq!(package.codes(Operation::Build), NONE);
 }
 
 #[test]
@@ -120,8 +120,8 @@ fn a_lock_of_format_1_opens_whole() {
     package.copy_folder(&fixture("lock-format-1"), ".");
     package.write_manifest(&package.read("manifest.toml"));
     let committed = package.read("kernels.lock");
-    assert_eq!(package.codes(Purpose::Docs), NONE);
-    assert_eq!(package.codes(Purpose::Build), NONE);
+    assert_eq!(package.codes(Operation::Docs), NONE);
+    assert_eq!(package.codes(Operation::Build), NONE);
     stdout_of(&mut package.cargo("check"));
 
     // Its library, its types and one object are known only from the lock itself.

@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 use registry_build::Audit;
-use registry_build::internal::Purpose;
+use registry_build::internal::Operation;
 
 use crate::package::{OBJECTS, Package, SAXPY, saxpy};
 
@@ -46,7 +46,7 @@ fn a_mistake_in_one_entry_does_not_hide_what_is_wrong_with_another() {
         &format!("typo = {{ smybol = 'saxpy' }}\n{wrong_size}\nabsent = {{}}"),
     );
     assert_eq!(
-        package.codes(Purpose::Build),
+        package.codes(Operation::Build),
         [
             "error[unknown-key]",
             "error[arg-size]",
@@ -104,7 +104,7 @@ fn the_way_it_is_saved_changes_nothing() {
             .read("kernels.lock")
             .contains(r#"path = "noyaux é/a b.hsaco""#)
     );
-    assert_eq!(package.codes(Purpose::Build), [""; 0]);
+    assert_eq!(package.codes(Operation::Build), [""; 0]);
 }
 
 #[test]

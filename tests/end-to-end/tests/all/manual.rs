@@ -95,7 +95,15 @@ fn every_finding_is_listed() {
         .split("Finding::new(\"")
         .skip(1)
         .map(|rest| rest.split('"').next().unwrap());
-    let codes: BTreeSet<&str> = raised.chain(registry_build::evidence::CODES).collect();
+    let (_, waivable) = sources.split_once("constWAIVABLE:&[&str]=&[").unwrap();
+    let waivable = waivable
+        .split(']')
+        .next()
+        .unwrap()
+        .split('"')
+        .skip(1)
+        .step_by(2);
+    let codes: BTreeSet<&str> = raised.chain(waivable).collect();
     assert!(codes.len() > 30);
     let page = fs::read_to_string(repository().join("docs/findings.md")).unwrap();
     assert_eq!(

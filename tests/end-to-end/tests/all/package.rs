@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use registry_build::internal::Purpose;
+use registry_build::internal::Operation;
 use registry_build::{Audit, Report};
 use test_builders::{CodeObject, Compression, Fatbin, Kernel, dll, ptx};
 use test_support::{ScratchCrate, run};
@@ -80,24 +80,24 @@ impl Package {
         self.write(path, CodeObject::new(target).kernels(kernels).build());
     }
 
-    pub fn run(&self, purpose: Purpose) -> Report {
+    pub fn run(&self, operation: Operation) -> Report {
         Audit::new(self.root())
             .work_dir(self.root().join("out"))
-            .purpose(purpose)
+            .operation(operation)
             .run()
             .unwrap()
     }
 
     #[track_caller]
     pub fn accept(&self) -> Report {
-        let report = self.run(Purpose::Accept { prune: false });
+        let report = self.run(Operation::Accept { prune: false });
         assert!(report.passed(), "{report}");
         report
     }
 
     /// Each finding's severity and code, such as `error[arg-size]`.
-    pub fn codes(&self, purpose: Purpose) -> Vec<String> {
-        let report = self.run(purpose);
+    pub fn codes(&self, operation: Operation) -> Vec<String> {
+        let report = self.run(operation);
         assert!(
             report
                 .findings()
@@ -115,7 +115,7 @@ impl Package {
     /// Why `accept` refuses, which is all that a build would say but for the lock.
     #[track_caller]
     pub fn refusal(&self) -> String {
-        let report = self.run(Purpose::Accept { prune: false });
+        let report = self.run(Operation::Accept { prune: false });
         assert!(!report.passed() && report.details().written.is_empty());
         report.to_string()
     }

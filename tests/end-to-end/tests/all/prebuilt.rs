@@ -1,6 +1,6 @@
 //! `prebuilt` objects must follow from today's sources.
 
-use registry_build::internal::Purpose;
+use registry_build::internal::Operation;
 
 use crate::package::Package;
 
@@ -23,8 +23,8 @@ fn any_change_to_what_they_were_built_from_makes_them_stale() {
         package.write("src/value.h", HEADER);
     };
     restore();
-    assert_eq!(package.codes(Purpose::Accept { prune: false }), STALE);
-    let built = package.run(Purpose::Prebuild);
+    assert_eq!(package.codes(Operation::Accept { prune: false }), STALE);
+    let built = package.run(Operation::Prebuild);
     assert_eq!(
         built.details().written,
         ["prebuilt/gfx1100/fill.hsaco", "kernels.lock"],
@@ -32,12 +32,12 @@ fn any_change_to_what_they_were_built_from_makes_them_stale() {
     );
 
     package.write("src/fill.hip", SOURCE.replace('\n', "\r\n"));
-    assert_eq!(package.codes(Purpose::Build), [""; 0]);
+    assert_eq!(package.codes(Operation::Build), [""; 0]);
     assert!(package.accept().details().written.is_empty());
 
     // The objects are stripped, and the lock has their types.
     package.declare(KEYS, &KERNEL.replace("f32", "u32"));
-    assert_eq!(package.codes(Purpose::Build), ["error[pointee-type]"]);
+    assert_eq!(package.codes(Operation::Build), ["error[pointee-type]"]);
 
     let changes: [&dyn Fn(); 7] = [
         &|| package.write("src/fill.hip", SOURCE.replace("= value", "= -value")),
@@ -51,9 +51,9 @@ fn any_change_to_what_they_were_built_from_makes_them_stale() {
     for (index, change) in changes.iter().enumerate() {
         restore();
         change();
-        assert_eq!(package.codes(Purpose::Build), STALE, "change {index}");
+        assert_eq!(package.codes(Operation::Build), STALE, "change {index}");
         assert_eq!(
-            package.codes(Purpose::Accept { prune: false }),
+            package.codes(Operation::Accept { prune: false }),
             STALE,
             "change {index}"
         );
@@ -68,17 +68,17 @@ fn sources_compiled_in_the_build_pin_only_their_signatures() {
     package.write("src/value.h", HEADER);
     package.accept();
     package.write("src/value.h", HEADER.replace("VALUE", "2"));
-    assert_eq!(package.codes(Purpose::Build), [""; 0]);
+    assert_eq!(package.codes(Operation::Build), [""; 0]);
 
     package.write(
         "src/fill.hip",
         SOURCE.replace("float* out", "float* out, int"),
     );
     assert_eq!(
-        package.codes(Purpose::Build),
+        package.codes(Operation::Build),
         ["error[signature-changed]", "error[arg-count]"]
     );
     package.write("src/fill.hip", "this is not HIP");
-    assert_eq!(package.codes(Purpose::Docs), [""; 0]);
+    assert_eq!(package.codes(Operation::Docs), [""; 0]);
     assert!(package.refusal().contains("src/fill.hip:1:1: error"));
 }

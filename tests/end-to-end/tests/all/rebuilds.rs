@@ -4,7 +4,7 @@ use std::fs::File;
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 
-use registry_build::internal::Purpose;
+use registry_build::internal::Operation;
 use test_support::{run, stdout_of};
 
 use crate::package::{Package, SAXPY, like_saxpy, saxpy, vendor_dll};
@@ -115,5 +115,5 @@ fn a_swap_that_cargo_cannot_see_is_not_embedded() {
         .unwrap();
     package.write("src/main.rs", format!("{program}\n"));
     assert_eq!(stdout_of(&mut package.cargo("run")), audited);
-    assert_eq!(package.codes(Purpose::Audit), ["error[code-changed]"]);
+    assert_eq!(package.codes(Operation::Audit), ["error[code-changed]"]);
 }

@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::process::Command;
 
-use registry_build::evidence::check;
 use registry_formats::code_object::CodeObject;
 use registry_formats::container::for_each_object;
 use registry_formats::types::TypeReader;
 use registry_formats::{code_object, fatbin, ptx};
 use registry_model::record::Arg;
-use registry_model::types::{CType, Evidence, Source};
+use registry_model::types::{CType, Evidence, Source, judge};
 use test_support::{ScratchCrate, corpus, stdout_of};
 
 use crate::{object, plain_args};
@@ -144,7 +143,7 @@ fn demangled_signatures_pass_and_mutated_ones_are_refused() {
             let findings = |index: usize, declared: &str| {
                 let mut args = args.clone();
                 args[index].ty = Some(declared.parse().unwrap());
-                check(&args, evidence).remove(index).mismatches
+                judge(&args, evidence).remove(index).mismatches
             };
             for (index, c) in parameters.iter().enumerate() {
                 assert_eq!(findings(index, &declare(c, &args[index])), [], "{symbol}");
@@ -297,7 +296,7 @@ fn cuda_names_agree_with_the_demangler(ids: &[&str]) {
                     ty: declared.parse().ok(),
                     ..args[index].clone()
                 };
-                !check(&args, evidence)[index].mismatches.is_empty()
+                !judge(&args, evidence)[index].mismatches.is_empty()
             };
             assert!(!is_refused(&right), "{symbol}: `{right}` for `{c}`");
             let is_known = evidence[0].args[index].ty != CType::Unknown;

@@ -1,11 +1,10 @@
 //! The mistakes in `args` that the audit reports, and what it lets pass.
 
-use registry_build::evidence::{Verdict, check, suggest};
 use registry_build::{Audit, Report, Severity};
 use registry_formats::code_object::CodeObject;
 use registry_formats::ptx;
 use registry_model::record::Arg;
-use registry_model::types::Evidence;
+use registry_model::types::{Evidence, Verdict, judge, suggest};
 
 use crate::{evidence, find_kernel, object, plain_args};
 
@@ -75,7 +74,7 @@ fn args_of(object_name: &str, kernel: &str) -> Vec<Arg> {
 fn verdict(object: &str, kernel: &str, index: usize, declared: &str) -> Verdict {
     let mut args = args_of(object, kernel);
     args[index].ty = Some(declared.parse().unwrap());
-    check(&args, &evidence(object, kernel)).remove(index)
+    judge(&args, &evidence(object, kernel)).remove(index)
 }
 
 #[test]
@@ -184,7 +183,12 @@ fn a_verdict_says_what_was_checked_and_what_was_not() {
         ),
     ] {
         let verdict = verdict(object, kernel, index, declared);
-        assert_eq!(verdict.checked_against.join(", "), against, "{kernel}");
+        let sources: Vec<_> = verdict
+            .checked_against
+            .iter()
+            .map(|it| it.label())
+            .collect();
+        assert_eq!(sources.join(", "), against, "{kernel}");
         assert_eq!(verdict.unchecked.unwrap_or_default(), unchecked, "{kernel}");
     }
 }
@@ -201,7 +205,7 @@ fn the_replaced_kernel_refuses_a_float_for_its_integer_but_not_a_sign_or_a_point
     {
         arg.ty = Some(declared.parse().unwrap());
     }
-    let counts: Vec<_> = check(&args, &evidence)
+    let counts: Vec<_> = judge(&args, &evidence)
         .iter()
         .map(|v| v.mismatches.len())
         .collect();
@@ -209,7 +213,9 @@ fn the_replaced_kernel_refuses_a_float_for_its_integer_but_not_a_sign_or_a_point
 }
 
 fn suggested(args: &[Arg], evidence: &[Evidence]) -> String {
-    let (types, structs) = suggest(args, evidence);
+    let types = suggest(args, evidence);
+    let mut structs: Vec<_> = types.iter().filter_map(|ty| ty.named_type()).collect();
+    structs.sort();
     let types: Vec<_> = types.iter().map(ToString::to_string).collect();
     format!("{} {structs:?}", types.join(", "))
 }

@@ -3,12 +3,10 @@
 use std::ops::Range;
 
 use fastrand::Rng;
-use registry_build::evidence::{check, suggest};
 use registry_formats::code_object::{AmdKernel, CodeObject};
 use registry_formats::types::TypeReader;
 use registry_model::record::Arg;
-use registry_model::stored::Stored;
-use registry_model::types::Evidence;
+use registry_model::types::{Evidence, judge, suggest};
 
 use crate::object;
 use crate::readers::from_name;
@@ -25,10 +23,10 @@ fn exercise(kernel: &AmdKernel<'_>, evidence: &[Evidence]) {
         .iter()
         .filter(|evidence| evidence.structs.len() < 2)
     {
-        assert_eq!(Evidence::load(&evidence.store()).as_ref(), Ok(evidence));
+        assert_eq!(&crate::stored_and_read(evidence), evidence);
     }
     let mut args = crate::plain_args(kernel);
-    let (types, _) = suggest(&args, evidence);
+    let types = suggest(&args, evidence);
     args = args
         .into_iter()
         .zip(types)
@@ -37,7 +35,7 @@ fn exercise(kernel: &AmdKernel<'_>, evidence: &[Evidence]) {
             ..arg
         })
         .collect();
-    for verdict in check(&args, evidence) {
+    for verdict in judge(&args, evidence) {
         assert_eq!(verdict.mismatches, [], "{args:?} {evidence:?}");
     }
 }

@@ -4,6 +4,7 @@ mod compile_fail;
 mod corpus;
 mod declarations;
 mod hostile;
+mod leaves;
 mod readers;
 mod sending;
 mod twins;
@@ -12,6 +13,7 @@ use std::path::Path;
 
 use registry_formats::code_object::{AmdKernel, CodeObject};
 use registry_formats::types::TypeReader;
+use registry_model::lock::Lock;
 use registry_model::record::Arg;
 use registry_model::types::Evidence;
 
@@ -37,6 +39,18 @@ fn evidence(object_name: &str, kernel: &str) -> Vec<Evidence> {
     TypeReader::new(&object)
         .evidence(find_kernel(&object, kernel))
         .unwrap()
+}
+
+/// `evidence` after it was written to a lock, and read back.
+fn stored_and_read(evidence: &Evidence) -> Evidence {
+    let mut lock = Lock::default();
+    lock.kernels
+        .entry("k".into())
+        .or_default()
+        .evidence
+        .push(evidence.clone());
+    let mut read = Lock::parse(&lock.to_text()).unwrap();
+    read.kernels.remove("k").unwrap().evidence.remove(0)
 }
 
 /// The explicit arguments of `kernel`, with no types yet.

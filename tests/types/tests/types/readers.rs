@@ -3,7 +3,6 @@
 use registry_formats::code_object::{AmdKernel, ArgMetadata, CodeObject};
 use registry_formats::ptx;
 use registry_formats::types::TypeReader;
-use registry_model::stored::Stored;
 use registry_model::types::{CType, Evidence, Source};
 
 use crate::{evidence, object};
@@ -150,7 +149,7 @@ fn evidence_reads_back_from_its_text() {
         .concat()
         .concat()
     {
-        assert_eq!(Stored::load(&evidence.store()), Ok(evidence.clone()));
+        assert_eq!(crate::stored_and_read(&evidence), evidence.clone());
     }
 }
 

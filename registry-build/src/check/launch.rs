@@ -1,0 +1,39 @@
+//! Checks what is particular to a safe launch. No `allow` waives any of it, as that would make a
+//! safe function of an unsafe one.
+
+use registry_model::record::Kernel;
+use registry_model::types::find_misuse;
+
+use super::args::declared_args;
+use crate::finding::{Finding, Findings};
+use crate::manifest::Declaration;
+
+pub(super) fn check(declaration: &Declaration, kernel: &Kernel, findings: &mut Findings) {
+    let Some(launch) = &declaration.launch else {
+        return;
+    };
+    for (index, declared) in declared_args(declaration, &kernel.args) {
+        if let Some(misuse) = find_misuse(&kernel.args, index, &kernel.evidence) {
+            let message = format!("the safe kernel `{}` cannot take `{declared}`", kernel.name);
+            findings.add(
+                Finding::new("safe-launch", &declared.span, message)
+                    .found(misuse.cause)
+                    .fix(misuse.fix),
+            );
+        }
+    }
+    // A safe launch always has the same block, so one that cannot work is known now.
+    if let Some(limit) = kernel
+        .code
+        .iter()
+        .find_map(|code| code.entry.check_block(launch.block).err())
+    {
+        let message = format!("`{}` was not compiled for this block", kernel.name);
+        findings.add(
+            Finding::new("launch-block", &launch.span, message)
+                .expected(limit.to_string())
+                .found(format!("{:?}", launch.block))
+                .fix("change `block`, or the kernel's launch bounds"),
+        );
+    }
+}

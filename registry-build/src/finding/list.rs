@@ -1,0 +1,73 @@
+//! What one step of the audit found, and the rules that decide how severe each finding is.
+
+use registry_model::revision::Revision;
+
+use super::{Finding, Severity};
+use crate::manifest::Declaration;
+
+/// One comparison that came out right.
+#[derive(Debug, Clone)]
+pub struct PassedCheck {
+    /// What kind of thing was compared.
+    pub topic: &'static str,
+    /// Which one.
+    pub case: String,
+    /// What the manifest or the lock says.
+    pub expected: String,
+    /// What the binary says.
+    pub observed: String,
+}
+
+/// What is wrong, and what was found to be right.
+#[derive(Debug, Default)]
+pub(crate) struct Findings {
+    pub list: Vec<Finding>,
+    pub passed: Vec<PassedCheck>,
+    enforced: Revision,
+}
+
+impl Findings {
+    /// An empty list, in which the findings of later revisions become warnings.
+    pub fn enforcing(enforced: Revision) -> Self {
+        Self {
+            enforced,
+            ..Self::default()
+        }
+    }
+
+    pub fn add(&mut self, mut finding: Finding) {
+        if finding.is_error() && !self.enforced.includes(finding.since) {
+            finding.severity = Severity::Warning;
+            finding.fix += "\nthis fails `cargo kernels audit`, and fails builds once kernels.lock \
+                            is next written";
+        }
+        self.list.push(finding);
+    }
+
+    /// Adds a finding that the `allow` of `kernel` may waive.
+    pub fn add_unless_waived(&mut self, kernel: &Declaration, finding: Finding) {
+        if kernel.allows(finding.code) {
+            self.add(finding.severity(Severity::Waived));
+        } else {
+            self.add(finding);
+        }
+    }
+
+    pub fn pass(&mut self, topic: &'static str, case: String, expected: String, observed: String) {
+        self.passed.push(PassedCheck {
+            topic,
+            case,
+            expected,
+            observed,
+        });
+    }
+
+    pub fn append(&mut self, mut other: Self) {
+        self.list.append(&mut other.list);
+        self.passed.append(&mut other.passed);
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.list.iter().any(Finding::is_error)
+    }
+}

@@ -1,0 +1,133 @@
+//! What the audit has to say.
+
+mod draw;
+mod list;
+
+use std::fmt;
+use std::ops::Range;
+
+use registry_model::revision::Revision;
+
+use draw::Excerpt;
+pub(crate) use draw::locate;
+pub(crate) use list::Findings;
+pub use list::PassedCheck;
+
+/// A byte range of `Cargo.toml`.
+pub(crate) type Span = Range<usize>;
+
+/// The codes that a kernel's `allow` can waive: those where the binary may be the one that is
+/// wrong. Those from `field-name` on come only from the checks that the macro generates.
+pub(crate) const WAIVABLE: &[&str] = &[
+    "arg-kind",
+    "descriptor",
+    "arg-type",
+    "arg-sign",
+    "pointee-type",
+    "const-pointer",
+    "field-name",
+    "field-layout",
+    "field-type",
+    "enum-value",
+    "unchecked-pointee",
+];
+
+/// One thing that is wrong. `Display` shows it in the manner of a compiler error.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The kind of finding, such as `arg-size`. A code never changes its meaning.
+    pub code: &'static str,
+    /// Whether it fails the audit.
+    pub severity: Severity,
+    /// What is wrong, in one line.
+    pub message: String,
+    /// What should have been there.
+    pub expected: Option<String>,
+    /// What was there.
+    pub found: Option<String>,
+    /// What to do about it.
+    pub fix: String,
+    /// The line of `Cargo.toml` that it concerns, counted from 1.
+    pub line: usize,
+    /// The column in that line, counted in characters from 1.
+    pub column: usize,
+    span: Span,
+    excerpt: Excerpt,
+    /// The revision of the checks that first looked for it.
+    since: Revision,
+}
+
+/// Whether a [`Finding`] fails the audit.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Severity {
+    /// The audit fails.
+    Error,
+    /// The audit passes.
+    Warning,
+    /// The audit would fail, but the kernel's `allow` names the finding's code.
+    Waived,
+}
+
+impl Finding {
+    pub(crate) fn new(code: &'static str, span: &Span, message: impl Into<String>) -> Self {
+        Self {
+            code,
+            severity: Severity::Error,
+            message: message.into(),
+            expected: None,
+            found: None,
+            fix: String::new(),
+            line: 1,
+            column: 1,
+            span: span.clone(),
+            excerpt: Excerpt::default(),
+            since: Revision::FIRST,
+        }
+    }
+
+    pub(crate) fn expected(self, expected: impl Into<String>) -> Self {
+        Self {
+            expected: Some(expected.into()),
+            ..self
+        }
+    }
+
+    pub(crate) fn found(self, found: impl Into<String>) -> Self {
+        Self {
+            found: Some(found.into()),
+            ..self
+        }
+    }
+
+    pub(crate) fn fix(self, fix: impl Into<String>) -> Self {
+        Self {
+            fix: fix.into(),
+            ..self
+        }
+    }
+
+    pub(crate) fn severity(self, severity: Severity) -> Self {
+        Self { severity, ..self }
+    }
+
+    /// Marks a finding that an earlier release did not look for.
+    pub(crate) fn since(self, since: Revision) -> Self {
+        Self { since, ..self }
+    }
+
+    pub(crate) fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Waived => "waived",
+        })
+    }
+}

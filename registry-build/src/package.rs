@@ -1,0 +1,74 @@
+//! What every step of an audit starts from, and none changes.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use registry_model::lock::{self, InvalidLock, Lock};
+use registry_model::revision::Revision;
+
+use crate::files::Files;
+use crate::finding::{Finding, Findings};
+use crate::manifest::Manifest;
+
+/// A package's manifest and lock.
+pub(crate) struct Package {
+    pub manifest: Manifest,
+    /// The lock that is there; empty if there is none.
+    pub pinned: Lock,
+    /// Whether the manifest wants a lock, and there is none.
+    pub lock_is_missing: bool,
+    /// The checks that fail this audit. Those of later revisions only warn.
+    pub enforced: Revision,
+    /// Where compiled sources are cached, and a build leaves its results.
+    pub work_dir: PathBuf,
+}
+
+impl Package {
+    /// Reads the lock. If it is damaged, that is the only finding.
+    pub fn open(
+        manifest: Manifest,
+        work_dir: &Path,
+        files: &mut Files,
+    ) -> Result<Self, Box<Finding>> {
+        let pinned = if manifest.lock {
+            read_lock(files)
+        } else {
+            Ok(Some(Lock::default()))
+        };
+        match pinned {
+            Ok(pinned) => Ok(Self {
+                manifest,
+                lock_is_missing: pinned.is_none(),
+                pinned: pinned.unwrap_or_default(),
+                enforced: Revision::LATEST,
+                work_dir: work_dir.to_owned(),
+            }),
+            Err(InvalidLock { cause, fix }) => Err(Box::new(
+                Finding::new(
+                    "invalid-lock",
+                    &manifest.span,
+                    "kernels.lock cannot be read",
+                )
+                .found(cause)
+                .fix(fix),
+            )),
+        }
+    }
+
+    /// An empty list for a step's findings.
+    pub fn new_findings(&self) -> Findings {
+        Findings::enforcing(self.enforced)
+    }
+}
+
+fn read_lock(files: &mut Files) -> Result<Option<Lock>, InvalidLock> {
+    files.require(lock::FILE_NAME);
+    match files.read_text(lock::FILE_NAME) {
+        Ok(text) => Lock::parse(&text).map(Some),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(InvalidLock {
+            cause: error.to_string(),
+            fix: "make it readable, and save it as UTF-8",
+        }),
+    }
+}

@@ -1,0 +1,247 @@
+//! `kernels.lock`: the facts that were observed in the binaries, and accepted.
+//!
+//! These types are the file's format, which every later release must read. A new key needs a
+//! default, and one that older releases must not ignore raises `VERSION`. A key that is always
+//! written has no default, so that a lock that has lost it is refused.
+
+mod read;
+mod write;
+
+use std::collections::BTreeMap;
+use std::ops::Not;
+
+use serde::{Deserialize, Serialize};
+
+use crate::code::{Entry, Object};
+use crate::digest::{Fnv1a, Sha256};
+use crate::layout::{Place, Slot};
+use crate::revision::Revision;
+use crate::target::TargetId;
+use crate::types::Evidence;
+pub use read::InvalidLock;
+
+/// The lock's name, beside `Cargo.toml`.
+pub const FILE_NAME: &str = "kernels.lock";
+
+/// The newest format that this release reads, and the one that it writes.
+const VERSION: i64 = 1;
+
+/// All that code generation needs to know of the binaries. The audit keeps what it observes in this
+/// type too, so that a lock can stand in for the binaries.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Lock {
+    /// The checks that the crate passed when the lock was written, and that builds enforce.
+    #[serde(skip_serializing_if = "Revision::is_first")]
+    pub checks: Revision,
+    /// By the kernel's key in the manifest.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub kernels: BTreeMap<String, Signature>,
+    /// Sorted by path, target and variant.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub objects: Vec<UsedObject>,
+    /// By the library's key in the manifest.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub libraries: BTreeMap<String, Library>,
+    /// By their key in the manifest; only those with `prebuilt`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub sources: BTreeMap<String, Prebuilt>,
+}
+
+/// What all the code of one declared kernel has in common.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Signature {
+    /// The kernel's symbol, or those of a family's members.
+    pub symbols: Vec<String>,
+    /// Whether it was declared with `symbols`.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub family: bool,
+    /// Its layout.
+    pub args: Vec<Slot>,
+    /// What its code says of its types, sorted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub evidence: Vec<Evidence>,
+}
+
+/// A code object that holds at least one declared kernel.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct UsedObject {
+    /// Which object it is.
+    #[serde(flatten)]
+    pub object: Object,
+    /// The symbols of it that are used. A kernel's phases follow its own entry.
+    pub entries: Vec<Use>,
+    /// Whether it is compiled during each build. Its bytes then vary with the compiler, so the file
+    /// leaves it out.
+    #[serde(skip)]
+    pub transient: bool,
+}
+
+/// A symbol of an object, and the declared kernel that it serves.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Use {
+    /// The kernel's key in the manifest.
+    pub kernel: String,
+    /// If the symbol is a phase, the symbol that it belongs to.
+    pub phase_of: Option<String>,
+    /// The symbol, and its limits.
+    #[serde(flatten)]
+    pub entry: Entry,
+}
+
+/// A vendor library whose CUDA kernels are replaced.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Library {
+    /// By symbol. They are the same in all releases.
+    pub kernels: BTreeMap<String, PtxSignature>,
+    /// Sorted by file name.
+    pub releases: Vec<Release>,
+}
+
+/// What the PTX says of a replaced kernel.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct PtxSignature {
+    /// Where its parameters lie.
+    pub args: Vec<Place>,
+    /// Which of them are floats, and which integers.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub evidence: Vec<Evidence>,
+}
+
+/// One file of a library. Its name and digest are only labels: the pins are its fatbins' digests.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Release {
+    /// The file's path in the package, or only its name if it lies elsewhere.
+    pub file: String,
+    /// The digest of the whole file.
+    pub sha256: Sha256,
+    /// The modules that hold replaced kernels.
+    pub modules: Vec<Module>,
+}
+
+/// A PTX module that holds replaced kernels.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Module {
+    /// Where a build first looks for the fatbin that holds the module.
+    pub fatbin_offset: u64,
+    /// The length of that fatbin.
+    pub fatbin_size: u64,
+    /// The pin of that fatbin.
+    pub fatbin_sha256: Sha256,
+    /// What a replacement is found by, when a program loads the fatbin.
+    pub fatbin_fnv1a64: Fnv1a,
+    /// The length of the PTX, less its trailing NULs.
+    pub ptx_size: u64,
+    /// What a replacement is found by, when a program loads the PTX.
+    pub ptx_fnv1a64: Fnv1a,
+    /// The NVIDIA GPU that it is for, such as `sm_90`.
+    pub target: String,
+    /// The replaced kernels in it.
+    pub symbols: Vec<String>,
+}
+
+/// What `cargo kernels build` made a set of prebuilt objects from.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Prebuilt {
+    /// The sources that the manifest's `files` matched.
+    pub files: Vec<String>,
+    /// The manifest's `targets`, sorted by name.
+    pub targets: Vec<TargetId>,
+    /// The manifest's `flags`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flags: Vec<String>,
+    /// The manifest's `code-object-version`.
+    pub code_object_version: Option<u8>,
+    /// The manifest's `link`.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub link: bool,
+    /// The digest of each source and header, with CRLF read as LF.
+    pub input_sha256: BTreeMap<String, Sha256>,
+    /// The objects that were made.
+    pub outputs: Vec<Output>,
+}
+
+/// A prebuilt object.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Output {
+    /// Where it was written.
+    pub path: String,
+    /// The source that it was compiled from.
+    pub source: String,
+    /// Its digest.
+    pub sha256: Sha256,
+}
+
+/// A kernel's entries, each with the index of the object that holds it.
+pub type Uses<'a> = Vec<(usize, &'a Use)>;
+
+impl Lock {
+    /// The same facts without the transient objects, which the file does not hold.
+    pub fn without_transient_objects(&self) -> Self {
+        let mut lock = self.clone();
+        lock.objects.retain(|used| !used.transient);
+        lock
+    }
+
+    /// The symbols of the kernel with this key in the manifest; none if there is no such kernel.
+    pub fn symbols_of(&self, kernel: &str) -> &[String] {
+        self.kernels
+            .get(kernel)
+            .map_or(&[], |signature| &signature.symbols)
+    }
+
+    /// The entries of each kernel, by its key in the manifest.
+    pub fn uses_by_kernel(&self) -> BTreeMap<&str, Uses<'_>> {
+        let mut uses = BTreeMap::<_, Uses<'_>>::new();
+        for (index, used) in self.objects.iter().enumerate() {
+            for entry in &used.entries {
+                uses.entry(entry.kernel.as_str())
+                    .or_default()
+                    .push((index, entry));
+            }
+        }
+        uses
+    }
+}
+
+impl Library {
+    /// Forgets all but the kernels with these symbols, and the releases that have none of them.
+    pub fn keep_only(&mut self, is_kept: impl Fn(&str) -> bool) {
+        self.kernels.retain(|symbol, _| is_kept(symbol));
+        for release in &mut self.releases {
+            for module in &mut release.modules {
+                module.symbols.retain(|symbol| is_kept(symbol));
+            }
+            release.modules.retain(|module| !module.symbols.is_empty());
+        }
+        self.releases.retain(|release| !release.modules.is_empty());
+    }
+}
+
+impl Release {
+    /// Whether both pin the same bytes for the same kernels, wherever in the file those lie.
+    pub fn pins_the_same(&self, other: &Self) -> bool {
+        self.pins() == other.pins()
+    }
+
+    /// How reports name it.
+    pub fn label(&self) -> String {
+        format!("{}, SHA-256 {}", self.file, self.sha256)
+    }
+
+    fn pins(&self) -> Vec<(Sha256, Fnv1a, &[String])> {
+        let mut pins = Vec::new();
+        for module in &self.modules {
+            pins.push((
+                module.fatbin_sha256,
+                module.ptx_fnv1a64,
+                &module.symbols[..],
+            ));
+        }
+        pins.sort();
+        pins
+    }
+}

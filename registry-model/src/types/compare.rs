@@ -1,0 +1,166 @@
+//! The audit's engine for comparing types: it walks a declared type and a C type to their leaves.
+
+use std::cmp::Ordering;
+use std::collections::BTreeSet;
+
+use super::{ArgType, CType, Evidence, Opaque, Scalar};
+use crate::leaf::{self, Agreement, Position};
+
+const BYTES: Comparison = Comparison::Unchecked("its contents: a byte array is opaque");
+const NO_FIELDS: Comparison =
+    Comparison::Unchecked("its fields: without DWARF, the binary only names the type");
+const NO_POINTEE: Comparison =
+    Comparison::Unchecked("its pointee: the binary does not give its type");
+const VOID: Comparison = Comparison::Unchecked("its pointee: `c_void` matches any");
+
+/// The result of comparing two types. Of several parts, the greatest result stands for the whole.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Comparison {
+    /// They agree, or rustc will say.
+    Agrees,
+    /// What could not be checked, and why.
+    Unchecked(&'static str),
+    SignDiffers,
+    Differs,
+}
+
+impl Comparison {
+    pub fn is_checked(self) -> bool {
+        !matches!(self, Self::Unchecked(_))
+    }
+
+    pub fn is_fault(self) -> bool {
+        self >= Self::SignDiffers
+    }
+}
+
+/// What one source says of one argument.
+#[derive(Debug, Clone, Copy)]
+pub struct Statement<'a> {
+    /// The argument's C type.
+    pub ty: &'a CType,
+    /// Where it was read, with the structs and enums that it may name.
+    pub evidence: &'a Evidence,
+}
+
+impl<'a> Statement<'a> {
+    /// Compares the declared type of the whole argument, which has the right size.
+    pub(super) fn compare(self, declared: &ArgType) -> Comparison {
+        let position = match declared {
+            ArgType::Scalar(_) if matches!(self.ty, CType::Scalar(_)) => Position::Argument,
+            _ => Position::Inside,
+        };
+        values(declared, self.ty, self.evidence, position)
+    }
+
+    /// Whether the kernel may write through it, and what it points to, if the argument is a pointer
+    /// or a struct of just one.
+    pub(super) fn as_pointer(self) -> Option<(bool, &'a CType)> {
+        match self.evidence.leaves(self.ty)[..] {
+            [CType::Pointer { mutable, pointee }] => Some((*mutable, pointee)),
+            _ => None,
+        }
+    }
+
+    /// Whether the argument is a pointer that the kernel may write through.
+    pub(super) fn may_write(self) -> bool {
+        self.as_pointer().is_some_and(|(mutable, _)| mutable)
+    }
+
+    /// Says which parts of the argument, and of what it points to, are opaque bytes.
+    pub(super) fn opaque_parts(self) -> Option<String> {
+        let mut parts = Vec::new();
+        let mut seen = BTreeSet::new();
+        let mut pending = vec![(self.ty, None)];
+        while let Some((ty, place)) = pending.pop() {
+            match ty {
+                CType::Pointer { pointee: inner, .. } | CType::Array(inner, _) => {
+                    pending.push((inner, place));
+                }
+                CType::Named(name) if seen.insert(name) => {
+                    for field in self.evidence.fields_of(name).iter().rev() {
+                        pending.push((&field.ty, Some((name, field.offset))));
+                    }
+                }
+                CType::Opaque(why, _) => parts.push(describe_opaque(*why, place)),
+                _ => {}
+            }
+        }
+        (!parts.is_empty()).then(|| format!("{}: opaque bytes", parts.join(", ")))
+    }
+}
+
+fn describe_opaque(why: Opaque, place: Option<(&String, u32)>) -> String {
+    let what = match why {
+        Opaque::Union => "the union",
+        Opaque::Bits => "the bit-fields",
+        Opaque::Other => "the value of unknown type",
+    };
+    match place {
+        Some((name, offset)) => format!("{what} at offset {offset} of `{name}`"),
+        None => what.to_owned(),
+    }
+}
+
+/// Compares two types of one size. A declared type repeats one element, so every leaf of the C
+/// type must agree with that.
+fn values(declared: &ArgType, ty: &CType, evidence: &Evidence, position: Position) -> Comparison {
+    let element = declared.without_arrays();
+    let mut worst = Comparison::Agrees;
+    for c_leaf in evidence.leaves(ty) {
+        worst = worst.max(leaves(element, c_leaf, evidence, position));
+    }
+    let is_bytes =
+        matches!(declared, ArgType::Array(..)) && *element == ArgType::Scalar(Scalar::U8);
+    if is_bytes && worst != Comparison::Agrees {
+        BYTES
+    } else {
+        worst
+    }
+}
+
+fn leaves(declared: &ArgType, ty: &CType, evidence: &Evidence, position: Position) -> Comparison {
+    if matches!(ty, CType::Named(name) if !evidence.enums.contains_key(name)) {
+        return NO_FIELDS;
+    }
+    let (Some(rust), Some(c)) = (declared.leaf(), evidence.leaf(ty)) else {
+        // Only rustc knows a named type, and `opaque_parts` reports the bytes that nobody knows.
+        return Comparison::Agrees;
+    };
+    match (leaf::agreement(rust, c, position), declared, ty) {
+        (Agreement::Differs, ..) => Comparison::Differs,
+        (Agreement::SignDiffers, ..) => Comparison::SignDiffers,
+        (
+            _,
+            ArgType::Pointer { pointee, .. },
+            CType::Pointer {
+                pointee: c_pointee, ..
+            },
+        ) => pointees(pointee, c_pointee, evidence),
+        _ => Comparison::Agrees,
+    }
+}
+
+/// A buffer of vectors is also a buffer of their lanes, and the other way round.
+fn pointees(declared: &ArgType, ty: &CType, evidence: &Evidence) -> Comparison {
+    match (declared, ty) {
+        (ArgType::Void, CType::Void) => return Comparison::Agrees,
+        (ArgType::Void, _) => return VOID,
+        (_, CType::Void | CType::Unknown) => return NO_POINTEE,
+        _ => {}
+    }
+    let c_size_of = |ty| evidence.size_of(ty).map(u64::from);
+    let (Some(size), Some(c_size)) = (declared.size(), c_size_of(ty)) else {
+        return values(declared, ty, evidence, Position::Inside);
+    };
+    match (size.cmp(&c_size), declared, ty) {
+        (Ordering::Equal, ..) => values(declared, ty, evidence, Position::Inside),
+        (Ordering::Greater, ArgType::Array(element, _), _) if element.size() >= Some(c_size) => {
+            pointees(element, ty, evidence)
+        }
+        (Ordering::Less, _, CType::Array(element, _)) if c_size_of(element) >= Some(size) => {
+            pointees(declared, element, evidence)
+        }
+        _ => Comparison::Differs,
+    }
+}

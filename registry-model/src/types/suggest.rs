@@ -1,0 +1,106 @@
+//! Declarations made from the evidence.
+
+use super::{ArgType, CType, Evidence, Scalar, Source, Statement, statements_on};
+use crate::names::rust_type_name;
+use crate::record::Arg;
+
+/// The richest type for each of `args` that all the evidence allows. A struct that one names must
+/// be generated.
+pub fn suggest(args: &[Arg], evidence: &[Evidence]) -> Vec<ArgType> {
+    let mut types = Vec::new();
+    for (index, arg) in args.iter().enumerate() {
+        types.push(suggest_one(arg, &statements_on(args, index, evidence)));
+    }
+    types
+}
+
+/// The manifest's `args` with the types of [`suggest`], less the arguments that are skipped.
+pub fn suggest_declarations(args: &[Arg], evidence: &[Evidence]) -> Vec<String> {
+    let mut declarations = Vec::new();
+    for (arg, ty) in args.iter().zip(suggest(args, evidence)) {
+        if arg.ty.is_some() {
+            declarations.push(format!("{}: {ty}", arg.name));
+        }
+    }
+    declarations
+}
+
+pub(super) fn suggest_one(arg: &Arg, statements: &[Statement<'_>]) -> ArgType {
+    let suits_all = |declared: &ArgType| {
+        statements
+            .iter()
+            .all(|statement| !statement.compare(declared).is_fault())
+    };
+    let mutable = needs_mut(statements);
+    for &statement in statements {
+        if let Some(declared) = declare_argument(arg, statement, mutable)
+            && (declared.named_type().is_none() || all_define_alike(statement, statements))
+            && suits_all(&declared)
+        {
+            return declared;
+        }
+    }
+    if arg.pointer {
+        return ArgType::pointer(mutable, ArgType::Void);
+    }
+    let plain = ArgType::plain(false, arg.size);
+    if suits_all(&plain) {
+        plain
+    } else {
+        ArgType::bytes(arg.size)
+    }
+}
+
+/// A pointer is `*const` only if some source knows that it is never written, and none disagrees.
+fn needs_mut(statements: &[Statement<'_>]) -> bool {
+    let is_known = statements
+        .iter()
+        .any(|statement| statement.as_pointer().is_some());
+    !is_known || statements.iter().any(|statement| statement.may_write())
+}
+
+fn declare_argument(arg: &Arg, statement: Statement<'_>, mutable: bool) -> Option<ArgType> {
+    if arg.pointer {
+        let (_, pointee) = statement.as_pointer()?;
+        Some(ArgType::pointer(
+            mutable,
+            declare(pointee, statement.evidence)?,
+        ))
+    } else {
+        declare(statement.ty, statement.evidence).filter(|declared| !declared.is_pointer())
+    }
+}
+
+/// A family's members may each have a struct of their own in one place.
+fn all_define_alike(one: Statement<'_>, statements: &[Statement<'_>]) -> bool {
+    statements.iter().all(|other| {
+        other.evidence.source != Source::Dwarf
+            || other.ty == one.ty && one.evidence.agrees_with(other.evidence)
+    })
+}
+
+fn declare(ty: &CType, evidence: &Evidence) -> Option<ArgType> {
+    Some(match ty {
+        CType::Unknown | CType::Void | CType::Long { .. } => return None,
+        CType::Scalar(scalar) => ArgType::Scalar(*scalar),
+        CType::Half | CType::BrainFloat => ArgType::Scalar(Scalar::U16),
+        CType::Char => ArgType::Scalar(Scalar::U8),
+        CType::Integer(size) => ArgType::plain(false, *size),
+        CType::Opaque(_, size) => ArgType::bytes(*size),
+        CType::Pointer { mutable, pointee } => ArgType::pointer(
+            *mutable,
+            declare(pointee, evidence).unwrap_or(ArgType::Void),
+        ),
+        CType::Array(element, length) => {
+            ArgType::Array(Box::new(declare(element, evidence)?), *length)
+        }
+        CType::Named(name) => match evidence.enums.get(name) {
+            Some(found) => declare(&CType::integer(found.signed, found.size), evidence)?,
+            None => {
+                let rust_name = rust_type_name(name);
+                let is_defined = evidence.find_type(&rust_name) == Some(name);
+                is_defined.then_some(ArgType::Named(rust_name))?
+            }
+        },
+    })
+}

@@ -1,0 +1,198 @@
+//! Holds declared arguments against all the evidence on them.
+//!
+//! Only rustc knows a type that the manifest names, so `kernel_registry!` checks those.
+
+use super::compare::Comparison;
+use super::suggest::suggest_one;
+use super::{ArgType, CType, Evidence, Source, Statement};
+use crate::record::Arg;
+
+/// What the evidence says of one declared argument.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Verdict {
+    /// The sources that say something of its type.
+    pub checked_against: Vec<Source>,
+    /// What could not be checked, and why.
+    pub unchecked: Option<String>,
+    /// Where the declaration contradicts the evidence; at most one for each code.
+    pub mismatches: Vec<Mismatch>,
+}
+
+/// One contradiction between a declaration and the evidence.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Mismatch {
+    /// The finding's stable code, which `allow` can name.
+    pub code: &'static str,
+    /// What is wrong, naming the argument but not the kernel.
+    pub message: String,
+    /// The kernel's type, and the source that says so.
+    pub expected: String,
+    /// The declared type.
+    pub found: String,
+    /// What to write instead.
+    pub fix: String,
+}
+
+/// What each source says of the argument at `index`, the richest source first.
+pub fn statements_on<'a>(
+    args: &[Arg],
+    index: usize,
+    evidence: &'a [Evidence],
+) -> Vec<Statement<'a>> {
+    let mut statements = Vec::new();
+    for evidence in evidence {
+        if evidence.args.len() != args.len() {
+            continue;
+        }
+        let ty = &evidence.args[index].ty;
+        // PTX has one type for pointers and 64-bit integers, so it says nothing of a pointer.
+        let is_ptx_pointer = args[index].pointer && *ty == CType::Integer(8);
+        if *ty != CType::Unknown && !is_ptx_pointer {
+            statements.push(Statement { ty, evidence });
+        }
+    }
+    statements.sort_by_key(|statement| statement.evidence.source);
+    statements
+}
+
+/// One verdict for each of `args`.
+pub fn judge(args: &[Arg], evidence: &[Evidence]) -> Vec<Verdict> {
+    let mut verdicts = Vec::new();
+    for (index, arg) in args.iter().enumerate() {
+        verdicts.push(match &arg.ty {
+            Some(declared) if fits_its_slot(declared, arg) => {
+                judge_one(arg, declared, &statements_on(args, index, evidence))
+            }
+            // The argument is skipped, or wrong in a way that the audit reports without evidence.
+            _ => Verdict::default(),
+        });
+    }
+    verdicts
+}
+
+fn fits_its_slot(declared: &ArgType, arg: &Arg) -> bool {
+    match declared.size() {
+        Some(size) => size == u64::from(arg.size) && declared.is_pointer() == arg.pointer,
+        None => true,
+    }
+}
+
+fn judge_one(arg: &Arg, declared: &ArgType, statements: &[Statement<'_>]) -> Verdict {
+    let mut verdict = Verdict::default();
+    for &statement in statements {
+        let comparison = statement.compare(declared);
+        let source = statement.evidence.source;
+        let checks_access = declared.is_pointer() && statement.as_pointer().is_some();
+        if (comparison.is_checked() || checks_access) && !verdict.checked_against.contains(&source)
+        {
+            verdict.checked_against.push(source);
+        }
+        for (code, message) in faults(arg, declared, statement, comparison) {
+            if verdict.mismatches.iter().all(|known| known.code != code) {
+                verdict.mismatches.push(Mismatch {
+                    code,
+                    message,
+                    expected: format!("`{}`, according to {}", statement.ty, source.witness()),
+                    found: format!("`{declared}`"),
+                    fix: fix(code, arg, declared, statements),
+                });
+            }
+        }
+    }
+    verdict.unchecked = what_is_unchecked(declared, statements);
+    verdict
+}
+
+/// Goes by the richest source that could be compared.
+fn what_is_unchecked(declared: &ArgType, statements: &[Statement<'_>]) -> Option<String> {
+    let mut first_gap = None;
+    for statement in statements {
+        match statement.compare(declared) {
+            Comparison::Unchecked(gap) => first_gap = first_gap.or(Some(gap)),
+            _ => return statement.opaque_parts(),
+        }
+    }
+    let no_evidence = "its type: the binary has no DWARF or other evidence of it";
+    Some(first_gap.unwrap_or(no_evidence).to_owned())
+}
+
+/// The code and the message of each way in which `declared` contradicts `statement`.
+fn faults(
+    arg: &Arg,
+    declared: &ArgType,
+    statement: Statement<'_>,
+    comparison: Comparison,
+) -> Vec<(&'static str, String)> {
+    let name = &arg.name;
+    let mut faults = Vec::new();
+    if comparison.is_fault() {
+        let code = match comparison {
+            Comparison::SignDiffers => "arg-sign",
+            _ if arg.pointer => "pointee-type",
+            _ => "arg-type",
+        };
+        faults.push((
+            code,
+            format!(
+                "`{name}` is declared `{declared}`, but is `{}`",
+                statement.ty
+            ),
+        ));
+    }
+    if matches!(declared, ArgType::Pointer { mutable: false, .. }) && statement.may_write() {
+        let message = format!("`{name}` is declared read-only, but the kernel may write to it");
+        faults.push(("const-pointer", message));
+    }
+    faults
+}
+
+fn fix(code: &str, arg: &Arg, declared: &ArgType, statements: &[Statement<'_>]) -> String {
+    let better = corrected(arg, declared, statements);
+    let mut fix = format!("write `{}: {better}`", arg.name);
+    if let Some(name) = better.named_type()
+        && declared.named_type() != Some(name)
+    {
+        fix += &format!(", and have the type generated with `structs = [\"{name}\"]`");
+    }
+    if code == "const-pointer" {
+        fix += "; if the kernel only reads it, make it `const` there, or add \
+                `allow = [\"const-pointer\"]`";
+    } else if let Some(CType::Pointer { pointee, .. }) = statements.first().map(|first| first.ty)
+        && let CType::Long { .. } = **pointee
+    {
+        fix += ", or name the pointee: `long` has 64 bits, but 32 where the host is Windows";
+    }
+    fix
+}
+
+/// The declaration to write instead, which keeps all that was right in `declared`.
+fn corrected(arg: &Arg, declared: &ArgType, statements: &[Statement<'_>]) -> ArgType {
+    let suggested = suggest_one(arg, statements);
+    let (
+        ArgType::Pointer {
+            mutable,
+            pointee,
+            length,
+        },
+        ArgType::Pointer {
+            pointee: suggested_pointee,
+            ..
+        },
+    ) = (declared, &suggested)
+    else {
+        return suggested;
+    };
+    let pointee_is_wrong = statements
+        .iter()
+        .any(|statement| statement.compare(declared).is_fault());
+    ArgType::Pointer {
+        mutable: *mutable || statements.iter().any(|statement| statement.may_write()),
+        pointee: if pointee_is_wrong {
+            suggested_pointee
+        } else {
+            pointee
+        }
+        .clone(),
+        length: length.clone(),
+    }
+}
