@@ -34,9 +34,9 @@ pub fn open(path: &Path) -> Result<Contents, Failure> {
     try_open(path).map_err(|error| unreadable(path, &error))
 }
 
-/// [`open`], for a caller that words the error itself.
+/// Does what [`open`] does, for a caller that writes its own error message.
 pub fn try_open(path: &Path) -> io::Result<Contents> {
-    // Asked before opening, which would block on a named pipe.
+    // The kind of file is checked first, because opening a named pipe would block.
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
@@ -54,12 +54,14 @@ pub fn try_open(path: &Path) -> io::Result<Contents> {
 /// The regular files in a folder and all below it, sorted. Links to files count, but links to
 /// folders are not followed, as they may form a loop.
 pub fn walk(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
-    let (mut files, mut folders) = (Vec::new(), vec![folder.to_owned()]);
+    let mut files = Vec::new();
+    let mut folders = vec![folder.to_owned()];
     while let Some(folder) = folders.pop() {
         let failure = |error| unreadable(&folder, &error);
         for entry in fs::read_dir(&folder).map_err(failure)? {
             let entry = entry.map_err(failure)?;
-            let (kind, path) = (entry.file_type().map_err(failure)?, entry.path());
+            let kind = entry.file_type().map_err(failure)?;
+            let path = entry.path();
             if kind.is_dir() {
                 folders.push(path);
             } else if kind.is_file() || path.is_file() {

@@ -75,9 +75,12 @@ fn main() -> ExitCode {
     if args.get(1).is_some_and(|arg| arg == "kernels") {
         args.remove(1);
     }
-    let outcome = run(Cli::parse_from(args).command).unwrap_or_else(|failure| {
-        output::error(&failure);
-        Outcome::CouldNotRun
-    });
+    let outcome = match run(Cli::parse_from(args).command) {
+        Ok(outcome) => outcome,
+        Err(failure) => {
+            output::error(&failure);
+            Outcome::CouldNotRun
+        }
+    };
     ExitCode::from(outcome as u8)
 }

@@ -10,7 +10,7 @@ use crate::output;
 pub enum Outcome {
     Fine = 0,
     Findings = 1,
-    /// For a command that reported a [`Failure`] itself, and went on with its other inputs.
+    /// The command reported a [`Failure`] itself, and went on with its other inputs.
     CouldNotRun = 2,
 }
 

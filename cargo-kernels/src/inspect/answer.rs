@@ -5,72 +5,67 @@ use std::collections::{BTreeMap, BTreeSet};
 use registry_model::target::TargetId;
 use registry_model::text::printable;
 
-use super::report::Report;
-use crate::output::count;
+use super::compatibility::alphabetical;
+use super::report::FileReport;
 use crate::output::style::{BAD, GOOD};
+use crate::output::{count, join};
 
 /// More reasons than this would not fit the screen; JSON has them all.
 const REASONS_SHOWN: usize = 12;
 
-/// The verdicts on any number of files. A folder usually has files for each target, so it runs if
-/// some file runs on each device, and no file with code for one of them fails there.
+/// Whether any number of files run on a target. A folder usually has files for each target, so it
+/// runs if some file runs on each device, and no file with code for one of them fails there.
 #[derive(Default)]
-pub struct Answer {
+pub struct TargetAnswer {
     files: usize,
-    running: usize,
-    served: BTreeSet<TargetId>,
-    uses: BTreeSet<String>,
+    running_files: usize,
+    /// The devices on which some file runs.
+    devices: BTreeSet<TargetId>,
+    /// The targets of the code objects that would be loaded.
+    uses: BTreeSet<TargetId>,
     /// Why files with code for a device still fail on it.
     faults: Vec<String>,
     /// Why the other files do not run, and how many each reason applies to.
-    misses: BTreeMap<String, usize>,
+    other_reasons: BTreeMap<String, usize>,
 }
 
-impl Answer {
-    pub fn add(&mut self, report: &Report, is_in_folder: bool) {
-        let Some(verdict) = &report.verdict else {
+impl TargetAnswer {
+    pub fn add(&mut self, report: &FileReport, is_in_folder: bool) {
+        let Some(compatibility) = &report.compatibility else {
             return;
         };
         if is_in_folder && report.note.is_some() {
             return;
         }
         self.files += 1;
-        self.running += usize::from(!verdict.served.is_empty());
-        self.served.extend(&verdict.served);
-        self.uses.extend(verdict.uses.iter().cloned());
-        for reason in &verdict.reasons {
-            if is_in_folder && verdict.is_faulty {
+        self.running_files += usize::from(!compatibility.devices.is_empty());
+        self.devices.extend(&compatibility.devices);
+        self.uses.extend(&compatibility.uses);
+        for reason in &compatibility.reasons {
+            if is_in_folder && compatibility.is_faulty {
                 self.faults
                     .push(format!("{}: {reason}", printable(&report.path)));
             } else {
-                *self.misses.entry(reason.clone()).or_default() += 1;
+                *self.other_reasons.entry(reason.clone()).or_default() += 1;
             }
         }
     }
 
     pub fn runs_on(&self, target: TargetId) -> bool {
-        self.served.len() == target.settings().len() && self.faults.is_empty()
+        self.devices.len() == target.settings().len() && self.faults.is_empty()
     }
 
     pub fn render(&self, target: TargetId, is_folder: bool) -> String {
         if self.runs_on(target) {
-            let uses = self
-                .uses
-                .iter()
-                .map(String::as_str)
-                .collect::<Vec<_>>()
-                .join(" or ");
-            let share = format!(" ({} of {})", self.running, count(self.files, "file"));
-            let share = if is_folder { share.as_str() } else { "" };
+            let uses = join(alphabetical(&self.uses), " or ");
+            let share = if is_folder {
+                format!(" ({} of {})", self.running_files, count(self.files, "file"))
+            } else {
+                String::new()
+            };
             return format!("  {GOOD}runs on {target}{GOOD:#}, with the code for {uses}{share}\n");
         }
-        let mut reasons = self.faults.clone();
-        if reasons.is_empty() {
-            reasons.extend(self.misses.iter().map(|(reason, &files)| match is_folder {
-                true => format!("{}: {reason}", count(files, "file")),
-                false => reason.clone(),
-            }));
-        }
+        let reasons = self.reasons(is_folder);
         let mut text = format!("  {BAD}does not run on {target}{BAD:#}\n");
         for reason in reasons.iter().take(REASONS_SHOWN) {
             text += &format!("    {reason}\n");
@@ -79,5 +74,21 @@ impl Answer {
             text += &format!("    and {} more\n", reasons.len() - REASONS_SHOWN);
         }
         text
+    }
+
+    /// The faults, if there are any. Beside them, files for other targets are of no interest.
+    fn reasons(&self, is_folder: bool) -> Vec<String> {
+        if !self.faults.is_empty() {
+            return self.faults.clone();
+        }
+        let mut reasons = Vec::new();
+        for (reason, &files) in &self.other_reasons {
+            if is_folder {
+                reasons.push(format!("{}: {reason}", count(files, "file")));
+            } else {
+                reasons.push(reason.clone());
+            }
+        }
+        reasons
     }
 }

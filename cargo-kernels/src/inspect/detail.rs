@@ -1,57 +1,77 @@
 //! The `--kernel` view: each kernel's signature, arguments and resources.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::hash::Hash;
 
 use registry_model::target::TargetId;
 use registry_model::text::printable;
 
 use super::picture;
-use super::report::{Kernel, PtxKernel, Report};
+use super::report::{AmdKernelJson, FileReport, PtxKernelJson};
 use crate::output::style::{DIM, HEADING};
-use crate::output::{count, demangle, table};
+use crate::output::{count, demangle, list, table};
 
-/// The listed kernels, each layout once. With a `target`, only the code that can run there.
-pub fn render(report: &Report, target: Option<TargetId>) -> String {
-    let devices = target.map(|target| target.settings());
-    let amd = (report.code_objects.iter())
-        .filter(|object| {
-            let runs = |device| object.target.runs_on(device).is_ok();
-            devices
-                .as_ref()
-                .is_none_or(|devices| devices.iter().any(runs))
-        })
-        .flat_map(|object| object.kernels.iter().map(|kernel| (kernel, object.target)));
-    let amd = grouped(amd, |(k, _)| {
-        (
-            &k.name,
-            &k.args,
-            &k.hidden_args,
-            k.kernarg_size,
-            k.kernarg_align,
-        )
-    });
-    let ptx = (report.ptx_modules.iter().filter(|_| target.is_none()))
-        .flat_map(|module| module.kernels.iter().map(|kernel| (kernel, module.sm)));
-    let ptx = grouped(ptx, |(kernel, _)| (&kernel.name, &kernel.args));
+/// A kernel as it was built for one target.
+type AmdBuild<'a> = (&'a AmdKernelJson, TargetId);
 
+/// A kernel as it was built for one `sm_` number.
+type PtxBuild<'a> = (&'a PtxKernelJson, u32);
+
+/// Shows the listed kernels, each layout once. With a `target`, it shows only code that runs there.
+pub fn render(report: &FileReport, target: Option<TargetId>) -> String {
     let path = printable(&report.path);
-    let amd = amd.iter().map(|builds| render_amd(&path, builds));
-    amd.chain(ptx.iter().map(|builds| render_ptx(&path, builds)))
-        .collect()
+    let mut text = String::new();
+    for builds in amd_builds(report, target) {
+        text += &render_amd(&path, &builds);
+    }
+    if target.is_none() {
+        for builds in ptx_builds(report) {
+            text += &render_ptx(&path, &builds);
+        }
+    }
+    text
 }
 
-/// The items with equal keys together, in the order of their first appearance.
-fn grouped<T: Copy, K: Eq + Hash>(
-    items: impl Iterator<Item = T>,
-    key: impl Fn(T) -> K,
-) -> Vec<Vec<T>> {
-    let (mut groups, mut indexes) = (Vec::new(), HashMap::new());
-    for item in items {
-        let index = *indexes.entry(key(item)).or_insert_with(|| {
+/// The AMD kernels, with those of one name and layout together.
+fn amd_builds(report: &FileReport, target: Option<TargetId>) -> Vec<Vec<AmdBuild<'_>>> {
+    let mut builds = Vec::new();
+    for object in &report.code_objects {
+        if object.kernels.is_empty() {
+            continue;
+        }
+        if target.is_some_and(|target| !object.target.runs_on_some_of(&target)) {
+            continue;
+        }
+        for kernel in &object.kernels {
+            let segment = (kernel.kernarg_size, kernel.kernarg_align);
+            let key = (&kernel.name, &kernel.args, &kernel.hidden_args, segment);
+            builds.push((key, (kernel, object.target)));
+        }
+    }
+    group_by_key(builds)
+}
+
+/// The PTX kernels, with those of one name and layout together.
+fn ptx_builds(report: &FileReport) -> Vec<Vec<PtxBuild<'_>>> {
+    let mut builds = Vec::new();
+    for module in &report.ptx_modules {
+        for kernel in &module.kernels {
+            let key = (&kernel.name, &kernel.args);
+            builds.push((key, (kernel, module.sm)));
+        }
+    }
+    group_by_key(builds)
+}
+
+/// Puts the items with equal keys together, in the order of their first appearance.
+fn group_by_key<K: Eq + Hash, T>(items: Vec<(K, T)>) -> Vec<Vec<T>> {
+    let mut groups = Vec::new();
+    let mut indexes = HashMap::new();
+    for (key, item) in items {
+        let index = *indexes.entry(key).or_insert(groups.len());
+        if index == groups.len() {
             groups.push(Vec::new());
-            groups.len() - 1
-        });
+        }
         groups[index].push(item);
     }
     groups
@@ -69,41 +89,14 @@ fn heading(path: &str, symbol: &str) -> String {
     text + &format!("  {DIM}in{DIM:#} {path}\n")
 }
 
-fn render_amd(path: &str, builds: &[(&Kernel, TargetId)]) -> String {
-    let kernel = builds[0].0;
-    let rows = builds.iter().map(|(kernel, target)| {
-        let block = match kernel.required_block {
-            Some([x, y, z]) => format!("exactly {x}x{y}x{z}"),
-            None => format!("up to {}", kernel.max_block_size),
-        };
-        let [wave, sgprs, vgprs, lds, private] = [
-            kernel.wave_size,
-            kernel.sgprs,
-            kernel.vgprs,
-            kernel.lds_size,
-            kernel.private_size,
-        ]
-        .map(|number| number.to_string());
-        [
-            target.to_string(),
-            wave,
-            sgprs,
-            vgprs,
-            lds,
-            private,
-            kernel.code_size.to_string(),
-            block,
-        ]
-    });
+fn render_amd(path: &str, builds: &[AmdBuild<'_>]) -> String {
+    let (kernel, _) = builds[0];
+    let rows = builds.iter().map(resource_cells);
     let headings = [
         "target", ">wave", ">SGPRs", ">VGPRs", ">LDS", ">private", ">code", "block",
     ];
-    let explicit = kernel
-        .args
-        .iter()
-        .map(|arg| arg.offset + arg.size)
-        .max()
-        .unwrap_or(0);
+    let ends = kernel.args.iter().map(|arg| arg.offset + arg.size);
+    let explicit = ends.max().unwrap_or(0);
     format!(
         "{}{}\n  {} in {explicit} bytes; the segment has {}, aligned to {}\n{}\n",
         heading(path, &kernel.name),
@@ -115,18 +108,30 @@ fn render_amd(path: &str, builds: &[(&Kernel, TargetId)]) -> String {
     )
 }
 
-fn render_ptx(path: &str, builds: &[(&PtxKernel, u32)]) -> String {
-    let kernel = builds[0].0;
-    let mut sms: Vec<_> = builds.iter().map(|(_, sm)| sm).collect();
-    sms.sort();
-    sms.dedup();
+fn resource_cells(&(kernel, target): &AmdBuild<'_>) -> [String; 8] {
+    let block = match kernel.required_block {
+        Some([x, y, z]) => format!("exactly {x}x{y}x{z}"),
+        None => format!("up to {}", kernel.max_block_size),
+    };
+    [
+        target.to_string(),
+        kernel.wave_size.to_string(),
+        kernel.sgprs.to_string(),
+        kernel.vgprs.to_string(),
+        kernel.lds_size.to_string(),
+        kernel.private_size.to_string(),
+        kernel.code_size.to_string(),
+        block,
+    ]
+}
+
+fn render_ptx(path: &str, builds: &[PtxBuild<'_>]) -> String {
+    let (kernel, _) = builds[0];
+    let sms: BTreeSet<_> = builds.iter().map(|(_, sm)| sm).collect();
     format!(
         "{}  PTX for {}\n\n  {} in {} bytes\n{}\n",
         heading(path, &kernel.name),
-        sms.iter()
-            .map(|sm| format!("sm_{sm}"))
-            .collect::<Vec<_>>()
-            .join(", "),
+        list(sms.iter().map(|sm| format!("sm_{sm}"))),
         count(kernel.args.len(), "argument"),
         kernel.kernarg_size,
         picture::render(&kernel.args, &[], kernel.kernarg_size),

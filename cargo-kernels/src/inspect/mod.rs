@@ -1,25 +1,25 @@
 //! `cargo kernels inspect`: what is in a GPU binary.
 
 mod answer;
+mod compatibility;
 mod detail;
-mod filter;
+mod listing;
 mod picture;
 mod read;
 mod report;
 mod summary;
-mod verdict;
 
 use std::path::{Path, PathBuf};
 
-use answer::Answer;
-use filter::Filter;
+use answer::TargetAnswer;
+use compatibility::Compatibility;
+use listing::Listing;
 use rayon::prelude::*;
 use registry_formats::container;
 use registry_model::target::TargetId;
 use registry_model::text::printable;
-use report::Report;
+use report::FileReport;
 use summary::Summary;
-use verdict::Verdict;
 
 use crate::output::{self, Format, Progress};
 use crate::{Failure, Outcome, files};
@@ -54,18 +54,18 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Outcome, Failure> {
-    let filter = match (&args.kernel, args.format) {
-        (Some(pattern), _) => Filter::Matching(pattern.clone()),
-        (None, Format::Json) => Filter::All,
-        (None, Format::Text) => Filter::None,
+    let listing = match (&args.kernel, args.format) {
+        (Some(pattern), _) => Listing::Matching(pattern.clone()),
+        (None, Format::Json) => Listing::All,
+        (None, Format::Text) => Listing::None,
     };
     let mut inspection = Inspection {
         args: &args,
-        filter,
+        listing,
         outcome: Outcome::Fine,
         matched: false,
     };
-    // Neighbouring files are read together; a folder is a subject of its own.
+    // Neighbouring files are read together; each folder is read and summed up on its own.
     for paths in args.paths.chunk_by(|a, b| !a.is_dir() && !b.is_dir()) {
         match paths {
             [folder] if folder.is_dir() => inspection.folder(folder)?,
@@ -85,10 +85,11 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
     Ok(inspection.outcome)
 }
 
+/// One run of the command.
 struct Inspection<'a> {
     args: &'a Args,
-    filter: Filter,
-    /// The worst so far.
+    listing: Listing,
+    /// The worst outcome so far.
     outcome: Outcome,
     /// Whether any kernel was listed.
     matched: bool,
@@ -96,33 +97,34 @@ struct Inspection<'a> {
 
 /// The text view's totals for one file or folder.
 #[derive(Default)]
-struct Subject {
+struct Totals {
     summary: Summary,
-    answer: Answer,
+    answer: TargetAnswer,
 }
 
 impl Inspection<'_> {
     fn files(&mut self, paths: &[PathBuf]) -> Result<(), Failure> {
         self.for_each_report(paths, false, |this, path, report| {
-            let mut subject = Subject::default();
-            subject.summary.add(report);
-            subject.answer.add(report, false);
-            this.conclude(path, &subject, false)
+            let mut totals = Totals::default();
+            totals.summary.add(report);
+            totals.answer.add(report, false);
+            this.print_totals(path, &totals, false)
         })
     }
 
     fn folder(&mut self, folder: &Path) -> Result<(), Failure> {
-        let (mut subject, mut has_code) = (Subject::default(), false);
+        let mut totals = Totals::default();
+        let mut has_code = false;
         self.for_each_report(&files::walk(folder)?, true, |_, _, report| {
             has_code |= report.note.is_none();
-            subject.summary.add(report);
-            subject.answer.add(report, true);
+            totals.summary.add(report);
+            totals.answer.add(report, true);
             Ok(())
         })?;
         if !has_code {
             output::warning(Failure::at(folder, "no GPU code was found in this folder"));
         }
-        self.conclude(folder, &subject, true)
+        self.print_totals(folder, &totals, true)
     }
 
     /// Reads the files, and prints each one's error, JSON or kernels before it calls `visit`.
@@ -130,15 +132,11 @@ impl Inspection<'_> {
         &mut self,
         paths: &[PathBuf],
         is_in_folder: bool,
-        mut visit: impl FnMut(&mut Self, &Path, &Report) -> Result<(), Failure>,
+        mut visit: impl FnMut(&mut Self, &Path, &FileReport) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
-        let sizes = paths
-            .iter()
-            .filter_map(|path| path.metadata().ok())
-            .map(|file| file.len());
-        let progress = Progress::new("reading", sizes.sum());
+        let progress = Progress::new("reading", total_size(paths));
         for batch in paths.chunks(BATCH) {
-            // With no reader left, only a check has a reason to go on.
+            // When nobody reads the output, only `--target` has a reason to go on: the exit status.
             if output::is_closed() && self.args.target.is_none() {
                 break;
             }
@@ -146,54 +144,63 @@ impl Inspection<'_> {
                 .map(|path| self.inspect(path, is_in_folder, &progress))
                 .collect();
             progress.suspend(|| {
-                batch
-                    .iter()
-                    .zip(results)
-                    .try_for_each(|(path, result)| match result {
-                        Ok((report, text)) => {
-                            self.matched |= report.lists_kernels();
-                            match self.args.format {
-                                Format::Json => output::print_plain(text.as_bytes())?,
-                                Format::Text => output::print(&text)?,
-                            }
-                            visit(self, path, &report)
-                        }
-                        Err(failure) => {
-                            output::error(failure);
-                            self.outcome = Outcome::CouldNotRun;
-                            Ok(())
-                        }
-                    })
+                for (path, result) in batch.iter().zip(results) {
+                    if let Some(report) = self.print_result(result)? {
+                        visit(self, path, &report)?;
+                    }
+                }
+                Ok(())
             })?;
         }
         Ok(())
     }
 
-    /// One file's report, and what to print of it at once.
+    /// Prints a file's text or its error. Returns the report if the file could be read.
+    fn print_result(
+        &mut self,
+        result: Result<(FileReport, String), Failure>,
+    ) -> Result<Option<FileReport>, Failure> {
+        match result {
+            Ok((report, text)) => {
+                self.matched |= report.lists_kernels();
+                match self.args.format {
+                    Format::Json => output::print_plain(text.as_bytes())?,
+                    Format::Text => output::print(&text)?,
+                }
+                Ok(Some(report))
+            }
+            Err(failure) => {
+                output::error(failure);
+                self.outcome = Outcome::CouldNotRun;
+                Ok(None)
+            }
+        }
+    }
+
+    /// Reads one file. Returns its report, and the text to print for it ahead of any totals.
     fn inspect(
         &self,
         path: &Path,
         is_in_folder: bool,
         progress: &Progress,
-    ) -> Result<(Report, String), Failure> {
+    ) -> Result<(FileReport, String), Failure> {
         let bytes = files::open(path)?;
-        let mut report =
-            read::read(path, &bytes, &self.filter, progress).map_err(|e| Failure::at(path, e))?;
+        let mut report = read::read(path, &bytes, &self.listing, progress)
+            .map_err(|error| Failure::at(path, error))?;
         // A library may well have no GPU code; naming any other such file is a mistake.
-        if let Some(note) = report
-            .note
-            .filter(|_| !is_in_folder && !container::is_host(&bytes))
+        if let Some(note) = report.note
+            && !is_in_folder
+            && !container::is_host(&bytes)
         {
             return Err(Failure::at(
                 path,
                 format_args!("no GPU code was found: {note}"),
             ));
         }
-        let by_kernel = self.args.kernel.is_some();
-        report.verdict = self
-            .args
-            .target
-            .map(|target| Verdict::new(&report, target, by_kernel));
+        if let Some(target) = self.args.target {
+            let by_kernel = self.args.kernel.is_some();
+            report.compatibility = Some(Compatibility::new(&report, target, by_kernel));
+        }
         let text = match self.args.format {
             Format::Json if is_in_folder && report.note.is_some() => String::new(),
             Format::Json => output::json(&report) + "\n",
@@ -202,18 +209,22 @@ impl Inspection<'_> {
         Ok((report, text))
     }
 
-    fn conclude(&mut self, path: &Path, subject: &Subject, is_folder: bool) -> Result<(), Failure> {
+    fn print_totals(
+        &mut self,
+        path: &Path,
+        totals: &Totals,
+        is_folder: bool,
+    ) -> Result<(), Failure> {
         let name = output::path(path);
         let mut text = match (&self.args.kernel, self.args.target) {
-            (None, _) => subject.summary.render(&name, is_folder),
+            (None, _) => totals.summary.render(&name, is_folder),
             (Some(_), Some(_)) => format!("{0}{name}{0:#}\n", output::style::HEADING),
             (Some(_), None) => String::new(),
         };
         if let Some(target) = self.args.target {
-            self.outcome = self
-                .outcome
-                .max(Outcome::of_check(subject.answer.runs_on(target)));
-            text += &subject.answer.render(target, is_folder);
+            let outcome = Outcome::of_check(totals.answer.runs_on(target));
+            self.outcome = self.outcome.max(outcome);
+            text += &totals.answer.render(target, is_folder);
         }
         if self.args.format == Format::Text {
             output::print(&text)
@@ -221,4 +232,10 @@ impl Inspection<'_> {
             Ok(())
         }
     }
+}
+
+/// The size of the files together. A file that cannot be read counts as empty.
+fn total_size(paths: &[PathBuf]) -> u64 {
+    let files = paths.iter().filter_map(|path| path.metadata().ok());
+    files.map(|file| file.len()).sum()
 }

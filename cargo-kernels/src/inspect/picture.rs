@@ -2,93 +2,93 @@
 
 use registry_model::text::printable;
 
-use super::report::Arg;
+use super::report::ArgJson;
 use crate::output::style::DIM;
-use crate::output::table;
+use crate::output::{join, table};
 
-const ROW: usize = 32;
+const BYTES_IN_ROW: usize = 32;
 const PADDING: u8 = b'.';
 const HIDDEN: u8 = b'#';
 
-/// The list, then the picture of a segment of `size` bytes.
-pub fn render(args: &[Arg], hidden: &[Arg], size: u32) -> String {
+/// An argument, and the character that stands for its bytes in the picture.
+type Marked<'a> = (&'a ArgJson, u8);
+
+/// Draws the list, and then the picture of a segment of `size` bytes.
+pub fn render(args: &[ArgJson], hidden: &[ArgJson], size: u32) -> String {
     let letters = (b'a'..=b'z').chain(b'A'..=b'Z').cycle();
-    let marked: Vec<_> = args
-        .iter()
-        .zip(letters)
-        .chain(hidden.iter().map(|a| (a, HIDDEN)))
-        .collect();
-    let rows = marked.iter().map(|&(arg, mark)| {
-        let label = [&arg.type_name, &arg.name]
-            .into_iter()
-            .flatten()
-            .map(|text| printable(text));
-        [
-            char::from(mark).to_string(),
-            arg.offset.to_string(),
-            arg.size.to_string(),
-            printable(&arg.kind).into_owned(),
-            label.collect::<Vec<_>>().join(" "),
-        ]
-    });
-    let is_named = args
+    let mut marked: Vec<Marked<'_>> = args.iter().zip(letters).collect();
+    for arg in hidden {
+        marked.push((arg, HIDDEN));
+    }
+    let has_names = args
         .iter()
         .any(|arg| arg.name.is_some() || arg.type_name.is_some());
-    let list = table(
-        4,
-        [
-            "",
-            ">offset",
-            ">size",
-            "kind",
-            if is_named { "name" } else { "" },
-        ],
-        rows,
-    );
-    list + &picture(&marked, size as usize)
+    let name_heading = if has_names { "name" } else { "" };
+    let headings = ["", ">offset", ">size", "kind", name_heading];
+    let list = table(4, headings, marked.iter().map(cells));
+
+    let bytes = mark_bytes(&marked, size as usize);
+    if bytes.is_empty() {
+        return list;
+    }
+    format!("{list}\n{}{}", draw_rows(&bytes), legend(&bytes))
 }
 
-fn picture(marked: &[(&Arg, u8)], size: usize) -> String {
+fn cells(&(arg, mark): &Marked<'_>) -> [String; 5] {
+    let declaration = arg.type_name.iter().chain(&arg.name);
+    [
+        char::from(mark).to_string(),
+        arg.offset.to_string(),
+        arg.size.to_string(),
+        printable(&arg.kind).into_owned(),
+        printable(&join(declaration, " ")).into_owned(),
+    ]
+}
+
+/// The character for each byte of the segment.
+fn mark_bytes(marked: &[Marked<'_>], size: usize) -> Vec<u8> {
+    let mut in_order = marked.to_vec();
+    in_order.sort_by_key(|&(arg, mark)| (arg.offset, arg.size, mark));
     let mut bytes = vec![PADDING; size];
-    let mut spans: Vec<_> = marked
-        .iter()
-        .map(|(a, mark)| (a.offset as usize, a.size, mark))
-        .collect();
-    spans.sort();
-    // Broken metadata may overlap its arguments, or put them past the end.
     let mut drawn = 0;
-    for (offset, length, &mark) in spans {
-        let end = (offset + length as usize).clamp(drawn, size);
-        bytes[offset.clamp(drawn, end)..end].fill(mark);
+    for (arg, mark) in in_order {
+        // Broken metadata may overlap its arguments, or put them past the end.
+        let offset = arg.offset as usize;
+        let end = (offset + arg.size as usize).clamp(drawn, size);
+        let start = offset.clamp(drawn, end);
+        bytes[start..end].fill(mark);
         drawn = end;
     }
+    bytes
+}
 
-    let rows: Vec<_> = bytes.chunks(ROW).collect();
-    let (mut text, mut offset) = (String::new(), 0);
-    for run in rows.chunk_by(|a, b| a == b) {
-        let words: Vec<_> = run[0].chunks(8).map(String::from_utf8_lossy).collect();
-        text += &format!("    {DIM}{offset:>9}{DIM:#}  {}", words.join(" "));
-        if run.len() > 1 {
-            text += &format!("  {DIM}({} rows){DIM:#}", run.len());
+/// Draws a line for each row of bytes. Equal rows that follow each other share one line.
+fn draw_rows(bytes: &[u8]) -> String {
+    let rows: Vec<_> = bytes.chunks(BYTES_IN_ROW).collect();
+    let mut text = String::new();
+    let mut offset = 0;
+    for equal_rows in rows.chunk_by(|a, b| a == b) {
+        let words = equal_rows[0].chunks(8).map(String::from_utf8_lossy);
+        text += &format!("    {DIM}{offset:>9}{DIM:#}  {}", join(words, " "));
+        if equal_rows.len() > 1 {
+            text += &format!("  {DIM}({} rows){DIM:#}", equal_rows.len());
         }
         text.push('\n');
-        offset += run.len() * ROW;
+        offset += equal_rows.len() * BYTES_IN_ROW;
     }
-    let legend = [
-        (PADDING, ". padding or unused"),
-        (HIDDEN, "# hidden, filled by HIP"),
-    ];
-    let legend: Vec<_> = legend
-        .iter()
-        .filter(|key| bytes.contains(&key.0))
-        .map(|key| key.1)
-        .collect();
-    if !legend.is_empty() {
-        text += &format!("{:15}{DIM}{}{DIM:#}\n", "", legend.join("    "));
+    text
+}
+
+fn legend(bytes: &[u8]) -> String {
+    let mut keys = Vec::new();
+    if bytes.contains(&PADDING) {
+        keys.push(". padding or unused");
     }
-    if text.is_empty() {
-        text
-    } else {
-        format!("\n{text}")
+    if bytes.contains(&HIDDEN) {
+        keys.push("# hidden, filled by HIP");
     }
+    if keys.is_empty() {
+        return String::new();
+    }
+    format!("{:15}{DIM}{}{DIM:#}\n", "", keys.join("    "))
 }

@@ -3,140 +3,188 @@
 use std::path::Path;
 
 use rayon::prelude::*;
-use registry_formats::code_object::CodeObject;
+use registry_formats::code_object::{CodeObject, DefectKind};
 use registry_formats::container::{self, Container, Kind};
 use registry_formats::fatbin::{self, Fatbin, PtxEntry};
 use registry_formats::{Result, ptx};
 
-use super::filter::Filter;
-use super::report::{self, Report};
+use super::listing::Listing;
+use super::report::{
+    BARE, CodeObjectJson, ContainerJson, FatbinJson, FileReport, GlobalJson, PtxModuleJson,
+};
 use crate::output::Progress;
 
-/// Reads all the GPU code in a file, and lists the kernels that `filter` lets through.
-pub fn read(path: &Path, bytes: &[u8], filter: &Filter, progress: &Progress) -> Result<Report> {
-    let containers = container::scan(bytes)?;
-    // Results are collected in full first, so that the error reported is always the file's first.
-    let read_containers = || -> Vec<_> {
-        (containers.par_iter().enumerate().with_max_len(1))
-            .map(|(index, container)| {
-                let read = read_container(index, container, filter);
-                progress.advance(container.bytes.len() as u64);
-                read
-            })
-            .collect()
-    };
+/// Reads all the GPU code in a file, and lists the kernels that `listing` includes.
+pub fn read(
+    path: &Path,
+    bytes: &[u8],
+    listing: &Listing,
+    progress: &Progress,
+) -> Result<FileReport> {
+    let found = container::scan(bytes)?;
     // Searching the rest of a large library takes as long as reading its containers.
-    let (unpacked, nvidia) = rayon::join(read_containers, || {
-        read_fatbins(bytes, &containers, filter, progress)
-    });
-    let (containers, objects): (Vec<_>, Vec<_>) = unpacked.into_iter().collect::<Result<_>>()?;
+    let (amd, nvidia) = rayon::join(
+        || read_containers(&found, listing, progress),
+        || read_fatbins(bytes, &found, listing, progress),
+    );
+    let (containers, code_objects) = amd?;
     let (fatbins, ptx_modules) = nvidia?;
 
     let is_empty = containers.is_empty() && fatbins.is_empty();
-    let fatbins = fatbins.iter().map(|fatbin| report::Fatbin {
-        offset: fatbin.offset,
-        size: fatbin.bytes.len(),
-        cubins: fatbin.cubins,
-        lto: fatbin.lto,
-        unknown_entries: fatbin.unknown,
-    });
-    Ok(Report {
+    Ok(FileReport {
         version: 1,
         path: path.to_string_lossy().into_owned(),
         size: bytes.len(),
         containers,
-        code_objects: objects.into_iter().flatten().collect(),
-        fatbins: fatbins.collect(),
+        code_objects,
+        fatbins,
         ptx_modules,
         note: is_empty.then(|| container::describe_other(bytes)),
-        verdict: None,
+        compatibility: None,
     })
 }
 
-fn read_fatbins<'a>(
-    bytes: &'a [u8],
-    containers: &[Container<'_>],
-    filter: &Filter,
+fn read_containers(
+    found: &[Container<'_>],
+    listing: &Listing,
     progress: &Progress,
-) -> Result<(Vec<Fatbin<'a>>, Vec<report::PtxModule>)> {
-    let taken = containers
-        .iter()
-        .map(|found| found.offset..found.offset + found.bytes.len());
-    let rest = bytes.len() - taken.clone().map(|range| range.len()).sum::<usize>();
-    let fatbins = fatbin::scan_except(bytes, taken)?;
-    let entries: Vec<_> = (fatbins.iter().enumerate())
-        .flat_map(|(index, fatbin)| fatbin.ptx_entries().iter().map(move |entry| (index, entry)))
+) -> Result<(Vec<ContainerJson>, Vec<CodeObjectJson>)> {
+    // All results are collected first, so that the error reported is always the file's first.
+    let results: Vec<_> = found
+        .par_iter()
+        .enumerate()
+        .with_max_len(1)
+        .map(|(index, container)| {
+            let result = read_container(index, container, listing);
+            progress.advance(container.bytes.len() as u64);
+            result
+        })
         .collect();
-
-    // The progress of all that is no container is spread evenly over the modules.
-    let share = rest.checked_div(entries.len()).unwrap_or(0);
-    progress.advance((rest - share * entries.len()) as u64);
-    let modules: Vec<_> = (entries.par_iter().with_max_len(1))
-        .map(|&(fatbin, entry)| read_ptx(fatbin, entry, filter))
-        .inspect(|_| progress.advance(share as u64))
-        .collect();
-    Ok((fatbins, modules.into_iter().collect::<Result<_>>()?))
+    let mut containers = Vec::new();
+    let mut code_objects = Vec::new();
+    for result in results {
+        let (container, objects) = result?;
+        containers.push(container);
+        code_objects.extend(objects);
+    }
+    Ok((containers, code_objects))
 }
 
 fn read_container(
     index: usize,
     container: &Container<'_>,
-    filter: &Filter,
-) -> Result<(report::Container, Vec<report::CodeObject>)> {
+    listing: &Listing,
+) -> Result<(ContainerJson, Vec<CodeObjectJson>)> {
     let unpacked = container.unpack()?;
-    let objects = unpacked.objects().map(|bytes| {
-        let object = CodeObject::parse(bytes).map_err(|error| container.locate(error))?;
-        let kernels = object
-            .kernels
-            .iter()
-            .filter(|kernel| filter.lists(kernel.name));
-        let globals = object.globals.iter();
-        Ok(report::CodeObject {
-            target: object.target,
-            version: object.version,
-            size: bytes.len(),
-            container: index,
-            unloadable: object.check_loadable().err().map(|error| error.to_string()),
-            kernel_count: object.kernels.len(),
-            kernels: kernels.map(Into::into).collect(),
-            globals: globals
-                .map(|g| report::Global {
-                    name: g.name.into(),
-                    size: g.size,
-                })
-                .collect(),
-        })
-    });
+    let mut objects = Vec::new();
+    for bytes in unpacked.objects() {
+        let object = read_object(index, bytes, listing);
+        objects.push(object.map_err(|error| container.locate(error))?);
+    }
     let (kind, compression) = match container.kind {
-        Kind::Object => (report::BARE, None),
+        Kind::Object => (BARE, None),
         Kind::Bundle => ("bundle", None),
         Kind::Compressed { method, .. } => ("compressed_bundle", Some(method.to_string())),
     };
-    let (offset, size) = (container.offset, container.bytes.len());
-    let other_entries = unpacked.other_entries().to_vec();
-    let container = report::Container {
+    let container = ContainerJson {
         kind,
-        offset,
-        size,
+        offset: container.offset,
+        size: container.bytes.len(),
         compression,
-        other_entries,
+        other_entries: unpacked.other_entries().to_vec(),
     };
-    Ok((container, objects.collect::<Result<_>>()?))
+    Ok((container, objects))
 }
 
-fn read_ptx(fatbin: usize, entry: &PtxEntry<'_>, filter: &Filter) -> Result<report::PtxModule> {
+fn read_object(container: usize, bytes: &[u8], listing: &Listing) -> Result<CodeObjectJson> {
+    let object = CodeObject::parse(bytes)?;
+    let mut kernels = Vec::new();
+    for kernel in &object.kernels {
+        if listing.includes(kernel.name) {
+            kernels.push(kernel.into());
+        }
+    }
+    let mut globals = Vec::new();
+    for global in &object.globals {
+        globals.push(GlobalJson {
+            name: global.name.to_owned(),
+            size: global.size,
+        });
+    }
+    Ok(CodeObjectJson {
+        target: object.target,
+        version: object.version,
+        size: bytes.len(),
+        container,
+        unloadable: why_unloadable(&object),
+        kernel_count: object.kernels.len(),
+        kernels,
+        globals,
+    })
+}
+
+/// Why HIP could not load the object, whichever of its kernels were to be launched.
+fn why_unloadable(object: &CodeObject<'_>) -> Option<String> {
+    let mut defects = object.defects(&[]).into_iter();
+    let defect = defects.find(|defect| defect.kind == DefectKind::Unloadable)?;
+    Some(defect.fix)
+}
+
+/// Reads the fatbins in the parts of the file that `containers` leave.
+fn read_fatbins(
+    bytes: &[u8],
+    containers: &[Container<'_>],
+    listing: &Listing,
+    progress: &Progress,
+) -> Result<(Vec<FatbinJson>, Vec<PtxModuleJson>)> {
+    let mut taken = Vec::new();
+    let mut other_bytes = bytes.len();
+    for container in containers {
+        taken.push(container.offset..container.offset + container.bytes.len());
+        other_bytes -= container.bytes.len();
+    }
+    let fatbins = fatbin::scan_except(bytes, taken)?;
+    let mut entries = Vec::new();
+    for (index, fatbin) in fatbins.iter().enumerate() {
+        for entry in fatbin.ptx_entries() {
+            entries.push((index, entry));
+        }
+    }
+
+    // The progress bar spreads the bytes outside the containers evenly over the modules.
+    let share = other_bytes.checked_div(entries.len()).unwrap_or(0);
+    progress.advance((other_bytes - share * entries.len()) as u64);
+    let results: Vec<_> = entries
+        .par_iter()
+        .with_max_len(1)
+        .map(|&(fatbin, entry)| read_ptx(fatbin, entry, listing))
+        .inspect(|_| progress.advance(share as u64))
+        .collect();
+    let modules = results.into_iter().collect::<Result<_>>()?;
+    Ok((fatbins.iter().map(describe_fatbin).collect(), modules))
+}
+
+fn describe_fatbin(fatbin: &Fatbin<'_>) -> FatbinJson {
+    FatbinJson {
+        offset: fatbin.offset,
+        size: fatbin.bytes.len(),
+        cubins: fatbin.cubins,
+        lto: fatbin.lto,
+        unknown_entries: fatbin.unknown,
+    }
+}
+
+fn read_ptx(fatbin: usize, entry: &PtxEntry<'_>, listing: &Listing) -> Result<PtxModuleJson> {
     let text = entry.decode()?;
-    let kernels = ptx::kernels(&text).map_err(|error| entry.locate(error))?;
-    Ok(report::PtxModule {
+    let mut kernels = ptx::kernels(&text).map_err(|error| entry.locate(error))?;
+    let kernel_count = kernels.len();
+    kernels.retain(|kernel| listing.includes(&kernel.name));
+    Ok(PtxModuleJson {
         sm: entry.sm,
         size: text.len(),
         fatbin,
         compression: entry.method().map(|method| method.to_string()),
-        kernel_count: kernels.len(),
-        kernels: kernels
-            .into_iter()
-            .filter(|k| filter.lists(&k.name))
-            .map(Into::into)
-            .collect(),
+        kernel_count,
+        kernels: kernels.into_iter().map(Into::into).collect(),
     })
 }

@@ -1,47 +1,51 @@
-//! What `inspect` learns of one file. Serialised, it is the JSON output.
+//! What `inspect` learns of one file. These types are the shape of its JSON output, and the text
+//! views are drawn from them too. They own their data, as they outlive the decoded containers.
 
-use registry_formats::{code_object, ptx};
+use registry_formats::code_object::{AmdKernel, ArgMetadata};
+use registry_formats::ptx::{Param, PtxKernel};
 use registry_model::target::TargetId;
 use serde::{Serialize, Serializer};
 
-use super::verdict::Verdict;
+use super::compatibility::Compatibility;
 
-/// The [`Container::kind`] of a code object that is in no bundle.
+/// The [`ContainerJson::kind`] of a code object that is in no bundle.
 pub const BARE: &str = "code_object";
 
 #[derive(Serialize)]
-pub struct Report {
+pub struct FileReport {
     /// The version of this JSON format.
     pub version: u32,
     pub path: String,
     pub size: usize,
-    pub containers: Vec<Container>,
-    pub code_objects: Vec<CodeObject>,
-    pub fatbins: Vec<Fatbin>,
-    pub ptx_modules: Vec<PtxModule>,
+    pub containers: Vec<ContainerJson>,
+    pub code_objects: Vec<CodeObjectJson>,
+    pub fatbins: Vec<FatbinJson>,
+    pub ptx_modules: Vec<PtxModuleJson>,
     /// What the file seems to be, if it holds no GPU code.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<&'static str>,
     /// The answer to `--target`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub verdict: Option<Verdict>,
+    #[serde(rename = "verdict", skip_serializing_if = "Option::is_none")]
+    pub compatibility: Option<Compatibility>,
 }
 
-impl Report {
+impl FileReport {
     pub fn lists_kernels(&self) -> bool {
-        self.code_objects
+        let lists_amd = self
+            .code_objects
             .iter()
-            .any(|object| !object.kernels.is_empty())
-            || self
-                .ptx_modules
-                .iter()
-                .any(|module| !module.kernels.is_empty())
+            .any(|object| !object.kernels.is_empty());
+        let lists_ptx = self
+            .ptx_modules
+            .iter()
+            .any(|module| !module.kernels.is_empty());
+        lists_amd || lists_ptx
     }
 }
 
 #[derive(Serialize)]
-pub struct Container {
-    /// `code_object`, `bundle` or `compressed_bundle`.
+pub struct ContainerJson {
+    /// The kind is `code_object`, `bundle` or `compressed_bundle`.
     pub kind: &'static str,
     pub offset: usize,
     pub size: usize,
@@ -51,29 +55,28 @@ pub struct Container {
 }
 
 #[derive(Serialize)]
-pub struct CodeObject {
-    #[serde(serialize_with = "as_text")]
+pub struct CodeObjectJson {
     pub target: TargetId,
     pub version: u8,
     pub size: usize,
-    /// An index into [`Report::containers`].
+    /// An index into [`FileReport::containers`].
     pub container: usize,
-    /// Why HIP could not load it.
+    /// Why HIP could not load the object.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unloadable: Option<String>,
-    /// How many kernels it has, whichever are listed.
+    /// How many kernels the object has, whether or not they are listed.
     pub kernel_count: usize,
-    pub kernels: Vec<Kernel>,
-    pub globals: Vec<Global>,
+    pub kernels: Vec<AmdKernelJson>,
+    pub globals: Vec<GlobalJson>,
 }
 
 #[derive(Serialize)]
-pub struct Kernel {
+pub struct AmdKernelJson {
     pub name: String,
     pub kernarg_size: u32,
     pub kernarg_align: u32,
-    pub args: Vec<Arg>,
-    pub hidden_args: Vec<Arg>,
+    pub args: Vec<ArgJson>,
+    pub hidden_args: Vec<ArgJson>,
     pub lds_size: u32,
     pub private_size: u32,
     pub max_block_size: u32,
@@ -85,7 +88,7 @@ pub struct Kernel {
 }
 
 #[derive(Serialize, PartialEq, Eq, Hash)]
-pub struct Arg {
+pub struct ArgJson {
     pub offset: u32,
     pub size: u32,
     /// The metadata's kind; for PTX, the declared type.
@@ -97,13 +100,13 @@ pub struct Arg {
 }
 
 #[derive(Serialize)]
-pub struct Global {
+pub struct GlobalJson {
     pub name: String,
     pub size: u64,
 }
 
 #[derive(Serialize)]
-pub struct Fatbin {
+pub struct FatbinJson {
     pub offset: usize,
     pub size: usize,
     pub cubins: usize,
@@ -112,45 +115,48 @@ pub struct Fatbin {
 }
 
 #[derive(Serialize)]
-pub struct PtxModule {
+pub struct PtxModuleJson {
     #[serde(rename = "target", serialize_with = "as_sm")]
     pub sm: u32,
-    /// Bytes of decoded text.
+    /// The length of the decoded text, in bytes.
     pub size: usize,
-    /// An index into [`Report::fatbins`].
+    /// An index into [`FileReport::fatbins`].
     pub fatbin: usize,
     pub compression: Option<String>,
     pub kernel_count: usize,
-    pub kernels: Vec<PtxKernel>,
+    pub kernels: Vec<PtxKernelJson>,
 }
 
 #[derive(Serialize)]
-pub struct PtxKernel {
+pub struct PtxKernelJson {
     pub name: String,
     pub kernarg_size: u32,
-    pub args: Vec<Arg>,
+    pub args: Vec<ArgJson>,
 }
 
-impl From<&code_object::AmdKernel<'_>> for Kernel {
-    fn from(kernel: &code_object::AmdKernel<'_>) -> Self {
-        let args = |hidden: bool| {
-            kernel
-                .args
-                .iter()
-                .filter(|arg| arg.is_hidden() == hidden)
-                .map(Arg::from)
-                .collect()
-        };
+impl From<&AmdKernel<'_>> for AmdKernelJson {
+    fn from(kernel: &AmdKernel<'_>) -> Self {
+        let mut args = Vec::new();
+        let mut hidden_args = Vec::new();
+        for arg in &kernel.args {
+            if arg.slot().is_hidden() {
+                hidden_args.push(arg.into());
+            } else {
+                args.push(arg.into());
+            }
+        }
+        let entry = kernel.entry();
         Self {
-            name: kernel.name.to_owned(),
-            kernarg_size: kernel.kernarg_size,
+            name: entry.symbol.to_owned(),
+            kernarg_size: entry.kernarg_size,
             kernarg_align: kernel.kernarg_align,
-            args: args(false),
-            hidden_args: args(true),
+            args,
+            hidden_args,
+            // The report shows what the metadata says. The entry may have the descriptor's size.
             lds_size: kernel.lds_size,
             private_size: kernel.private_size,
-            max_block_size: kernel.max_block_size,
-            required_block: kernel.required_block,
+            max_block_size: entry.max_block_size,
+            required_block: entry.required_block,
             wave_size: kernel.wave_size,
             sgprs: kernel.sgprs,
             vgprs: kernel.vgprs,
@@ -159,37 +165,39 @@ impl From<&code_object::AmdKernel<'_>> for Kernel {
     }
 }
 
-impl From<&code_object::ArgMetadata<'_>> for Arg {
-    fn from(arg: &code_object::ArgMetadata<'_>) -> Self {
-        Self {
-            offset: arg.offset,
-            size: arg.size,
-            kind: arg.kind.to_owned(),
-            name: arg.name.map(str::to_owned),
-            type_name: arg.type_name.map(str::to_owned),
-        }
-    }
-}
-
-impl From<ptx::PtxKernel> for PtxKernel {
-    fn from(kernel: ptx::PtxKernel) -> Self {
-        let args = kernel.params.iter().map(|param| Arg {
-            offset: param.offset,
-            size: param.size,
-            kind: param.to_string(),
-            name: None,
-            type_name: None,
-        });
+impl From<PtxKernel> for PtxKernelJson {
+    fn from(kernel: PtxKernel) -> Self {
         Self {
             kernarg_size: kernel.size(),
-            args: args.collect(),
+            args: kernel.params.iter().map(ArgJson::from).collect(),
             name: kernel.name,
         }
     }
 }
 
-pub fn as_text<S: Serializer>(target: &TargetId, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(target)
+impl From<&ArgMetadata<'_>> for ArgJson {
+    fn from(arg: &ArgMetadata<'_>) -> Self {
+        let slot = arg.slot().owned();
+        Self {
+            offset: slot.offset,
+            size: slot.size,
+            kind: slot.kind,
+            name: slot.name,
+            type_name: arg.type_name.map(str::to_owned),
+        }
+    }
+}
+
+impl From<&Param> for ArgJson {
+    fn from(param: &Param) -> Self {
+        Self {
+            offset: param.offset,
+            size: param.size,
+            kind: param.to_string(),
+            name: None,
+            type_name: None,
+        }
+    }
 }
 
 fn as_sm<S: Serializer>(sm: &u32, serializer: S) -> Result<S::Ok, S::Error> {

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use registry_model::target::TargetId;
 use registry_model::text::printable;
 
-use super::report::Report;
+use super::report::FileReport;
 use crate::output::style::{HEADING, WARNING};
-use crate::output::{count, size, table};
+use crate::output::{count, list, size, table};
 
 /// Totals over any number of reports.
 #[derive(Default)]
@@ -17,66 +17,72 @@ pub struct Summary {
     /// How many containers there are of each kind and compression.
     containers: BTreeMap<(&'static str, Option<String>), usize>,
     other_entries: BTreeSet<String>,
-    amd: BTreeMap<TargetId, Row>,
+    amd: BTreeMap<TargetId, TargetTotals>,
     fatbins: usize,
     cubins: usize,
     lto: usize,
     unknown_entries: usize,
-    nvidia: BTreeMap<u32, Row>,
+    nvidia: BTreeMap<u32, TargetTotals>,
     /// How many files with no GPU code there are of each description.
     without_code: BTreeMap<&'static str, usize>,
-    /// How many code objects HIP could not load, and the first.
-    unloadable: Option<(usize, String)>,
+    /// How many code objects HIP could not load.
+    unloadable: usize,
+    /// Which of them came first, and why it cannot be loaded.
+    first_unloadable: Option<String>,
 }
 
+/// Totals over the code objects or PTX modules of one target.
 #[derive(Default)]
-struct Row {
-    /// Code object versions, or compression methods.
+struct TargetTotals {
+    /// The versions of the code objects, or the compression methods of the PTX modules.
     forms: BTreeSet<String>,
     modules: usize,
     kernels: usize,
     bytes: u64,
 }
 
-impl Row {
+impl TargetTotals {
     fn add(&mut self, form: String, kernels: usize, bytes: usize) {
         self.forms.insert(form);
         self.modules += 1;
         self.kernels += kernels;
         self.bytes += bytes as u64;
     }
+
+    fn cells(&self, target: &str) -> [String; 5] {
+        [
+            target.to_owned(),
+            list(&self.forms),
+            self.modules.to_string(),
+            self.kernels.to_string(),
+            size(self.bytes),
+        ]
+    }
 }
 
 impl Summary {
-    pub fn add(&mut self, report: &Report) {
+    pub fn add(&mut self, report: &FileReport) {
         self.files += 1;
         self.bytes += report.size as u64;
         if let Some(note) = report.note {
             *self.without_code.entry(note).or_default() += 1;
         }
         for container in &report.containers {
-            *self
-                .containers
-                .entry((container.kind, container.compression.clone()))
-                .or_default() += 1;
+            let key = (container.kind, container.compression.clone());
+            *self.containers.entry(key).or_default() += 1;
             self.other_entries
                 .extend(container.other_entries.iter().cloned());
         }
         for object in &report.code_objects {
-            let row = self.amd.entry(object.target).or_default();
-            row.add(
-                format!("v{}", object.version),
-                object.kernel_count,
-                object.size,
-            );
+            let version = format!("v{}", object.version);
+            let totals = self.amd.entry(object.target).or_default();
+            totals.add(version, object.kernel_count, object.size);
             if let Some(why) = &object.unloadable {
-                let first = || {
-                    (
-                        0,
-                        format!("{} ({}): {why}", printable(&report.path), object.target),
-                    )
-                };
-                self.unloadable.get_or_insert_with(first).0 += 1;
+                self.unloadable += 1;
+                if self.first_unloadable.is_none() {
+                    let path = printable(&report.path);
+                    self.first_unloadable = Some(format!("{path} ({}): {why}", object.target));
+                }
             }
         }
         for fatbin in &report.fatbins {
@@ -86,14 +92,9 @@ impl Summary {
             self.unknown_entries += fatbin.unknown_entries;
         }
         for module in &report.ptx_modules {
-            let form = module
-                .compression
-                .clone()
-                .unwrap_or_else(|| "plain".to_owned());
-            self.nvidia
-                .entry(module.sm)
-                .or_default()
-                .add(form, module.kernel_count, module.size);
+            let method = module.compression.as_deref().unwrap_or("plain");
+            let totals = self.nvidia.entry(module.sm).or_default();
+            totals.add(method.to_owned(), module.kernel_count, module.size);
         }
     }
 
@@ -112,7 +113,7 @@ impl Summary {
             text += &self.render_nvidia();
         }
         for (note, &files) in &self.without_code {
-            // The advice after the semicolon is for a file that was named, not for any neighbour.
+            // The advice after the semicolon is only for a file that the user named.
             let what = note.split(';').next().unwrap_or_default();
             let which = if is_folder {
                 format!(" in {}", count(files, "file"))
@@ -121,28 +122,28 @@ impl Summary {
             };
             text += &format!("  no GPU code{which}: {what}\n");
         }
-        if let Some((objects, first)) = &self.unloadable {
-            let objects = count(*objects, "code object");
+        if let Some(first) = &self.first_unloadable {
+            let objects = count(self.unloadable, "code object");
             text += &format!("  {WARNING}HIP cannot load {objects}{WARNING:#}, such as {first}\n");
         }
         text
     }
 
     fn render_amd(&self) -> String {
-        let containers = self
-            .containers
-            .iter()
-            .map(|((kind, compression), &number)| {
-                let kind = kind.replace("code_", "bare code_").replace('_', " ");
-                let method = compression.as_ref().map(|method| format!(" ({method})"));
-                count(number, &kind) + &method.unwrap_or_default()
+        let mut containers = Vec::new();
+        for ((kind, compression), &number) in &self.containers {
+            let noun = kind.replace("code_", "bare code_").replace('_', " ");
+            containers.push(match compression {
+                Some(method) => format!("{} ({method})", count(number, &noun)),
+                None => count(number, &noun),
             });
-        let mut text = format!("  AMD: {}\n", containers.collect::<Vec<_>>().join(", "));
-        let rows = self
-            .amd
-            .iter()
-            .map(|(target, row)| (target.to_string(), row));
-        text += &render_rows(["version", "objects"], rows.collect());
+        }
+        let mut text = format!("  AMD: {}\n", list(containers));
+        let mut rows = Vec::new();
+        for (target, totals) in &self.amd {
+            rows.push((target.to_string(), totals));
+        }
+        text += &render_table("version", ">objects", &rows);
         for id in &self.other_entries {
             text += &format!("    not a code object, and not read: {}\n", printable(id));
         }
@@ -151,54 +152,49 @@ impl Summary {
 
     fn render_nvidia(&self) -> String {
         let mut text = format!("  NVIDIA: {}", count(self.fatbins, "fatbin"));
-        let modules = self.nvidia.values().map(|row| row.modules).sum();
+        let modules = self.nvidia.values().map(|totals| totals.modules).sum();
         text += &format!(
             " with {}, {}",
             count(modules, "PTX module"),
             count(self.cubins, "cubin")
         );
-        for (number, noun) in [
-            (self.lto, "LTO module"),
-            (self.unknown_entries, "unknown module"),
-        ] {
-            if number > 0 {
-                text += &format!(", {}", count(number, noun));
-            }
+        if self.lto > 0 {
+            text += &format!(", {}", count(self.lto, "LTO module"));
         }
-        let rows = self
-            .nvidia
-            .iter()
-            .map(|(sm, row)| (format!("sm_{sm}"), row));
-        text + "\n" + &render_rows(["stored", "modules"], rows.collect())
+        if self.unknown_entries > 0 {
+            text += &format!(", {}", count(self.unknown_entries, "unknown module"));
+        }
+        let mut rows = Vec::new();
+        for (sm, totals) in &self.nvidia {
+            rows.push((format!("sm_{sm}"), totals));
+        }
+        text + "\n" + &render_table("stored", ">modules", &rows)
     }
 }
 
-fn render_rows([form, modules]: [&str; 2], rows: Vec<(String, &Row)>) -> String {
-    let mut total = Row::default();
-    for (_, row) in &rows {
-        total.modules += row.modules;
-        total.kernels += row.kernels;
-        total.bytes += row.bytes;
+/// Draws a row for each target, and their sum if there are several.
+fn render_table(
+    forms_heading: &str,
+    modules_heading: &str,
+    rows: &[(String, &TargetTotals)],
+) -> String {
+    let mut cells = Vec::new();
+    let mut sum = TargetTotals::default();
+    for (target, totals) in rows {
+        cells.push(totals.cells(target));
+        sum.modules += totals.modules;
+        sum.kernels += totals.kernels;
+        sum.bytes += totals.bytes;
     }
-    let total = (rows.len() > 1).then(|| ("total".to_owned(), &total));
-    let cells = rows.into_iter().chain(total).map(|(target, row)| {
-        let forms = row
-            .forms
-            .iter()
-            .map(String::as_str)
-            .collect::<Vec<_>>()
-            .join(", ");
-        [
-            target,
-            forms,
-            row.modules.to_string(),
-            row.kernels.to_string(),
-            size(row.bytes),
-        ]
-    });
-    table(
-        4,
-        ["target", form, &format!(">{modules}"), ">kernels", ">size"],
-        cells,
-    )
+    if rows.len() > 1 {
+        cells.push(sum.cells("total"));
+    }
+    let headings = [
+        "target",
+        forms_heading,
+        modules_heading,
+        ">kernels",
+        ">size",
+    ];
+    table(4, headings, cells)
 }

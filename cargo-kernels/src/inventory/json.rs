@@ -1,54 +1,62 @@
 //! `inventory.json`. The order of the fields here is part of its format.
 
-use registry_model::hash;
+use registry_model::digest::{Fnv1a, Sha256};
 use serde::Serialize;
 
+use super::Aggregate;
 use super::native::NativeFolder;
-use super::{Aggregate, survey};
+use super::survey::PtxModule;
 
 #[derive(Serialize)]
-struct Inventory<'a> {
-    dll_sha256: String,
-    modules: Vec<Module<'a>>,
+struct InventoryJson<'a> {
+    dll_sha256: Sha256,
+    modules: Vec<ModuleJson<'a>>,
 }
 
 #[derive(Serialize)]
-struct Module<'a> {
+struct ModuleJson<'a> {
     fatbin_index: usize,
     ptx_index: usize,
-    ptx_hash: String,
-    fatbin_hash: String,
+    ptx_hash: Fnv1a,
+    fatbin_hash: Fnv1a,
     fatbin_bytes: usize,
-    kernels: Vec<Kernel<'a>>,
+    kernels: Vec<KernelJson<'a>>,
 }
 
 #[derive(Serialize)]
-struct Kernel<'a> {
+struct KernelJson<'a> {
     name: &'a str,
     aggregate_abi: Option<Aggregate>,
     native_manifest_match: bool,
     native_file: bool,
 }
 
-pub fn render(digest: &[u8], modules: &[survey::Module], native: &NativeFolder<'_>) -> String {
-    let modules = modules.iter().map(|module| {
-        let kernels = module.kernels.iter().map(|kernel| Kernel {
-            name: &kernel.name,
-            aggregate_abi: Aggregate::of(kernel),
-            native_manifest_match: native.lists(&kernel.name, module.ptx_hash),
-            native_file: native.has_object(&kernel.name),
-        });
-        Module {
+impl<'a> ModuleJson<'a> {
+    fn new(module: &'a PtxModule, native: &NativeFolder<'_>) -> Self {
+        let mut kernels = Vec::new();
+        for kernel in &module.kernels {
+            kernels.push(KernelJson {
+                name: &kernel.name,
+                aggregate_abi: Aggregate::of(kernel),
+                native_manifest_match: native.lists(&kernel.name, module.ptx_hash),
+                native_file: native.has_object(&kernel.name),
+            });
+        }
+        Self {
             fatbin_index: module.fatbin_index,
             ptx_index: module.ptx_index,
-            ptx_hash: format!("{:016x}", module.ptx_hash),
-            fatbin_hash: format!("{:016x}", module.fatbin_hash),
+            ptx_hash: module.ptx_hash,
+            fatbin_hash: module.fatbin_hash,
             fatbin_bytes: module.fatbin_bytes,
-            kernels: kernels.collect(),
+            kernels,
         }
-    });
-    let inventory = Inventory {
-        dll_sha256: hash::hex(digest),
+    }
+}
+
+pub fn render(dll_sha256: Sha256, modules: &[PtxModule], native: &NativeFolder<'_>) -> String {
+    let modules = modules.iter().map(|module| ModuleJson::new(module, native));
+    let inventory = InventoryJson {
+        dll_sha256,
         modules: modules.collect(),
     };
     serde_json::to_string_pretty(&inventory).expect("it has only strings as keys") + "\n"

@@ -44,17 +44,14 @@ struct Aggregate {
 
 impl Aggregate {
     fn of(kernel: &ptx::PtxKernel) -> Option<Self> {
-        match kernel.params[..] {
-            [
-                ptx::Param {
-                    ty: ptx::Type::Aggregate,
-                    align,
-                    size,
-                    ..
-                },
-            ] => Some(Self { align, bytes: size }),
-            _ => None,
-        }
+        let [param] = kernel.params[..] else {
+            return None;
+        };
+        let aggregate = Self {
+            align: param.align,
+            bytes: param.size,
+        };
+        (param.ty == ptx::Type::Aggregate).then_some(aggregate)
     }
 }
 
@@ -71,24 +68,27 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
     }
     let (digest, modules) =
         survey::survey(&library, &fatbins).map_err(|error| Failure::at(&args.dll, error))?;
-    let rows = match registry::rows(&args.names, &modules, &native) {
-        Ok(rows) => rows,
+    let entries = match registry::entries(&args.names, &modules, &native) {
+        Ok(entries) => entries,
         Err(faults) => {
-            faults.iter().for_each(output::error);
+            for fault in faults {
+                output::error(fault);
+            }
             return Ok(Outcome::Findings);
         }
     };
 
     write_both(
         &args.out_dir,
-        &json::render(&digest, &modules, &native),
-        &registry::render(&rows),
+        &json::render(digest, &modules, &native),
+        &registry::render(&entries),
     )?;
 
     if args.names.is_empty() {
         output::warning("no NAME was given, so registry.h enables nothing");
     }
-    let (records, enabled) = (modules.len(), rows.len());
+    let records = modules.len();
+    let enabled = entries.len();
     output::print(&format!(
         "{records} PTX records inventoried; {enabled} registry entries enabled\n"
     ))?;
@@ -97,21 +97,24 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
 
 /// The two files describe one release, so if the second cannot be written the first is put back.
 fn write_both(folder: &Path, inventory: &str, registry: &str) -> Result<(), Failure> {
-    let unwritable = |path: &Path, error: io::Error| {
-        Failure::at(
-            path,
-            format_args!("cannot be written: {error}; check OUT_DIR and its disk"),
-        )
-    };
-    let (first, second) = (folder.join("inventory.json"), folder.join("registry.h"));
+    let first = folder.join("inventory.json");
+    let second = folder.join("registry.h");
     fs::create_dir_all(folder).map_err(|error| unwritable(folder, error))?;
     let old = fs::read(&first);
     write_atomically(&first, inventory.as_bytes()).map_err(|error| unwritable(&first, error))?;
-    write_atomically(&second, registry.as_bytes()).map_err(|error| {
+    if let Err(error) = write_atomically(&second, registry.as_bytes()) {
         _ = match old {
             Ok(old) => write_atomically(&first, &old),
             Err(_) => fs::remove_file(&first),
         };
-        unwritable(&second, error)
-    })
+        return Err(unwritable(&second, error));
+    }
+    Ok(())
+}
+
+fn unwritable(path: &Path, error: io::Error) -> Failure {
+    Failure::at(
+        path,
+        format_args!("cannot be written: {error}; check OUT_DIR and its disk"),
+    )
 }

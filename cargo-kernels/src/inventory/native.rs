@@ -3,9 +3,10 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use registry_formats::code_object::CodeObject;
-use registry_formats::{container, hash_list};
-use registry_model::hash;
+use registry_formats::code_object::{CodeObject, DefectKind};
+use registry_formats::{Error, container, hash_list};
+use registry_model::digest::{Fnv1a, Sha256};
+use registry_model::layout::{self, Slot, VALUE};
 use registry_model::target::Processor;
 use registry_model::text::printable;
 
@@ -14,13 +15,14 @@ use crate::{Failure, files, output};
 
 pub struct NativeFolder<'a> {
     folder: &'a Path,
-    hashes: HashMap<String, BTreeSet<u64>>,
+    /// For each kernel, the hashes of the PTX modules that it is known to replace.
+    hashes: HashMap<String, BTreeSet<Fnv1a>>,
 }
 
-/// A code object that fits the kernel that it replaces.
+/// A code object whose kernels take the same argument as the PTX kernel that it replaces.
 pub struct Replacement {
     pub processor: Processor,
-    pub sha256: [u8; 32],
+    pub sha256: Sha256,
 }
 
 impl<'a> NativeFolder<'a> {
@@ -29,7 +31,7 @@ impl<'a> NativeFolder<'a> {
             folder,
             hashes: HashMap::new(),
         };
-        let path = native.list();
+        let path = native.list_path();
         let bytes = files::try_open(&path).map_err(|error| {
             let fix = "NATIVE_DIR must hold this list of `NAME HEX` lines, even if it is empty";
             Failure::at(&path, format_args!("cannot be read: {error}; {fix}"))
@@ -37,21 +39,18 @@ impl<'a> NativeFolder<'a> {
         let text = str::from_utf8(&bytes)
             .map_err(|_| Failure::at(&path, "it is not UTF-8 text; save it as UTF-8"))?;
         for entry in hash_list::parse(text).map_err(|error| Failure::at(&path, error))? {
-            native
-                .hashes
-                .entry(entry.name)
-                .or_default()
-                .insert(entry.hash);
+            let hashes = native.hashes.entry(entry.name).or_default();
+            hashes.insert(Fnv1a(entry.hash));
         }
         Ok(native)
     }
 
     /// The path of the list of hashes.
-    pub fn list(&self) -> PathBuf {
+    pub fn list_path(&self) -> PathBuf {
         self.folder.join("d4r-kernels.txt")
     }
 
-    pub fn lists(&self, name: &str, ptx_hash: u64) -> bool {
+    pub fn lists(&self, name: &str, ptx_hash: Fnv1a) -> bool {
         self.hashes
             .get(name)
             .is_some_and(|hashes| hashes.contains(&ptx_hash))
@@ -59,53 +58,73 @@ impl<'a> NativeFolder<'a> {
 
     /// Whether `NAME.hsaco` exists. It does not if the name is too long for a file.
     pub fn has_object(&self, name: &str) -> bool {
-        self.object(name).is_file()
+        self.object_path(name).is_file()
     }
 
-    /// `NAME.hsaco`, if it holds `NAME` and `NAME_prep` and both take just this aggregate; else
-    /// all that is wrong with it.
+    /// Checks that `NAME.hsaco` holds `NAME` and `NAME_prep`, and that both take just this
+    /// aggregate. The error lists all that is wrong with the file.
     pub fn replacement(
         &self,
         name: &str,
         aggregate: Aggregate,
     ) -> Result<Replacement, Vec<String>> {
-        let path = self.object(name);
-        let located = |message: String| format!("{}: {message}", output::path(&path));
-        let fail = |message: String| vec![located(message)];
-        let bytes = files::try_open(&path).map_err(|error| {
-            fail(format!(
-                "cannot be read: {error}; build the native kernel to this file"
-            ))
-        })?;
-        let object = CodeObject::parse(&bytes).map_err(|error| match container::scan(&bytes) {
-            _ if bytes.starts_with(b"\x7fELF") => fail(error.to_string()),
-            Ok(found) if found.is_empty() => fail(container::describe_other(&bytes).to_owned()),
-            _ => {
-                fail("it is not a bare code object; build it with `--no-gpu-bundle-output`".into())
+        let path = self.object_path(name);
+        let mut result = check_object(&path, name, aggregate);
+        if let Err(faults) = &mut result {
+            for fault in faults {
+                *fault = format!("{}: {fault}", output::path(&path));
             }
-        })?;
-
-        let mut faults = Vec::from_iter(object.check_loadable().err().map(|e| e.to_string()));
-        let processor = object.target.processor();
-        if processor.is_generic() || !processor.is_known() {
-            faults.push(format!(
-                "it is for {processor}; build it for one exact GPU, such as gfx1201"
-            ));
         }
-        for symbol in [name.to_owned(), format!("{name}_prep")] {
-            faults.extend(check_kernel(&object, &symbol, aggregate).err());
-        }
-        if !faults.is_empty() {
-            return Err(faults.into_iter().map(located).collect());
-        }
-        Ok(Replacement {
-            processor,
-            sha256: hash::sha256(&bytes),
-        })
+        result
     }
 
-    fn object(&self, name: &str) -> PathBuf {
+    fn object_path(&self, name: &str) -> PathBuf {
         self.folder.join(format!("{name}.hsaco"))
+    }
+}
+
+fn check_object(path: &Path, name: &str, aggregate: Aggregate) -> Result<Replacement, Vec<String>> {
+    let bytes = files::try_open(path).map_err(|error| {
+        vec![format!(
+            "cannot be read: {error}; build the native kernel to this file"
+        )]
+    })?;
+    let object = CodeObject::parse(&bytes).map_err(|error| vec![why_no_object(&bytes, &error)])?;
+
+    let mut faults = Vec::new();
+    for defect in object.defects(&[]) {
+        if defect.kind == DefectKind::Unloadable {
+            faults.push(defect.fix);
+        }
+    }
+    let processor = object.target.processor();
+    if processor.is_generic() || !processor.is_known() {
+        faults.push(format!(
+            "it is for {processor}; build it for one exact GPU, such as gfx1201"
+        ));
+    }
+    for symbol in [name.to_owned(), format!("{name}_prep")] {
+        if let Err(fault) = check_kernel(&object, &symbol, aggregate) {
+            faults.push(fault);
+        }
+    }
+    if !faults.is_empty() {
+        return Err(faults);
+    }
+    Ok(Replacement {
+        processor,
+        sha256: Sha256::of(&bytes),
+    })
+}
+
+/// Says what a file is instead, when reading it as a bare code object gave `error`.
+fn why_no_object(bytes: &[u8], error: &Error) -> String {
+    if bytes.starts_with(b"\x7fELF") {
+        error.to_string()
+    } else if container::scan(bytes).is_ok_and(|found| found.is_empty()) {
+        container::describe_other(bytes).to_owned()
+    } else {
+        "it is not a bare code object; build it with `--no-gpu-bundle-output`".to_owned()
     }
 }
 
@@ -114,23 +133,18 @@ fn check_kernel(object: &CodeObject<'_>, name: &str, aggregate: Aggregate) -> Re
     let kernel = object
         .kernel(name)
         .ok_or_else(|| format!("it has no kernel `{name}`; define it, as `extern \"C\"`"))?;
-    let explicit: Vec<_> = kernel.explicit_args().collect();
-    match explicit[..] {
-        [arg] if (arg.kind, arg.offset, arg.size) == ("by_value", 0, bytes) => {}
-        _ => {
-            let found = explicit.iter().map(|arg| {
-                format!(
-                    "{} of {} bytes at {}",
-                    printable(arg.kind),
-                    arg.size,
-                    arg.offset
-                )
-            });
-            return Err(format!(
-                "`{name}` takes ({}); like the PTX, it must take one struct of {bytes} bytes by value",
-                found.collect::<Vec<_>>().join(", ")
-            ));
-        }
+    let slots = kernel.slots();
+    let expected = Slot {
+        offset: 0,
+        size: bytes,
+        kind: VALUE,
+        name: None,
+    };
+    if !layout::same(&slots, &[expected]) {
+        return Err(format!(
+            "`{name}` takes ({}); like the PTX, it must take one struct of {bytes} bytes by value",
+            output::list(slots.iter().map(describe_slot))
+        ));
     }
     if kernel.args.len() > 1 || kernel.kernarg_size != bytes {
         return Err(format!(
@@ -146,4 +160,9 @@ fn check_kernel(object: &CodeObject<'_>, name: &str, aggregate: Aggregate) -> Re
         ));
     }
     Ok(())
+}
+
+fn describe_slot(slot: &Slot<&str>) -> String {
+    let kind = printable(slot.kind);
+    format!("{kind} of {} bytes at {}", slot.size, slot.offset)
 }

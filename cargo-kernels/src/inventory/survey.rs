@@ -5,91 +5,114 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 use registry_formats::fatbin::{Fatbin, PtxEntry};
 use registry_formats::{Result, ptx};
-use registry_model::hash;
+use registry_model::digest::{Fnv1a, Sha256};
 
 use crate::output::Progress;
 
-/// How many hashes [`hash::fnv1a_each`] computes for the price of one.
+/// How many hashes [`Fnv1a::of_each`] computes in the time of one.
 const LANES: usize = 4;
 
 /// One PTX module.
-pub struct Module {
+pub struct PtxModule {
     pub fatbin_index: usize,
-    /// Its place among its fatbin's PTX entries.
+    /// The module's place among its fatbin's PTX entries.
     pub ptx_index: usize,
-    pub fatbin_hash: u64,
+    pub fatbin_hash: Fnv1a,
     pub fatbin_bytes: usize,
-    pub ptx_hash: u64,
+    pub ptx_hash: Fnv1a,
     pub ptx_bytes: usize,
     pub kernels: Vec<ptx::PtxKernel>,
 }
 
-/// The SHA-256 of `library`, and the modules of its `fatbins` in order.
-pub fn survey(library: &[u8], fatbins: &[Fatbin<'_>]) -> Result<([u8; 32], Vec<Module>)> {
-    let mut entries = Vec::new();
-    for (fatbin_index, fatbin) in fatbins.iter().enumerate() {
-        let ptx = fatbin.ptx_entries().iter().enumerate();
-        entries.extend(ptx.map(|(ptx_index, entry)| (fatbin_index, ptx_index, entry)));
-    }
-    // Modules of like size share the lanes best.
-    entries.sort_by_key(|(_, _, entry)| Reverse(entry.decoded_size()));
-    let progress = Progress::new("hashing", entries.len() as u64);
+/// A PTX module that has not been decoded yet.
+struct Stored<'a> {
+    fatbin_index: usize,
+    ptx_index: usize,
+    entry: &'a PtxEntry<'a>,
+}
 
-    let hash_stored = || {
-        // A fatbin with no PTX is never listed.
-        let listed = fatbins.iter().map(|f| {
-            if f.ptx_entries().is_empty() {
-                &[]
-            } else {
-                f.bytes
-            }
-        });
-        hash::fnv1a_each(&listed.collect::<Vec<_>>())
-    };
-    let read_modules = || -> Vec<_> {
-        (entries.par_chunks(LANES).with_max_len(1))
-            .map(|batch| read_batch(batch, fatbins))
-            .inspect(|_| progress.advance(LANES as u64))
-            .collect()
-    };
-    let (batches, (digest, fatbin_hashes)) = rayon::join(read_modules, || {
-        rayon::join(|| hash::sha256(library), hash_stored)
-    });
+/// What the text of a PTX module tells.
+struct Decoded {
+    hash: Fnv1a,
+    bytes: usize,
+    kernels: Vec<ptx::PtxKernel>,
+}
+
+/// Returns the digest of `library`, and the modules of its `fatbins` in order.
+pub fn survey(library: &[u8], fatbins: &[Fatbin<'_>]) -> Result<(Sha256, Vec<PtxModule>)> {
+    let mut stored = Vec::new();
+    for (fatbin_index, fatbin) in fatbins.iter().enumerate() {
+        for (ptx_index, entry) in fatbin.ptx_entries().iter().enumerate() {
+            stored.push(Stored {
+                fatbin_index,
+                ptx_index,
+                entry,
+            });
+        }
+    }
+    // Modules that are hashed together should be of like size, so that they end together.
+    stored.sort_by_key(|module| Reverse(module.entry.decoded_size()));
+    let progress = Progress::new("hashing", stored.len() as u64);
+    let (decoded, (digest, fatbin_hashes)) = rayon::join(
+        || decode_all(&stored, &progress),
+        || rayon::join(|| Sha256::of(library), || hash_fatbins(fatbins)),
+    );
 
     let mut modules = Vec::new();
-    for batch in batches {
-        modules.extend(batch?);
+    for (stored, decoded) in stored.iter().zip(decoded?) {
+        modules.push(PtxModule {
+            fatbin_index: stored.fatbin_index,
+            ptx_index: stored.ptx_index,
+            fatbin_hash: fatbin_hashes[stored.fatbin_index],
+            fatbin_bytes: fatbins[stored.fatbin_index].bytes.len(),
+            ptx_hash: decoded.hash,
+            ptx_bytes: decoded.bytes,
+            kernels: decoded.kernels,
+        });
     }
     modules.sort_by_key(|module| (module.fatbin_index, module.ptx_index));
-    for module in &mut modules {
-        module.fatbin_hash = fatbin_hashes[module.fatbin_index];
-    }
     Ok((digest, modules))
 }
 
-/// All but `fatbin_hash`, which is computed meanwhile.
-fn read_batch(
-    batch: &[(usize, usize, &PtxEntry<'_>)],
-    fatbins: &[Fatbin<'_>],
-) -> Result<Vec<Module>> {
-    let texts = batch
-        .iter()
-        .map(|(_, _, entry)| entry.decode())
-        .collect::<Result<Vec<_>>>()?;
+fn hash_fatbins(fatbins: &[Fatbin<'_>]) -> Vec<Fnv1a> {
+    let mut inputs: Vec<&[u8]> = Vec::new();
+    for fatbin in fatbins {
+        // A fatbin with no PTX is never listed, so hashing its bytes would waste time.
+        let has_ptx = !fatbin.ptx_entries().is_empty();
+        inputs.push(if has_ptx { fatbin.bytes } else { &[] });
+    }
+    Fnv1a::of_each(&inputs)
+}
+
+fn decode_all(modules: &[Stored<'_>], progress: &Progress) -> Result<Vec<Decoded>> {
+    let batches: Vec<_> = modules
+        .par_chunks(LANES)
+        .with_max_len(1)
+        .map(decode_batch)
+        .inspect(|_| progress.advance(LANES as u64))
+        .collect();
+    let mut decoded = Vec::new();
+    for batch in batches {
+        decoded.extend(batch?);
+    }
+    Ok(decoded)
+}
+
+fn decode_batch(batch: &[Stored<'_>]) -> Result<Vec<Decoded>> {
+    let mut texts = Vec::new();
+    for module in batch {
+        texts.push(module.entry.decode()?);
+    }
     let texts: Vec<&[u8]> = texts.iter().map(|text| &**text).collect();
-    let hashes = hash::fnv1a_each(&texts);
-    let modules = batch.iter().zip(texts).zip(hashes);
-    modules
-        .map(|((&(fatbin_index, ptx_index, entry), text), ptx_hash)| {
-            Ok(Module {
-                fatbin_index,
-                ptx_index,
-                fatbin_hash: 0,
-                fatbin_bytes: fatbins[fatbin_index].bytes.len(),
-                ptx_hash,
-                ptx_bytes: text.len(),
-                kernels: ptx::kernels(text).map_err(|error| entry.locate(error))?,
-            })
-        })
-        .collect()
+    let hashes = Fnv1a::of_each(&texts);
+    let mut decoded = Vec::new();
+    for (index, module) in batch.iter().enumerate() {
+        let text = texts[index];
+        decoded.push(Decoded {
+            hash: hashes[index],
+            bytes: text.len(),
+            kernels: ptx::kernels(text).map_err(|error| module.entry.locate(error))?,
+        });
+    }
+    Ok(decoded)
 }

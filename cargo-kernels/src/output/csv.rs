@@ -30,19 +30,18 @@ impl Csv {
 /// A cell that stays text. An apostrophe goes before whatever a spreadsheet would run as a formula:
 /// at the start, and after a semicolon, where spreadsheets in many countries start a new cell.
 fn cell(text: &str) -> String {
-    let guard = |part: &str| match part.trim_start_matches([' ', '"']).chars().next() {
-        Some('=' | '+' | '-' | '@') => format!("'{part}"),
-        _ => part.to_owned(),
-    };
-    let text = printable(text)
-        .split(';')
-        .map(guard)
-        .collect::<Vec<_>>()
-        .join(";");
+    let text = super::join(printable(text).split(';').map(escape_formula), ";");
     if text.contains([',', '"', ';']) {
         format!("\"{}\"", text.replace('"', "\"\""))
     } else {
         text
+    }
+}
+
+fn escape_formula(text: &str) -> String {
+    match text.trim_start_matches([' ', '"']).chars().next() {
+        Some('=' | '+' | '-' | '@') => format!("'{text}"),
+        _ => text.to_owned(),
     }
 }
 

@@ -1,4 +1,5 @@
-//! All that reaches the terminal. Nothing else prints: `println!` panics on a closed pipe.
+//! Everything that reaches the terminal. No other module prints, because `println!`
+//! panics on a closed pipe.
 //!
 //! Text is written with the [`style`]s in it, and they are removed unless the stream is a terminal
 //! and `NO_COLOR` is unset. A name from a file must pass through `printable` or [`path`] first.
@@ -21,7 +22,7 @@ pub use table::table;
 
 use crate::Failure;
 
-/// Used as `format!("{GOOD}yes{GOOD:#}")`.
+/// The styles of text. One is used as `format!("{GOOD}yes{GOOD:#}")`.
 pub mod style {
     use anstyle::{AnsiColor, Style};
 
@@ -59,7 +60,7 @@ pub fn is_closed() -> bool {
 
 /// Writes styled text to standard output, adding no newline.
 pub fn print(text: &str) -> Result<(), Failure> {
-    // In one piece: the stripping stream would make a system call for each line.
+    // The text is stripped in one piece, as a stripping stream makes a system call for each line.
     match anstream::AutoStream::choice(&io::stdout()) {
         anstream::ColorChoice::Never => {
             print_plain(anstream::adapter::strip_str(text).to_string().as_bytes())
@@ -84,14 +85,14 @@ pub fn json(value: &impl serde::Serialize) -> String {
     if text.is_ascii() {
         return text;
     }
-    text.encode_utf16()
-        .fold(String::new(), |mut escaped, unit| {
-            match u8::try_from(unit) {
-                Ok(byte @ ..0x80) => escaped.push(byte.into()),
-                _ => _ = write!(escaped, "\\u{unit:04x}"),
-            }
-            escaped
-        })
+    let mut escaped = String::new();
+    for unit in text.encode_utf16() {
+        match u8::try_from(unit) {
+            Ok(byte) if byte.is_ascii() => escaped.push(byte.into()),
+            _ => _ = write!(escaped, "\\u{unit:04x}"),
+        }
+    }
+    escaped
 }
 
 fn write_out(mut stream: impl Write, bytes: &[u8]) -> Result<(), Failure> {
@@ -100,7 +101,10 @@ fn write_out(mut stream: impl Write, bytes: &[u8]) -> Result<(), Failure> {
             CLOSED.store(true, Ordering::Relaxed);
             Ok(())
         }
-        result => result.map_err(|e| Failure::new(format_args!("cannot write the output: {e}"))),
+        Err(error) => Err(Failure::new(format_args!(
+            "cannot write the output: {error}"
+        ))),
+        Ok(()) => Ok(()),
     }
 }
 
@@ -125,12 +129,23 @@ pub fn path(path: &Path) -> String {
     printable(&path.to_string_lossy()).into_owned()
 }
 
-/// `1 kernel`, `2 kernels`.
+/// The items as text, with `separator` between them.
+pub fn join(items: impl IntoIterator<Item: ToString>, separator: &str) -> String {
+    let texts: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    texts.join(separator)
+}
+
+/// The items as text, with commas between them.
+pub fn list(items: impl IntoIterator<Item: ToString>) -> String {
+    join(items, ", ")
+}
+
+/// A number and its noun, such as `1 kernel` or `2 kernels`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// `512 B`, `4.3 kB`, `142 MB`.
+/// A size for a person to read, such as `512 B`, `4.3 kB` or `142 MB`.
 pub fn size(bytes: u64) -> String {
     let mut value = bytes as f64;
     for unit in ["B", "kB", "MB"] {

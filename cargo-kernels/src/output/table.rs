@@ -2,6 +2,9 @@
 
 use super::style::DIM;
 
+/// A longer cell does not widen its column, so that it cannot push every other row off the screen.
+const WIDEST_COLUMN: usize = 60;
+
 /// The rows under their headings, indented; nothing if there are no rows. A heading that starts
 /// with `>` aligns its column to the right. Cells must hold no styles.
 pub fn table<const N: usize>(
@@ -14,22 +17,22 @@ pub fn table<const N: usize>(
     if lines.len() == 1 {
         return String::new();
     }
-    // One very long cell should not push every other row off the screen.
-    let widths: [usize; N] = std::array::from_fn(|column| {
-        lines
-            .iter()
-            .map(|cells| cells[column].chars().count().min(60))
-            .max()
-            .unwrap_or(0)
-    });
+    let mut widths = [0; N];
+    for cells in &lines {
+        for (width, cell) in widths.iter_mut().zip(cells) {
+            *width = cell.chars().count().clamp(*width, WIDEST_COLUMN);
+        }
+    }
     let mut text = String::new();
     for (index, cells) in lines.iter().enumerate() {
         let mut line = " ".repeat(indent);
-        for ((cell, width), heading) in cells.iter().zip(widths).zip(headings) {
-            line += &match heading.starts_with('>') {
-                true => format!("{cell:>width$}  "),
-                false => format!("{cell:width$}  "),
-            };
+        for (column, cell) in cells.iter().enumerate() {
+            let width = widths[column];
+            if headings[column].starts_with('>') {
+                line += &format!("{cell:>width$}  ");
+            } else {
+                line += &format!("{cell:width$}  ");
+            }
         }
         let style = if index == 0 {
             DIM

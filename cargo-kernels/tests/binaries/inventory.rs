@@ -1,7 +1,7 @@
 use std::fs;
 use std::process::Command;
 
-use registry_model::hash::{fnv1a, hex, sha256};
+use registry_model::digest::{Fnv1a, Sha256};
 use tempfile::TempDir;
 use test_builders::{CodeObject, Compression, Fatbin, Kernel, bundle, dll, ptx};
 use test_support::{fixture, stdout_of};
@@ -44,7 +44,7 @@ impl Setup {
     }
 
     fn ptx_hash(&self) -> u64 {
-        fnv1a(self.text.as_bytes())
+        Fnv1a::of(self.text.as_bytes()).0
     }
 
     fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
@@ -82,9 +82,11 @@ fn the_inventory_has_d4rs_exact_form() {
         "2 PTX records inventoried; 0 registry entries enabled\n"
     );
     ran.is(0, &["enables nothing"]);
-    let (dll_sha256, ptx_hash) = (hex(&sha256(&setup.read("lib.dll"))), setup.ptx_hash());
-    let (fatbin_hash, fatbin_bytes) = (fnv1a(&setup.fatbin), setup.fatbin.len());
-    let empty_hash = fnv1a(ptx(&[]).as_bytes());
+    let dll_sha256 = Sha256::of(&setup.read("lib.dll"));
+    let ptx_hash = setup.ptx_hash();
+    let Fnv1a(fatbin_hash) = Fnv1a::of(&setup.fatbin);
+    let fatbin_bytes = setup.fatbin.len();
+    let Fnv1a(empty_hash) = Fnv1a::of(ptx(&[]).as_bytes());
     let expected = format!(
         r#"{{
   "dll_sha256": "{dll_sha256}",
@@ -145,9 +147,9 @@ fn the_registry_has_each_row_once_and_compiles_as_c() {
         r#"    {{0x{:016x}ULL, {}, 0x{:016x}ULL, {}, "blur", 40, "gfx1100", "{}"}},"#,
         setup.ptx_hash(),
         setup.text.len(),
-        fnv1a(&setup.fatbin),
+        Fnv1a::of(&setup.fatbin).0,
         setup.fatbin.len(),
-        hex(&sha256(&setup.read("native/blur.hsaco"))),
+        Sha256::of(&setup.read("native/blur.hsaco")),
     );
     let header = setup.output("registry.h");
     let lines: Vec<_> = header.lines().collect();
@@ -185,7 +187,10 @@ fn rows_are_sorted_by_value_and_have_no_feature_suffix() {
         .collect();
     let add = |fatbin: Fatbin, text: &String| fatbin.ptx(90, text, Compression::None);
     setup.write("lib.dll", texts.iter().fold(Fatbin::new(), add).build());
-    let mut hashes: Vec<_> = texts.iter().map(|text| fnv1a(text.as_bytes())).collect();
+    let mut hashes: Vec<_> = texts
+        .iter()
+        .map(|text| Fnv1a::of(text.as_bytes()).0)
+        .collect();
     let list: String = hashes
         .iter()
         .map(|hash| format!("blur\t{hash:#X} # new\r\n"))

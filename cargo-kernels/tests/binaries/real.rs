@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use registry_model::hash::{hex, sha256};
+use registry_model::digest::Sha256;
 use serde_json::Value;
 use test_support::corpus;
 
@@ -204,7 +204,7 @@ fn inventory(id: &str) -> (String, Value) {
     .is(0, &[]);
     let bytes = fs::read(folder.path().join("inventory.json")).unwrap();
     (
-        hex(&sha256(&bytes)),
+        Sha256::of(&bytes).to_string(),
         serde_json::from_slice(&bytes).unwrap(),
     )
 }

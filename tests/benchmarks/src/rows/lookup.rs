@@ -2,7 +2,7 @@
 
 use std::hint::black_box;
 
-use registry_model::hash::fnv1a;
+use registry_model::digest::Fnv1a;
 use registry_runtime::{__private as table, Kernel, Registry};
 use test_builders::Fatbin;
 
@@ -66,7 +66,8 @@ fn misses(registry: &Registry, module: &[u8], lookups: usize) -> (Cost, ()) {
 
 /// A table as `kernel_registry!` would emit it, of kernels that all replace one of `fatbin`.
 fn registry(rows: usize, fatbin: &[u8]) -> Registry {
-    let (hash, length) = (fnv1a(fatbin), fatbin.len() as u64);
+    let Fnv1a(hash) = Fnv1a::of(fatbin);
+    let length = fatbin.len() as u64;
     let row = |index| -> &'static Kernel {
         let name = format!("_ZN6vendor12kernel_{index:05}EPKfPfi").leak();
         let originals = vec![table::original(name, "vendor", 0, 0, hash, length)].leak();
