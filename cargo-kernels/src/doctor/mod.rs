@@ -1,7 +1,7 @@
 //! `cargo kernels doctor`: what this machine can run and build.
 
 mod coverage;
-mod gate;
+mod gpudirect;
 mod pci;
 mod rdma;
 mod system;
@@ -33,7 +33,7 @@ const HIP_VARIABLES: [&str; 5] = [
 ];
 const OVERRIDE_VARIABLE: &str = "HSA_OVERRIDE_GFX_VERSION";
 
-/// Report this machine's HIP, GPUs, compiler and RDMA adapters
+/// MachineReport this machine's HIP, GPUs, compiler and RDMA adapters
 ///
 /// In a crate, also show which kernels have code for each GPU. It needs nothing installed: what is
 /// missing is reported, with the fix. The exit status is 1 only if the crate's audit fails or a
@@ -55,8 +55,9 @@ pub struct Args {
     selection: Selection,
 }
 
-#[derive(Serialize)]
-struct Report {
+/// What was found on this machine. It is also the shape of the JSON output.
+#[derive(Default, Serialize)]
+struct MachineReport {
     version: u32,
     hip: Option<Hip>,
     gpus: Vec<Gpu>,
@@ -74,9 +75,11 @@ struct Hip {
     version: String,
 }
 
+/// A GPU as HIP reports it.
 #[derive(Serialize)]
 struct Gpu {
     name: String,
+    /// The target is in HIP's own words, which may have features that a `TargetId` would drop.
     target: String,
     memory: u64,
     pci_address: Option<String>,
@@ -96,54 +99,7 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
     let system = System {
         root: args.system_root,
     };
-    let mut missing = BTreeMap::new();
-    let mut note = |part, why: String| _ = missing.insert(part, why);
-
-    let hip = hip().map_err(|why| note("hip", why)).ok();
-    let gpus = hip
-        .as_ref()
-        .and_then(|_| gpus(&system).map_err(|why| note("gpus", why)).ok());
-    let gpus = gpus.unwrap_or_default();
-    let compiler = compiler().map_err(|why| note("compiler", why)).ok();
-    let packages = match args.selection.packages() {
-        Ok(packages) => packages,
-        Err(failure) if args.selection.is_given() => return Err(failure),
-        Err(failure) => {
-            note("packages", failure.to_string());
-            Vec::new()
-        }
-    };
-    let packages = packages.iter().filter(|package| package.declares_kernels());
-    let packages = packages
-        .map(|package| Coverage::of(package, &gpus))
-        .collect::<Result<_, _>>()?;
-
-    // The kernel driver knows the GPUs even where HIP does not.
-    let addresses: Vec<_> = gpus
-        .iter()
-        .filter_map(|gpu| gpu.pci_address.clone())
-        .collect();
-    let addresses = if addresses.is_empty() {
-        pci::amd_gpus(&system)
-    } else {
-        addresses
-    };
-    let rdma = Rdma::find(&system, &addresses);
-
-    let variables = HIP_VARIABLES
-        .into_iter()
-        .filter_map(|it| Some((it, system::variable(it)?)));
-    let variables = variables.collect();
-    let report = Report {
-        version: 1,
-        hip,
-        gpus,
-        variables,
-        compiler,
-        packages,
-        rdma,
-        missing,
-    };
+    let report = examine(&system, &args.selection)?;
     match args.format {
         Format::Text => output::print(&text::render(&report))?,
         Format::Json => output::print_json(&report)?,
@@ -153,9 +109,71 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
     ))
 }
 
+fn examine(system: &System, selection: &Selection) -> Result<MachineReport, Failure> {
+    let mut report = MachineReport {
+        version: 1,
+        ..MachineReport::default()
+    };
+    report.hip = report.found_or_missing("hip", hip());
+    if report.hip.is_some() {
+        let gpus = report.found_or_missing("gpus", gpus(system));
+        report.gpus = gpus.unwrap_or_default();
+    }
+    report.compiler = report.found_or_missing("compiler", compiler());
+
+    let packages = match selection.packages() {
+        Err(failure) if selection.is_given() => return Err(failure),
+        packages => report.found_or_missing("packages", packages),
+    };
+    for package in packages.unwrap_or_default() {
+        if package.declares_kernels() {
+            report.packages.push(Coverage::of(&package, &report.gpus)?);
+        }
+    }
+
+    report.rdma = Rdma::find(system, &pci_addresses(system, &report.gpus));
+    for name in HIP_VARIABLES {
+        if let Some(value) = system::variable(name) {
+            report.variables.insert(name, value);
+        }
+    }
+    Ok(report)
+}
+
+impl MachineReport {
+    /// Returns what was found, or else notes why the report lacks this part.
+    fn found_or_missing<T>(
+        &mut self,
+        part: &'static str,
+        result: Result<T, impl ToString>,
+    ) -> Option<T> {
+        if let Err(why) = &result {
+            self.missing.insert(part, why.to_string());
+        }
+        result.ok()
+    }
+
+    /// Why the report lacks this part, if it does.
+    fn why_missing(&self, part: &str) -> Option<&str> {
+        self.missing.get(part).map(String::as_str)
+    }
+}
+
+fn pci_addresses(system: &System, gpus: &[Gpu]) -> Vec<String> {
+    let mut addresses = Vec::new();
+    for gpu in gpus {
+        addresses.extend(gpu.pci_address.clone());
+    }
+    if addresses.is_empty() {
+        // The kernel driver knows the GPUs even where HIP does not.
+        return pci::amd_gpus(system);
+    }
+    addresses
+}
+
 fn hip() -> Result<Hip, String> {
     let (path, version) =
-        registry_runtime::__private::hip_library().map_err(|it| it.to_string())?;
+        registry_runtime::__private::hip_library().map_err(|error| error.to_string())?;
     Ok(Hip {
         library: text_of(&path),
         version,
@@ -167,13 +185,16 @@ fn gpus(system: &System) -> Result<Vec<Gpu>, String> {
         Some(problem) => format!("{error}\n{problem}"),
         None => error.to_string(),
     })?;
-    let gpu = |device: &Device| Gpu {
+    Ok(devices.iter().map(describe_gpu).collect())
+}
+
+fn describe_gpu(device: &Device) -> Gpu {
+    Gpu {
         name: device.name().to_owned(),
         target: device.target().to_owned(),
         memory: device.memory_size(),
         pci_address: device.pci_address().map(str::to_owned),
-    };
-    Ok(devices.iter().map(gpu).collect())
+    }
 }
 
 /// The usual reasons why HIP finds no GPU on Linux.
@@ -181,13 +202,9 @@ fn driver_problem(system: &System) -> Option<&'static str> {
     if !cfg!(target_os = "linux") {
         return None;
     }
-    match File::options()
-        .read(true)
-        .write(true)
-        .open(system.path("dev/kfd"))
-        .err()?
-        .kind()
-    {
+    let path = system.path("dev/kfd");
+    let error = File::options().read(true).write(true).open(path).err()?;
+    match error.kind() {
         io::ErrorKind::NotFound => Some(
             "/dev/kfd does not exist: load the amdgpu driver, or give the container /dev/kfd and /dev/dri",
         ),

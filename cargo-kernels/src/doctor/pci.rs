@@ -1,4 +1,4 @@
-//! Where devices hang in the PCI tree, as RCCL reads it from sysfs.
+//! Where devices are in the PCI tree, as RCCL reads it from sysfs.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -48,21 +48,23 @@ impl PathType {
 
 /// A device's place in the tree.
 #[derive(Debug)]
-pub struct Place {
-    /// Its folder in sysfs.
+pub struct PciLocation {
+    /// The device's folder in sysfs.
     pub folder: PathBuf,
-    /// The addresses of the switches above it, from the CPU down.
+    /// The addresses of the switches above the device, from the CPU down.
     switches: Vec<String>,
     numa_node: u32,
 }
 
-impl Place {
+impl PciLocation {
     /// The place of the device at `address`, such as `0000:03:00.0`.
     pub fn of(system: &System, address: &str) -> Option<Self> {
         // The partitions of a GPU have function numbers that are not in sysfs.
         let function_0 = format!("{}.0", address.rsplit_once('.')?.0);
-        let resolve = |name| fs::canonicalize(system.path("sys/bus/pci/devices").join(name)).ok();
-        let device = resolve(address).or_else(|| resolve(&function_0))?;
+        let devices = system.path("sys/bus/pci/devices");
+        let device = fs::canonicalize(devices.join(address))
+            .or_else(|_| fs::canonicalize(devices.join(function_0)))
+            .ok()?;
 
         // A switch is two levels, a downstream and an upstream port. The root port is left over.
         let bridges = device
@@ -128,16 +130,30 @@ fn is_address(name: &str) -> bool {
 
 /// A Broadcom PEX switch shows itself as two levels of switches, which cost no extra hop.
 fn is_one_broadcom_switch(upper: &Path, lower: &Path) -> bool {
-    let generation = |switch, level: u64| {
-        let ids = ["vendor", "device", "subsystem_vendor", "subsystem_device"];
-        let id = ids.iter().try_fold(0, |id, name| {
-            let number = u16::from_str_radix(read(switch, name).strip_prefix("0x")?, 16);
-            Some(id << 16 | u64::from(number.ok()?))
-        })?;
-        match id & !0xfff {
-            0x1000_c010_1000_a000 => Some(4),
-            model => (model == 0x1000_c030_1000_0000 | level << 12).then_some(5),
-        }
-    };
-    generation(upper, 0).is_some_and(|upper| Some(upper) == generation(lower, 1))
+    let generation = broadcom_generation(upper, 0);
+    generation.is_some() && generation == broadcom_generation(lower, 1)
+}
+
+/// The PCIe generation of a Broadcom PEX switch, if `switch` is this level of one (0 is the upper).
+fn broadcom_generation(switch: &Path, level: u64) -> Option<u8> {
+    // The last three digits of the subsystem's ID differ between switches of one generation.
+    let model = pci_id(switch)? & !0xfff;
+    if model == 0x1000_c010_1000_a000 {
+        Some(4)
+    } else if model == 0x1000_c030_1000_0000 | level << 12 {
+        Some(5)
+    } else {
+        None
+    }
+}
+
+/// The four 16-bit IDs of a device, as one number.
+fn pci_id(device: &Path) -> Option<u64> {
+    let mut id = 0;
+    for name in ["vendor", "device", "subsystem_vendor", "subsystem_device"] {
+        let text = read(device, name);
+        let number = u16::from_str_radix(text.strip_prefix("0x")?, 16).ok()?;
+        id = id << 16 | u64::from(number);
+    }
+    Some(id)
 }

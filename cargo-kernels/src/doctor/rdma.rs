@@ -1,9 +1,11 @@
 //! Each pair of a GPU and an RDMA adapter, and what RCCL would do between them.
 
+use std::path::Path;
+
 use serde::Serialize;
 
-use super::gate::{self, Direction, Link, Refusal, Settings};
-use super::pci::{self, PathType, Place};
+use super::gpudirect::{self, Direction, Link, Settings};
+use super::pci::{self, PathType, PciLocation};
 use super::system::{self, System, read};
 
 #[derive(Serialize)]
@@ -21,43 +23,38 @@ pub struct Rdma {
 #[derive(Serialize)]
 pub struct Adapter {
     pub name: String,
-    /// `None` for one in software.
+    /// An adapter in software has no address.
     pub pci_address: Option<String>,
 }
 
 #[derive(Serialize)]
 pub struct Pair {
-    /// Its PCI address.
+    /// The GPU's PCI address.
     pub gpu: String,
     pub adapter: String,
     pub path: PathType,
     /// The nearer GPU that sends for this one, which makes the path of reads PXN.
     pub proxy: Option<String>,
-    pub read: Verdict,
-    pub write: Verdict,
+    pub read: Transfer,
+    pub write: Transfer,
 }
 
+/// How data would move between a GPU and an adapter, in one direction.
 #[derive(Serialize)]
-pub struct Verdict {
+pub struct Transfer {
+    /// Whether the adapter reaches the GPU's memory directly.
     pub gdr: bool,
-    /// Why not.
+    /// Why it does not.
     pub reason: Option<String>,
     /// How the buffer is registered: GPU memory, or else the host memory in between.
     pub registration: &'static str,
 }
 
 impl Rdma {
-    /// `None` on a machine with no adapter. `gpus` are PCI addresses.
+    /// Pairs the GPUs at these PCI addresses with each adapter.
+    /// Returns `None` on a machine with no adapter.
     pub fn find(system: &System, gpus: &[String]) -> Option<Self> {
-        let adapter = |name: String| {
-            let pci_address = pci::address_of(&system.path("sys/class/infiniband").join(&name));
-            Adapter { name, pci_address }
-        };
-        let adapters: Vec<_> = system
-            .list("sys/class/infiniband")
-            .into_iter()
-            .map(adapter)
-            .collect();
+        let adapters = adapters(system);
         if adapters.is_empty() {
             return None;
         }
@@ -65,118 +62,156 @@ impl Rdma {
         let mut rdma = Self {
             adapters,
             settings: Settings::from_variables(system::variable),
-            ignored_level: level.filter(|level| gate::parse_level(level).is_none()),
+            ignored_level: level.filter(|level| gpudirect::parse_level(level).is_none()),
             peer_memory: has_peer_memory(system),
             kernel_has_dma_buf: kernel_has_dma_buf(system),
             pairs: Vec::new(),
         };
         let gpus: Vec<_> = gpus
             .iter()
-            .filter_map(|address| Gpu::at(system, address))
+            .filter_map(|address| PciGpu::at(system, address))
             .collect();
-        let adapters: Vec<_> = rdma
-            .adapters
-            .iter()
-            .filter_map(|adapter| {
-                Some((
-                    &adapter.name,
-                    Place::of(system, adapter.pci_address.as_ref()?)?,
-                ))
-            })
-            .collect();
-        let pairs = gpus
-            .iter()
-            .flat_map(|gpu| adapters.iter().map(move |adapter| (gpu, adapter)));
-        rdma.pairs = pairs
-            .map(|(gpu, (name, place))| rdma.pair(gpu, &gpus, name, place))
-            .collect();
+        rdma.pairs = rdma.all_pairs(system, &gpus);
         Some(rdma)
     }
 
-    fn pair(&self, gpu: &Gpu, gpus: &[Gpu], adapter: &str, place: &Place) -> Pair {
-        let dma_buf = self.settings.dma_buf && self.kernel_has_dma_buf;
-        let path_from = |gpu: &Gpu| gpu.place.path_to(place);
+    fn all_pairs(&self, system: &System, gpus: &[PciGpu]) -> Vec<Pair> {
+        let mut adapters = Vec::new();
+        for adapter in &self.adapters {
+            if let Some(address) = &adapter.pci_address
+                && let Some(location) = PciLocation::of(system, address)
+            {
+                adapters.push((&adapter.name, location));
+            }
+        }
+        let mut pairs = Vec::new();
+        for gpu in gpus {
+            for (name, location) in &adapters {
+                pairs.push(self.pair(gpu, gpus, name, location));
+            }
+        }
+        pairs
+    }
+
+    fn pair(&self, gpu: &PciGpu, gpus: &[PciGpu], adapter: &str, location: &PciLocation) -> Pair {
         let direct = Link {
-            adapter_supports: self.peer_memory || dma_buf,
+            adapter_supports: self.peer_memory || self.uses_dma_buf(),
             gpu_supports: gpu.has_large_bar,
-            path: path_from(gpu),
+            path: gpu.location.path_to(location),
             proxy_path: None,
         };
-        // Only sends take the way through a linked GPU, and only to stay clear of the CPU.
-        let proxy = gpus
-            .iter()
-            .min_by_key(|gpu| path_from(gpu))
-            .filter(|nearest| {
-                let is_linked = gpu.hive.is_some() && gpu.hive == nearest.hive;
-                let helps = direct.path > PathType::Pxb && path_from(nearest) <= PathType::Pxb;
-                self.settings.pxn && is_linked && helps
-            });
-        let sending = proxy.map_or(direct, |proxy| Link {
-            path: PathType::Pxn,
-            proxy_path: Some(path_from(proxy)),
-            ..direct
-        });
-        let verdict = |decision: Result<(), Refusal>| Verdict {
-            gdr: decision.is_ok(),
-            reason: decision.err().map(|refusal| refusal.to_string()),
-            registration: gate::registration_call(decision.is_ok() && dma_buf, &self.settings),
-        };
+        let proxy = self.proxy(gpu, gpus, location);
+        let mut sending = direct;
+        if let Some(proxy) = proxy {
+            sending.path = PathType::Pxn;
+            sending.proxy_path = Some(proxy.location.path_to(location));
+        }
         Pair {
             gpu: gpu.address.to_owned(),
             adapter: adapter.to_owned(),
             path: direct.path,
             proxy: proxy.map(|proxy| proxy.address.to_owned()),
-            read: verdict(sending.uses_gdr(Direction::Read, &self.settings)),
-            write: verdict(direct.uses_gdr(Direction::Write, &self.settings)),
+            read: self.transfer(sending, Direction::Read),
+            write: self.transfer(direct, Direction::Write),
         }
+    }
+
+    /// The linked GPU that would send for `gpu`. RCCL uses one only to stay clear of the CPU.
+    fn proxy<'a>(
+        &self,
+        gpu: &PciGpu,
+        gpus: &'a [PciGpu<'a>],
+        adapter: &PciLocation,
+    ) -> Option<&'a PciGpu<'a>> {
+        let nearest = gpus
+            .iter()
+            .min_by_key(|gpu| gpu.location.path_to(adapter))?;
+        let is_linked = gpu.hive.is_some() && gpu.hive == nearest.hive;
+        let is_far = gpu.location.path_to(adapter) > PathType::Pxb;
+        let is_near = nearest.location.path_to(adapter) <= PathType::Pxb;
+        (self.settings.pxn && is_linked && is_far && is_near).then_some(nearest)
+    }
+
+    fn transfer(&self, link: Link, direction: Direction) -> Transfer {
+        let decision = link.uses_gdr(direction, &self.settings);
+        let is_dma_buf = decision.is_ok() && self.uses_dma_buf();
+        Transfer {
+            gdr: decision.is_ok(),
+            reason: decision.err().map(|refusal| refusal.to_string()),
+            registration: gpudirect::registration_call(is_dma_buf, &self.settings),
+        }
+    }
+
+    fn uses_dma_buf(&self) -> bool {
+        self.settings.dma_buf && self.kernel_has_dma_buf
     }
 }
 
-struct Gpu<'a> {
+fn adapters(system: &System) -> Vec<Adapter> {
+    let folder = "sys/class/infiniband";
+    let mut adapters = Vec::new();
+    for name in system.list(folder) {
+        let pci_address = pci::address_of(&system.path(folder).join(&name));
+        adapters.push(Adapter { name, pci_address });
+    }
+    adapters
+}
+
+/// A GPU as sysfs describes it.
+struct PciGpu<'a> {
     address: &'a str,
-    place: Place,
-    /// RCCL tries a registration instead. This is what that needs of the GPU.
+    location: PciLocation,
+    /// Whether all its memory is visible on PCI. RCCL tries to register a buffer, which needs this.
     has_large_bar: bool,
-    /// GPUs that are linked by xGMI share it.
+    /// The ID that GPUs share when they are linked by xGMI.
     hive: Option<u64>,
 }
 
-impl<'a> Gpu<'a> {
+impl<'a> PciGpu<'a> {
     fn at(system: &System, address: &'a str) -> Option<Self> {
-        let place = Place::of(system, address)?;
-        let number = |name| read(&place.folder, name).parse::<u64>().ok();
-        let sizes = number("mem_info_vis_vram_total").zip(number("mem_info_vram_total"));
-        let has_large_bar = sizes.is_none_or(|(visible, total)| visible >= total);
-        let hive = number("xgmi_hive_info/xgmi_hive_id").filter(|&hive| hive != 0);
+        let location = PciLocation::of(system, address)?;
+        let visible = read_number(&location.folder, "mem_info_vis_vram_total");
+        let total = read_number(&location.folder, "mem_info_vram_total");
+        let has_large_bar = match (visible, total) {
+            (Some(visible), Some(total)) => visible >= total,
+            _ => true,
+        };
+        let hive = read_number(&location.folder, "xgmi_hive_info/xgmi_hive_id");
+        let hive = hive.filter(|&hive| hive != 0);
         Some(Self {
             address,
-            place,
+            location,
             has_large_bar,
             hive,
         })
     }
 }
 
+fn read_number(folder: &Path, name: &str) -> Option<u64> {
+    read(folder, name).parse().ok()
+}
+
 fn has_peer_memory(system: &System) -> bool {
-    let is_registered = |folder| {
-        system
-            .path(folder)
-            .join("memory_peers/amdkfd/version")
-            .exists()
-    };
-    let is_client_function = |line: &str| {
-        matches!(
-            line.split_whitespace().collect::<Vec<_>>()[..],
-            [_, "t" | "T", "ib_register_peer_memory_client", ..]
-        )
-    };
-    system::variable("RCCL_FORCE_ENABLE_GDRDMA").as_deref() == Some("1")
-        || ["sys/kernel/mm", "sys/kernel", "sys"]
-            .into_iter()
-            .any(is_registered)
-        || read(&system.root, "proc/kallsyms")
-            .lines()
-            .any(is_client_function)
+    if system::variable("RCCL_FORCE_ENABLE_GDRDMA").as_deref() == Some("1") {
+        return true;
+    }
+    for folder in ["sys/kernel/mm", "sys/kernel", "sys"] {
+        let version = system.path(folder).join("memory_peers/amdkfd/version");
+        if version.exists() {
+            return true;
+        }
+    }
+    let symbols = read(&system.root, "proc/kallsyms");
+    symbols.lines().any(is_peer_memory_function)
+}
+
+/// Whether a line of `/proc/kallsyms` defines the function that peer-memory drivers register with.
+fn is_peer_memory_function(line: &str) -> bool {
+    let words: Vec<_> = line.split_whitespace().collect();
+    matches!(
+        words[..],
+        [_, "t" | "T", "ib_register_peer_memory_client", ..]
+    )
 }
 
 fn kernel_has_dma_buf(system: &System) -> bool {

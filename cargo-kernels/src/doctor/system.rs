@@ -15,11 +15,13 @@ impl System {
 
     /// The names in a folder, sorted.
     pub fn list(&self, folder: &str) -> Vec<String> {
-        let entries = fs::read_dir(self.path(folder))
-            .into_iter()
-            .flatten()
-            .flatten();
-        let mut names: Vec<_> = entries.map(|entry| name_of(&entry.path())).collect();
+        let Ok(entries) = fs::read_dir(self.path(folder)) else {
+            return Vec::new();
+        };
+        let mut names = Vec::new();
+        for entry in entries.flatten() {
+            names.push(name_of(&entry.path()));
+        }
         names.sort();
         names
     }
@@ -27,9 +29,8 @@ impl System {
 
 /// A file's text without the space around it; empty if there is none.
 pub fn read(folder: &Path, name: &str) -> String {
-    String::from_utf8_lossy(&fs::read(folder.join(name)).unwrap_or_default())
-        .trim()
-        .to_owned()
+    let bytes = fs::read(folder.join(name)).unwrap_or_default();
+    String::from_utf8_lossy(&bytes).trim().to_owned()
 }
 
 pub fn name_of(path: &Path) -> String {
@@ -41,7 +42,6 @@ pub fn name_of(path: &Path) -> String {
 
 /// A variable that is set and not empty.
 pub fn variable(name: &str) -> Option<String> {
-    env::var_os(name)
-        .filter(|value| !value.is_empty())
-        .map(|it| it.to_string_lossy().into_owned())
+    let value = env::var_os(name)?;
+    (!value.is_empty()).then(|| value.to_string_lossy().into_owned())
 }

@@ -3,10 +3,10 @@
 use registry_model::text::printable;
 
 use super::coverage::{Coverage, KernelCoverage};
-use super::rdma::{Rdma, Verdict};
-use super::{Compiler, OVERRIDE_VARIABLE, Report};
+use super::rdma::{Pair, Rdma, Transfer};
+use super::{Compiler, Gpu, MachineReport, OVERRIDE_VARIABLE};
 use crate::output::style::{BAD, GOOD, HEADING, WARNING};
-use crate::output::{count, size};
+use crate::output::{count, list, size};
 
 #[derive(Default)]
 struct Page(String);
@@ -28,17 +28,44 @@ impl Page {
     }
 }
 
-pub fn render(report: &Report) -> String {
+pub fn render(report: &MachineReport) -> String {
     let mut page = Page::default();
-    let why_missing = |page: &mut Page, part| {
-        page.styled(WARNING, report.missing.get(part).map_or("", String::as_str));
-    };
+    hip(&mut page, report);
+    gpus(&mut page, report);
 
+    page.heading("Compiler");
+    match &report.compiler {
+        Some(found) => compiler(&mut page, found),
+        None => page.line("none; only kernels that are built from source need one"),
+    }
+    warn_if_missing(&mut page, report, "compiler");
+
+    for package in &report.packages {
+        coverage(&mut page, package, &report.gpus);
+    }
+    if report.packages.is_empty() {
+        page.heading("Kernels");
+        let none = "this package declares none; `cargo kernels add FILE` does";
+        page.line(report.why_missing("packages").unwrap_or(none));
+    }
+    if let Some(found) = &report.rdma {
+        rdma(&mut page, found);
+    }
+    page.0
+}
+
+fn warn_if_missing(page: &mut Page, report: &MachineReport, part: &str) {
+    if let Some(why) = report.why_missing(part) {
+        page.styled(WARNING, why);
+    }
+}
+
+fn hip(page: &mut Page, report: &MachineReport) {
     page.heading("HIP");
     if let Some(hip) = &report.hip {
         page.line(&format!("{}, from {}", hip.version, hip.library));
     }
-    why_missing(&mut page, "hip");
+    warn_if_missing(page, report, "hip");
     for (name, value) in &report.variables {
         page.line(&format!("{name}={value}"));
     }
@@ -48,62 +75,35 @@ pub fn render(report: &Report) -> String {
     } else {
         page.line(&format!("{OVERRIDE_VARIABLE} is not set"));
     }
+}
 
+fn gpus(page: &mut Page, report: &MachineReport) {
     page.heading("GPUs");
     for (index, gpu) in report.gpus.iter().enumerate() {
-        let address = gpu
-            .pci_address
-            .as_ref()
-            .map(|it| format!(", at {it}"))
-            .unwrap_or_default();
-        page.line(&format!(
-            "{index}: {}, {}, {}{address}",
-            gpu.target,
-            gpu.name,
-            size(gpu.memory)
-        ));
+        let memory = size(gpu.memory);
+        let mut line = format!("{index}: {}, {}, {memory}", gpu.target, gpu.name);
+        if let Some(address) = &gpu.pci_address {
+            line += &format!(", at {address}");
+        }
+        page.line(&line);
     }
-    why_missing(&mut page, "gpus");
+    warn_if_missing(page, report, "gpus");
     if report.hip.is_none() {
         page.line("unknown without HIP; Device::cpu() and Device::dry_run() need neither");
     }
-
-    page.heading("Compiler");
-    match &report.compiler {
-        Some(found) => compiler(&mut page, found),
-        None => page.line("none; only kernels that are built from source need one"),
-    }
-    why_missing(&mut page, "compiler");
-
-    for package in &report.packages {
-        coverage(&mut page, package, report);
-    }
-    if report.packages.is_empty() {
-        page.heading("Kernels");
-        let none = "this package declares none; `cargo kernels add FILE` does";
-        page.line(report.missing.get("packages").map_or(none, String::as_str));
-    }
-    if let Some(found) = &report.rdma {
-        rdma(&mut page, found);
-    }
-    page.0
 }
 
 fn compiler(page: &mut Page, compiler: &Compiler) {
+    let none = "none installed";
+    let headers = compiler.rocm.as_deref().unwrap_or(none);
+    let libraries = compiler.device_libraries.as_deref().unwrap_or(none);
     page.line(&format!("{}, from {}", compiler.version, compiler.clang));
     page.line(&format!("linker: {}", compiler.linker));
-    page.line(&format!(
-        "HIP headers: {}",
-        compiler.rocm.as_deref().unwrap_or("none installed")
-    ));
-    let libraries = compiler
-        .device_libraries
-        .as_deref()
-        .unwrap_or("none installed");
+    page.line(&format!("HIP headers: {headers}"));
     page.line(&format!("device libraries: {libraries}"));
 }
 
-fn coverage(page: &mut Page, package: &Coverage, report: &Report) {
+fn coverage(page: &mut Page, package: &Coverage, gpus: &[Gpu]) {
     page.heading(&format!("Kernels of {}", package.package));
     if !package.audit_passed {
         page.styled(
@@ -111,43 +111,44 @@ fn coverage(page: &mut Page, package: &Coverage, report: &Report) {
             "the audit fails, so some may be left out; `cargo kernels audit` says why",
         );
     }
-    let name = |kernel: &KernelCoverage| match &kernel.variant {
-        Some(variant) => format!("{} ({variant})", kernel.name),
-        None => kernel.name.clone(),
-    };
-    if report.gpus.is_empty() {
+    if gpus.is_empty() {
         for kernel in &package.kernels {
-            let targets: Vec<_> = kernel.targets.iter().map(String::as_str).collect();
-            page.line(&format!("{}: {}", name(kernel), targets.join(", ")));
+            page.line(&format!("{}: {}", label(kernel), list(&kernel.targets)));
         }
     }
-    for (index, gpu) in report.gpus.iter().enumerate() {
-        let served = package
-            .kernels
-            .iter()
-            .filter(|it| it.gpus[index].code.is_some())
-            .count();
-        let style = if served == package.kernels.len() {
-            GOOD
-        } else {
-            BAD
+    for (index, gpu) in gpus.iter().enumerate() {
+        coverage_of_gpu(page, &package.kernels, index, gpu);
+    }
+}
+
+fn coverage_of_gpu(page: &mut Page, kernels: &[KernelCoverage], index: usize, gpu: &Gpu) {
+    let with_code = kernels
+        .iter()
+        .filter(|kernel| kernel.gpus[index].code.is_some())
+        .count();
+    let style = if with_code == kernels.len() {
+        GOOD
+    } else {
+        BAD
+    };
+    let all = count(kernels.len(), "kernel");
+    let line = format!("GPU {index}, {}: code for {with_code} of {all}", gpu.target);
+    page.styled(style, &line);
+    for kernel in kernels {
+        let on_gpu = &kernel.gpus[index];
+        let status = match (&on_gpu.code, on_gpu.members_without_code) {
+            (Some(code), 0) => code.to_string(),
+            (Some(code), lacking) => format!("{code}, but none for {}", count(lacking, "member")),
+            (None, _) => format!("no code: {}", on_gpu.reasons.join("; ")),
         };
-        let all = count(package.kernels.len(), "kernel");
-        page.styled(
-            style,
-            &format!("GPU {index}, {}: code for {served} of {all}", gpu.target),
-        );
-        for kernel in &package.kernels {
-            let on_gpu = &kernel.gpus[index];
-            let status = match (&on_gpu.code, on_gpu.members_without_code) {
-                (Some(code), 0) => code.clone(),
-                (Some(code), lacking) => {
-                    format!("{code}, but none for {}", count(lacking, "member"))
-                }
-                (None, _) => format!("no code: {}", on_gpu.reasons.join("; ")),
-            };
-            page.line(&format!("  {}: {status}", name(kernel)));
-        }
+        page.line(&format!("  {}: {status}", label(kernel)));
+    }
+}
+
+fn label(kernel: &KernelCoverage) -> String {
+    match &kernel.variant {
+        Some(variant) => format!("{} ({variant})", kernel.name),
+        None => kernel.name.clone(),
     }
 }
 
@@ -164,10 +165,8 @@ fn rdma(page: &mut Page, rdma: &Rdma) {
         (true, false) => "off until NCCL_DMABUF_ENABLE=1",
         (true, true) => "on",
     };
-    let (level, peer_memory) = (
-        rdma.settings.level.name(),
-        if rdma.peer_memory { "yes" } else { "no" },
-    );
+    let level = rdma.settings.level.name();
+    let peer_memory = if rdma.peer_memory { "yes" } else { "no" };
     page.line(&format!(
         "level: {level}; peer-memory driver: {peer_memory}; dma-buf: {dma_buf}"
     ));
@@ -178,29 +177,29 @@ fn rdma(page: &mut Page, rdma: &Rdma) {
             &format!("RCCL ignores NCCL_NET_GDR_LEVEL={value}; {fix}"),
         );
     }
-    let describe = |verdict: &Verdict| match &verdict.reason {
-        None => format!("direct, by {}", verdict.registration),
-        Some(reason) => format!(
-            "through host memory, by {}, as {reason}",
-            verdict.registration
-        ),
-    };
     for pair in &rdma.pairs {
-        page.line(&format!(
-            "GPU {} and {}: {}",
-            pair.gpu,
-            pair.adapter,
-            pair.path.name()
-        ));
-        let proxy = pair
-            .proxy
-            .as_ref()
-            .map(|it| format!("PXN from GPU {it}, "))
-            .unwrap_or_default();
-        page.line(&format!("  reads:  {proxy}{}", describe(&pair.read)));
-        page.line(&format!("  writes: {}", describe(&pair.write)));
+        rdma_pair(page, pair);
     }
     if rdma.pairs.is_empty() {
         page.line("no pair of a GPU and an adapter was found on PCI");
+    }
+}
+
+fn rdma_pair(page: &mut Page, pair: &Pair) {
+    let path = pair.path.name();
+    page.line(&format!("GPU {} and {}: {path}", pair.gpu, pair.adapter));
+    let proxy = match &pair.proxy {
+        Some(address) => format!("PXN from GPU {address}, "),
+        None => String::new(),
+    };
+    page.line(&format!("  reads:  {proxy}{}", describe(&pair.read)));
+    page.line(&format!("  writes: {}", describe(&pair.write)));
+}
+
+fn describe(transfer: &Transfer) -> String {
+    let call = transfer.registration;
+    match &transfer.reason {
+        None => format!("direct, by {call}"),
+        Some(reason) => format!("through host memory, by {call}, as {reason}"),
     }
 }

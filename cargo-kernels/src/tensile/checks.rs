@@ -18,7 +18,7 @@ pub struct Check {
 pub struct Checks(pub Vec<Check>);
 
 impl Checks {
-    /// What was observed is an `Ok` if it passes.
+    /// Records a check. `observed` is `Ok` if the check passes, and `Err` if it fails.
     pub fn add(
         &mut self,
         topic: &'static str,
@@ -27,12 +27,11 @@ impl Checks {
         observed: Result<&str, &str>,
     ) {
         let (Ok(text) | Err(text)) = observed;
-        let [case, expected, text] = [case, expected, text].map(str::to_owned);
         self.0.push(Check {
             topic,
-            case,
-            expected,
-            observed: text,
+            case: case.to_owned(),
+            expected: expected.to_owned(),
+            observed: text.to_owned(),
             pass: observed.is_ok(),
         });
     }
@@ -42,19 +41,12 @@ impl Checks {
     }
 }
 
-pub fn verdict(pass: bool, observed: &str) -> Result<&str, &str> {
+/// The `observed` of [`Checks::add`], for a check whose text is the same either way.
+pub fn pass_if(pass: bool, observed: &str) -> Result<&str, &str> {
     if pass { Ok(observed) } else { Err(observed) }
 }
 
-pub fn list(items: impl IntoIterator<Item: ToString>) -> String {
-    items
-        .into_iter()
-        .map(|item| item.to_string())
-        .collect::<Vec<_>>()
-        .join(", ")
-}
-
-/// Names run to hundreds of characters, so only the first is shown.
+/// Shows the first name and counts the others, as a name can have hundreds of characters.
 pub fn some_of(names: &[&String]) -> String {
     match names {
         [] => String::new(),

@@ -6,33 +6,35 @@ use std::{fs, io};
 
 use registry_model::target::TargetId;
 
-use super::name::{Name, Role};
+use super::name::{FileName, Role};
 
 /// The library's own folder, or a `gfx*` folder in it.
-pub struct Folder<F = File> {
+pub struct Folder<F = LibraryFile> {
     pub path: PathBuf,
     /// What comes before a file's name in the report: nothing, or such as `gfx942/`.
     pub prefix: String,
-    /// By name on disk.
+    /// The files, by their names on disk.
     pub files: BTreeMap<String, F>,
 }
 
-pub struct File {
-    pub name: Name,
-    /// The error says why it does not decode.
+/// A file of the library, after it has been read.
+pub struct LibraryFile {
+    pub name: FileName,
+    /// The error says why the file does not decode.
     pub content: Result<Content, String>,
 }
 
 pub enum Content {
-    Index(Index),
+    Index(IndexSummary),
     /// The names of shards.
     Mapping(BTreeSet<String>),
     /// Kernels, by processor and by the file name of their object.
     Operations(BTreeMap<(String, String), BTreeSet<String>>),
-    Objects(Vec<Object>),
+    Objects(Vec<ObjectSymbols>),
 }
 
-pub struct Index {
+/// What the rules need to know of a master or a shard.
+pub struct IndexSummary {
     pub solutions: usize,
     /// What the GPUs that load this index need.
     pub needs: Vec<Needs>,
@@ -41,6 +43,7 @@ pub struct Index {
     pub has_version: bool,
 }
 
+/// The shards and kernels that a part of an index refers to.
 #[derive(Default)]
 pub struct Needs {
     pub by: Users,
@@ -58,38 +61,48 @@ pub enum Users {
     Unknown,
 }
 
-pub struct Object {
+/// The kernel symbols of one code object.
+pub struct ObjectSymbols {
     pub target: TargetId,
     pub kernels: HashSet<Box<str>>,
 }
 
-/// `root`, and then each `gfx*` folder in it.
-pub fn list(root: &Path) -> io::Result<Vec<Folder<Name>>> {
+/// Lists `root`, and then each `gfx*` folder in it.
+pub fn list(root: &Path) -> io::Result<Vec<Folder<FileName>>> {
     let mut folders = vec![Folder::list(root.to_owned(), String::new())?];
     for name in names_in(root)? {
         if name.starts_with("gfx") && root.join(&name).is_dir() {
             let folder = Folder::list(root.join(&name), format!("{name}/"));
-            folders.push(folder.map_err(|it| io::Error::new(it.kind(), format!("{name}: {it}")))?);
+            match folder {
+                Ok(folder) => folders.push(folder),
+                Err(error) => return Err(io::Error::new(error.kind(), format!("{name}: {error}"))),
+            }
         }
     }
     Ok(folders)
 }
 
 fn names_in(folder: &Path) -> io::Result<BTreeSet<String>> {
-    let name = |entry: fs::DirEntry| entry.file_name().to_string_lossy().into_owned();
-    fs::read_dir(folder)?.map(|entry| entry.map(name)).collect()
+    let mut names = BTreeSet::new();
+    for entry in fs::read_dir(folder)? {
+        names.insert(entry?.file_name().to_string_lossy().into_owned());
+    }
+    Ok(names)
 }
 
-impl Folder<Name> {
+impl Folder<FileName> {
     fn list(path: PathBuf, prefix: String) -> io::Result<Self> {
         let names = names_in(&path)?;
-        // The library never opens a `.dat` that has a `.dat.zlib` beside it.
-        let used = names
-            .iter()
-            .filter(|name| !names.contains(&format!("{name}.zlib")));
-        let files = used
-            .filter_map(|name| Some((name.clone(), Name::parse(name)?)))
-            .collect();
+        let mut files = BTreeMap::new();
+        for name in &names {
+            // The library never opens a `.dat` that has a `.dat.zlib` beside it.
+            if names.contains(&format!("{name}.zlib")) {
+                continue;
+            }
+            if let Some(parsed) = FileName::parse(name) {
+                files.insert(name.clone(), parsed);
+            }
+        }
         Ok(Self {
             path,
             prefix,
@@ -99,29 +112,40 @@ impl Folder<Name> {
 }
 
 impl Folder {
-    /// Whether it is named after an architecture, even if it was given as the library's folder.
+    /// Whether the folder is named after an architecture, even if it was given as the library's folder.
     pub fn is_per_architecture(&self) -> bool {
         self.path
             .file_name()
             .is_some_and(|name| name.as_encoded_bytes().starts_with(b"gfx"))
     }
 
-    pub fn with_role(&self, role: Role) -> impl Iterator<Item = (&String, &File)> {
+    pub fn with_role(&self, role: Role) -> impl Iterator<Item = (&String, &LibraryFile)> {
         self.files
             .iter()
             .filter(move |(_, file)| file.name.role == role)
     }
 
+    pub fn has(&self, role: Role) -> bool {
+        self.with_role(role).next().is_some()
+    }
+
+    /// The processors that the files with this role are named after.
+    pub fn processors_with(&self, role: Role) -> BTreeSet<&str> {
+        let files = self.with_role(role);
+        files
+            .filter_map(|(_, file)| file.name.processor())
+            .collect()
+    }
+
     /// The index that the library would load for the name `stem`.
-    pub fn index_named(&self, stem: &str) -> Option<(&String, &File)> {
-        [".dat.zlib", ".dat"]
-            .iter()
-            .find_map(|end| self.files.get_key_value(&format!("{stem}{end}")))
+    pub fn index_named(&self, stem: &str) -> Option<(&String, &LibraryFile)> {
+        let compressed = self.files.get_key_value(&format!("{stem}.dat.zlib"));
+        compressed.or_else(|| self.files.get_key_value(&format!("{stem}.dat")))
     }
 }
 
-impl File {
-    pub fn index(&self) -> Option<&Index> {
+impl LibraryFile {
+    pub fn index(&self) -> Option<&IndexSummary> {
         match &self.content {
             Ok(Content::Index(index)) => Some(index),
             _ => None,
@@ -135,8 +159,8 @@ impl File {
             .sum()
     }
 
-    /// None, unless it is a readable object file.
-    pub fn objects(&self) -> &[Object] {
+    /// The code objects in the file. There are none unless it is a readable object file.
+    pub fn objects(&self) -> &[ObjectSymbols] {
         match &self.content {
             Ok(Content::Objects(objects)) => objects,
             _ => &[],

@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use super::folder::Folder;
+use super::folder::{Folder, LibraryFile};
 use super::name::Role;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Layout {
+pub enum LibraryLayout {
     /// hipBLASLt after 7.1: a folder for each architecture, with its own master and Mapping.
     PerArchitecture,
     /// hipBLASLt 7.1: masters and shards, and one Mapping for all.
@@ -18,13 +18,13 @@ pub enum Layout {
     SingleIndex,
 }
 
-impl Layout {
+impl LibraryLayout {
     /// The layout of `folder`, which is one of `all`; `None` if it has no master and no Mapping.
-    /// A lost Mapping must not make hipBLASLt pass for rocBLAS, so its indexes have a say.
+    /// A lost Mapping must not make hipBLASLt pass for rocBLAS, so the indexes count too.
     pub fn of(folder: &Folder, all: &[Folder]) -> Option<Self> {
         if let Some((_, mapping)) = folder.with_role(Role::Mapping).next() {
-            let own = mapping.name.arch.is_some() || folder.is_per_architecture();
-            return Some(if own {
+            let is_for_one_processor = mapping.name.arch.is_some() || folder.is_per_architecture();
+            return Some(if is_for_one_processor {
                 Self::PerArchitecture
             } else {
                 Self::SharedMapping
@@ -34,16 +34,19 @@ impl Layout {
         if !master.name.stem.contains("_lazy") {
             return Some(Self::SingleIndex);
         }
-        let indexes = || folder.files.values().filter_map(|file| file.index());
-        let has_kernel_names = indexes().any(|index| index.has_kernel_names);
-        let is_rocblas = !has_kernel_names
-            && indexes().any(|index| index.solutions > 0)
-            && all
-                .iter()
-                .all(|folder| folder.with_role(Role::Mapping).next().is_none());
+        let mut has_kernel_names = false;
+        let mut has_solutions = false;
+        let mut has_version = false;
+        for index in folder.files.values().filter_map(LibraryFile::index) {
+            has_kernel_names |= index.has_kernel_names;
+            has_solutions |= index.solutions > 0;
+            has_version |= index.has_version;
+        }
+        let has_mapping = all.iter().any(|folder| folder.has(Role::Mapping));
+        let is_rocblas = has_solutions && !has_kernel_names && !has_mapping;
         Some(if folder.is_per_architecture() && !is_rocblas {
             Self::PerArchitecture
-        } else if has_kernel_names && indexes().any(|index| index.has_version) {
+        } else if has_kernel_names && has_version {
             Self::SharedMapping
         } else {
             Self::Lazy

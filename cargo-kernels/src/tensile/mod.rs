@@ -3,6 +3,7 @@
 mod checks;
 mod folder;
 mod layout;
+mod memory;
 mod name;
 mod read;
 mod rules;
@@ -10,9 +11,9 @@ mod rules;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use checks::{Check, Checks, list};
+use checks::{Check, Checks};
 use folder::Folder;
-use layout::Layout;
+use layout::LibraryLayout;
 use name::Arch;
 use registry_model::target::TargetId;
 use registry_model::text::printable;
@@ -20,7 +21,7 @@ use serde::Serialize;
 
 use crate::output::csv::Csv;
 use crate::output::style::{BAD, GOOD};
-use crate::output::{self, CheckFormat, count};
+use crate::output::{self, CheckFormat, count, list};
 use crate::{Failure, Outcome};
 
 /// Check the Tensile library of rocBLAS or hipBLASLt
@@ -47,12 +48,14 @@ pub struct Args {
     format: CheckFormat,
 }
 
+/// What the check of a library found. It is also the shape of the JSON output.
 #[derive(Serialize)]
-struct Report<'a> {
+struct LibraryReport<'a> {
     version: u32,
     path: String,
     passed: bool,
-    layouts: BTreeSet<Layout>,
+    layouts: BTreeSet<LibraryLayout>,
+    /// The names come from file names, so they may be of processors that we do not know.
     targets: Vec<String>,
     files: usize,
     solutions: usize,
@@ -81,75 +84,81 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
             Default::default()
         }
     };
-    let report = Report::new(&args.dir, &folders, &served, &checks);
+    let report = LibraryReport::new(&args.dir, &folders, &served, &checks);
     match args.format {
         CheckFormat::Text => report.print(&args)?,
         CheckFormat::Json => output::print_json(&report)?,
-        CheckFormat::Csv => {
-            let mut csv = Csv::new();
-            for check in checks.0.iter().filter(|check| !(args.quiet && check.pass)) {
-                csv.row(
-                    check.topic,
-                    &check.case,
-                    &check.expected,
-                    &check.observed,
-                    check.pass,
-                );
-            }
-            csv.print()?;
-        }
+        CheckFormat::Csv => print_csv(&checks, args.quiet)?,
     }
     Ok(Outcome::of_check(report.passed))
 }
 
-impl<'a> Report<'a> {
+fn print_csv(checks: &Checks, only_failures: bool) -> Result<(), Failure> {
+    let mut csv = Csv::new();
+    for check in &checks.0 {
+        if only_failures && check.pass {
+            continue;
+        }
+        csv.row(
+            check.topic,
+            &check.case,
+            &check.expected,
+            &check.observed,
+            check.pass,
+        );
+    }
+    csv.print()
+}
+
+fn print_finding(dir: &Path, check: &Check) {
+    let place = if check.case == "." {
+        output::path(dir)
+    } else {
+        output::path(&dir.join(&check.case))
+    };
+    let topic = check.topic;
+    let expected = printable(&check.expected);
+    let found = printable(&check.observed);
+    output::eprint(&format!(
+        "{BAD}error[{topic}]{BAD:#}: {place}\n  expected: {expected}\n     found: {found}\n"
+    ));
+}
+
+impl<'a> LibraryReport<'a> {
     fn new(dir: &Path, folders: &[Folder], served: &BTreeSet<Arch>, checks: &'a Checks) -> Self {
-        let files = || folders.iter().flat_map(|folder| folder.files.values());
-        let empty_objects = folders.iter().flat_map(|folder| {
-            let files = folder.files.iter();
-            let empty = files.filter(|(_, file)| !file.objects().is_empty() && file.kernels() == 0);
-            empty.map(|(name, _)| format!("{}{name}", folder.prefix))
-        });
-        Self {
+        let mut report = Self {
             version: 1,
             path: dir.to_string_lossy().into_owned(),
             passed: checks.passed(),
-            layouts: folders
-                .iter()
-                .filter_map(|folder| Layout::of(folder, folders))
-                .collect(),
+            layouts: BTreeSet::new(),
             targets: served.iter().map(Arch::id).collect(),
-            files: files().count(),
-            solutions: files()
-                .filter_map(|file| file.index())
-                .map(|index| index.solutions)
-                .sum(),
-            kernels: files().map(|file| file.kernels()).sum(),
-            empty_objects: empty_objects.collect(),
+            files: 0,
+            solutions: 0,
+            kernels: 0,
+            empty_objects: Vec::new(),
             findings: checks.0.iter().filter(|check| !check.pass).collect(),
+        };
+        for folder in folders {
+            report.layouts.extend(LibraryLayout::of(folder, folders));
+            for (name, file) in &folder.files {
+                report.files += 1;
+                report.solutions += file.index().map_or(0, |index| index.solutions);
+                report.kernels += file.kernels();
+                if !file.objects().is_empty() && file.kernels() == 0 {
+                    report
+                        .empty_objects
+                        .push(format!("{}{name}", folder.prefix));
+                }
+            }
         }
+        report
     }
 
-    /// As hipBLASLt's own check does: violations on standard error, or else one line.
+    /// Prints the findings on standard error, or else one line, as hipBLASLt's own check does.
     fn print(&self, args: &Args) -> Result<(), Failure> {
         let dir = output::path(&args.dir);
-        for Check {
-            topic,
-            case,
-            expected,
-            observed,
-            ..
-        } in &self.findings
-        {
-            let place = if case == "." {
-                dir.clone()
-            } else {
-                output::path(&args.dir.join(case))
-            };
-            let (expected, found) = (printable(expected), printable(observed));
-            output::eprint(&format!(
-                "{BAD}error[{topic}]{BAD:#}: {place}\n  expected: {expected}\n     found: {found}\n"
-            ));
+        for finding in &self.findings {
+            print_finding(&args.dir, finding);
         }
         if args.quiet {
             return Ok(());

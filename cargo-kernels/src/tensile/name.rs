@@ -22,31 +22,32 @@ pub enum Role {
 
 /// A file's name, taken apart.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Name {
+pub struct FileName {
     pub role: Role,
-    /// Without the extension, and an object's without its xnack setting.
+    /// The name without its extension, and for an object also without its xnack setting.
     pub stem: String,
     /// The architecture that the name ends in.
     pub arch: Option<Arch>,
 }
 
-/// A processor as a file name spells it, and any xnack setting.
+/// A processor as a file name spells it, and any xnack setting. It is not a [`TargetId`], because
+/// Tensile finds files by this spelling, even where it names no processor that we know.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Arch {
     pub processor: String,
-    /// `-xnack+`, `-xnack-` or nothing.
+    /// The setting is `-xnack+`, `-xnack-` or empty.
     pub xnack: &'static str,
 }
 
-impl Name {
-    /// `None` for a file that is not Tensile's.
+impl FileName {
+    /// Returns `None` for a file that is not Tensile's.
     pub fn parse(file: &str) -> Option<Self> {
         if let Some(stem) = file.strip_suffix(".co").or(file.strip_suffix(".hsaco")) {
-            let (arch, stem) = (Arch::at_end_of(stem), split_xnack(stem).0.to_owned());
+            let (without_xnack, _) = split_xnack(stem);
             return Some(Self {
                 role: Role::Object,
-                stem,
-                arch,
+                stem: without_xnack.to_owned(),
+                arch: Arch::at_end_of(stem),
             });
         }
         let stem = file
@@ -56,10 +57,10 @@ impl Name {
             .strip_prefix("TensileLiteLibrary")
             .and(stem.strip_suffix("_Mapping"));
         let arch = Arch::at_end_of(mapping.unwrap_or(stem));
-        let before_arch = arch
-            .as_ref()
-            .and(stem.rsplit_once('_'))
-            .map_or(stem, |parts| parts.0);
+        let before_arch = match stem.rsplit_once('_') {
+            Some((before, _)) if arch.is_some() => before,
+            _ => stem,
+        };
         let role = match before_arch {
             _ if mapping.is_some() => Role::Mapping,
             "TensileLibrary" | "TensileLibrary_lazy" => Role::Master,
@@ -102,37 +103,31 @@ impl Arch {
             && (self.xnack.is_empty() || device.xnack.is_empty() || self.xnack == device.xnack)
     }
 
-    /// As a target ID, such as `gfx90a:xnack-`.
+    /// The architecture written as a target ID, such as `gfx90a:xnack-`.
     pub fn id(&self) -> String {
         format!("{}{}", self.processor, self.xnack.replacen('-', ":", 1))
     }
 
     /// Whether files for this architecture are meant for `target`.
     pub fn serves(&self, target: TargetId) -> bool {
-        TargetId::from_device_name(&self.id()).is_some_and(|own| runs_on_some(own, target))
+        TargetId::from_device_name(&self.id()).is_some_and(|own| own.runs_on_some_of(&target))
     }
 
     /// Whether code built for `code` runs on some GPU of this kind.
     pub fn runs(&self, code: TargetId) -> bool {
         match TargetId::from_device_name(&self.id()) {
-            Some(target) if target.processor().is_known() => runs_on_some(code, target),
+            Some(target) if target.processor().is_known() => code.runs_on_some_of(&target),
             // We cannot tell which machine code a processor newer than our table has.
             _ => !code.processor().is_known(),
         }
     }
 }
 
-/// Whether `code` runs on `target`, for some setting of the features that `target` leaves open.
-pub fn runs_on_some(code: TargetId, target: TargetId) -> bool {
-    target
-        .settings()
-        .iter()
-        .any(|device| code.runs_on(device).is_ok())
-}
-
 fn split_xnack(stem: &str) -> (&str, &'static str) {
-    let mut settings = ["-xnack+", "-xnack-"].into_iter();
-    settings
-        .find_map(|xnack| Some((stem.strip_suffix(xnack)?, xnack)))
-        .unwrap_or((stem, ""))
+    for xnack in ["-xnack+", "-xnack-"] {
+        if let Some(rest) = stem.strip_suffix(xnack) {
+            return (rest, xnack);
+        }
+    }
+    (stem, "")
 }

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::{Rules, master_of};
-use crate::output::count;
-use crate::tensile::checks::{list, some_of, verdict};
-use crate::tensile::folder::Content;
-use crate::tensile::layout::Layout;
+use crate::output::{count, list};
+use crate::tensile::checks::{pass_if, some_of};
+use crate::tensile::folder::{Content, LibraryFile};
+use crate::tensile::layout::LibraryLayout;
 use crate::tensile::name::Role;
 
 impl Rules<'_> {
@@ -23,33 +23,35 @@ impl Rules<'_> {
                 }
             };
             self.add("decodes", file_name, "a file that decodes", Ok(&holds));
+            self.code_matches_name(file_name, file);
+        }
+    }
 
-            if let (Some(arch), objects @ [_, ..]) = (&file.name.arch, file.objects()) {
-                let built_for = list(objects.iter().map(|object| object.target));
-                let runs = objects.iter().any(|object| arch.runs(object.target));
-                let observed = format!("code for {built_for}");
-                let expected = format!("code for {}", arch.id());
-                self.add(
-                    "object-target",
-                    file_name,
-                    &expected,
-                    verdict(runs, &observed),
-                );
-            }
+    /// An object file that is named after an architecture must have code for shard.
+    fn code_matches_name(&mut self, file_name: &str, file: &LibraryFile) {
+        let objects = file.objects();
+        if let Some(arch) = &file.name.arch
+            && !objects.is_empty()
+        {
+            let built_for = list(objects.iter().map(|object| object.target));
+            let runs = objects.iter().any(|object| arch.runs(object.target));
+            let observed = format!("code for {built_for}");
+            let expected = format!("code for {}", arch.id());
+            self.add(
+                "object-target",
+                file_name,
+                &expected,
+                pass_if(runs, &observed),
+            );
         }
     }
 
     pub(super) fn masters_and_mappings_pair_up(&mut self) {
         let folder = self.folder;
-        let processors_of = |role| -> BTreeSet<_> {
-            folder
-                .with_role(role)
-                .filter_map(|(_, file)| file.name.processor())
-                .collect()
-        };
-        let (masters, mappings) = (processors_of(Role::Master), processors_of(Role::Mapping));
+        let masters = folder.processors_with(Role::Master);
+        let mappings = folder.processors_with(Role::Mapping);
         if folder.index_named("TensileLibrary").is_none() {
-            for processor in mappings.union(&processors_of(Role::Shard)) {
+            for processor in mappings.union(&folder.processors_with(Role::Shard)) {
                 let because = format!("{processor} has a Mapping or shards");
                 self.exists(
                     "master",
@@ -60,54 +62,68 @@ impl Rules<'_> {
             }
         }
         match self.layout {
-            Some(Layout::PerArchitecture) => {
+            Some(LibraryLayout::PerArchitecture) => {
                 for processor in masters {
                     let file = format!("TensileLiteLibrary_lazy_{processor}_Mapping.dat");
                     let because = format!("{processor} has a master");
                     self.exists("mapping", &file, &because, mappings.contains(processor));
                 }
             }
-            Some(Layout::SharedMapping) => {
-                let found = folder.with_role(Role::Mapping).next().is_some();
+            Some(LibraryLayout::SharedMapping) => {
+                let found = folder.has(Role::Mapping);
                 let file = "TensileLiteLibrary_lazy_Mapping.dat";
                 self.exists("mapping", file, "the masters are hipBLASLt 7's", found);
             }
             _ => {}
         }
         for (file_name, file) in folder.with_role(Role::Mapping) {
-            if let (Some(processor), Ok(Content::Mapping(shards))) =
-                (file.name.processor(), &file.content)
+            if let Some(processor) = file.name.processor()
+                && let Ok(Content::Mapping(shards)) = &file.content
             {
-                self.mapping_keeps_to(processor, file_name, shards);
+                self.mapping_names_own_shards(processor, file_name, shards);
+                self.mapping_names_fallback(processor, file_name, shards);
             }
         }
     }
 
-    fn mapping_keeps_to(&mut self, processor: &str, mapping: &str, shards: &BTreeSet<String>) {
+    fn mapping_names_own_shards(
+        &mut self,
+        processor: &str,
+        mapping: &str,
+        shards: &BTreeSet<String>,
+    ) {
         let suffix = format!("_{processor}");
-        let strays: Vec<_> = shards
+        let foreign: Vec<_> = shards
             .iter()
             .filter(|shard| !shard.ends_with(&suffix))
             .collect();
         let expected = format!("names that end in {suffix}, so that packages can be overlaid");
-        let observed = if strays.is_empty() {
+        let observed = if foreign.is_empty() {
             "only those".into()
         } else {
-            some_of(&strays)
+            some_of(&foreign)
         };
         self.add(
             "mapping-suffix",
             mapping,
             &expected,
-            verdict(strays.is_empty(), &observed),
+            pass_if(foreign.is_empty(), &observed),
         );
+    }
 
+    fn mapping_names_fallback(
+        &mut self,
+        processor: &str,
+        mapping: &str,
+        shards: &BTreeSet<String>,
+    ) {
+        let suffix = format!("_{processor}");
         let fallback = format!("_fallback{suffix}");
         let mut on_disk = self.folder.with_role(Role::Shard);
         if let Some((file, _)) = on_disk.find(|(_, file)| file.name.stem.ends_with(&fallback)) {
             let named = shards
                 .iter()
-                .any(|it| it.contains("_fallback_") && it.ends_with(&suffix));
+                .any(|shard| shard.contains("_fallback_") && shard.ends_with(&suffix));
             let expected = format!("a fallback among its names, as {file} exists");
             let observed = "none, so types that only a fallback serves find no solution";
             self.add(

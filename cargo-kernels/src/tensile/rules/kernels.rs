@@ -3,92 +3,121 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Rules;
-use crate::output::count;
-use crate::tensile::checks::{list, some_of, verdict};
-use crate::tensile::folder::{Content, File, Users};
-use crate::tensile::layout::Layout;
+use crate::output::{count, list};
+use crate::tensile::checks::{pass_if, some_of};
+use crate::tensile::folder::{Content, LibraryFile, Needs, Users};
+use crate::tensile::layout::LibraryLayout;
 use crate::tensile::name::{Arch, HELPERS, Role};
 
+/// Who refers to a shard.
+struct ShardUse<'a> {
+    /// The first file that names the shard.
+    named_by: &'a str,
+    /// The processors that load the shard.
+    processors: BTreeSet<&'a str>,
+}
+
+/// The shards that the masters and Mappings of a folder name.
+#[derive(Default)]
+struct NamedShards<'a>(BTreeMap<&'a str, ShardUse<'a>>);
+
+impl<'a> NamedShards<'a> {
+    fn add(&mut self, shard: &'a str, named_by: &'a str, processor: Option<&'a str>) {
+        let first_use = ShardUse {
+            named_by,
+            processors: BTreeSet::new(),
+        };
+        let shard_use = self.0.entry(shard).or_insert(first_use);
+        shard_use.processors.extend(processor);
+    }
+}
+
 impl<'a> Rules<'a> {
-    /// Returns the GPUs that have a master.
+    /// Checks that all that the indexes refer to exists, and returns the GPUs that have a master.
     pub(super) fn indexes_are_served(&mut self) -> BTreeSet<Arch> {
-        // For each shard, the first file that names it, and the processors that load it.
-        let mut shards = BTreeMap::<&str, (&str, BTreeSet<&str>)>::new();
+        let mut shards = NamedShards::default();
         let mut processors = BTreeSet::new();
-        for (file_name, file) in self.folder.with_role(Role::Master) {
-            let needs = file.index().map_or(&[][..], |index| &index.needs);
-            for processor in self.processors_of_master(file) {
-                processors.insert(processor);
-                let own = needs.iter().filter(|needs| match &needs.by {
-                    Users::All => true,
-                    Users::Processors(users) => {
-                        file.name.arch.is_some() || users.iter().any(|user| user == processor)
-                    }
-                    Users::Unknown => file.name.arch.is_some(),
-                });
-                for shard in own.clone().flat_map(|needs| &needs.shards) {
-                    shards
-                        .entry(shard)
-                        .or_insert((file_name, BTreeSet::new()))
-                        .1
-                        .insert(processor);
-                }
-                let kernels = own.flat_map(|needs| &needs.kernels).collect();
-                let stem = format!("TensileLibrary_{processor}");
-                self.kernels_exist(file_name, &stem, processor, &kernels);
-            }
-            if file.name.arch.is_none() {
-                let unpicked = needs.iter().filter(|needs| needs.by == Users::Unknown);
-                self.kernels_exist_anywhere(
-                    file_name,
-                    unpicked.flat_map(|it| &it.kernels).collect(),
-                );
-            }
+        for (file_name, master) in self.folder.with_role(Role::Master) {
+            let own_processors = self.processors_of_master(master);
+            self.master_is_served(file_name, master, &own_processors, &mut shards);
+            processors.extend(own_processors);
         }
-        for (file_name, file) in self.folder.with_role(Role::Mapping) {
-            let Ok(Content::Mapping(names)) = &file.content else {
-                continue;
-            };
-            for shard in names {
-                let users = &mut shards
-                    .entry(shard)
-                    .or_insert((file_name, BTreeSet::new()))
-                    .1;
-                let by_name = self
-                    .folder
-                    .index_named(shard)
-                    .and_then(|it| it.1.name.processor());
-                users.extend(by_name.or(file.name.processor()));
-            }
-        }
-        for (shard, (named_by, users)) in shards {
-            self.shard_is_served(shard, named_by, &users);
+        self.add_shards_of_mappings(&mut shards);
+        for (shard, shard_use) in shards.0 {
+            self.shard_is_served(shard, shard_use.named_by, &shard_use.processors);
         }
         self.operations_are_served(&processors);
 
-        let devices: BTreeSet<_> = processors
-            .iter()
-            .flat_map(|it| self.devices_of(it))
-            .collect();
+        let mut devices = BTreeSet::new();
+        for processor in processors {
+            devices.extend(self.devices_of(processor));
+        }
         if self.needs_helpers() {
-            devices.iter().for_each(|device| self.helpers_exist(device));
+            for device in &devices {
+                self.helpers_exist(device);
+            }
         }
         devices
     }
 
+    /// Checks the kernels that a master names itself, and adds the shards that it names.
+    fn master_is_served(
+        &mut self,
+        file_name: &'a str,
+        master: &'a LibraryFile,
+        processors: &BTreeSet<&'a str>,
+        shards: &mut NamedShards<'a>,
+    ) {
+        let Some(index) = master.index() else {
+            return;
+        };
+        for &processor in processors {
+            let mut kernels = BTreeSet::new();
+            for needs in &index.needs {
+                if !applies_to(needs, master, processor) {
+                    continue;
+                }
+                kernels.extend(&needs.kernels);
+                for shard in &needs.shards {
+                    shards.add(shard, file_name, Some(processor));
+                }
+            }
+            let stem = format!("TensileLibrary_{processor}");
+            self.kernels_exist(file_name, &stem, processor, &kernels);
+        }
+        if master.name.arch.is_none() {
+            let unpicked = index
+                .needs
+                .iter()
+                .filter(|needs| needs.by == Users::Unknown);
+            let kernels = unpicked.flat_map(|needs| &needs.kernels).collect();
+            self.kernels_exist_anywhere(file_name, kernels);
+        }
+    }
+
+    fn add_shards_of_mappings(&self, shards: &mut NamedShards<'a>) {
+        for (file_name, mapping) in self.folder.with_role(Role::Mapping) {
+            let Ok(Content::Mapping(names)) = &mapping.content else {
+                continue;
+            };
+            for shard in names {
+                let found = self.folder.index_named(shard);
+                let processor = found.and_then(|(_, file)| file.name.processor());
+                shards.add(shard, file_name, processor.or(mapping.name.processor()));
+            }
+        }
+    }
+
     /// A master for all processors serves those that its tree names, and through its fallback any
     /// other that has code.
-    fn processors_of_master(&self, master: &'a File) -> BTreeSet<&'a str> {
+    fn processors_of_master(&self, master: &'a LibraryFile) -> BTreeSet<&'a str> {
         if let Some(processor) = master.name.processor() {
             return [processor].into();
         }
         let mut processors = BTreeSet::new();
-        let with_code = self
-            .folder
-            .with_role(Role::Object)
-            .filter_map(|it| it.1.name.processor());
+        let with_code = self.folder.processors_with(Role::Object);
         let Some(index) = master.index() else {
-            return with_code.collect();
+            return with_code;
         };
         for needs in &index.needs {
             if let Users::Processors(named) = &needs.by {
@@ -103,12 +132,15 @@ impl<'a> Rules<'a> {
 
     /// Each xnack setting that some object was built for, or else the bare processor.
     fn devices_of(&self, processor: &str) -> BTreeSet<Arch> {
-        let arches = self
-            .folder
-            .with_role(Role::Object)
-            .filter_map(|it| it.1.name.arch.as_ref());
-        let settings = arches.filter(|arch| arch.processor == processor && !arch.xnack.is_empty());
-        let settings: BTreeSet<_> = settings.cloned().collect();
+        let mut settings = BTreeSet::new();
+        for (_, file) in self.folder.with_role(Role::Object) {
+            if let Some(arch) = &file.name.arch
+                && arch.processor == processor
+                && !arch.xnack.is_empty()
+            {
+                settings.insert(arch.clone());
+            }
+        }
         if settings.is_empty() {
             [Arch::any_xnack(processor)].into()
         } else {
@@ -149,54 +181,52 @@ impl<'a> Rules<'a> {
         if kernels.is_empty() {
             return;
         }
-        // A fallback shard is shared, and its objects add the processor to its name.
-        let shared_stem = format!("{stem}_{processor}");
         for device in self.devices_of(processor) {
-            let own = [stem, &shared_stem]
-                .map(|stem| self.objects_for(&device, stem))
-                .concat();
-            let helpers = self.objects_for(&device, &format!("{HELPERS}{processor}"));
-            let files = [&own[..], &helpers].concat();
-            let lost = missing(kernels, &files, Some(&device));
-            let unusable = |(_, file): &(_, &File)| {
-                let arch = file.name.arch.as_ref();
-                !file
-                    .objects()
-                    .iter()
-                    .any(|it| arch.is_none_or(|arch| arch.runs(it.target)))
-            };
+            self.kernels_exist_for(&device, index, stem, kernels);
+        }
+    }
+
+    fn kernels_exist_for(
+        &mut self,
+        device: &Arch,
+        index: &str,
+        stem: &str,
+        kernels: &BTreeSet<&String>,
+    ) {
+        let processor = &device.processor;
+        let mut files = self.objects_for(device, stem);
+        // A fallback shard is shared, and its objects add the processor to its name.
+        files.extend(self.objects_for(device, &format!("{stem}_{processor}")));
+        let has_own_objects = !files.is_empty();
+        let helpers = self.objects_for(device, &format!("{HELPERS}{processor}"));
+        files.extend(&helpers);
+
+        let lost = missing(kernels, &files, Some(device));
+        let names = list(files.iter().map(|(name, _)| name));
+        let mut place = format!("for {} in {names}", device.id());
+        if !lost.is_empty() {
+            // Other rules report lost helpers and unusable files, which may hold these kernels.
             let helpers_are_lost = helpers.is_empty() && self.needs_helpers();
-            if !lost.is_empty() && (helpers_are_lost || files.iter().any(unusable)) {
-                continue;
+            if helpers_are_lost || !files.iter().all(|(_, file)| is_usable(file)) {
+                return;
             }
-            let usual = match Arch::at_end_of(stem) {
-                Some(_) => [
-                    format!("{stem}.co"),
-                    format!("{stem}{}.hsaco", device.xnack),
-                ],
-                None => [
-                    format!("{shared_stem}{}.hsaco", device.xnack),
-                    format!("{stem}.co"),
-                ],
-            };
-            if own.is_empty() && !lost.is_empty() {
+            let usual = usual_object_names(stem, device);
+            if !has_own_objects {
                 let because = format!("{index} has kernels for {}", device.id());
                 self.exists("object", &usual[0], &because, false);
-                continue;
+                return;
             }
-            let names = list(files.iter().map(|(name, _)| name));
-            let mut place = format!("for {} in {names}", device.id());
-            // rocBLAS 6 splits a shard's kernels between both, and no index says how.
-            if let Some(absent) = usual
+            // rocBLAS 6 splits a shard's kernels between both names, and no index says how.
+            let absent = usual
                 .iter()
-                .find(|&name| !self.folder.files.contains_key(name))
-                && !lost.is_empty()
-                && self.layout == Some(Layout::Lazy)
+                .find(|&name| !self.folder.files.contains_key(name));
+            if let Some(absent) = absent
+                && self.layout == Some(LibraryLayout::Lazy)
             {
                 place += &format!(", or in {absent}, which does not exist");
             }
-            self.report_kernels(index, kernels.len(), &place, &lost);
         }
+        self.report_kernels(index, kernels.len(), &place, &lost);
     }
 
     fn kernels_exist_anywhere(&mut self, index: &str, kernels: BTreeSet<&String>) {
@@ -224,24 +254,24 @@ impl<'a> Rules<'a> {
             "kernel",
             index,
             &expected,
-            verdict(lost.is_empty(), &observed),
+            pass_if(lost.is_empty(), &observed),
         );
     }
 
     /// The object files with this stem that `device` would load.
-    fn objects_for(&self, device: &Arch, stem: &str) -> Vec<(&'a String, &'a File)> {
-        let from_stem = self.folder.files.range(stem.to_owned()..);
-        let files = from_stem
-            .take_while(|(name, _)| name.starts_with(stem))
-            .filter(|(_, file)| {
-                let fits = file
-                    .name
-                    .arch
-                    .as_ref()
-                    .is_none_or(|arch| arch.covers(device));
-                file.name.role == Role::Object && file.name.stem == stem && fits
-            });
-        files.collect()
+    fn objects_for(&self, device: &Arch, stem: &str) -> Vec<(&'a String, &'a LibraryFile)> {
+        let mut files = Vec::new();
+        for (name, file) in self.folder.files.range(stem.to_owned()..) {
+            if !name.starts_with(stem) {
+                break;
+            }
+            let arch = file.name.arch.as_ref();
+            let is_loaded = arch.is_none_or(|arch| arch.covers(device));
+            if file.name.role == Role::Object && file.name.stem == stem && is_loaded {
+                files.push((name, file));
+            }
+        }
+        files
     }
 
     /// No index lists the helper kernels, which scale by beta and convert results. Every flat
@@ -289,20 +319,60 @@ impl<'a> Rules<'a> {
     }
 }
 
+/// Whether `processor`, which loads `master`, needs this part of it.
+fn applies_to(needs: &Needs, master: &LibraryFile, processor: &str) -> bool {
+    // A master that is named after one processor is all for that processor.
+    if master.name.arch.is_some() {
+        return true;
+    }
+    match &needs.by {
+        Users::All => true,
+        Users::Processors(users) => users.iter().any(|user| user == processor),
+        Users::Unknown => false,
+    }
+}
+
+/// Whether an object file decodes, and has code for any architecture that it is named after.
+fn is_usable(file: &LibraryFile) -> bool {
+    let objects = file.objects();
+    match &file.name.arch {
+        Some(arch) => objects.iter().any(|object| arch.runs(object.target)),
+        None => !objects.is_empty(),
+    }
+}
+
+/// The two names that releases give to the objects of the index `stem`, the likelier one first.
+fn usual_object_names(stem: &str, device: &Arch) -> [String; 2] {
+    let Arch { processor, xnack } = device;
+    if Arch::at_end_of(stem).is_some() {
+        [format!("{stem}.co"), format!("{stem}{xnack}.hsaco")]
+    } else {
+        [
+            format!("{stem}_{processor}{xnack}.hsaco"),
+            format!("{stem}.co"),
+        ]
+    }
+}
+
 /// The kernels that no object in `files` has, counting only objects that run on `device`.
 fn missing<'k>(
     kernels: &BTreeSet<&'k String>,
-    files: &[(&String, &File)],
+    files: &[(&String, &LibraryFile)],
     device: Option<&Arch>,
 ) -> Vec<&'k String> {
-    let objects = files.iter().flat_map(|(_, file)| file.objects());
-    let objects: Vec<_> = objects
-        .filter(|it| device.is_none_or(|device| device.runs(it.target)))
-        .collect();
-    let is_lost = |kernel: &&String| {
-        !objects
-            .iter()
-            .any(|it| it.kernels.contains(kernel.as_str()))
-    };
-    kernels.iter().copied().filter(is_lost).collect()
+    let mut symbols = Vec::new();
+    for (_, file) in files {
+        for object in file.objects() {
+            if device.is_none_or(|device| device.runs(object.target)) {
+                symbols.push(&object.kernels);
+            }
+        }
+    }
+    let mut lost = Vec::new();
+    for &kernel in kernels {
+        if !symbols.iter().any(|names| names.contains(kernel.as_str())) {
+            lost.push(kernel);
+        }
+    }
+    lost
 }

@@ -11,14 +11,14 @@ use registry_model::target::TargetId;
 
 use super::checks::Checks;
 use super::folder::Folder;
-use super::layout::Layout;
+use super::layout::LibraryLayout;
 use super::name::Arch;
 
 /// Checks `folders`, and returns the GPUs that they have a master for.
 pub fn check(folders: &[Folder], targets: &[TargetId], checks: &mut Checks) -> BTreeSet<Arch> {
     let mut served = BTreeMap::new();
     for folder in folders {
-        let layout = Layout::of(folder, folders);
+        let layout = LibraryLayout::of(folder, folders);
         let mut rules = Rules {
             folder,
             all: folders,
@@ -27,8 +27,9 @@ pub fn check(folders: &[Folder], targets: &[TargetId], checks: &mut Checks) -> B
         };
         rules.files_decode();
         rules.masters_and_mappings_pair_up();
-        let devices = rules.indexes_are_served();
-        served.extend(devices.into_iter().map(|device| (device, folder)));
+        for device in rules.indexes_are_served() {
+            served.insert(device, folder);
+        }
     }
     if checks.passed() && served.is_empty() {
         let expected = "a master such as TensileLibrary_lazy_gfx942.dat or TensileLibrary.dat";
@@ -49,7 +50,7 @@ pub fn check(folders: &[Folder], targets: &[TargetId], checks: &mut Checks) -> B
 struct Rules<'a> {
     folder: &'a Folder,
     all: &'a [Folder],
-    layout: Option<Layout>,
+    layout: Option<LibraryLayout>,
     checks: &'a mut Checks,
 }
 
@@ -61,12 +62,8 @@ impl Rules<'_> {
         expected: &str,
         observed: Result<&str, &str>,
     ) {
-        self.checks.add(
-            topic,
-            &format!("{}{file}", self.folder.prefix),
-            expected,
-            observed,
-        );
+        let case = format!("{}{file}", self.folder.prefix);
+        self.checks.add(topic, &case, expected, observed);
     }
 
     fn exists(&mut self, topic: &'static str, file: &str, because: &str, found: bool) {

@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use super::pci::PathType;
 
-/// The variables that bear on it.
+/// The values of the variables that RCCL's decision depends on.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Settings {
-    /// The longest path on which it is used.
+    /// The longest path on which GPUDirect is used.
     pub level: PathType,
     pub reads: bool,
     pub dma_buf: bool,
@@ -19,7 +19,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// With RCCL's defaults for what is unset or not understood.
+    /// Reads the settings, with RCCL's defaults for what is unset or not understood.
     pub fn from_variables(variable: impl Fn(&str) -> Option<String>) -> Self {
         let number = |name| variable(name).as_deref().and_then(leading_number);
         let level = variable("NCCL_NET_GDR_LEVEL")
@@ -40,8 +40,10 @@ pub fn parse_level(text: &str) -> Option<PathType> {
     if let Some(named) = PathType::ALL.into_iter().find(|level| level.name() == text) {
         return Some(named);
     }
-    let number = leading_number(text).filter(|_| text.starts_with(|c: char| c.is_ascii_digit()))?;
-    Some(match number {
+    if !text.starts_with(|c: char| c.is_ascii_digit()) {
+        return None;
+    }
+    Some(match leading_number(text)? {
         0 => PathType::Loc,
         1 => PathType::Pix,
         2 => PathType::Pxb,
@@ -53,14 +55,18 @@ pub fn parse_level(text: &str) -> Option<PathType> {
 /// Like C's `strtol`, this ignores what follows the number.
 fn leading_number(text: &str) -> Option<i64> {
     let text = text.trim_start();
-    let (sign, text) = text.strip_prefix('-').map_or((1, text), |rest| (-1, rest));
-    let (radix, text) = text
-        .strip_prefix("0x")
-        .map_or((10, text), |rest| (16, rest));
-    let digits = text
-        .split(|c: char| !c.is_digit(radix))
-        .next()
-        .filter(|it| !it.is_empty())?;
+    let (sign, text) = match text.strip_prefix('-') {
+        Some(rest) => (-1, rest),
+        None => (1, text),
+    };
+    let (radix, text) = match text.strip_prefix("0x") {
+        Some(rest) => (16, rest),
+        None => (10, text),
+    };
+    let digits = text.split(|c: char| !c.is_digit(radix)).next()?;
+    if digits.is_empty() {
+        return None;
+    }
     Some(sign * i64::from_str_radix(digits, radix).unwrap_or(i64::MAX))
 }
 
@@ -74,7 +80,7 @@ pub struct Link {
     pub proxy_path: Option<PathType>,
 }
 
-/// As the adapter sees it: it reads GPU memory to send, and writes it to receive.
+/// What the adapter does with GPU memory: it reads to send, and writes to receive.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Direction {
     Read,
@@ -92,7 +98,8 @@ pub enum Refusal {
 
 impl Link {
     pub fn uses_gdr(&self, direction: Direction, settings: &Settings) -> Result<(), Refusal> {
-        let (path, level) = (self.proxy_path.unwrap_or(self.path), settings.level);
+        let path = self.proxy_path.unwrap_or(self.path);
+        let level = settings.level;
         if !self.adapter_supports {
             Err(Refusal::Adapter)
         } else if !self.gpu_supports {
@@ -136,19 +143,16 @@ pub fn registration_call(is_dma_buf: bool, settings: &Settings) -> &'static str 
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeMap;
+
     use Direction::{Read, Write};
     use PathType::*;
 
     use super::*;
 
     fn settings(variables: &[(&str, &str)]) -> Settings {
-        let value = |name: &str| {
-            variables
-                .iter()
-                .find(|it| it.0 == name)
-                .map(|it| it.1.to_owned())
-        };
-        Settings::from_variables(value)
+        let variables = BTreeMap::from_iter(variables.iter().copied());
+        Settings::from_variables(|name| variables.get(name).map(ToString::to_string))
     }
 
     fn link(path: PathType) -> Link {
@@ -230,10 +234,8 @@ mod tests {
 
     #[test]
     fn dma_buf_comes_before_relaxed_ordering() {
-        let (relaxed, strict) = (
-            settings(&[]),
-            settings(&[("NCCL_IB_PCI_RELAXED_ORDERING", "0")]),
-        );
+        let relaxed = settings(&[]);
+        let strict = settings(&[("NCCL_IB_PCI_RELAXED_ORDERING", "0")]);
         assert_eq!(registration_call(true, &relaxed), "ibv_reg_dmabuf_mr");
         assert_eq!(registration_call(true, &strict), "ibv_reg_dmabuf_mr");
         assert_eq!(registration_call(false, &relaxed), "ibv_reg_mr_iova2");
