@@ -81,10 +81,8 @@ fn json_has_the_promised_fields() {
 
 #[test]
 fn one_library_can_hold_code_for_both_vendors() {
-    let (amd, nvidia) = (
-        object("gfx942").build(),
-        Fatbin::new().cubin(90, b"code").build(),
-    );
+    let amd = object("gfx942").build();
+    let nvidia = Fatbin::new().cubin(90, b"code").build();
     let folder = folder(&[("both.dll", &dll(&[&nvidia, &amd, &nvidia, &amd, &nvidia]))]);
     run_in(folder.path(), "inspect both.dll").is(0, &["2 bare code objects", "3 fatbins"]);
 }

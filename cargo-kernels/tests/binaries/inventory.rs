@@ -280,7 +280,8 @@ fn a_native_kernel_and_its_prep_must_take_just_that_struct() {
 
 #[test]
 fn a_name_too_long_for_a_file_is_listed() {
-    let (setup, name) = (Setup::new(), "n".repeat(5000));
+    let setup = Setup::new();
+    let name = "n".repeat(5000);
     setup.write(
         "lib.dll",
         Fatbin::new()

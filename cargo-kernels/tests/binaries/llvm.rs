@@ -14,7 +14,7 @@ use crate::{layout, list, reports};
 type Facts = BTreeMap<&'static str, String>;
 
 /// A target, a code object version, a kernel, and all its arguments.
-type Kernel = (String, u64, Facts, Vec<Facts>);
+type KernelFacts = (String, u64, Facts, Vec<Facts>);
 
 /// The metadata's keys, and ours.
 const KERNEL_KEYS: &[(&str, &str)] = &[
@@ -36,7 +36,7 @@ const ARG_KEYS: &[(&str, &str)] = &[
     (".name", "name"),
 ];
 
-fn ours(reports: &[Value]) -> Vec<Kernel> {
+fn ours(reports: &[Value]) -> Vec<KernelFacts> {
     let facts = |value: &Value, keys: &[(&'static str, &str)]| -> Facts {
         let text = |value: &Value| match value {
             Value::Null => None,
@@ -70,13 +70,16 @@ fn ours(reports: &[Value]) -> Vec<Kernel> {
 }
 
 /// Reads the YAML that `llvm-readobj` prints by its indentation. `objects` are paths and targets.
-fn theirs(objects: &BTreeMap<PathBuf, String>) -> Vec<Kernel> {
+fn theirs(objects: &BTreeMap<PathBuf, String>) -> Vec<KernelFacts> {
     let printed = stdout_of(
         Command::new("llvm-readobj-22")
             .args(["-h", "--notes"])
             .args(objects.keys()),
     );
-    let (mut kernels, mut target, mut version, mut kernel_key) = (Vec::<Kernel>::new(), "", 0, "");
+    let mut kernels = Vec::<KernelFacts>::new();
+    let mut target = "";
+    let mut version = 0;
+    let mut kernel_key = "";
     let mut in_kernels = false;
     for line in printed.lines() {
         let content = line.trim_start_matches([' ', '-']);
@@ -177,7 +180,7 @@ fn extract_with_bundler(library: &Path, section: &str, folder: &Path) -> BTreeMa
 }
 
 #[track_caller]
-fn assert_same(mut ours: Vec<Kernel>, mut theirs: Vec<Kernel>) {
+fn assert_same(mut ours: Vec<KernelFacts>, mut theirs: Vec<KernelFacts>) {
     ours.sort();
     theirs.sort();
     assert_eq!(ours.len(), theirs.len());

@@ -34,7 +34,8 @@ fn assert_layout(kernels: &[&Value], name: &str, size: u64, expected: &str) {
 #[track_caller]
 fn assert_nvidia(id: &str, counts: [usize; 6], layouts: &[(&str, u64, &str)]) {
     let report = &reports(&corpus(id))[0];
-    let (fatbins, kernels) = (list(report, "fatbins"), kernels(report, "ptx_modules"));
+    let fatbins = list(report, "fatbins");
+    let kernels = kernels(report, "ptx_modules");
     let sum = |key| {
         fatbins
             .iter()
@@ -168,10 +169,8 @@ fn amd_libraries_give_llvms_counts_and_layouts() {
         ("A7", [1, 11, 0, 11], 4, &[]),
     ] {
         let report = &reports(&corpus(id))[0];
-        let (objects, kernels) = (
-            list(report, "code_objects"),
-            kernels(report, "code_objects"),
-        );
+        let objects = list(report, "code_objects");
+        let kernels = kernels(report, "code_objects");
         let targets: BTreeSet<_> = objects
             .iter()
             .map(|object| object["target"].as_str())

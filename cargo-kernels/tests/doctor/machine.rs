@@ -40,10 +40,8 @@ impl Machine {
 
     /// `route` lists `bus:slot` from the root port down, such as `00:01/01:00`.
     fn device(&self, node: i32, route: &str) -> (String, String) {
-        let (mut folder, mut address) = (
-            format!("sys/devices/pci0000:{}", &route[..2]),
-            String::new(),
-        );
+        let mut folder = format!("sys/devices/pci0000:{}", &route[..2]);
+        let mut address = String::new();
         for hop in route.split('/') {
             address = format!("0000:{hop}.0");
             folder = format!("{folder}/{address}");

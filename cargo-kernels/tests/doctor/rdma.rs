@@ -92,7 +92,8 @@ fn a_far_gpu_sends_through_a_linked_one_if_pxn_is_on() {
             hive,
         );
     }
-    let (near, far) = (json!(["PIX", true, true]), json!(["SYS", false, false]));
+    let near = json!(["PIX", true, true]);
+    let far = json!(["SYS", false, false]);
     assert_eq!(decisions(&machine, &[]), json!([near, far, far]));
     let pxn = [("NCCL_PXN_DISABLE", "0")];
     assert_eq!(

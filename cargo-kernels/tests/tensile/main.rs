@@ -242,7 +242,8 @@ fn a_bad_index_is_refused_with_its_cause() {
 
 #[test]
 fn a_code_object_must_be_loadable_and_for_the_gpu_in_its_name() {
-    let (library, file) = (Library::lazy(""), "TensileLibrary_HH_gfx90a-xnack+.hsaco");
+    let library = Library::lazy("");
+    let file = "TensileLibrary_HH_gfx90a-xnack+.hsaco";
     for target in ["gfx908", "gfx90a:xnack-"] {
         library.write(file, object(target, &["source"]));
         library.breaks_only(&[], "object-target", file, &[target]);
@@ -286,7 +287,8 @@ fn each_kernel_is_in_an_object_for_its_own_gpu() {
 
 #[test]
 fn an_object_with_no_kernels_is_listed_as_empty() {
-    let (library, file) = (Library::shared_mapping(), "Kernels.so-000-gfx1100.hsaco");
+    let library = Library::shared_mapping();
+    let file = "Kernels.so-000-gfx1100.hsaco";
     library.write(file, CodeObject::new("gfx1100").build());
     library.passes(&[]);
     assert_eq!(library.report(&[])["empty_objects"], json!([file]));
@@ -339,7 +341,8 @@ fn files_for_one_xnack_setting_serve_the_processor_but_not_the_other_setting() {
             &["gfx90a:xnack-"],
         );
     }
-    let (library, file) = (Library::shared_mapping(), "TensileLibrary_HH_gfx90a.co");
+    let library = Library::shared_mapping();
+    let file = "TensileLibrary_HH_gfx90a.co";
     library.write(file, object("gfx90a:xnack-", &["gemm"]));
     library.breaks_only(
         &["--target", "gfx90a:xnack+"],
