@@ -112,7 +112,7 @@ impl Folder<FileName> {
 }
 
 impl Folder {
-    /// Whether the folder is named after an architecture, even if it was given as the library's folder.
+    /// Whether the folder is named after an architecture, even if it is the library's own folder.
     pub fn is_per_architecture(&self) -> bool {
         self.path
             .file_name()
