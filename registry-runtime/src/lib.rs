@@ -37,30 +37,20 @@
 //! - `load`: reads binaries at run time, for `Selection::load_folder`, the `inspect` module, and
 //!   globals in a dry run.
 
+// The folders are layers, each of which uses only those before it in this list:
+//
+// - `arg`: how Rust types are sent and checked, and `base`: the error and small tools;
+// - `table`: the constant data that `kernel_registry!` emits;
+// - `backend`: the kinds of device (HIP, the CPU, a dry run), behind one interface;
+// - `loading`: choosing a kernel's code for a device, and loading it once;
+// - `handles`: the types that users hold.
+//
+// `tests/layers.rs` holds the code to this.
 mod arg;
-mod args;
-#[cfg_attr(not(feature = "cpu"), path = "no_cpu.rs")]
-mod cpu;
-mod device;
-mod dry_run;
-mod error;
-mod event;
-mod function;
-mod hip;
-#[cfg(feature = "load")]
-pub mod inspect;
-mod launch;
-mod list;
-#[cfg(feature = "load")]
-mod load;
-mod memory;
-mod module;
-mod processor;
-mod replacement;
-mod safe;
-mod scratch;
-mod select;
-mod stream;
+mod backend;
+mod base;
+mod handles;
+mod loading;
 mod table;
 
 #[doc(hidden)]
@@ -68,28 +58,25 @@ mod table;
 pub mod __private;
 
 pub use arg::KernelArg;
-pub use args::Args;
+pub use base::{Error, ErrorKind, Rejection, Result};
 /// The version whose `Pod` trait buffer elements implement.
 pub use bytemuck;
-pub use device::Device;
-pub use dry_run::RecordedLaunch;
-pub use error::{Error, ErrorKind, Rejection, Result};
-pub use event::Event;
-pub use function::Function;
-pub use launch::Launch;
+pub use handles::args::Args;
+pub use handles::device::Device;
+pub use handles::event::Event;
 #[cfg(feature = "load")]
-pub use load::Found;
-pub use memory::{
+pub use handles::files::Found;
+pub use handles::function::Function;
+#[cfg(feature = "load")]
+pub use handles::inspect;
+pub use handles::launch::Launch;
+pub use handles::memory::{
     Buffer, ConstPtr, DevicePtr, MutPtr, PinnedBuffer, Registration, Slice, SliceMut, View, ViewMut,
 };
+pub use handles::recorded_launch::RecordedLaunch;
+pub use handles::registry::Registry;
+pub use handles::selection::Selection;
+pub use handles::stream::Stream;
+pub use loading::{Kernel, Untyped};
 pub use registry_macros::{KernelArg, kernel_registry};
-pub use select::Selection;
-pub use stream::Stream;
-pub use table::{Arg, Code, Kernel, Original, Registry, Untyped};
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-/// No update of ours can be left half done, so another thread's panic does not matter.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+pub use table::{Arg, Code, Original};

@@ -1,70 +1,81 @@
 //! What generated code and `cargo kernels` call. None of it is public API.
 
-use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
+use registry_model::code::{Entry, Object};
+use registry_model::digest::Sha256;
+use registry_model::layout::{POINTER, Slot, VALUE};
+pub use registry_model::target::TargetId;
+
 pub use crate::arg::plumbing as arg;
-pub use crate::args::Packer;
-pub use crate::cpu::HostTable;
-use crate::list::AppendList;
-pub use crate::safe::SafeCall;
-pub use crate::table::{Entry, Object};
-use crate::table::{HostLink, Row};
+pub use crate::backend::cpu::HostTable;
+use crate::backend::hip::Hip;
+pub use crate::handles::args::Packer;
+pub use crate::handles::safe::SafeCall;
+pub use crate::table::AuditedObject;
+use crate::table::{Row, StaticAddress};
 use crate::{Arg, Args, Code, Kernel, Launch, Original, Registry, Result, Stream};
 
 /// Must equal the version of `registry-build`.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+/// The target and the digest are each given as a value and as its text.
+///
 /// # Safety
 ///
 /// All must be true of one audited code object, and `host` must point to a static table.
 #[allow(clippy::too_many_arguments)]
 pub const unsafe fn object(
     path: &'static str,
-    target: &'static str,
+    (target, target_text): (TargetId, &'static str),
     variant: Option<&'static str>,
-    version: u8,
-    sha256: &'static str,
+    code_object_version: u8,
+    (sha256, sha256_text): (&[u8; 32], &'static str),
     size: u64,
     bytes: Option<&'static [u8]>,
     host: Option<*const HostTable>,
-) -> Object {
-    let host = match host {
-        Some(table) => Some(HostLink(table)),
-        None => None,
-    };
-    Object {
+) -> AuditedObject {
+    let facts = Object {
         path,
         target,
         variant,
-        version,
-        sha256,
+        code_object_version,
+        sha256: Sha256(*sha256),
         size,
+    };
+    let linked = match host {
+        Some(table) => Some(StaticAddress(table.cast())),
+        None => None,
+    };
+    AuditedObject {
+        facts,
+        target_text,
+        sha256_text,
         bytes,
-        host,
+        linked,
     }
 }
 
 pub const fn arg(name: &'static str, offset: u32, size: u32, pointer: bool, skipped: bool) -> Arg {
-    Arg {
-        name,
+    let slot = Slot {
         offset,
         size,
-        pointer,
-        skipped,
-    }
+        kind: if pointer { POINTER } else { VALUE },
+        name: Some(name),
+    };
+    Arg { slot, skipped }
 }
 
 pub const fn entry(
     symbol: &'static str,
-    segment_size: u32,
+    kernarg_size: u32,
     lds_size: u32,
     max_block_size: u32,
     required_block: Option<[u32; 3]>,
-) -> Entry<'static> {
+) -> Entry<&'static str> {
     Entry {
         symbol,
-        segment_size,
+        kernarg_size,
         lds_size,
         max_block_size,
         required_block,
@@ -72,9 +83,9 @@ pub const fn entry(
 }
 
 pub const fn code(
-    object: &'static Object,
-    entry: Entry<'static>,
-    phases: &'static [Entry<'static>],
+    object: &'static AuditedObject,
+    entry: Entry<&'static str>,
+    phases: &'static [Entry<&'static str>],
 ) -> Code {
     Code {
         object,
@@ -85,10 +96,11 @@ pub const fn code(
 
 /// [`code`] with one entry and no phases, in each of `objects`.
 pub const fn code_in_each<const N: usize>(
-    objects: &[&'static Object; N],
-    entry: Entry<'static>,
+    objects: &[&'static AuditedObject; N],
+    entry: Entry<&'static str>,
 ) -> [Code; N] {
-    let (mut rows, mut index) = ([const { MaybeUninit::<Code>::uninit() }; N], 0);
+    let mut rows = [const { MaybeUninit::<Code>::uninit() }; N];
+    let mut index = 0;
     while index < N {
         rows[index] = MaybeUninit::new(Code {
             object: objects[index],
@@ -131,28 +143,42 @@ pub const unsafe fn kernel<K>(
     optional_phases: &'static [&'static str],
     originals: &'static [Original],
 ) -> Kernel<K> {
-    let (mut args_size, mut rest) = (0, args);
-    while let [arg, others @ ..] = rest {
-        let end = arg.offset as usize + arg.size as usize;
-        args_size = if end > args_size { end } else { args_size };
-        rest = others;
-    }
-    let loaded = AppendList::new();
-    let row = Row {
+    Kernel::new(Row {
         name,
         family,
         args,
-        args_size,
+        args_size: end_of(args),
         code,
         phases,
         optional_phases,
         originals,
-        loaded,
-    };
-    Kernel {
-        row,
-        signature: PhantomData,
+        allow: &[],
+    })
+}
+
+/// Where the last of `args` ends.
+const fn end_of(mut args: &[Arg]) -> usize {
+    let mut end = 0;
+    while let [arg, rest @ ..] = args {
+        if arg.slot.end() > end {
+            end = arg.slot.end();
+        }
+        args = rest;
     }
+    end as usize
+}
+
+/// `kernel` with the codes of the findings that its manifest waives.
+///
+/// # Safety
+///
+/// The audit must have accepted `allow`: newer code with those defects is handed to HIP.
+pub const unsafe fn allowing<K>(
+    mut kernel: Kernel<K>,
+    allow: &'static [&'static str],
+) -> Kernel<K> {
+    kernel.row.allow = allow;
+    kernel
 }
 
 /// [`kernel`] that is no family, has no phases and replaces nothing.
@@ -171,10 +197,7 @@ pub const unsafe fn plain_kernel<K>(
 
 /// `kernels` must be sorted by name.
 pub const fn registry(kernels: &'static [&'static Kernel]) -> Registry {
-    Registry {
-        kernels,
-        replacements: std::sync::OnceLock::new(),
-    }
+    Registry::new(kernels)
 }
 
 /// The body of an unsafe launch function.
@@ -196,7 +219,7 @@ pub unsafe fn launch<K, const N: usize>(
 
 /// The path of the HIP library as it was opened, and its version. It needs no GPU.
 pub fn hip_library() -> Result<(std::path::PathBuf, String)> {
-    let hip = crate::hip::Hip::get()?;
+    let hip = Hip::get()?;
     Ok((
         hip.path.clone(),
         format!("{}.{}.{}", hip.version.0, hip.version.1, hip.patch),

@@ -21,12 +21,21 @@ pub struct TargetId {
 
 impl TargetId {
     /// Drops the settings that the processor gives no choice of.
-    fn new(processor: Processor, sramecc: Option<bool>, xnack: Option<bool>) -> Self {
+    const fn new(processor: Processor, sramecc: Option<bool>, xnack: Option<bool>) -> Self {
         Self {
             processor,
-            sramecc: sramecc.filter(|_| processor.has_sramecc()),
-            xnack: xnack.filter(|_| processor.has_xnack()),
+            sramecc: if processor.has_sramecc() {
+                sramecc
+            } else {
+                None
+            },
+            xnack: if processor.has_xnack() { xnack } else { None },
         }
+    }
+
+    /// The target with this [`Processor::machine`] and these settings, as a constant can make it.
+    pub const fn from_machine(machine: u8, sramecc: Option<bool>, xnack: Option<bool>) -> Self {
+        Self::new(Processor::from_machine(machine), sramecc, xnack)
     }
 
     /// The target of a code object, from byte 8 of its ELF header and its `e_flags`.

@@ -21,11 +21,15 @@ const UNKNOWN: &str = "unknown-0x";
 
 impl Processor {
     /// The processor with this machine code, the low byte of the ELF flags.
-    pub fn from_machine(machine: u8) -> Self {
-        match TABLE.iter().position(|row| row.machine == machine) {
-            Some(index) => Self(Identity::Listed(index as u8)),
-            None => Self(Identity::Numbered(machine)),
+    pub const fn from_machine(machine: u8) -> Self {
+        let mut index = 0;
+        while index < TABLE.len() {
+            if TABLE[index].machine == machine {
+                return Self(Identity::Listed(index as u8));
+            }
+            index += 1;
         }
+        Self(Identity::Numbered(machine))
     }
 
     /// The processor that [`Display`](fmt::Display) shows as `name`, if it has a machine code.
@@ -81,22 +85,29 @@ impl Processor {
     }
 
     /// Whether `xnack` can be chosen. An unknown processor is taken at its word.
-    pub fn has_xnack(self) -> bool {
-        self.row().is_none_or(|row| row.features & XNACK != 0)
+    pub const fn has_xnack(self) -> bool {
+        self.may_have(XNACK)
     }
 
     /// Whether `sramecc` can be chosen. An unknown processor is taken at its word.
-    pub fn has_sramecc(self) -> bool {
-        self.row().is_none_or(|row| row.features & SRAMECC != 0)
+    pub const fn has_sramecc(self) -> bool {
+        self.may_have(SRAMECC)
+    }
+
+    const fn may_have(self, feature: u8) -> bool {
+        match self.row() {
+            Some(row) => row.features & feature != 0,
+            None => true,
+        }
     }
 
     pub(crate) fn names() -> impl Iterator<Item = &'static str> {
         TABLE.iter().map(|row| row.name)
     }
 
-    fn row(self) -> Option<&'static Row> {
+    const fn row(self) -> Option<&'static Row> {
         match self.0 {
-            Identity::Listed(index) => Some(&TABLE[usize::from(index)]),
+            Identity::Listed(index) => Some(&TABLE[index as usize]),
             _ => None,
         }
     }

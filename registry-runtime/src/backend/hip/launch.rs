@@ -1,0 +1,163 @@
+//! Hands a launch to HIP.
+
+use std::ffi::c_void;
+use std::mem::MaybeUninit;
+use std::ptr::{null_mut, without_provenance_mut};
+
+use super::Gpu;
+use crate::backend::{Driver, Geometry, Handle};
+use crate::base::{Result, bail, with_scratch, with_zeros};
+use crate::table::Arg;
+
+/// More than the hidden arguments that a kernel can have.
+const HIDDEN_ARGS: usize = 32;
+
+/// A `hipFunction_t`, with what its launches need.
+pub(crate) struct GpuKernel {
+    gpu: Gpu,
+    pub handle: Handle,
+    layout: &'static [Arg],
+    /// HIP takes a hidden argument that it does not know for an explicit one, and before HIP 7
+    /// reads it whatever size it is told. So it gets the whole segment.
+    padded_size: usize,
+}
+
+impl GpuKernel {
+    /// # Safety
+    ///
+    /// `handle` must be a function of `gpu` that is never unloaded, and that has this `layout`
+    /// within a kernarg segment of `segment_size` bytes.
+    pub unsafe fn new(
+        gpu: Gpu,
+        handle: Handle,
+        layout: &'static [Arg],
+        segment_size: usize,
+    ) -> Self {
+        Self {
+            gpu,
+            handle,
+            layout,
+            padded_size: segment_size.next_multiple_of(16),
+        }
+    }
+
+    /// `args` may go on with zeros, which can save a copy.
+    ///
+    /// # Safety
+    ///
+    /// `stream` must be live and of the same GPU, `args` must reach the end of the layout, and
+    /// the kernel must be safe to run.
+    #[inline(always)]
+    pub unsafe fn launch(&self, stream: Handle, geometry: Geometry, args: &[u8]) -> Result<()> {
+        // SAFETY: passed on to the caller.
+        unsafe {
+            if geometry.cooperative {
+                self.launch_cooperative(stream, geometry, args)
+            } else if args.len() < self.padded_size {
+                self.pad_and_launch(stream, geometry, args)
+            } else {
+                self.launch_padded(stream, geometry, args)
+            }
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn pad_and_launch(&self, stream: Handle, geometry: Geometry, args: &[u8]) -> Result<()> {
+        with_zeros(self.padded_size, |padded| {
+            padded[..args.len()].copy_from_slice(args);
+            // SAFETY: it is now long enough; the rest is passed on to the caller.
+            unsafe { self.launch_padded(stream, geometry, padded) }
+        })
+    }
+
+    #[inline(always)]
+    unsafe fn launch_padded(&self, stream: Handle, geometry: Geometry, args: &[u8]) -> Result<()> {
+        // HIP 7 refuses any other size for a kernel without arguments.
+        let mut size = if self.layout.is_empty() {
+            0
+        } else {
+            self.padded_size
+        };
+        let [pointer_marker, size_marker, end_marker] = [1, 2, 3].map(without_provenance_mut);
+        let args = args.as_ptr().cast_mut().cast();
+        let mut extra: [*mut c_void; 5] = [
+            pointer_marker,
+            args,
+            size_marker,
+            (&raw mut size).cast(),
+            end_marker,
+        ];
+        let Geometry {
+            grid: [gx, gy, gz],
+            block: [bx, by, bz],
+            dynamic_lds: lds,
+            ..
+        } = geometry;
+        let launch = self.gpu.hip.api.hipModuleLaunchKernel;
+        let extra = extra.as_mut_ptr();
+        let _current = self.gpu.make_current()?;
+        // SAFETY: `extra` is as HIP wants it. HIP only reads it, and does so before it returns.
+        let status = unsafe {
+            launch(
+                self.handle,
+                gx,
+                gy,
+                gz,
+                bx,
+                by,
+                bz,
+                lds,
+                stream,
+                null_mut(),
+                extra,
+            )
+        };
+        self.gpu.hip.check("hipModuleLaunchKernel", status)
+    }
+
+    /// This call has no packed form, so it gets a pointer to each argument.
+    #[inline(never)]
+    unsafe fn launch_cooperative(
+        &self,
+        stream: Handle,
+        geometry: Geometry,
+        args: &[u8],
+    ) -> Result<()> {
+        static ZERO: u64 = 0;
+        let hip = self.gpu.hip;
+        let Some(launch) = hip.api.hipModuleLaunchCooperativeKernel else {
+            bail!(
+                Unsupported,
+                "a cooperative launch needs HIP 5.5, but this is {}",
+                hip.version
+            );
+        };
+        // SAFETY: the caller vouches for the stream.
+        if hip.version.0 < 7 && unsafe { self.gpu.is_capturing(stream) }? {
+            // The kernel would run at once, ahead of all that has been captured.
+            bail!(
+                Unsupported,
+                "{} cannot capture a cooperative launch in a graph",
+                hip.version
+            );
+        }
+        with_scratch::<*const c_void, 256, _>(self.layout.len() + HIDDEN_ARGS, |pointers| {
+            pointers.fill(MaybeUninit::new((&raw const ZERO).cast()));
+            for (pointer, arg) in pointers.iter_mut().zip(self.layout) {
+                pointer.write(args[arg.offset()..].as_ptr().cast());
+            }
+            let Geometry {
+                grid: [gx, gy, gz],
+                block: [bx, by, bz],
+                dynamic_lds: lds,
+                ..
+            } = geometry;
+            let pointers = pointers.as_mut_ptr().cast();
+            let _current = self.gpu.make_current()?;
+            // SAFETY: HIP only reads through the pointers, and does so before it returns.
+            let status =
+                unsafe { launch(self.handle, gx, gy, gz, bx, by, bz, lds, stream, pointers) };
+            hip.check("hipModuleLaunchCooperativeKernel", status)
+        })
+    }
+}

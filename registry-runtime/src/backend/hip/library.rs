@@ -1,0 +1,204 @@
+//! Finds the HIP library.
+
+use std::env::consts::OS;
+use std::error::Error as _;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock};
+
+use libloading::Library;
+
+use super::Hip;
+use crate::base::{Error, ErrorKind, Rejection, Result, bail, lock};
+
+/// Names the one library to use.
+const OVERRIDE: &str = "KERNEL_REGISTRY_HIP";
+
+/// The major versions whose ABI we know.
+const OLDEST: i32 = 5;
+const NEWEST: i32 = 7;
+
+impl Hip {
+    /// The process's HIP. A failure is not remembered, so a later call searches again.
+    pub fn get() -> Result<&'static Self> {
+        static HIP: OnceLock<Hip> = OnceLock::new();
+        static SEARCH: Mutex<()> = Mutex::new(());
+        let _one_at_a_time = lock(&SEARCH);
+        match HIP.get() {
+            Some(hip) => Ok(hip),
+            None => search().map(|hip| HIP.get_or_init(|| hip)),
+        }
+    }
+}
+
+fn search() -> Result<Hip> {
+    if let Some(path) = variable(OVERRIDE) {
+        return open_override(Path::new(&path));
+    }
+    let mut rejections = Vec::new();
+    // A second copy of HIP in one process would know nothing of the first one's streams.
+    for name in names(OS) {
+        let Some(library) = already_loaded(name) else {
+            continue;
+        };
+        match adopt(Ok(library), Path::new(name), NEWEST) {
+            Ok(hip) => return Ok(hip),
+            Err(reason) => rejections.push(Rejection::new(name, reason)),
+        }
+    }
+    for path in candidates(OS, variable) {
+        match adopt(open(&path), &path, NEWEST) {
+            Ok(hip) => return Ok(hip),
+            Err(reason) => rejections.push(Rejection::new(path.display(), reason)),
+        }
+    }
+    let remedy = if OS == "windows" {
+        "AMD's display driver"
+    } else {
+        "ROCm's HIP runtime"
+    };
+    let message = format!("found no HIP library; install {remedy}, or set {OVERRIDE} to its path");
+    Err(Error::new(ErrorKind::NoLibrary, message).with_rejections(rejections))
+}
+
+/// An environment variable, unless it is empty.
+fn variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}
+
+/// Opens the library that the user named, however new it is.
+fn open_override(path: &Path) -> Result<Hip> {
+    adopt(open(path), path, i32::MAX).map_err(|reason| {
+        let message = format!("cannot use the library that {OVERRIDE} names");
+        Error::new(ErrorKind::NoLibrary, message)
+            .with_rejections(vec![Rejection::new(path.display(), &reason)])
+            .with_source_of(reason)
+    })
+}
+
+/// Takes a library for HIP, if it opened and its major version is no later than `newest`.
+fn adopt(library: Result<Library, libloading::Error>, path: &Path, newest: i32) -> Result<Hip> {
+    let library = library.map_err(not_opened)?;
+    // SAFETY: the library has HIP's file name, or the user named it as HIP.
+    let hip = unsafe { Hip::new(library, path) }?;
+    let version = hip.version;
+    if version.0 < OLDEST {
+        bail!(NoLibrary, "{version} is older than HIP {OLDEST}");
+    }
+    if version.0 > newest {
+        bail!(
+            NoLibrary,
+            "{version} is newer than HIP {NEWEST}; name it in {OVERRIDE} to try it"
+        );
+    }
+    Ok(hip)
+}
+
+fn not_opened(error: libloading::Error) -> Error {
+    // The loader's source is the system's own message, which names a missing dependency.
+    Error::new(ErrorKind::NoLibrary, error.source().unwrap_or(&error)).with_source(error)
+}
+
+/// The library's file names, newest first.
+fn names(os: &str) -> &'static [&'static str] {
+    match os {
+        "windows" => &["amdhip64_7.dll", "amdhip64_6.dll", "amdhip64.dll"],
+        _ => &[
+            "libamdhip64.so.7",
+            "libamdhip64.so.6",
+            "libamdhip64.so.5",
+            "libamdhip64.so",
+        ],
+    }
+}
+
+/// What to open, in order. A bare name is left to the system's search.
+fn candidates(os: &str, variable: impl Fn(&str) -> Option<OsString>) -> Vec<PathBuf> {
+    let under = |name, folder| variable(name).map(|root| Path::new(&root).join(folder));
+    let folders = match os {
+        "windows" => vec![under("HIP_PATH", "bin")],
+        _ => {
+            vec![
+                under("ROCM_PATH", "lib"),
+                under("HIP_PATH", "lib"),
+                Some("/opt/rocm/lib".into()),
+            ]
+        }
+    };
+    let mut paths = Vec::new();
+    for folder in std::iter::once(PathBuf::new()).chain(folders.into_iter().flatten()) {
+        for path in names(os).iter().map(|name| folder.join(name)) {
+            if !paths.contains(&path) {
+                paths.push(path);
+            }
+        }
+    }
+    paths
+}
+
+#[cfg(unix)]
+fn open(path: &Path) -> Result<Library, libloading::Error> {
+    // SAFETY: we trust the initialisers of what is installed as HIP.
+    unsafe { Library::new(path) }
+}
+
+#[cfg(unix)]
+fn already_loaded(name: &str) -> Option<Library> {
+    use libloading::os::unix::{Library, RTLD_LAZY};
+    const RTLD_NOLOAD: std::ffi::c_int = 4;
+    // The flag has other values elsewhere, where there is no HIP either.
+    if !cfg!(target_os = "linux") {
+        return None;
+    }
+    // SAFETY: nothing is loaded, so no initialiser runs.
+    unsafe { Library::open(Some(name), RTLD_LAZY | RTLD_NOLOAD) }
+        .ok()
+        .map(Into::into)
+}
+
+#[cfg(windows)]
+fn open(path: &Path) -> Result<Library, libloading::Error> {
+    use libloading::os::windows as os;
+    // Never the current folder, where anyone may have left a DLL.
+    let (path, flags) = match path.parent() {
+        Some(folder) if !folder.as_os_str().is_empty() => (
+            std::path::absolute(path).unwrap_or_else(|_| path.into()),
+            os::LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR | os::LOAD_LIBRARY_SEARCH_DEFAULT_DIRS,
+        ),
+        _ => (path.into(), os::LOAD_LIBRARY_SEARCH_SYSTEM32),
+    };
+    // SAFETY: we trust the initialisers of what is installed as HIP.
+    unsafe { os::Library::load_with_flags(&path, flags) }.map(Into::into)
+}
+
+#[cfg(windows)]
+fn already_loaded(name: &str) -> Option<Library> {
+    libloading::os::windows::Library::open_already_loaded(name)
+        .ok()
+        .map(Into::into)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn windows_tries_the_newest_driver_first_and_then_the_sdk() {
+        let paths = candidates("windows", |name| (name == "HIP_PATH").then(|| "sdk".into()));
+        let expected = [
+            "amdhip64_7.dll",
+            "amdhip64_6.dll",
+            "amdhip64.dll",
+            "sdk/bin/amdhip64_7.dll",
+            "sdk/bin/amdhip64_6.dll",
+            "sdk/bin/amdhip64.dll",
+        ];
+        assert_eq!(paths, expected.map(PathBuf::from));
+    }
+
+    #[test]
+    fn a_folder_that_is_named_twice_is_tried_once() {
+        let paths = candidates("linux", |_| Some("/opt/rocm".into()));
+        assert_eq!(paths.len(), 2 * names("linux").len());
+    }
+}

@@ -1,0 +1,12 @@
+//! The HIP runtime, opened when it is first needed.
+
+mod api;
+mod driver;
+mod gpu;
+mod launch;
+mod library;
+mod module;
+
+pub(crate) use api::Hip;
+pub(crate) use gpu::Gpu;
+pub(crate) use launch::GpuKernel;

@@ -1,0 +1,57 @@
+//! What a device says of itself, and a launch that is within its limits.
+
+use registry_model::target::TargetId;
+
+/// The facts about a device, none of which changes while the process runs.
+pub(crate) struct Properties {
+    /// The product's name.
+    pub name: String,
+    /// How messages name the device, such as `the CPU device`.
+    pub description: String,
+    /// The target ID in the device's own words.
+    pub target_text: String,
+    /// The target that code objects must suit, or why none can run here.
+    pub target: Result<TargetId, &'static str>,
+    /// The driver's number for the device.
+    pub ordinal: Option<usize>,
+    /// The bytes of memory that the device has of its own.
+    pub memory: u64,
+    pub pci_address: Option<String>,
+    pub limits: Limits,
+}
+
+impl Limits {
+    /// The limits of a real GPU with this much LDS, so that what launches here launches there.
+    pub(super) fn of_a_gpu(lds_size: u32) -> Self {
+        Self {
+            block_size: 1024,
+            block: [1024; 3],
+            lds_size,
+        }
+    }
+}
+
+/// What a device allows a block.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Limits {
+    pub block_size: u32,
+    pub block: [u32; 3],
+    pub lds_size: u32,
+}
+
+/// A launch that has been checked.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Geometry {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub dynamic_lds: u32,
+    pub cooperative: bool,
+}
+
+impl Geometry {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        let [x, y, z] = self.grid;
+        x == 0 || y == 0 || z == 0
+    }
+}

@@ -1,0 +1,358 @@
+//! A kernel that is loaded on a device: its launches, phases and globals.
+
+use std::ffi::c_void;
+use std::fmt;
+use std::marker::PhantomData;
+
+use bytemuck::Pod;
+
+use crate::backend::{Callee, Geometry, Launcher};
+use crate::base::{bail, lock, with_zeros};
+use crate::loading::LoadedFunction;
+use crate::{
+    Args, Device, DevicePtr, Error, ErrorKind, Kernel, Launch, RecordedLaunch, Result, Stream,
+    Untyped,
+};
+
+/// A kernel with the signature `K`, loaded on one device and ready to launch.
+///
+/// It comes from [`Kernel::load`] or a [`Selection`](crate::Selection), and is a plain reference
+/// that any thread can copy and keep, as loaded code stays for the life of the process.
+pub struct Function<K = Untyped> {
+    loaded: &'static LoadedFunction,
+    signature: PhantomData<fn() -> K>,
+}
+
+impl<K> Function<K> {
+    #[inline]
+    pub(crate) fn new(loaded: &'static LoadedFunction) -> Self {
+        Self {
+            loaded,
+            signature: PhantomData,
+        }
+    }
+
+    /// Checks `launch` against the kernel's and the device's limits, and sends it to `stream`.
+    ///
+    /// On a GPU it does not wait, takes no lock, and allocates nothing for a kernarg segment of up
+    /// to 4 KiB. `args` can be reused at once, also under graph capture.
+    ///
+    /// # Safety
+    ///
+    /// The audit vouches for the layout of the arguments, not for what the kernel does. With
+    /// these values and this geometry:
+    ///
+    /// - it must only touch memory that is allocated, and only write through `*mut` parameters;
+    /// - that memory must stay allocated, and free of conflicting use, until it has finished. The
+    ///   stream's own buffers see to this if they are passed as `&mut` wherever it writes;
+    /// - its threads must not race with each other;
+    /// - if it writes a `__device__` variable, no other stream or thread may use that meanwhile.
+    #[inline]
+    pub unsafe fn launch<const N: usize>(
+        &self,
+        stream: &Stream,
+        launch: Launch,
+        args: &Args<'_, K, N>,
+    ) -> Result<()> {
+        // SAFETY: passed on to the caller.
+        unsafe { self.loaded.launch(stream, &launch, args.padded(), N) }
+    }
+
+    /// Launches with arguments that you packed, which must be [`Kernel::args_size`] bytes long.
+    ///
+    /// # Safety
+    ///
+    /// As [`Function::launch`], and each argument must be a valid value of its type.
+    #[inline]
+    pub unsafe fn launch_bytes(&self, stream: &Stream, launch: Launch, args: &[u8]) -> Result<()> {
+        // SAFETY: passed on to the caller.
+        unsafe { self.loaded.launch(stream, &launch, args, args.len()) }
+    }
+
+    /// Launches with a pointer to each argument, as CUDA's and HIP's `void** kernelParams`.
+    ///
+    /// # Safety
+    ///
+    /// As [`Function::launch_bytes`]. `params` must have a pointer for each of [`Kernel::args`],
+    /// to as many initialised bytes as that has. Those for skipped arguments are not read.
+    pub unsafe fn launch_pointers(
+        &self,
+        stream: &Stream,
+        launch: Launch,
+        params: *const *mut c_void,
+    ) -> Result<()> {
+        with_zeros(self.kernel().args_size(), |packed| {
+            // SAFETY: passed on to the caller.
+            unsafe {
+                self.loaded.gather(params, packed)?;
+                self.launch_bytes(stream, launch, packed)
+            }
+        })
+    }
+
+    /// One of the manifest's `phases`, from the same module. `{}` stands for this symbol.
+    pub fn phase(&self, name: &str) -> Result<Self> {
+        let Some(phase) = self.optional_phase(name) else {
+            let symbol = self.symbol();
+            let path = &self.loaded.module.path;
+            let phases: Vec<_> = self
+                .loaded
+                .phases
+                .iter()
+                .map(|it| it.entry.symbol)
+                .collect();
+            bail!(
+                NotFound,
+                "`{symbol}` has no phase `{name}`; those that the manifest declares and {path} has are {phases:?}"
+            );
+        };
+        Ok(phase)
+    }
+
+    /// As [`Function::phase`], for `optional-phases`: `None` if this module lacks it.
+    pub fn optional_phase(&self, name: &str) -> Option<Self> {
+        for phase in &self.loaded.phases {
+            if names_phase(name, self.symbol(), phase.entry.symbol) {
+                return Some(Self::new(phase));
+            }
+        }
+        None
+    }
+
+    /// The address of a `__device__` variable in its module, which must be the size of `T`.
+    pub fn global<T>(&self, name: &str) -> Result<DevicePtr<T>> {
+        self.loaded.module.global::<T>(name).map(DevicePtr::at)
+    }
+
+    /// Waits for the work sent to `stream`, and reads a [global](Function::global).
+    pub fn read_global<T: Pod>(&self, stream: &Stream, name: &str) -> Result<T> {
+        self.loaded.check_stream(stream)?;
+        let from = self.global::<T>(name)?.cast().as_raw();
+        let mut value = T::zeroed();
+        // SAFETY: both have that size, and any bytes are a `T`. Safe launches write no global, and
+        // whoever writes one otherwise has promised that nothing reads it meanwhile.
+        unsafe {
+            stream
+                .queue
+                .copy_and_wait(from, (&raw mut value).cast(), size_of::<T>())
+        }?;
+        Ok(value)
+    }
+
+    /// Writes a [global](Function::global) after the work sent to `stream`, and waits for that.
+    ///
+    /// # Safety
+    ///
+    /// The whole process shares the module. No other stream or thread may use the global
+    /// meanwhile, it must not be `const`, and kernels with safe launches must stay safe with
+    /// this value.
+    pub unsafe fn write_global<T: Pod>(
+        &self,
+        stream: &Stream,
+        name: &str,
+        value: &T,
+    ) -> Result<()> {
+        self.loaded.check_stream(stream)?;
+        let to = self.global::<T>(name)?.cast().as_raw();
+        // SAFETY: both have that size, and the caller rules out a race.
+        unsafe {
+            stream
+                .queue
+                .copy_and_wait(std::ptr::from_ref(value).cast(), to, size_of::<T>())
+        }
+    }
+
+    /// The kernel's row in the registry.
+    pub fn kernel(&self) -> &'static Kernel {
+        self.loaded.kernel
+    }
+
+    /// The function's name in the code object, mangled if it is C++.
+    pub fn symbol(&self) -> &'static str {
+        self.loaded.entry.symbol
+    }
+
+    /// The target ID of the code object that it came from.
+    pub fn target(&self) -> &'static str {
+        &self.loaded.module.target
+    }
+
+    /// The most threads that a block may have.
+    pub fn max_block_size(&self) -> u32 {
+        self.loaded.entry.max_block_size
+    }
+
+    /// The only block that it may be launched with, if it has `.reqd_workgroup_size`.
+    pub fn required_block(&self) -> Option<[u32; 3]> {
+        self.loaded.entry.required_block
+    }
+
+    /// The `hipFunction_t`; null if the device is not a GPU.
+    pub fn as_raw(&self) -> *mut c_void {
+        self.loaded.callee.handle().0
+    }
+}
+
+/// Whether `name` is `phase` once each `{}` in it is `symbol`. Unlike building the name, this
+/// allocates nothing, so a phase can be looked up for each launch.
+fn names_phase(name: &str, symbol: &str, phase: &str) -> bool {
+    let mut rest = Some(phase);
+    for (index, piece) in name.split("{}").enumerate() {
+        if index > 0 {
+            rest = rest.and_then(|rest| rest.strip_prefix(symbol));
+        }
+        rest = rest.and_then(|rest| rest.strip_prefix(piece));
+    }
+    rest == Some("")
+}
+
+/// The steps of a launch, which do not depend on the signature's type.
+impl LoadedFunction {
+    /// Copies the argument behind each of `params` to its place in `packed`.
+    ///
+    /// # Safety
+    ///
+    /// As [`Function::launch_pointers`].
+    unsafe fn gather(&self, params: *const *mut c_void, packed: &mut [u8]) -> Result<()> {
+        for (index, arg) in self.kernel.args().iter().enumerate() {
+            if arg.is_skipped() {
+                continue;
+            }
+            let value = if params.is_null() {
+                std::ptr::null_mut()
+            } else {
+                // SAFETY: the caller promised a pointer for each argument.
+                unsafe { params.add(index).read() }
+            };
+            if value.is_null() {
+                let message = format!("the pointer to the argument `{}` is null", arg.name());
+                return Err(self.blame(Error::new(ErrorKind::InvalidArgument, message)));
+            }
+            // SAFETY: the caller promised that many bytes.
+            let value = unsafe { std::slice::from_raw_parts(value.cast(), arg.size()) };
+            packed[arg.offset()..][..arg.size()].copy_from_slice(value);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn check_stream(&self, stream: &Stream) -> Result<()> {
+        if self.is_on(stream.device().processor) {
+            Ok(())
+        } else {
+            Err(self.wrong_device(stream.device()))
+        }
+    }
+
+    // Messages are built out of line, as even unused formatting costs a launch instructions.
+    #[cold]
+    fn wrong_device(&self, device: &Device) -> Error {
+        let message = format!(
+            "it is loaded on {}, but the stream is on {device}",
+            self.processor
+        );
+        Error::new(ErrorKind::InvalidArgument, message)
+    }
+
+    #[cold]
+    fn wrong_size(&self, size: usize) -> Error {
+        let message = format!(
+            "it takes {} bytes of arguments, but got {size}",
+            self.kernel.args_size()
+        );
+        Error::new(ErrorKind::InvalidArgument, message)
+    }
+
+    #[cold]
+    fn blame(&self, error: Error) -> Error {
+        error.context(format_args!("cannot launch `{}`", self.entry.symbol))
+    }
+
+    /// The first `size` bytes of `args` are the arguments, and any others are zero.
+    ///
+    /// # Safety
+    ///
+    /// As [`Function::launch_bytes`].
+    // Once this is inlined, most checks of a constant block fold away. Debug builds would only grow.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    unsafe fn launch(
+        &'static self,
+        stream: &Stream,
+        launch: &Launch,
+        args: &[u8],
+        size: usize,
+    ) -> Result<()> {
+        let sent = match (self.check(stream, launch, size), &self.callee) {
+            (Err(error), _) => Err(error),
+            (Ok(geometry), _) if geometry.is_empty() => Ok(()),
+            (Ok(geometry), Callee::Hip(kernel)) => {
+                // SAFETY: the stream's device and the length are checked; the rest is the caller's.
+                unsafe { kernel.launch(stream.queue.handle, geometry, args) }
+            }
+            (Ok(geometry), Callee::Indirect(launcher)) => {
+                // SAFETY: likewise, and the geometry is checked too.
+                unsafe { self.launch_indirect(&**launcher, stream, geometry, &args[..size]) }
+            }
+        };
+        sent.map_err(|error| self.blame(error))
+    }
+
+    #[inline(always)]
+    fn check(&self, stream: &Stream, launch: &Launch, size: usize) -> Result<Geometry> {
+        self.check_stream(stream)?;
+        if size != self.kernel.args_size() {
+            return Err(self.wrong_size(size));
+        }
+        launch.check(&self.entry, &self.processor.properties.limits)
+    }
+
+    /// Launches on a device that is not HIP's, and records the launch if the device keeps a log.
+    ///
+    /// # Safety
+    ///
+    /// As [`Launcher::launch`].
+    #[inline(never)]
+    unsafe fn launch_indirect(
+        &'static self,
+        launcher: &dyn Launcher,
+        stream: &Stream,
+        geometry: Geometry,
+        args: &[u8],
+    ) -> Result<()> {
+        // SAFETY: passed on to the caller.
+        unsafe { launcher.launch(stream.queue.handle, geometry, args) }?;
+        if let Some(log) = &stream.device().log {
+            lock(log).push(RecordedLaunch {
+                kernel: self.kernel,
+                symbol: self.entry.symbol,
+                target: &self.module.target,
+                grid: geometry.grid,
+                block: geometry.block,
+                dynamic_lds: geometry.dynamic_lds,
+                cooperative: geometry.cooperative,
+                args: args.to_vec(),
+            });
+        }
+        Ok(())
+    }
+}
+
+impl<K> Clone for Function<K> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<K> Copy for Function<K> {}
+
+impl<K> fmt::Debug for Function<K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "Function(`{}` for {} on {})",
+            self.symbol(),
+            self.target(),
+            self.loaded.processor
+        )
+    }
+}

@@ -1,0 +1,111 @@
+//! Typed memory that we own.
+
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+
+use super::Region;
+use super::allocation::Allocation;
+use crate::Result;
+use crate::backend::MemoryKind;
+use crate::handles::stream::Queue;
+
+/// Device memory that holds elements of `T`, from [`Stream::upload`](crate::Stream::upload) or
+/// [`Stream::zeroed`](crate::Stream::zeroed).
+///
+/// It belongs to the stream that made it, and keeps that alive. Dropping it waits for the
+/// stream's work, and HIP may also wait for every other stream of the GPU.
+pub struct Buffer<T> {
+    allocation: Allocation,
+    len: usize,
+    elements: PhantomData<T>,
+}
+
+impl<T> Buffer<T> {
+    /// # Safety
+    ///
+    /// It must be filled before it is read.
+    pub(crate) unsafe fn uninitialized(queue: &Arc<Queue>, len: usize) -> Result<Self> {
+        let allocation = Allocation::new::<T>(queue, len, MemoryKind::Device)?;
+        Ok(Self {
+            allocation,
+            len,
+            elements: PhantomData,
+        })
+    }
+
+    #[inline]
+    pub(super) fn whole(&self) -> Region<'_> {
+        let Allocation { queue, start, .. } = &self.allocation;
+        Region {
+            queue,
+            address: start.address(),
+            len: self.len,
+        }
+    }
+}
+
+/// Host memory that the device can reach, from [`Stream::pinned`](crate::Stream::pinned).
+///
+/// Kernels can use it as they use a [`Buffer`], and [`Stream::copy`](crate::Stream::copy) moves
+/// it to and from the device without waiting. The host's access waits for the stream instead.
+pub struct PinnedBuffer<T> {
+    allocation: Allocation,
+    /// Where the device sees it, which need not be where the host does.
+    mapped: u64,
+    len: usize,
+    elements: PhantomData<T>,
+}
+
+impl<T: Pod> PinnedBuffer<T> {
+    pub(crate) fn zeroed(queue: &Arc<Queue>, len: usize) -> Result<Self> {
+        let allocation = Allocation::new::<T>(queue, len, MemoryKind::Pinned)?;
+        let host = allocation.start.as_raw();
+        let mapped = if host.is_null() {
+            0
+        } else {
+            queue.driver().mapped_address(host)?.addr() as u64
+        };
+        let buffer = Self {
+            allocation,
+            mapped,
+            len,
+            elements: PhantomData,
+        };
+        // SAFETY: it is host memory for `len` elements, which no one else knows of yet.
+        unsafe { buffer.host().cast::<T>().write_bytes(0, len) };
+        Ok(buffer)
+    }
+
+    /// Waits for the stream's work, and shows the elements.
+    pub fn as_slice(&self) -> Result<&[T]> {
+        self.allocation.queue.synchronize()?;
+        // SAFETY: earlier writes are done, and sending another needs `&mut self`.
+        Ok(unsafe { self.host().as_ref() })
+    }
+
+    /// Waits for the stream's work, and lends the elements for writing.
+    pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
+        self.allocation.queue.synchronize()?;
+        // SAFETY: earlier work is done, and sending more needs a borrow of `self`.
+        Ok(unsafe { self.host().as_mut() })
+    }
+
+    fn host(&self) -> NonNull<[T]> {
+        let start = NonNull::new(self.allocation.start.cast().as_raw());
+        NonNull::slice_from_raw_parts(start.unwrap_or(NonNull::dangling()), self.len)
+    }
+}
+
+impl<T> PinnedBuffer<T> {
+    #[inline]
+    pub(super) fn whole(&self) -> Region<'_> {
+        Region {
+            queue: &self.allocation.queue,
+            address: self.mapped,
+            len: self.len,
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! From a kernel to a loaded function, directly or through a choice among its code.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use crate::loading::{Choice, Destination, LoadedFunction, parse_target};
+use crate::{Code, Device, Function, Kernel, Result, Untyped};
+
+impl<K> Kernel<K> {
+    /// Loads its embedded code on `device`, unless that has been done.
+    ///
+    /// Launch functions do this on first use. Calling it up front finds a GPU that has no code,
+    /// and takes the cost, at a time of your choosing. Later calls take no lock.
+    #[inline]
+    pub fn load(&'static self, device: &Device) -> Result<Function<K>> {
+        match self.loaded.find(|it| it.is_on(device.processor)) {
+            Some(loaded) => Ok(Function::new(loaded)),
+            None => self.untyped().load_first(device).map(Function::new),
+        }
+    }
+
+    /// Whether it has code that runs on `device`, embedded or not, outside any variant. For a
+    /// family, whether any member has.
+    pub fn supports(&'static self, device: &Device) -> bool {
+        let destination = Destination::Device(device.processor);
+        let choice = self.select().choice;
+        self.code()
+            .iter()
+            .any(|code| choice.check(code, destination).is_ok())
+    }
+
+    /// Starts to choose a family's member, a variant, or code that is not embedded.
+    pub fn select(&'static self) -> Selection<'static, K> {
+        let choice = Choice {
+            kernel: self.untyped(),
+            member: None,
+            variant: None,
+            allows_newer: false,
+        };
+        Selection {
+            choice,
+            signature: PhantomData,
+        }
+    }
+}
+
+impl Kernel {
+    #[cold]
+    fn load_first(&'static self, device: &Device) -> Result<&'static LoadedFunction> {
+        let loaded = self.select().choice.load(device.processor)?;
+        self.loaded
+            .find_or_push(|it| it.is_on(device.processor), loaded);
+        Ok(loaded)
+    }
+}
+
+/// A choice among a kernel's code, from [`Kernel::select`].
+///
+/// Of the objects that run on a device, one for its very processor is preferred to a generic one,
+/// and then one that names more of its features. Nothing falls back to a near target, to another
+/// member or to another variant.
+#[must_use]
+pub struct Selection<'a, K: 'static = Untyped> {
+    pub(super) choice: Choice<'a>,
+    signature: PhantomData<fn() -> K>,
+}
+
+impl<'a, K> Selection<'a, K> {
+    /// Chooses the member of a family that has this symbol.
+    pub fn member(mut self, symbol: &'a str) -> Self {
+        self.choice.member = Some(symbol);
+        self
+    }
+
+    /// Chooses one of the manifest's `variants`. With `None`, the plain `objects` are used.
+    pub fn variant(mut self, name: impl Into<Option<&'a str>>) -> Self {
+        self.choice.variant = name.into();
+        self
+    }
+
+    /// The code for a GPU with this target ID. It needs no device and no HIP.
+    pub fn code_for(&self, target: &str) -> Result<&'static Code> {
+        self.choice.best(Destination::Target(parse_target(target)?))
+    }
+
+    /// Whether there is code that runs on `device`.
+    pub fn supports(&self, device: &Device) -> bool {
+        self.choice
+            .best(Destination::Device(device.processor))
+            .is_ok()
+    }
+
+    /// Loads the embedded code on `device`, unless that has been done.
+    ///
+    /// This searches and takes a lock, so keep the result rather than calling it for each launch.
+    pub fn load(&self, device: &Device) -> Result<Function<K>> {
+        self.choice.load(device.processor).map(Function::new)
+    }
+}
+
+/// Names the choice, such as ``the variant `fp8` of `enc0` ``.
+impl<K> fmt::Display for Selection<'_, K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.choice.fmt(f)
+    }
+}
+
+impl<K> fmt::Debug for Selection<'_, K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Selection({self})")
+    }
+}
+
+impl<K> Clone for Selection<'_, K> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<K> Copy for Selection<'_, K> {}

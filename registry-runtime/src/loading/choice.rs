@@ -1,0 +1,170 @@
+//! Chooses a kernel's code for a device.
+
+use std::fmt;
+
+use registry_model::target::{TargetId, best_for};
+use registry_model::text::closest;
+
+use super::{Kernel, LoadedFunction, Processor};
+use crate::backend::Image;
+use crate::base::{Error, ErrorKind, Rejection, Result, bail};
+use crate::table::Code;
+
+/// Which of a kernel's code the user asks for, whatever the device.
+#[derive(Clone, Copy)]
+pub(crate) struct Choice<'a> {
+    pub kernel: &'static Kernel,
+    /// The symbol of a family's member.
+    pub member: Option<&'a str>,
+    pub variant: Option<&'a str>,
+    /// Whether the user vouches for code that the lock does not pin.
+    #[cfg_attr(not(feature = "load"), expect(dead_code))]
+    pub allows_newer: bool,
+}
+
+impl Choice<'_> {
+    /// Loads the best embedded code on `processor`, unless that has been done.
+    pub fn load(&self, processor: &'static Processor) -> Result<&'static LoadedFunction> {
+        let code = self.best(Destination::Device(processor))?;
+        let image = Image::audited(code.object, code.bytes());
+        // SAFETY: the object and the entries are the table's, which the audit has checked.
+        unsafe { processor.load(self.kernel, &image, code.entry, code.phases) }
+    }
+
+    /// The audited code that suits `destination` best.
+    pub fn best(&self, destination: Destination) -> Result<&'static Code> {
+        let mut suitable = Vec::new();
+        let mut rejections = Vec::new();
+        for code in self.member_code()? {
+            match self.check(code, destination) {
+                Ok(()) => suitable.push(code),
+                Err(reason) => rejections.push(Rejection::new(code.object.facts, reason)),
+            }
+        }
+        match destination.best(suitable, |code| code.object.facts.target) {
+            Some(code) => Ok(code),
+            None => Err(self.no_code(destination, "").with_rejections(rejections)),
+        }
+    }
+
+    /// The chosen member's code in every variant and for every target.
+    pub(super) fn member_code(&self) -> Result<Vec<&'static Code>> {
+        let kernel = self.kernel;
+        let name = kernel.name();
+        if let Some(variant) = self.variant
+            && !kernel.variants().contains(&variant)
+        {
+            let advice = suggest(variant, kernel.variants());
+            bail!(NotFound, "`{name}` has no variant `{variant}`; {advice}");
+        }
+        let mut code: Vec<_> = kernel.code().iter().collect();
+        if let Some(member) = self.member {
+            code.retain(|code| code.symbol() == member);
+            if code.is_empty() {
+                let advice = suggest(member, kernel.members());
+                bail!(NotFound, "`{name}` has no member `{member}`; {advice}");
+            }
+        } else if kernel.row.family {
+            bail!(
+                InvalidArgument,
+                "`{name}` is a family; choose one with `.select().member(symbol)`"
+            );
+        }
+        Ok(code)
+    }
+
+    /// Checks that `code` is of the chosen variant and runs on `destination`, or says why not.
+    pub fn check(&self, code: &Code, destination: Destination) -> Result<(), String> {
+        match code.variant() {
+            variant if variant == self.variant => destination.check(code),
+            Some(variant) => Err(format!("it belongs to the variant `{variant}`")),
+            None => Err("it belongs to no variant".into()),
+        }
+    }
+
+    /// The error for a search that found nothing. `place` says where it was made.
+    pub(super) fn no_code(&self, destination: Destination, place: &str) -> Error {
+        let message = format!("{self} has no code for {destination}{place}");
+        let error = Error::new(ErrorKind::NoCode, message);
+        if let Destination::Device(processor) = destination
+            && let Some(hint) = processor.backend.no_code_hint()
+        {
+            return error.hint(hint);
+        }
+        error
+    }
+}
+
+impl fmt::Display for Choice<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(variant) = self.variant {
+            write!(f, "the variant `{variant}` of ")?;
+        }
+        write!(f, "`{}`", self.member.unwrap_or(self.kernel.name()))
+    }
+}
+
+/// Tells a user who wrote `wrong` which `names` there are.
+fn suggest(wrong: &str, names: Vec<&str>) -> String {
+    match closest(wrong, names.iter().copied()) {
+        Some(name) => format!("did you mean `{name}`?"),
+        None if names.is_empty() => "it has none".into(),
+        None if names.len() <= 8 => format!("it has `{}`", names.join("`, `")),
+        None => format!("it has {}, such as `{}`", names.len(), names[0]),
+    }
+}
+
+/// What the code must run on.
+#[derive(Clone, Copy)]
+pub(crate) enum Destination {
+    Device(&'static Processor),
+    /// A GPU that is known only by its target ID.
+    Target(TargetId),
+}
+
+impl Destination {
+    /// The target that code objects must suit, or why none can run here.
+    fn target(self) -> Result<TargetId, &'static str> {
+        match self {
+            Self::Device(processor) => processor.properties.target,
+            Self::Target(target) => Ok(target),
+        }
+    }
+
+    fn check(self, code: &Code) -> Result<(), String> {
+        match self {
+            Self::Device(processor) if processor.backend.has_own_build(code.object) => Ok(()),
+            _ => self.check_target(code.object.facts.target),
+        }
+    }
+
+    /// Checks that a code object for `target` runs here, or says why not.
+    pub(super) fn check_target(self, target: TargetId) -> Result<(), String> {
+        let device = self.target()?;
+        target
+            .runs_on(&device)
+            .map_err(|mismatch| mismatch.to_string())
+    }
+
+    /// The best of `candidates`, all of which run here, and the first of equals.
+    pub(super) fn best<T>(
+        self,
+        candidates: impl IntoIterator<Item = T>,
+        target_of: impl Fn(&T) -> TargetId,
+    ) -> Option<T> {
+        match self.target() {
+            Ok(device) => best_for(&device, candidates, target_of),
+            // The device runs its own builds, so an object's target does not matter.
+            Err(_) => candidates.into_iter().next(),
+        }
+    }
+}
+
+impl fmt::Display for Destination {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Device(processor) => processor.fmt(f),
+            Self::Target(target) => target.fmt(f),
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Holds code that the audit has not seen against the audited signature.
+
+use std::collections::BTreeSet;
+
+use registry_formats::code_object::{AmdKernel, CodeObject};
+use registry_model::code::Entry;
+use registry_model::names::{phase_symbol, phases_among};
+use registry_model::text::printable;
+
+use crate::table::Row;
+
+/// The entries of `symbol` and of its phases, or why `object` may not stand in for `row`.
+pub(super) fn check<'a>(
+    row: &Row,
+    object: &CodeObject<'a>,
+    symbol: &str,
+) -> Result<(Entry<&'a str>, Vec<Entry<&'a str>>), String> {
+    let symbols: BTreeSet<_> = object.kernels.iter().map(|kernel| kernel.name).collect();
+    for phase in row.phases {
+        let phase = phase_symbol(phase, symbol);
+        if !symbols.contains(phase.as_str()) {
+            return Err(format!("it lacks the phase `{phase}`"));
+        }
+    }
+    let mut kernels = vec![find_with_layout(row, object, symbol)?];
+    for phase in phases_among(&symbols, symbol, row.phases, row.optional_phases) {
+        kernels.push(find_with_layout(row, object, phase)?);
+    }
+    for defect in object.defects(&kernels) {
+        if defect.kind.forbids_use() && !row.allow.contains(&defect.kind.code()) {
+            return Err(defect.to_string());
+        }
+    }
+    let phases = kernels[1..].iter().map(|phase| phase.entry()).collect();
+    Ok((kernels[0].entry(), phases))
+}
+
+/// The kernel `symbol` of `object`, if it takes its arguments as `row` does.
+fn find_with_layout<'o, 'a>(
+    row: &Row,
+    object: &'o CodeObject<'a>,
+    symbol: &str,
+) -> Result<&'o AmdKernel<'a>, String> {
+    let name = printable(symbol);
+    let Some(kernel) = object.kernel(symbol) else {
+        return Err(format!("it does not hold `{name}`"));
+    };
+    match layout_change(row, kernel) {
+        Some(change) => Err(format!("the layout of `{name}` changed: {change}")),
+        None => Ok(kernel),
+    }
+}
+
+fn layout_change(row: &Row, kernel: &AmdKernel<'_>) -> Option<String> {
+    let slots = kernel.slots();
+    if slots.len() != row.args.len() {
+        return Some(format!(
+            "it takes {} arguments, not {}",
+            slots.len(),
+            row.args.len()
+        ));
+    }
+    for (arg, found) in row.args.iter().zip(slots) {
+        let audited = arg.slot;
+        if !found.lies_like(&audited) {
+            return Some(format!(
+                "`{}` is {} bytes at offset {} ({}), not {} bytes at offset {} ({})",
+                arg.name(),
+                found.size,
+                found.offset,
+                printable(found.kind),
+                audited.size,
+                audited.offset,
+                audited.kind
+            ));
+        }
+    }
+    None
+}

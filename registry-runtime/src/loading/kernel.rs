@@ -1,0 +1,104 @@
+//! A row of the table, together with what has been loaded of it.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::LoadedFunction;
+use crate::base::AppendList;
+use crate::table::{Arg, Code, Original, Row};
+
+/// Stands for a signature that is only known at run time.
+#[derive(Debug)]
+pub enum Untyped {}
+
+/// A kernel, or a family of kernels, with the signature `K`.
+#[repr(C)]
+pub struct Kernel<K = Untyped> {
+    pub(crate) row: Row,
+    /// What [`Kernel::load`] gave for each device so far, which a launch finds without a lock.
+    pub(crate) loaded: AppendList<&'static LoadedFunction>,
+    signature: PhantomData<fn() -> K>,
+}
+
+impl<K> Kernel<K> {
+    pub(crate) const fn new(row: Row) -> Self {
+        Self {
+            row,
+            loaded: AppendList::new(),
+            signature: PhantomData,
+        }
+    }
+
+    /// The same kernel as a row of the [`Registry`](crate::Registry).
+    pub const fn untyped(&self) -> &Kernel {
+        // SAFETY: `Kernel` is `repr(C)`, and `K` is only in a marker of no size.
+        unsafe { &*std::ptr::from_ref(self).cast() }
+    }
+
+    /// The kernel's key in the manifest.
+    pub fn name(&self) -> &'static str {
+        self.row.name
+    }
+
+    /// The kernel's explicit arguments, skipped ones too.
+    pub fn args(&self) -> &'static [Arg] {
+        self.row.args
+    }
+
+    /// The length of its packed arguments: where the last explicit one ends.
+    pub fn args_size(&self) -> usize {
+        self.row.args_size
+    }
+
+    /// The kernel's code, once for each member, target and variant.
+    pub fn code(&self) -> &'static [Code] {
+        self.row.code
+    }
+
+    /// The target IDs that it has code for, sorted.
+    pub fn targets(&self) -> Vec<&'static str> {
+        distinct(self.code().iter().map(Code::target))
+    }
+
+    /// The symbols of a family's members, sorted; for any other kernel, its own.
+    pub fn members(&self) -> Vec<&'static str> {
+        distinct(self.code().iter().map(Code::symbol))
+    }
+
+    /// The variants that have it, sorted.
+    pub fn variants(&self) -> Vec<&'static str> {
+        distinct(self.code().iter().filter_map(Code::variant))
+    }
+
+    /// The CUDA kernels that it replaces, once for each release of their library.
+    pub fn originals(&self) -> &'static [Original] {
+        self.row.originals
+    }
+}
+
+fn distinct(names: impl Iterator<Item = &'static str>) -> Vec<&'static str> {
+    let mut names: Vec<_> = names.collect();
+    names.sort_unstable();
+    names.dedup();
+    names
+}
+
+/// Kernels are equal if they are the same row, whether typed or not.
+impl<K, L> PartialEq<Kernel<L>> for Kernel<K> {
+    fn eq(&self, other: &Kernel<L>) -> bool {
+        std::ptr::eq(&self.row, &other.row)
+    }
+}
+
+impl<K> Eq for Kernel<K> {}
+
+impl<K> fmt::Debug for Kernel<K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Kernel")
+            .field("name", &self.name())
+            .field("args", &self.args())
+            .field("code", &self.code())
+            .field("originals", &self.originals())
+            .finish()
+    }
+}

@@ -1,0 +1,214 @@
+//! Code objects on a device. Each is loaded once, and stays for the life of the process: work in
+//! flight and captured graphs may use it at any time.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+
+use registry_model::code::Entry;
+use registry_model::digest::Sha256;
+
+use super::{Kernel, Processor};
+use crate::backend::{Callee, Image, Module};
+use crate::base::{Result, bail, lock};
+
+/// HIP's pool for kernel arguments holds nothing larger.
+const MAX_SEGMENT_SIZE: u32 = 256 * 1024;
+
+/// A symbol in a loaded module.
+pub(crate) struct LoadedFunction {
+    /// The device of the module.
+    pub processor: &'static Processor,
+    pub module: &'static LoadedModule,
+    pub kernel: &'static Kernel,
+    pub entry: Entry<&'static str>,
+    pub callee: Callee,
+    pub phases: Vec<LoadedFunction>,
+}
+
+/// A loaded code object, and what messages call it.
+pub(crate) struct LoadedModule {
+    pub path: String,
+    pub target: String,
+    contents: Box<dyn Module>,
+}
+
+/// All that is loaded on one processor.
+#[derive(Default)]
+pub(super) struct Modules(Mutex<Loaded>);
+
+#[derive(Default)]
+struct Loaded {
+    modules: HashMap<ModuleKey, &'static LoadedModule>,
+    functions: HashMap<FunctionKey, &'static LoadedFunction>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum ModuleKey {
+    /// The address of the object's row in the table.
+    Audited(usize),
+    /// The digest of an object that is newer than the audit.
+    Newer(Sha256),
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct FunctionKey {
+    module: ModuleKey,
+    kernel_address: usize,
+    symbol: String,
+}
+
+impl ModuleKey {
+    fn of(image: &Image<'_>) -> Self {
+        match image.audited {
+            Some(object) => Self::Audited(std::ptr::from_ref(object).addr()),
+            None => Self::Newer(image.facts.sha256),
+        }
+    }
+}
+
+impl Processor {
+    /// Finds `entry` and its `phases` in `image`, which is loaded unless that has been done.
+    ///
+    /// # Safety
+    ///
+    /// `image` must have been checked, by the audit or by `CodeObject::defects`. The entries must
+    /// describe symbols of it that have the layout of `kernel`.
+    pub(super) unsafe fn load(
+        &'static self,
+        kernel: &'static Kernel,
+        image: &Image<'_>,
+        entry: Entry<&str>,
+        phases: &[Entry<&str>],
+    ) -> Result<&'static LoadedFunction> {
+        let mut loaded = lock(&self.modules.0);
+        let key = FunctionKey {
+            module: ModuleKey::of(image),
+            kernel_address: std::ptr::from_ref(kernel).addr(),
+            symbol: entry.symbol.to_owned(),
+        };
+        if self.has_code_of(image)
+            && let Some(function) = loaded.functions.get(&key)
+        {
+            return Ok(function);
+        }
+        // SAFETY: passed on to the caller.
+        let function = unsafe {
+            self.module(&mut loaded, image)
+                .and_then(|module| self.function(module, kernel, entry, phases))
+        };
+        let function = function.map_err(|error| {
+            let symbol = entry.symbol;
+            let object = image.facts;
+            error.context(format_args!(
+                "cannot load `{symbol}` from {object} on {self}"
+            ))
+        })?;
+        let function = Box::leak(Box::new(function));
+        Ok(loaded.functions.entry(key).or_insert(function))
+    }
+
+    /// Whether `image` could be loaded afresh. Asking for code that is not embedded must fail
+    /// whatever was loaded before.
+    fn has_code_of(&self, image: &Image<'_>) -> bool {
+        match image.audited {
+            Some(object) if self.backend.has_own_build(object) => true,
+            _ => image.bytes.is_some(),
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As [`Self::load`].
+    unsafe fn module(
+        &self,
+        loaded: &mut Loaded,
+        image: &Image<'_>,
+    ) -> Result<&'static LoadedModule> {
+        let key = ModuleKey::of(image);
+        if self.has_code_of(image)
+            && let Some(module) = loaded.modules.get(&key)
+        {
+            return Ok(module);
+        }
+        let module = Box::leak(Box::new(LoadedModule {
+            path: image.facts.path.into(),
+            target: image.facts.target.to_string(),
+            // SAFETY: passed on to the caller.
+            contents: unsafe { self.backend.load(image) }?,
+        }));
+        Ok(loaded.modules.entry(key).or_insert(module))
+    }
+
+    /// # Safety
+    ///
+    /// As [`Self::load`], and `module` must be this processor's.
+    unsafe fn function(
+        &'static self,
+        module: &'static LoadedModule,
+        kernel: &'static Kernel,
+        entry: Entry<&str>,
+        phase_entries: &[Entry<&str>],
+    ) -> Result<LoadedFunction> {
+        let mut phases = Vec::new();
+        for &phase in phase_entries {
+            // SAFETY: passed on to the caller.
+            phases.push(unsafe { self.function(module, kernel, phase, &[]) }?);
+        }
+        let Entry {
+            symbol,
+            kernarg_size,
+            ..
+        } = entry;
+        if kernarg_size > MAX_SEGMENT_SIZE {
+            bail!(
+                Unsupported,
+                "`{symbol}` takes {kernarg_size} bytes, over the limit of {MAX_SEGMENT_SIZE}"
+            );
+        }
+        // SAFETY: passed on to the caller.
+        let callee = unsafe { module.contents.function(&kernel.row, &entry) }?;
+        let entry = Entry {
+            symbol: &*String::from(symbol).leak(),
+            ..entry
+        };
+        Ok(LoadedFunction {
+            processor: self,
+            module,
+            kernel,
+            entry,
+            callee,
+            phases,
+        })
+    }
+}
+
+impl LoadedFunction {
+    #[inline]
+    pub fn is_on(&self, processor: &Processor) -> bool {
+        std::ptr::eq(self.processor, processor)
+    }
+}
+
+impl LoadedModule {
+    /// The device address of a global that is the size of `T`.
+    pub fn global<T>(&self, name: &str) -> Result<u64> {
+        let expected = size_of::<T>();
+        let Some(global) = self.contents.global(name, expected)? else {
+            bail!(
+                NotFound,
+                "{} ({}) has no global `{name}`",
+                self.path,
+                self.target
+            );
+        };
+        if global.size != expected {
+            let size = global.size;
+            let ty = std::any::type_name::<T>();
+            bail!(
+                InvalidArgument,
+                "the global `{name}` has {size} bytes, but `{ty}` has {expected}"
+            );
+        }
+        Ok(global.address.expose_provenance() as u64)
+    }
+}

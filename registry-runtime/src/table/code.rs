@@ -1,0 +1,105 @@
+//! Audited code objects, and each kernel's code in them.
+
+use std::fmt;
+
+use registry_model::code::{Entry, Object};
+
+/// One audited code object, shared by the kernels in it.
+pub struct AuditedObject {
+    pub(crate) facts: Object<&'static str>,
+    /// `facts.target` as text, which [`Code::target`] lends for good.
+    pub(crate) target_text: &'static str,
+    /// `facts.sha256` as text, which [`Code::sha256`] lends for good.
+    pub(crate) sha256_text: &'static str,
+    /// The object itself, if it is embedded.
+    pub(crate) bytes: Option<&'static [u8]>,
+    /// What else the build script linked in for this package. Only a backend knows its type.
+    #[cfg_attr(not(feature = "cpu"), expect(dead_code))]
+    pub(crate) linked: Option<StaticAddress>,
+}
+
+/// The address of an immutable extern static, to which a constant cannot make a reference.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "cpu"), expect(dead_code))]
+pub(crate) struct StaticAddress(pub *const ());
+
+// SAFETY: it points to an immutable static.
+unsafe impl Sync for StaticAddress {}
+// SAFETY: as above.
+unsafe impl Send for StaticAddress {}
+
+/// A kernel's code for one target, in one audited code object.
+pub struct Code {
+    pub(crate) object: &'static AuditedObject,
+    pub(crate) entry: Entry<&'static str>,
+    pub(crate) phases: &'static [Entry<&'static str>],
+}
+
+impl Code {
+    /// The kernel's symbol, as `hipModuleGetFunction` takes it.
+    pub fn symbol(&self) -> &'static str {
+        self.entry.symbol
+    }
+
+    /// The symbols of its phases in the same object.
+    pub fn phases(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.phases.iter().map(|phase| phase.symbol)
+    }
+
+    /// The object's target ID, such as `gfx90a:xnack-`.
+    pub fn target(&self) -> &'static str {
+        self.object.target_text
+    }
+
+    /// The variant that the object belongs to.
+    pub fn variant(&self) -> Option<&'static str> {
+        self.object.facts.variant
+    }
+
+    /// The file that held the object, or its source, relative to the package.
+    pub fn path(&self) -> &'static str {
+        self.object.facts.path
+    }
+
+    /// The object's SHA-256, in lower-case hexadecimal.
+    pub fn sha256(&self) -> &'static str {
+        self.object.sha256_text
+    }
+
+    /// The object, if it is embedded. Copy it to 8-aligned heap memory before giving it to HIP.
+    pub fn bytes(&self) -> Option<&'static [u8]> {
+        self.object.bytes
+    }
+
+    /// The size of the kernarg segment, hidden arguments included.
+    pub fn segment_size(&self) -> usize {
+        self.entry.kernarg_size as usize
+    }
+
+    /// The kernel's static LDS in bytes.
+    pub fn lds_size(&self) -> u32 {
+        self.entry.lds_size
+    }
+
+    /// The most threads that a block may have.
+    pub fn max_block_size(&self) -> u32 {
+        self.entry.max_block_size
+    }
+
+    /// The only block that it may be launched with, if it has `.reqd_workgroup_size`.
+    pub fn required_block(&self) -> Option<[u32; 3]> {
+        self.entry.required_block
+    }
+}
+
+impl fmt::Debug for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Code")
+            .field("symbol", &self.symbol())
+            .field("target", &self.target())
+            .field("variant", &self.variant())
+            .field("path", &self.path())
+            .field("sha256", &self.sha256())
+            .finish_non_exhaustive()
+    }
+}

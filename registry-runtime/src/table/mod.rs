@@ -1,0 +1,97 @@
+//! The rows that `kernel_registry!` emits: what the audit found, as constant data.
+
+mod code;
+
+use std::fmt;
+
+use registry_model::layout::Slot;
+
+pub(crate) use code::StaticAddress;
+pub use code::{AuditedObject, Code};
+
+/// All that the audit knows of one entry of the manifest's `kernels`.
+pub(crate) struct Row {
+    /// The entry's key in the manifest.
+    pub name: &'static str,
+    /// Whether it was declared with `symbols`, so that the caller chooses a member.
+    pub family: bool,
+    pub args: &'static [Arg],
+    /// Where the last of `args` ends.
+    pub args_size: usize,
+    pub code: &'static [Code],
+    /// The names of the required phases, in which `{}` stands for the kernel's symbol.
+    #[cfg_attr(not(feature = "load"), expect(dead_code))]
+    pub phases: &'static [&'static str],
+    /// The patterns of the optional phases, written in the same way.
+    #[cfg_attr(not(feature = "load"), expect(dead_code))]
+    pub optional_phases: &'static [&'static str],
+    pub originals: &'static [Original],
+    /// The codes of the findings that the manifest waives.
+    #[cfg_attr(not(feature = "load"), allow(dead_code))]
+    pub allow: &'static [&'static str],
+}
+
+/// An explicit argument of a kernel.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Arg {
+    /// Its place in the code object, under its name in the manifest.
+    pub(crate) slot: Slot<&'static str>,
+    pub(crate) skipped: bool,
+}
+
+impl Arg {
+    /// The argument's name in the manifest, or the one that the audit gave it.
+    pub fn name(&self) -> &'static str {
+        self.slot.name.unwrap_or_default()
+    }
+
+    /// Where the argument starts in the packed arguments.
+    pub fn offset(&self) -> usize {
+        self.slot.offset as usize
+    }
+
+    /// The argument's size in bytes.
+    pub fn size(&self) -> usize {
+        self.slot.size as usize
+    }
+
+    /// Whether the code object calls it a pointer.
+    pub fn is_pointer(&self) -> bool {
+        self.slot.is_pointer()
+    }
+
+    /// Whether `skip-args` leaves it out of the signature.
+    pub fn is_skipped(&self) -> bool {
+        self.skipped
+    }
+}
+
+impl fmt::Debug for Arg {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Arg")
+            .field("name", &self.name())
+            .field("offset", &self.offset())
+            .field("size", &self.size())
+            .field("pointer", &self.is_pointer())
+            .field("skipped", &self.is_skipped())
+            .finish()
+    }
+}
+
+/// A replaced CUDA kernel, in one release of its library. Hashes are FNV-1a 64.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Original {
+    /// The kernel's name in the PTX.
+    pub symbol: &'static str,
+    /// The library's key in the manifest.
+    pub library: &'static str,
+    /// The hash of the PTX module, less its trailing NULs.
+    pub ptx_hash: u64,
+    /// The length of what `ptx_hash` covers.
+    pub ptx_size: u64,
+    /// The hash of the whole fatbin that holds the module.
+    pub fatbin_hash: u64,
+    /// The length of that fatbin.
+    pub fatbin_size: u64,
+}
