@@ -49,6 +49,9 @@ pub(super) fn signature(kernel: &Kernel) -> String {
     )
 }
 
+pub(super) const SHARED_SIGNATURE: &str =
+    "A signature that several kernels share. Name it by a kernel's alias: this name may change.";
+
 pub(super) fn args(kernel: &Kernel) -> String {
     let mut doc = String::from("Packs the arguments of a kernel with this signature.");
     let mut passed = kernel

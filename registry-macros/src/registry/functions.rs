@@ -6,9 +6,9 @@
 use std::collections::{HashMap, HashSet};
 
 use proc_macro2::{Ident, Literal, Span, TokenStream};
-use quote::quote;
+use quote::{format_ident, quote};
 use registry_model::names::snake_case;
-use registry_model::record::{Arg, Kernel, SafeLaunch};
+use registry_model::record::{Arg, Kernel, Record, SafeLaunch};
 use registry_model::types::{ArgType, Factor, Product};
 use syn::{Error, Path, Result};
 
@@ -32,29 +32,74 @@ enum Form<'a> {
     },
 }
 
-pub(super) fn expand(kernels: &[Kernel], runtime: &Path) -> Result<TokenStream> {
-    // Kernels with equal arguments share one signature, which rustc then checks once.
-    let (mut tokens, mut signatures) = (TokenStream::new(), HashMap::new());
-    for kernel in kernels {
+pub(super) fn expand(record: &Record, runtime: &Path) -> Result<TokenStream> {
+    let mut kernels_with_args = HashMap::<&[Arg], usize>::new();
+    for kernel in &record.kernels {
+        *kernels_with_args.entry(&kernel.args).or_default() += 1;
+    }
+    let prefix = shared_signature_prefix(record);
+    let mut shared_signatures = HashMap::<&[Arg], Ident>::new();
+    let mut tokens = TokenStream::new();
+    for kernel in &record.kernels {
         let parameters = parameters(kernel, runtime)?;
-        let (name, doc) = (identifier(&kernel.name), docs::signature(kernel));
-        tokens.extend(quote!(#[doc = #doc] #[allow(non_camel_case_types)]));
-        tokens.extend(match signatures.get(&kernel.args) {
-            Some(first) => quote!(pub type #name = #first;),
-            None => signature(kernel, &parameters, runtime),
-        });
-        signatures.entry(&kernel.args).or_insert(name);
-        tokens.extend(match &kernel.launch {
-            _ if !kernel.launches_directly => TokenStream::new(),
-            Some(launch) => safe_function(kernel, launch, &parameters, runtime),
-            None => unsafe_function(kernel, &parameters, runtime),
-        });
+        let name = identifier(&kernel.name);
+        let doc = docs::signature(kernel);
+        let args = kernel.args.as_slice();
+        if kernels_with_args[args] == 1 {
+            tokens.extend(signature(&name, &doc, kernel, &parameters, runtime));
+        } else {
+            // Kernels with equal arguments share one type, which rustc then checks once. Errors
+            // show that type and not its aliases, so it is named after none of the kernels.
+            if !shared_signatures.contains_key(args) {
+                let shared = format_ident!("{prefix}{}", shared_signatures.len());
+                tokens.extend(signature(
+                    &shared,
+                    docs::SHARED_SIGNATURE,
+                    kernel,
+                    &parameters,
+                    runtime,
+                ));
+                shared_signatures.insert(args, shared);
+            }
+            let shared = &shared_signatures[args];
+            tokens.extend(quote! {
+                #[doc = #doc]
+                #[allow(non_camel_case_types)]
+                pub type #name = #shared;
+            });
+        }
+        if kernel.launches_directly {
+            tokens.extend(match &kernel.launch {
+                Some(launch) => safe_function(kernel, launch, &parameters, runtime),
+                None => unsafe_function(kernel, &parameters, runtime),
+            });
+        }
     }
     Ok(tokens)
 }
 
-fn signature(kernel: &Kernel, parameters: &[Parameter<'_>], runtime: &Path) -> TokenStream {
-    let (name, doc) = (identifier(&kernel.name), docs::args(kernel));
+/// What the names of shared signatures start with, and no kernel's or generated struct's name does.
+fn shared_signature_prefix(record: &Record) -> String {
+    let mut names: Vec<&str> = record.structs.iter().map(String::as_str).collect();
+    for kernel in &record.kernels {
+        names.push(&kernel.name);
+    }
+    let mut prefix = String::from("__KernelSignature");
+    while names.iter().any(|name| name.starts_with(&prefix)) {
+        prefix.push('_');
+    }
+    prefix
+}
+
+/// The type `name`, with the function that packs the arguments of `kernel`.
+fn signature(
+    name: &Ident,
+    type_doc: &str,
+    kernel: &Kernel,
+    parameters: &[Parameter<'_>],
+    runtime: &Path,
+) -> TokenStream {
+    let doc = docs::args(kernel);
     let end = kernel
         .args
         .iter()
@@ -64,8 +109,11 @@ fn signature(kernel: &Kernel, parameters: &[Parameter<'_>], runtime: &Path) -> T
     let inputs = parameters
         .iter()
         .map(|parameter| parameter.declare(runtime, quote!(+ 'a)));
-    let (attributes, body) = (attributes(parameters), packing(parameters, runtime));
+    let attributes = attributes(parameters);
+    let body = packing(parameters, runtime);
     quote! {
+        #[doc = #type_doc]
+        #[allow(non_camel_case_types)]
         pub enum #name {}
 
         impl #name {
@@ -78,10 +126,8 @@ fn signature(kernel: &Kernel, parameters: &[Parameter<'_>], runtime: &Path) -> T
 
 /// The statements that turn `parameters` into `Args`.
 fn packing(parameters: &[Parameter<'_>], runtime: &Path) -> TokenStream {
-    let (packer, packer_type) = (
-        Ident::new("packer", Span::mixed_site()),
-        quote!(#runtime::__private::Packer),
-    );
+    let packer = Ident::new("packer", Span::mixed_site());
+    let packer_type = quote!(#runtime::__private::Packer);
     let stores = parameters.iter().map(|Parameter { name, arg, form }| {
         let offset = Literal::u32_unsuffixed(arg.offset);
         match form {
@@ -97,18 +143,14 @@ fn packing(parameters: &[Parameter<'_>], runtime: &Path) -> TokenStream {
 }
 
 fn unsafe_function(kernel: &Kernel, parameters: &[Parameter<'_>], runtime: &Path) -> TokenStream {
-    let (function, row, doc) = (
-        identifier(&kernel.name),
-        row_name(kernel),
-        docs::unsafe_launch(kernel),
-    );
+    let function = identifier(&kernel.name);
+    let row = row_name(kernel);
+    let doc = docs::unsafe_launch(kernel);
     let inputs = parameters
         .iter()
         .map(|parameter| parameter.declare(runtime, TokenStream::new()));
-    let (names, attributes) = (
-        parameters.iter().map(|parameter| &parameter.name),
-        attributes(parameters),
-    );
+    let names = parameters.iter().map(|parameter| &parameter.name);
+    let attributes = attributes(parameters);
     quote! {
         #[doc = #doc]
         #attributes
@@ -141,7 +183,8 @@ fn safe_function(
         quote!(&[#(#factors),*])
     };
 
-    let (mut inputs, mut checks) = (Vec::new(), Vec::new());
+    let mut inputs = Vec::new();
+    let mut checks = Vec::new();
     for parameter @ Parameter { name, arg, form } in parameters {
         let Form::Pointer {
             mutable,
@@ -156,26 +199,21 @@ fn safe_function(
             true => (quote!(SliceMut), quote!(slice_mut)),
             false => (quote!(Slice), quote!(slice)),
         };
-        let (declared, length) = (&arg.name, factors(length));
+        let declared = &arg.name;
+        let length = factors(length);
         inputs.push(quote!(#name: impl #runtime::#bound<#pointee>));
         // Shadowed and not moved, so that the slice stays borrowed until the launch is sent.
         checks.push(quote!(let #name = #call.#check(#declared, &#name, #length)?;));
     }
 
-    let (function, row, doc) = (
-        identifier(&kernel.name),
-        row_name(kernel),
-        docs::safe_launch(kernel, launch),
-    );
-    let (names, attributes) = (
-        parameters.iter().map(|parameter| &parameter.name),
-        attributes(parameters),
-    );
-    let (threads, [x, y, z], lds) = (
-        launch.threads.iter().map(factors),
-        launch.block,
-        launch.dynamic_lds,
-    );
+    let function = identifier(&kernel.name);
+    let row = row_name(kernel);
+    let doc = docs::safe_launch(kernel, launch);
+    let names = parameters.iter().map(|parameter| &parameter.name);
+    let attributes = attributes(parameters);
+    let threads = launch.threads.iter().map(factors);
+    let [x, y, z] = launch.block;
+    let lds = launch.dynamic_lds;
     quote! {
         #[doc = #doc]
         #attributes
@@ -258,10 +296,8 @@ fn rust_type(ty: &ArgType, runtime: &Path) -> Result<TokenStream> {
             quote!(::core::primitive::#name)
         }
         ArgType::Array(element, count) => {
-            let (element, count) = (
-                rust_type(element, runtime)?,
-                Literal::u32_unsuffixed(*count),
-            );
+            let element = rust_type(element, runtime)?;
+            let count = Literal::u32_unsuffixed(*count);
             quote!([#element; #count])
         }
         ArgType::Pointer { pointee, .. } => {

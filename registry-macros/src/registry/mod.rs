@@ -15,9 +15,19 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
     let record = read_record().map_err(|message| Error::new(Span::call_site(), message))?;
 
     let table = table::expand(&record, &runtime);
-    let functions = functions::expand(&record.kernels, &runtime)?;
+    let functions = functions::expand(&record, &runtime)?;
     let checks = crate::checks::expand(&record, &runtime);
-    Ok(quote!(#checks #table #functions))
+    let dependency = depend_on_record();
+    Ok(quote!(#dependency #checks #table #functions))
+}
+
+/// Has rustc read the record too, and the variable that names it. A compiler cache such as sccache
+/// only watches what rustc has read, and would otherwise answer with the table of an older record.
+/// Nothing uses the constant, so it adds nothing to the binary.
+fn depend_on_record() -> TokenStream {
+    quote! {
+        const _: &[::core::primitive::u8] = ::core::include_bytes!(::core::env!(#PATH_VARIABLE));
+    }
 }
 
 fn parse_runtime_path(input: ParseStream<'_>) -> Result<Path> {

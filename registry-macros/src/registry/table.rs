@@ -8,8 +8,10 @@ use std::collections::HashMap;
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use registry_model::code::Entry;
+use registry_model::digest::Sha256;
 use registry_model::names::static_name;
 use registry_model::record::{Arg, Code, Kernel, Object, Original, Record};
+use registry_model::target::TargetId;
 use syn::Path;
 
 use super::{docs, identifier};
@@ -32,27 +34,12 @@ pub(super) fn expand(record: &Record, runtime: &Path) -> TokenStream {
         tokens.extend(object_static(index, object, &host, &private));
     }
 
-    let (mut arg_lists, mut object_lists) = (HashMap::new(), HashMap::new());
+    let mut lists = SharedLists::default();
     for kernel in &record.kernels {
-        let count = arg_lists.len();
-        let args = arg_lists.entry(&kernel.args).or_insert_with(|| {
-            let (name, args) = (format_ident!("__KERNEL_ARGS_{count}"), kernel.args.iter());
-            let args = args.map(|arg| arg_row(arg, &private));
-            tokens.extend(quote!(static #name: &[#runtime::Arg] = &[#(#args),*];));
-            name
-        });
+        let args = lists.args(&kernel.args, runtime);
         let code = match only_entry(kernel) {
             Some(entry) => {
-                let count = object_lists.len();
-                let objects: Vec<_> = kernel.code.iter().map(|code| code.object).collect();
-                let objects = object_lists.entry(objects).or_insert_with_key(|objects| {
-                    let (name, length) = (format_ident!("__KERNEL_OBJECTS_{count}"), objects.len());
-                    let objects = objects.iter().copied().map(object_name);
-                    tokens.extend(
-                        quote!(static #name: &[&#private::Object; #length] = &[#(&#objects),*];),
-                    );
-                    name
-                });
+                let objects = lists.objects(&kernel.code, &private);
                 let entry = entry_row(entry, &private);
                 quote!(&#private::code_in_each(#objects, #entry))
             }
@@ -61,8 +48,9 @@ pub(super) fn expand(record: &Record, runtime: &Path) -> TokenStream {
                 quote!(&[#(#rows),*])
             }
         };
-        tokens.extend(kernel_static(record, kernel, args, &code, runtime));
+        tokens.extend(kernel_static(record, kernel, &args, &code, runtime));
     }
+    tokens.extend(lists.statics);
 
     let rows = record.kernels.iter().map(row_name);
     tokens.extend(quote! {
@@ -70,6 +58,46 @@ pub(super) fn expand(record: &Record, runtime: &Path) -> TokenStream {
         pub static REGISTRY: #runtime::Registry = #private::registry(&[#(#rows.untyped()),*]);
     });
     tokens
+}
+
+/// The lists that kernels have in common, each of which is emitted once.
+#[derive(Default)]
+struct SharedLists<'a> {
+    args: HashMap<&'a [Arg], Ident>,
+    objects: HashMap<Vec<usize>, Ident>,
+    statics: TokenStream,
+}
+
+impl<'a> SharedLists<'a> {
+    /// The name of the static that lists `args`.
+    fn args(&mut self, args: &'a [Arg], runtime: &Path) -> Ident {
+        if let Some(name) = self.args.get(args) {
+            return name.clone();
+        }
+        let name = format_ident!("__KERNEL_ARGS_{}", self.args.len());
+        let private = quote!(#runtime::__private);
+        let rows = args.iter().map(|arg| arg_row(arg, &private));
+        self.statics
+            .extend(quote!(static #name: &[#runtime::Arg] = &[#(#rows),*];));
+        self.args.insert(args, name.clone());
+        name
+    }
+
+    /// The name of the static that lists the objects of `code`.
+    fn objects(&mut self, code: &[Code], private: &TokenStream) -> Ident {
+        let indices: Vec<usize> = code.iter().map(|code| code.object).collect();
+        if let Some(name) = self.objects.get(&indices) {
+            return name.clone();
+        }
+        let name = format_ident!("__KERNEL_OBJECTS_{}", self.objects.len());
+        let length = indices.len();
+        let objects = indices.iter().copied().map(object_name);
+        self.statics.extend(quote! {
+            static #name: &[&#private::AuditedObject; #length] = &[#(&#objects),*];
+        });
+        self.objects.insert(indices, name.clone());
+        name
+    }
 }
 
 pub(super) fn row_name(kernel: &Kernel) -> Ident {
@@ -101,17 +129,35 @@ fn object_static(
         size,
         ..
     } = object;
-    let (name, variant) = (object_name(index), option(object.variant.as_ref()));
+    let name = object_name(index);
+    let variant = option(object.variant.as_ref());
     let bytes = option(
         object
             .embedded
             .as_ref()
             .map(|copy| quote!(::core::include_bytes!(#copy))),
     );
+    let target = target_and_text(target.parse().expect("the audit wrote it"), private);
+    let sha256 = digest_and_text(sha256.parse().expect("the audit wrote it"));
     quote! {
-        static #name: #private::Object =
+        static #name: #private::AuditedObject =
             unsafe { #private::object(#path, #target, #variant, #version, #sha256, #size, #bytes, #host) };
     }
+}
+
+fn target_and_text(target: TargetId, private: &TokenStream) -> TokenStream {
+    let machine = target.processor().machine();
+    let machine = machine.expect("a code object's target comes from its machine code");
+    let sramecc = option(target.sramecc());
+    let xnack = option(target.xnack());
+    let text = target.to_string();
+    quote!((#private::TargetId::from_machine(#machine, #sramecc, #xnack), #text))
+}
+
+fn digest_and_text(digest: Sha256) -> TokenStream {
+    let bytes = Literal::byte_string(&digest.0);
+    let text = digest.to_string();
+    quote!((#bytes, #text))
 }
 
 /// The kernel's entry, if it is the same in every object and has no phases.
@@ -140,14 +186,12 @@ fn kernel_static(
         originals,
         ..
     } = kernel;
-    let (row, signature, doc) = (
-        row_name(kernel),
-        identifier(name),
-        docs::row(record, kernel),
-    );
+    let row = row_name(kernel);
+    let signature = identifier(name);
+    let doc = docs::row(record, kernel);
     let is_plain =
         !family && phases.is_empty() && optional_phases.is_empty() && originals.is_empty();
-    let value = if is_plain {
+    let mut value = if is_plain {
         quote!(#private::plain_kernel(#name, #args, #code))
     } else {
         let originals = originals
@@ -160,6 +204,10 @@ fn kernel_static(
             )
         }
     };
+    let allow = &kernel.allow;
+    if !allow.is_empty() {
+        value = quote!(#private::allowing(#value, &[#(#allow),*]));
+    }
     quote! {
         #[doc = #doc]
         pub static #row: #runtime::Kernel<#signature> = unsafe { #value };
@@ -191,7 +239,8 @@ fn entry_row(entry: &Entry, private: &TokenStream) -> TokenStream {
 }
 
 fn code_row(code: &Code, private: &TokenStream) -> TokenStream {
-    let (object, main) = (object_name(code.object), entry_row(&code.entry, private));
+    let object = object_name(code.object);
+    let main = entry_row(&code.entry, private);
     let phases = code.phases.iter().map(|phase| entry_row(phase, private));
     quote!(#private::code(&#object, #main, &[#(#phases),*]))
 }
@@ -206,6 +255,7 @@ fn original_row(original: &Original, private: &TokenStream) -> TokenStream {
     } = original;
     let hash =
         |hex| Literal::u64_suffixed(u64::from_str_radix(hex, 16).expect("the audit checked it"));
-    let (ptx_hash, fatbin_hash) = (hash(&original.ptx_hash), hash(&original.fatbin_hash));
+    let ptx_hash = hash(&original.ptx_hash);
+    let fatbin_hash = hash(&original.fatbin_hash);
     quote!(#private::original(#symbol, #library, #ptx_hash, #ptx_size, #fatbin_hash, #fatbin_size))
 }
