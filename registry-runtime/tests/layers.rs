@@ -56,8 +56,15 @@ fn no_layer_reaches_upward() {
     for (layer, lower) in LAYERS {
         for file in files_under(&source().join(layer)) {
             let components = file.strip_prefix(source()).unwrap().components().count();
-            let depth = components - usize::from(file.ends_with("mod.rs"));
+            let file_depth = components - usize::from(file.ends_with("mod.rs"));
+            let mut depth = file_depth;
             for line in code_of(&file) {
+                // A module within the file lies one level deeper.
+                if line.contains("mod ") && line.ends_with('{') {
+                    depth += 1;
+                } else if line == "}" {
+                    depth = file_depth;
+                }
                 // The root's re-exports are refused too, as they would hide the layer.
                 for path in paths_from_root(&line, depth) {
                     let module = path.split([':', ';']).next().unwrap();

@@ -11,3 +11,6 @@ mod manual;
 mod package;
 mod prebuilt;
 mod rebuilds;
+#[cfg(unix)]
+mod sccache;
+mod signatures;

@@ -21,3 +21,16 @@ const _: () = {
     )>();
     movable::<Stream>();
 };
+
+/// A caller that catches panics at an FFI boundary needs these.
+const _: () = {
+    const fn unwind_safe<T: std::panic::UnwindSafe + std::panic::RefUnwindSafe>() {}
+    unwind_safe::<(
+        Device,
+        Function,
+        Error,
+        Event,
+        Buffer<f32>,
+        Registration<f32>,
+    )>();
+};

@@ -26,6 +26,7 @@ mod registration;
 mod replacement;
 mod safe;
 mod selection;
+mod sources;
 
 use std::fmt::Debug;
 
