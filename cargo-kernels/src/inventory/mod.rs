@@ -104,7 +104,7 @@ fn write_both(folder: &Path, inventory: &str, registry: &str) -> Result<(), Fail
     write_atomically(&first, inventory.as_bytes()).map_err(|error| unwritable(&first, error))?;
     if let Err(error) = write_atomically(&second, registry.as_bytes()) {
         _ = match old {
-            Ok(old) => write_atomically(&first, &old),
+            Ok(old) => write_atomically(&first, &old).map(drop),
             Err(_) => fs::remove_file(&first),
         };
         return Err(unwritable(&second, error));
