@@ -1,4 +1,6 @@
-//! Bounds-checked reads of little-endian fields.
+//! Bounds-checked reads from untrusted bytes.
+
+use object::pod::{self, Pod};
 
 /// The `size` bytes at `offset`, if they are all there.
 pub(crate) fn slice(bytes: &[u8], offset: u64, size: u64) -> Option<&[u8]> {
@@ -10,45 +12,42 @@ pub(crate) fn slice(bytes: &[u8], offset: u64, size: u64) -> Option<&[u8]> {
     }
 }
 
-/// A header of fixed size that is known to be whole, so that reading its fields cannot fail.
-/// The offsets given to its methods are constants of a format, never values from a file.
-#[derive(Clone, Copy)]
+/// The structure at `offset`, of a type that `object` defines, if it is all there.
+pub(crate) fn structure<T: Pod>(bytes: &[u8], offset: u64) -> Option<&T> {
+    table(bytes, offset, 1)?.first()
+}
+
+/// The `count` structures at `offset`, if they are all there.
+pub(crate) fn table<T: Pod>(bytes: &[u8], offset: u64, count: usize) -> Option<&[T]> {
+    let rest = bytes.get(usize::try_from(offset).ok()?..)?;
+    let (rows, _) = pod::slice_from_bytes(rest, count).ok()?;
+    Some(rows)
+}
+
+/// Reads the little-endian fields of a header in order, for the formats that `object` does not
+/// define. Each method returns `None` if the bytes end first.
 pub(crate) struct Fields<'a>(&'a [u8]);
 
 impl<'a> Fields<'a> {
-    pub(crate) fn at(bytes: &'a [u8], offset: u64, size: u64) -> Option<Self> {
-        slice(bytes, offset, size).map(Self)
+    pub(crate) fn at(bytes: &'a [u8], offset: u64) -> Option<Self> {
+        bytes.get(usize::try_from(offset).ok()?..).map(Self)
     }
 
-    /// The rows of a table of `count` headers.
-    pub(crate) fn table(
-        bytes: &'a [u8],
-        offset: u64,
-        count: u64,
-        size: usize,
-    ) -> Option<impl Iterator<Item = Self> + Clone> {
-        Some(
-            slice(bytes, offset, count.checked_mul(size as u64)?)?
-                .chunks_exact(size)
-                .map(Self),
-        )
+    pub(crate) fn bytes<const N: usize>(&mut self) -> Option<[u8; N]> {
+        let (field, rest) = self.0.split_first_chunk()?;
+        self.0 = rest;
+        Some(*field)
     }
 
-    #[cfg(feature = "code-object")]
-    pub(crate) fn u8(self, at: usize) -> u8 {
-        self.0[at]
+    pub(crate) fn u16(&mut self) -> Option<u16> {
+        Some(u16::from_le_bytes(self.bytes()?))
     }
 
-    // Plain indexing: unoptimised, `try_into` and `from_le_bytes` cost several calls each.
-    pub(crate) fn u16(self, at: usize) -> u16 {
-        self.0[at] as u16 | (self.0[at + 1] as u16) << 8
+    pub(crate) fn u32(&mut self) -> Option<u32> {
+        Some(u32::from_le_bytes(self.bytes()?))
     }
 
-    pub(crate) fn u32(self, at: usize) -> u32 {
-        self.u16(at) as u32 | (self.u16(at + 2) as u32) << 16
-    }
-
-    pub(crate) fn u64(self, at: usize) -> u64 {
-        self.u32(at) as u64 | (self.u32(at + 4) as u64) << 32
+    pub(crate) fn u64(&mut self) -> Option<u64> {
+        Some(u64::from_le_bytes(self.bytes()?))
     }
 }

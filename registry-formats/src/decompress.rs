@@ -46,9 +46,9 @@ pub fn zlib(input: &[u8]) -> Result<Vec<u8>> {
 /// Decodes the zlib stream that starts `input` to `size` bytes, and gives the stream's length.
 #[cfg(feature = "bundle")]
 pub(crate) fn zlib_prefix(input: &[u8], size: u64) -> Result<(Vec<u8>, usize)> {
-    let size = allowed(input, size)?;
+    let size = check_limits(input, size)?;
     let (output, used) = inflate(input, size)?;
-    Ok((exactly(Method::Zlib, output, size)?, used))
+    Ok((check_size(Method::Zlib, output, size)?, used))
 }
 
 /// Stops early, with more than `most` bytes, if the stream is longer.
@@ -59,14 +59,17 @@ fn inflate(input: &[u8], most: usize) -> Result<(Vec<u8>, usize)> {
 
     let flags = flag::TINFL_FLAG_PARSE_ZLIB_HEADER | flag::TINFL_FLAG_USING_NON_WRAPPING_OUTPUT_BUF;
     let mut state = Box::<DecompressorOxide>::default();
-    let (mut output, mut used, mut written) = (Vec::new(), 0, 0);
+    let mut output = Vec::new();
+    let mut used = 0;
+    let mut written = 0;
     loop {
         let room = (written + written / 2 + (64 << 10)).min(most + 1);
         reserve(&mut output, room - written)?;
         output.resize(room, 0);
         let (status, read, new) =
             decompress(&mut state, &input[used..], &mut output, written, flags);
-        (used, written) = (used + read, written + new);
+        used += read;
+        written += new;
         output.truncate(written);
         match status {
             TINFLStatus::HasMoreOutput if written <= most => {}
@@ -82,11 +85,11 @@ pub fn zstd(input: &[u8], size: u64) -> Result<Vec<u8>> {
     zstd_reusing(input, size, Vec::new())
 }
 
-/// Likewise, in the memory of `spare` if the decoder can use it.
+/// Like [`zstd`], but decodes into the memory of `spare` if the decoder can use it.
 pub(crate) fn zstd_reusing(input: &[u8], size: u64, spare: Vec<u8>) -> Result<Vec<u8>> {
     let frame = ZstdFrame::measure(input)?;
     let input = &input[..frame.length];
-    let size = allowed(input, size)?;
+    let size = check_limits(input, size)?;
     if size as u64 > frame.most_decoded {
         return Err(wrong_size(Method::Zstd, size));
     }
@@ -97,7 +100,7 @@ pub(crate) fn zstd_reusing(input: &[u8], size: u64, spare: Vec<u8>) -> Result<Ve
         drop(spare);
         zstd_in_rust(input, size)?
     };
-    exactly(Method::Zstd, output, size)
+    check_size(Method::Zstd, output, size)
 }
 
 #[cfg(feature = "c-zstd")]
@@ -148,16 +151,10 @@ impl ZstdFrame {
         let mut at = 5 + (1 - single_segment) + dictionary_id + content_size;
         let mut most_decoded = 0;
         loop {
-            let header = Fields::at(input, at, 3).ok_or_else(cut_short)?;
-            let header = u64::from(header.u16(0)) | u64::from(header.u16(1)) << 8;
-            let size = header >> 3;
-            let (stored, decoded) = match header >> 1 & 3 {
-                0 => (size, size),
-                1 => (1, size),
-                _ => (size, 128 << 10),
-            };
-            (at, most_decoded) = (at + 3 + stored, most_decoded + decoded);
-            if header & 1 != 0 {
+            let block = BlockHeader::read(input, at).ok_or_else(cut_short)?;
+            at += BlockHeader::SIZE + block.stored_size;
+            most_decoded += block.most_decoded;
+            if block.is_last {
                 let checksum = u64::from(descriptor & 4);
                 let frame = slice(input, 0, at + checksum).ok_or_else(cut_short)?;
                 return Ok(Self {
@@ -169,13 +166,45 @@ impl ZstdFrame {
     }
 }
 
+/// The header of one block of a zstd frame (RFC 8878, section 3.1.1.2).
+struct BlockHeader {
+    is_last: bool,
+    stored_size: u64,
+    most_decoded: u64,
+}
+
+impl BlockHeader {
+    const SIZE: u64 = 3;
+
+    fn read(frame: &[u8], at: u64) -> Option<Self> {
+        const RAW: u64 = 0;
+        const REPEATED_BYTE: u64 = 1;
+        const LARGEST_BLOCK: u64 = 128 << 10;
+
+        let [low, middle, high] = Fields::at(frame, at)?.bytes()?;
+        let bits = u64::from(u32::from_le_bytes([low, middle, high, 0]));
+        let size = bits >> 3;
+        let (stored_size, most_decoded) = match bits >> 1 & 3 {
+            RAW => (size, size),
+            REPEATED_BYTE => (1, size),
+            _ => (size, LARGEST_BLOCK),
+        };
+        Some(Self {
+            is_last: bits & 1 != 0,
+            stored_size,
+            most_decoded,
+        })
+    }
+}
+
 /// Decodes one raw LZ4 block to `size` bytes.
 #[cfg(feature = "fatbin")]
 pub fn lz4(input: &[u8], size: u64) -> Result<Vec<u8>> {
     use lz4_flex::block::{DecompressError, decompress_into};
 
-    let size = allowed(input, size)?;
-    // The decoder needs its room up front. Start with more than PTX needs, and grow on proof.
+    let size = check_limits(input, size)?;
+    // The decoder needs its room up front. The first try has more than PTX needs, and the room
+    // grows only when the data has filled it.
     let mut room = size.min(input.len().saturating_mul(32));
     loop {
         let mut output = Vec::new();
@@ -194,8 +223,8 @@ pub fn lz4(input: &[u8], size: u64) -> Result<Vec<u8>> {
     }
 }
 
-/// `size`, if the limits let `input` decode to that.
-fn allowed(input: &[u8], size: u64) -> Result<usize> {
+/// Returns `size`, if the limits let `input` decode to that many bytes.
+fn check_limits(input: &[u8], size: u64) -> Result<usize> {
     let by_ratio = input
         .len()
         .saturating_mul(limits::EXPANSION)
@@ -225,7 +254,7 @@ fn reserve(output: &mut Vec<u8>, more: usize) -> Result<()> {
     })
 }
 
-fn exactly(method: Method, output: Vec<u8>, size: usize) -> Result<Vec<u8>> {
+fn check_size(method: Method, output: Vec<u8>, size: usize) -> Result<Vec<u8>> {
     if output.len() == size {
         Ok(output)
     } else {
@@ -252,10 +281,8 @@ mod tests {
     #[test]
     fn the_rust_zstd_decoder_reads_clangs_frames_and_stops_at_the_stated_size() {
         let read = |name| std::fs::read(test_support::fixture(name)).unwrap();
-        let (packed, plain) = (
-            read("containers/compressed-v3.hipfb"),
-            read("containers/plain.hipfb"),
-        );
+        let packed = read("containers/compressed-v3.hipfb");
+        let plain = read("containers/plain.hipfb");
         assert!(zstd_in_rust(&packed[32..], plain.len()).unwrap() == plain);
 
         // A 128 MiB window, and blocks of 128 KiB of zeros with no last one.

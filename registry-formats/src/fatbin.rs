@@ -13,7 +13,8 @@ use crate::{Error, Result, host};
 /// The magic number, version 1, and a header size of 16.
 const START: &[u8] = b"\x50\xed\x55\xba\x01\x00\x10\x00";
 const HEADER_SIZE: u64 = 16;
-const ENTRY_FIELDS: u64 = 64;
+const ENTRY_HEADER_SIZE: u64 = 64;
+const ENTRY_VERSION: u16 = 0x0101;
 
 const KIND_PTX: u16 = 1;
 const KIND_CUBIN: u16 = 2;
@@ -21,12 +22,52 @@ const KIND_LTO: u16 = 8;
 const FLAG_LZ4: u64 = 0x2000;
 const FLAG_ZSTD: u64 = 0x8000;
 
+/// The fields that start every entry. Its header may go on after them.
+struct EntryHeader {
+    kind: u16,
+    header_size: u32,
+    payload_size: u64,
+    compressed_size: u32,
+    sm: u32,
+    flags: u64,
+    decoded_size: u64,
+}
+
+impl EntryHeader {
+    fn read(bytes: &[u8], at: u64) -> Option<Self> {
+        let mut fields = Fields::at(bytes, at)?;
+        let kind = fields.u16()?;
+        let _version = fields.u16()?;
+        let header_size = fields.u32()?;
+        let payload_size = fields.u64()?;
+        let compressed_size = fields.u32()?;
+        let _unused = fields.bytes::<8>()?;
+        let sm = fields.u32()?;
+        let _unused = fields.bytes::<8>()?;
+        let flags = fields.u64()?;
+        let _unused = fields.bytes::<8>()?;
+        let decoded_size = fields.u64()?;
+        if u64::from(header_size) < ENTRY_HEADER_SIZE {
+            return None;
+        }
+        Some(Self {
+            kind,
+            header_size,
+            payload_size,
+            compressed_size,
+            sm,
+            flags,
+            decoded_size,
+        })
+    }
+}
+
 /// One fatbin: the forms of one module for several GPUs.
 #[derive(Clone)]
 pub struct Fatbin<'a> {
     /// Where it starts in the bytes that were scanned.
     pub offset: usize,
-    /// All of it, header included.
+    /// All its bytes as the file stores them, header included.
     pub bytes: &'a [u8],
     /// How many entries are machine code.
     pub cubins: usize,
@@ -65,13 +106,10 @@ pub fn scan_except(
     let finder = Finder::new(START);
     let mut fatbins = Vec::new();
     let mut from = 0;
-    for next_taken in taken
-        .into_iter()
-        .chain(iter::once(bytes.len()..bytes.len()))
-    {
-        while let Some(found) = bytes
-            .get(from..next_taken.start)
-            .and_then(|gap| finder.find(gap))
+    let end = bytes.len()..bytes.len();
+    for next_taken in taken.into_iter().chain(iter::once(end)) {
+        while let Some(gap) = bytes.get(from..next_taken.start)
+            && let Some(found) = finder.find(gap)
         {
             let offset = from + found;
             from = offset + START.len();
@@ -88,10 +126,21 @@ pub fn scan_except(
 
 /// Tells a fatbin, even one cut short, from the constant in code that reads or writes them.
 fn is_plausible(bytes: &[u8]) -> bool {
-    let fits = |header: Fields<'_>| slice(bytes, HEADER_SIZE, header.u64(8)).is_some();
-    let is_entry = |entry: Fields<'_>| entry.u16(0) < 0x100 && entry.u16(2) == 0x0101;
-    Fields::at(bytes, 0, HEADER_SIZE).is_some_and(fits)
-        || Fields::at(bytes, HEADER_SIZE, 4).is_some_and(is_entry)
+    let is_whole = stated_size(bytes).is_some_and(|size| size <= bytes.len() as u64);
+    is_whole || starts_with_entry(bytes) == Some(true)
+}
+
+/// The size of the fatbin that starts `bytes`, header included.
+fn stated_size(bytes: &[u8]) -> Option<u64> {
+    let entries_size = Fields::at(bytes, START.len() as u64)?.u64()?;
+    Some(entries_size.saturating_add(HEADER_SIZE))
+}
+
+fn starts_with_entry(fatbin: &[u8]) -> Option<bool> {
+    let mut fields = Fields::at(fatbin, HEADER_SIZE)?;
+    let kind = fields.u16()?;
+    let version = fields.u16()?;
+    Some(kind < 0x100 && version == ENTRY_VERSION)
 }
 
 impl<'a> Fatbin<'a> {
@@ -114,9 +163,7 @@ impl<'a> Fatbin<'a> {
     }
 
     fn read(rest: &'a [u8], offset: usize) -> Result<Self> {
-        let header =
-            Fields::at(rest, 0, HEADER_SIZE).ok_or_else(|| Error::cut_short("its header"))?;
-        let size = header.u64(8).saturating_add(HEADER_SIZE);
+        let size = stated_size(rest).ok_or_else(|| Error::cut_short("its header"))?;
         let bytes = slice(rest, 0, size)
             .ok_or_else(|| Error::cut_short(format_args!("its {size} bytes")))?;
         let mut fatbin = Self {
@@ -129,25 +176,19 @@ impl<'a> Fatbin<'a> {
         };
         let mut at = HEADER_SIZE;
         while at < size {
-            let misfit = || {
-                let at = offset as u64 + at;
-                Error::damaged(format_args!(
-                    "the entry at offset {at:#x} does not fit in it"
-                ))
-            };
-            let entry = Fields::at(bytes, at, ENTRY_FIELDS)
-                .filter(|entry| u64::from(entry.u32(4)) >= ENTRY_FIELDS)
-                .ok_or_else(misfit)?;
-            let start = at + u64::from(entry.u32(4));
-            let stored = slice(bytes, start, entry.u64(8)).ok_or_else(misfit)?;
-            match entry.u16(0) {
+            let position = offset as u64 + at;
+            let entry = EntryHeader::read(bytes, at).ok_or_else(|| entry_outside(position))?;
+            let start = at + u64::from(entry.header_size);
+            let stored =
+                slice(bytes, start, entry.payload_size).ok_or_else(|| entry_outside(position))?;
+            match entry.kind {
                 KIND_PTX => fatbin.ptx.push(PtxEntry {
-                    sm: entry.u32(28),
+                    sm: entry.sm,
                     offset: offset + start as usize,
                     stored,
-                    flags: entry.u64(40),
-                    compressed_size: entry.u32(16),
-                    decoded_size: entry.u64(56),
+                    flags: entry.flags,
+                    compressed_size: entry.compressed_size,
+                    decoded_size: entry.decoded_size,
                 }),
                 KIND_CUBIN => fatbin.cubins += 1,
                 KIND_LTO => fatbin.lto += 1,
@@ -157,6 +198,12 @@ impl<'a> Fatbin<'a> {
         }
         Ok(fatbin)
     }
+}
+
+fn entry_outside(offset: u64) -> Error {
+    Error::damaged(format_args!(
+        "the entry at offset {offset:#x} does not fit in it"
+    ))
 }
 
 impl<'a> PtxEntry<'a> {
@@ -169,7 +216,7 @@ impl<'a> PtxEntry<'a> {
         }
     }
 
-    /// About the bytes that [`Self::decode`] will give, by the header's word.
+    /// About how many bytes [`Self::decode`] will give, if the header is right.
     pub fn decoded_size(&self) -> u64 {
         if self.method().is_some() {
             self.decoded_size
@@ -212,7 +259,7 @@ impl<'a> PtxEntry<'a> {
     }
 }
 
-// Written by hand, so that no PTX reaches a log.
+// These two are not derived, so that no PTX reaches a log.
 impl fmt::Debug for Fatbin<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "fatbin at offset {:#x}", self.offset)

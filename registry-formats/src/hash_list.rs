@@ -2,6 +2,7 @@
 //! known to replace. A name has one line for each release of its library.
 
 use crate::{Error, Result};
+use registry_model::digest::Fnv1a;
 use registry_model::text::printable;
 
 /// One line of a list.
@@ -10,7 +11,7 @@ pub struct Entry {
     /// The kernel's name.
     pub name: String,
     /// FNV-1a of the PTX module that holds it.
-    pub hash: u64,
+    pub hash: Fnv1a,
     /// The line's number, from 1.
     pub line: usize,
 }
@@ -19,38 +20,45 @@ pub struct Entry {
 pub fn parse(text: &str) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
     for (line, content) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
-        let malformed = |cause: String| {
-            Error::new(
-                cause,
-                "write a kernel's name, a space, and up to 16 hex digits",
-            )
-            .within(format_args!("line {line}"))
-        };
         let content = content.split('#').next().unwrap_or_default();
-        match content.split_whitespace().collect::<Vec<_>>()[..] {
-            [] => {}
-            [name, hex] => {
-                let hash = parse_hex(hex)
-                    .ok_or_else(|| malformed(format!("`{}` is not a hash", printable(hex))))?;
-                entries.push(Entry {
-                    name: name.to_owned(),
-                    hash,
+        let words: Vec<&str> = content.split_whitespace().collect();
+        let (name, hex) = match words[..] {
+            [] => continue,
+            [name, hex] => (name, hex),
+            [name] => {
+                return Err(malformed(
                     line,
-                });
+                    format!("`{}` has no hash", printable(name)),
+                ));
             }
-            [name] => return Err(malformed(format!("`{}` has no hash", printable(name)))),
-            ref words => return Err(malformed(format!("there are {} words", words.len()))),
-        }
+            _ => return Err(malformed(line, format!("there are {} words", words.len()))),
+        };
+        let Some(hash) = parse_hash(hex) else {
+            return Err(malformed(
+                line,
+                format!("`{}` is not a hash", printable(hex)),
+            ));
+        };
+        entries.push(Entry {
+            name: name.to_owned(),
+            hash,
+            line,
+        });
     }
     Ok(entries)
 }
 
-fn parse_hex(text: &str) -> Option<u64> {
-    let digits = text
-        .strip_prefix("0x")
-        .or(text.strip_prefix("0X"))
-        .unwrap_or(text);
-    u64::from_str_radix(digits, 16)
-        .ok()
-        .filter(|_| !digits.starts_with('+'))
+fn malformed(line: usize, cause: String) -> Error {
+    let fix = "write a kernel's name, a space, and up to 16 hex digits";
+    Error::new(cause, fix).within(format_args!("line {line}"))
+}
+
+/// Unlike the text of a [`Fnv1a`] elsewhere, a hash in a list may lack its leading zeros.
+fn parse_hash(text: &str) -> Option<Fnv1a> {
+    let digits = text.strip_prefix("0x").or(text.strip_prefix("0X"));
+    let digits = digits.unwrap_or(text);
+    if digits.starts_with('+') {
+        return None;
+    }
+    u64::from_str_radix(digits, 16).ok().map(Fnv1a)
 }

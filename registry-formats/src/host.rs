@@ -1,46 +1,63 @@
 //! The executables and libraries that carry device code. We find that code by its magic, so all
 //! that matters of a host is whether it is whole.
 
-use crate::bytes::{Fields, slice};
-use crate::{Error, Result};
+use object::LittleEndian as LE;
+use object::elf::{ProgramHeader64, SectionHeader64};
+use object::pe::{self, ImageDosHeader, ImageFileHeader, ImageSectionHeader};
+
+use crate::bytes::{slice, structure, table};
+use crate::{Error, Result, elf_header};
 
 /// Refuses an ELF64 or PE file that ends early, as a scan would miss the lost part in silence.
 pub(crate) fn check_whole(bytes: &[u8]) -> Result<()> {
-    if bytes.starts_with(b"\x7fELF\x02\x01") && elf_is_whole(bytes).is_none() {
+    if bytes.starts_with(elf_header::MAGIC) && find_elf_parts(bytes).is_none() {
         return Err(Error::cut_short("an ELF file"));
     }
-    match pe_header(bytes) {
-        Some(header) if pe_is_whole(bytes, header).is_none() => Err(Error::cut_short("a PE file")),
-        _ => Ok(()),
+    if let Some(offset) = pe_header(bytes)
+        && find_pe_parts(bytes, offset).is_none()
+    {
+        return Err(Error::cut_short("a PE file"));
     }
+    Ok(())
 }
 
-/// The offset of the PE signature, if this is a Windows executable or DLL.
+/// The offset of the file header, if this is a Windows executable or DLL.
 pub(crate) fn pe_header(bytes: &[u8]) -> Option<u64> {
-    let offset = Fields::at(bytes, 0, 64)
-        .filter(|_| bytes.starts_with(b"MZ"))?
-        .u32(60)
-        .into();
-    (slice(bytes, offset, 4)? == b"PE\0\0").then_some(offset)
-}
-
-/// Linkers write the section headers last; without any, the segments tell.
-fn elf_is_whole(bytes: &[u8]) -> Option<()> {
-    let header = Fields::at(bytes, 0, 64)?;
-    if header.u64(40) != 0 {
-        return slice(bytes, header.u64(40), 64 * u64::from(header.u16(60))).map(drop);
+    let dos_header: &ImageDosHeader = structure(bytes, 0)?;
+    if dos_header.e_magic.get(LE) != pe::IMAGE_DOS_SIGNATURE {
+        return None;
     }
-    Fields::table(bytes, header.u64(32), header.u16(56).into(), 56)?
-        .try_for_each(|segment| slice(bytes, segment.u64(8), segment.u64(32)).map(drop))
+    let offset = u64::from(dos_header.e_lfanew.get(LE));
+    let signature: &object::U32<LE> = structure(bytes, offset)?;
+    (signature.get(LE) == pe::IMAGE_NT_SIGNATURE).then_some(offset + size_of_val(signature) as u64)
 }
 
-fn pe_is_whole(bytes: &[u8], offset: u64) -> Option<()> {
-    let header = Fields::at(bytes, offset, 24)?;
-    Fields::table(
-        bytes,
-        offset + 24 + u64::from(header.u16(20)),
-        header.u16(6).into(),
-        40,
-    )?
-    .try_for_each(|row| slice(bytes, row.u32(20).into(), row.u32(16).into()).map(drop))
+/// Returns `None` if a part of the file is missing. Linkers write the section headers last, so the
+/// segments are looked for only in a file that has none.
+fn find_elf_parts(bytes: &[u8]) -> Option<()> {
+    let header = elf_header::read(bytes)?;
+    let sections_offset = header.e_shoff.get(LE);
+    if sections_offset != 0 {
+        table::<SectionHeader64<LE>>(bytes, sections_offset, header.e_shnum.get(LE).into())?;
+        return Some(());
+    }
+    let count = header.e_phnum.get(LE).into();
+    for segment in table::<ProgramHeader64<LE>>(bytes, header.e_phoff.get(LE), count)? {
+        slice(bytes, segment.p_offset.get(LE), segment.p_filesz.get(LE))?;
+    }
+    Some(())
+}
+
+/// Returns `None` if the header at `offset`, the table of sections or a section is missing.
+fn find_pe_parts(bytes: &[u8], offset: u64) -> Option<()> {
+    let header: &ImageFileHeader = structure(bytes, offset)?;
+    let optional_size = u64::from(header.size_of_optional_header.get(LE));
+    let table_offset = offset + size_of_val(header) as u64 + optional_size;
+    let count = header.number_of_sections.get(LE).into();
+    for section in table::<ImageSectionHeader>(bytes, table_offset, count)? {
+        let start = section.pointer_to_raw_data.get(LE);
+        let size = section.size_of_raw_data.get(LE);
+        slice(bytes, start.into(), size.into())?;
+    }
+    Some(())
 }

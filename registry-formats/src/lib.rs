@@ -6,6 +6,8 @@
 
 #[cfg(any(feature = "code-object", feature = "fatbin"))]
 mod bytes;
+#[cfg(any(feature = "code-object", feature = "fatbin"))]
+mod elf_header;
 mod error;
 #[cfg(any(feature = "bundle", feature = "fatbin"))]
 mod host;

@@ -170,7 +170,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// `claimed`, if that many bytes are left.
+    /// Returns `claimed`, if that many bytes are left.
     #[inline]
     fn count(&self, claimed: u64) -> Option<usize> {
         if claimed <= (self.bytes.len() - self.at) as u64 {
@@ -188,11 +188,11 @@ impl<'a> Reader<'a> {
     }
 
     fn number(&mut self, width: u64) -> Option<u64> {
-        Some(
-            self.take(width)?
-                .iter()
-                .fold(0, |value, &byte| value << 8 | byte as u64),
-        )
+        let mut value = 0;
+        for &byte in self.take(width)? {
+            value = value << 8 | byte as u64;
+        }
+        Some(value)
     }
 }
 

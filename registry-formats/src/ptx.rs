@@ -7,17 +7,18 @@ use std::ops::Range;
 
 use memchr::memmem::{self, Finder};
 use memchr::{memchr, memchr2, memchr2_iter, memrchr};
+use registry_model::layout::Place;
 
 use crate::{Error, Result, limits};
 
-/// A kernel.
+/// A kernel that a PTX module defines.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PtxKernel {
     /// Its name, usually mangled.
     pub name: String,
     /// Its parameters, in order.
     pub params: Vec<Param>,
-    /// From its `.entry` to the next kernel's, or to the module's end.
+    /// The part of the module from its `.entry` to the next kernel's, or to the module's end.
     span: Range<usize>,
 }
 
@@ -33,25 +34,37 @@ impl PtxKernel {
     pub fn text<'a>(&self, module: &'a [u8]) -> &'a [u8] {
         let text = module.get(self.span.clone()).unwrap_or_default();
         let mut depth = 0;
-        let end = memchr2_iter(b'{', b'}', text).find(|&at| {
+        for at in memchr2_iter(b'{', b'}', text) {
             depth += if text[at] == b'{' { 1 } else { -1 };
-            depth <= 0
-        });
-        end.map_or(text, |end| &text[..=end])
+            if depth <= 0 {
+                return &text[..=at];
+            }
+        }
+        text
     }
 }
 
 /// One parameter, and its place in the packed arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Param {
-    /// Where it starts.
+    /// The offset of its first byte in the packed arguments.
     pub offset: u32,
     /// Its size in bytes.
     pub size: u32,
     /// The alignment of its slot.
     pub align: u32,
-    /// What it is declared as.
+    /// The kind of type that the PTX declares it with.
     pub ty: Type,
+}
+
+impl Param {
+    /// The bytes that the parameter takes in the packed arguments.
+    pub fn place(&self) -> Place {
+        Place {
+            offset: self.offset,
+            size: self.size,
+        }
+    }
 }
 
 /// The kind of a parameter; its width is [`Param::size`].
@@ -93,21 +106,19 @@ pub fn kernels(text: &[u8]) -> Result<Vec<PtxKernel>> {
             "text that does not start with a PTX version directive",
         ));
     }
-    let finders = [Finder::new(".entry"), Finder::new("/*")];
-    let find = |which: usize, from: usize| {
-        finders[which]
-            .find(&text[from..])
-            .map_or(text.len(), |found| from + found)
-    };
+    let entries = Finder::new(".entry");
+    let comments = Finder::new("/*");
     let mut kernels: Vec<PtxKernel> = Vec::new();
     // `at` is never inside a comment or a string.
-    let (mut at, mut entry, mut comment) = (0, find(0, 0), find(1, 0));
+    let mut at = 0;
+    let mut entry = find_or_end(&entries, text, 0);
+    let mut comment = find_or_end(&comments, text, 0);
     loop {
         if entry < at {
-            entry = find(0, at);
+            entry = find_or_end(&entries, text, at);
         }
         if comment < at {
-            comment = find(1, at);
+            comment = find_or_end(&comments, text, at);
         }
         if entry == text.len() {
             return Ok(kernels);
@@ -133,6 +144,13 @@ pub fn kernels(text: &[u8]) -> Result<Vec<PtxKernel>> {
             at = tokens.at;
         }
     }
+}
+
+/// The offset of the next match at or after `from`, or the length of the text if there is none.
+fn find_or_end(finder: &Finder<'_>, text: &[u8], from: usize) -> usize {
+    finder
+        .find(&text[from..])
+        .map_or(text.len(), |found| from + found)
 }
 
 /// If `hit` lies in a `//` comment or a string that starts at or after `from`, where that ends.
@@ -209,8 +227,11 @@ impl<'a> Tokens<'a> {
         let name = String::from_utf8_lossy(name).into_owned();
         let params = self
             .params()
-            .map_err(|e| e.within(format_args!("kernel `{name}`")))?;
-        Ok((!self.accept(b";")).then_some(PtxKernel {
+            .map_err(|error| error.within(format_args!("kernel `{name}`")))?;
+        if self.accept(b";") {
+            return Ok(None);
+        }
+        Ok(Some(PtxKernel {
             name,
             params,
             span: offset..self.text.len(),
@@ -260,7 +281,10 @@ impl<'a> Tokens<'a> {
         if self.next() != b".param" {
             return None;
         }
-        let (mut element, mut align, mut lanes, mut is_pointer) = (None, None, 1, false);
+        let mut element = None;
+        let mut align = None;
+        let mut lanes = 1;
+        let mut is_pointer = false;
         loop {
             match self.next() {
                 b".align" => {
@@ -289,8 +313,11 @@ impl<'a> Tokens<'a> {
             ty = Type::Aggregate;
         }
         while self.accept(b"[") {
-            (size, ty) = (size.checked_mul(self.number()?)?, Type::Aggregate);
-            self.accept(b"]").then_some(())?;
+            size = size.checked_mul(self.number()?)?;
+            ty = Type::Aggregate;
+            if !self.accept(b"]") {
+                return None;
+            }
         }
         Some((size, align, ty))
     }

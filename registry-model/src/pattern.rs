@@ -2,12 +2,12 @@
 //! outside it. A `[` that is never closed stands for itself.
 
 /// Whether all of `name` matches `pattern`. The time is at most the product of their lengths.
-pub fn matches(pattern: &str, name: &str) -> bool {
+pub fn matches(mut pattern: &str, mut name: &str) -> bool {
     if is_literal(pattern) {
         return pattern == name;
     }
-    let (mut pattern, mut name) = (pattern, name);
-    // Only the latest `*` ever needs to take more: what follows it, and where it was last tried.
+    // Only the latest `*` ever needs to match more text. This holds the pattern that follows it,
+    // and the part of the name on which that was last tried.
     let mut retry = None;
     loop {
         if let Some(after) = pattern.strip_prefix('*') {
@@ -22,12 +22,14 @@ pub fn matches(pattern: &str, name: &str) -> bool {
         let Some(character) = characters.next() else {
             return pattern.is_empty();
         };
-        if let Some(after) = step(pattern, character) {
-            (pattern, name) = (after, characters.as_str());
+        if let Some(after) = match_first_element(pattern, character) {
+            pattern = after;
+            name = characters.as_str();
         } else if let Some((after_star, tried)) = retry {
             let mut characters = tried.chars();
             characters.next();
-            (pattern, name) = (after_star, characters.as_str());
+            pattern = after_star;
+            name = characters.as_str();
             retry = Some((pattern, name));
         } else {
             return false;
@@ -58,7 +60,7 @@ pub fn escape(name: &str) -> String {
 }
 
 /// The rest of `pattern`, if its first element accepts `character`.
-fn step(pattern: &str, character: char) -> Option<&str> {
+fn match_first_element(pattern: &str, character: char) -> Option<&str> {
     let mut elements = pattern.chars();
     let first = elements.next()?;
     let rest = elements.as_str();
@@ -75,13 +77,15 @@ fn step(pattern: &str, character: char) -> Option<&str> {
     (first == '?' || first == character).then_some(rest)
 }
 
+/// Whether a set such as `a-z_` has `character`.
 fn contains(set: &str, character: char) -> bool {
     let mut members = set.chars();
     while let Some(low) = members.next() {
         let mut ahead = members.clone();
         let mut high = low;
         if let (Some('-'), Some(end)) = (ahead.next(), ahead.next()) {
-            (high, members) = (end, ahead);
+            high = end;
+            members = ahead;
         }
         if (low..=high).contains(&character) {
             return true;

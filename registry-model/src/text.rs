@@ -1,23 +1,27 @@
 //! Showing names that came from a file, and suggesting one for a misspelling.
 
 use std::borrow::Cow;
+use std::mem;
 
-/// `name` with every character that could act on a terminal, end a line, or hide or reorder text
-/// written as a Rust escape such as `\u{1b}`.
+/// Returns `name` with each character that could act on a terminal, end a line, or hide or
+/// reorder text written as a Rust escape such as `\u{1b}`.
 pub fn printable(name: &str) -> Cow<'_, str> {
-    let harmless = |c: char| matches!(c, ' '..='~') || c.escape_debug().len() == 1;
-    if name.chars().all(harmless) {
+    if name.chars().all(is_harmless) {
         return Cow::Borrowed(name);
     }
     let mut text = String::with_capacity(name.len());
     for character in name.chars() {
-        if harmless(character) {
+        if is_harmless(character) {
             text.push(character);
         } else {
             text.extend(character.escape_debug());
         }
     }
     Cow::Owned(text)
+}
+
+fn is_harmless(character: char) -> bool {
+    matches!(character, ' '..='~') || character.escape_debug().len() == 1
 }
 
 /// The candidate that `name` is most likely a misspelling of; the first of those equally near.
@@ -28,7 +32,10 @@ pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     for candidate in candidates {
         match distance(name.as_bytes(), candidate.as_bytes(), allowed) {
             Some(0) => return Some(candidate),
-            Some(found) => (best, allowed) = (Some(candidate), found - 1),
+            Some(found) => {
+                best = Some(candidate);
+                allowed = found - 1;
+            }
             None => {}
         }
     }
@@ -42,11 +49,14 @@ fn distance(a: &[u8], b: &[u8], limit: usize) -> Option<usize> {
         return None;
     }
     let same = |i: usize, j: usize| a[i - 1].eq_ignore_ascii_case(&b[j - 1]);
-    // Three rows of the usual table; only cells within `limit` of the diagonal can matter.
+    // The cell in row `i` and column `j` is the distance between the first `i` bytes of `a` and the
+    // first `j` of `b`. Three rows are kept, and only cells near the diagonal can matter.
     let mut above: Vec<usize> = (0..=b.len()).collect();
-    let (mut two_above, mut row) = (above.clone(), above.clone());
+    let mut two_above = above.clone();
+    let mut row = above.clone();
     for i in 1..=a.len() {
-        let (first, last) = (i.saturating_sub(limit).max(1), (i + limit).min(b.len()));
+        let first = i.saturating_sub(limit).max(1);
+        let last = (i + limit).min(b.len());
         row[first - 1] = i;
         let mut least = i;
         for j in first..=last {
@@ -61,7 +71,8 @@ fn distance(a: &[u8], b: &[u8], limit: usize) -> Option<usize> {
         if least > limit {
             return None;
         }
-        (two_above, above, row) = (above, row, two_above);
+        mem::swap(&mut two_above, &mut above);
+        mem::swap(&mut above, &mut row);
     }
     Some(above[b.len()]).filter(|&found| found <= limit)
 }

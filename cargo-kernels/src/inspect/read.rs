@@ -4,13 +4,13 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use registry_formats::code_object::{CodeObject, DefectKind};
-use registry_formats::container::{self, Container, Kind};
+use registry_formats::container::{self, Container};
 use registry_formats::fatbin::{self, Fatbin, PtxEntry};
 use registry_formats::{Result, ptx};
 
 use super::listing::Listing;
 use super::report::{
-    BARE, CodeObjectJson, ContainerJson, FatbinJson, FileReport, GlobalJson, PtxModuleJson,
+    CodeObjectJson, ContainerJson, FatbinJson, FileReport, GlobalJson, PtxModuleJson,
 };
 use crate::output::Progress;
 
@@ -81,11 +81,10 @@ fn read_container(
         let object = read_object(index, bytes, listing);
         objects.push(object.map_err(|error| container.locate(error))?);
     }
-    let (kind, compression) = match container.kind {
-        Kind::Object => (BARE, None),
-        Kind::Bundle => ("bundle", None),
-        Kind::Compressed { method, .. } => ("compressed_bundle", Some(method.to_string())),
-    };
+    let kind = container.kind.key;
+    let compression = container
+        .compression
+        .map(|stated| stated.method.to_string());
     let container = ContainerJson {
         kind,
         offset: container.offset,

@@ -9,7 +9,7 @@ use serde::{Serialize, Serializer};
 use super::compatibility::Compatibility;
 
 /// The [`ContainerJson::kind`] of a code object that is in no bundle.
-pub const BARE: &str = "code_object";
+pub const BARE: &str = registry_formats::container::Kind::OBJECT.key;
 
 #[derive(Serialize)]
 pub struct FileReport {
@@ -139,7 +139,7 @@ impl From<&AmdKernel<'_>> for AmdKernelJson {
         let mut args = Vec::new();
         let mut hidden_args = Vec::new();
         for arg in &kernel.args {
-            if arg.slot().is_hidden() {
+            if arg.slot.is_hidden() {
                 hidden_args.push(arg.into());
             } else {
                 args.push(arg.into());
@@ -177,7 +177,7 @@ impl From<PtxKernel> for PtxKernelJson {
 
 impl From<&ArgMetadata<'_>> for ArgJson {
     fn from(arg: &ArgMetadata<'_>) -> Self {
-        let slot = arg.slot().owned();
+        let slot = arg.slot.owned();
         Self {
             offset: slot.offset,
             size: slot.size,

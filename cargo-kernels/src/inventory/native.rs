@@ -40,7 +40,7 @@ impl<'a> NativeFolder<'a> {
             .map_err(|_| Failure::at(&path, "it is not UTF-8 text; save it as UTF-8"))?;
         for entry in hash_list::parse(text).map_err(|error| Failure::at(&path, error))? {
             let hashes = native.hashes.entry(entry.name).or_default();
-            hashes.insert(Fnv1a(entry.hash));
+            hashes.insert(entry.hash);
         }
         Ok(native)
     }

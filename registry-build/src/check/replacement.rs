@@ -123,11 +123,9 @@ fn read_hash_lists(globs: &Globs, files: &mut Files, findings: &mut Findings) ->
         for path in files.expand_required(glob, findings) {
             files.require(&path);
             match files.read_text(&path).map(|text| hash_list::parse(&text)) {
-                Ok(Ok(entries)) => listed.extend(
-                    entries
-                        .into_iter()
-                        .map(|entry| (entry.name, Fnv1a(entry.hash))),
-                ),
+                Ok(Ok(entries)) => {
+                    listed.extend(entries.into_iter().map(|entry| (entry.name, entry.hash)))
+                }
                 Ok(Err(error)) => {
                     let message = format!("{path} is not a list of `NAME HEX`");
                     findings.add(

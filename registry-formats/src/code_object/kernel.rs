@@ -1,9 +1,11 @@
 //! What a code object says of one kernel.
 
+use std::ops::Deref;
+
 use registry_model::code::Entry;
 use registry_model::layout::Slot;
 
-use crate::bytes::Fields;
+use super::Descriptor;
 
 /// A kernel. All but `descriptor` and `code` come from the metadata.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -26,13 +28,13 @@ pub struct AmdKernel<'a> {
     pub max_block_size: u32,
     /// The only block shape allowed, if there is one.
     pub required_block: Option<[u32; 3]>,
-    /// Threads in a wave.
+    /// The number of threads in a wave: 32 or 64.
     pub wave_size: u32,
-    /// Scalar registers.
+    /// The number of scalar registers that each wave uses.
     pub sgprs: u32,
-    /// Vector registers.
+    /// The number of vector registers that each thread uses.
     pub vgprs: u32,
-    /// What the hardware reads. `None` if the object does not export `symbol` as one.
+    /// The descriptor that the hardware reads, or `None` if the object does not export `symbol` as one.
     pub descriptor: Option<Descriptor>,
     /// The machine code of its own function; empty if no symbol gives its size.
     pub code: &'a [u8],
@@ -41,12 +43,12 @@ pub struct AmdKernel<'a> {
 impl<'a> AmdKernel<'a> {
     /// The arguments that the caller passes; HIP fills the others.
     pub fn explicit_args(&self) -> impl Iterator<Item = &ArgMetadata<'a>> + Clone {
-        self.args.iter().filter(|arg| !arg.is_hidden())
+        self.args.iter().filter(|arg| !arg.slot.is_hidden())
     }
 
     /// Its layout: the slots that the caller fills.
     pub fn slots(&self) -> Vec<Slot<&'a str>> {
-        self.explicit_args().map(ArgMetadata::slot).collect()
+        self.explicit_args().map(|arg| arg.slot).collect()
     }
 
     /// Its symbol, and the limits of its launches.
@@ -65,23 +67,17 @@ impl<'a> AmdKernel<'a> {
     /// Where the last explicit argument ends.
     pub fn explicit_size(&self) -> u32 {
         self.explicit_args()
-            .map(ArgMetadata::end)
+            .map(|arg| arg.slot.end())
             .max()
             .unwrap_or(0)
     }
 }
 
-/// One argument of a kernel.
+/// All that the metadata says of one argument. It dereferences to its [`Slot`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ArgMetadata<'a> {
-    /// Where it starts in the argument segment.
-    pub offset: u32,
-    /// Its size in bytes.
-    pub size: u32,
-    /// `by_value`, `global_buffer`, `hidden_block_count_x` and so on.
-    pub kind: &'a str,
-    /// Its name, which may hold any character.
-    pub name: Option<&'a str>,
+    /// The argument's place, kind and name.
+    pub slot: Slot<&'a str>,
     /// Its type as OpenCL spells it.
     pub type_name: Option<&'a str>,
     /// For a pointer: `global`, `constant`, `local` and so on.
@@ -94,64 +90,10 @@ pub struct ArgMetadata<'a> {
     pub is_const: bool,
 }
 
-impl<'a> ArgMetadata<'a> {
-    /// Where it lies.
-    pub fn slot(&self) -> Slot<&'a str> {
-        Slot {
-            offset: self.offset,
-            size: self.size,
-            kind: self.kind,
-            name: self.name,
-        }
-    }
+impl<'a> Deref for ArgMetadata<'a> {
+    type Target = Slot<&'a str>;
 
-    /// Whether HIP fills it.
-    pub fn is_hidden(&self) -> bool {
-        self.kind.starts_with("hidden_")
-    }
-
-    /// Whether it is a pointer to device memory.
-    pub fn is_pointer(&self) -> bool {
-        self.kind == "global_buffer"
-    }
-
-    /// The offset of the first byte after it.
-    pub fn end(&self) -> u32 {
-        self.offset.saturating_add(self.size)
-    }
-}
-
-/// The 64 bytes from which the hardware starts a kernel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Descriptor {
-    /// Bytes of LDS for each block.
-    pub lds_size: u32,
-    /// Bytes of private memory for each thread.
-    pub private_size: u32,
-    /// Bytes of the argument segment. Version 3 and most assembly leave it out.
-    pub kernarg_size: Option<u32>,
-    /// Threads in a wave.
-    pub wave_size: u32,
-    /// Whether the stack may grow beyond `private_size`.
-    pub uses_dynamic_stack: bool,
-    /// How many 32-bit words of arguments are loaded into registers before the start.
-    pub preloaded_words: u8,
-    /// From the descriptor to the first instruction.
-    pub entry_offset: i64,
-}
-
-impl Descriptor {
-    pub(super) fn parse(bytes: &[u8]) -> Option<Self> {
-        let fields = Fields::at(bytes, 0, 64)?;
-        let properties = fields.u16(56);
-        Some(Self {
-            lds_size: fields.u32(0),
-            private_size: fields.u32(4),
-            kernarg_size: Some(fields.u32(8)).filter(|&size| size != 0),
-            wave_size: if properties & 1 << 10 != 0 { 32 } else { 64 },
-            uses_dynamic_stack: properties & 1 << 11 != 0,
-            preloaded_words: fields.u8(58) & 0x7f,
-            entry_offset: fields.u64(16) as i64,
-        })
+    fn deref(&self) -> &Self::Target {
+        &self.slot
     }
 }

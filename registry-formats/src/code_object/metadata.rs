@@ -32,9 +32,16 @@ pub(super) fn read_note<'a>(note: &'a [u8], kernels: &mut Vec<AmdKernel<'a>>) ->
 }
 
 fn read_kernel<'a>(reader: &mut Reader<'a>, kernel: &mut AmdKernel<'a>) -> Result<()> {
-    let [mut name, mut symbol] = [None; 2];
-    let [mut size, mut align, mut lds, mut private] = [None; 4];
-    let [mut max_block, mut wave, mut sgprs, mut vgprs] = [None; 4];
+    let mut name = None;
+    let mut symbol = None;
+    let mut size = None;
+    let mut align = None;
+    let mut lds = None;
+    let mut private = None;
+    let mut max_block = None;
+    let mut wave = None;
+    let mut sgprs = None;
+    let mut vgprs = None;
     for _ in 0..reader.map()? {
         match reader.key()? {
             b".args" => kernel.args = read_args(reader)?,
@@ -63,11 +70,10 @@ fn read_kernel<'a>(reader: &mut Reader<'a>, kernel: &mut AmdKernel<'a>) -> Resul
     kernel.sgprs = required(sgprs, ".sgpr_count")?;
     kernel.vgprs = required(vgprs, ".vgpr_count")?;
 
-    let end = kernel
-        .args
-        .iter()
-        .map(ArgMetadata::end)
-        .fold(kernel.kernarg_size, u32::max);
+    let mut end = kernel.kernarg_size;
+    for arg in &kernel.args {
+        end = end.max(arg.slot.end());
+    }
     if end as usize > limits::KERNARG_BYTES {
         let what = format_args!("an argument segment of {end} bytes");
         return Err(Error::over_limit(what, limits::KERNARG_BYTES));
@@ -85,20 +91,23 @@ fn read_args<'a>(reader: &mut Reader<'a>) -> Result<Vec<ArgMetadata<'a>>> {
     }
     let mut args = Vec::with_capacity(count.min(128));
     for number in 1..=count {
-        args.push(read_arg(reader).map_err(|e| e.within(format_args!("argument {number}")))?);
+        let arg = read_arg(reader);
+        args.push(arg.map_err(|error| error.within(format_args!("argument {number}")))?);
     }
     Ok(args)
 }
 
 fn read_arg<'a>(reader: &mut Reader<'a>) -> Result<ArgMetadata<'a>> {
     let mut arg = ArgMetadata::default();
-    let (mut offset, mut size, mut kind) = (None, None, None);
+    let mut offset = None;
+    let mut size = None;
+    let mut kind = None;
     for _ in 0..reader.map()? {
         match reader.key()? {
             b".offset" => offset = Some(reader.u32()?),
             b".size" => size = Some(reader.u32()?),
             b".value_kind" => kind = Some(read_name(reader)?),
-            b".name" => arg.name = read_label(reader)?,
+            b".name" => arg.slot.name = read_label(reader)?,
             b".type_name" => arg.type_name = read_label(reader)?,
             b".address_space" => arg.address_space = read_label(reader)?,
             b".access" => arg.access = read_label(reader)?,
@@ -107,20 +116,21 @@ fn read_arg<'a>(reader: &mut Reader<'a>) -> Result<ArgMetadata<'a>> {
             _ => reader.skip()?,
         }
     }
-    arg.offset = required(offset, ".offset")?;
-    arg.size = required(size, ".size")?;
-    arg.kind = required(kind, ".value_kind")?;
+    arg.slot.offset = required(offset, ".offset")?;
+    arg.slot.size = required(size, ".size")?;
+    arg.slot.kind = required(kind, ".value_kind")?;
     Ok(arg)
 }
 
-/// All zeros, the format's default, require nothing.
+/// Reads the required block shape. All zeros, the format's default, mean that any will do.
 fn read_block(reader: &mut Reader<'_>) -> Result<Option<[u32; 3]>> {
     if reader.array()? != 3 {
         return Err(Error::damaged(
             "`.reqd_workgroup_size` does not have three numbers",
         ));
     }
-    Ok(Some([reader.u32()?, reader.u32()?, reader.u32()?]).filter(|&block| block != [0; 3]))
+    let block = [reader.u32()?, reader.u32()?, reader.u32()?];
+    Ok((block != [0; 3]).then_some(block))
 }
 
 fn read_name<'a>(reader: &mut Reader<'a>) -> Result<&'a str> {

@@ -1,27 +1,34 @@
 //! AMD code objects (`.hsaco`), versions 3 to 6.
 
 mod defects;
+mod descriptor;
 pub(crate) mod elf;
 mod kernel;
+mod loadable;
 mod metadata;
 
 use std::collections::HashMap;
 use std::fmt;
 
 pub use defects::{Defect, DefectKind};
-use elf::{Elf, Header, Symbol};
-pub use kernel::{AmdKernel, ArgMetadata, Descriptor};
+pub use descriptor::Descriptor;
+use elf::{Elf, Symbol};
+pub use kernel::{AmdKernel, ArgMetadata};
 
-use crate::{Error, Result};
+use object::LittleEndian as LE;
+use object::elf::{ELFMAG, EM_AMDGPU, ET_DYN, ET_REL, NoteType};
 use registry_model::target::TargetId;
-use registry_model::text::printable;
 
-const METADATA_NOTE: u32 = 32;
+use crate::elf_header::{self, Header};
+use crate::{Error, Result};
+
+const NT_AMDGPU_METADATA: NoteType = NoteType(32);
+const ELFOSABI_AMDGPU_HSA: u8 = 64;
 
 /// A linked code object for one target.
 #[derive(Clone)]
 pub struct CodeObject<'a> {
-    /// What it was built for, from the ELF flags; the metadata's own word is often absent.
+    /// The target that it was built for. This is from the ELF flags, as the metadata often omits it.
     pub target: TargetId,
     /// The code object version, 3 to 6.
     pub version: u8,
@@ -36,11 +43,11 @@ pub struct CodeObject<'a> {
 /// An exported variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Global<'a> {
-    /// Its symbol.
+    /// The variable's name in the code object, mangled if it is C++.
     pub name: &'a str,
     /// Its size in bytes.
     pub size: u64,
-    /// Its first value; `None` if it starts as zeros that the file does not store.
+    /// Its initial value, or `None` if it starts as zeros that the file does not store.
     pub data: Option<&'a [u8]>,
 }
 
@@ -49,38 +56,26 @@ impl<'a> CodeObject<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
         let (header, version) = check_header(bytes)?;
         let elf = Elf::parse(bytes, header)?;
-        let notes = elf.notes(b"AMDGPU\0", METADATA_NOTE)?;
+        let notes = elf.notes(b"AMDGPU\0", NT_AMDGPU_METADATA)?;
         let mut kernels = Vec::new();
         for note in &notes {
             metadata::read_note(note, &mut kernels)?;
         }
         let symbols = elf.symbols()?;
-        if notes.is_empty() && symbols.iter().any(|symbol| symbol.name.ends_with(b".kd")) {
+        if notes.is_empty() && symbols.iter().any(is_descriptor) {
             return Err(Error::new(
                 "the code object has kernels but no metadata note, so their arguments are unknown",
                 "in assembly, add an `.amdgpu_metadata` block",
             ));
         }
         attach_symbols(&mut kernels, &symbols);
-        let globals = symbols
-            .iter()
-            .filter(|symbol| !symbol.is_function && !symbol.name.ends_with(b".kd"))
-            .filter_map(|s| {
-                Some(Global {
-                    name: str::from_utf8(s.name).ok()?,
-                    size: s.size,
-                    data: s.data,
-                })
-            })
-            .collect();
-        let target = TargetId::from_elf(header.abi_version(), header.flags());
-        let generic_version = (header.flags() >> 24) as u8;
+        let flags = header.e_flags.get(LE).0;
         Ok(Self {
-            target,
+            target: TargetId::from_elf(header.e_ident.abi_version, flags),
             version,
             kernels,
-            globals,
-            generic_version,
+            globals: globals(&symbols),
+            generic_version: (flags >> 24) as u8,
             elf,
         })
     }
@@ -95,33 +90,11 @@ impl<'a> CodeObject<'a> {
         self.elf.section_named(name).map(|section| section.data)
     }
 
-    /// Refuses what is readable, but would make HIP crash or write outside the arguments.
-    pub fn check_loadable(&self) -> Result<()> {
-        let stripped = |part: &str| {
-            Error::new(
-                format_args!("the code object has no {part}, which makes HIP crash"),
-                "use the unstripped file, or strip it only with `llvm-objcopy --strip-debug`",
-            )
-        };
-        if self.elf.sections.is_empty() {
-            return Err(stripped("section headers"));
-        }
-        if self.elf.section_of_kind(elf::SECTION_SYMTAB).is_none() {
-            return Err(stripped("`.symtab`"));
-        }
-        if self.target.is_generic() && (self.version < 6 || self.generic_version == 0) {
-            return Err(Error::new(
-                format_args!(
-                    "the code object is for {} but has no generic version",
-                    self.target
-                ),
-                "build it with `-mcode-object-version=6`",
-            ));
-        }
-        self.kernels.iter().try_for_each(|kernel| {
-            check_kernel(kernel)
-                .map_err(|error| error.within(format_args!("kernel `{}`", printable(kernel.name))))
-        })
+    /// The bytes from the first instruction of one of its kernels to the end of that section.
+    /// Unlike [`AmdKernel::code`], this does not depend on a symbol that gives the kernel's size.
+    /// Returns `None` if the kernel has no descriptor, or that points outside the object's code.
+    pub fn code_from_entry(&self, kernel: &AmdKernel<'_>) -> Option<&'a [u8]> {
+        self.elf.code_from(kernel.descriptor?.entry_address)
     }
 }
 
@@ -138,21 +111,22 @@ impl fmt::Debug for CodeObject<'_> {
 }
 
 /// The ELF header and the code object version, if these bytes are a code object that we read.
-fn check_header(bytes: &[u8]) -> Result<(Header<'_>, u8)> {
+fn check_header(bytes: &[u8]) -> Result<(&Header, u8)> {
     let rebuild = "build it with `clang --target=amdgcn-amd-amdhsa`";
-    if bytes.starts_with(elf::MAGIC) && bytes.len() < 64 {
+    if bytes.starts_with(&ELFMAG) && bytes.len() < size_of::<Header>() {
         return Err(Error::cut_short("the ELF header"));
     }
-    let Some(header) = Header::read(bytes).filter(|h| h.machine() == elf::MACHINE_AMDGPU) else {
+    let header = elf_header::read(bytes);
+    let Some(header) = header.filter(|header| header.e_machine.get(LE) == EM_AMDGPU) else {
         return Err(Error::new("this is not an AMD code object", rebuild));
     };
-    if header.os() != elf::OS_AMD_HSA {
+    if header.e_ident.os_abi.0 != ELFOSABI_AMDGPU_HSA {
         return Err(Error::new(
             "this AMD GPU code is not for HSA, so HIP cannot load it",
             rebuild,
         ));
     }
-    let version = match header.abi_version() {
+    let version = match header.e_ident.abi_version {
         0 => {
             return Err(Error::new(
                 "code object version 2 is too old to be read, and ROCm 6 no longer loads it",
@@ -167,20 +141,23 @@ fn check_header(bytes: &[u8]) -> Result<(Header<'_>, u8)> {
             )));
         }
     };
-    match header.file_type() {
-        elf::TYPE_SHARED => Ok((header, version)),
-        elf::TYPE_RELOCATABLE => Err(Error::new(
+    match header.e_type.get(LE) {
+        ET_DYN => Ok((header, version)),
+        ET_REL => Err(Error::new(
             "this is a relocatable object, which HIP cannot load",
             "link it with `ld.lld -shared`",
         )),
         other => Err(Error::damaged(format_args!(
-            "the code object has ELF type {other}"
+            "the code object has ELF type {}",
+            other.0
         ))),
     }
 }
 
+/// Gives each kernel its descriptor and its code, where the symbols show them.
 fn attach_symbols<'a>(kernels: &mut [AmdKernel<'a>], symbols: &[Symbol<'a>]) {
-    let (mut variables, mut functions) = (HashMap::new(), HashMap::new());
+    let mut variables = HashMap::new();
+    let mut functions = HashMap::new();
     for symbol in symbols {
         if symbol.is_function {
             functions.insert(symbol.address, symbol);
@@ -192,51 +169,34 @@ fn attach_symbols<'a>(kernels: &mut [AmdKernel<'a>], symbols: &[Symbol<'a>]) {
         let Some(symbol) = variables.get(kernel.symbol.as_bytes()) else {
             continue;
         };
-        let Some(descriptor) = symbol.data.and_then(Descriptor::parse) else {
-            continue;
-        };
-        let entry = symbol.address.wrapping_add_signed(descriptor.entry_offset);
-        kernel.descriptor = Some(descriptor);
-        kernel.code = functions
-            .get(&entry)
-            .and_then(|function| function.data)
-            .unwrap_or_default();
+        kernel.descriptor = symbol
+            .data
+            .and_then(|data| Descriptor::parse(data, symbol.address));
+        if let Some(descriptor) = &kernel.descriptor
+            && let Some(function) = functions.get(&descriptor.entry_address)
+        {
+            kernel.code = function.data.unwrap_or_default();
+        }
     }
 }
 
-fn check_kernel(kernel: &AmdKernel<'_>) -> Result<()> {
-    if kernel.descriptor.is_none() {
-        return Err(Error::new(
-            format_args!(
-                "its descriptor `{}` is not exported",
-                printable(kernel.symbol)
-            ),
-            "make the kernel's symbol global, and the metadata's `.symbol` its name and `.kd`",
-        ));
-    }
-    let fix = "correct its metadata";
-    let mut spans: Vec<_> = kernel
-        .args
-        .iter()
-        .map(|arg| (arg.offset, arg.end()))
-        .collect();
-    spans.sort_unstable();
-    let mut taken = 0;
-    for (offset, end) in spans {
-        if offset < taken {
-            return Err(Error::new(
-                format_args!("two arguments overlap at offset {offset}"),
-                fix,
-            ));
+fn is_descriptor(symbol: &Symbol<'_>) -> bool {
+    symbol.name.ends_with(b".kd")
+}
+
+fn globals<'a>(symbols: &[Symbol<'a>]) -> Vec<Global<'a>> {
+    let mut globals = Vec::new();
+    for symbol in symbols {
+        if symbol.is_function || is_descriptor(symbol) {
+            continue;
         }
-        taken = end;
+        if let Ok(name) = str::from_utf8(symbol.name) {
+            globals.push(Global {
+                name,
+                size: symbol.size,
+                data: symbol.data,
+            });
+        }
     }
-    if taken > kernel.kernarg_size {
-        let size = kernel.kernarg_size;
-        return Err(Error::new(
-            format_args!("its arguments end at {taken}, beyond its segment of {size} bytes"),
-            fix,
-        ));
-    }
-    Ok(())
+    globals
 }

@@ -1,39 +1,114 @@
 //! Clang's offload bundle: a table of entries, one for each target, and then their bytes.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
+use super::{Container, Extent, Format, Kind, Unpacked};
 use crate::bytes::{Fields, slice};
 use crate::{Error, Result, limits};
 use registry_model::text::printable;
 
-pub(super) const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
+pub(super) const FORMAT: Format = Format {
+    kind: Kind {
+        name: "bundle",
+        key: "bundle",
+    },
+    magic: MAGIC,
+    without_code: Some("it is a bundle with no linked code for an AMD GPU"),
+    measure,
+    unpack,
+};
+
+const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
+
+/// The table follows the magic and the count of entries.
+const TABLE_OFFSET: u64 = 32;
 
 /// Real IDs are under 100 bytes.
 const LONGEST_ID: u64 = 1024;
 
-pub(super) struct Bundle {
+struct Bundle {
     /// The entries that should be code objects.
-    pub(super) objects: Vec<Range<usize>>,
+    objects: Vec<Range<usize>>,
     /// The IDs of device entries of another kind.
-    pub(super) others: Vec<String>,
+    others: Vec<String>,
     /// Where the last entry ends; the format states no total.
-    pub(super) size: usize,
+    size: usize,
 }
 
-/// Tells a bundle from its magic alone, which every program that reads bundles contains.
-pub(super) fn is_plausible(bytes: &[u8]) -> bool {
-    Fields::at(bytes, 24, 32).is_some_and(|fields| {
-        let id = slice(bytes, 56, fields.u64(24).min(4));
-        fields.u64(0) != 0 && matches!(id, Some(b"host" | b"hip-" | b"hipv" | b"hcc-" | b"open"))
+/// A row of the table. The entry's ID follows it.
+struct EntryHeader {
+    offset: u64,
+    size: u64,
+    id_size: u64,
+}
+
+impl EntryHeader {
+    const SIZE: u64 = 24;
+
+    fn read(bytes: &[u8], at: u64) -> Option<Self> {
+        let mut fields = Fields::at(bytes, at)?;
+        Some(Self {
+            offset: fields.u64()?,
+            size: fields.u64()?,
+            id_size: fields.u64()?,
+        })
+    }
+}
+
+fn entry_count(bytes: &[u8]) -> Option<u64> {
+    Fields::at(bytes, MAGIC.len() as u64)?.u64()
+}
+
+fn measure(bytes: &[u8], offset: usize) -> Result<Option<Extent>> {
+    if !bytes.starts_with(MAGIC) || (offset != 0 && !is_plausible(bytes)) {
+        return Ok(None);
+    }
+    Ok(Some(Extent::uncompressed(parse(bytes)?.size)))
+}
+
+fn unpack<'a>(container: &Container<'a>, _spare: Vec<u8>) -> Result<Unpacked<'a>> {
+    contents(Cow::Borrowed(container.bytes))
+}
+
+/// Finds the entries of a plain bundle, which may have been decoded from another container.
+pub(super) fn contents(bytes: Cow<'_, [u8]>) -> Result<Unpacked<'_>> {
+    let bundle = parse(&bytes)?;
+    Ok(Unpacked {
+        bytes,
+        objects: bundle.objects,
+        others: bundle.others,
     })
 }
 
-pub(super) fn parse(bytes: &[u8]) -> Result<Bundle> {
+/// Tells a bundle from its magic alone, which every program that reads bundles contains.
+fn is_plausible(bytes: &[u8]) -> bool {
+    let Some(first) = EntryHeader::read(bytes, TABLE_OFFSET) else {
+        return false;
+    };
+    let id_start = slice(
+        bytes,
+        TABLE_OFFSET + EntryHeader::SIZE,
+        first.id_size.min(4),
+    );
+    entry_count(bytes) != Some(0)
+        && matches!(
+            id_start,
+            Some(b"host" | b"hip-" | b"hipv" | b"hcc-" | b"open")
+        )
+}
+
+fn is_code_object(id: &str, data: &[u8]) -> bool {
+    let is_bitcode = data.starts_with(b"BC\xc0\xde");
+    id.contains("-amdhsa-") && !id.contains("spirv") && !is_bitcode
+}
+
+fn parse(bytes: &[u8]) -> Result<Bundle> {
     let cut_short = || Error::cut_short("the table of entries");
     if !bytes.starts_with(MAGIC) {
         return Err(Error::damaged("the decoded data is not an offload bundle"));
     }
-    let count = Fields::at(bytes, 24, 8).ok_or_else(cut_short)?.u64(0);
+    let count = entry_count(bytes).ok_or_else(cut_short)?;
     if count > limits::BUNDLE_ENTRIES as u64 {
         return Err(Error::over_limit(
             format_args!("a count of {count} entries"),
@@ -43,19 +118,24 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Bundle> {
     let mut bundle = Bundle {
         objects: Vec::new(),
         others: Vec::new(),
-        size: 32,
+        size: TABLE_OFFSET as usize,
     };
-    let (mut at, mut total) = (32, 0);
+    let mut at = TABLE_OFFSET;
+    let mut total = 0;
     for _ in 0..count {
-        let row = Fields::at(bytes, at, 24).ok_or_else(cut_short)?;
-        let (offset, size, id_size) = (row.u64(0), row.u64(8), row.u64(16));
+        let EntryHeader {
+            offset,
+            size,
+            id_size,
+        } = EntryHeader::read(bytes, at).ok_or_else(cut_short)?;
+        at += EntryHeader::SIZE;
         if id_size > LONGEST_ID {
             return Err(Error::damaged(format_args!(
                 "an entry has an ID of {id_size} bytes"
             )));
         }
-        let id = String::from_utf8_lossy(slice(bytes, at + 24, id_size).ok_or_else(cut_short)?);
-        at += 24 + id_size;
+        let id = String::from_utf8_lossy(slice(bytes, at, id_size).ok_or_else(cut_short)?);
+        at += id_size;
         bundle.size = bundle.size.max(at as usize);
         if size == 0 {
             continue;
@@ -68,7 +148,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Bundle> {
         if id.starts_with("host-") {
             continue;
         }
-        if id.contains("-amdhsa-") && !id.contains("spirv") && !data.starts_with(b"BC\xc0\xde") {
+        if is_code_object(&id, data) {
             bundle.objects.push(range);
         } else {
             bundle.others.push(id.into_owned());

@@ -1,51 +1,97 @@
 //! Finding AMD code objects in any file: bare, in plain or compressed offload bundles, and
 //! wherever those lie in a host library. Only magic numbers count, never names or sections.
+//!
+//! Each format is a module that defines a `Format`, and a line in `FORMATS`.
 
+mod bare;
 mod bundle;
 mod compressed;
 mod other;
+mod search;
 
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
-use compressed::Compressed;
-use memchr::memmem::Finder;
 pub use other::{describe_other, is_host};
+use search::Search;
 
-use crate::code_object::elf::{self, Elf, Header};
 use crate::decompress::Method;
 use crate::{Error, Result, host};
 
-/// The start of an ELF header for HSA.
-const OBJECT_MAGIC: &[u8] = b"\x7fELF\x02\x01\x01\x40";
+/// Every format that is read, in the order in which they are tried.
+static FORMATS: &[Format] = &[bundle::FORMAT, compressed::FORMAT, bare::FORMAT];
 
-/// One bare code object or one bundle.
-#[derive(Clone, Copy)]
-pub struct Container<'a> {
-    /// Where it starts in the file.
-    pub offset: usize,
-    /// What it is.
-    pub kind: Kind,
-    /// All of it, as stored.
-    pub bytes: &'a [u8],
-    compressed: Option<Compressed<'a>>,
+/// How to find and open one kind of container. The errors of its functions need not say where the
+/// container lies, as that is added here.
+struct Format {
+    kind: Kind,
+    /// The bytes that a scan searches for.
+    magic: &'static [u8],
+    /// What [`describe_other`] says of a file that starts with the magic, but has no code object.
+    without_code: Option<&'static str>,
+    /// Measures the container that starts `bytes`, if one of this format does. `offset` is where
+    /// they start in the file: away from its start, a magic number may be chance.
+    measure: fn(bytes: &[u8], offset: usize) -> Result<Option<Extent>>,
+    /// Finds the code objects of a container. It may decode them into the memory of `spare`.
+    unpack: for<'a> fn(container: &Container<'a>, spare: Vec<u8>) -> Result<Unpacked<'a>>,
 }
 
-/// The kinds of [`Container`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
+/// How much of a file a container takes, and whether those bytes are compressed.
+struct Extent {
+    size: usize,
+    compression: Option<Compression>,
+}
+
+impl Extent {
+    fn uncompressed(size: usize) -> Self {
+        Self {
+            size,
+            compression: None,
+        }
+    }
+}
+
+/// A part of a file that holds code objects: a bare one, or a bundle.
+#[derive(Clone, Copy)]
+pub struct Container<'a> {
+    /// The offset of its first byte in the file.
+    pub offset: usize,
+    /// The format that it is in.
+    pub kind: Kind,
+    /// How its contents are compressed, if they are.
+    pub compression: Option<Compression>,
+    /// All its bytes as the file stores them, header included.
+    pub bytes: &'a [u8],
+    format: &'static Format,
+}
+
+/// The names of a container format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Kind {
+    /// The name in messages, such as `compressed bundle`.
+    pub name: &'static str,
+    /// The name in JSON, such as `compressed_bundle`.
+    pub key: &'static str,
+}
+
+impl Kind {
     /// A bare code object.
-    Object,
-    /// A plain offload bundle.
-    Bundle,
-    /// A compressed offload bundle.
-    Compressed {
-        /// The version of its header.
-        version: u16,
-        /// How it is compressed.
-        method: Method,
-    },
+    pub const OBJECT: Self = Self {
+        name: "code object",
+        key: "code_object",
+    };
+}
+
+/// What the header of a compressed container states.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Compression {
+    /// The version of the header.
+    pub version: u16,
+    /// The algorithm that compressed the contents.
+    pub method: Method,
+    /// The size of the contents in bytes, once they are decoded.
+    pub decoded_size: u64,
 }
 
 /// The contents of a [`Container`].
@@ -59,31 +105,21 @@ pub struct Unpacked<'a> {
 pub fn scan(bytes: &[u8]) -> Result<Vec<Container<'_>>> {
     let mut containers = Vec::new();
     let mut search = Search::new(bytes);
-    let mut from = 0;
-    // The start is tried whatever its magic, so that AMD code for another ABI gets its own error.
+    // The start is tried whatever its magic, so that a format can explain what is wrong there.
     let mut candidate = Some(0);
     while let Some(offset) = candidate {
-        match Container::at(bytes, offset)? {
-            Some(container) => {
-                from = offset + container.bytes.len();
-                containers.push(container);
-            }
-            None if offset == 0 => {
-                host::check_whole(bytes)?;
-                from += 1;
-            }
-            None => from = offset + 1,
+        let mut next = offset + 1;
+        if let Some(container) = Container::at(bytes, offset)? {
+            next = offset + container.bytes.len();
+            containers.push(container);
+        } else if offset == 0 {
+            host::check_whole(bytes)?;
         }
-        candidate = search.next(from);
+        candidate = search.next(next);
     }
     // A file that is one code object keeps any padding, so that its digest is the file's.
-    if let [
-        only @ Container {
-            offset: 0,
-            kind: Kind::Object,
-            ..
-        },
-    ] = &mut containers[..]
+    if let [only] = &mut containers[..]
+        && only.is_leading_object()
     {
         only.bytes = bytes;
     }
@@ -101,51 +137,37 @@ pub fn for_each_object(bytes: &[u8], mut visit: impl FnMut(&[u8]) -> Result<()>)
 }
 
 impl<'a> Container<'a> {
-    /// The container at `offset`. Away from the file's start, a magic number may be chance.
+    /// The container that starts at `offset`, if one does.
     fn at(file: &'a [u8], offset: usize) -> Result<Option<Self>> {
         let rest = &file[offset..];
-        let within = |what: &'static str| {
-            move |error: Error| error.within(format_args!("{what} at offset {offset:#x}"))
-        };
-        let found = |kind, size: usize, compressed| {
-            Ok(Some(Self {
-                offset,
-                kind,
-                bytes: &rest[..size],
-                compressed,
-            }))
-        };
-        if rest.starts_with(bundle::MAGIC) && (offset == 0 || bundle::is_plausible(rest)) {
-            return found(
-                Kind::Bundle,
-                bundle::parse(rest).map_err(within("bundle"))?.size,
-                None,
-            );
-        }
-        if rest.starts_with(compressed::MAGIC)
-            && (offset == 0 || compressed::is_plausible(rest, offset))
-        {
-            let header = Compressed::parse(rest).map_err(within("compressed bundle"))?;
-            let kind = Kind::Compressed {
-                version: header.version,
-                method: header.method,
-            };
-            return found(kind, header.size, Some(header));
-        }
-        if let Some(header) = Header::read(rest)
-            && header.machine() == elf::MACHINE_AMDGPU
-            && (offset == 0 || header.file_type() == elf::TYPE_SHARED)
-        {
-            let elf = Elf::parse(rest, header).map_err(within("code object"))?;
-            return found(Kind::Object, elf.size, None);
+        for format in FORMATS {
+            let name = format.kind.name;
+            let extent = (format.measure)(rest, offset)
+                .map_err(|error| error.within(format_args!("{name} at offset {offset:#x}")))?;
+            if let Some(extent) = extent {
+                return Ok(Some(Self {
+                    offset,
+                    kind: format.kind,
+                    compression: extent.compression,
+                    bytes: &rest[..extent.size],
+                    format,
+                }));
+            }
         }
         Ok(None)
     }
 
-    /// The bytes that [`Self::unpack`] will hold, by the header's word.
+    /// Whether this is a bare code object at the very start of its file.
+    fn is_leading_object(&self) -> bool {
+        self.offset == 0 && self.kind == Kind::OBJECT
+    }
+
+    /// How many bytes [`Self::unpack`] will hold, if the header is right.
     pub fn unpacked_size(&self) -> u64 {
-        self.compressed
-            .map_or(self.bytes.len() as u64, |header| header.decoded_size)
+        match self.compression {
+            Some(compression) => compression.decoded_size,
+            None => self.bytes.len() as u64,
+        }
     }
 
     /// Decodes it, if it is compressed, and finds its code objects.
@@ -153,55 +175,29 @@ impl<'a> Container<'a> {
         self.unpack_reusing(Vec::new())
     }
 
-    /// Likewise, in memory from [`Unpacked::into_spare`]: new pages cost as much as decoding does.
+    /// Like [`Self::unpack`], but decodes into memory from [`Unpacked::into_spare`], because new
+    /// pages cost as much as decoding does.
     pub fn unpack_reusing(&self, spare: Vec<u8>) -> Result<Unpacked<'a>> {
-        let bytes = match &self.compressed {
-            Some(compressed) => compressed
-                .decode(spare)
-                .map_err(|error| self.locate(error))?
-                .into(),
-            None => Cow::Borrowed(self.bytes),
-        };
-        if self.kind == Kind::Object {
-            let objects = std::iter::once(0..bytes.len()).collect();
-            return Ok(Unpacked {
-                bytes,
-                objects,
-                others: Vec::new(),
-            });
-        }
-        let bundle = bundle::parse(&bytes).map_err(|error| self.locate(error))?;
-        Ok(Unpacked {
-            bytes,
-            objects: bundle.objects,
-            others: bundle.others,
-        })
+        (self.format.unpack)(self, spare).map_err(|error| self.locate(error))
     }
 
     /// Adds this container's place to an error about its contents.
     pub fn locate(&self, error: Error) -> Error {
-        match (self.kind, self.offset) {
-            (Kind::Object, 0) => error,
-            _ => error.within(format_args!("{self:?}")),
+        if self.is_leading_object() {
+            error
+        } else {
+            error.within(format_args!("{self:?}"))
         }
     }
 }
 
 impl fmt::Debug for Container<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} at offset {:#x}", self.kind, self.offset)
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Object => f.write_str("code object"),
-            Self::Bundle => f.write_str("bundle"),
-            Self::Compressed { version, method } => {
-                write!(f, "compressed bundle (v{version}, {method})")
-            }
+        f.write_str(self.kind.name)?;
+        if let Some(compression) = self.compression {
+            write!(f, " (v{}, {})", compression.version, compression.method)?;
         }
+        write!(f, " at offset {:#x}", self.offset)
     }
 }
 
@@ -227,40 +223,5 @@ impl Unpacked<'_> {
     /// The IDs of device entries that are not code objects, such as SPIR-V or bitcode.
     pub fn other_entries(&self) -> &[String] {
         &self.others
-    }
-}
-
-/// Finds the next of the three magics. No search runs far ahead of the others, so the body of a
-/// container is never read, and no byte is searched twice for the same magic.
-struct Search<'a> {
-    bytes: &'a [u8],
-    /// Each magic, and the offset before which it is known not to occur again.
-    magics: [(Finder<'static>, usize); 3],
-}
-
-impl<'a> Search<'a> {
-    const STRIDE: usize = 32 << 10;
-
-    fn new(bytes: &'a [u8]) -> Self {
-        let magics = [bundle::MAGIC, compressed::MAGIC, OBJECT_MAGIC];
-        Self {
-            bytes,
-            magics: magics.map(|magic| (Finder::new(magic), 0)),
-        }
-    }
-
-    fn next(&mut self, from: usize) -> Option<usize> {
-        for (_, at) in &mut self.magics {
-            *at = from.max(*at);
-        }
-        loop {
-            let (finder, at) = self.magics.iter_mut().min_by_key(|(_, at)| *at)?;
-            let rest = self.bytes.get(*at..)?;
-            let window = &rest[..rest.len().min(Self::STRIDE + finder.needle().len())];
-            match finder.find(window) {
-                Some(0) => return Some(*at),
-                found => *at += found.unwrap_or(Self::STRIDE),
-            }
-        }
     }
 }

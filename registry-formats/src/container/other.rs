@@ -1,13 +1,13 @@
 //! Saying what a file is when it holds no device code.
 
-use crate::code_object::elf::{self, Header};
-use crate::host;
+use object::LittleEndian as LE;
+use object::elf;
 
-const MACHINE_CUDA: u16 = 190;
+use crate::{elf_header, host};
 
 /// Whether this is a program or library for the host, which may rightly hold no device code.
 pub fn is_host(bytes: &[u8]) -> bool {
-    Header::read(bytes).is_some_and(|header| header.machine() != MACHINE_CUDA)
+    elf_header::read(bytes).is_some_and(|header| header.e_machine.get(LE) != elf::EM_CUDA)
         || host::pe_header(bytes).is_some()
 }
 
@@ -27,11 +27,6 @@ pub fn describe_other(bytes: &[u8]) -> &'static str {
             b"\x03\x02\x23\x07",
             "it is SPIR-V, which is not read; compile for a gfx target",
         ),
-        (
-            b"__CLANG_OFFLOAD_BUNDLE__",
-            "it is a bundle with no linked code for an AMD GPU",
-        ),
-        (b"CCOB", "it is a bundle with no linked code for an AMD GPU"),
         (b"\x50\xed\x55\xba", "it is an NVIDIA fatbin"),
         (
             b"PK\x03\x04",
@@ -49,26 +44,38 @@ pub fn describe_other(bytes: &[u8]) -> &'static str {
         ),
     ];
 
-    if let Some((_, description)) = KNOWN.iter().find(|(magic, _)| bytes.starts_with(magic)) {
-        return description;
+    for format in super::FORMATS {
+        if let Some(description) = format.without_code
+            && bytes.starts_with(format.magic)
+        {
+            return description;
+        }
     }
-    let start = &bytes[..bytes.len().min(512)];
-    match Header::read(bytes) {
-        Some(header) if header.machine() == MACHINE_CUDA => {
+    for (magic, description) in KNOWN {
+        if bytes.starts_with(magic) {
+            return description;
+        }
+    }
+    match elf_header::read(bytes) {
+        Some(header) if header.e_machine.get(LE) == elf::EM_CUDA => {
             "it is an NVIDIA cubin, which is not read; use the fatbin or library that holds its PTX"
         }
-        Some(header) if header.file_type() == elf::TYPE_RELOCATABLE => {
+        Some(header) if header.e_type.get(LE) == elf::ET_REL => {
             "it is a relocatable object; link it first"
         }
         Some(_) => "it is an ELF file for the host",
         None if host::pe_header(bytes).is_some() => "it is a Windows file for the host",
         None if bytes.is_empty() => "the file is empty; fetch or build it again",
-        None if start
-            .iter()
-            .all(|&byte| byte >= b' ' || byte.is_ascii_whitespace()) =>
-        {
+        None if starts_as_text(bytes) => {
             "it is text, not a binary; if it is source, compile it first"
         }
         None => "it is in no format that kernel-registry knows",
     }
+}
+
+fn starts_as_text(bytes: &[u8]) -> bool {
+    let start = &bytes[..bytes.len().min(512)];
+    start
+        .iter()
+        .all(|&byte| byte >= b' ' || byte.is_ascii_whitespace())
 }

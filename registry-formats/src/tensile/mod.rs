@@ -34,7 +34,7 @@ pub struct Solution<'a> {
 pub struct Operation<'a> {
     /// The processor that it is for.
     pub processor: &'a str,
-    /// Its name.
+    /// The kernel's name in its code object.
     pub kernel: &'a str,
     /// The path of its code object.
     pub object: &'a str,
@@ -43,22 +43,25 @@ pub struct Operation<'a> {
 impl<'a> Index<'a> {
     /// Reads a `TensileLibrary*.dat`.
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
-        let (mut solutions, mut tree, mut has_version) = (None, None, false);
-        whole(bytes, |reader| {
-            for _ in 0..reader.map()? {
-                match reader.key()? {
-                    b"solutions" => {
-                        solutions = Some(read_solutions(reader)?);
-                        continue;
-                    }
-                    b"library" => tree = Some(reader.clone()),
-                    b"version" => has_version = true,
-                    _ => {}
+        read_whole(bytes, Self::read)
+    }
+
+    fn read(reader: &mut Reader<'a>) -> Result<Self> {
+        let mut solutions = None;
+        let mut tree = None;
+        let mut has_version = false;
+        for _ in 0..reader.map()? {
+            match reader.key()? {
+                b"solutions" => {
+                    solutions = Some(read_solutions(reader)?);
+                    continue;
                 }
-                reader.skip()?;
+                b"library" => tree = Some(reader.clone()),
+                b"version" => has_version = true,
+                _ => {}
             }
-            Ok(())
-        })?;
+            reader.skip()?;
+        }
         Ok(Self {
             solutions: required(solutions, "the index", "solutions")?,
             tree: required(tree, "the index", "library")?,
@@ -74,40 +77,46 @@ impl<'a> Index<'a> {
 
 /// The shards that a `*_Mapping.dat` names. It maps each one's first solution to its name.
 pub fn mapping(bytes: &[u8]) -> Result<Vec<&str>> {
-    whole(bytes, |reader| {
-        let mut names = Vec::new();
-        for _ in 0..reader.map()? {
-            reader.skip()?;
-            names.push(reader.str()?);
-        }
-        Ok(names)
-    })
+    read_whole(bytes, read_mapping)
+}
+
+fn read_mapping<'a>(reader: &mut Reader<'a>) -> Result<Vec<&'a str>> {
+    let mut names = Vec::new();
+    for _ in 0..reader.map()? {
+        reader.skip()?;
+        names.push(reader.str()?);
+    }
+    Ok(names)
 }
 
 /// The kernels that a `hipblasltExtOpLibrary.dat` lists, by processor, operation and type.
 pub fn operations(bytes: &[u8]) -> Result<Vec<Operation<'_>>> {
-    whole(bytes, |reader| {
-        let mut operations = Vec::new();
-        for _ in 0..reader.map()? {
-            let processor = reader.str()?;
-            for _operation in 0..reader.map()? {
+    read_whole(bytes, read_operations)
+}
+
+fn read_operations<'a>(reader: &mut Reader<'a>) -> Result<Vec<Operation<'a>>> {
+    let mut operations = Vec::new();
+    for _ in 0..reader.map()? {
+        let processor = reader.str()?;
+        for _operation in 0..reader.map()? {
+            reader.skip()?;
+            for _type in 0..reader.map()? {
                 reader.skip()?;
-                for _type in 0..reader.map()? {
-                    reader.skip()?;
-                    for _ in 0..reader.array()? {
-                        operations.push(read_operation(reader, processor)?);
-                    }
+                for _ in 0..reader.array()? {
+                    operations.push(read_operation(reader, processor)?);
                 }
             }
         }
-        Ok(operations)
-    })
+    }
+    Ok(operations)
 }
 
 fn read_solutions<'a>(reader: &mut Reader<'a>) -> Result<Vec<Solution<'a>>> {
     let mut solutions = Vec::new();
     for _ in 0..reader.array()? {
-        let (mut index, mut name, mut kernel_name) = (None, None, None);
+        let mut index = None;
+        let mut name = None;
+        let mut kernel_name = None;
         for _ in 0..reader.map()? {
             match reader.key()? {
                 b"index" => index = Some(reader.uint()?),
@@ -126,7 +135,8 @@ fn read_solutions<'a>(reader: &mut Reader<'a>) -> Result<Vec<Solution<'a>>> {
 }
 
 fn read_operation<'a>(reader: &mut Reader<'a>, processor: &'a str) -> Result<Operation<'a>> {
-    let (mut kernel, mut object) = (None, None);
+    let mut kernel = None;
+    let mut object = None;
     for _ in 0..reader.map()? {
         match reader.key()? {
             b"func_name" => kernel = Some(reader.str()?),
@@ -142,7 +152,10 @@ fn read_operation<'a>(reader: &mut Reader<'a>, processor: &'a str) -> Result<Ope
 }
 
 /// Reads a file that is exactly one value.
-fn whole<'a, T>(bytes: &'a [u8], read: impl FnOnce(&mut Reader<'a>) -> Result<T>) -> Result<T> {
+fn read_whole<'a, T>(
+    bytes: &'a [u8],
+    read: impl FnOnce(&mut Reader<'a>) -> Result<T>,
+) -> Result<T> {
     if bytes.is_empty() || bytes.starts_with(b"version https://git-lfs") {
         return Err(Error::new(
             "this is not an index",

@@ -9,9 +9,9 @@ use crate::{Error, Result, limits};
 /// The part of a tree that some processors reach.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Branch<'a> {
-    /// Those processors. None means all: a fallback.
+    /// The processors that reach it. The list is empty for a fallback, which all of them reach.
     pub processors: Vec<&'a str>,
-    /// What it can pick.
+    /// The shards and solutions that it can pick.
     pub leaves: BTreeSet<Leaf<'a>>,
 }
 
@@ -61,7 +61,9 @@ impl<'a> Walk<'a> {
         let token = self.reader.token()?;
         match token {
             Token::Array(length) => {
-                (0..length).try_for_each(|_| self.value(depth + 1).map(drop))?
+                for _ in 0..length {
+                    self.value(depth + 1)?;
+                }
             }
             Token::Map(length) => self.node(length, depth + 1)?,
             _ => {}
@@ -70,11 +72,16 @@ impl<'a> Walk<'a> {
     }
 
     fn node(&mut self, length: usize, depth: usize) -> Result<()> {
-        let (first_processor, first_leaf) = (self.processors.len(), self.leaves.len());
-        let [mut kind, mut value, mut index] = [Token::Nil; 3];
-        let (mut is_row, mut is_table_entry) = (false, false);
+        let first_processor = self.processors.len();
+        let first_leaf = self.leaves.len();
+        let mut kind = Token::Nil;
+        let mut value = Token::Nil;
+        let mut index = Token::Nil;
+        let mut is_row = false;
+        let mut is_table_entry = false;
         for _ in 0..length {
-            let (key, token) = (self.value(depth)?, self.value(depth)?);
+            let key = self.value(depth)?;
+            let token = self.value(depth)?;
             match key {
                 Token::Str(b"type") => kind = token,
                 Token::Str(b"value") => value = token,

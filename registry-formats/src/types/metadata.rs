@@ -2,23 +2,46 @@
 //!
 //! `.value_type` is not read: LLVM gave it up, and assembly says `i32` of floats too.
 
+use super::reader::EvidenceReader;
 use super::{CType, Evidence, Parameter, Source};
-use crate::code_object::ArgMetadata;
+use crate::Result;
+use crate::code_object::{AmdKernel, ArgMetadata};
 use registry_model::types::Scalar;
 
-/// What the metadata says of `args`, unless it only repeats what `known` has.
-pub(super) fn evidence(args: &[&ArgMetadata<'_>], known: &[Evidence]) -> Option<Evidence> {
-    let is_news = |(index, arg): (usize, &&ArgMetadata<'_>)| {
-        let is_known = |writes| {
-            known.iter().any(|evidence| {
-                matches!(evidence.args[index].ty, CType::Pointer { mutable, .. } if mutable == writes)
-            })
-        };
-        arg.type_name.is_some() || writes(arg).is_some_and(|writes| !is_known(writes))
+/// Reads the metadata, unless it only repeats what other sources have said.
+pub(super) struct Reader;
+
+impl EvidenceReader for Reader {
+    fn read(
+        &self,
+        _kernel: &AmdKernel<'_>,
+        args: &[&ArgMetadata<'_>],
+        known: &[Evidence],
+    ) -> Result<Option<Evidence>> {
+        if !(0..args.len()).any(|index| adds_to(known, index, args[index])) {
+            return Ok(None);
+        }
+        let parameters = args.iter().map(|arg| Parameter::unnamed(type_of(arg)));
+        Ok(Some(Evidence::new(Source::Metadata, parameters.collect())))
+    }
+}
+
+/// Whether the metadata says anything of the argument at `index` that `known` does not.
+fn adds_to(known: &[Evidence], index: usize, arg: &ArgMetadata<'_>) -> bool {
+    if arg.type_name.is_some() {
+        return true;
+    }
+    let Some(is_written) = writes(arg) else {
+        return false;
     };
-    let parameters = args.iter().map(|arg| Parameter::unnamed(type_of(arg)));
-    (args.iter().enumerate().any(is_news))
-        .then(|| Evidence::new(Source::Metadata, parameters.collect()))
+    for evidence in known {
+        if let CType::Pointer { mutable, .. } = evidence.args[index].ty
+            && mutable == is_written
+        {
+            return false;
+        }
+    }
+    true
 }
 
 /// Whether the code writes through `arg`, where the compiler or the author has said.

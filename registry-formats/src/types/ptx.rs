@@ -12,13 +12,16 @@ pub fn ptx_evidence(kernel: &PtxKernel) -> Vec<Evidence> {
     let mut named = mangled::parameters(&kernel.name, &sizes)
         .unwrap_or_default()
         .into_iter();
-    let args = kernel
-        .params
-        .iter()
-        .map(|param| Parameter::unnamed(type_of(param, named.next())));
-    Vec::from_iter(
-        Some(Evidence::new(Source::Ptx, args.collect())).filter(Evidence::says_something),
-    )
+    let mut args = Vec::new();
+    for param in &kernel.params {
+        args.push(Parameter::unnamed(type_of(param, named.next())));
+    }
+    let evidence = Evidence::new(Source::Ptx, args);
+    if evidence.says_something() {
+        vec![evidence]
+    } else {
+        Vec::new()
+    }
 }
 
 /// A pointer counts as a 64-bit integer, which is how most compilers write one in PTX.

@@ -1,65 +1,56 @@
 //! All the evidence that a code object has on a kernel.
 
-use std::sync::OnceLock;
-
-use super::dwarf::{Dwarf, Sections};
-use super::{CType, Evidence, Parameter, Source, mangled, metadata};
+use super::{CType, Evidence, dwarf, mangled, metadata};
+use crate::Result;
 use crate::code_object::{AmdKernel, ArgMetadata, CodeObject};
-use crate::{Error, Result};
 
-/// Reads the types of one code object's kernels. Its DWARF is indexed once, on first use.
+/// Reads one source of evidence. A new source is a module that implements this, and a line in
+/// [`TypeReader::new`].
+pub(super) trait EvidenceReader: Send + Sync {
+    /// What this source says of `args`, the explicit arguments of `kernel`. `known` is what the
+    /// richer sources have said. The caller checks the answer against the layout.
+    fn read(
+        &self,
+        kernel: &AmdKernel<'_>,
+        args: &[&ArgMetadata<'_>],
+        known: &[Evidence],
+    ) -> Result<Option<Evidence>>;
+}
+
+/// Reads the types of one code object's kernels.
 pub struct TypeReader<'a> {
-    sections: Sections<'a>,
-    dwarf: OnceLock<Result<Dwarf<'a>, String>>,
+    /// The reader of each source, the richest first.
+    readers: Vec<Box<dyn EvidenceReader + 'a>>,
 }
 
 impl<'a> TypeReader<'a> {
     /// A reader for the kernels of `object`.
     pub fn new(object: &CodeObject<'a>) -> Self {
-        let section = |name| object.section(name).unwrap_or_default();
-        let sections = Sections {
-            info: section(".debug_info"),
-            abbrev: section(".debug_abbrev"),
-            str: section(".debug_str"),
-            str_offsets: section(".debug_str_offsets"),
-        };
         Self {
-            sections,
-            dwarf: OnceLock::new(),
+            readers: vec![
+                Box::new(dwarf::Reader::new(object)),
+                Box::new(mangled::Reader),
+                Box::new(metadata::Reader),
+            ],
         }
     }
 
     /// What each source says of the explicit arguments of `kernel`, the richest first.
     pub fn evidence(&self, kernel: &AmdKernel<'_>) -> Result<Vec<Evidence>> {
-        let dwarf = self
-            .dwarf
-            .get_or_init(|| Dwarf::parse(self.sections))
-            .as_ref();
-        let dwarf = dwarf.map_err(|cause| {
-            Error::new(
-                format_args!("the debug information is damaged ({cause})"),
-                "build the file again, or remove that with `llvm-objcopy --strip-debug`",
-            )
-        })?;
         let args: Vec<_> = kernel.explicit_args().collect();
-        let sizes: Vec<_> = args.iter().map(|arg| arg.size).collect();
-        let from_name = mangled::parameters(kernel.name, &sizes).map(|types| {
-            Evidence::new(
-                Source::MangledName,
-                types.into_iter().map(Parameter::unnamed).collect(),
-            )
-        });
-        let mut all: Vec<_> = [dwarf.evidence(kernel.name), from_name]
-            .into_iter()
-            .filter_map(|evidence| fit(evidence?, &args))
-            .collect();
-        all.extend(metadata::evidence(&args, &all).and_then(|evidence| fit(evidence, &args)));
-        Ok(all)
+        let mut known = Vec::new();
+        for reader in &self.readers {
+            if let Some(evidence) = reader.read(kernel, &args, &known)? {
+                known.extend(reconcile_with_layout(evidence, &args));
+            }
+        }
+        Ok(known)
     }
 }
 
-/// `evidence` with what the metadata adds to it, unless it contradicts the layout or says nothing.
-fn fit(mut evidence: Evidence, args: &[&ArgMetadata<'_>]) -> Option<Evidence> {
+/// Returns `evidence` with what the metadata adds to it, unless it contradicts the layout or says
+/// nothing.
+fn reconcile_with_layout(mut evidence: Evidence, args: &[&ArgMetadata<'_>]) -> Option<Evidence> {
     if evidence.args.len() != args.len() {
         return None;
     }
@@ -67,7 +58,7 @@ fn fit(mut evidence: Evidence, args: &[&ArgMetadata<'_>]) -> Option<Evidence> {
         let size = evidence.size_of(&evidence.args[index].ty);
         let ty = &mut evidence.args[index].ty;
         // Images, samplers and pointers to LDS are not passed as their C types say.
-        if !arg.is_pointer() && arg.kind != "by_value" {
+        if !arg.can_be_passed() {
             *ty = CType::Unknown;
             continue;
         }

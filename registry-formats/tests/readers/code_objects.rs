@@ -61,6 +61,15 @@ fn clangs_objects_give_their_target_version_and_layout() {
             [wave_size; 3]
         );
         assert_eq!(kernel.code[..32], object.section(".text").unwrap()[..32]);
+        // The kernel is the only thing in `.text`, and its descriptor the only thing in `.rodata`.
+        assert_eq!(object.code_from_entry(kernel), object.section(".text"));
+        assert_eq!(descriptor.bytes, object.section(".rodata").unwrap());
+        let mut astray = kernel.clone();
+        let text_size = object.section(".text").unwrap().len() as u64;
+        for address in [0, descriptor.entry_address + text_size, u64::MAX] {
+            astray.descriptor.as_mut().unwrap().entry_address = address;
+            assert_eq!(object.code_from_entry(&astray), None);
+        }
     }
 }
 

@@ -1,5 +1,5 @@
-use registry_formats::container::{self, Kind};
-use registry_formats::decompress::{self, Method};
+use registry_formats::container::{self};
+use registry_formats::decompress::{self};
 use test_builders::{Compression, bundle, bundle_with_ids, compressed_bundle, dll};
 
 use crate::{assert_refused, fixture, kernels_in, patched};
@@ -15,7 +15,7 @@ fn clangs_bundles_hold_the_same_objects_plain_or_compressed() {
             panic!("one container")
         };
         (
-            container.kind,
+            format!("{container:?}"),
             container
                 .unpack()
                 .unwrap()
@@ -25,12 +25,9 @@ fn clangs_bundles_hold_the_same_objects_plain_or_compressed() {
         )
     };
     let (kind, plain) = objects("containers/plain.hipfb");
-    assert_eq!(kind, Kind::Bundle);
+    assert_eq!(kind, "bundle at offset 0x0");
     for version in [2, 3] {
-        let kind = Kind::Compressed {
-            version,
-            method: Method::Zstd,
-        };
+        let kind = format!("compressed bundle (v{version}, zstd) at offset 0x0");
         assert_eq!(
             objects(&format!("containers/compressed-v{version}.hipfb")),
             (kind, plain.clone())

@@ -4,10 +4,10 @@ mod code_objects;
 mod containers;
 mod damage;
 mod fatbins;
+mod hash_lists;
 #[cfg(target_os = "linux")]
 mod limits;
 mod msgpack;
-mod names;
 mod ptx;
 
 use registry_formats::code_object::CodeObject;

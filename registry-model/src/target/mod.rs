@@ -9,6 +9,14 @@ pub use processor::Processor;
 
 use crate::text::{closest, printable};
 
+// These are the features' bits in the ELF flags of a version 3 code object.
+const XNACK_V3: u32 = 0x100;
+const SRAMECC_V3: u32 = 0x200;
+
+// In later versions each feature is a field of two bits, which starts at this bit.
+const XNACK_SHIFT: u32 = 8;
+const SRAMECC_SHIFT: u32 = 10;
+
 /// A processor and its feature settings: what code was built for, or what a device is.
 ///
 /// A feature that is `None` is left open, or does not exist on the processor.
@@ -45,31 +53,23 @@ impl TargetId {
             // Before version 4 a feature was one bit, and could not be left open.
             return Self::new(
                 processor,
-                Some(e_flags & 0x200 != 0),
-                Some(e_flags & 0x100 != 0),
+                Some(e_flags & SRAMECC_V3 != 0),
+                Some(e_flags & XNACK_V3 != 0),
             );
         }
-        let setting = |shift: u32| match (e_flags >> shift) & 3 {
-            2 => Some(false),
-            3 => Some(true),
-            _ => None,
-        };
-        Self::new(processor, setting(10), setting(8))
+        let sramecc = setting_in_flags(e_flags, SRAMECC_SHIFT);
+        let xnack = setting_in_flags(e_flags, XNACK_SHIFT);
+        Self::new(processor, sramecc, xnack)
     }
 
     /// The target of a device, from the name that HIP reports. Unlike [`FromStr`], this keeps a
     /// processor newer than our table and ignores features that we do not know.
     pub fn from_device_name(name: &str) -> Option<Self> {
-        let mut parts = name.split(':');
-        let processor = Processor::from_device_name(parts.next()?)?;
-        let setting = |feature: &str| {
-            parts
-                .clone()
-                .filter_map(split_feature)
-                .find(|found| found.0 == feature)
-                .map(|f| f.1)
-        };
-        Some(Self::new(processor, setting("sramecc"), setting("xnack")))
+        let (processor, features) = name.split_once(':').unwrap_or((name, ""));
+        let processor = Processor::from_device_name(processor)?;
+        let sramecc = setting_in_text(features, "sramecc");
+        let xnack = setting_in_text(features, "xnack");
+        Some(Self::new(processor, sramecc, xnack))
     }
 
     /// The processor, without features.
@@ -77,12 +77,12 @@ impl TargetId {
         self.processor
     }
 
-    /// The `sramecc` setting.
+    /// Whether error correction of on-chip memory (`sramecc`) is on, unless that is left open.
     pub fn sramecc(&self) -> Option<bool> {
         self.sramecc
     }
 
-    /// The `xnack` setting.
+    /// Whether memory accesses are retried after a page fault (`xnack`), unless that is left open.
     pub fn xnack(&self) -> Option<bool> {
         self.xnack
     }
@@ -99,20 +99,23 @@ impl TargetId {
 
     /// Whether code built for `self` runs on `device`, whichever way its open features are set.
     pub fn runs_on(&self, device: &TargetId) -> Result<(), Mismatch> {
-        let mismatch = |feature| {
-            Err(Mismatch {
-                code: *self,
-                device: *device,
-                feature,
-            })
+        let mismatch = Mismatch {
+            code: *self,
+            device: *device,
+            feature: None,
         };
-        if self.processor != device.processor && Some(self.processor) != device.processor.generic()
-        {
-            return mismatch(None);
+        let is_same_processor = self.processor == device.processor;
+        if !is_same_processor && Some(self.processor) != device.processor.generic() {
+            return Err(mismatch);
         }
         for ((name, needed), (_, found)) in self.features().into_iter().zip(device.features()) {
-            if let Some(needed) = needed.filter(|&needed| Some(needed) != found) {
-                return mismatch(Some((name, needed, found)));
+            if let Some(needed) = needed
+                && Some(needed) != found
+            {
+                return Err(Mismatch {
+                    feature: Some((name, needed, found)),
+                    ..mismatch
+                });
             }
         }
         Ok(())
@@ -139,12 +142,13 @@ impl TargetId {
         if !self.processor.is_known() {
             return vec![*self];
         }
-        let choices = |setting: Option<bool>| [setting.or(Some(false)), setting.or(Some(true))];
         let mut devices = Vec::new();
         for processor in Processor::all().filter(|processor| !processor.is_generic()) {
             if processor == self.processor || processor.generic() == Some(self.processor) {
                 for sramecc in choices(self.sramecc) {
-                    devices.extend(choices(self.xnack).map(|x| Self::new(processor, sramecc, x)));
+                    for xnack in choices(self.xnack) {
+                        devices.push(Self::new(processor, sramecc, xnack));
+                    }
                 }
             }
         }
@@ -182,6 +186,34 @@ pub fn best_for<T>(
     best.map(|(_, candidate)| candidate)
 }
 
+/// The settings that a device may have: both, if `setting` is open.
+fn choices(setting: Option<bool>) -> [Option<bool>; 2] {
+    [setting.or(Some(false)), setting.or(Some(true))]
+}
+
+fn setting_in_flags(e_flags: u32, shift: u32) -> Option<bool> {
+    const OFF: u32 = 2;
+    const ON: u32 = 3;
+    match (e_flags >> shift) & 3 {
+        OFF => Some(false),
+        ON => Some(true),
+        _ => None,
+    }
+}
+
+/// The first setting of `feature` in a list such as `sramecc+:xnack-`.
+fn setting_in_text(features: &str, feature: &str) -> Option<bool> {
+    for part in features.split(':') {
+        if let Some((name, on)) = split_feature(part)
+            && name == feature
+        {
+            return Some(on);
+        }
+    }
+    None
+}
+
+/// Splits `xnack+` into the feature's name and whether it is on.
 fn split_feature(text: &str) -> Option<(&str, bool)> {
     let on = text.strip_suffix('+').map(|name| (name, true));
     on.or_else(|| text.strip_suffix('-').map(|name| (name, false)))
@@ -213,38 +245,38 @@ impl FromStr for TargetId {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let error = |why: String| ParseError(format!("`{}` {why}", printable(text)));
-        let mut parts = text.split(':');
-        let name = parts.next().unwrap_or_default();
-        let Some(processor) = Processor::from_name(name) else {
-            return Err(error(match closest(name, Processor::names()) {
-                Some(near) => format!("is not a known AMD target; did you mean `{near}`?"),
-                None => "is not a known AMD target, such as `gfx1100` or `gfx90a:xnack-`".into(),
-            }));
-        };
-        let mut target = Self::from(processor);
-        for part in parts {
-            let (name, on, exists, slot) = match split_feature(part) {
-                Some((name @ "sramecc", on)) => {
-                    (name, on, processor.has_sramecc(), &mut target.sramecc)
-                }
-                Some((name @ "xnack", on)) => (name, on, processor.has_xnack(), &mut target.xnack),
-                _ => {
-                    let known = "`sramecc+`, `sramecc-`, `xnack+` or `xnack-`";
-                    return Err(error(format!("has a feature that is not {known}")));
-                }
-            };
-            if !exists {
-                return Err(error(format!(
-                    "sets {name}, which {processor} has no setting for"
-                )));
-            }
-            if slot.replace(on).is_some() {
-                return Err(error(format!("sets {name} twice")));
-            }
-        }
-        Ok(target)
+        parse_target(text).map_err(|why| ParseError(format!("`{}` {why}", printable(text))))
     }
+}
+
+/// The error is a clause that can follow the text.
+fn parse_target(text: &str) -> Result<TargetId, String> {
+    let mut parts = text.split(':');
+    let name = parts.next().unwrap_or_default();
+    let Some(processor) = Processor::from_name(name) else {
+        return Err(match closest(name, Processor::names()) {
+            Some(near) => format!("is not a known AMD target; did you mean `{near}`?"),
+            None => "is not a known AMD target, such as `gfx1100` or `gfx90a:xnack-`".into(),
+        });
+    };
+    let mut target = TargetId::from(processor);
+    for part in parts {
+        let Some((name @ ("sramecc" | "xnack"), on)) = split_feature(part) else {
+            let known = "`sramecc+`, `sramecc-`, `xnack+` or `xnack-`";
+            return Err(format!("has a feature that is not {known}"));
+        };
+        let (exists, setting) = match name {
+            "sramecc" => (processor.has_sramecc(), &mut target.sramecc),
+            _ => (processor.has_xnack(), &mut target.xnack),
+        };
+        if !exists {
+            return Err(format!("sets {name}, which {processor} has no setting for"));
+        }
+        if setting.replace(on).is_some() {
+            return Err(format!("sets {name} twice"));
+        }
+    }
+    Ok(target)
 }
 
 /// Why a text is not a target ID.
@@ -270,7 +302,8 @@ pub struct Mismatch {
 
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (code, device) = (self.code.processor, self.device.processor);
+        let code = self.code.processor;
+        let device = self.device.processor;
         match self.feature {
             None if code.is_generic() => write!(f, "{code} does not cover {device}"),
             None => write!(f, "built for {code}, not {device}"),

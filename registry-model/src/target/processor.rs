@@ -84,12 +84,12 @@ impl Processor {
         self.row().map_or(32, |row| row.wave_size)
     }
 
-    /// Whether `xnack` can be chosen. An unknown processor is taken at its word.
+    /// Whether `xnack` can be chosen. On an unknown processor, we assume that it can.
     pub const fn has_xnack(self) -> bool {
         self.may_have(XNACK)
     }
 
-    /// Whether `sramecc` can be chosen. An unknown processor is taken at its word.
+    /// Whether `sramecc` can be chosen. On an unknown processor, we assume that it can.
     pub const fn has_sramecc(self) -> bool {
         self.may_have(SRAMECC)
     }

@@ -28,8 +28,8 @@ pub struct Converter<'t, 'a> {
 
 /// A type without its typedefs and qualifiers.
 #[derive(Default)]
-pub struct Peeled<'t, 'a> {
-    /// `None` if it is `void`.
+pub struct Unqualified<'t, 'a> {
+    /// The entry of the type, or `None` if it is `void`.
     pub node: Option<&'t Node<'a>>,
     /// The innermost typedef's name.
     pub alias: Option<&'a str>,
@@ -68,7 +68,8 @@ impl<'t, 'a> Converter<'t, 'a> {
         self.step().map(|()| self.evidence)
     }
 
-    /// `None` once the work is used up; all that was collected is then dropped.
+    /// Counts one step of work. Returns `None` once the limit is passed, and all that was collected
+    /// is then dropped.
     pub fn step(&mut self) -> Option<()> {
         self.steps += 1;
         (self.steps <= MAX_STEPS).then_some(())
@@ -78,36 +79,38 @@ impl<'t, 'a> Converter<'t, 'a> {
         let mut children = Vec::new();
         for child in self.tree.children(node) {
             self.step()?;
-            children.extend((child.tag() == tag).then_some(child));
+            if child.tag() == tag {
+                children.push(child);
+            }
         }
         Some(children)
     }
 
-    /// `None` if the type cannot be found.
-    pub fn peel(&mut self, mut ty: Option<usize>) -> Option<Peeled<'t, 'a>> {
-        let mut peeled = Peeled::default();
+    /// Removes the typedefs and qualifiers of a type. Returns `None` if it cannot be found.
+    pub fn unqualified(&mut self, mut ty: Option<usize>) -> Option<Unqualified<'t, 'a>> {
+        let mut unqualified = Unqualified::default();
         while let Some(offset) = ty {
             self.step()?;
             let node = self.tree.at(offset)?;
             match node.tag() {
                 gimli::DW_TAG_typedef => {
-                    peeled.alias = node.name;
-                    peeled.align = peeled.align.or(node.align);
+                    unqualified.alias = node.name;
+                    unqualified.align = unqualified.align.or(node.align);
                 }
-                gimli::DW_TAG_const_type => peeled.is_const = true,
+                gimli::DW_TAG_const_type => unqualified.is_const = true,
                 gimli::DW_TAG_volatile_type
                 | gimli::DW_TAG_restrict_type
                 | gimli::DW_TAG_atomic_type => {}
                 _ => {
-                    return Some(Peeled {
+                    return Some(Unqualified {
                         node: Some(node),
-                        ..peeled
+                        ..unqualified
                     });
                 }
             }
             ty = node.ty;
         }
-        Some(peeled)
+        Some(unqualified)
     }
 
     /// `holder` is the field or parameter, which lends its name to a type that has none.
@@ -126,11 +129,15 @@ impl<'t, 'a> Converter<'t, 'a> {
         if depth + 1 >= MAX_DEPTH {
             return None;
         }
-        let peeled = self.peel(ty)?;
-        let Some(node) = peeled.node else {
+        let unqualified = self.unqualified(ty)?;
+        let Some(node) = unqualified.node else {
             return Some(CType::Void);
         };
-        let name = node.name.or(peeled.alias).or(holder).unwrap_or("anonymous");
+        let name = node
+            .name
+            .or(unqualified.alias)
+            .or(holder)
+            .unwrap_or("anonymous");
         Some(match node.tag() {
             gimli::DW_TAG_base_type => base_type(node)?,
             gimli::DW_TAG_pointer_type
@@ -164,9 +171,11 @@ impl<'t, 'a> Converter<'t, 'a> {
         if let Some(size) = self.evidence.size_of(converted) {
             return Some(size);
         }
-        let (mut element, mut count) = (converted, 1u32);
+        let mut element = converted;
+        let mut count = 1u32;
         while let CType::Array(inner, length) = element {
-            (element, count) = (inner, count.checked_mul(*length)?);
+            element = inner;
+            count = count.checked_mul(*length)?;
         }
         let node = self
             .element(ty)?
@@ -176,19 +185,19 @@ impl<'t, 'a> Converter<'t, 'a> {
     }
 
     /// What is left of `ty` without its arrays either.
-    pub fn element(&mut self, ty: Option<usize>) -> Option<Peeled<'t, 'a>> {
-        let mut peeled = self.peel(ty)?;
-        while let Some(array) = peeled
+    pub fn element(&mut self, ty: Option<usize>) -> Option<Unqualified<'t, 'a>> {
+        let mut unqualified = self.unqualified(ty)?;
+        while let Some(array) = unqualified
             .node
             .filter(|node| node.tag() == gimli::DW_TAG_array_type)
         {
-            let inner = self.peel(array.ty)?;
-            peeled = Peeled {
-                is_const: peeled.is_const || inner.is_const,
+            let inner = self.unqualified(array.ty)?;
+            unqualified = Unqualified {
+                is_const: unqualified.is_const || inner.is_const,
                 ..inner
             };
         }
-        Some(peeled)
+        Some(unqualified)
     }
 
     fn array(&mut self, node: &'t Node<'a>, holder: Option<&str>, depth: usize) -> Option<CType> {
@@ -216,18 +225,21 @@ impl<'t, 'a> Converter<'t, 'a> {
         let (name, is_new) = self.name(node, name);
         if is_new {
             let encoding = self
-                .peel(node.ty)
+                .unqualified(node.ty)
                 .and_then(|underlying| underlying.node?.encoding);
             let signed = matches!(
                 encoding,
                 None | Some(gimli::DW_ATE_signed | gimli::DW_ATE_signed_char)
             );
-            let values = (self.children(node, gimli::DW_TAG_enumerator)?.into_iter())
-                .filter_map(|node| {
-                    Some((node.name.filter(|name| is_plain_name(name))?, node.value?))
-                })
-                .map(|(name, value)| (name.to_owned(), value))
-                .collect();
+            let mut values = BTreeMap::new();
+            for enumerator in self.children(node, gimli::DW_TAG_enumerator)? {
+                if let Some(name) = enumerator.name
+                    && let Some(value) = enumerator.value
+                    && is_plain_name(name)
+                {
+                    values.insert(name.to_owned(), value);
+                }
+            }
             self.evidence.enums.insert(
                 name.clone(),
                 Enum {

@@ -7,9 +7,9 @@ use registry_model::types::{CType, Field, MAX_DEPTH, Opaque, Struct, is_plain_na
 /// A field, and how many bytes it takes.
 struct Member {
     field: Field,
-    /// `None` if its type is only declared.
+    /// The size in bytes, or `None` if its type is only declared.
     size: Option<u32>,
-    /// An empty struct, which may share its address with another member.
+    /// Whether it is an empty struct, which may share its address with another member.
     is_empty: bool,
 }
 
@@ -24,7 +24,7 @@ impl<'t, 'a> Converter<'t, 'a> {
             size,
             align: self
                 .struct_align(node, 0)
-                .filter(|&align| fits(align, size))
+                .filter(|&align| is_aligned(align, size))
                 .unwrap_or(1),
             fields: fields.unwrap_or_else(|| vec![opaque(0, Opaque::Other, size)]),
         })
@@ -56,8 +56,8 @@ impl<'t, 'a> Converter<'t, 'a> {
             }
             let offset = base.checked_add(member.location?)?;
             let inner = self
-                .peel(member.ty)
-                .and_then(|peeled| peeled.node)
+                .unqualified(member.ty)
+                .and_then(|unqualified| unqualified.node)
                 .filter(is_whole_struct);
             if let (None, Some(inner)) = (member.name, inner) {
                 self.collect(inner, offset, depth + 1, members)?;
@@ -65,10 +65,11 @@ impl<'t, 'a> Converter<'t, 'a> {
             }
             let name = member.name.filter(|name| is_plain_name(name));
             let ty = self.convert(member.ty, name, 0);
+            let size = self.size_of(&ty, member.ty);
+            let inner_members = inner.and_then(|inner| self.members(inner));
             members.push(Member {
-                size: self.size_of(&ty, member.ty),
-                is_empty: inner
-                    .is_some_and(|inner| self.members(inner).is_some_and(|m| m.is_empty())),
+                size,
+                is_empty: inner_members.is_some_and(|members| members.is_empty()),
                 field: Field {
                     offset,
                     name: name.map(str::to_owned),
@@ -79,7 +80,7 @@ impl<'t, 'a> Converter<'t, 'a> {
         Some(())
     }
 
-    /// Its bases and the members that are not static.
+    /// A struct's bases, and those of its members that are not static.
     fn members(&mut self, node: &'t Node<'a>) -> Option<Vec<&'t Node<'a>>> {
         let mut members = self.children(node, gimli::DW_TAG_inheritance)?;
         members.extend(self.children(node, gimli::DW_TAG_member)?);
@@ -96,10 +97,10 @@ impl<'t, 'a> Converter<'t, 'a> {
                 .align
                 .or_else(|| self.align(member.ty, depth + 1))
                 .unwrap_or(1);
-            packed |= member.bit_size.is_none() && !fits(own, member.location.unwrap_or(0));
+            packed |= member.bit_size.is_none() && !is_aligned(own, member.location.unwrap_or(0));
             align = align.max(own);
         }
-        let natural = if packed || !fits(align, node.size?) {
+        let natural = if packed || !is_aligned(align, node.size?) {
             1
         } else {
             align
@@ -108,9 +109,9 @@ impl<'t, 'a> Converter<'t, 'a> {
     }
 
     fn align(&mut self, ty: Option<usize>, depth: usize) -> Option<u32> {
-        let peeled = self.peel(ty).filter(|_| depth < MAX_DEPTH)?;
-        let node = peeled.node?;
-        peeled.align.or_else(|| match node.tag() {
+        let unqualified = self.unqualified(ty).filter(|_| depth < MAX_DEPTH)?;
+        let node = unqualified.node?;
+        unqualified.align.or_else(|| match node.tag() {
             gimli::DW_TAG_array_type if node.is_vector => {
                 let vector = self.convert(ty, None, 0);
                 self.size_of(&vector, ty)
@@ -132,7 +133,8 @@ fn is_whole_struct(node: &&Node<'_>) -> bool {
     ) && node.size.is_some()
 }
 
-fn fits(align: u32, offset: u32) -> bool {
+/// Whether `align` is an alignment at all, and `offset` has it.
+fn is_aligned(align: u32, offset: u32) -> bool {
     align.is_power_of_two() && offset.is_multiple_of(align)
 }
 

@@ -5,16 +5,57 @@ mod fields;
 mod tree;
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use convert::Converter;
-pub(super) use tree::Sections;
-use tree::{Fault, Tree};
+use tree::{Fault, Node, Sections, Tree};
 
 use super::Evidence;
+use super::reader::EvidenceReader;
+use crate::code_object::{AmdKernel, ArgMetadata, CodeObject};
+use crate::{Error, Result};
+
+/// Reads a code object's debug information, which is indexed once, on first use.
+pub(super) struct Reader<'a> {
+    sections: Sections<'a>,
+    index: OnceLock<Result<Dwarf<'a>, String>>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(object: &CodeObject<'a>) -> Self {
+        let sections = Sections {
+            info: object.section(".debug_info").unwrap_or_default(),
+            abbrev: object.section(".debug_abbrev").unwrap_or_default(),
+            str: object.section(".debug_str").unwrap_or_default(),
+            str_offsets: object.section(".debug_str_offsets").unwrap_or_default(),
+        };
+        Self {
+            sections,
+            index: OnceLock::new(),
+        }
+    }
+}
+
+impl EvidenceReader for Reader<'_> {
+    fn read(
+        &self,
+        kernel: &AmdKernel<'_>,
+        _args: &[&ArgMetadata<'_>],
+        _known: &[Evidence],
+    ) -> Result<Option<Evidence>> {
+        match self.index.get_or_init(|| Dwarf::parse(self.sections)) {
+            Ok(dwarf) => Ok(dwarf.evidence(kernel.name)),
+            Err(cause) => Err(Error::new(
+                format_args!("the debug information is damaged ({cause})"),
+                "build the file again, or remove that with `llvm-objcopy --strip-debug`",
+            )),
+        }
+    }
+}
 
 /// One code object's debug information, indexed by function.
 #[derive(Default)]
-pub(super) struct Dwarf<'a> {
+struct Dwarf<'a> {
     tree: Tree<'a>,
     /// The offset of each symbol's definition; `None` if there are several.
     functions: BTreeMap<&'a str, Option<usize>>,
@@ -22,8 +63,8 @@ pub(super) struct Dwarf<'a> {
 
 impl<'a> Dwarf<'a> {
     /// Damaged information is an error. What is merely beyond this reader describes no function.
-    pub fn parse(sections: Sections<'a>) -> Result<Self, String> {
-        // The header of a compressed section, which no unit can start with.
+    fn parse(sections: Sections<'a>) -> Result<Self, String> {
+        // This is the header of a compressed section, which no unit can start with.
         if matches!(sections.info, [1 | 2, 0, 0, 0, 0, 0, 0, 0, ..]) {
             return Ok(Self::default());
         }
@@ -39,19 +80,7 @@ impl<'a> Dwarf<'a> {
         };
         let mut functions = BTreeMap::new();
         for node in tree.nodes() {
-            if node.tag() != gimli::DW_TAG_subprogram || node.is_declaration {
-                continue;
-            }
-            // The concrete instance of an inlined function only repeats the abstract one.
-            if tree
-                .origins(node)
-                .skip(1)
-                .any(|origin| !origin.is_declaration)
-            {
-                continue;
-            }
-            let linkage_name = tree.origins(node).find_map(|node| node.linkage_name);
-            if let Some(symbol) = linkage_name.or(tree.origins(node).find_map(|node| node.name)) {
+            if let Some(symbol) = defined_symbol(&tree, node) {
                 functions
                     .entry(symbol)
                     .and_modify(|at| *at = None)
@@ -62,7 +91,7 @@ impl<'a> Dwarf<'a> {
     }
 
     /// The parameters of the function whose symbol is `symbol`.
-    pub fn evidence(&self, symbol: &str) -> Option<Evidence> {
+    fn evidence(&self, symbol: &str) -> Option<Evidence> {
         // With relocatable device code, a static kernel's symbol gets a suffix such as `.intern.HASH`.
         let offset = self
             .functions
@@ -70,4 +99,21 @@ impl<'a> Dwarf<'a> {
             .or(self.functions.get(symbol.split('.').next()?))?;
         Converter::new(&self.tree).function(self.tree.at((*offset)?)?)
     }
+}
+
+/// The symbol of the function that `node` defines, if it is a function's definition.
+fn defined_symbol<'a>(tree: &Tree<'a>, node: &Node<'a>) -> Option<&'a str> {
+    if node.tag() != gimli::DW_TAG_subprogram || node.is_declaration {
+        return None;
+    }
+    // The concrete instance of an inlined function only repeats the abstract one.
+    if tree
+        .origins(node)
+        .skip(1)
+        .any(|origin| !origin.is_declaration)
+    {
+        return None;
+    }
+    let linkage_name = tree.origins(node).find_map(|origin| origin.linkage_name);
+    linkage_name.or_else(|| tree.origins(node).find_map(|origin| origin.name))
 }

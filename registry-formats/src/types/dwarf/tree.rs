@@ -51,7 +51,7 @@ pub struct Node<'a> {
     pub tag: u16,
     pub name: Option<&'a str>,
     pub linkage_name: Option<&'a str>,
-    /// `None` is `void`.
+    /// The entry's type, or `None` for `void`.
     pub ty: Option<usize>,
     /// The declaration, or the abstract instance, that has the attributes which this one lacks.
     pub origin: Option<usize>,
@@ -193,7 +193,7 @@ impl<'a> Parser<'a> {
                         (gimli::DW_AT_linkage_name | gimli::DW_AT_MIPS_linkage_name, value) => {
                             node.linkage_name = self.string(unit, strings_base, value)?;
                         }
-                        (name, value) => set(&mut node, name, value, unit.offset().0),
+                        (name, value) => set_attribute(&mut node, name, value, unit.offset().0),
                     }
                 }
             } else {
@@ -243,40 +243,51 @@ impl<'a> Parser<'a> {
     }
 }
 
-fn set(node: &mut Node<'_>, name: gimli::DwAt, value: AttributeValue<Slice<'_>>, unit: usize) {
-    let small = || {
-        value
-            .udata_value()
-            .and_then(|number| u32::try_from(number).ok())
-    };
-    // Wrapping, so that the bits of both signed and unsigned 64-bit values are kept.
-    let bits = || {
-        value
-            .udata_value()
-            .map(|number| number as i64)
-            .or(value.sdata_value())
-    };
-    let reference = || match value {
-        AttributeValue::UnitRef(offset) => Some(unit.saturating_add(offset.0)),
-        AttributeValue::DebugInfoRef(offset) => Some(offset.0),
-        // In a type unit or another file: there is a type, but not at any offset here.
-        _ => Some(usize::MAX),
-    };
+fn as_u32(value: AttributeValue<Slice<'_>>) -> Option<u32> {
+    u32::try_from(value.udata_value()?).ok()
+}
+
+/// The cast wraps, so that the bits of both signed and unsigned 64-bit values are kept.
+fn as_i64(value: AttributeValue<Slice<'_>>) -> Option<i64> {
+    match value.udata_value() {
+        Some(number) => Some(number as i64),
+        None => value.sdata_value(),
+    }
+}
+
+/// The offset in `.debug_info` that a reference in the unit at offset `unit` points to.
+fn as_offset(value: AttributeValue<Slice<'_>>, unit: usize) -> usize {
+    match value {
+        AttributeValue::UnitRef(offset) => unit.saturating_add(offset.0),
+        AttributeValue::DebugInfoRef(offset) => offset.0,
+        // The entry is in a type unit or another file: there is a type, but at no offset here.
+        _ => usize::MAX,
+    }
+}
+
+fn set_attribute(
+    node: &mut Node<'_>,
+    name: gimli::DwAt,
+    value: AttributeValue<Slice<'_>>,
+    unit: usize,
+) {
     match name {
-        gimli::DW_AT_type => node.ty = reference(),
-        gimli::DW_AT_abstract_origin | gimli::DW_AT_specification => node.origin = reference(),
-        gimli::DW_AT_byte_size => node.size = small(),
-        gimli::DW_AT_alignment => node.align = small(),
+        gimli::DW_AT_type => node.ty = Some(as_offset(value, unit)),
+        gimli::DW_AT_abstract_origin | gimli::DW_AT_specification => {
+            node.origin = Some(as_offset(value, unit))
+        }
+        gimli::DW_AT_byte_size => node.size = as_u32(value),
+        gimli::DW_AT_alignment => node.align = as_u32(value),
         gimli::DW_AT_encoding => node.encoding = value.u8_value().map(DwAte),
         gimli::DW_AT_data_member_location => {
-            node.location = small();
+            node.location = as_u32(value);
             node.is_dynamic = node.location.is_none();
         }
-        gimli::DW_AT_bit_size => node.bit_size = small(),
+        gimli::DW_AT_bit_size => node.bit_size = as_u32(value),
         gimli::DW_AT_data_bit_offset => node.data_bit_offset = value.udata_value(),
-        gimli::DW_AT_bit_offset => node.bit_offset = bits(),
-        gimli::DW_AT_count | gimli::DW_AT_const_value => node.value = bits(),
-        gimli::DW_AT_upper_bound => node.value = bits().map(|last| last.wrapping_add(1)),
+        gimli::DW_AT_bit_offset => node.bit_offset = as_i64(value),
+        gimli::DW_AT_count | gimli::DW_AT_const_value => node.value = as_i64(value),
+        gimli::DW_AT_upper_bound => node.value = as_i64(value).map(|last| last.wrapping_add(1)),
         gimli::DW_AT_declaration => node.is_declaration = true,
         gimli::DW_AT_GNU_vector => node.is_vector = true,
         _ => {}

@@ -4,8 +4,30 @@ mod parse;
 
 use parse::{Function, Id, Node};
 
-use super::{CType, Evidence, Source, library};
+use super::reader::EvidenceReader;
+use super::{CType, Evidence, Parameter, Source, library};
+use crate::Result;
+use crate::code_object::{AmdKernel, ArgMetadata};
 use registry_model::types::{MAX_DEPTH, Scalar};
+
+/// Reads a kernel's name.
+pub(super) struct Reader;
+
+impl EvidenceReader for Reader {
+    fn read(
+        &self,
+        kernel: &AmdKernel<'_>,
+        args: &[&ArgMetadata<'_>],
+        _known: &[Evidence],
+    ) -> Result<Option<Evidence>> {
+        let sizes: Vec<u32> = args.iter().map(|arg| arg.size).collect();
+        let Some(types) = parameters(kernel.name, &sizes) else {
+            return Ok(None);
+        };
+        let parameters = types.into_iter().map(Parameter::unnamed).collect();
+        Ok(Some(Evidence::new(Source::MangledName, parameters)))
+    }
+}
 
 /// The types of the parameters of `symbol`, if it is wholly understood and they have these `sizes`.
 pub(super) fn parameters(symbol: &str, sizes: &[u32]) -> Option<Vec<CType>> {
@@ -27,21 +49,42 @@ pub(super) fn parameters(symbol: &str, sizes: &[u32]) -> Option<Vec<CType>> {
         .zip(sizes)
         .find(|(ty, _)| matches!(ty, CType::Long { .. }));
     if let Some((_, &size)) = long {
-        matches!(size, 4 | 8).then(|| types.iter_mut().for_each(|ty| settle_long(ty, size)))?;
+        if !matches!(size, 4 | 8) {
+            return None;
+        }
+        for ty in &mut types {
+            set_long_size(ty, size);
+        }
     }
-    let sizer = Evidence::new(Source::MangledName, Vec::new());
-    let fits = |(ty, &size): (&CType, &u32)| {
-        sizer
-            .size_of(ty)
-            .map_or(*ty != CType::Void, |own| own == size)
-    };
-    (types.len() == sizes.len() && types.iter().zip(sizes).all(fits)).then_some(types)
+    have_sizes(&types, sizes).then_some(types)
 }
 
-fn settle_long(ty: &mut CType, size: u32) {
+/// Whether each type may have the size that stands beside it.
+fn have_sizes(types: &[CType], sizes: &[u32]) -> bool {
+    if types.len() != sizes.len() {
+        return false;
+    }
+    // A name defines no struct, so only the sizes of other types are known.
+    let no_definitions = Evidence::new(Source::MangledName, Vec::new());
+    for (ty, &size) in types.iter().zip(sizes) {
+        let is_possible = match no_definitions.size_of(ty) {
+            Some(known) => known == size,
+            None => *ty != CType::Void,
+        };
+        if !is_possible {
+            return false;
+        }
+    }
+    true
+}
+
+/// Replaces each `long` in `ty` by the integer of `size` bytes.
+fn set_long_size(ty: &mut CType, size: u32) {
     match ty {
         CType::Long { signed } => *ty = CType::integer(*signed, size),
-        CType::Pointer { pointee: inner, .. } | CType::Array(inner, _) => settle_long(inner, size),
+        CType::Pointer { pointee: inner, .. } | CType::Array(inner, _) => {
+            set_long_size(inner, size)
+        }
         _ => {}
     }
 }

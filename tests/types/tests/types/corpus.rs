@@ -8,6 +8,7 @@ use registry_formats::code_object::CodeObject;
 use registry_formats::container::for_each_object;
 use registry_formats::types::TypeReader;
 use registry_formats::{code_object, fatbin, ptx};
+use registry_model::layout::Slot;
 use registry_model::record::Arg;
 use registry_model::types::{CType, Evidence, Source, judge};
 use test_support::{ScratchCrate, corpus, stdout_of};
@@ -244,8 +245,11 @@ fn cuda_names_agree_with_the_demangler(ids: &[&str]) {
     }
     let read = |cuda: &ptx::PtxKernel| {
         let arg = |param: &ptx::Param| code_object::ArgMetadata {
-            size: param.size,
-            kind: "by_value",
+            slot: Slot {
+                size: param.size,
+                kind: "by_value",
+                ..Slot::default()
+            },
             ..Default::default()
         };
         let kernel = code_object::AmdKernel {

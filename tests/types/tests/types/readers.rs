@@ -3,6 +3,7 @@
 use registry_formats::code_object::{AmdKernel, ArgMetadata, CodeObject};
 use registry_formats::ptx;
 use registry_formats::types::TypeReader;
+use registry_model::layout::Slot;
 use registry_model::types::{CType, Evidence, Source};
 
 use crate::{evidence, object};
@@ -45,13 +46,19 @@ fn all_evidence(name: &str) -> Vec<Vec<Evidence>> {
 pub fn from_name(name: &str, sizes: &[u32]) -> Option<String> {
     let arg = |&size: &u32| match size {
         0 => ArgMetadata {
-            size: 8,
-            kind: "global_buffer",
+            slot: Slot {
+                size: 8,
+                kind: "global_buffer",
+                ..Slot::default()
+            },
             ..ArgMetadata::default()
         },
         _ => ArgMetadata {
-            size,
-            kind: "by_value",
+            slot: Slot {
+                size,
+                kind: "by_value",
+                ..Slot::default()
+            },
             ..ArgMetadata::default()
         },
     };

@@ -1,9 +1,8 @@
-//! Patterns, suggestions, safe text, hashes and lists of hashes.
+//! Patterns, suggestions and safe text.
 
-use proptest::collection::vec;
 use proptest::prelude::*;
-use registry_formats::hash_list;
-use registry_model::{hash, pattern, text};
+use proptest::test_runner::RngSeed;
+use registry_model::{pattern, text};
 
 #[test]
 fn patterns_match_whole_names() {
@@ -48,44 +47,6 @@ fn control_and_reordering_characters_are_escaped() {
     );
 }
 
-#[test]
-fn hashes_match_their_published_test_vectors() {
-    assert_eq!(hash::fnv1a(b""), 0xcbf29ce484222325);
-    assert_eq!(hash::fnv1a(b"foobar"), 0x85944171f73967e8);
-    let abc = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
-    assert_eq!(hash::hex(&hash::sha256(b"abc")), abc);
-}
-
-#[test]
-fn a_hash_list_reads_the_same_however_it_was_saved() {
-    let clean = hash_list::parse("# releases\nenc0 00ab12\n\nenc0 ffffffffffffffff\n").unwrap();
-    let hashes: Vec<_> = clean
-        .iter()
-        .map(|entry| (&*entry.name, entry.hash, entry.line))
-        .collect();
-    assert_eq!(hashes, [("enc0", 0xab12, 2), ("enc0", u64::MAX, 4)]);
-    let saved = "\u{feff}# releases\r\n enc0\t0xAB12  # v1\r\n\t\r\nenc0 0XFFFFFFFFFFFFFFFF#v2";
-    assert_eq!(hash_list::parse(saved).unwrap(), clean);
-}
-
-#[test]
-fn a_malformed_hash_line_is_an_error_with_its_number() {
-    for line in [
-        "enc0",
-        "enc0 12g4",
-        "enc0 +1",
-        "enc0 0x",
-        "a 1 2",
-        "a 10000000000000000",
-        "=======",
-    ] {
-        let message = hash_list::parse(&format!("ok 1\n{line}\n"))
-            .unwrap_err()
-            .to_string();
-        assert!(message.starts_with("line 2: "), "{message}");
-    }
-}
-
 /// The definition of `*` and `?`, in exponential time.
 fn matches_by_definition(pattern: &[u8], name: &[u8]) -> bool {
     match (pattern, name) {
@@ -112,8 +73,18 @@ fn distance(a: &[u8], b: &[u8]) -> usize {
     best
 }
 
+/// The same cases are tried on every run.
+fn seeded() -> ProptestConfig {
+    ProptestConfig {
+        cases: 400,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
+}
+
 proptest! {
-    #![proptest_config(crate::seeded(400))]
+    #![proptest_config(seeded())]
 
     #[test]
     fn patterns_follow_their_definition(pattern in "[ab*?]{0,6}", name in "[ab]{0,7}") {
@@ -131,12 +102,5 @@ proptest! {
     fn suggestions_follow_the_edit_distance(a in "[ab]{0,6}", b in "[ab]{0,6}") {
         let is_near = distance(a.as_bytes(), b.as_bytes()) <= (a.len() / 3).max(1);
         prop_assert_eq!(text::closest(&a, [&*b]).is_some(), is_near);
-    }
-
-    #[test]
-    fn hashing_in_lanes_equals_hashing_one_by_one(inputs in vec(vec(any::<u8>(), 0..9), 0..11)) {
-        let inputs: Vec<&[u8]> = inputs.iter().map(Vec::as_slice).collect();
-        let expected: Vec<_> = inputs.iter().map(|input| hash::fnv1a(input)).collect();
-        prop_assert_eq!(hash::fnv1a_each(&inputs), expected);
     }
 }
