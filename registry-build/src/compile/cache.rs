@@ -56,11 +56,10 @@ fn load(entry: &Path, root: &Path, command: &str) -> Option<Products> {
         return None;
     }
     let mut rest = &bytes[end + 1..];
-    let files = header
-        .lengths
-        .iter()
-        .map(|&length| Some(rest.split_off(..length)?.to_vec()));
-    let files = files.collect::<Option<_>>()?;
+    let mut files = Vec::new();
+    for &length in &header.lengths {
+        files.push(rest.split_off(..length)?.to_vec());
+    }
     Some(Products {
         files,
         inputs,
@@ -68,19 +67,20 @@ fn load(entry: &Path, root: &Path, command: &str) -> Option<Products> {
     })
 }
 
+/// The bytes of a cache file, or `None` if these products must not be reused.
 fn encode(products: &Products, root: &Path, command: &str, started: SystemTime) -> Option<Vec<u8>> {
-    let inputs = products
-        .inputs
-        .iter()
-        .map(|input| Some(input.to_str()?.to_owned()));
+    let mut inputs = Vec::new();
+    for input in &products.inputs {
+        inputs.push(input.to_str()?.to_owned());
+    }
     let header = Header {
         command: command.to_owned(),
-        inputs: inputs.collect::<Option<_>>()?,
+        inputs,
         state_of_inputs: state(root, &products.inputs)?,
         warnings: products.warnings.clone(),
         lengths: products.files.iter().map(Vec::len).collect(),
     };
-    // Of a file that was saved meanwhile, the compiler may have read the older text.
+    // If a file was saved during the compilation, the compiler may have read its older text.
     let meanwhile = started..=SystemTime::now();
     for input in &products.inputs {
         if meanwhile.contains(&root.join(input).metadata().ok()?.modified().ok()?) {
@@ -89,23 +89,27 @@ fn encode(products: &Products, root: &Path, command: &str, started: SystemTime) 
     }
     let mut bytes = serde_json::to_vec(&header).ok()?;
     bytes.push(0);
-    products
-        .files
-        .iter()
-        .for_each(|file| bytes.extend_from_slice(file));
+    for file in &products.files {
+        bytes.extend_from_slice(file);
+    }
     Some(bytes)
 }
 
-/// The package's files count by content; the machine's, which are megabytes, by size and date.
+/// A fingerprint of the inputs. It covers the content of the package's files, but only the size
+/// and date of the machine's, which are megabytes.
 fn state(root: &Path, inputs: &[PathBuf]) -> Option<String> {
-    let each = inputs.iter().map(|input| match input.is_absolute() {
-        true => size_and_date(input),
-        false => Some(fingerprint(&fs::read(root.join(input)).ok()?)),
-    });
-    Some(fingerprint(&each.collect::<Option<Vec<_>>>()?))
+    let mut states = Vec::new();
+    for input in inputs {
+        if input.is_absolute() {
+            states.push(size_and_date(input)?);
+        } else {
+            states.push(fingerprint(&fs::read(root.join(input)).ok()?));
+        }
+    }
+    Some(fingerprint(&states))
 }
 
-/// Changes when the file is replaced.
+/// A fingerprint that changes when the file is replaced.
 pub(super) fn size_and_date(path: &Path) -> Option<String> {
     let metadata = path.metadata().ok()?;
     Some(fingerprint(&(metadata.len(), metadata.modified().ok()?)))

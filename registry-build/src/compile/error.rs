@@ -1,6 +1,7 @@
 //! Why sources could not be compiled.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::{fmt, io};
 
 /// Why sources could not be compiled.
@@ -14,6 +15,8 @@ pub struct CompileError {
     pub output: String,
     /// What to do about it, unless `output` says so.
     pub fix: Option<String>,
+    /// The I/O error that caused this one. It is shared because `io::Error` cannot be cloned.
+    source: Option<Arc<io::Error>>,
 }
 
 impl CompileError {
@@ -23,11 +26,27 @@ impl CompileError {
             message: message.into(),
             output: String::new(),
             fix: None,
+            source: None,
         }
     }
 
-    pub(super) fn io(verb: &str, path: &Path, error: &io::Error) -> Self {
-        Self::new(format!("cannot {verb} `{}`: {error}", path.display()))
+    pub(super) fn io(verb: &str, path: &Path, error: io::Error) -> Self {
+        Self::new(format!("cannot {verb} `{}`: {error}", path.display())).with_source(error)
+    }
+
+    pub(super) fn with_source(self, error: io::Error) -> Self {
+        Self {
+            source: Some(Arc::new(error)),
+            ..self
+        }
+    }
+
+    /// Puts `context` before the message.
+    pub(super) fn within(self, context: &str) -> Self {
+        Self {
+            message: format!("{context}: {}", self.message),
+            ..self
+        }
     }
 
     pub(super) fn with_output(self, output: String) -> Self {
@@ -55,10 +74,32 @@ impl fmt::Display for CompileError {
         for line in self.output.lines() {
             write!(f, "\n{line}")?;
         }
-        self.fix
-            .iter()
-            .try_for_each(|fix| write!(f, "\nfix: {fix}"))
+        if let Some(fix) = &self.fix {
+            write!(f, "\nfix: {fix}")?;
+        }
+        Ok(())
     }
 }
 
-impl std::error::Error for CompileError {}
+impl std::error::Error for CompileError {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.source.as_deref()?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::error::Error;
+
+    use super::*;
+
+    #[test]
+    fn only_an_io_failure_has_a_source() {
+        let folder = tempfile::tempdir().unwrap();
+        let error = super::super::files::read(&folder.path().join("missing")).unwrap_err();
+        let error = error.within("context").in_job(1);
+        let source: &io::Error = error.source().unwrap().downcast_ref().unwrap();
+        assert_eq!(source.kind(), io::ErrorKind::NotFound);
+        assert!(CompileError::new("no target").source().is_none());
+    }
+}

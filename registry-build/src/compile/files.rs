@@ -15,11 +15,11 @@ pub(super) fn fingerprint(value: &impl Hash) -> String {
 }
 
 pub(super) fn absolute(path: &Path) -> Result<PathBuf, CompileError> {
-    std::path::absolute(path).map_err(|error| CompileError::io("resolve", path, &error))
+    std::path::absolute(path).map_err(|error| CompileError::io("resolve", path, error))
 }
 
 pub(super) fn read(path: &Path) -> Result<Vec<u8>, CompileError> {
-    fs::read(path).map_err(|error| CompileError::io("read", path, &error))
+    fs::read(path).map_err(|error| CompileError::io("read", path, error))
 }
 
 /// Replaces a file in one step, unless it has this content already.
@@ -31,10 +31,10 @@ pub(super) fn write(path: &Path, content: &[u8]) -> Result<(), CompileError> {
     let draft = scratch.join("draft");
     fs::write(&draft, content)
         .and_then(|()| fs::rename(&draft, path))
-        .map_err(|error| CompileError::io("write", path, &error))
+        .map_err(|error| CompileError::io("write", path, error))
 }
 
-/// A folder of one's own, removed on drop.
+/// A temporary folder that no other thread or process uses. It is removed on drop.
 pub(super) struct Scratch(PathBuf);
 
 impl Scratch {
@@ -42,7 +42,7 @@ impl Scratch {
         static COUNT: AtomicU64 = AtomicU64::new(0);
         let number = COUNT.fetch_add(1, Ordering::Relaxed);
         let path = parent.join(format!("scratch-{}-{number}", process::id()));
-        fs::create_dir_all(&path).map_err(|error| CompileError::io("create", &path, &error))?;
+        fs::create_dir_all(&path).map_err(|error| CompileError::io("create", &path, error))?;
         Ok(Self(path))
     }
 
@@ -58,7 +58,7 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        // What cannot be removed is only clutter.
+        // A folder that cannot be removed wastes space, but does no harm.
         let _ = fs::remove_dir_all(&self.0);
     }
 }

@@ -36,7 +36,7 @@ impl Build<'_> {
             folders,
             task,
         } = self;
-        // With the task's fingerprint, as sources may share a name and differ in folder or flags.
+        // The name has the task's fingerprint, as two sources may differ only in folder or flags.
         let stem = Path::new(task.source())
             .file_stem()
             .unwrap_or_default()
@@ -49,10 +49,8 @@ impl Build<'_> {
         })?;
 
         let mut made = products.files.into_iter();
-        let (debug, stripped) = (
-            made.next().unwrap_or_default(),
-            made.next().unwrap_or_default(),
-        );
+        let debug = made.next().unwrap_or_default();
+        let stripped = made.next().unwrap_or_default();
         let mut intermediates = Vec::new();
         for ((extension, _), text) in INTERMEDIATES.iter().zip(made) {
             let path = folders
@@ -86,7 +84,8 @@ impl Build<'_> {
     /// Gives the object with debug information, the one without, and any intermediates.
     fn make(&self) -> Result<Products, CompileError> {
         let scratch = Scratch::new(&self.folders.work)?;
-        let (relocatable, dependencies) = (scratch.join("object.o"), scratch.join("object.d"));
+        let relocatable = scratch.join("object.o");
+        let dependencies = scratch.join("object.d");
         let sources = match self.task.language {
             Language::Ir => self.verified_ir(&scratch)?,
             _ => vec![operand(self.task.source()).into()],
@@ -94,13 +93,13 @@ impl Build<'_> {
 
         let mut compile = self.clang();
         if matches!(self.task.language, Language::Hip | Language::OpenCl) {
-            // Not `-MD`, which clang 22 ignores when it compiles only the device side.
+            // `-MD` would not do: clang 22 ignores it when it compiles only the device side.
             let request = ["-sys-header-deps", "-MT", "object", "-dependency-file"];
             compile.args(request.iter().flat_map(|flag| ["-Xclang", flag]));
             compile.arg("-Xclang").arg(&dependencies);
         }
         compile.arg("-c").args(&sources).arg("-o").arg(&relocatable);
-        let mut warnings = self.step("compile", &mut compile)?;
+        let mut warnings = self.run_tool("compile", &mut compile)?;
 
         // Debug information can change the code, so both objects come from the one compilation.
         let mut made = Vec::new();
@@ -112,20 +111,17 @@ impl Build<'_> {
                 .arg(&relocatable)
                 .arg("-o")
                 .arg(&output);
-            let printed = self.step("link", &mut link)?;
-            warnings.extend(strip.is_none().then_some(printed));
+            let printed = self.run_tool("link", &mut link)?;
+            if strip.is_none() {
+                warnings += &printed;
+            }
             made.push(files::read(&output)?);
         }
         if self.task.keep_intermediates && self.task.language != Language::Assembly {
             for (_, flags) in INTERMEDIATES {
-                self.step(
-                    "compile",
-                    self.clang()
-                        .args(flags)
-                        .args(&sources)
-                        .arg("-o")
-                        .arg(&output),
-                )?;
+                let mut emit = self.clang();
+                emit.args(flags).args(&sources).arg("-o").arg(&output);
+                self.run_tool("compile", &mut emit)?;
                 made.push(files::read(&output)?);
             }
         }
@@ -242,15 +238,7 @@ impl Build<'_> {
             Language::Ir => self.task.sources.iter().map(PathBuf::from).collect(),
             Language::Assembly => {
                 let mut search = vec![self.source_folder()];
-                let mut flags = self.task.flags.iter().map(String::as_str);
-                while let Some(flag) = flags.next() {
-                    let folder = if flag == "-I" {
-                        flags.next()
-                    } else {
-                        flag.strip_prefix("-I")
-                    };
-                    search.extend(folder.map(PathBuf::from));
-                }
+                search.extend(include_folders(self.task.flags));
                 inputs::of_assembly(root, self.task.source().as_ref(), &search)
             }
         };
@@ -258,7 +246,8 @@ impl Build<'_> {
         Ok(inputs::tidy(paths, root, work))
     }
 
-    fn step(&self, verb: &str, command: &mut Command) -> Result<String, CompileError> {
+    /// Runs the compiler or the linker, and returns its warnings. `verb` is for the error.
+    fn run_tool(&self, verb: &str, command: &mut Command) -> Result<String, CompileError> {
         let failure = format!(
             "cannot {verb} `{}` for {}",
             self.task.sources.join("`, `"),
@@ -266,6 +255,20 @@ impl Build<'_> {
         );
         tool::run(command, &self.folders.root, &failure)
     }
+}
+
+/// The folders that `-I` flags name.
+fn include_folders(flags: &[String]) -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+    let mut flags = flags.iter();
+    while let Some(flag) = flags.next() {
+        if flag == "-I" {
+            folders.extend(flags.next().map(PathBuf::from));
+        } else if let Some(folder) = flag.strip_prefix("-I") {
+            folders.push(folder.into());
+        }
+    }
+    folders
 }
 
 /// A file's name, spelt so that clang cannot take it for an option.

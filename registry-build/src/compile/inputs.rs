@@ -34,21 +34,28 @@ pub(super) fn of_assembly(root: &Path, source: &Path, search: &[PathBuf]) -> Vec
     let mut next = 0;
     while let Some(file) = found.get(next) {
         let text = fs::read(root.join(file)).unwrap_or_default();
-        for name in String::from_utf8_lossy(&text)
-            .lines()
-            .filter_map(included_name)
-        {
-            let folders = [Path::new("")]
-                .into_iter()
-                .chain(search.iter().map(PathBuf::as_path));
-            let path = folders
-                .map(|folder| folder.join(name))
-                .find(|path| root.join(path).is_file());
-            found.extend(path.filter(|path| !found.contains(path)));
+        for line in String::from_utf8_lossy(&text).lines() {
+            if let Some(name) = included_name(line)
+                && let Some(path) = find_included(root, name, search)
+                && !found.contains(&path)
+            {
+                found.push(path);
+            }
         }
         next += 1;
     }
     found
+}
+
+/// Looks for an included file as the assembler does: in `root`, and then in each folder of `search`.
+fn find_included(root: &Path, name: &str, search: &[PathBuf]) -> Option<PathBuf> {
+    let mut candidates = vec![PathBuf::from(name)];
+    for folder in search {
+        candidates.push(folder.join(name));
+    }
+    candidates
+        .into_iter()
+        .find(|path| root.join(path).is_file())
 }
 
 fn included_name(line: &str) -> Option<&str> {
@@ -60,21 +67,25 @@ fn included_name(line: &str) -> Option<&str> {
 
 /// Gives each file one name, relative if it is the package's, and leaves out what we generated.
 pub(super) fn tidy(paths: Vec<PathBuf>, root: &Path, work: &Path) -> Vec<PathBuf> {
-    let paths = paths
-        .iter()
-        .filter(|path| !path.starts_with(work))
-        .map(|path| {
-            let path = path.strip_prefix(root).unwrap_or(path);
-            let short = without_dots(path);
-            // `..` after a symbolic link leads elsewhere than the names suggest.
-            let real = |path: &Path| root.join(path).canonicalize().ok();
-            if short == path || real(&short) == real(path) {
-                short
-            } else {
-                path.to_owned()
-            }
-        });
-    paths.collect::<BTreeSet<_>>().into_iter().collect()
+    let mut names = BTreeSet::new();
+    for path in &paths {
+        if !path.starts_with(work) {
+            names.insert(shortest_name(path, root));
+        }
+    }
+    names.into_iter().collect()
+}
+
+fn shortest_name(path: &Path, root: &Path) -> PathBuf {
+    let path = path.strip_prefix(root).unwrap_or(path);
+    let short = without_dots(path);
+    // `..` after a symbolic link leads elsewhere than the names suggest.
+    if short == path || root.join(&short).canonicalize().ok() == root.join(path).canonicalize().ok()
+    {
+        short
+    } else {
+        path.to_owned()
+    }
 }
 
 fn without_dots(path: &Path) -> PathBuf {

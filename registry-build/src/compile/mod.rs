@@ -44,7 +44,8 @@ pub struct Job {
     pub flags: Vec<String>,
     /// The targets that each file is compiled for.
     pub targets: Vec<TargetId>,
-    /// 4, 5 or 6; 5 by default. Generic targets always get 6, the first that has them.
+    /// The code object version: 4, 5 (the default) or 6. Generic targets always get 6, the first
+    /// that has them.
     pub code_object_version: Option<u8>,
     /// Whether all `.ll` and `.bc` files become one object.
     pub link: bool,
@@ -61,7 +62,7 @@ pub struct Compiled {
     pub target: TargetId,
     /// The code object with its debug information.
     pub debug: Vec<u8>,
-    /// The same code without it.
+    /// The same code object without its debug information.
     pub stripped: Vec<u8>,
     /// Every file that was read, sorted. The package's own are relative to its folder, and may be
     /// pinned; the machine's are absolute.
@@ -91,16 +92,14 @@ pub fn compile_with(
     let mut builds = Vec::new();
     for (index, (job, folders)) in jobs.iter().zip(&folders).enumerate() {
         let tasks = Task::all(job).map_err(|error| error.in_job(index))?;
-        builds.extend(tasks.into_iter().map(|task| {
-            (
-                index,
-                Build {
-                    toolchain,
-                    folders,
-                    task,
-                },
-            )
-        }));
+        for task in tasks {
+            let build = Build {
+                toolchain,
+                folders,
+                task,
+            };
+            builds.push((index, build));
+        }
     }
     let objects = parallel::try_map(&builds, |(index, build)| {
         build.run().map_err(|error| error.in_job(*index))

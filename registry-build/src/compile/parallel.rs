@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{LazyLock, mpsc};
 use std::{env, panic, thread};
 
-use jobserver::{Acquired, Client};
+use jobserver::{Acquired, Client, HelperThread};
 
 /// Cargo's pool of job tokens, in a build script.
 #[allow(unsafe_code)]
@@ -16,14 +16,14 @@ static JOBSERVER: LazyLock<Option<Client>> = LazyLock::new(|| {
     unsafe { Client::from_env_ext(true) }.client.ok()
 });
 
-/// The right to run one compiler, which passes to the next on drop.
-struct Turn {
-    /// `None` stands for a job that is ours without asking.
+/// The right to run one compiler, which passes to the next item when it is dropped.
+struct Permit {
+    /// Cargo's token, or `None` for a job that this process may run without one.
     token: Option<Acquired>,
     next: mpsc::Sender<Option<Acquired>>,
 }
 
-impl Drop for Turn {
+impl Drop for Permit {
     fn drop(&mut self) {
         // With nobody left to receive it, the token goes back to Cargo.
         let _ = self.next.send(self.token.take());
@@ -35,11 +35,24 @@ pub(super) fn try_map<T: Sync, R: Send, E: Send>(
     items: &[T],
     work: impl Fn(&T) -> Result<R, E> + Sync,
 ) -> Result<Vec<R>, E> {
-    let limit = env::var("NUM_JOBS").ok().and_then(|jobs| jobs.parse().ok());
-    let limit = limit
-        .or_else(|| thread::available_parallelism().ok())
-        .map_or(1, NonZero::get);
-    try_map_within(limit, JOBSERVER.clone(), items, work)
+    try_map_within(job_limit(), JOBSERVER.clone(), items, work)
+}
+
+/// How many compilers may run at once: Cargo's `--jobs`, or else the number of processors.
+fn job_limit() -> usize {
+    let from_cargo = env::var("NUM_JOBS").ok().and_then(|jobs| jobs.parse().ok());
+    let limit = from_cargo.or_else(|| thread::available_parallelism().ok());
+    limit.map_or(1, NonZero::get)
+}
+
+/// Starts a thread that sends on each token that it gets from Cargo.
+fn forward_tokens(client: Client, sender: mpsc::Sender<Option<Acquired>>) -> Option<HelperThread> {
+    let helper = client.into_helper_thread(move |token| {
+        if let Ok(token) = token {
+            let _ = sender.send(Some(token));
+        }
+    });
+    helper.ok()
 }
 
 fn try_map_within<T: Sync, R: Send, E: Send>(
@@ -49,38 +62,38 @@ fn try_map_within<T: Sync, R: Send, E: Send>(
     work: impl Fn(&T) -> Result<R, E> + Sync,
 ) -> Result<Vec<R>, E> {
     let (sender, tokens) = mpsc::channel();
-    let helper = jobserver.and_then(|client| {
-        let sender = sender.clone();
-        let forward = move |token: Result<_, _>| _ = token.map(|token| sender.send(Some(token)));
-        client.into_helper_thread(forward).ok()
-    });
+    let helper = jobserver.and_then(|client| forward_tokens(client, sender.clone()));
     for job in 0..limit.min(items.len()) {
         match &helper {
             Some(helper) if job > 0 => helper.request_token(),
             _ => _ = sender.send(None),
         }
     }
-
-    let (work, failed) = (&work, &AtomicBool::new(false));
+    let work = &work;
+    let failed = &AtomicBool::new(false);
     thread::scope(|scope| {
         let mut threads = Vec::new();
         for (item, token) in items.iter().zip(tokens) {
             if failed.load(Ordering::Relaxed) {
                 break;
             }
-            let turn = Turn {
+            let permit = Permit {
                 token,
                 next: sender.clone(),
             };
             threads.push(scope.spawn(move || {
-                let _turn = turn;
+                let _permit = permit;
                 work(item).inspect_err(|_| failed.store(true, Ordering::Relaxed))
             }));
         }
-        let results = threads.into_iter().map(|thread| thread.join());
-        results
-            .map(|result| result.unwrap_or_else(|panic| panic::resume_unwind(panic)))
-            .collect()
+        let mut results = Vec::new();
+        for thread in threads {
+            match thread.join() {
+                Ok(result) => results.push(result?),
+                Err(panic) => panic::resume_unwind(panic),
+            }
+        }
+        Ok(results)
     })
 }
 
@@ -93,7 +106,8 @@ mod tests {
 
     /// Hangs if fewer than `expected` run at once, and fails if more do.
     fn assert_runs_at_once(expected: usize, limit: usize, jobserver: Option<Client>) {
-        let (running, together) = (AtomicUsize::new(0), Barrier::new(expected));
+        let running = AtomicUsize::new(0);
+        let together = Barrier::new(expected);
         let items = (0..4 * expected).collect::<Vec<_>>();
         let results = try_map_within(limit, jobserver, &items, |&item| {
             let others = running.fetch_add(1, Ordering::SeqCst);

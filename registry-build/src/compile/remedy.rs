@@ -11,69 +11,78 @@ pub(super) fn add(mut error: CompileError, build: &Build) -> CompileError {
     {
         error.output.truncate(report);
     }
-    CompileError {
-        fix: error.fix.take().or_else(|| remedy(&error.output, build)),
-        ..error
+    if error.fix.is_none() {
+        error.fix = remedy(&error.output, build);
     }
+    error
+}
+
+// Each of these lists has the ways in which clang or lld words one kind of failure.
+const UNKNOWN_TARGET: &[&str] = &[
+    "invalid target ID",
+    "unsupported HIP gpu architecture",
+    "unknown target CPU",
+];
+const UNDEFINED_SYMBOL: &[&str] = &[
+    "undefined symbol",
+    "undefined hidden symbol",
+    "undefined protected symbol",
+];
+const DEVICE_LIBRARY_SYMBOL: &[&str] = &["symbol: __ocml_", "symbol: __ockl_"];
+const NEWER_BITCODE: &[&str] = &["Producer: 'LLVM"];
+const NO_HIP_HEADER: &[&str] = &[
+    "unknown type name '__global__'",
+    "unknown type name '__device__'",
+];
+const NO_STANDARD_HEADERS: &[&str] = &[
+    "'cmath' file not found",
+    "Could not find standard C++ header",
+];
+const UNKNOWN_NAME: &[&str] = &[
+    "undeclared identifier",
+    "unknown type name",
+    "file not found",
+    "__host__ function",
+];
+
+fn mentions(output: &str, phrases: &[&str]) -> bool {
+    phrases.iter().any(|phrase| output.contains(phrase))
 }
 
 fn remedy(output: &str, build: &Build) -> Option<String> {
-    let says = |phrases: &[&str]| phrases.iter().any(|phrase| output.contains(phrase));
-    let Build {
-        toolchain, task, ..
-    } = build;
-    let our_header = task.language == Language::Hip && build.rocm().is_none();
-    let clang = toolchain.clang().display();
-
-    if says(&[
-        "invalid target ID",
-        "unsupported HIP gpu architecture",
-        "unknown target CPU",
-    ]) {
+    let clang = build.toolchain.clang().display();
+    if mentions(output, UNKNOWN_TARGET) {
         Some(format!(
             "`{clang}` does not know {}: set KERNEL_REGISTRY_CLANG to a newer clang",
-            task.target
+            build.task.target
         ))
-    } else if says(&[
-        "undefined symbol",
-        "undefined hidden symbol",
-        "undefined protected symbol",
-    ]) {
+    } else if mentions(output, UNDEFINED_SYMBOL) {
         Some(undefined_symbol(
-            says(&["symbol: __ocml_", "symbol: __ockl_"]),
+            mentions(output, DEVICE_LIBRARY_SYMBOL),
             build,
         ))
-    } else if says(&["Producer: 'LLVM"]) {
+    } else if mentions(output, NEWER_BITCODE) {
         Some(format!(
             "the bitcode is from a newer LLVM than `{clang}`: set KERNEL_REGISTRY_CLANG to one as new"
         ))
-    } else if our_header
-        && says(&[
-            "unknown type name '__global__'",
-            "unknown type name '__device__'",
-        ])
-    {
-        Some("start the file with `#include <hip/hip_runtime.h>`".to_owned())
-    } else if our_header
-        && says(&[
-            "'cmath' file not found",
-            "Could not find standard C++ header",
-        ])
-    {
-        Some("install the C++ standard library's headers (`apt install g++`)".to_owned())
-    } else if our_header
-        && says(&[
-            "undeclared identifier",
-            "unknown type name",
-            "file not found",
-            "__host__ function",
-        ])
-    {
+    } else if build.task.language == Language::Hip && build.rocm().is_none() {
+        remedy_with_our_header(output).map(str::to_owned)
+    } else {
+        None
+    }
+}
+
+/// The remedy for a HIP source that was compiled with our header in place of ROCm's.
+fn remedy_with_our_header(output: &str) -> Option<&'static str> {
+    if mentions(output, NO_HIP_HEADER) {
+        Some("start the file with `#include <hip/hip_runtime.h>`")
+    } else if mentions(output, NO_STANDARD_HEADERS) {
+        Some("install the C++ standard library's headers (`apt install g++`)")
+    } else if mentions(output, UNKNOWN_NAME) {
         Some(
             "if this is part of HIP, install ROCm and set ROCM_PATH. Without it a smaller \
              <hip/hip_runtime.h> and <hip/hip_fp16.h> stand in, which serve files with device code \
-             only: indices, barriers, atomics, shuffles, vector types, half and math"
-                .to_owned(),
+             only: indices, barriers, atomics, shuffles, vector types, half and math",
         )
     } else {
         None

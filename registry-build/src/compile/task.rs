@@ -16,10 +16,8 @@ pub(super) enum Language {
 
 impl Language {
     fn of(file: &str) -> Result<Self, CompileError> {
-        match Path::new(file)
-            .extension()
-            .and_then(|extension| extension.to_str())
-        {
+        let extension = Path::new(file).extension().unwrap_or_default();
+        match extension.to_str() {
             Some("hip") => Ok(Self::Hip),
             Some("cl") => Ok(Self::OpenCl),
             Some("ll" | "bc") => Ok(Self::Ir),
@@ -59,29 +57,20 @@ impl<'a> Task<'a> {
                 .with_fix("list the GPUs in `targets`, such as [\"gfx90a\", \"gfx1100\"]"));
         }
 
-        let mut groups: Vec<(Language, Vec<&str>)> = Vec::new();
-        for file in &job.files {
-            let language = Language::of(file)?;
-            let linked = job.link && language == Language::Ir;
-            match groups
-                .iter_mut()
-                .find(|(other, _)| linked && *other == language)
-            {
-                Some((_, sources)) => sources.push(file),
-                None => groups.push((language, vec![file])),
+        let mut tasks = Vec::new();
+        for (language, sources) in group_sources(job)? {
+            for &target in &job.targets {
+                tasks.push(Self {
+                    language,
+                    sources: sources.clone(),
+                    flags: &job.flags,
+                    target,
+                    version: if target.is_generic() { 6 } else { version },
+                    keep_intermediates: job.keep_intermediates,
+                });
             }
         }
-        let tasks = groups.iter().flat_map(|(language, sources)| {
-            job.targets.iter().map(|&target| Self {
-                language: *language,
-                sources: sources.clone(),
-                flags: &job.flags,
-                target,
-                version: if target.is_generic() { 6 } else { version },
-                keep_intermediates: job.keep_intermediates,
-            })
-        });
-        Ok(tasks.collect())
+        Ok(tasks)
     }
 
     /// The source that the object is named for.
@@ -90,13 +79,30 @@ impl<'a> Task<'a> {
     }
 
     pub(super) fn wave_size(&self) -> u32 {
-        match self
+        let last_choice = self
             .flags
             .iter()
-            .rfind(|flag| flag.ends_with("wavefrontsize64"))
-        {
+            .rfind(|flag| flag.ends_with("wavefrontsize64"));
+        match last_choice {
             Some(flag) if flag == "-mwavefrontsize64" => 64,
             _ => self.target.wave_size(),
         }
     }
+}
+
+/// The sources of each object: every file by itself, but all IR files together if they are linked.
+fn group_sources(job: &Job) -> Result<Vec<(Language, Vec<&str>)>, CompileError> {
+    let mut groups: Vec<(Language, Vec<&str>)> = Vec::new();
+    for file in &job.files {
+        let language = Language::of(file)?;
+        if job.link
+            && language == Language::Ir
+            && let Some((_, sources)) = groups.iter_mut().find(|(other, _)| *other == language)
+        {
+            sources.push(file);
+        } else {
+            groups.push((language, vec![file]));
+        }
+    }
+    Ok(groups)
 }

@@ -14,20 +14,21 @@ pub(super) fn run(
 ) -> Result<String, CompileError> {
     let output = command.current_dir(root).stdin(Stdio::null()).output();
     let output =
-        output.map_err(|error| CompileError::io("run", command.get_program().as_ref(), &error))?;
+        output.map_err(|error| CompileError::io("run", command.get_program().as_ref(), error))?;
     let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    match output.status.success() {
-        true => Ok(printed),
-        false if printed.is_empty() => {
-            Err(CompileError::new(format!("{failure}: {}", output.status)))
-        }
-        false => Err(CompileError::new(failure).with_output(printed)),
+    if output.status.success() {
+        Ok(printed)
+    } else if printed.is_empty() {
+        Err(CompileError::new(format!("{failure}: {}", output.status)))
+    } else {
+        Err(CompileError::new(failure).with_output(printed))
     }
 }
 
 /// A flag that has a path inside it.
 pub(super) fn joined(before: &str, path: &Path, after: &str) -> OsString {
-    [before.as_ref(), path.as_os_str(), after.as_ref()]
-        .into_iter()
-        .collect()
+    let mut flag = OsString::from(before);
+    flag.push(path);
+    flag.push(after);
+    flag
 }

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::env;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -9,7 +10,8 @@ use registry_model::target::TargetId;
 
 use super::{CompileError, cache, files};
 
-/// The first that writes relocatable HIP objects, verifies IR on request and knows generic targets.
+/// The first clang that writes relocatable HIP objects, verifies IR on request and knows
+/// generic targets.
 const OLDEST_CLANG: u32 = 18;
 
 const INSTALL: &str = "install clang and lld (`apt install clang-19 lld-19`) or ROCm, or set \
@@ -23,34 +25,25 @@ pub struct Toolchain {
     rocm: Option<PathBuf>,
     device_libraries: Option<PathBuf>,
     version: String,
-    /// Changes when the compiler or the linker is replaced.
+    /// A fingerprint that changes when the compiler or the linker is replaced.
     revision: String,
 }
 
 impl Toolchain {
-    /// Takes `KERNEL_REGISTRY_CLANG` if it is set; else the first that serves of ROCm's clang,
+    /// Takes `KERNEL_REGISTRY_CLANG` if it is set; else the first usable one of ROCm's clang,
     /// `clang`, and each `clang-N` on the path, newest first.
     pub fn find() -> Result<Self, CompileError> {
-        let named = ["ROCM_PATH", "HIP_PATH"]
-            .into_iter()
-            .filter_map(variable)
-            .collect::<Vec<_>>();
-        let rocm = if named.is_empty() {
-            vec!["/opt/rocm".into()]
-        } else {
-            named
-        };
+        let rocm = rocm_folders();
         let mut toolchain = match variable("KERNEL_REGISTRY_CLANG") {
-            Some(clang) => Self::new(&clang).map_err(|error| CompileError {
-                message: format!("KERNEL_REGISTRY_CLANG: {}", error.message),
-                ..error
-            })?,
-            None => Self::first_that_serves(&rocm)?,
+            Some(clang) => {
+                Self::new(&clang).map_err(|error| error.within("KERNEL_REGISTRY_CLANG"))?
+            }
+            None => Self::first_usable(&rocm)?,
         };
-        toolchain = rocm
-            .iter()
-            .rev()
-            .fold(toolchain, |toolchain, rocm| toolchain.with_rocm(rocm));
+        // The first folder is applied last, so that it prevails.
+        for folder in rocm.iter().rev() {
+            toolchain = toolchain.with_rocm(folder);
+        }
         match variable("HIP_DEVICE_LIB_PATH") {
             Some(folder) if has_device_libraries(&folder) => {
                 toolchain.device_libraries = Some(files::absolute(&folder)?);
@@ -69,35 +62,20 @@ impl Toolchain {
     /// Checks one compiler, given by its path or by its name on the path. It gets only the device
     /// libraries that were installed inside it.
     pub fn new(clang: &Path) -> Result<Self, CompileError> {
-        let refuse = |reason: &str| {
-            CompileError::new(format!("`{}` {reason}", clang.display())).with_fix(INSTALL)
-        };
-        let clang = locate(clang).ok_or_else(|| refuse("was not found"))?;
-        let ask = |question: &str| {
-            let output = Command::new(&clang)
-                .args([super::gpu::TRIPLE, question])
-                .output();
-            let output = output.map_err(|error| refuse(&format!("cannot be run: {error}")))?;
-            Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
-        };
-
-        let banner = ask("--version")?;
-        let major = major_version(&banner).ok_or_else(|| refuse("is not clang"))?;
+        let path = locate(clang).ok_or_else(|| unusable(clang, "was not found"))?;
+        let candidate = Candidate { name: clang, path };
+        let banner = candidate.ask("--version")?;
+        let major = major_version(&banner).ok_or_else(|| unusable(clang, "is not clang"))?;
         if major < OLDEST_CLANG {
-            return Err(refuse(&format!(
-                "is clang {major}, and {OLDEST_CLANG} or later is needed"
-            )));
+            let reason = format!("is clang {major}, and {OLDEST_CLANG} or later is needed");
+            return Err(unusable(clang, &reason));
         }
-        if !ask("-print-targets")?.contains("amdgcn") {
-            return Err(refuse("was built without the amdgcn target"));
+        if !candidate.ask("-print-targets")?.contains("amdgcn") {
+            return Err(unusable(clang, "was built without the amdgcn target"));
         }
-        let linker = locate(ask("-print-prog-name=ld.lld")?.as_ref())
-            .or_else(|| locate(format!("ld.lld-{major}").as_ref()))
-            .ok_or_else(|| {
-                refuse("has no linker for GPU code")
-                    .with_fix(format!("install lld (`apt install lld-{major}`)"))
-            })?;
-        let resources = PathBuf::from(ask("-print-resource-dir")?);
+        let linker = candidate.linker(major)?;
+        let resources = PathBuf::from(candidate.ask("-print-resource-dir")?);
+        let clang = candidate.path;
         let version = banner.lines().next().unwrap_or_default().to_owned();
         let revision = (cache::size_and_date(&clang), cache::size_and_date(&linker));
         Ok(Self {
@@ -123,7 +101,7 @@ impl Toolchain {
         self
     }
 
-    /// The compiler.
+    /// The absolute path of the compiler.
     pub fn clang(&self) -> &Path {
         &self.clang
     }
@@ -133,7 +111,7 @@ impl Toolchain {
         &self.version
     }
 
-    /// The linker.
+    /// The absolute path of the linker, `ld.lld`.
     pub fn linker(&self) -> &Path {
         &self.linker
     }
@@ -160,34 +138,93 @@ impl Toolchain {
         (folder.join(isa).is_file() && folder.join(abi).is_file()).then_some(folder)
     }
 
-    fn first_that_serves(rocm: &[PathBuf]) -> Result<Self, CompileError> {
-        let folders = ["llvm/bin", "lib/llvm/bin", "bin"];
-        let of_rocm = rocm
-            .iter()
-            .flat_map(|rocm| folders.map(|bin| rocm.join(bin).join("clang")));
-        let candidates = of_rocm.chain(["clang".into()]).chain(numbered_clangs());
-        let mut refusals = Vec::new();
-        for clang in candidates.filter_map(|clang| locate(&clang)) {
-            match Self::new(&clang) {
+    fn first_usable(rocm: &[PathBuf]) -> Result<Self, CompileError> {
+        let mut reasons = String::new();
+        let mut fix = INSTALL.to_owned();
+        for name in clang_names(rocm) {
+            let Some(clang) = locate(&name) else {
+                continue;
+            };
+            let refusal = match Self::new(&clang) {
                 Ok(toolchain) => return Ok(toolchain),
-                Err(refusal) => refusals.push(refusal),
+                Err(refusal) => refusal,
+            };
+            reasons += &format!("{}\n", refusal.message);
+            // Any other fix is to install a linker, which is the smallest thing to put right.
+            if fix == INSTALL
+                && let Some(other) = refusal.fix
+            {
+                fix = other;
             }
         }
-        let reasons = refusals
-            .iter()
-            .map(|refusal| format!("{}\n", refusal.message))
-            .collect();
-        // A missing linker is the smallest thing to put right.
-        let fix = refusals
-            .into_iter()
-            .filter_map(|refusal| refusal.fix)
-            .find(|fix| fix != INSTALL);
-        Err(
-            CompileError::new("found no clang that can compile for AMD GPUs")
-                .with_output(reasons)
-                .with_fix(fix.as_deref().unwrap_or(INSTALL)),
-        )
+        let error = CompileError::new("found no clang that can compile for AMD GPUs");
+        Err(error.with_output(reasons).with_fix(fix))
     }
+}
+
+/// A program that may be a usable clang.
+struct Candidate<'a> {
+    /// The name or path by which it was asked for, which errors repeat.
+    name: &'a Path,
+    path: PathBuf,
+}
+
+impl Candidate<'_> {
+    /// Runs it with one flag, and returns what it prints.
+    fn ask(&self, flag: &str) -> Result<String, CompileError> {
+        match Command::new(&self.path)
+            .args([super::gpu::TRIPLE, flag])
+            .output()
+        {
+            Ok(output) => Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned()),
+            Err(error) => {
+                let reason = format!("cannot be run: {error}");
+                Err(unusable(self.name, &reason).with_source(error))
+            }
+        }
+    }
+
+    /// The linker that it names, or else the `ld.lld` of its major version on the path.
+    fn linker(&self, major: u32) -> Result<PathBuf, CompileError> {
+        for name in [
+            self.ask("-print-prog-name=ld.lld")?,
+            format!("ld.lld-{major}"),
+        ] {
+            if let Some(linker) = locate(name.as_ref()) {
+                return Ok(linker);
+            }
+        }
+        let fix = format!("install lld (`apt install lld-{major}`)");
+        Err(unusable(self.name, "has no linker for GPU code").with_fix(fix))
+    }
+}
+
+fn unusable(clang: &Path, reason: &str) -> CompileError {
+    CompileError::new(format!("`{}` {reason}", clang.display())).with_fix(INSTALL)
+}
+
+/// The folders in which ROCm may be installed, the preferred one first.
+fn rocm_folders() -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+    folders.extend(variable("ROCM_PATH"));
+    folders.extend(variable("HIP_PATH"));
+    if folders.is_empty() {
+        folders.push("/opt/rocm".into());
+    }
+    folders
+}
+
+/// The compilers to try, in order.
+fn clang_names(rocm: &[PathBuf]) -> Vec<PathBuf> {
+    let mut names = Vec::new();
+    for folder in rocm {
+        for bin in ["llvm/bin", "lib/llvm/bin", "bin"] {
+            names.push(folder.join(bin).join("clang"));
+        }
+    }
+    names.push("clang".into());
+    names.extend(numbered_clangs());
+    names
 }
 
 fn variable(name: &str) -> Option<PathBuf> {
@@ -207,35 +244,30 @@ fn locate(program: &Path) -> Option<PathBuf> {
     } else {
         search_path()
     };
-    let spellings = folders.iter().flat_map(|folder| {
-        let mut with_suffix = folder.join(program).into_os_string();
+    for folder in folders {
+        let plain = folder.join(program);
+        let mut with_suffix = plain.clone().into_os_string();
         with_suffix.push(env::consts::EXE_SUFFIX);
-        [with_suffix.into(), folder.join(program)]
-    });
-    std::path::absolute(
-        spellings
-            .into_iter()
-            .find(|path: &PathBuf| path.is_file())?,
-    )
-    .ok()
+        for path in [PathBuf::from(with_suffix), plain] {
+            if path.is_file() {
+                return std::path::absolute(path).ok();
+            }
+        }
+    }
+    None
 }
 
+/// Each `clang-N` on the path, newest first.
 fn numbered_clangs() -> Vec<PathBuf> {
-    let entries = search_path()
-        .into_iter()
-        .filter_map(|folder| folder.read_dir().ok())
-        .flatten();
-    let mut numbers: Vec<u32> = entries
-        .filter_map(|entry| {
-            entry
-                .ok()?
-                .file_name()
-                .to_str()?
-                .strip_prefix("clang-")?
-                .parse()
-                .ok()
-        })
-        .collect();
+    let mut numbers = Vec::new();
+    for folder in search_path() {
+        let Ok(entries) = folder.read_dir() else {
+            continue;
+        };
+        for entry in entries.flatten() {
+            numbers.extend(number_in_name(&entry.file_name()));
+        }
+    }
     numbers.sort_by_key(|&number| Reverse(number));
     numbers.dedup();
     numbers
@@ -244,14 +276,13 @@ fn numbered_clangs() -> Vec<PathBuf> {
         .collect()
 }
 
+fn number_in_name(file_name: &OsStr) -> Option<u32> {
+    file_name.to_str()?.strip_prefix("clang-")?.parse().ok()
+}
+
 fn major_version(banner: &str) -> Option<u32> {
-    banner
-        .split_once("clang version ")?
-        .1
-        .split('.')
-        .next()?
-        .parse()
-        .ok()
+    let (_, version) = banner.split_once("clang version ")?;
+    version.split('.').next()?.parse().ok()
 }
 
 fn has_device_libraries(folder: &Path) -> bool {

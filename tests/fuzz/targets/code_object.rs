@@ -5,16 +5,19 @@
 use registry_formats::code_object::CodeObject;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    if let Ok(object) = CodeObject::parse(bytes)
-        && object.check_loadable().is_ok()
-    {
+    let Ok(object) = CodeObject::parse(bytes) else {
+        return;
+    };
+    assert_eq!(object.target.to_string().parse(), Ok(object.target));
+    for kernel in &object.kernels {
+        if let Some(code) = object.code_from_entry(kernel) {
+            assert!(bytes.as_ptr_range().contains(&code.as_ptr()));
+        }
+    }
+    if object.defects(&[]).is_empty() {
         // The runtime packs arguments on this promise.
-        assert!(
-            object
-                .kernels
-                .iter()
-                .all(|kernel| kernel.explicit_size() <= kernel.kernarg_size)
-        );
-        assert_eq!(object.target.to_string().parse(), Ok(object.target));
+        for kernel in &object.kernels {
+            assert!(kernel.explicit_size() <= kernel.kernarg_size);
+        }
     }
 });

@@ -5,9 +5,9 @@
 use std::fmt::{Debug, Display};
 use std::str::FromStr;
 
-use registry_model::types::{ArgType, Product, CType, Field, Parameter};
-use registry_model::target::{TargetId};
-use registry_formats::{hash_list};
+use registry_formats::hash_list;
+use registry_model::target::TargetId;
+use registry_model::types::{ArgType, CType, Field, Parameter, Product};
 use registry_model::{pattern, text};
 
 /// What was read is read again the same from how it is shown.

@@ -6,36 +6,36 @@ use std::path::{Path, PathBuf};
 
 /// One warning for each of the package's files that has a `volatile` variable.
 pub(super) fn warnings(root: &Path, inputs: &[PathBuf]) -> Vec<String> {
-    let warning = |path: &PathBuf| {
-        let line = first_volatile(&String::from_utf8_lossy(&fs::read(root.join(path)).ok()?))?;
-        Some(format!(
-            "{}:{line}: `volatile` does not synchronise threads on the CPU device, which runs them \
-             one after another; use `__syncthreads()`, a shuffle or an atomic",
-            path.display()
-        ))
-    };
-    inputs
-        .iter()
-        .filter(|path| path.is_relative())
-        .filter_map(warning)
-        .collect()
+    let mut warnings = Vec::new();
+    for path in inputs {
+        if path.is_relative() {
+            warnings.extend(warning(root, path));
+        }
+    }
+    warnings
 }
 
+fn warning(root: &Path, path: &Path) -> Option<String> {
+    let text = fs::read(root.join(path)).ok()?;
+    let line = first_volatile(&String::from_utf8_lossy(&text))?;
+    Some(format!(
+        "{}:{line}: `volatile` does not synchronise threads on the CPU device, which runs them \
+         one after another; use `__syncthreads()`, a shuffle or an atomic",
+        path.display()
+    ))
+}
+
+/// The number of the first line with a `volatile` that is neither in a comment nor after `asm`.
 fn first_volatile(text: &str) -> Option<usize> {
-    let (mut rest, mut previous) = (text, "");
+    let mut rest = text;
+    let mut previous = "";
     while let Some(first) = rest.chars().next() {
-        let through = |end: &str| {
-            rest[1..]
-                .find(end)
-                .map_or(rest.len(), |at| 1 + at + end.len())
-        };
-        let in_word = |char: char| char.is_alphanumeric() || char == '_';
         let length = if rest.starts_with("//") {
-            through("\n")
+            comment_length(rest, "\n")
         } else if rest.starts_with("/*") {
-            through("*/")
-        } else if in_word(first) {
-            let word = rest.split(|char| !in_word(char)).next()?;
+            comment_length(rest, "*/")
+        } else if is_in_word(first) {
+            let word = rest.split(|char| !is_in_word(char)).next()?;
             if word == "volatile" && previous.trim_matches('_') != "asm" {
                 return Some(text[..text.len() - rest.len()].matches('\n').count() + 1);
             }
@@ -47,6 +47,18 @@ fn first_volatile(text: &str) -> Option<usize> {
         rest = &rest[length..];
     }
     None
+}
+
+/// The length of the comment that starts `text`, including the `end` that closes it.
+fn comment_length(text: &str, end: &str) -> usize {
+    match text[1..].find(end) {
+        Some(at) => 1 + at + end.len(),
+        None => text.len(),
+    }
+}
+
+fn is_in_word(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
 }
 
 #[cfg(test)]

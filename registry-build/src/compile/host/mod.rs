@@ -11,7 +11,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use registry_model::hash::fnv1a;
+use registry_model::digest::Fnv1a;
 
 use super::cache::{self, Products};
 use super::files::{self, Scratch, fingerprint};
@@ -40,7 +40,7 @@ pub struct HostBuild {
     pub symbol: Option<String>,
     /// Every file that was read: the package's own relative to its folder, others absolute.
     pub inputs: Vec<PathBuf>,
-    /// One line each.
+    /// Warnings about the sources, each on one line.
     pub warnings: Vec<String>,
 }
 
@@ -56,7 +56,8 @@ pub fn build(work: &Path, root: &Path, units: &[Unit]) -> Result<HostBuild, Comp
             ..HostBuild::default()
         });
     }
-    let (work, root) = (files::absolute(work)?, files::absolute(root)?);
+    let work = files::absolute(work)?;
+    let root = files::absolute(root)?;
     let mut cc = cc::Build::new();
     // Kernels use nothing of the C++ library's binary, which could clash with the one HIP loads.
     cc.cpp(true)
@@ -67,17 +68,10 @@ pub fn build(work: &Path, root: &Path, units: &[Unit]) -> Result<HostBuild, Comp
     let compiler = Compiler::new(&cc, &work, &root)?;
 
     let symbol = package_symbol(units);
-    let name = |index: usize| {
-        if index == 0 {
-            symbol.clone()
-        } else {
-            format!("{symbol}_{index}")
-        }
-    };
     let numbered = units.iter().enumerate().collect::<Vec<_>>();
     let compiled = parallel::try_map(&numbered, |&(index, unit)| {
-        let next = (index + 1 < units.len()).then(|| name(index + 1));
-        Table::new(unit, name(index), next)
+        let next = (index + 1 < units.len()).then(|| table_symbol(&symbol, index + 1));
+        Table::new(unit, table_symbol(&symbol, index), next)
             .and_then(|table| compiler.compile(unit, &table))
             .map_err(|error| error.in_job(index))
     })?;
@@ -89,8 +83,7 @@ pub fn build(work: &Path, root: &Path, units: &[Unit]) -> Result<HostBuild, Comp
         cc.object(object);
         read.extend(products.inputs);
     }
-    cc.try_compile(&symbol)
-        .map_err(|error| no_compiler(&error.to_string()))?;
+    cc.try_compile(&symbol).map_err(cc_failure)?;
     let inputs = inputs::tidy(read, &root, &work);
     Ok(HostBuild {
         symbol: Some(symbol),
@@ -100,25 +93,39 @@ pub fn build(work: &Path, root: &Path, units: &[Unit]) -> Result<HostBuild, Comp
 }
 
 fn platform_has_cpu_device() -> bool {
-    let is = |name, values: &[&str]| {
-        env::var(format!("CARGO_CFG_TARGET_{name}")).is_ok_and(|value| values.contains(&&*value))
-    };
-    is("OS", &["linux"]) && is("ARCH", &["x86_64", "aarch64"])
+    let os = env::var("CARGO_CFG_TARGET_OS").unwrap_or_default();
+    let arch = env::var("CARGO_CFG_TARGET_ARCH").unwrap_or_default();
+    os == "linux" && (arch == "x86_64" || arch == "aarch64")
+}
+
+/// The symbol of one unit's table. The first table has the package's own symbol.
+fn table_symbol(package_symbol: &str, index: usize) -> String {
+    if index == 0 {
+        package_symbol.to_owned()
+    } else {
+        format!("{package_symbol}_{index}")
+    }
 }
 
 /// A symbol that no other package in a program has, and that is the same in any folder.
 fn package_symbol(units: &[Unit]) -> String {
     let package = ["CARGO_PKG_NAME", "CARGO_PKG_VERSION"].map(|name| env::var(name).ok());
-    let contents = units
-        .iter()
-        .map(|unit| (&unit.object_paths, &unit.kernels, fnv1a(unit.object)));
-    let identity = format!("{package:?}{:?}", contents.collect::<Vec<_>>());
-    format!("kernel_registry_host_{:016x}", fnv1a(identity.as_bytes()))
+    let mut contents = Vec::new();
+    for unit in units {
+        contents.push((&unit.object_paths, &unit.kernels, Fnv1a::of(unit.object)));
+    }
+    let identity = format!("{package:?}{contents:?}");
+    format!("kernel_registry_host_{}", Fnv1a::of(identity.as_bytes()))
 }
 
-fn no_compiler(cause: &str) -> CompileError {
-    CompileError::new(format!("cannot build kernels for the CPU device: {cause}"))
+fn no_compiler(cause: CompileError) -> CompileError {
+    cause
+        .within("cannot build kernels for the CPU device")
         .with_fix("install g++ or clang++ (`apt install g++`), or name one in CXX")
+}
+
+fn cc_failure(error: cc::Error) -> CompileError {
+    no_compiler(CompileError::new(error.to_string()))
 }
 
 struct Compiler<'a> {
@@ -131,12 +138,10 @@ struct Compiler<'a> {
 
 impl<'a> Compiler<'a> {
     fn new(cc: &cc::Build, work: &'a Path, root: &'a Path) -> Result<Self, CompileError> {
-        let tool = cc
-            .try_get_compiler()
-            .map_err(|error| no_compiler(&error.to_string()))?;
+        let tool = cc.try_get_compiler().map_err(cc_failure)?;
         let failure = format!("`{}` does not work", tool.path().display());
-        let version = tool::run(tool.to_command().arg("--version"), root, &failure)
-            .map_err(|error| no_compiler(&error.message).with_output(error.output))?;
+        let version =
+            tool::run(tool.to_command().arg("--version"), root, &failure).map_err(no_compiler)?;
         Ok(Self {
             tool,
             version,
@@ -161,8 +166,9 @@ impl<'a> Compiler<'a> {
         table: &Table,
     ) -> Result<Products, CompileError> {
         let scratch = Scratch::new(self.work)?;
-        let [text, object, dependencies] =
-            ["table.cpp", "table.o", "table.d"].map(|name| scratch.join(name));
+        let text = scratch.join("table.cpp");
+        let object = scratch.join("table.o");
+        let dependencies = scratch.join("table.d");
         files::write(&text, table.text.as_bytes())?;
         command.arg(tool::joined(
             "-ffile-prefix-map=",
@@ -182,8 +188,10 @@ impl<'a> Compiler<'a> {
         })?;
 
         let mut bytes = files::read(&object)?;
-        isolate::isolate(&mut bytes, &table.symbol, &table.variables)
-            .ok_or_else(|| no_compiler("the compiler did not write a plain 64-bit ELF object"))?;
+        if isolate::isolate(&mut bytes, &table.symbol, &table.variables).is_none() {
+            let cause = "the compiler did not write a plain 64-bit ELF object";
+            return Err(no_compiler(CompileError::new(cause)));
+        }
         let inputs = inputs::tidy(
             inputs::from_dependency_file(&dependencies)?,
             self.root,
@@ -257,7 +265,8 @@ fn portable_flags(flags: &[String]) -> Vec<&str> {
     let mut flags = flags.iter().map(String::as_str);
     while let Some(flag) = flags.next() {
         if WITH_VALUE.contains(&flag) {
-            kept.extend([flag].into_iter().chain(flags.next()));
+            kept.push(flag);
+            kept.extend(flags.next());
         } else if WITH_VALUE
             .iter()
             .chain(&NEWER_STANDARDS)

@@ -32,34 +32,20 @@ impl Table {
         symbol: String,
         next: Option<String>,
     ) -> Result<Self, CompileError> {
-        let fault = |cause: String| CompileError::new(format!("`{}`: {cause}", unit.source));
-        let object = CodeObject::parse(unit.object).map_err(|error| fault(error.to_string()))?;
+        let object =
+            CodeObject::parse(unit.object).map_err(|error| fault(unit, error.to_string()))?;
         let wave_size = object
             .kernels
             .first()
             .map_or(object.target.wave_size(), |kernel| kernel.wave_size);
-
-        let mut kernel_rows = Vec::new();
-        for name in &unit.kernels {
-            let kernel = object.kernel(name).ok_or_else(|| {
-                fault(format!(
-                    "its code for {} has no kernel `{name}`",
-                    object.target
-                ))
-                .with_fix("for the CPU device, define the kernel for the first of `targets`")
-            })?;
-            kernel_rows.push(kernel_row(kernel).ok_or_else(|| {
-                fault(format!(
-                    "cannot tell from the symbol `{name}` how to call the kernel in C++"
-                ))
-                .with_fix("for the CPU device, call its code from an `extern \"C\"` kernel")
-            })?);
-        }
+        let kernel_rows = kernel_rows(unit, &object)?;
 
         let mut text = String::new();
-        let (mut variables, mut variable_rows) = (Vec::new(), Vec::new());
+        let mut variables = Vec::new();
+        let mut variable_rows = Vec::new();
         for (index, global) in object.globals.iter().enumerate() {
-            let (placeholder, size) = (format!("{OURS}_variable_{index}"), global.size);
+            let placeholder = format!("{OURS}_variable_{index}");
+            let size = global.size;
             text += &format!("extern \"C\" char {placeholder}[] __attribute__((weak));\n");
             variable_rows.push(format!(
                 "{{{}, {placeholder}, {size}}}",
@@ -77,16 +63,14 @@ impl Table {
             .map(|path| literal(path))
             .collect::<Vec<_>>();
         let lists = [
-            ("Path", path_rows),
-            ("Kernel", kernel_rows),
-            ("Variable", variable_rows),
-        ]
-        .map(|(element, rows)| list(&mut text, element, &rows))
-        .join(", ");
-        text.extend(
-            next.iter()
-                .map(|next| format!("extern \"C\" const {OURS}::Table {next};\n")),
-        );
+            list(&mut text, "Path", &path_rows),
+            list(&mut text, "Kernel", &kernel_rows),
+            list(&mut text, "Variable", &variable_rows),
+        ];
+        let lists = lists.join(", ");
+        if let Some(next) = &next {
+            text += &format!("extern \"C\" const {OURS}::Table {next};\n");
+        }
         let next = next.map_or("nullptr".to_owned(), |next| format!("&{next}"));
         text += "extern \"C\" __attribute__((visibility(\"default\")))\n";
         text += &format!("const {OURS}::Table {symbol} = {{{lists}, {wave_size}, {next}}};\n");
@@ -97,6 +81,29 @@ impl Table {
             variables,
         })
     }
+}
+
+fn fault(unit: &Unit, cause: String) -> CompileError {
+    CompileError::new(format!("`{}`: {cause}", unit.source))
+}
+
+fn kernel_rows(unit: &Unit, object: &CodeObject) -> Result<Vec<String>, CompileError> {
+    let mut rows = Vec::new();
+    for name in &unit.kernels {
+        let Some(kernel) = object.kernel(name) else {
+            let cause = format!("its code for {} has no kernel `{name}`", object.target);
+            let fix = "for the CPU device, define the kernel for the first of `targets`";
+            return Err(fault(unit, cause).with_fix(fix));
+        };
+        let Some(row) = kernel_row(kernel) else {
+            let cause =
+                format!("cannot tell from the symbol `{name}` how to call the kernel in C++");
+            let fix = "for the CPU device, call its code from an `extern \"C\"` kernel";
+            return Err(fault(unit, cause).with_fix(fix));
+        };
+        rows.push(row);
+    }
+    Ok(rows)
 }
 
 /// Defines an array, and returns the `List` of it.
@@ -117,7 +124,8 @@ fn kernel_row(kernel: &AmdKernel) -> Option<String> {
     for arg in kernel.explicit_args() {
         entry += &format!(", {OURS}::Slot<{}, {}>", arg.offset, arg.size);
     }
-    let (symbol, size) = (literal(kernel.name), kernel.explicit_size());
+    let symbol = literal(kernel.name);
+    let size = kernel.explicit_size();
     Some(format!("{{{symbol}, {OURS}::Entry<{entry}>::run, {size}}}"))
 }
 
@@ -128,24 +136,30 @@ fn function_pointer(symbol: &str) -> Option<String> {
     }
     // A `static` kernel may carry a suffix that makes it unique.
     let parsed = Symbol::new(symbol.split('.').next()?).ok()?;
-    let spell = |options: DemangleOptions| {
-        let text = parsed
-            .demangle_with_options(&options.no_return_type())
-            .ok()?;
-        Some(text.replace("(anonymous namespace)::", ""))
-    };
-    let name = spell(DemangleOptions::new().no_params())?;
-    let whole = spell(DemangleOptions::new())?;
+    let name = spell(&parsed, DemangleOptions::new().no_params())?;
+    let whole = spell(&parsed, DemangleOptions::new())?;
     Some(format!(
         "{OURS}::overload<void{}>({name})",
         whole.strip_prefix(&name)?
     ))
 }
 
+/// A function's name as the source file itself would write it.
+fn spell(symbol: &Symbol<&str>, options: DemangleOptions) -> Option<String> {
+    let text = symbol
+        .demangle_with_options(&options.no_return_type())
+        .ok()?;
+    Some(text.replace("(anonymous namespace)::", ""))
+}
+
+/// A C++ string literal that holds `text`.
 fn literal(text: &str) -> String {
-    let escaped = text.bytes().map(|byte| match byte {
-        b'"' | b'\\' | ..b' ' | 0x7f.. => format!("\\{byte:03o}"),
-        _ => char::from(byte).to_string(),
-    });
-    format!("\"{}\"", escaped.collect::<String>())
+    let mut escaped = String::new();
+    for byte in text.bytes() {
+        match byte {
+            b'"' | b'\\' | ..b' ' | 0x7f.. => escaped += &format!("\\{byte:03o}"),
+            _ => escaped.push(char::from(byte)),
+        }
+    }
+    format!("\"{escaped}\"")
 }
