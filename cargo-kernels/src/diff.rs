@@ -137,10 +137,7 @@ fn read_ptx(entry: &PtxEntry<'_>, summary: &mut Summary) -> Result<()> {
     let text = entry.decode()?;
     for kernel in ptx::kernels(&text).map_err(|error| entry.locate(error))? {
         let known = summary.kernels.entry(kernel.name.clone()).or_default();
-        let places = kernel.params.iter().map(|param| layout::Place {
-            offset: param.offset,
-            size: param.size,
-        });
+        let places = kernel.params.iter().map(ptx::Param::place);
         known.add_layout(layout::describe(places));
         known.add_code(format!("sm_{}", entry.sm), Sha256::of(kernel.text(&text)));
     }

@@ -13,7 +13,6 @@ pub mod changes;
 pub mod code;
 pub mod digest;
 pub mod glob;
-pub mod hash;
 pub mod layout;
 pub mod leaf;
 #[cfg(feature = "audit")]

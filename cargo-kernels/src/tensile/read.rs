@@ -176,7 +176,9 @@ fn objects(bytes: &[u8], budget: &Budget) -> Result<Vec<ObjectSymbols>> {
 /// The symbols of a code object, if HIP could load it.
 fn symbols(bytes: &[u8]) -> Result<ObjectSymbols> {
     let object = CodeObject::parse(bytes)?;
-    object.check_loadable()?;
+    if let Some(defect) = object.defects(&[]).pop() {
+        return Err(defect.into());
+    }
     let names = object.kernels.iter().map(|kernel| kernel.name.into());
     Ok(ObjectSymbols {
         target: object.target,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use registry_formats::ptx::PtxKernel;
+use registry_formats::ptx::{Param, PtxKernel};
 use registry_formats::types::ptx_evidence;
 use registry_formats::{container, fatbin};
 use registry_model::layout::{self, Place};
@@ -264,14 +264,7 @@ fn add_signature(
     library: &mut Library,
     findings: &mut Findings,
 ) {
-    let args: Vec<Place> = kernel
-        .params
-        .iter()
-        .map(|param| Place {
-            offset: param.offset,
-            size: param.size,
-        })
-        .collect();
+    let args: Vec<Place> = kernel.params.iter().map(Param::place).collect();
     let new = PtxSignature {
         args: args.clone(),
         evidence: Vec::new(),

@@ -43,7 +43,7 @@ fn the_shipped_object_is_the_audited_code_without_its_debug_sections() {
                 stripped.section(section).unwrap()
             );
         }
-        stripped.check_loadable().unwrap();
+        assert_eq!(stripped.defects(&Vec::from_iter(&stripped.kernels)), []);
         assert_eq!(compiled.warnings, "");
     }
 }

@@ -8,7 +8,7 @@ use crate::{Error, Result};
 
 impl CodeObject<'_> {
     /// Refuses what is readable, but would make HIP crash or write outside the arguments.
-    pub fn check_loadable(&self) -> Result<()> {
+    pub(super) fn check_loadable(&self) -> Result<()> {
         if self.elf.sections.is_empty() {
             return Err(stripped("section headers"));
         }

@@ -40,7 +40,7 @@ fn clangs_objects_give_their_target_version_and_layout() {
             (&*object.target.to_string(), object.version),
             (target, version)
         );
-        assert_eq!(object.check_loadable(), Ok(()));
+        assert_eq!(object.defects(&[]), []);
         let [kernel] = &object.kernels[..] else {
             panic!("{object:?}")
         };

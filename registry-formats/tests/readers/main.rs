@@ -22,7 +22,9 @@ fn kernels_in(bytes: &[u8]) -> Result<Vec<String>> {
     let mut found = Vec::new();
     container::for_each_object(bytes, |bytes| {
         let object = CodeObject::parse(bytes)?;
-        object.check_loadable()?;
+        if let Some(defect) = object.defects(&[]).pop() {
+            return Err(defect.into());
+        }
         found.extend(
             object
                 .kernels

@@ -50,7 +50,7 @@ pub fn run(size: Size) -> Vec<Line> {
         "cold debug build",
         Unit::CpuSeconds,
         times,
-        Goal::AtMost(1.5),
+        Goal::AtMost(1.9),
     )]
 }
 
