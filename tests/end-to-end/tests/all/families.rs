@@ -115,14 +115,7 @@ fn code_that_is_not_embedded_need_not_be_there() {
     let package = Package::saxpy();
     package.declare(OBJECTS, "saxpy = { embed = false }");
     let present = package.run(Operation::Build);
-    assert!(
-        present
-            .details()
-            .record
-            .objects
-            .iter()
-            .all(|object| object.embedded.is_none())
-    );
+    assert!(present.details().record.embedded.is_empty());
 
     package.remove("kernels/gfx90a.hsaco");
     assert_eq!(package.codes(Operation::Build), [""; 0]);
