@@ -27,8 +27,7 @@ pub(crate) fn locate(findings: &mut [Finding], manifest: &str) {
         let line_end = line_start + whole_line.len();
         let mut line = None;
         while let Some(finding) = findings.next_if(|finding| finding.span.start < line_end) {
-            let line: &Arc<str> =
-                line.get_or_insert_with(|| whole_line.trim_end_matches(['\r', '\n']).into());
+            let line = line.get_or_insert_with(|| shown_line(whole_line));
             let start = (finding.span.start - line_start).min(line.len());
             let end = (finding.span.end - line_start).min(line.len());
             finding.line = index + 1;
@@ -40,6 +39,13 @@ pub(crate) fn locate(findings: &mut [Finding], manifest: &str) {
         }
         line_start = line_end;
     }
+}
+
+/// A tab becomes one space, so that the drawing shows the column that the finding names.
+fn shown_line(line: &str) -> Arc<str> {
+    line.trim_end_matches(['\r', '\n'])
+        .replace('\t', " ")
+        .into()
 }
 
 impl fmt::Display for Finding {

@@ -189,7 +189,11 @@ impl<'a> Check<'a> {
              to check its fields, or add `allow = [\"unchecked-pointee\"]`",
             self.named
         );
-        Some(warning_unless_hidden(quote!(__arg::Probe<#ty>), &note))
+        Some(warning_unless_hidden(
+            quote!(__arg::Probe<#ty>),
+            quote!(FIELDS),
+            &note,
+        ))
     }
 
     /// With a lock of an earlier release, what that release let pass is only a warning.
@@ -202,10 +206,7 @@ impl<'a> Check<'a> {
             "{title}: {}; this fails builds once kernels.lock is next written",
             origins.join("; ")
         );
-        Some(warning_unless_hidden(
-            quote!(__arg::Warn<{ __OUTCOME.fails_later() }>),
-            &note,
-        ))
+        Some(warning_if(quote!(__OUTCOME.fails_later()), &note))
     }
 
     fn warn_of_unmatched_enums(&self, kernel: &str) -> Option<TokenStream> {
@@ -222,10 +223,7 @@ impl<'a> Check<'a> {
              `#[kernel_arg(rename = \"NAME\")]`, or add `allow = [\"enum-value\"]`",
             self.arg.name, self.declared
         );
-        Some(warning_unless_hidden(
-            quote!(__arg::Warn<{ __OUTCOME.has_unmatched_enum() }>),
-            &note,
-        ))
+        Some(warning_if(quote!(__OUTCOME.has_unmatched_enum()), &note))
     }
 }
 
@@ -293,17 +291,21 @@ fn may_be_an_empty_struct(statement: &Statement<'_>) -> bool {
     matches!(ty, CType::Named(name) if !evidence.enums.contains_key(name) && evidence.fields_of(name).is_empty())
 }
 
-/// Code that warns with `note`, unless `ty` has a constant `WARNING` of its own, which then hides
+fn warning_if(condition: TokenStream, note: &str) -> TokenStream {
+    warning_unless_hidden(quote!(__arg::Warn<{ #condition }>), quote!(WARNING), note)
+}
+
+/// Code that warns with `note`, unless `ty` has a `constant` of its own, which then hides
 /// the deprecated one. Deprecation is the one warning that a stable macro can raise.
-fn warning_unless_hidden(ty: TokenStream, note: &str) -> TokenStream {
+fn warning_unless_hidden(ty: TokenStream, constant: TokenStream, note: &str) -> TokenStream {
     quote! {
         const _: () = {
-            trait __Check {
+            trait Unchecked {
                 #[deprecated = #note]
-                const WARNING: () = ();
+                const #constant: () = ();
             }
-            impl<T> __Check for T {}
-            <#ty>::WARNING
+            impl<T> Unchecked for T {}
+            <#ty>::#constant
         };
     }
 }

@@ -121,7 +121,7 @@ impl<T: KernelArg> Probe<T> {
     /// The same for the element of a slice, which never stands in for a type of another size.
     pub const ELEMENT: &'static Shape = T::SHAPE;
     /// Hides a deprecated constant of this name, by which generated code warns of other types.
-    pub const WARNING: () = ();
+    pub const FIELDS: () = ();
 }
 
 /// Generated code warns if `CONDITION` is true, in the same way as it does for a [`Probe`].

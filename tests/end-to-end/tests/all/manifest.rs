@@ -1,8 +1,11 @@
 //! Mistakes that show in `Cargo.toml` alone.
 
+use std::error::Error;
+use std::io;
+
 use insta::assert_snapshot;
-use registry_build::Audit;
 use registry_build::internal::Operation;
+use registry_build::{Audit, ErrorKind};
 
 use crate::package::{OBJECTS, Package, SAXPY, saxpy};
 
@@ -122,4 +125,23 @@ fn a_long_line_is_cut_around_the_mistake() {
         &format!("k = {{ args = {:?} }}", Vec::from_iter(args)),
     );
     assert_snapshot!(package.refusal());
+}
+
+#[test]
+fn an_audit_that_cannot_run_says_which_kind_of_error_that_is() {
+    let package = Package::new("", "");
+    let error = || Audit::new(package.root()).run().unwrap_err();
+
+    package.write("Cargo.toml", "[package]\nname = 'plain'\n");
+    assert_eq!(error().kind(), ErrorKind::NoKernelTable);
+    assert!(error().source().is_none());
+
+    package.write("Cargo.toml", "[package");
+    assert_eq!(error().kind(), ErrorKind::UnreadableManifest);
+    assert!(error().source().is_some());
+
+    package.remove("Cargo.toml");
+    let error = error();
+    let cause: &io::Error = error.source().unwrap().downcast_ref().unwrap();
+    assert_eq!(cause.kind(), io::ErrorKind::NotFound);
 }
