@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::CType;
 use crate::leaf::{Class, Leaf};
 use crate::names::rust_type_name;
+use crate::revision::Revision;
 
 /// What one source says of the types of a kernel's explicit arguments.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -23,6 +24,11 @@ pub struct Evidence {
     /// The enums that `args` lead to, by name. Only DWARF has them.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub enums: BTreeMap<String, Enum>,
+    /// If the source is in the binary but could not be read, why not. Every type is then unknown.
+    pub unread: Option<String>,
+    /// The first revision of the checks that could read it.
+    #[serde(default, skip_serializing_if = "Revision::is_first")]
+    pub since: Revision,
 }
 
 /// Where evidence was read; the richest comes first.
@@ -89,6 +95,17 @@ impl Evidence {
             args,
             structs: BTreeMap::new(),
             enums: BTreeMap::new(),
+            unread: None,
+            since: Revision::FIRST,
+        }
+    }
+
+    /// Says that `source` has something on a kernel with so many arguments, and why it was not read.
+    pub fn unread(source: Source, args: usize, why: impl Into<String>) -> Self {
+        Self {
+            unread: Some(why.into()),
+            since: Revision::SECOND,
+            ..Self::new(source, vec![Parameter::unnamed(CType::Unknown); args])
         }
     }
 
