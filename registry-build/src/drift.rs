@@ -34,7 +34,7 @@ pub(crate) fn missing_lock(package: &Package) -> Findings {
 pub(crate) fn from_the_lock(package: &Package, facts: &Lock, changes: &[Change]) -> Findings {
     let manifest = &package.manifest;
     let mut findings = package.new_findings();
-    if facts.without_transient_objects() == package.pinned {
+    if facts.has_the_pins_of(&package.pinned) {
         for used in &package.pinned.objects {
             let digest = used.object.sha256.to_string();
             findings.pass("pin", used.object.to_string(), digest.clone(), digest);

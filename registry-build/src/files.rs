@@ -40,10 +40,6 @@ impl Files {
         }
     }
 
-    pub fn root(&self) -> &Path {
-        &self.root
-    }
-
     pub fn path(&self, relative: &str) -> PathBuf {
         self.root.join(relative)
     }

@@ -26,6 +26,9 @@ pub enum Operation {
     },
     /// `cargo kernels build`: it writes the prebuilt objects and the lock.
     Prebuild,
+    /// For `cargo kernels add`: it compiles the `prebuilt` sources to learn their types, and writes
+    /// nothing.
+    Describe,
 }
 
 impl Operation {
@@ -52,6 +55,7 @@ impl Operation {
                     ..Reading::FOR_A_NEW_LOCK
                 },
             )?,
+            Self::Describe => describe(package, &mut files),
             Self::Prebuild => {
                 let reading = Reading {
                     compiles_prebuilt: true,
@@ -121,6 +125,19 @@ fn accept(package: &Package, files: &mut Files, reading: Reading) -> Result<Exam
         examined.details.written = pin::write(package, files, &examined.observed)?;
     }
     Ok(examined)
+}
+
+fn describe(package: &Package, files: &mut Files) -> Examined {
+    let (with_types, findings) = observe::prebuilt_with_types(package, files);
+    Examined {
+        observed: Observed::default(),
+        facts_are_whole: false,
+        findings,
+        details: Details {
+            with_types,
+            ..Details::default()
+        },
+    }
 }
 
 /// The steps that every operation with binaries starts with.

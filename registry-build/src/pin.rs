@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use registry_model::lock::{self, Lock};
+use registry_model::revision::Revision;
 
 use crate::Error;
 use crate::files::{Files, write_atomically};
@@ -28,7 +29,11 @@ pub(crate) fn write(
         write(path, bytes)?;
     }
     if package.manifest.lock {
-        write(lock::FILE_NAME, observed.facts.to_text().as_bytes())?;
+        let lock = Lock {
+            checks: Revision::LATEST,
+            ..observed.facts.clone()
+        };
+        write(lock::FILE_NAME, lock.to_text().as_bytes())?;
     }
     Ok(written)
 }
@@ -36,7 +41,16 @@ pub(crate) fn write(
 /// Writes the lock for `facts` into the work folder, and returns its path.
 pub(crate) fn write_spare_copy(package: &Package, facts: &Lock) -> Result<PathBuf, Error> {
     let path = package.work_dir.join(lock::FILE_NAME);
-    match write_atomically(&path, facts.to_text().as_bytes()) {
+    // A build takes an earlier lock's word for much, so it cannot raise that lock's revision.
+    let lock = match facts.checks.is_first() {
+        true if package.lock_is_missing => Lock {
+            checks: Revision::LATEST,
+            ..facts.clone()
+        },
+        true => facts.in_first_revision(),
+        false => facts.clone(),
+    };
+    match write_atomically(&path, lock.to_text().as_bytes()) {
         Ok(_) => Ok(path),
         Err(error) => Err(Error::writing(&path, error)),
     }

@@ -1,5 +1,6 @@
 //! The outcome of an audit, and how Cargo learns of it.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
@@ -31,6 +32,8 @@ pub struct Details {
     pub changes: Vec<Change>,
     /// The files that were written, relative to the package.
     pub written: Vec<String>,
+    /// The prebuilt objects as they are before they are stripped, by their path.
+    pub with_types: BTreeMap<String, Vec<u8>>,
     /// The assembly and IR that were kept on request.
     pub intermediates: Vec<PathBuf>,
     /// The files and variables that the result depends on.

@@ -2,6 +2,7 @@
 
 mod candidates;
 mod edit;
+mod prebuilt;
 mod steps;
 
 use std::fs;
@@ -44,21 +45,26 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         ));
     };
     let bytes = files::open(&args.file)?;
-    let kernels =
-        candidates::read(&bytes, &args.kernels).map_err(|error| Failure::at(&args.file, error))?;
-
     let _exclusive = package.lock_out_other_commands()?;
+    let with_types = prebuilt::with_types(&package, &bytes)?;
+    let kernels = candidates::read(with_types.as_deref().unwrap_or(&bytes), &args.kernels)
+        .map_err(|error| Failure::at(&args.file, error))?;
+    // The manifest's `sources` name a prebuilt object already.
+    let is_prebuilt = with_types.is_some();
+
     let mut manifest = ManifestEditor::read(&package)?;
     let (path, is_outside) = path_in_package(&package, &args.file)?;
     let mut notes = manifest.add_dependencies();
-    manifest.add_object(&path)?;
+    if !is_prebuilt {
+        manifest.add_object(&path)?;
+    }
     let added = manifest.add_kernels(kernels)?;
 
     let mut undo = Undo::default();
-    if is_outside && undo.create(&package.root().join(&path), &bytes)? {
+    if is_outside && !is_prebuilt && undo.create(&package.root().join(&path), &bytes)? {
         notes.push(format!("copied {} to {path}", output::path(&args.file)));
     }
-    if package.root().join(lock::FILE_NAME).exists() {
+    if !is_prebuilt && package.root().join(lock::FILE_NAME).exists() {
         check_pins_still_hold(&package, &manifest)?;
     }
     let build_script = package.root().join(manifest.build_script());
@@ -66,11 +72,13 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         notes.push(format!("wrote {}", manifest.build_script()));
     }
     undo.keep_content_of(&package.root().join(lock::FILE_NAME));
-    let report = package::run(
-        &package
-            .audit(Operation::Accept { prune: false })
-            .manifest_text(manifest.text()),
-    )?;
+    // Only compiling again can put the types of a stripped kernel into the lock.
+    let operation = if is_prebuilt {
+        Operation::Prebuild
+    } else {
+        Operation::Accept { prune: false }
+    };
+    let report = package::run(&package.audit(operation).manifest_text(manifest.text()))?;
     if !report.passed() {
         return pin::print(&package, &report).map(|()| Outcome::Findings);
     }

@@ -1,14 +1,17 @@
-//! Each audited kernel, with what its arguments were checked against.
+//! Each audited kernel, with what became of the check of each of its arguments.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use registry_build::Report;
+use registry_model::record::{Arg, Kernel, Record};
 use registry_model::text::printable;
+use registry_model::types::{Outcome, Verdict};
 use serde::Serialize;
 
 use crate::output;
-use crate::output::style::{DIM, HEADING, WARNING};
+use crate::output::csv::Csv;
+use crate::output::style::{BAD, DIM, HEADING, WARNING};
 
 #[derive(Serialize)]
 pub struct AuditedKernel<'a> {
@@ -25,7 +28,11 @@ struct AuditedArg<'a> {
     ty: String,
     offset: u32,
     size: u32,
+    outcome: Outcome,
+    /// The sources that the audit itself held the argument, or a part of it, against.
     checked_against: Vec<&'static str>,
+    /// The sources that rustc will hold it against.
+    left_to_rustc: Vec<&'static str>,
     unchecked: Option<&'a str>,
 }
 
@@ -33,45 +40,53 @@ pub fn of(report: &Report) -> Vec<AuditedKernel<'_>> {
     let details = report.details();
     let mut kernels = Vec::new();
     for (kernel, verdicts) in details.record.kernels.iter().zip(&details.verdicts) {
-        let args = kernel
-            .args
-            .iter()
-            .zip(verdicts)
-            .filter_map(|(arg, verdict)| {
-                Some(AuditedArg {
-                    name: &arg.name,
-                    ty: arg.ty.as_ref()?.to_string(),
-                    offset: arg.offset,
-                    size: arg.size,
-                    checked_against: verdict
-                        .checked_against
-                        .iter()
-                        .map(|source| source.label())
-                        .collect(),
-                    unchecked: verdict.unchecked.as_deref(),
-                })
-            });
-        kernels.push(AuditedKernel {
+        kernels.push(AuditedKernel::new(kernel, verdicts, &details.record));
+    }
+    kernels
+}
+
+/// Says how many arguments a passed audit did not check, if there are any.
+pub fn caveat(kernels: &[AuditedKernel<'_>]) -> Option<String> {
+    let outcomes = [
+        (
+            Outcome::LeftToRustc,
+            "left to rustc, which checks them in a build",
+        ),
+        (Outcome::NotChecked, "not checked, or only in part"),
+        (Outcome::Wrong, "wrong, but waived"),
+    ];
+    let args = kernels.iter().flat_map(|kernel| &kernel.args);
+    let mut parts = Vec::new();
+    for (outcome, words) in outcomes {
+        let count = args.clone().filter(|arg| arg.outcome == outcome).count();
+        if count > 0 {
+            parts.push(format!("{count} {words}"));
+        }
+    }
+    let total = output::count(args.count(), "argument");
+    (!parts.is_empty()).then(|| format!("of {total}, {}", parts.join("; ")))
+}
+
+impl<'a> AuditedKernel<'a> {
+    fn new(kernel: &'a Kernel, verdicts: &'a [Verdict], record: &Record) -> Self {
+        let args = kernel.args.iter().zip(verdicts);
+        let objects = kernel.code.iter().map(|code| &record.objects[code.object]);
+        Self {
             name: &kernel.name,
             symbols: kernel
                 .code
                 .iter()
                 .map(|code| code.entry.symbol.as_str())
                 .collect(),
-            targets: kernel
-                .code
-                .iter()
-                .map(|code| details.record.objects[code.object].target.to_string())
+            targets: objects.map(|object| object.target.to_string()).collect(),
+            args: args
+                .filter_map(|(arg, verdict)| AuditedArg::new(arg, verdict))
                 .collect(),
-            args: args.collect(),
-        });
+        }
     }
-    kernels
-}
 
-impl AuditedKernel<'_> {
     pub fn text(&self) -> String {
-        let mut about = Vec::from_iter(self.targets.iter().map(String::as_str)).join(", ");
+        let mut about = output::join(&self.targets, ", ");
         if self.symbols.len() > 1 {
             _ = write!(about, "; {}", output::count(self.symbols.len(), "member"));
         }
@@ -81,28 +96,93 @@ impl AuditedKernel<'_> {
             printable(&about)
         );
 
-        let declaration = |arg: &AuditedArg<'_>| format!("{}: {}", arg.name, arg.ty);
         let width = self
             .args
             .iter()
-            .map(|arg| declaration(arg).len())
+            .map(|arg| arg.declaration().len())
             .max()
             .unwrap_or(0);
         for arg in &self.args {
-            let place = format!("{}:{}", arg.offset, arg.size);
-            _ = write!(text, "  {place:>7}  {:width$}", declaration(arg));
-            if !arg.checked_against.is_empty() {
-                _ = write!(text, "  checked against {}", arg.checked_against.join(", "));
-            }
-            if let Some(unchecked) = arg.unchecked {
-                _ = write!(
-                    text,
-                    "  {WARNING}not checked:{WARNING:#} {}",
-                    printable(unchecked)
-                );
-            }
-            text.push('\n');
+            let style = match arg.outcome {
+                Outcome::Checked | Outcome::LeftToRustc => anstyle::Style::new(),
+                Outcome::NotChecked => WARNING,
+                Outcome::Wrong => BAD,
+            };
+            let place = arg.place();
+            let declaration = arg.declaration();
+            let outcome = arg.outcome_in_words();
+            _ = writeln!(
+                text,
+                "  {place:>7}  {declaration:width$}  {style}{}{style:#}",
+                printable(&outcome)
+            );
         }
         text + "\n"
+    }
+
+    /// Adds a row for each argument. Only one that was checked passes, and only the row of a
+    /// finding fails, as a wrong argument may be waived.
+    pub fn add_rows(&self, csv: &mut Csv, prefix: &str) {
+        for arg in &self.args {
+            let case = format!("{prefix}{}.{}", self.name, arg.name);
+            let observed = format!("{}, {}", arg.place(), arg.outcome_in_words());
+            match arg.outcome {
+                Outcome::Checked => csv.row("argument", &case, &arg.ty, &observed, true),
+                _ => csv.undecided_row("argument", &case, &arg.ty, &observed),
+            }
+        }
+    }
+}
+
+impl<'a> AuditedArg<'a> {
+    /// `None` for an argument that is skipped.
+    fn new(arg: &'a Arg, verdict: &'a Verdict) -> Option<Self> {
+        let sources = verdict
+            .sources
+            .iter()
+            .map(|source| source.label())
+            .collect();
+        let (checked_against, left_to_rustc) = match verdict.is_left_to_rustc {
+            true => (Vec::new(), sources),
+            false => (sources, Vec::new()),
+        };
+        Some(Self {
+            name: &arg.name,
+            ty: arg.ty.as_ref()?.to_string(),
+            offset: arg.offset,
+            size: arg.size,
+            outcome: verdict.outcome(),
+            checked_against,
+            left_to_rustc,
+            unchecked: verdict.unchecked.as_deref(),
+        })
+    }
+
+    fn place(&self) -> String {
+        format!("{}:{}", self.offset, self.size)
+    }
+
+    fn declaration(&self) -> String {
+        format!("{}: {}", self.name, self.ty)
+    }
+
+    fn outcome_in_words(&self) -> String {
+        let unchecked = self.unchecked.unwrap_or_default();
+        match self.outcome {
+            Outcome::Checked => format!("checked against {}", self.checked_against.join(", ")),
+            Outcome::LeftToRustc => {
+                format!(
+                    "left to rustc: a build compares it with {}",
+                    self.left_to_rustc.join(", ")
+                )
+            }
+            Outcome::NotChecked if self.left_to_rustc.is_empty() => {
+                format!("not checked: {unchecked}")
+            }
+            Outcome::NotChecked => {
+                format!("not checked: {unchecked}; the rest is left to rustc, in a build")
+            }
+            Outcome::Wrong => "wrong".to_owned(),
+        }
     }
 }

@@ -7,7 +7,7 @@ use registry_build::{Report, Severity};
 use serde::Serialize;
 
 use crate::output::csv::Csv;
-use crate::output::style::{BAD, GOOD};
+use crate::output::style::{BAD, GOOD, WARNING};
 use crate::output::{self, CheckFormat, findings};
 use crate::package::{self, Package, Selection};
 use crate::{Failure, Outcome};
@@ -15,8 +15,8 @@ use crate::{Failure, Outcome};
 /// Check a crate's kernels against its binaries and kernels.lock, as a build does
 ///
 /// Unlike a build, this reads every binary whole and trusts no timestamp. It also checks that
-/// `cargo package` would include all that the build needs. It shows what each argument was checked
-/// against, and what could not be checked.
+/// `cargo package` would include all that the build needs. It says of each argument whether it was
+/// checked, is left to rustc, could not be checked, or is wrong.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -86,10 +86,14 @@ fn print_text(package: &Package, report: &Report) -> Result<(), Failure> {
     )?;
     findings::eprint(report);
     if report.passed() {
-        return output::print(&format!(
+        output::print(&format!(
             "{GOOD}ok{GOOD:#}: {name} has {}, as declared\n",
             output::count(kernels.len(), "kernel")
-        ));
+        ))?;
+        return match kernels::caveat(&kernels) {
+            Some(caveat) => output::print(&format!("{WARNING}note{WARNING:#}: {caveat}\n")),
+            None => Ok(()),
+        };
     }
     output::eprint(&format!(
         "{BAD}error{BAD:#}: the audit of {name} failed with {}\n",
@@ -99,6 +103,9 @@ fn print_text(package: &Package, report: &Report) -> Result<(), Failure> {
 }
 
 fn add_rows(csv: &mut Csv, prefix: &str, report: &Report) {
+    for kernel in kernels::of(report) {
+        kernel.add_rows(csv, prefix);
+    }
     for check in &report.details().passed {
         csv.row(
             check.topic,

@@ -14,11 +14,27 @@ impl Csv {
 
     /// Adds one check. The texts may hold anything.
     pub fn row(&mut self, topic: &str, case: &str, expected: &str, observed: &str, pass: bool) {
+        self.add(
+            topic,
+            case,
+            expected,
+            observed,
+            if pass { "1" } else { "0" },
+        );
+    }
+
+    /// Adds a check that neither passed nor failed, whose `pass` is empty.
+    pub fn undecided_row(&mut self, topic: &str, case: &str, expected: &str, observed: &str) {
+        self.add(topic, case, expected, observed, "");
+    }
+
+    fn add(&mut self, topic: &str, case: &str, expected: &str, observed: &str, pass: &str) {
         for text in [topic, case, expected, observed] {
             self.0 += &cell(text);
             self.0.push(',');
         }
-        self.0 += if pass { "1\n" } else { "0\n" };
+        self.0 += pass;
+        self.0.push('\n');
     }
 
     /// Writes the table to standard output.

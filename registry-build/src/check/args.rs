@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use registry_model::layout::Slot;
 use registry_model::record::{Arg, Kernel, plain_args};
-use registry_model::types::{ArgType, Source, Verdict, judge, suggest, suggest_declarations};
+use registry_model::types::{
+    ArgType, Evidence, Source, Verdict, judge, suggest, suggest_declarations,
+};
 use registry_model::wording::{counted, listing};
 
 use crate::finding::{Finding, Findings};
@@ -19,22 +21,38 @@ pub(super) fn check(
     findings: &mut Findings,
 ) -> Vec<Verdict> {
     check_skipped_names(declaration, slots, findings);
-    kernel.args = plain_args(slots, &kernel.evidence);
+    // An entry with no `args` must keep the types that the first revision gave it.
+    let mut first_evidence = Vec::new();
+    let evidence = match declaration.args {
+        Some(_) => &kernel.evidence,
+        None => {
+            first_evidence.extend(
+                kernel
+                    .evidence
+                    .iter()
+                    .filter(|it| it.since.is_first())
+                    .cloned(),
+            );
+            &first_evidence
+        }
+    };
+    kernel.args = plain_args(slots, evidence);
     for (arg, slot) in kernel.args.iter_mut().zip(slots) {
         if declaration.skips(slot) {
             arg.ty = None;
         }
     }
     if declaration.args.is_none() {
-        adopt_known_scalars(kernel);
-        return all_unchecked(
-            kernel,
-            "there are no `args`, so this is the binary's own word",
-        );
+        adopt_known_scalars(&mut kernel.args, evidence);
+        return undeclared(kernel);
     }
     if let Some(finding) = wrong_count(declaration, kernel, place) {
         findings.add(finding);
-        return all_unchecked(kernel, "`args` has the wrong length");
+        let verdict = Verdict {
+            has_other_fault: true,
+            ..Verdict::default()
+        };
+        return vec![verdict; slots.len()];
     }
 
     let declared = declared_args(declaration, &kernel.args);
@@ -46,19 +64,11 @@ pub(super) fn check(
     for (index, declared) in declared {
         let verdict = &mut verdicts[index];
         // Every argument's place and kind come from the metadata, even if its type does not.
-        verdict
-            .checked_against
-            .retain(|source| *source != Source::Metadata);
-        verdict.checked_against.insert(0, Source::Metadata);
+        verdict.sources.retain(|source| *source != Source::Metadata);
+        verdict.sources.insert(0, Source::Metadata);
         match misfit(declared, kernel, index, place) {
             Some(finding) => findings.add_unless_waived(declaration, finding),
-            None => report_verdict(
-                declaration,
-                declared,
-                &kernel.args[index],
-                verdict,
-                findings,
-            ),
+            None => report_mismatches(declaration, declared, verdict, findings),
         }
     }
     verdicts
@@ -80,18 +90,29 @@ pub(super) fn declared_args<'a>(
     passed.into_iter().zip(declared).collect()
 }
 
-fn all_unchecked(kernel: &Kernel, why: &str) -> Vec<Verdict> {
-    let verdict = Verdict {
-        unchecked: Some(why.to_owned()),
-        ..Verdict::default()
-    };
-    vec![verdict; kernel.args.len()]
+/// The verdicts of a kernel with no `args`. Later evidence may contradict the types that it has.
+fn undeclared(kernel: &Kernel) -> Vec<Verdict> {
+    let mut verdicts = Vec::new();
+    for judged in judge(&kernel.args, &kernel.evidence) {
+        let why = match judged.mismatches.first() {
+            Some(mismatch) => format!(
+                "there are no `args`, and it should be {}",
+                mismatch.expected
+            ),
+            None => "there are no `args`, so its type only follows the binary".to_owned(),
+        };
+        verdicts.push(Verdict {
+            unchecked: Some(why),
+            ..Verdict::default()
+        });
+    }
+    verdicts
 }
 
 /// With no `args`, a `float` must not become a `u32` where the binary says what it is.
-fn adopt_known_scalars(kernel: &mut Kernel) {
-    let suggestions = suggest(&kernel.args, &kernel.evidence);
-    for (arg, suggestion) in kernel.args.iter_mut().zip(suggestions) {
+fn adopt_known_scalars(args: &mut [Arg], evidence: &[Evidence]) {
+    let suggestions = suggest(args, evidence);
+    for (arg, suggestion) in args.iter_mut().zip(suggestions) {
         if let (Some(ty), ArgType::Scalar(_)) = (&mut arg.ty, &suggestion) {
             *ty = suggestion;
         }
@@ -176,34 +197,20 @@ fn describe(is_pointer: bool, size: u64) -> String {
     }
 }
 
-fn report_verdict(
+fn report_mismatches(
     declaration: &Declaration,
     declared: &At<DeclaredArg>,
-    arg: &Arg,
     verdict: &Verdict,
     findings: &mut Findings,
 ) {
     let kernel = &declaration.name;
-    if verdict.mismatches.is_empty() {
-        let sources: Vec<&str> = verdict
-            .checked_against
-            .iter()
-            .map(|source| source.label())
-            .collect();
-        let observed = format!("{}:{}, by {}", arg.offset, arg.size, sources.join(" and "));
-        findings.pass(
-            "argument",
-            format!("{kernel}.{}", arg.name),
-            declared.ty.to_string(),
-            observed,
-        );
-    }
     for mismatch in &verdict.mismatches {
         let message = format!("in `{kernel}`, {}", mismatch.message);
         let finding = Finding::new(mismatch.code, &declared.span, message)
             .expected(&mismatch.expected)
             .found(&mismatch.found)
-            .fix(&mismatch.fix);
+            .fix(&mismatch.fix)
+            .since(mismatch.since);
         findings.add_unless_waived(declaration, finding);
     }
 }

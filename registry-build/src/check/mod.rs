@@ -1,10 +1,13 @@
 //! Holds each declaration against the facts, and makes the record of it. Each file has one topic.
 
 mod args;
+mod code_evidence;
 mod coverage;
 mod launch;
+mod order;
 mod packaging;
 mod replacement;
+mod same_types;
 mod structs;
 
 use registry_model::lock::{Lock, Signature, Uses};
@@ -57,13 +60,20 @@ pub(crate) fn declarations(package: &Package, facts: &Lock) -> Checked {
             None => "kernels.lock".to_owned(),
         };
         replacement::check(declaration, signature, facts, &mut kernel, &mut findings);
-        verdicts.push(args::check(
+        let slots = &signature.args;
+        let mut own = args::check(declaration, slots, &place, &mut kernel, &mut findings);
+        let code = code_evidence::where_it_differs(signature, &uses, facts, &kernel);
+        code_evidence::note_gaps(&code, &kernel, &mut own);
+        same_types::check(
+            manifest,
             declaration,
-            &signature.args,
-            &place,
-            &mut kernel,
+            &code,
+            &kernel,
+            &mut own,
             &mut findings,
-        ));
+        );
+        order::check(declaration, slots, &kernel, &mut own, &mut findings);
+        verdicts.push(own);
         launch::check(declaration, &kernel, &mut findings);
         record.kernels.push(kernel);
     }
@@ -89,7 +99,7 @@ fn new_kernel(
         phases: values(&declaration.phases),
         optional_phases: values(&declaration.optional_phases),
         launch: declaration.launch.as_deref().cloned(),
-        evidence: signature.evidence.clone(),
+        evidence: signature.all_evidence().cloned().collect(),
         allow: values(&declaration.allow),
         ..Kernel::default()
     }

@@ -25,6 +25,8 @@ pub(crate) const WAIVABLE: &[&str] = &[
     "arg-sign",
     "pointee-type",
     "const-pointer",
+    "arg-order",
+    "types-differ",
     "field-name",
     "field-layout",
     "field-type",

@@ -18,7 +18,7 @@ pub(crate) fn build_for_host(
     let (owners, units): (Vec<&Sources>, Vec<Unit<'_>>) =
         units(package, observed).into_iter().unzip();
     let mut findings = package.new_findings();
-    match host::build(&package.work_dir, files.root(), &units) {
+    match host::build(&package.work_dir, &files.path(""), &units) {
         Ok(build) => {
             for input in &build.inputs {
                 files.watch(&input.to_string_lossy());

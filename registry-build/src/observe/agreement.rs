@@ -86,7 +86,7 @@ fn signature(
         symbols: symbols.into_iter().collect(),
         family: kernel.is_family(),
         args: matches.first()?.main.args.clone(),
-        evidence: Vec::new(),
+        ..Signature::default()
     })
 }
 
@@ -96,12 +96,14 @@ fn add_entries(kernel: &Declaration, found: Match, objects: &mut [UsedObject]) {
     entries.push(Use {
         kernel: kernel.name.to_string(),
         phase_of: None,
+        evidence: None,
         entry: found.main.entry,
     });
     for phase in found.phases {
         entries.push(Use {
             kernel: kernel.name.to_string(),
             phase_of: Some(main.clone()),
+            evidence: None,
             entry: phase.entry,
         });
     }

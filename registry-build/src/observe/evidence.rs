@@ -1,89 +1,106 @@
-//! Gathers what the objects say of each kernel's types.
+//! Gathers what each symbol of each object says of its types.
+//!
+//! The evidence is read from the object where that can be done. For a prebuilt object, which is
+//! stripped, and for one that is not on this machine, the lock remembers it by digest and symbol.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, HashMap};
 
 use registry_formats::Error;
 use registry_formats::code_object::CodeObject;
 use registry_formats::types::TypeReader;
 use registry_model::digest::Sha256;
-use registry_model::lock::{Lock, Use, Uses};
-use registry_model::types::Evidence;
+use registry_model::lock::{Lock, Signature, Use, UsedObject, Uses};
+use registry_model::types::{Evidence, Source};
 
 use super::{Content, Observed, Reading, invalid_binary};
 use crate::finding::{Finding, Findings};
 use crate::package::Package;
 
-type EvidenceByKernel = BTreeMap<String, BTreeSet<Evidence>>;
+/// A symbol, in the object with this digest.
+type CodeId<'a> = (Sha256, &'a str);
+
+/// The evidence on each entry of a kernel, in the order of the facts.
+type EvidenceByKernel = BTreeMap<String, Vec<Vec<Evidence>>>;
+
+/// The [`Use::evidence`] of each entry of a kernel, in the same order.
+type IndexesByKernel = BTreeMap<String, Vec<Option<Vec<usize>>>>;
 
 /// Fills in the evidence of each kernel of the facts.
 pub(super) fn gather(package: &Package, reading: Reading, observed: &mut Observed) -> Findings {
     let mut findings = package.new_findings();
-    let mut evidence = EvidenceByKernel::new();
-    let mut unchanged = BTreeSet::new();
-    let facts = &observed.facts;
-    let pinned_uses = package.pinned.uses_by_kernel();
-    for (name, uses) in facts.uses_by_kernel() {
-        let pinned = package.pinned.kernels.get(name);
-        let pinned = pinned.filter(|pinned| pinned.symbols == facts.kernels[name].symbols);
-        let pinned_code = pinned_uses
-            .get(name)
-            .map(|uses| code(&package.pinned, uses));
-        // The objects' digests match the lock, so its evidence still describes them.
-        let is_unchanged =
-            reading.trusts_pins && pinned.is_some() && pinned_code == Some(code(facts, &uses));
-        let mut contents = uses.iter().map(|&(index, _)| &observed.contents[index]);
-        let is_stripped = contents.clone().any(Content::is_stripped);
-        let is_absent = contents.any(|content| content.bytes.is_none());
-
-        if let Some(pinned) = pinned.filter(|_| is_unchanged || is_stripped || is_absent) {
-            evidence.insert(name.to_owned(), pinned.evidence.iter().cloned().collect());
-        } else if let Some(kernel) = package.manifest.kernel(name).filter(|_| is_stripped) {
-            let message = format!("the types of `{name}` were stripped from the prebuilt objects");
-            let fix = "run `cargo kernels build`, which puts them in kernels.lock";
-            findings.add(Finding::new("stale-prebuilt", &kernel.name.span, message).fix(fix));
-        }
-        if is_unchanged {
-            unchanged.insert(name);
-        }
+    let mut unchanged = BTreeMap::new();
+    if reading.trusts_pins {
+        unchanged = unchanged_kernels(&package.pinned, &observed.facts);
     }
 
-    // The lock has all that the prebuilt objects said before they were stripped.
-    for (used, content) in observed
-        .objects()
-        .filter(|(_, content)| !content.is_stripped())
-    {
-        let Some(bytes) = content.debug.as_ref().or(content.bytes.as_ref()) else {
-            continue;
-        };
-        let entries: Vec<&Use> = used
+    let memory = LazyCell::new(|| Memory::of(&package.pinned));
+    let mut gathered = EvidenceByKernel::new();
+    let mut forgotten = Vec::new();
+    for (used, content) in observed.objects() {
+        let entries = used
             .entries
             .iter()
-            .filter(|entry| !unchanged.contains(entry.kernel.as_str()))
-            .collect();
-        if let Err(error) = read(bytes, &entries, &mut evidence) {
-            findings.add(invalid_binary(
-                &used.object.path,
-                &package.manifest.span,
-                error,
-            ));
+            .filter(|entry| !unchanged.contains_key(&entry.kernel));
+        let entries: Vec<&Use> = entries.collect();
+        if entries.is_empty() {
+            continue;
+        }
+        if let Some(bytes) = content.bytes_with_evidence() {
+            if let Err(error) = read(bytes, &entries, &mut gathered) {
+                findings.add(invalid_binary(
+                    &used.object.path,
+                    &package.manifest.span,
+                    error,
+                ));
+            }
+            continue;
+        }
+        for entry in entries {
+            let signature = &observed.facts.kernels[&entry.kernel];
+            let evidence = memory.recall(used, content, entry, signature);
+            if evidence.is_none() {
+                forgotten.push(entry.kernel.as_str());
+            }
+            gathered
+                .entry(entry.kernel.clone())
+                .or_default()
+                .push(evidence.unwrap_or_default());
         }
     }
-    for (name, signature) in &mut observed.facts.kernels {
-        signature.evidence = evidence.remove(name).into_iter().flatten().collect();
-    }
+    report_forgotten(package, forgotten, &mut findings);
+    store(&mut observed.facts, &package.pinned, unchanged, gathered);
     findings
 }
 
-fn code<'a>(lock: &Lock, uses: &Uses<'a>) -> Vec<(Sha256, &'a str)> {
+/// The kernels that have exactly the code that is pinned, so that the lock's evidence still
+/// describes them.
+fn unchanged_kernels(pinned: &Lock, facts: &Lock) -> IndexesByKernel {
+    let pinned_uses = pinned.uses_by_kernel();
+    let mut unchanged = BTreeMap::new();
+    for (name, uses) in facts.uses_by_kernel() {
+        if let Some(pinned_uses) = pinned_uses.get(name)
+            && pinned.kernels.contains_key(name)
+            && code_ids(pinned, pinned_uses) == code_ids(facts, &uses)
+        {
+            let indexes = pinned_uses.iter().map(|(_, entry)| entry.evidence.clone());
+            unchanged.insert(name.to_owned(), indexes.collect());
+        }
+    }
+    unchanged
+}
+
+fn code_ids<'a>(lock: &Lock, uses: &Uses<'a>) -> Vec<CodeId<'a>> {
     uses.iter()
-        .map(|&(index, used)| (lock.objects[index].object.sha256, &*used.entry.symbol))
+        .map(|&(index, entry)| code_id(&lock.objects[index], entry))
         .collect()
 }
 
-fn read(bytes: &[u8], entries: &[&Use], evidence: &mut EvidenceByKernel) -> Result<(), Error> {
-    if entries.is_empty() {
-        return Ok(());
-    }
+fn code_id<'a>(used: &UsedObject, entry: &'a Use) -> CodeId<'a> {
+    (used.object.sha256, &entry.entry.symbol)
+}
+
+fn read(bytes: &[u8], entries: &[&Use], gathered: &mut EvidenceByKernel) -> Result<(), Error> {
     let object = CodeObject::parse(bytes)?;
     let kernels: HashMap<_, _> = object
         .kernels
@@ -91,13 +108,122 @@ fn read(bytes: &[u8], entries: &[&Use], evidence: &mut EvidenceByKernel) -> Resu
         .map(|kernel| (kernel.name, kernel))
         .collect();
     let reader = TypeReader::new(&object);
-    for used in entries {
-        if let Some(kernel) = kernels.get(used.entry.symbol.as_str()) {
-            evidence
-                .entry(used.kernel.clone())
-                .or_default()
-                .extend(reader.evidence(kernel)?);
-        }
+    for entry in entries {
+        let evidence = match kernels.get(entry.entry.symbol.as_str()) {
+            Some(kernel) => reader.evidence(kernel)?,
+            None => Vec::new(),
+        };
+        gathered
+            .entry(entry.kernel.clone())
+            .or_default()
+            .push(evidence);
     }
     Ok(())
+}
+
+/// What the lock knows of code that cannot be read.
+struct Memory<'a> {
+    pinned: &'a Lock,
+    /// Several kernels may be declared with one symbol, so it can have several entries.
+    entries: HashMap<CodeId<'a>, Vec<&'a Use>>,
+}
+
+impl<'a> Memory<'a> {
+    fn of(pinned: &'a Lock) -> Self {
+        let mut entries = HashMap::<_, Vec<_>>::new();
+        for used in &pinned.objects {
+            for entry in &used.entries {
+                entries.entry(code_id(used, entry)).or_default().push(entry);
+            }
+        }
+        Self { pinned, entries }
+    }
+
+    /// The evidence on an entry of the facts, unless the lock has no word on that code.
+    fn recall(
+        &self,
+        used: &UsedObject,
+        content: &Content,
+        entry: &Use,
+        signature: &Signature,
+    ) -> Option<Vec<Evidence>> {
+        let candidates = self.entries.get(&code_id(used, entry))?;
+        let of_this_kernel = candidates
+            .iter()
+            .find(|pinned| pinned.kernel == entry.kernel);
+        let pinned_entry = of_this_kernel.or(candidates.first())?;
+        let pinned = self.pinned.kernels.get(&pinned_entry.kernel)?;
+        let evidence = pinned.evidence_of(pinned_entry);
+        if !self.pinned.checks.is_first() {
+            return Some(evidence);
+        }
+
+        // The first revision pooled the evidence on all the code of a kernel. The pool says too much
+        // of a family that has since been narrowed, and it missed a phase that was added later.
+        let unread = |source, why: &str| Evidence::unread(source, signature.args.len(), why);
+        let is_phase = pinned_entry.phase_of.is_some();
+        let Some(origin) = &content.origin else {
+            let why = "its file is not here, and kernels.lock has no types for this phase";
+            return Some(if is_phase {
+                vec![unread(Source::Metadata, why)]
+            } else {
+                evidence
+            });
+        };
+        if pinned.symbols != signature.symbols {
+            return None;
+        }
+        let mut evidence = if is_phase { Vec::new() } else { evidence };
+        let has_dwarf = evidence
+            .iter()
+            .any(|evidence| evidence.source == Source::Dwarf);
+        if origin.has_debug_information() && !has_dwarf && !signature.args.is_empty() {
+            let why = "it was stripped, and kernels.lock lacks it; run `cargo kernels build`";
+            evidence.push(unread(Source::Dwarf, why));
+        }
+        Some(evidence)
+    }
+}
+
+fn report_forgotten(package: &Package, mut names: Vec<&str>, findings: &mut Findings) {
+    names.sort_unstable();
+    names.dedup();
+    for kernel in names
+        .into_iter()
+        .filter_map(|name| package.manifest.kernel(name))
+    {
+        let message = format!(
+            "the types of `{}` were stripped from the prebuilt objects",
+            kernel.name
+        );
+        let fix = "run `cargo kernels build`, which puts them in kernels.lock";
+        findings.add(Finding::new("stale-prebuilt", &kernel.name.span, message).fix(fix));
+    }
+}
+
+/// Puts the evidence into the facts' kernels, and tells each entry which of it is its own.
+fn store(
+    facts: &mut Lock,
+    pinned: &Lock,
+    mut indexes: IndexesByKernel,
+    gathered: EvidenceByKernel,
+) {
+    for (name, signature) in &mut facts.kernels {
+        if let Some(of_each_entry) = gathered.get(name) {
+            indexes.insert(name.clone(), signature.set_evidence(of_each_entry));
+        } else if let Some(pinned) = pinned
+            .kernels
+            .get(name)
+            .filter(|_| indexes.contains_key(name))
+        {
+            signature.evidence.clone_from(&pinned.evidence);
+            signature.more_evidence.clone_from(&pinned.more_evidence);
+        }
+    }
+    // From the last entry to the first, so that each takes the last of its kernel's list.
+    for used in facts.objects.iter_mut().rev() {
+        for entry in used.entries.iter_mut().rev() {
+            entry.evidence = indexes.get_mut(&entry.kernel).and_then(Vec::pop).flatten();
+        }
+    }
 }

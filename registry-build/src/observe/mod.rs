@@ -10,6 +10,7 @@ mod search;
 mod sources;
 mod unresolved;
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use registry_model::lock::{Lock, UsedObject};
@@ -76,8 +77,8 @@ pub(crate) struct Content {
 /// The source that an object was compiled from.
 pub(crate) struct Origin {
     /// An index into the manifest's `sources`.
-    pub set: usize,
     #[cfg_attr(not(feature = "cpu"), expect(dead_code))]
+    pub set: usize,
     pub source: String,
 }
 
@@ -88,9 +89,20 @@ impl Observed {
 }
 
 impl Content {
-    /// Whether it is a prebuilt object, whose debug information only the lock remembers.
-    fn is_stripped(&self) -> bool {
-        self.origin.is_some() && self.debug.is_none()
+    /// The bytes to read its types from. There are none if it is absent, or is a prebuilt object,
+    /// whose debug information only the lock remembers.
+    fn bytes_with_evidence(&self) -> Option<&[u8]> {
+        match self.origin {
+            Some(_) => self.debug.as_deref(),
+            None => self.bytes.as_deref(),
+        }
+    }
+}
+
+impl Origin {
+    /// Whether it is in a language that we compile with debug information.
+    fn has_debug_information(&self) -> bool {
+        self.source.ends_with(".hip") || self.source.ends_with(".cl")
     }
 }
 
@@ -101,9 +113,15 @@ pub(crate) fn binaries(
     reading: Reading,
 ) -> (Observed, Findings) {
     let mut search = Search::new(&package.manifest);
-    let mut findings = objects::search_all(package, files, reading, &mut search);
-    let (products, source_findings) = sources::search_all(package, files, reading, &mut search);
-    findings.append(source_findings);
+    let (of_sources, products, mut findings) = sources::make_all(package, files, reading);
+    findings.append(objects::search_all(
+        package,
+        files,
+        reading,
+        &of_sources,
+        &mut search,
+    ));
+    findings.append(sources::search_all(package, &of_sources, &mut search));
 
     let all_was_read = !findings.has_errors();
     let (mut observed, disagreements) = agreement::facts(package, search, all_was_read);
@@ -131,6 +149,23 @@ pub(crate) fn binaries(
         &mut observed.facts,
     ));
     (observed, findings)
+}
+
+/// Compiles the `prebuilt` sources, and returns their objects with debug information, by path.
+pub(crate) fn prebuilt_with_types(
+    package: &Package,
+    files: &mut Files,
+) -> (BTreeMap<String, Vec<u8>>, Findings) {
+    let reading = Reading {
+        compiles_prebuilt: true,
+        ..Reading::EVERYTHING
+    };
+    let (of_sources, _, findings) = sources::make_all(package, files, reading);
+    let mut objects = BTreeMap::new();
+    for object in of_sources.into_iter().flat_map(|(_, objects)| objects) {
+        objects.extend(object.debug.map(|debug| (object.path, debug)));
+    }
+    (objects, findings)
 }
 
 /// Takes the lock for the facts, and reads no binary.

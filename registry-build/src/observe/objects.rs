@@ -1,12 +1,14 @@
 //! Reads the files of `objects` and `variants`.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use registry_formats::container;
 use registry_model::glob;
 use registry_model::lock::Lock;
 
 use super::search::{Provenance, Search};
+use super::sources::{SourceObject, SourceObjects};
 use super::{Content, Reading, invalid_binary};
 use crate::files::Files;
 use crate::finding::{Finding, Findings, Severity, Span};
@@ -30,10 +32,21 @@ struct Input<'a> {
     variants: BTreeSet<&'a str>,
 }
 
+/// A prebuilt object. It is one object with its source's types, however a glob reaches it: by its
+/// own path, through a link, or as a copy.
+struct Output<'a> {
+    /// The index of its `sources`.
+    set: usize,
+    object: &'a SourceObject,
+    /// Its canonical path, if it has been written.
+    on_disk: Option<PathBuf>,
+}
+
 pub(super) fn search_all(
     package: &Package,
     files: &mut Files,
     reading: Reading,
+    of_sources: &SourceObjects,
     search: &mut Search<'_>,
 ) -> Findings {
     let mut findings = package.new_findings();
@@ -42,9 +55,23 @@ pub(super) fn search_all(
     } else {
         absent_pinned_files(package, files)
     };
-    for input in inputs(&package.manifest, files, &absent, &mut findings) {
-        if !absent.contains(&input.path) {
-            search_file(&input, files, search, &mut findings);
+    let outputs = prebuilt_outputs(package, of_sources, files);
+    // An output may be about to be written for the first time.
+    let mut expected = absent.clone();
+    expected.extend(outputs.iter().map(|output| output.object.path.clone()));
+    for input in inputs(&package.manifest, files, &expected, &mut findings) {
+        if let Some(output) = output_at(&input.path, &outputs, files) {
+            search_bytes(
+                &input,
+                &output.object.bytes,
+                &outputs,
+                search,
+                &mut findings,
+            );
+        } else if !absent.contains(&input.path) {
+            if let Some(bytes) = files.read_or_report(&input.path, input.span, &mut findings) {
+                search_bytes(&input, &bytes, &outputs, search, &mut findings);
+            }
         } else if search_pins(&input, &package.pinned, search) && !reading.trusts_pins {
             let message = format!("{} is pinned but not here, so it was not read", input.path);
             findings.add(
@@ -55,6 +82,42 @@ pub(super) fn search_all(
         }
     }
     findings
+}
+
+fn prebuilt_outputs<'a>(
+    package: &Package,
+    of_sources: &'a SourceObjects,
+    files: &Files,
+) -> Vec<Output<'a>> {
+    let mut outputs = Vec::new();
+    for (set, objects) in of_sources {
+        if package.manifest.sources[*set].prebuilt.is_some() {
+            for object in objects {
+                let on_disk = files.path(&object.path).canonicalize().ok();
+                outputs.push(Output {
+                    set: *set,
+                    object,
+                    on_disk,
+                });
+            }
+        }
+    }
+    outputs
+}
+
+/// The output that `path` leads to. The file there is not read, as it may be about to be replaced.
+fn output_at<'o, 'a>(
+    path: &str,
+    outputs: &'o [Output<'a>],
+    files: &Files,
+) -> Option<&'o Output<'a>> {
+    if outputs.is_empty() {
+        return None;
+    }
+    let on_disk = files.path(path).canonicalize().ok();
+    outputs
+        .iter()
+        .find(|output| output.object.path == path || on_disk.is_some() && output.on_disk == on_disk)
 }
 
 /// Code that is not embedded need not be on the build machine: its pins stand in for it.
@@ -112,11 +175,11 @@ fn listings(manifest: &Manifest) -> Vec<Listing<'_>> {
     listings
 }
 
-/// Every file that a glob matches, on this machine or among the `absent`, sorted by path.
+/// Every file that a glob matches, on this machine or among the `expected`, sorted by path.
 fn inputs<'a>(
     manifest: &'a Manifest,
     files: &mut Files,
-    absent: &BTreeSet<String>,
+    expected: &BTreeSet<String>,
     findings: &mut Findings,
 ) -> Vec<Input<'a>> {
     let mut inputs = BTreeMap::new();
@@ -126,7 +189,7 @@ fn inputs<'a>(
         variant,
     } in listings(manifest)
     {
-        let mut paths: Vec<String> = absent
+        let mut paths: Vec<String> = expected
             .iter()
             .filter(|path| glob::matches(glob, path))
             .cloned()
@@ -189,26 +252,28 @@ fn search_pins(input: &Input<'_>, pinned: &Lock, search: &mut Search<'_>) -> boo
     is_needed
 }
 
-fn search_file(
+fn search_bytes(
     input: &Input<'_>,
-    files: &mut Files,
+    bytes: &[u8],
+    outputs: &[Output<'_>],
     search: &mut Search<'_>,
     findings: &mut Findings,
 ) {
     let Input { path, span, .. } = input;
-    let Some(bytes) = files.read_or_report(path, span, findings) else {
-        return;
-    };
     let mut has_objects = false;
-    let result = container::for_each_object(&bytes, |object| {
+    let result = container::for_each_object(bytes, |object| {
         has_objects = true;
+        let output = outputs.iter().find(|output| output.object.bytes == object);
         for from in input.provenances() {
+            let content = output
+                .map(|output| output.object.content(output.set))
+                .unwrap_or_default();
             search.look_in(
                 from,
                 object,
                 Content {
                     file: Some(path.clone()),
-                    ..Content::default()
+                    ..content
                 },
             )?;
         }
@@ -219,7 +284,7 @@ fn search_file(
     } else if !has_objects {
         let message = format!("{path} holds no AMD code object");
         findings.add(
-            Finding::new("invalid-binary", span, message).fix(container::describe_other(&bytes)),
+            Finding::new("invalid-binary", span, message).fix(container::describe_other(bytes)),
         );
     }
 }

@@ -34,12 +34,14 @@ pub(super) struct SourceObject {
     pub source: String,
 }
 
-pub(super) fn search_all(
+/// The objects of each set of `sources`, by its index.
+pub(super) type SourceObjects = Vec<(usize, Vec<SourceObject>)>;
+
+pub(super) fn make_all(
     package: &Package,
     files: &mut Files,
     reading: Reading,
-    search: &mut Search<'_>,
-) -> (Products, Findings) {
+) -> (SourceObjects, Products, Findings) {
     let mut findings = package.new_findings();
     let mut products = Products::default();
     let mut objects = Vec::new();
@@ -95,13 +97,21 @@ pub(super) fn search_all(
             },
         ));
     }
+    (objects, products, findings)
+}
 
+pub(super) fn search_all(
+    package: &Package,
+    objects: &SourceObjects,
+    search: &mut Search<'_>,
+) -> Findings {
+    let mut findings = package.new_findings();
     for (set, objects) in objects {
         for object in objects {
-            search_object(package, set, object, search, &mut findings);
+            search_object(package, *set, object, search, &mut findings);
         }
     }
-    (products, findings)
+    findings
 }
 
 fn job(package: &Package, sources: &Sources, files: &mut Files, findings: &mut Findings) -> Job {
@@ -185,6 +195,19 @@ fn transient_objects(
 }
 
 impl SourceObject {
+    /// `set` is the index of its `sources`.
+    pub fn content(&self, set: usize) -> Content {
+        let origin = Origin {
+            set,
+            source: self.source.clone(),
+        };
+        Content {
+            debug: self.debug.clone(),
+            origin: Some(origin),
+            ..Content::default()
+        }
+    }
+
     pub fn compiled(path: String, object: Compiled) -> Self {
         Self {
             path,
@@ -198,7 +221,7 @@ impl SourceObject {
 fn search_object(
     package: &Package,
     set: usize,
-    object: SourceObject,
+    object: &SourceObject,
     search: &mut Search<'_>,
     findings: &mut Findings,
 ) {
@@ -209,15 +232,7 @@ fn search_object(
         shared: true,
         transient: sources.prebuilt.is_none(),
     };
-    let content = Content {
-        debug: object.debug,
-        origin: Some(Origin {
-            set,
-            source: object.source,
-        }),
-        ..Content::default()
-    };
-    if let Err(error) = search.look_in(from, &object.bytes, content) {
+    if let Err(error) = search.look_in(from, &object.bytes, object.content(set)) {
         findings.add(invalid_binary(&object.path, &sources.name.span, error));
     }
 }

@@ -46,11 +46,9 @@ impl<'a> Check<'a> {
             .filter(|statement| says_enough(statement, declared))
         {
             let shape = shapes.of(statement.ty, statement.evidence);
-            if expected
-                .iter()
-                .all(|known| known.shape.to_string() != shape.to_string())
-            {
-                expected.push(Expected { statement, shape });
+            let new = Expected { statement, shape };
+            if !expected.iter().any(|known| known.makes_needless(&new)) {
+                expected.push(new);
             }
         }
         let safe = kernel.launch.is_some();
@@ -228,6 +226,10 @@ impl<'a> Check<'a> {
 }
 
 impl Expected<'_> {
+    fn makes_needless(&self, other: &Self) -> bool {
+        self.shape.to_string() == other.shape.to_string() && self.since() <= other.since()
+    }
+
     fn emit(&self) -> TokenStream {
         let shape = &self.shape;
         let origin = self.origin();
@@ -244,12 +246,13 @@ impl Expected<'_> {
         )
     }
 
-    /// The first revision compared only with types that lead to something of a known size.
+    /// The first revision compared only with what it could read, and only with types that lead to
+    /// something of a known size.
     fn since(&self) -> Revision {
         let Statement { ty, evidence } = self.statement;
         match evidence.size_of(ty.innermost()) {
-            Some(_) => Revision::FIRST,
-            None => Revision::SECOND,
+            Some(_) => evidence.since,
+            None => evidence.since.max(Revision::SECOND),
         }
     }
 

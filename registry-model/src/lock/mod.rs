@@ -4,6 +4,7 @@
 //! default, and one that older releases must not ignore raises `VERSION`. A key that is always
 //! written has no default, so that a lock that has lost it is refused.
 
+mod evidence;
 mod read;
 mod write;
 
@@ -58,9 +59,16 @@ pub struct Signature {
     pub family: bool,
     /// Its layout.
     pub args: Vec<Slot>,
-    /// What its code says of its types, sorted.
+    /// What its code says of its types, sorted, as far as the first revision could read that.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub evidence: Vec<Evidence>,
+    /// Likewise what only later revisions read, under a key that the first ignores.
+    #[serde(
+        default,
+        skip_serializing_if = "Vec::is_empty",
+        rename = "more-evidence"
+    )]
+    pub more_evidence: Vec<Evidence>,
 }
 
 /// A code object that holds at least one declared kernel.
@@ -85,6 +93,8 @@ pub struct Use {
     pub kernel: String,
     /// If the symbol is a phase, the symbol that it belongs to.
     pub phase_of: Option<String>,
+    /// Which of [`Signature::all_evidence`] was read from this code; `None` for all of it.
+    pub evidence: Option<Vec<usize>>,
     /// The symbol, and its limits.
     #[serde(flatten)]
     pub entry: Entry,
@@ -184,6 +194,26 @@ impl Lock {
         let mut lock = self.clone();
         lock.objects.retain(|used| !used.transient);
         lock
+    }
+
+    /// What a release of the first revision would have written of the same facts. A lock is out of
+    /// date only if it differs in this, so that what later releases add to it never outdates one.
+    pub fn in_first_revision(&self) -> Self {
+        let mut lock = self.without_transient_objects();
+        lock.checks = Revision::FIRST;
+        for signature in lock.kernels.values_mut() {
+            signature.more_evidence.clear();
+        }
+        for entry in lock.objects.iter_mut().flat_map(|used| &mut used.entries) {
+            entry.evidence = None;
+        }
+        lock
+    }
+
+    /// Whether a lock with the content of `pinned` is up to date for these facts.
+    pub fn has_the_pins_of(&self, pinned: &Self) -> bool {
+        // The first comparison only saves a large registry two copies of its lock.
+        self == pinned || self.in_first_revision() == pinned.in_first_revision()
     }
 
     /// The symbols of the kernel with this key in the manifest; none if there is no such kernel.

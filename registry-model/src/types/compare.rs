@@ -2,29 +2,68 @@
 
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
+use std::fmt;
 
+use super::suggest::suggest_one;
 use super::{ArgType, CType, Evidence, Opaque, Scalar};
 use crate::leaf::{self, Agreement, Position};
+use crate::record::Arg;
 
-const BYTES: Comparison = Comparison::Unchecked("its contents: a byte array is opaque");
-const NO_FIELDS: Comparison =
-    Comparison::Unchecked("its fields: without DWARF, the binary only names the type");
+const BYTES: Comparison = Comparison::by_choice("its contents", "a byte array is opaque");
+const VOID: Comparison = Comparison::by_choice("its pointee", "`c_void` matches any");
+const NO_FIELDS: Comparison = Comparison::for_lack(
+    "its fields",
+    "without DWARF, the binary only names the type",
+);
 const NO_POINTEE: Comparison =
-    Comparison::Unchecked("its pointee: the binary does not give its type");
-const VOID: Comparison = Comparison::Unchecked("its pointee: `c_void` matches any");
+    Comparison::for_lack("its pointee", "the binary does not give its type");
+const NO_WIDTH: Comparison = Comparison::for_lack(
+    "its pointee's width",
+    "`long` has 64 bits, but 32 where the host is Windows",
+);
+
+/// A part of a type that could not be compared.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Gap {
+    pub part: &'static str,
+    why: &'static str,
+    /// Whether the declaration says too little, so that no evidence would help.
+    pub is_the_declarations: bool,
+}
+
+impl fmt::Display for Gap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.part, self.why)
+    }
+}
 
 /// The result of comparing two types. Of several parts, the greatest result stands for the whole.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Comparison {
     /// They agree, or rustc will say.
     Agrees,
-    /// What could not be checked, and why.
-    Unchecked(&'static str),
+    Unchecked(Gap),
     SignDiffers,
     Differs,
 }
 
 impl Comparison {
+    const fn by_choice(part: &'static str, why: &'static str) -> Self {
+        Self::Unchecked(Gap {
+            part,
+            why,
+            is_the_declarations: true,
+        })
+    }
+
+    const fn for_lack(part: &'static str, why: &'static str) -> Self {
+        Self::Unchecked(Gap {
+            part,
+            why,
+            is_the_declarations: false,
+        })
+    }
+
     pub fn is_checked(self) -> bool {
         !matches!(self, Self::Unchecked(_))
     }
@@ -67,8 +106,8 @@ impl<'a> Statement<'a> {
         self.as_pointer().is_some_and(|(mutable, _)| mutable)
     }
 
-    /// Says which parts of the argument, and of what it points to, are opaque bytes.
-    pub(super) fn opaque_parts(self) -> Option<String> {
+    /// Says which parts of the argument, and of what it points to, the evidence does not describe.
+    pub(super) fn unknown_parts(self) -> Option<String> {
         let mut parts = Vec::new();
         let mut seen = BTreeSet::new();
         let mut pending = vec![(self.ty, None)];
@@ -77,6 +116,10 @@ impl<'a> Statement<'a> {
                 CType::Pointer { pointee: inner, .. } | CType::Array(inner, _) => {
                     pending.push((inner, place));
                 }
+                CType::Named(name) if self.evidence.size_of(ty).is_none() => {
+                    parts.push(at_place(&format!("the fields of `{name}`"), place));
+                }
+                CType::Unknown => parts.push(describe_opaque(Opaque::Other, place)),
                 CType::Named(name) if seen.insert(name) => {
                     for field in self.evidence.fields_of(name).iter().rev() {
                         pending.push((&field.ty, Some((name, field.offset))));
@@ -88,6 +131,39 @@ impl<'a> Statement<'a> {
         }
         (!parts.is_empty()).then(|| format!("{}: opaque bytes", parts.join(", ")))
     }
+
+    /// Whether no one type of `arg`, other than bytes, can be right for both statements.
+    pub fn contradicts(self, other: Statement<'a>, arg: &Arg) -> bool {
+        if self.leads_to_a_struct() && other.leads_to_a_struct() {
+            return self.ty.innermost() != other.ty.innermost()
+                || self.differing_definition(other).is_some();
+        }
+        let bytes = ArgType::bytes(arg.size);
+        let each_has_a_type =
+            suggest_one(arg, &[self]) != bytes && suggest_one(arg, &[other]) != bytes;
+        each_has_a_type && suggest_one(arg, &[self, other]) == bytes
+    }
+
+    fn leads_to_a_struct(self) -> bool {
+        matches!(self.ty.innermost(), CType::Named(name) if self.evidence.structs.contains_key(name))
+    }
+
+    /// The first struct or enum that the argument leads to, and that the two define differently.
+    pub fn differing_definition(self, other: Statement<'_>) -> Option<&'a str> {
+        let mut seen = BTreeSet::new();
+        let mut pending = vec![self.ty];
+        while let Some(ty) = pending.pop() {
+            if let CType::Named(name) = ty.innermost()
+                && seen.insert(name)
+            {
+                if !self.evidence.agrees_on(name, other.evidence) {
+                    return Some(name);
+                }
+                pending.extend(self.evidence.fields_of(name).iter().map(|field| &field.ty));
+            }
+        }
+        None
+    }
 }
 
 fn describe_opaque(why: Opaque, place: Option<(&String, u32)>) -> String {
@@ -96,6 +172,11 @@ fn describe_opaque(why: Opaque, place: Option<(&String, u32)>) -> String {
         Opaque::Bits => "the bit-fields",
         Opaque::Other => "the value of unknown type",
     };
+    at_place(what, place)
+}
+
+/// `place` is a struct and an offset in it.
+fn at_place(what: &str, place: Option<(&String, u32)>) -> String {
     match place {
         Some((name, offset)) => format!("{what} at offset {offset} of `{name}`"),
         None => what.to_owned(),
@@ -124,7 +205,7 @@ fn leaves(declared: &ArgType, ty: &CType, evidence: &Evidence, position: Positio
         return NO_FIELDS;
     }
     let (Some(rust), Some(c)) = (declared.leaf(), evidence.leaf(ty)) else {
-        // Only rustc knows a named type, and `opaque_parts` reports the bytes that nobody knows.
+        // Only rustc knows a named type, and `unknown_parts` reports the bytes that nobody knows.
         return Comparison::Agrees;
     };
     match (leaf::agreement(rust, c, position), declared, ty) {
@@ -151,7 +232,13 @@ fn pointees(declared: &ArgType, ty: &CType, evidence: &Evidence) -> Comparison {
     }
     let c_size_of = |ty| evidence.size_of(ty).map(u64::from);
     let (Some(size), Some(c_size)) = (declared.size(), c_size_of(ty)) else {
-        return values(declared, ty, evidence, Position::Inside);
+        let comparison = values(declared, ty, evidence, Position::Inside);
+        let is_long = matches!(ty.innermost(), CType::Long { .. });
+        return if is_long {
+            comparison.max(NO_WIDTH)
+        } else {
+            comparison
+        };
     };
     match (size.cmp(&c_size), declared, ty) {
         (Ordering::Equal, ..) => values(declared, ty, evidence, Position::Inside),

@@ -130,12 +130,39 @@ impl Evidence {
 
     /// Whether every name that both define means the same in each.
     pub fn agrees_with(&self, other: &Self) -> bool {
-        fn alike<T: PartialEq>(ours: &BTreeMap<String, T>, theirs: &BTreeMap<String, T>) -> bool {
-            ours.iter()
-                .all(|(name, ours)| theirs.get(name).is_none_or(|theirs| theirs == ours))
+        let mut names = self.structs.keys().chain(self.enums.keys());
+        std::ptr::eq(self, other) || names.all(|name| self.agrees_on(name, other))
+    }
+
+    /// Whether the struct or enum `name` means the same in both, unless one does not define it.
+    pub fn agrees_on(&self, name: &str, other: &Self) -> bool {
+        fn alike<T: PartialEq>(ours: Option<&T>, theirs: Option<&T>) -> bool {
+            ours.is_none() || theirs.is_none() || ours == theirs
         }
-        std::ptr::eq(self, other)
-            || alike(&self.structs, &other.structs) && alike(&self.enums, &other.enums)
+        alike(self.structs.get(name), other.structs.get(name))
+            && alike(self.enums.get(name), other.enums.get(name))
+    }
+
+    /// The struct or enum `name` on one line.
+    pub fn definition_of(&self, name: &str) -> String {
+        let mut parts = Vec::new();
+        if let Some(definition) = self.structs.get(name) {
+            parts.push(format!(
+                "{} bytes aligned to {}",
+                definition.size, definition.align
+            ));
+            parts.extend(definition.fields.iter().map(|field| format!("at {field}")));
+        }
+        if let Some(definition) = self.enums.get(name) {
+            parts.push(format!("{} bytes", definition.size));
+            parts.extend(
+                definition
+                    .values
+                    .iter()
+                    .map(|(name, value)| format!("{name} = {value}")),
+            );
+        }
+        format!("`{name}`, with {}", parts.join(", "))
     }
 
     /// The fields of the struct `name`; none if it is not defined.

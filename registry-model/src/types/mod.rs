@@ -15,4 +15,4 @@ pub use declared::{ArgType, Factor, Product, Scalar};
 pub use evidence::{Enum, Evidence, Field, Parameter, Source, Struct, is_plain_name};
 pub use hazards::{Misuse, find_misuse};
 pub use suggest::{suggest, suggest_declarations};
-pub use verdict::{Mismatch, Verdict, judge, statements_on};
+pub use verdict::{Mismatch, Outcome, Verdict, judge, statements_on, what_is_unchecked};

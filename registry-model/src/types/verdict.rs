@@ -2,20 +2,56 @@
 //!
 //! Only rustc knows a type that the manifest names, so `kernel_registry!` checks those.
 
+use serde::Serialize;
+
 use super::compare::Comparison;
 use super::suggest::suggest_one;
 use super::{ArgType, CType, Evidence, Source, Statement};
 use crate::record::Arg;
+use crate::revision::Revision;
+
+/// What became of the check of one argument.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    /// All of its type agrees with the evidence, in all the kernel's code.
+    Checked,
+    /// There is evidence on all of its type, which only rustc can compare, in a build.
+    LeftToRustc,
+    /// Nothing was found wrong, but some or all of its type could not be compared.
+    NotChecked,
+    /// It contradicts the layout or the evidence, whether or not that is waived.
+    Wrong,
+}
 
 /// What the evidence says of one declared argument.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Verdict {
     /// The sources that say something of its type.
-    pub checked_against: Vec<Source>,
+    pub sources: Vec<Source>,
+    /// Whether its type names one that only rustc knows.
+    pub is_left_to_rustc: bool,
     /// What could not be checked, and why.
     pub unchecked: Option<String>,
     /// Where the declaration contradicts the evidence; at most one for each code.
     pub mismatches: Vec<Mismatch>,
+    /// Whether it has a fault that is no mismatch, such as the wrong size.
+    pub has_other_fault: bool,
+}
+
+impl Verdict {
+    /// Sums the verdict up. Of several outcomes that apply, the least reassuring counts.
+    pub fn outcome(&self) -> Outcome {
+        if self.has_other_fault || !self.mismatches.is_empty() {
+            Outcome::Wrong
+        } else if self.unchecked.is_some() {
+            Outcome::NotChecked
+        } else if self.is_left_to_rustc {
+            Outcome::LeftToRustc
+        } else {
+            Outcome::Checked
+        }
+    }
 }
 
 /// One contradiction between a declaration and the evidence.
@@ -23,6 +59,8 @@ pub struct Verdict {
 pub struct Mismatch {
     /// The finding's stable code, which `allow` can name.
     pub code: &'static str,
+    /// The first revision of the checks that could find it.
+    pub since: Revision,
     /// What is wrong, naming the argument but not the kernel.
     pub message: String,
     /// The kernel's type, and the source that says so.
@@ -60,11 +98,16 @@ pub fn judge(args: &[Arg], evidence: &[Evidence]) -> Vec<Verdict> {
     let mut verdicts = Vec::new();
     for (index, arg) in args.iter().enumerate() {
         verdicts.push(match &arg.ty {
-            Some(declared) if fits_its_slot(declared, arg) => {
-                judge_one(arg, declared, &statements_on(args, index, evidence))
-            }
-            // The argument is skipped, or wrong in a way that the audit reports without evidence.
-            _ => Verdict::default(),
+            None => Verdict::default(),
+            Some(declared) if fits_its_slot(declared, arg) => Verdict {
+                unchecked: what_is_unchecked(args, index, evidence),
+                ..compare_with_each(arg, declared, &statements_on(args, index, evidence))
+            },
+            // The audit reports this without evidence.
+            Some(_) => Verdict {
+                has_other_fault: true,
+                ..Verdict::default()
+            },
         });
     }
     verdicts
@@ -77,43 +120,67 @@ fn fits_its_slot(declared: &ArgType, arg: &Arg) -> bool {
     }
 }
 
-fn judge_one(arg: &Arg, declared: &ArgType, statements: &[Statement<'_>]) -> Verdict {
-    let mut verdict = Verdict::default();
+fn compare_with_each(arg: &Arg, declared: &ArgType, statements: &[Statement<'_>]) -> Verdict {
+    let mut verdict = Verdict {
+        is_left_to_rustc: declared.named_type().is_some(),
+        ..Verdict::default()
+    };
     for &statement in statements {
         let comparison = statement.compare(declared);
-        let source = statement.evidence.source;
+        let Evidence { source, since, .. } = *statement.evidence;
         let checks_access = declared.is_pointer() && statement.as_pointer().is_some();
-        if (comparison.is_checked() || checks_access) && !verdict.checked_against.contains(&source)
-        {
-            verdict.checked_against.push(source);
+        if (comparison.is_checked() || checks_access) && !verdict.sources.contains(&source) {
+            verdict.sources.push(source);
         }
         for (code, message) in faults(arg, declared, statement, comparison) {
-            if verdict.mismatches.iter().all(|known| known.code != code) {
-                verdict.mismatches.push(Mismatch {
-                    code,
-                    message,
-                    expected: format!("`{}`, according to {}", statement.ty, source.witness()),
-                    found: format!("`{declared}`"),
-                    fix: fix(code, arg, declared, statements),
-                });
+            // A fault that an earlier revision finds too must stay an error under its locks.
+            if let Some(known) = verdict
+                .mismatches
+                .iter_mut()
+                .find(|known| known.code == code)
+            {
+                known.since = known.since.min(since);
+                continue;
             }
+            verdict.mismatches.push(Mismatch {
+                code,
+                since,
+                message,
+                expected: format!("`{}`, according to {}", statement.ty, source.witness()),
+                found: format!("`{declared}`"),
+                fix: fix(code, arg, declared, statements),
+            });
         }
     }
-    verdict.unchecked = what_is_unchecked(declared, statements);
     verdict
 }
 
-/// Goes by the richest source that could be compared.
-fn what_is_unchecked(declared: &ArgType, statements: &[Statement<'_>]) -> Option<String> {
+/// What `evidence` leaves unchecked of the argument at `index`, and why. It goes by the richest
+/// source that could be compared.
+pub fn what_is_unchecked(args: &[Arg], index: usize, evidence: &[Evidence]) -> Option<String> {
+    let declared = args[index].ty.as_ref()?;
     let mut first_gap = None;
-    for statement in statements {
+    for statement in statements_on(args, index, evidence) {
         match statement.compare(declared) {
             Comparison::Unchecked(gap) => first_gap = first_gap.or(Some(gap)),
-            _ => return statement.opaque_parts(),
+            _ => return statement.unknown_parts(),
         }
     }
-    let no_evidence = "its type: the binary has no DWARF or other evidence of it";
-    Some(first_gap.unwrap_or(no_evidence).to_owned())
+    let unread = evidence
+        .iter()
+        .find_map(|evidence| Some((evidence.source, evidence.unread.as_ref()?)));
+    Some(match (first_gap, unread) {
+        (Some(gap), _) if gap.is_the_declarations => gap.to_string(),
+        (_, Some((source, why))) => {
+            let part = first_gap.map_or("its type", |gap| gap.part);
+            format!(
+                "{part}: {} is there, but was not read: {why}",
+                source.witness()
+            )
+        }
+        (Some(gap), None) => gap.to_string(),
+        (None, None) => "its type: the binary has no DWARF or other evidence of it".to_owned(),
+    })
 }
 
 /// The code and the message of each way in which `declared` contradicts `statement`.

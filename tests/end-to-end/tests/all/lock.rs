@@ -2,6 +2,8 @@
 
 use insta::assert_snapshot;
 use registry_build::internal::Operation;
+use registry_model::lock::Lock;
+use registry_model::revision::Revision;
 use test_builders::Kernel;
 use test_support::{fixture, stdout_of};
 
@@ -126,5 +128,7 @@ fn a_lock_of_format_1_opens_whole() {
 
     // Its library, its types and one object are known only from the lock itself.
     package.accept();
-    assert_eq!(package.read("kernels.lock"), committed);
+    let written = Lock::parse(&package.read("kernels.lock")).unwrap();
+    assert_eq!(written.checks, Revision::LATEST);
+    assert_eq!(written.in_first_revision().to_text(), committed);
 }

@@ -183,11 +183,7 @@ fn a_verdict_says_what_was_checked_and_what_was_not() {
         ),
     ] {
         let verdict = verdict(object, kernel, index, declared);
-        let sources: Vec<_> = verdict
-            .checked_against
-            .iter()
-            .map(|it| it.label())
-            .collect();
+        let sources: Vec<_> = verdict.sources.iter().map(|it| it.label()).collect();
         assert_eq!(sources.join(", "), against, "{kernel}");
         assert_eq!(verdict.unchecked.unwrap_or_default(), unchecked, "{kernel}");
     }

@@ -1,0 +1,93 @@
+//! Checks that all the code of a kernel has the same types, where no declaration is held against
+//! each piece of it: with no `args`, and in a struct that is generated from one of them.
+
+use registry_model::record::Kernel;
+use registry_model::revision::Revision;
+use registry_model::types::{Source, Statement, Verdict, statements_on};
+
+use super::code_evidence::CodeEvidence;
+use crate::finding::{Finding, Findings};
+use crate::manifest::{Declaration, Manifest};
+
+pub(super) fn check(
+    manifest: &Manifest,
+    declaration: &Declaration,
+    code: &[CodeEvidence<'_>],
+    kernel: &Kernel,
+    verdicts: &mut [Verdict],
+    findings: &mut Findings,
+) {
+    for (index, arg) in kernel.args.iter().enumerate() {
+        let Some(declared) = &arg.ty else { continue };
+        // With no `args` a pointer is `*mut c_void`, which is right for every pointee.
+        let is_undeclared_value = declaration.args.is_none() && !arg.pointer;
+        let is_generated = manifest
+            .structs
+            .iter()
+            .any(|name| declared.named_type() == Some(name));
+        if (is_undeclared_value || is_generated)
+            && let Some(finding) = first_conflict(declaration, code, kernel, index)
+        {
+            verdicts[index].has_other_fault = true;
+            findings.add_unless_waived(declaration, finding);
+        }
+    }
+}
+
+/// A family's members may rightly differ, so each is compared only with its own targets and phases.
+fn first_conflict(
+    declaration: &Declaration,
+    code: &[CodeEvidence<'_>],
+    kernel: &Kernel,
+    index: usize,
+) -> Option<Finding> {
+    for of_one_member in code.chunk_by(|a, b| a.member == b.member) {
+        let mut statements = Vec::new();
+        for piece in of_one_member {
+            let own = statements_on(&kernel.args, index, &piece.evidence);
+            let richest = own
+                .into_iter()
+                .find(|statement| statement.evidence.source != Source::Ptx);
+            statements.extend(richest.map(|statement| (piece, statement)));
+        }
+        for (position, &one) in statements.iter().enumerate() {
+            for &other in &statements[position + 1..] {
+                if one.1.contradicts(other.1, &kernel.args[index]) {
+                    return Some(types_differ(
+                        declaration,
+                        &kernel.args[index].name,
+                        [one, other],
+                    ));
+                }
+            }
+        }
+    }
+    None
+}
+
+fn types_differ(
+    declaration: &Declaration,
+    arg: &str,
+    sides: [(&CodeEvidence<'_>, Statement<'_>); 2],
+) -> Finding {
+    let [(_, one), (_, other)] = sides;
+    let struct_name = one.differing_definition(other);
+    let [expected, found] = sides.map(|(piece, statement)| {
+        let what = match struct_name {
+            Some(name) => statement.evidence.definition_of(name),
+            None => format!("`{}`", statement.ty),
+        };
+        format!("{what}\nfor {}", piece.label())
+    });
+    let message = format!(
+        "argument `{arg}` of `{}` has more than one type",
+        declaration.name
+    );
+    let fix = "rebuild the objects from one source, narrow the kernel with its own `objects` or \
+               `targets`, or add `allow = [\"types-differ\"]`";
+    Finding::new("types-differ", &declaration.name.span, message)
+        .expected(expected)
+        .found(found)
+        .fix(fix)
+        .since(Revision::SECOND)
+}
