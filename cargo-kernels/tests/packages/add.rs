@@ -211,3 +211,30 @@ fn adds_at_the_same_time_lose_nothing() {
             .contains("has 4 kernels")
     );
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn a_prebuilt_object_is_declared_with_its_sources_types() {
+    let metadata = "[package.metadata.kernel-registry]\ntargets = [\"gfx1100\"]\n\
+                    sources.k = { files = [\"k.hip\"], prebuilt = \"pre\" }\n";
+    let scratch = ScratchCrate::new("add-prebuilt", metadata);
+    scratch.write(
+        "k.hip",
+        "#include <hip/hip_runtime.h>\nextern \"C\" __global__ void fill(float v, long* y) {}\n",
+    );
+    kernels(scratch.root(), &["build"], 0);
+    kernels(scratch.root(), &["add", "pre/gfx1100/k.hsaco"], 0);
+
+    let manifest = scratch.read("Cargo.toml");
+    assert!(
+        manifest.contains(r#"args = ["v: f32", "y: *mut i64"]"#),
+        "{manifest}"
+    );
+    assert!(!manifest.contains("objects"), "{manifest}");
+    let audit = kernels(scratch.root(), &["audit"], 0).stdout;
+    assert_eq!(
+        audit.matches("checked against metadata, DWARF").count(),
+        2,
+        "{audit}"
+    );
+}

@@ -146,3 +146,26 @@ fn packages_are_chosen_as_cargo_chooses_them() {
             .contains("a, b, plain")
     );
 }
+
+#[test]
+fn every_format_gives_each_argument_one_of_four_outcomes() {
+    let scratch = pinned("audit-outcomes");
+    scratch.write_manifest(&SCALE.replace("n: u32", "n: std::ffi::c_ulonglong"));
+    let audit = |format| kernels(scratch.root(), &["audit", "--format", format], 0).stdout;
+
+    let report: Value = serde_json::from_str(&audit("json")).unwrap();
+    let args = report["kernels"][0]["args"].as_array().unwrap();
+    let outcomes: Vec<_> = args.iter().map(|arg| &arg["outcome"]).collect();
+    assert_eq!(outcomes, ["left-to-rustc", "checked", "not-checked"]);
+    assert_eq!(args[0]["checked_against"], json!([]));
+
+    for format in ["text", "csv"] {
+        let report = audit(format);
+        let line = report
+            .lines()
+            .find(|line| line.contains("c_ulonglong"))
+            .unwrap();
+        assert!(line.contains("left to rustc"), "{line}");
+        assert!(!line.contains("checked") && !line.ends_with(",1"), "{line}");
+    }
+}

@@ -1,6 +1,7 @@
 //! Crates as users write them, right and wrong, from `Cargo.toml` to a launch.
 
 mod build_errors;
+mod evidence;
 mod families;
 mod findings;
 mod generated;
@@ -8,6 +9,7 @@ mod libraries;
 mod lock;
 mod manifest;
 mod manual;
+mod outcomes;
 mod package;
 mod prebuilt;
 mod rebuilds;
