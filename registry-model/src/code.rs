@@ -5,6 +5,9 @@ use std::fmt::{self, Display};
 use crate::digest::Sha256;
 use crate::target::TargetId;
 
+/// The code of the finding for a launch that lacks dynamic LDS. Its waiver holds at run time too.
+pub const DYNAMIC_LDS: &str = "dynamic-lds";
+
 /// A code object that the audit has seen: the GPU's equivalent of a shared library, for one target.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(feature = "audit", derive(serde::Serialize, serde::Deserialize))]
@@ -39,6 +42,12 @@ pub struct Entry<Text = String> {
     pub max_block_size: u32,
     /// The only block that it may be launched with, if it has one.
     pub required_block: Option<[u32; 3]>,
+    /// Whether it is known to use dynamic LDS. The metadata does not always tell.
+    #[cfg_attr(
+        feature = "audit",
+        serde(default, skip_serializing_if = "std::ops::Not::not")
+    )]
+    pub uses_dynamic_lds: bool,
 }
 
 impl<Text: AsRef<str>> Entry<Text> {
@@ -50,6 +59,7 @@ impl<Text: AsRef<str>> Entry<Text> {
             lds_size: self.lds_size,
             max_block_size: self.max_block_size,
             required_block: self.required_block,
+            uses_dynamic_lds: self.uses_dynamic_lds,
         }
     }
 }

@@ -95,12 +95,15 @@ pub const fn agreement(rust: Leaf, c: Leaf, position: Position) -> Agreement {
 pub enum Hazard {
     /// They are an address, and nothing says how much memory lies there.
     Address,
+    /// They are a `bool`, and the kernel was compiled to count on 0 or 1, even as an index.
+    Bool,
 }
 
 /// The hazard, if any, of letting a safe launch fill a leaf of this class.
 pub const fn hazard(class: Class) -> Option<Hazard> {
     match class {
         Class::Pointer => Some(Hazard::Address),
+        Class::Bool => Some(Hazard::Bool),
         _ => None,
     }
 }

@@ -59,7 +59,7 @@ pub mod __private;
 
 pub use arg::KernelArg;
 pub use base::{Error, ErrorKind, Rejection, Result};
-/// The version whose `Pod` trait buffer elements implement.
+/// The version whose traits buffer elements implement.
 pub use bytemuck;
 pub use handles::args::Args;
 pub use handles::device::Device;

@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 use registry_model::code::{Entry, Object};
 use registry_model::digest::Sha256;
 use registry_model::layout::{POINTER, Slot, VALUE};
+use registry_model::revision::Revision;
 pub use registry_model::target::TargetId;
 
 pub use crate::arg::plumbing as arg;
@@ -72,6 +73,7 @@ pub const fn entry(
     lds_size: u32,
     max_block_size: u32,
     required_block: Option<[u32; 3]>,
+    uses_dynamic_lds: bool,
 ) -> Entry<&'static str> {
     Entry {
         symbol,
@@ -79,6 +81,7 @@ pub const fn entry(
         lds_size,
         max_block_size,
         required_block,
+        uses_dynamic_lds,
     }
 }
 
@@ -134,8 +137,10 @@ pub const fn original(
 /// # Safety
 ///
 /// `args` and every entry of `code` must be what the objects' metadata says.
+#[allow(clippy::too_many_arguments)]
 pub const unsafe fn kernel<K>(
     name: &'static str,
+    enforced: u32,
     family: bool,
     args: &'static [Arg],
     code: &'static [Code],
@@ -153,6 +158,7 @@ pub const unsafe fn kernel<K>(
         optional_phases,
         originals,
         allow: &[],
+        enforced: Revision(enforced),
     })
 }
 
@@ -188,11 +194,12 @@ pub const unsafe fn allowing<K>(
 /// As [`kernel`].
 pub const unsafe fn plain_kernel<K>(
     name: &'static str,
+    enforced: u32,
     args: &'static [Arg],
     code: &'static [Code],
 ) -> Kernel<K> {
     // SAFETY: passed on to the caller.
-    unsafe { kernel(name, false, args, code, &[], &[], &[]) }
+    unsafe { kernel(name, enforced, false, args, code, &[], &[], &[]) }
 }
 
 /// `kernels` must be sorted by name.

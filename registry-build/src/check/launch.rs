@@ -1,7 +1,9 @@
-//! Checks what is particular to a safe launch. No `allow` waives any of it, as that would make a
-//! safe function of an unsafe one.
+//! Checks what is particular to a safe launch. No `allow` waives a `safe-launch` finding, as that
+//! would make a safe function of an unsafe one.
 
+use registry_model::code::DYNAMIC_LDS;
 use registry_model::record::Kernel;
+use registry_model::revision::Revision;
 use registry_model::types::find_misuse;
 
 use super::args::declared_args;
@@ -18,7 +20,8 @@ pub(super) fn check(declaration: &Declaration, kernel: &Kernel, findings: &mut F
             findings.add(
                 Finding::new("safe-launch", &declared.span, message)
                     .found(misuse.cause)
-                    .fix(misuse.fix),
+                    .fix(misuse.fix)
+                    .since(misuse.since),
             );
         }
     }
@@ -35,5 +38,19 @@ pub(super) fn check(declaration: &Declaration, kernel: &Kernel, findings: &mut F
                 .found(format!("{:?}", launch.block))
                 .fix("change `block`, or the kernel's launch bounds"),
         );
+    }
+    if launch.dynamic_lds == 0 && kernel.code.iter().any(|code| code.entry.uses_dynamic_lds) {
+        let message = format!(
+            "`{}` uses dynamic LDS, but its launch gives it none",
+            kernel.name
+        );
+        let finding = Finding::new(DYNAMIC_LDS, &launch.span, message)
+            .found("an `extern __shared__` array, by its metadata")
+            .fix(
+                "add `dynamic-lds = BYTES` to `launch`, with the bytes that a block uses; if this \
+                 launch never touches the array, add `allow = [\"dynamic-lds\"]`",
+            )
+            .since(Revision::SECOND);
+        findings.add_unless_waived(declaration, finding);
     }
 }

@@ -27,6 +27,7 @@ pub(crate) const WAIVABLE: &[&str] = &[
     "const-pointer",
     "arg-order",
     "types-differ",
+    "dynamic-lds",
     "field-name",
     "field-layout",
     "field-type",

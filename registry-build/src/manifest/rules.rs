@@ -233,7 +233,10 @@ fn check_safety(manifest: &Manifest, kernel: &Declaration, findings: &mut Vec<Fi
             ArgType::Pointer { pointee: inner, .. } | ArgType::Array(inner, _)
                 if !is_plain_data(inner) =>
             {
-                "its elements must be plain data: no pointer, `bool` or `c_void`"
+                "its elements must be plain data: no pointer or `c_void`"
+            }
+            ArgType::Pointer { pointee, .. } if is_array_of_bools(pointee) => {
+                "no buffer holds arrays of `bool`: count them singly, as in `&[bool; n * 4]`"
             }
             _ => continue,
         };
@@ -245,13 +248,17 @@ fn check_safety(manifest: &Manifest, kernel: &Declaration, findings: &mut Vec<Fi
     }
 }
 
-/// Whether any bytes make a valid `ty`, and none an address. The macro checks named types.
+/// Whether `ty` has a size, and holds no address. The macro checks named types.
 fn is_plain_data(ty: &ArgType) -> bool {
     match ty {
         ArgType::Array(element, _) => is_plain_data(element),
-        ArgType::Scalar(Scalar::Bool) | ArgType::Pointer { .. } | ArgType::Void => false,
+        ArgType::Pointer { .. } | ArgType::Void => false,
         ArgType::Scalar(_) | ArgType::Named(_) => true,
     }
+}
+
+fn is_array_of_bools(ty: &ArgType) -> bool {
+    matches!(ty, ArgType::Array(..)) && *ty.without_arrays() == ArgType::Scalar(Scalar::Bool)
 }
 
 /// A length or a geometry that nothing enforces would only mislead.

@@ -61,6 +61,11 @@ impl<'a> AmdKernel<'a> {
             lds_size: self.lds_size.max(descriptor_lds),
             max_block_size: self.max_block_size,
             required_block: self.required_block,
+            // Clang lists it from version 5 on, for a kernel that has any hidden arguments.
+            uses_dynamic_lds: self
+                .args
+                .iter()
+                .any(|arg| arg.kind == "hidden_dynamic_lds_size"),
         }
     }
 

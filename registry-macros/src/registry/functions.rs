@@ -185,6 +185,7 @@ fn safe_function(
 
     let mut inputs = Vec::new();
     let mut checks = Vec::new();
+    let mut bounds = Vec::new();
     for parameter @ Parameter { name, arg, form } in parameters {
         let Form::Pointer {
             mutable,
@@ -202,6 +203,11 @@ fn safe_function(
         let declared = &arg.name;
         let length = factors(length);
         inputs.push(quote!(#name: impl #runtime::#bound<#pointee>));
+        if arg.ty.as_ref().and_then(ArgType::named_type).is_some() {
+            // The audit cannot see a `bool` in a type of the user's, so it could not keep a kernel
+            // from spoiling one. With `for`, rustc holds a call to the bound, and not the function.
+            bounds.push(quote!(for<'any> #pointee: #runtime::bytemuck::Pod));
+        }
         // Shadowed and not moved, so that the slice stays borrowed until the launch is sent.
         checks.push(quote!(let #name = #call.#check(#declared, &#name, #length)?;));
     }
@@ -217,7 +223,9 @@ fn safe_function(
     quote! {
         #[doc = #doc]
         #attributes
-        pub fn #function(stream: &#runtime::Stream, #(#inputs),*) -> #runtime::Result<()> {
+        pub fn #function(stream: &#runtime::Stream, #(#inputs),*) -> #runtime::Result<()>
+        where #(#bounds),*
+        {
             let #call = &#runtime::__private::SafeCall::new(&#row, stream);
             #(#checks)*
             unsafe { #call.launch(&[#(#threads),*], [#x, #y, #z], #lds, &#function::args(#(#names),*)) }

@@ -11,6 +11,7 @@ use registry_model::code::{Entry, Object};
 use registry_model::digest::Sha256;
 use registry_model::names::static_name;
 use registry_model::record::{Arg, Code, Kernel, Original, Record};
+use registry_model::revision::Revision;
 use registry_model::target::TargetId;
 use syn::Path;
 
@@ -191,17 +192,18 @@ fn kernel_static(
     let row = row_name(kernel);
     let signature = identifier(name);
     let doc = docs::row(record, kernel);
+    let Revision(enforced) = record.enforced;
     let is_plain =
         !family && phases.is_empty() && optional_phases.is_empty() && originals.is_empty();
     let mut value = if is_plain {
-        quote!(#private::plain_kernel(#name, #args, #code))
+        quote!(#private::plain_kernel(#name, #enforced, #args, #code))
     } else {
         let originals = originals
             .iter()
             .map(|original| original_row(original, private));
         quote! {
             #private::kernel(
-                #name, #family, #args, #code,
+                #name, #enforced, #family, #args, #code,
                 &[#(#phases),*], &[#(#optional_phases),*], &[#(#originals),*],
             )
         }
@@ -235,9 +237,10 @@ fn entry_row(entry: &Entry, private: &TokenStream) -> TokenStream {
         lds_size,
         max_block_size,
         required_block,
+        uses_dynamic_lds,
     } = entry;
     let block = option(required_block.map(|[x, y, z]| quote!([#x, #y, #z])));
-    quote!(#private::entry(#symbol, #kernarg_size, #lds_size, #max_block_size, #block))
+    quote!(#private::entry(#symbol, #kernarg_size, #lds_size, #max_block_size, #block, #uses_dynamic_lds))
 }
 
 fn code_row(code: &Code, private: &TokenStream) -> TokenStream {

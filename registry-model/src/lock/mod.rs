@@ -206,6 +206,7 @@ impl Lock {
         }
         for entry in lock.objects.iter_mut().flat_map(|used| &mut used.entries) {
             entry.evidence = None;
+            entry.entry.uses_dynamic_lds = false;
         }
         lock
     }

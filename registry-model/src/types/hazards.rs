@@ -1,8 +1,16 @@
 //! What the evidence shows to be unfit for a safe launch, whatever the kernel's author promises.
 
-use super::{ArgType, CType, Evidence, Statement, statements_on};
+use super::suggest::suggest_one;
+use super::{ArgType, CType, Evidence, Factor, Scalar, Statement, statements_on};
 use crate::leaf::{self, Hazard};
 use crate::record::Arg;
+use crate::revision::Revision;
+
+const BOOL: ArgType = ArgType::Scalar(Scalar::Bool);
+
+/// The ways out where no declaration can keep a `bool` to 0 or 1.
+const AVOID_THE_BOOL: &str = "make each such `bool` an `unsigned char` in the kernel and a `u8` in \
+    Rust; or remove `unsafe-assume-safe` and `launch`, and declare each slice as a pointer";
 
 /// How a caller could misuse an argument that is declared with the right size.
 #[derive(Debug)]
@@ -10,50 +18,178 @@ pub struct Misuse {
     /// What the kernel takes, and why that is dangerous.
     pub cause: String,
     /// What to do about it.
-    pub fix: &'static str,
+    pub fix: String,
+    /// The first revision of the checks that refused it.
+    pub since: Revision,
 }
 
 /// How safe code could misuse the argument at `index`, if it could.
 pub fn find_misuse(args: &[Arg], index: usize, evidence: &[Evidence]) -> Option<Misuse> {
-    let declared = args[index].ty.as_ref()?;
-    if args[index].pointer && matches!(declared, ArgType::Scalar(_) | ArgType::Array(..)) {
+    let arg = &args[index];
+    let declared = arg.ty.as_ref()?;
+    if arg.pointer && matches!(declared, ArgType::Scalar(_) | ArgType::Array(..)) {
         return Some(Misuse {
             cause: "a pointer in the kernel, so any number would become an address".into(),
-            fix: "declare a slice, as in `&[f32; n]`",
+            fix: "declare a slice, as in `&[f32; n]`".into(),
+            since: Revision::FIRST,
         });
     }
-    statements_on(args, index, evidence)
-        .into_iter()
-        .find_map(|statement| misuse(declared, statement))
+    let mut misuses = Vec::new();
+    for statement in statements_on(args, index, evidence) {
+        let contents = Contents::of(arg, declared, statement);
+        misuses.extend(contents.chosen_address());
+        misuses.extend(contents.spoilt_bools());
+        misuses.extend(contents.misalignment());
+        misuses.extend(contents.chosen_bool());
+    }
+    // One that is only a warning under an old lock must not hide one that is an error.
+    misuses.into_iter().min_by_key(|misuse| misuse.since)
 }
 
-fn misuse(declared: &ArgType, statement: Statement<'_>) -> Option<Misuse> {
-    let Statement { ty, evidence } = statement;
-    // The caller chooses the bytes of a slice's elements, and of any other argument itself.
-    let (element, data) = match (declared, statement.as_pointer()) {
-        (
-            ArgType::Pointer {
-                pointee: element, ..
-            },
-            Some((_, pointee)),
-        ) => (Some(element), pointee),
-        _ => (None, ty),
-    };
-    let stated = format!("`{ty}` by {}", evidence.source.witness());
-    for c_leaf in evidence.leaves(data) {
-        if let Some(Hazard::Address) = evidence.leaf(c_leaf).and_then(|it| leaf::hazard(it.class)) {
-            return Some(Misuse {
-                cause: format!("{stated}, which holds a pointer that has no length"),
-                fix: "give the kernel each buffer as an argument, or remove `unsafe-assume-safe`",
-            });
+/// The bytes that the caller chooses: a slice's elements, or any other argument itself.
+struct Contents<'a> {
+    arg: &'a Arg,
+    /// The declared type of the whole argument.
+    declared: &'a ArgType,
+    statement: Statement<'a>,
+    /// The declared element, if both sides take the argument for a pointer.
+    element: Option<&'a ArgType>,
+    /// What the kernel takes those bytes for.
+    c_type: &'a CType,
+}
+
+impl<'a> Contents<'a> {
+    fn of(arg: &'a Arg, declared: &'a ArgType, statement: Statement<'a>) -> Self {
+        let (element, c_type) = match (declared, statement.as_pointer()) {
+            (ArgType::Pointer { pointee, .. }, Some((_, c_pointee))) => {
+                (Some(&**pointee), c_pointee)
+            }
+            _ => (None, statement.ty),
+        };
+        Self {
+            arg,
+            declared,
+            statement,
+            element,
+            c_type,
         }
     }
-    let align = alignment(data, evidence);
-    let element_size = element?.size()?;
-    (!element_size.is_multiple_of(align.into())).then(|| Misuse {
-        cause: format!("{stated}, so a view might not be aligned to {align}"),
-        fix: "declare whole elements, as in `&[[f32; 4]; n]` for `const float4 *`",
-    })
+
+    fn chosen_address(&self) -> Option<Misuse> {
+        self.holds(Hazard::Address).then(|| Misuse {
+            cause: self.cause("which holds a pointer that has no length"),
+            fix: "give the kernel each buffer as an argument, or remove `unsafe-assume-safe`"
+                .into(),
+            since: self.statement.evidence.since,
+        })
+    }
+
+    fn misalignment(&self) -> Option<Misuse> {
+        let align = alignment(self.c_type, self.statement.evidence);
+        let element_size = self.element?.size()?;
+        (!element_size.is_multiple_of(align.into())).then(|| Misuse {
+            cause: self.cause(&format!("so a view might not be aligned to {align}")),
+            fix: "declare whole elements, as in `&[[f32; 4]; n]` for `const float4 *`".into(),
+            since: self.statement.evidence.since,
+        })
+    }
+
+    /// A type that the manifest names is never `bool` here, as a safe launch needs it to be `Pod`.
+    fn chosen_bool(&self) -> Option<Misuse> {
+        let rust = self.element.unwrap_or(self.declared);
+        if !self.holds(Hazard::Bool) || *rust.without_arrays() == BOOL {
+            return None;
+        }
+        let fix = match self.declared_as_bools() {
+            Some(better) => format!("write `{}: {better}`", self.arg.name),
+            None => AVOID_THE_BOOL.to_owned(),
+        };
+        Some(Misuse {
+            cause: self.cause("so safe code could fill a `bool` with a byte other than 0 or 1"),
+            fix,
+            since: self.statement.evidence.since.max(Revision::SECOND),
+        })
+    }
+
+    /// A kernel that leaves other bytes in a buffer of `bool`s would hand them to the next kernel.
+    fn spoilt_bools(&self) -> Option<Misuse> {
+        let ArgType::Pointer { mutable, .. } = self.declared else {
+            return None;
+        };
+        let may_write = *mutable || self.statement.may_write();
+        let is_unknown = matches!(self.c_type, CType::Void | CType::Unknown);
+        if *self.element? != BOOL || !may_write || is_unknown || self.holds_only_bools() {
+            return None;
+        }
+        let fix = match suggest_one(self.arg, &[self.statement]) {
+            _ if self.holds(Hazard::Bool) => AVOID_THE_BOOL.to_owned(),
+            ArgType::Pointer { pointee, .. } if pointee.size().is_some() => {
+                format!("write `{}: {}`", self.arg.name, self.slice_of(*pointee, 1))
+            }
+            _ => "declare the elements with the type that the kernel gives them".to_owned(),
+        };
+        Some(Misuse {
+            cause: self.cause("so the kernel could leave a byte other than 0 or 1 in a `bool`"),
+            fix,
+            // The first revision refused every slice of `bool`s.
+            since: Revision::FIRST,
+        })
+    }
+
+    /// The declaration that covers the same bytes with `bool`s, if the kernel's type allows one.
+    fn declared_as_bools(&self) -> Option<ArgType> {
+        if !self.holds_only_bools() {
+            return None;
+        }
+        let c_size = self.statement.evidence.size_of(self.c_type)?;
+        match (self.element, c_size) {
+            (Some(element), 1) => Some(self.slice_of(BOOL, element.size().unwrap_or(1))),
+            (Some(_), _) => None,
+            (None, 1) => Some(BOOL),
+            (None, _) => Some(ArgType::Array(Box::new(BOOL), c_size)),
+        }
+    }
+
+    /// The declared slice with another element, and `times` as many of them.
+    fn slice_of(&self, element: ArgType, times: u64) -> ArgType {
+        let mut slice = self.declared.clone();
+        if let ArgType::Pointer {
+            pointee,
+            length: Some(length),
+            ..
+        } = &mut slice
+        {
+            **pointee = element;
+            if times > 1 {
+                length.0.push(Factor::Literal(times));
+            }
+        }
+        slice
+    }
+
+    /// The hazard, if any, of each leaf of the C type.
+    fn hazards(&self) -> Vec<Option<Hazard>> {
+        let evidence = self.statement.evidence;
+        let mut hazards = Vec::new();
+        for ty in evidence.leaves(self.c_type) {
+            hazards.push(evidence.leaf(ty).and_then(|it| leaf::hazard(it.class)));
+        }
+        hazards
+    }
+
+    fn holds(&self, hazard: Hazard) -> bool {
+        self.hazards().contains(&Some(hazard))
+    }
+
+    fn holds_only_bools(&self) -> bool {
+        let hazards = self.hazards();
+        !hazards.is_empty() && hazards.iter().all(|it| *it == Some(Hazard::Bool))
+    }
+
+    fn cause(&self, danger: &str) -> String {
+        let Statement { ty, evidence } = self.statement;
+        format!("`{ty}` by {}, {danger}", evidence.source.witness())
+    }
 }
 
 /// The most that `ty` may need. An array could be a vector, which is aligned to its size.

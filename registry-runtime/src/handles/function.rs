@@ -45,6 +45,7 @@ impl<K> Function<K> {
     /// - it must only touch memory that is allocated, and only write through `*mut` parameters;
     /// - that memory must stay allocated, and free of conflicting use, until it has finished. The
     ///   stream's own buffers see to this if they are passed as `&mut` wherever it writes;
+    /// - it must leave valid values in buffers, such as only 0 or 1 in a `bool`;
     /// - its threads must not race with each other;
     /// - if it writes a `__device__` variable, no other stream or thread may use that meanwhile.
     #[inline]

@@ -81,6 +81,8 @@ impl Launch {
     }
 
     /// Gives each block this many bytes of `extern __shared__` memory.
+    ///
+    /// A launch with none is an error where the kernel is known to use some.
     #[inline]
     pub const fn dynamic_lds(self, bytes: u32) -> Self {
         Self {
@@ -129,6 +131,8 @@ impl Launch {
             Fault::Threads
         } else if kernel.lds_size.saturating_add(dynamic_lds) > device.lds_size {
             Fault::Lds
+        } else if kernel.uses_dynamic_lds && dynamic_lds == 0 && !grid.contains(&0) {
+            Fault::NoDynamicLds
         } else {
             return Ok(Geometry {
                 grid,
@@ -177,6 +181,10 @@ impl Launch {
                 "{} bytes of static and {dynamic_lds} of dynamic LDS are over the device's {}",
                 kernel.lds_size, device.lds_size
             ),
+            Fault::NoDynamicLds => "the kernel uses dynamic LDS (`extern __shared__`), but the \
+                launch gives it none; call `Launch::dynamic_lds`, or, if these arguments leave it \
+                untouched, add `allow = [\"dynamic-lds\"]` to the kernel in Cargo.toml"
+                .into(),
         };
         Error::new(ErrorKind::InvalidLaunch, message)
     }
@@ -211,4 +219,5 @@ enum Fault {
     Grid,
     Threads,
     Lds,
+    NoDynamicLds,
 }

@@ -6,7 +6,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use bytemuck::Pod;
+use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 
 use crate::backend::{Driver, Handle};
 use crate::base::bail;
@@ -106,7 +106,7 @@ impl Stream {
     }
 
     /// Allocates `len` elements, all zero.
-    pub fn zeroed<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+    pub fn zeroed<T: NoUninit + Zeroable>(&self, len: usize) -> Result<Buffer<T>> {
         // SAFETY: it is filled before anyone sees it.
         let mut buffer = unsafe { Buffer::uninitialized(&self.queue, len) }?;
         self.zero(&mut buffer)?;
@@ -119,7 +119,7 @@ impl Stream {
     }
 
     /// Allocates a copy of `values`, and waits until it is made.
-    pub fn upload<T: Pod>(&self, values: &[T]) -> Result<Buffer<T>> {
+    pub fn upload<T: NoUninit>(&self, values: &[T]) -> Result<Buffer<T>> {
         // SAFETY: it is filled before anyone sees it.
         let mut buffer = unsafe { Buffer::uninitialized(&self.queue, values.len()) }?;
         self.upload_into(values, &mut buffer)?;
@@ -127,7 +127,7 @@ impl Stream {
     }
 
     /// Copies `from` over `to`, which must be as long, and waits until that is done.
-    pub fn upload_into<T: Pod>(&self, from: &[T], to: impl SliceMut<T>) -> Result<()> {
+    pub fn upload_into<T: NoUninit>(&self, from: &[T], to: impl SliceMut<T>) -> Result<()> {
         let target = self.pointer_to(to.region(), from.len())?;
         // SAFETY: both hold that many bytes, and `to` is borrowed exclusively.
         unsafe {
@@ -137,9 +137,12 @@ impl Stream {
     }
 
     /// Waits for the work sent so far, and returns a copy of `from`.
-    pub fn download<T: Pod>(&self, from: impl Slice<T>) -> Result<Vec<T>> {
+    ///
+    /// It is an error if a kernel has left an invalid value there, such as a `bool` of 2.
+    pub fn download<T: CheckedBitPattern>(&self, from: impl Slice<T>) -> Result<Vec<T>> {
         let len = from.region().len;
-        let mut values = Vec::new();
+        let source = self.pointer_to(from.region(), len)?;
+        let mut values = Vec::<T>::new();
         if values.try_reserve_exact(len).is_err() {
             bail!(
                 OutOfMemory,
@@ -147,8 +150,28 @@ impl Stream {
                 size_of::<T>()
             );
         }
-        values.resize(len, T::zeroed());
-        self.download_into(from, &mut values)?;
+        let start = values.as_mut_ptr().cast::<T::Bits>();
+        // SAFETY: both have room for `len` elements. `T::Bits` has the layout of `T`, and any
+        // bytes are one.
+        let unchecked = unsafe {
+            start.write_bytes(0, len);
+            self.queue
+                .copy_and_wait(source, start.cast(), len * size_of::<T>())?;
+            std::slice::from_raw_parts(start, len)
+        };
+        if let Some(index) = unchecked
+            .iter()
+            .position(|bits| !T::is_valid_bit_pattern(bits))
+        {
+            bail!(
+                InvalidArgument,
+                "element {index} of the buffer is not a valid `{}`; a kernel has written it as \
+                 another type, so check that kernel's `args`",
+                std::any::type_name::<T>()
+            );
+        }
+        // SAFETY: each of the `len` elements is a valid `T`.
+        unsafe { values.set_len(len) };
         Ok(values)
     }
 
@@ -163,7 +186,7 @@ impl Stream {
     }
 
     /// Copies `from` over `to`, which must be as long, without waiting. Either may be pinned.
-    pub fn copy<T: Pod>(&self, from: impl Slice<T>, to: impl SliceMut<T>) -> Result<()> {
+    pub fn copy<T: NoUninit>(&self, from: impl Slice<T>, to: impl SliceMut<T>) -> Result<()> {
         let len = from.region().len;
         let source = self.pointer_to(from.region(), len)?;
         let target = self.pointer_to(to.region(), len)?;
@@ -173,7 +196,7 @@ impl Stream {
     }
 
     /// Sets every byte of `slice` to zero, without waiting.
-    pub fn zero<T: Pod>(&self, slice: impl SliceMut<T>) -> Result<()> {
+    pub fn zero<T: NoUninit + Zeroable>(&self, slice: impl SliceMut<T>) -> Result<()> {
         let region = slice.region();
         let target = self.pointer_to(region, region.len)?;
         let size = region.len * size_of::<T>();

@@ -20,6 +20,7 @@ pub(crate) struct LoadedFunction {
     pub processor: &'static Processor,
     pub module: &'static LoadedModule,
     pub kernel: &'static Kernel,
+    /// What launches are held to. It uses dynamic LDS only if a launch with none is to be refused.
     pub entry: Entry<&'static str>,
     pub callee: Callee,
     pub phases: Vec<LoadedFunction>,
@@ -169,6 +170,7 @@ impl Processor {
         let callee = unsafe { module.contents.function(&kernel.row, &entry) }?;
         let entry = Entry {
             symbol: &*String::from(symbol).leak(),
+            uses_dynamic_lds: entry.uses_dynamic_lds && kernel.row.insists_on_dynamic_lds(),
             ..entry
         };
         Ok(LoadedFunction {

@@ -4,7 +4,9 @@ mod code;
 
 use std::fmt;
 
+use registry_model::code::DYNAMIC_LDS;
 use registry_model::layout::Slot;
+use registry_model::revision::Revision;
 
 pub(crate) use code::StaticAddress;
 pub use code::{AuditedObject, Code};
@@ -27,8 +29,17 @@ pub(crate) struct Row {
     pub optional_phases: &'static [&'static str],
     pub originals: &'static [Original],
     /// The codes of the findings that the manifest waives.
-    #[cfg_attr(not(feature = "load"), allow(dead_code))]
     pub allow: &'static [&'static str],
+    /// The revision of the checks that the crate's lock names.
+    pub enforced: Revision,
+}
+
+impl Row {
+    /// Whether code that uses dynamic LDS must be given some. A kernel may use it only for some
+    /// arguments, so a crate with an older lock may rightly launch it with none.
+    pub fn insists_on_dynamic_lds(&self) -> bool {
+        self.enforced.includes(Revision::SECOND) && !self.allow.contains(&DYNAMIC_LDS)
+    }
 }
 
 /// An explicit argument of a kernel.

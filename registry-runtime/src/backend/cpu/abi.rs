@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_void};
 use std::{fmt, slice};
 
-use super::MAX_BLOCK_SIZE;
+use super::{MAX_BLOCK_SIZE, MAX_LDS};
 
 /// The kernels and variables of one source.
 #[repr(C)]
@@ -16,6 +16,8 @@ pub(super) struct Table {
     pub wave_size: u32,
     /// That of the package's next source.
     pub next: Option<&'static Table>,
+    /// Finds the calling thread's array that every `extern __shared__` one stands for.
+    pub dynamic_lds: extern "C" fn() -> *mut [u8; MAX_LDS as usize],
 }
 
 // SAFETY: a table and its lists are constants, and it gives out only the variables' addresses.

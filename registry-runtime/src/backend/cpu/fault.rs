@@ -23,6 +23,11 @@ pub(crate) enum Fault {
         block: [u32; 3],
         thread: u32,
     },
+    /// The kernel wrote as far as byte `used` of its dynamic LDS.
+    LdsOverrun {
+        given: usize,
+        used: usize,
+    },
 }
 
 impl fmt::Display for Fault {
@@ -60,13 +65,23 @@ impl fmt::Display for Fault {
                 "in block {block:?}, thread {thread} spins on memory that nothing changes; the CPU \
                  device runs one block at a time, so a block cannot wait for a later one"
             ),
+            Self::LdsOverrun { given, used } => write!(
+                f,
+                "the kernel used at least {used} bytes of dynamic LDS (`extern __shared__`), but \
+                 the launch gave it {given}; give it more with `Launch::dynamic_lds`, or with \
+                 `dynamic-lds` in the `launch` of a safe kernel"
+            ),
         }
     }
 }
 
 impl Fault {
     pub(super) fn into_error(self) -> Error {
-        let error = Error::new(ErrorKind::Device, &self);
+        let kind = match self {
+            Self::LdsOverrun { .. } => ErrorKind::InvalidLaunch,
+            _ => ErrorKind::Device,
+        };
+        let error = Error::new(kind, &self);
         match self {
             Self::NoStack(source) => error.with_source(source),
             _ => error,

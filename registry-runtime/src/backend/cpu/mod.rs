@@ -5,6 +5,7 @@
 mod abi;
 mod fault;
 mod fiber;
+mod lds;
 mod scheduler;
 
 use std::ffi::CStr;
@@ -93,8 +94,7 @@ impl Module for HostModule {
         let Self(table) = *self;
         for kernel in table.kernels.as_slice() {
             if same(kernel.symbol.as_c_str(), entry.symbol) {
-                let wave_size = table.wave_size;
-                return Ok(Callee::Indirect(Box::new(HostKernel { kernel, wave_size })));
+                return Ok(Callee::Indirect(Box::new(HostKernel { kernel, table })));
             }
         }
         bail!(NoCode, "{NO_HOST_BUILD}")
@@ -118,8 +118,8 @@ impl Module for HostModule {
 #[derive(Clone, Copy)]
 struct HostKernel {
     kernel: &'static abi::Kernel,
-    /// The `warpSize` that the kernel was compiled with.
-    wave_size: u32,
+    /// The table of the kernel's source.
+    table: &'static abi::Table,
 }
 
 impl Launcher for HostKernel {
@@ -164,7 +164,8 @@ impl HostKernel {
         let shared = abi::Block::new(grid, block, threads);
         // SAFETY: `args` is long enough, and the caller answers for what the kernel does with it.
         let fibers = unsafe { fiber::Fibers::new(self.kernel, &shared, args) };
-        let mut scheduler = scheduler::Scheduler::new(fibers, &shared, self.wave_size);
+        let mut scheduler = scheduler::Scheduler::new(fibers, &shared, self.table.wave_size);
+        let guard = lds::LdsGuard::new(self.table, dynamic_lds);
         for z in 0..grid[2] {
             for y in 0..grid[1] {
                 for x in 0..grid[0] {
@@ -172,7 +173,7 @@ impl HostKernel {
                 }
             }
         }
-        Ok(())
+        guard.check()
     }
 }
 

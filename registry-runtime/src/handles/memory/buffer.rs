@@ -15,6 +15,8 @@ use crate::handles::stream::Queue;
 /// Device memory that holds elements of `T`, from [`Stream::upload`](crate::Stream::upload) or
 /// [`Stream::zeroed`](crate::Stream::zeroed).
 ///
+/// An element is [`Pod`], or a type like `bool` that has no padding but not every bit pattern.
+///
 /// It belongs to the stream that made it, and keeps that alive. Dropping it waits for the
 /// stream's work, and HIP may also wait for every other stream of the GPU.
 pub struct Buffer<T> {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 
-use bytemuck::Pod;
+use bytemuck::NoUninit;
 
 use super::{Buffer, DevicePtr, PinnedBuffer, Region};
 use crate::base::bail;
@@ -22,12 +22,12 @@ pub struct ViewMut<'a, T> {
     elements: PhantomData<&'a mut [T]>,
 }
 
-impl<'a, T: Pod> View<'a, T> {
+impl<'a, T: NoUninit> View<'a, T> {
     /// Treats memory of your own as a buffer of `stream`, for copies and safe launches.
     ///
     /// # Safety
     ///
-    /// `start` must point to `len` initialised elements on the stream's device, aligned as the
+    /// `start` must point to `len` valid elements on the stream's device, aligned as the
     /// kernels' own type for them is: a `float4` needs 16 bytes, though `[f32; 4]` needs only 4.
     /// Until the stream has finished the work that uses the view, they must stay allocated, and
     /// nothing may write them except, once the view is gone, later work of this stream.
@@ -40,7 +40,7 @@ impl<'a, T: Pod> View<'a, T> {
     }
 }
 
-impl<'a, T: Pod> ViewMut<'a, T> {
+impl<'a, T: NoUninit> ViewMut<'a, T> {
     /// Treats memory of your own as a buffer of `stream`, for copies and safe launches.
     ///
     /// # Safety

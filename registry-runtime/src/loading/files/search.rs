@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use registry_formats::code_object::CodeObject;
 use registry_formats::container::{describe_other, for_each_object};
-use registry_model::code::Object;
+use registry_model::code::{Entry, Object};
 use registry_model::digest::Sha256;
 use registry_model::target::TargetId;
 
@@ -229,14 +229,19 @@ impl<'a> Search<'a> {
     fn load_candidate(&self, candidate: &Candidate) -> Result<&'static LoadedFunction> {
         let kernel = self.choice.kernel;
         let bytes = &candidate.bytes[..];
+        let object = CodeObject::parse(bytes).expect("`consider` parsed it");
         match candidate.origin {
             Origin::Pinned(code) => {
                 let image = Image::audited(code.object, Some(bytes));
+                let entry = as_stated_in(&object, code.entry);
+                let mut phases = Vec::new();
+                for &phase in code.phases {
+                    phases.push(as_stated_in(&object, phase));
+                }
                 // SAFETY: the bytes have the digest of the object that the audit checked.
-                unsafe { self.processor.load(kernel, &image, code.entry, code.phases) }
+                unsafe { self.processor.load(kernel, &image, entry, &phases) }
             }
             Origin::Newer { symbol, sha256 } => {
-                let object = CodeObject::parse(bytes).expect("`consider` parsed it");
                 let (entry, phases) =
                     signature::check(&kernel.row, &object, symbol).expect("`judge` passed it");
                 let path = label(&candidate.path);
@@ -274,5 +279,14 @@ impl Candidate {
 
     fn label(&self) -> String {
         format!("{} ({})", label(&self.path), self.target)
+    }
+}
+
+/// An audited entry, read again from its object. A build that lacked the file took the entry from
+/// the lock, which may have been made before all of an entry's facts were kept.
+fn as_stated_in<'a>(object: &CodeObject<'a>, audited: Entry<&'a str>) -> Entry<&'a str> {
+    match object.kernel(audited.symbol) {
+        Some(kernel) => kernel.entry(),
+        None => audited,
     }
 }

@@ -1,6 +1,8 @@
 //! Crates as users write them, right and wrong, from `Cargo.toml` to a launch.
 
+mod bools;
 mod build_errors;
+mod dynamic_lds;
 mod families;
 mod findings;
 mod generated;

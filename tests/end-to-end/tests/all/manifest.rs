@@ -31,7 +31,7 @@ vector_add = { args = ["n: u32", "n: f32"], embed = false }"#;
 #[test]
 fn a_safe_kernel_must_state_everything() {
     let kernels = r#"bare = { unsafe-assume-safe = true }
-raw = { args = ["a: f32", "x: *const f32", "y: &mut [bool; a]"], launch = { threads = ["m"], block = [64] }, unsafe-assume-safe = true }
+raw = { args = ["a: f32", "x: *const f32", "y: &mut [c_void; a]"], launch = { threads = ["m"], block = [64] }, unsafe-assume-safe = true }
 unpromised = { args = ["x: &[f32; 4]"] }
 family = { symbols = ["f*"], args = [], launch = { threads = [1], block = [1] }, unsafe-assume-safe = true }"#;
     let package = Package::saxpy();

@@ -12,6 +12,9 @@ namespace kernel_registry {
 
 using Path = const char*;
 
+// The runtime watches what a kernel writes past the bytes that its launch gave it.
+static char* dynamic_lds_of_this_thread() { return kernel_registry_dynamic_shared; }
+
 struct Kernel {
     const char* symbol;
     void (*run)(Block*, const void* fiber, const char* arguments);
@@ -35,6 +38,7 @@ struct Table {
     List<Variable> variables;
     unsigned wave_size;
     const Table* next;
+    char* (*dynamic_lds)() = dynamic_lds_of_this_thread;
 };
 
 // Where the code object has an argument.

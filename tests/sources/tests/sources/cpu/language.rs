@@ -181,6 +181,28 @@ fn each_atomic_has_its_effect() -> Result<()> {
 }
 
 #[test]
+fn using_more_dynamic_lds_than_was_given_is_an_error() -> Result<()> {
+    let stream = stream();
+    let mut out = stream.zeroed(2)?;
+    let mut launch = |words: u32, bytes: u32| {
+        let launch = one_block(2).dynamic_lds(bytes);
+        // SAFETY: there is an element for each thread, and the CPU device has room for the words.
+        unsafe { kernels::both_kinds_of_shared(&stream, launch, words, &mut out) }
+    };
+    for (words, bytes) in [(8, 0), (8, 4), (8, 31), (16_000, 1024)] {
+        let error = launch(words, bytes).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::InvalidLaunch, "{error}");
+        let message = error.to_string();
+        assert!(message.contains("`both_kinds_of_shared`"), "{error}");
+        assert!(message.contains("`Launch::dynamic_lds`"), "{error}");
+        let used = format!("at least {} bytes", words * 4);
+        assert!(bytes == 0 || message.contains(&used), "{error}");
+        launch(words, words * 4)?;
+    }
+    Ok(())
+}
+
+#[test]
 fn launches_are_checked_against_the_gpu_code_s_limits() -> Result<()> {
     let stream = stream();
     let (a, mut c) = (stream.zeroed(1)?, stream.zeroed(1)?);

@@ -1,0 +1,165 @@
+//! A kernel that needs dynamic LDS is not launched without it.
+
+use registry_build::internal::Operation;
+use test_builders::{Arg, CodeObject, Kernel};
+use test_support::stdout_of;
+
+use crate::package::{OBJECTS, Package};
+
+const WAIVER: &str = r#"allow = ["dynamic-lds"]"#;
+
+fn plain(name: &str) -> Kernel {
+    Kernel::new(name).hidden_block()
+}
+
+/// AMDGPUUsage puts that argument at byte 120 of the hidden ones.
+fn needy(name: &str) -> Kernel {
+    plain(name).arg(Arg::new(120, 4, "hidden_dynamic_lds_size"))
+}
+
+/// Makes the lock one that a release with the first revision of the checks wrote.
+fn age_the_lock(package: &Package) {
+    let mut lock = package.read("kernels.lock");
+    for newer in ["checks = 2\n", ", uses-dynamic-lds = true"] {
+        assert!(lock.contains(newer), "{lock}");
+        lock = lock.replace(newer, "");
+    }
+    package.write("kernels.lock", lock);
+}
+
+#[test]
+fn a_safe_launch_must_give_some_or_waive_it() {
+    let package = Package::new(OBJECTS, "");
+    package.object("gfx90a", [plain("k")]);
+    package.object("gfx1100", [needy("k")]);
+    let declare = |in_launch: &str, in_kernel: &str| {
+        let launch = format!("launch = {{ threads = [1], block = [1]{in_launch} }}");
+        let kernel = format!("k = {{ args = [], unsafe-assume-safe = true, {launch}{in_kernel} }}");
+        package.declare(OBJECTS, &kernel);
+    };
+    declare("", "");
+    let refusal = package.refusal();
+    assert!(refusal.contains("add `dynamic-lds = BYTES` to `launch`"));
+    assert!(refusal.contains(WAIVER), "{refusal}");
+
+    declare(", dynamic-lds = 4", "");
+    assert!(package.accept().findings().is_empty());
+    declare("", &format!(", {WAIVER}"));
+    assert_eq!(package.codes(Operation::Build), ["waived[dynamic-lds]"]);
+
+    declare("", "");
+    assert_eq!(package.codes(Operation::Build), ["error[dynamic-lds]"]);
+    age_the_lock(&package);
+    assert_eq!(package.codes(Operation::Build), ["warning[dynamic-lds]"]);
+    assert_eq!(package.codes(Operation::Audit), ["error[dynamic-lds]"]);
+}
+
+const LAUNCHER: &str = r#"
+use registry_runtime::{Device, Launch, Result};
+registry_runtime::kernel_registry!();
+
+fn main() -> Result<()> {
+    let device = Device::dry_run("gfx1100")?;
+    let stream = device.stream()?;
+    let newer = unsafe { PHASED.select().allow_newer() };
+    let newer = newer.load_bytes(&device, include_bytes!("../newer"))?;
+    let phased = PHASED.load(&device)?;
+    let one = Launch::linear(1, 1);
+    for (function, launch) in [
+        (NEEDY.load(&device)?, one),
+        (phased.phase("{}_prep")?, one),
+        (newer, one),
+        (NEEDY.load(&device)?, one.dynamic_lds(4)),
+        (NEEDY.load(&device)?, Launch::linear(0, 1)),
+        (WAIVED.load(&device)?, one),
+        (phased, one),
+    ] {
+        match unsafe { function.launch_bytes(&stream, launch, &[]) } {
+            Ok(()) => println!("ok"),
+            Err(error) => println!("{:?}: {error}", error.kind()),
+        }
+    }
+    Ok(())
+}"#;
+
+#[test]
+fn a_launch_with_none_is_refused_unless_the_lock_is_old() {
+    let kernels = format!("needy = {{}}\nphased.phases = ['{{}}_prep']\nwaived = {{ {WAIVER} }}");
+    let package = Package::new(OBJECTS, &kernels);
+    let audited = ["needy", "phased_prep", "waived"].map(needy);
+    package.object("gfx1100", audited.into_iter().chain([plain("phased")]));
+    let newer = CodeObject::new("gfx1100").kernels(["phased", "phased_prep"].map(needy));
+    package.write("newer", newer.build());
+    package.write("src/main.rs", LAUNCHER);
+    package.accept();
+
+    let stdout = stdout_of(&mut package.cargo("run"));
+    let lines: Vec<&str> = stdout.lines().collect();
+    for (line, symbol) in lines.iter().zip(["needy", "phased_prep", "phased"]) {
+        let start = format!("InvalidLaunch: cannot launch `{symbol}`: the kernel uses dynamic LDS");
+        assert!(line.starts_with(&start), "{stdout}");
+        assert!(line.contains("`Launch::dynamic_lds`") && line.contains(WAIVER));
+    }
+    assert_eq!(lines[3..], ["ok"; 4]);
+
+    age_the_lock(&package);
+    assert_eq!(stdout_of(&mut package.cargo("run")), "ok\n".repeat(7));
+}
+
+#[test]
+fn pinned_code_is_held_to_it_though_the_lock_does_not_tell() {
+    let package = Package::new(OBJECTS, "k = { embed = false }");
+    package.object("gfx1100", [needy("k")]);
+    package.accept();
+    package.copy(&package.root().join("kernels/gfx1100.hsaco"), "moved");
+    package.remove("kernels/gfx1100.hsaco");
+    age_the_lock(&package);
+    package.accept();
+    let program = r#"
+        use registry_runtime::{Device, Launch, Result};
+        registry_runtime::kernel_registry!();
+
+        fn main() -> Result<()> {
+            let device = Device::dry_run("gfx1100")?;
+            let function = K.select().load_bytes(&device, include_bytes!("../moved"))?;
+            let sent = unsafe { function.launch_bytes(&device.stream()?, Launch::linear(1, 1), &[]) };
+            println!("{}", sent.unwrap_err());
+            Ok(())
+        }"#;
+    package.write("src/main.rs", program);
+    let stdout = stdout_of(&mut package.cargo("run"));
+    assert!(stdout.contains("uses dynamic LDS"), "{stdout}");
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn clang_tells_of_it_from_version_5_on() {
+    let package = Package::new("", "");
+    package.write(
+        "k.hip",
+        r#"#include <hip/hip_runtime.h>
+        extern __shared__ unsigned words[];
+        extern "C" __global__ void needy(unsigned* out) { *out = words[blockDim.x]; }
+        extern "C" __global__ void plain(unsigned* out) { *out = blockDim.x; }"#,
+    );
+    let safe = "args = ['out: &mut [u32; 1]'], unsafe-assume-safe = true, \
+                launch = { threads = [1], block = [1] }";
+    for (version, expected) in [(4, 0), (5, 1), (6, 1)] {
+        let keys = format!(
+            "targets = ['gfx1100']\n\
+             sources.all = {{ files = ['k.hip'], code-object-version = {version} }}"
+        );
+        package.declare(
+            &keys,
+            &format!("needy = {{ {safe} }}\nplain = {{ {safe} }}"),
+        );
+        let report = package.run(Operation::Accept { prune: false });
+        let text = report.to_string();
+        assert_eq!(report.passed(), expected == 0, "{text}");
+        assert_eq!(
+            text.matches("error[dynamic-lds]").count(),
+            expected,
+            "{text}"
+        );
+    }
+}
