@@ -1,0 +1,173 @@
+//! What a kernel's machine code does with its arguments, for gfx9 to gfx1201. No I/O happens here.
+//!
+//! [`uses`] is the whole interface. When in doubt it claims nothing, so a missing claim is no
+//! evidence of anything.
+//!
+//! This crate is internal to kernel-registry, and its API may change in any release.
+
+#![forbid(unsafe_code)]
+
+mod decode;
+mod follow;
+mod meaning;
+
+use std::fmt;
+use std::ops::Range;
+
+use registry_formats::target::TargetId;
+
+// Public for the tests that hold the decoder against LLVM's.
+#[doc(hidden)]
+pub use decode::{Instruction, InstructionSet};
+
+/// Follows a kernel's arguments through its code, in time proportional to the code that it reaches.
+///
+/// `code` starts at the kernel's entry, and may go on past its end, as to the end of the section.
+/// `arguments` are those of the metadata, hidden ones included.
+pub fn uses(
+    target: TargetId,
+    code: &[u8],
+    descriptor: &[u8; 64],
+    arguments: &[Argument],
+) -> Result<Uses, Reason> {
+    let processor = target.processor().to_string();
+    let set = InstructionSet::of(&processor).ok_or(Reason::UnknownProcessor)?;
+    follow::follow(set, code, descriptor, arguments)
+}
+
+/// An argument as the metadata declares it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Argument {
+    /// Where it starts in the argument segment.
+    pub offset: u32,
+    /// Its size in bytes.
+    pub size: u32,
+    /// What the metadata calls it.
+    pub kind: ArgumentKind,
+}
+
+/// What the metadata calls an argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ArgumentKind {
+    /// A number or a struct. The code can show that it is, or holds, a pointer.
+    Value,
+    /// A pointer to device memory. Where the code adds it to something else that could be a
+    /// pointer, it is taken for the base of the address. It is never claimed to be an integer.
+    Pointer,
+    /// HIP fills it. Nothing is claimed of it.
+    Hidden,
+}
+
+/// What a kernel's code shows of its arguments.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Uses {
+    /// Sorted by offset. They do not overlap.
+    pub claims: Vec<Claim>,
+    /// The bytes that some instruction computes with or stores, and does not merely load or copy.
+    /// They are sorted, and include what shares a register with a narrow argument. Other bytes may
+    /// be used in ways that were not followed.
+    pub used: Vec<Range<u32>>,
+    /// The used words of which no argument declares a byte, sorted by offset.
+    pub undeclared: Vec<Undeclared>,
+}
+
+/// The code treats these bytes of the argument segment as one kind of value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Claim {
+    /// Where they start.
+    pub offset: u32,
+    /// How many they are. An integer claim may cover only a part of the integer, such as one half
+    /// of a `u64`; inside a struct it may cover a 16-bit integer and its neighbour.
+    pub size: u32,
+    /// What they are.
+    pub kind: Kind,
+    /// The instruction that shows it. For a written pointer, this is one that writes.
+    pub proof: Proof,
+}
+
+/// What a [`Claim`] says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Kind {
+    /// It is multiplied or ordered as an integer.
+    Integer,
+    /// It is an operand of half-precision arithmetic.
+    F16,
+    /// It is an operand of single-precision arithmetic.
+    F32,
+    /// It is an operand of double-precision arithmetic.
+    F64,
+    /// It is the base of an address.
+    Pointer {
+        /// Whether a store or an atomic goes through it. False means only that none was seen.
+        written: bool,
+    },
+}
+
+/// The code uses these bytes, though no argument declares them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Undeclared {
+    /// Where they start in the argument segment.
+    pub offset: u32,
+    /// How many they are: at most 4.
+    pub size: u32,
+    /// An instruction that uses them.
+    pub proof: Proof,
+}
+
+/// An instruction of the kernel.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Proof {
+    /// Its distance in bytes from the kernel's entry.
+    pub offset: u32,
+    /// Its mnemonic and register operands, such as `v_fmac_f32_e32 v3, s5, v2`.
+    pub text: String,
+}
+
+impl Proof {
+    fn of(instruction: &Instruction) -> Self {
+        Self { offset: instruction.offset, text: instruction.to_string() }
+    }
+}
+
+/// Why a kernel's code could not be followed. Offsets are in bytes from the kernel's entry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    /// The opcode table does not have this processor.
+    UnknownProcessor,
+    /// No code lies at the entry.
+    NoCode,
+    /// The kernel can reach bytes that are no instruction of the table.
+    UnknownInstruction {
+        /// Where they are.
+        offset: u32,
+    },
+    /// The kernel jumps to an address that it computes.
+    IndirectJump {
+        /// Where the jump is.
+        offset: u32,
+    },
+    /// A branch leads to no known instruction of the kernel.
+    StrayBranch {
+        /// Where the branch is.
+        offset: u32,
+    },
+    /// The kernel would take too much time for its size, or too much memory.
+    StepLimit,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::UnknownProcessor => f.write_str("the instructions of this processor are not known"),
+            Self::NoCode => f.write_str("the kernel has no code"),
+            Self::UnknownInstruction { offset } => write!(f, "unknown instruction at +{offset:#x}"),
+            Self::IndirectJump { offset } => write!(f, "indirect jump at +{offset:#x}"),
+            Self::StrayBranch { offset } => {
+                write!(f, "the branch at +{offset:#x} leads to no known instruction")
+            }
+            Self::StepLimit => f.write_str("following the code would take too many steps"),
+        }
+    }
+}
+
+impl std::error::Error for Reason {}
