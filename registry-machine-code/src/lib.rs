@@ -14,7 +14,8 @@ mod meaning;
 use std::fmt;
 use std::ops::Range;
 
-use registry_formats::target::TargetId;
+use registry_model::layout::Slot;
+use registry_model::target::TargetId;
 
 // Public for the tests that hold the decoder against LLVM's.
 #[doc(hidden)]
@@ -23,39 +24,18 @@ pub use decode::{Instruction, InstructionSet};
 /// Follows a kernel's arguments through its code, in time proportional to the code that it reaches.
 ///
 /// `code` starts at the kernel's entry, and may go on past its end, as to the end of the section.
-/// `arguments` are those of the metadata, hidden ones included.
+/// `arguments` are those of the metadata, hidden ones included. Nothing is claimed of a hidden
+/// one. One that the metadata calls a pointer is never claimed to be an integer, and is taken for
+/// the base where the code adds it to something else that could be a pointer.
 pub fn uses(
     target: TargetId,
     code: &[u8],
     descriptor: &[u8; 64],
-    arguments: &[Argument],
+    arguments: &[Slot<&str>],
 ) -> Result<Uses, Reason> {
     let processor = target.processor().to_string();
     let set = InstructionSet::of(&processor).ok_or(Reason::UnknownProcessor)?;
     follow::follow(set, code, descriptor, arguments)
-}
-
-/// An argument as the metadata declares it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Argument {
-    /// Where it starts in the argument segment.
-    pub offset: u32,
-    /// Its size in bytes.
-    pub size: u32,
-    /// What the metadata calls it.
-    pub kind: ArgumentKind,
-}
-
-/// What the metadata calls an argument.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum ArgumentKind {
-    /// A number or a struct. The code can show that it is, or holds, a pointer.
-    Value,
-    /// A pointer to device memory. Where the code adds it to something else that could be a
-    /// pointer, it is taken for the base of the address. It is never claimed to be an integer.
-    Pointer,
-    /// HIP fills it. Nothing is claimed of it.
-    Hidden,
 }
 
 /// What a kernel's code shows of its arguments.
@@ -125,7 +105,10 @@ pub struct Proof {
 
 impl Proof {
     fn of(instruction: &Instruction) -> Self {
-        Self { offset: instruction.offset, text: instruction.to_string() }
+        Self {
+            offset: instruction.offset,
+            text: instruction.to_string(),
+        }
     }
 }
 
@@ -158,12 +141,17 @@ pub enum Reason {
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::UnknownProcessor => f.write_str("the instructions of this processor are not known"),
+            Self::UnknownProcessor => {
+                f.write_str("the instructions of this processor are not known")
+            }
             Self::NoCode => f.write_str("the kernel has no code"),
             Self::UnknownInstruction { offset } => write!(f, "unknown instruction at +{offset:#x}"),
             Self::IndirectJump { offset } => write!(f, "indirect jump at +{offset:#x}"),
             Self::StrayBranch { offset } => {
-                write!(f, "the branch at +{offset:#x} leads to no known instruction")
+                write!(
+                    f,
+                    "the branch at +{offset:#x} leads to no known instruction"
+                )
             }
             Self::StepLimit => f.write_str("following the code would take too many steps"),
         }

@@ -53,8 +53,12 @@ pub(crate) enum Effect {
     /// It extends the sign of so many low bytes.
     Extend(u8),
     /// `amount_first` is true of the vector shifts, whose first source is the amount.
-    ShiftRight { amount_first: bool },
-    ShiftLeft { amount_first: bool },
+    ShiftRight {
+        amount_first: bool,
+    },
+    ShiftLeft {
+        amount_first: bool,
+    },
     /// Its result is never part of a pointer.
     Arithmetic,
     /// Its result is some mix of the bits of its operands.
@@ -70,7 +74,9 @@ pub(crate) enum Effect {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Access {
     /// `size` is given if it copies so many bytes to the start of its result, as they are.
-    Load { size: Option<u8> },
+    Load {
+        size: Option<u8>,
+    },
     Store,
     Atomic,
 }
@@ -90,7 +96,11 @@ pub(crate) enum Reading {
     /// An integer that is added to a product, or shifted and added. Half a pointer can be too.
     Term,
     /// One side of a test `lesser < greater` on integers, or of its opposite.
-    Compared { size: u8, is_lesser: bool, signed: bool },
+    Compared {
+        size: u8,
+        is_lesser: bool,
+        signed: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,7 +130,11 @@ impl<'a> Name<'a> {
             Some((operation, last)) if is_type(last) => (operation, last),
             _ => (rest, ""),
         };
-        Self { is_vector: unit == "v", operation, source_type }
+        Self {
+            is_vector: unit == "v",
+            operation,
+            source_type,
+        }
     }
 
     fn starts_with_any(&self, starts: &[&str]) -> bool {
@@ -179,7 +193,9 @@ fn memory_effect(name: &Name<'_>, encoding: Encoding) -> Option<Effect> {
     }
     let operation = name.operation.trim_start_matches("buffer_");
     Some(match operation.split('_').next() {
-        Some("load") => Effect::Memory(Access::Load { size: load_size(name) }),
+        Some("load") => Effect::Memory(Access::Load {
+            size: load_size(name),
+        }),
         Some("store") => Effect::Memory(Access::Store),
         Some("atomic") => Effect::Memory(Access::Atomic),
         _ => Effect::Unknown,
@@ -202,7 +218,10 @@ fn effect(name: &Name<'_>, encoding: Encoding) -> Effect {
         return effect;
     }
     let amount_first = name.is_vector;
-    let is_whole = matches!(name.source_type, "b32" | "i32" | "u32" | "b64" | "i64" | "u64");
+    let is_whole = matches!(
+        name.source_type,
+        "b32" | "i32" | "u32" | "b64" | "i64" | "u64"
+    );
     match name.operation {
         "movreld" if !name.is_vector => Effect::IndexedScalar,
         "movrelsd_2" if !name.is_vector => Effect::IndexedScalar,
@@ -279,11 +298,25 @@ fn sources(name: &Name<'_>) -> [Reading; 3] {
 fn float_sources(name: &Name<'_>) -> [Reading; 3] {
     /// Compilers pack any two halves with `v_pack_b32_f16`. The others mix types in one register.
     const SILENT: &[&str] = &[
-        "pack", "dot", "mfma", "smfmac", "wmma", "swmmac", "interp", "cvt_scale", "cvt_hi",
+        "pack",
+        "dot",
+        "mfma",
+        "smfmac",
+        "wmma",
+        "swmmac",
+        "interp",
+        "cvt_scale",
+        "cvt_hi",
     ];
     /// The later sources of these are integers.
     const FIRST_ONLY: &[&str] = &[
-        "ldexp", "cmp_class", "cmpx_class", "trig_preop", "cvt_sr", "cvt_pk_u8", "cvt_pkaccum",
+        "ldexp",
+        "cmp_class",
+        "cmpx_class",
+        "trig_preop",
+        "cvt_sr",
+        "cvt_pk_u8",
+        "cvt_pkaccum",
     ];
     let float = Reading::Float(name.size());
     if name.starts_with_any(SILENT) {
@@ -320,6 +353,10 @@ fn integer_sources(name: &Name<'_>) -> [Reading; 3] {
         _ => return [Reading::Bits; 3],
     };
     let signed = name.source_type.starts_with('i');
-    let side = |is_lesser| Reading::Compared { size, is_lesser, signed };
+    let side = |is_lesser| Reading::Compared {
+        size,
+        is_lesser,
+        signed,
+    };
     [side(first_is_lesser), side(!first_is_lesser), Reading::Bits]
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use arrayvec::ArrayVec;
 
-use super::encoding::{Bits, Encoding, Family, Slot, bits};
+use super::encoding::{Bits, Encoding, Family, Role, bits};
 use super::operand::{Half, Operand};
 use super::table::Opcode;
 
@@ -36,8 +36,8 @@ pub(crate) enum Extension {
 }
 
 impl Instruction {
-    pub(crate) fn operand(&self, slot: Slot) -> Option<Operand> {
-        self.operands.iter().find(|o| o.slot == slot).copied()
+    pub(crate) fn operand(&self, role: Role) -> Option<Operand> {
+        self.operands.iter().find(|o| o.role == role).copied()
     }
 
     pub(crate) fn end(&self) -> u32 {
@@ -72,7 +72,7 @@ impl Instruction {
 
     /// The bytes of its register that an operand of `size` bytes reads, unless it is packed.
     pub(crate) fn bytes_read(&self, operand: Operand, size: u8) -> Range<u8> {
-        let source = source_number(operand.slot);
+        let source = source_number(operand.role);
         if let (Some(Extension::Sdwa), Some(source)) = (self.extension, source) {
             return match bits(48 + 8 * source, 3).read(self.bits) as u8 {
                 byte @ 0..4 => byte..byte + 1,
@@ -82,7 +82,7 @@ impl Instruction {
             };
         }
         let is_long = matches!(self.opcode.encoding, Encoding::Vop3 | Encoding::Vop3p);
-        let selected = is_long && source.is_some() && self.selects_high(operand.slot);
+        let selected = is_long && source.is_some() && self.selects_high(operand.role);
         if size == 2 && (selected || operand.half == Some(Half::High)) {
             2..4
         } else {
@@ -91,16 +91,16 @@ impl Instruction {
     }
 
     /// The operand's `op_sel` bit: whether it is the high half, or the low lane reads that half.
-    pub(crate) fn selects_high(&self, slot: Slot) -> bool {
-        self.bit(11 + source_number(slot).unwrap_or(3))
+    pub(crate) fn selects_high(&self, role: Role) -> bool {
+        self.bit(11 + source_number(role).unwrap_or(3))
     }
 
     /// The operand's `op_sel_hi` bit: whether the high lane of a packed instruction reads its high
     /// half.
-    pub(crate) fn high_lane_selects_high(&self, slot: Slot) -> bool {
-        match slot {
-            Slot::Src0 => self.bit(59),
-            Slot::Src1 => self.bit(60),
+    pub(crate) fn high_lane_selects_high(&self, role: Role) -> bool {
+        match role {
+            Role::Src0 => self.bit(59),
+            Role::Src1 => self.bit(60),
             _ => self.bit(14),
         }
     }
@@ -119,11 +119,11 @@ impl Instruction {
     }
 }
 
-pub(crate) fn source_number(slot: Slot) -> Option<u32> {
-    match slot {
-        Slot::Src0 => Some(0),
-        Slot::Src1 => Some(1),
-        Slot::Src2 => Some(2),
+pub(crate) fn source_number(role: Role) -> Option<u32> {
+    match role {
+        Role::Src0 => Some(0),
+        Role::Src1 => Some(1),
+        Role::Src2 => Some(2),
         _ => None,
     }
 }

@@ -9,7 +9,7 @@ mod table;
 use arrayvec::ArrayVec;
 
 use crate::meaning::{Access, Effect};
-use encoding::{Encoding, Family, Layout, Slot, bits};
+use encoding::{Encoding, Family, Layout, Role, bits};
 use instruction::Extension;
 pub use instruction::Instruction;
 use operand::{FIRST_ACCUMULATOR, FIRST_VECTOR, Half, LITERAL, M0, NULL, Operand, VCC};
@@ -63,7 +63,12 @@ impl InstructionSet {
         layouts.position(|layout| bits as u32 & layout.mask == layout.prefix)
     }
 
-    fn decode_as(&'static self, encoding: usize, bits: u128, wave_size: u32) -> Option<Instruction> {
+    fn decode_as(
+        &'static self,
+        encoding: usize,
+        bits: u128,
+        wave_size: u32,
+    ) -> Option<Instruction> {
         let (layout, opcodes) = &self.encodings[encoding];
         let opcode = opcodes[layout.opcode.read(bits) as usize].as_ref()?;
         let mut instruction = Instruction {
@@ -124,7 +129,7 @@ fn extension(opcode: &Opcode, layout: &Layout, instruction: u128) -> Option<Exte
 /// `None` if the instruction's other bits leave this operand out.
 fn read_operand(instruction: &Instruction, form: &OperandForm, wave_size: u32) -> Option<Operand> {
     let mut operand = Operand {
-        slot: form.slot(),
+        role: form.role(),
         first: first_register(instruction, form),
         count: match wave_size {
             32 => form.count_in_wave32,
@@ -133,9 +138,9 @@ fn read_operand(instruction: &Instruction, form: &OperandForm, wave_size: u32) -
         half: None,
         is_result: false,
     };
-    operand.is_result = match operand.slot {
-        Slot::Dst | Slot::Sdst => instruction.opcode.meaning.effect != Effect::Nothing,
-        Slot::Vcc => instruction.operand(Slot::Src0).is_none(),
+    operand.is_result = match operand.role {
+        Role::Dst | Role::Sdst => instruction.opcode.meaning.effect != Effect::Nothing,
+        Role::Vcc => instruction.operand(Role::Src0).is_none(),
         _ => false,
     };
     match instruction.opcode.encoding {
@@ -165,7 +170,9 @@ fn first_register(instruction: &Instruction, form: &OperandForm) -> u16 {
         return number;
     }
     let is_accumulator = match form.bank {
-        Bank::VectorOrAccumulator => field.accumulator_bit.is_some_and(|bit| instruction.bit(bit)),
+        Bank::VectorOrAccumulator => field
+            .accumulator_bit
+            .is_some_and(|bit| instruction.bit(bit)),
         bank => bank == Bank::Accumulator,
     };
     if is_accumulator {
@@ -178,24 +185,24 @@ fn first_register(instruction: &Instruction, form: &OperandForm) -> u16 {
 fn adjust_arithmetic(instruction: &Instruction, form: &OperandForm, operand: &mut Operand) {
     let encoding = instruction.opcode.encoding;
     let extension_source = (instruction.literal & 0xff) as u16;
-    match (instruction.extension, operand.slot) {
-        (Some(Extension::Sdwa), Slot::Src0) if instruction.bit(55) => {
+    match (instruction.extension, operand.role) {
+        (Some(Extension::Sdwa), Role::Src0) if instruction.bit(55) => {
             operand.first = extension_source;
         }
-        (Some(_), Slot::Src0) => operand.first = FIRST_VECTOR + extension_source,
-        (Some(Extension::Sdwa), Slot::Src1) if instruction.bit(63) => operand.first %= 256,
-        (Some(Extension::Sdwa), Slot::Vcc) if encoding == Encoding::Vopc && instruction.bit(47) => {
+        (Some(_), Role::Src0) => operand.first = FIRST_VECTOR + extension_source,
+        (Some(Extension::Sdwa), Role::Src1) if instruction.bit(63) => operand.first %= 256,
+        (Some(Extension::Sdwa), Role::Vcc) if encoding == Encoding::Vopc && instruction.bit(47) => {
             operand.first = bits(40, 7).read(instruction.bits) as u16;
         }
         // The halves of a dual instruction write one even and one odd register.
-        (_, Slot::Dst) if encoding == Encoding::VopdY => {
+        (_, Role::Dst) if encoding == Encoding::VopdY => {
             operand.first += u16::from(!instruction.bit(56));
         }
         _ => {}
     }
     if form.bank == Bank::HalfVector && operand.first >= FIRST_VECTOR {
         let is_high = if encoding == Encoding::Vop3 {
-            instruction.selects_high(operand.slot)
+            instruction.selects_high(operand.role)
         } else {
             let top_bit = operand.first & 128;
             operand.first -= top_bit;
@@ -204,9 +211,9 @@ fn adjust_arithmetic(instruction: &Instruction, form: &OperandForm, operand: &mu
         operand.half = Some(if is_high { Half::High } else { Half::Low });
     }
     if instruction.opcode.meaning.has_matrix_formats {
-        let format = match operand.slot {
-            Slot::Src0 => bits(8, 3).read(instruction.bits),
-            Slot::Src1 => bits(61, 3).read(instruction.bits),
+        let format = match operand.role {
+            Role::Src0 => bits(8, 3).read(instruction.bits),
+            Role::Src1 => bits(61, 3).read(instruction.bits),
             _ => return,
         };
         operand.count = match format {
@@ -228,12 +235,12 @@ fn writes_data(instruction: &Instruction, returns_bit: u32) -> bool {
 
 fn adjust_scalar_memory(instruction: &Instruction, operand: &mut Operand) -> Option<()> {
     let has_offset_field = instruction.family >= Family::Gfx10 || instruction.bit(14);
-    match operand.slot {
-        Slot::Data => operand.is_result = writes_data(instruction, 16),
-        Slot::Offset if has_offset_field => {}
+    match operand.role {
+        Role::Data => operand.is_result = writes_data(instruction, 16),
+        Role::Offset if has_offset_field => {}
         // On gfx9 one field holds either a constant offset or a register.
-        Slot::Offset if instruction.bit(17) => return None,
-        Slot::Offset => operand.first = bits(32, 7).read(instruction.bits) as u16,
+        Role::Offset if instruction.bit(17) => return None,
+        Role::Offset => operand.first = bits(32, 7).read(instruction.bits) as u16,
         _ => {}
     }
     Some(())
@@ -241,16 +248,16 @@ fn adjust_scalar_memory(instruction: &Instruction, operand: &mut Operand) -> Opt
 
 fn adjust_buffer(instruction: &Instruction, operand: &mut Operand) -> Option<()> {
     let family = instruction.family;
-    match operand.slot {
-        Slot::Addr => {
+    match operand.role {
+        Role::Addr => {
             let address_bits = family.buffer_address_bits().read(instruction.bits);
             operand.count = address_bits.count_ones() as u8;
         }
-        Slot::Data if family < Family::Gfx11 && instruction.bit(16) => {
+        Role::Data if family < Family::Gfx11 && instruction.bit(16) => {
             // The data goes to LDS.
             return None;
         }
-        Slot::Data => {
+        Role::Data => {
             operand.is_result = writes_data(instruction, family.returns_bit(Encoding::Mubuf));
             let status_bit = match family {
                 Family::Gfx12 => 22,
@@ -272,21 +279,21 @@ fn adjust_flat(instruction: &Instruction, operand: &mut Operand) -> Option<()> {
     let base_start = if family == Family::Gfx12 { 0 } else { 48 };
     let base = bits(base_start, 7).read(instruction.bits);
     let has_base = base != family.no_base() && base != 0x7f;
-    let is_present = match (operand.slot, encoding) {
-        (Slot::Base, _) => has_base,
-        (Slot::Addr, Encoding::Scratch) => match family.scratch_address_bit() {
+    let is_present = match (operand.role, encoding) {
+        (Role::Base, _) => has_base,
+        (Role::Addr, Encoding::Scratch) => match family.scratch_address_bit() {
             Some(bit) => instruction.bit(bit),
             None => base == family.no_base(),
         },
-        (Slot::Addr, Encoding::Global) if has_base => {
+        (Role::Addr, Encoding::Global) if has_base => {
             operand.count = 1;
             true
         }
-        (Slot::Dst, _) if instruction.opcode.meaning.effect == Effect::Memory(Access::Atomic) => {
+        (Role::Dst, _) if instruction.opcode.meaning.effect == Effect::Memory(Access::Atomic) => {
             instruction.bit(family.returns_bit(encoding))
         }
         // With this bit the data goes to LDS.
-        (Slot::Dst, _) if matches!(family, Family::Gfx9 | Family::Gfx10) => !instruction.bit(13),
+        (Role::Dst, _) if matches!(family, Family::Gfx9 | Family::Gfx10) => !instruction.bit(13),
         _ => true,
     };
     is_present.then_some(())

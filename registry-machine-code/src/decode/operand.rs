@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::encoding::Slot;
+use super::encoding::Role;
 
 pub const VCC: u16 = 106;
 pub const FIRST_TRAP_REGISTER: u16 = 108;
@@ -19,7 +19,7 @@ pub const FIRST_ACCUMULATOR: u16 = 512;
 /// A run of registers, or a constant.
 #[derive(Clone, Copy, Debug)]
 pub struct Operand {
-    pub slot: Slot,
+    pub role: Role,
     pub first: u16,
     pub count: u8,
     /// Set where the operand is 16 bits of a vector register.

@@ -2,7 +2,7 @@
 
 use std::sync::{LazyLock, OnceLock};
 
-use super::encoding::{Encoding, Family, Field, Layout, Slot};
+use super::encoding::{Encoding, Family, Field, Layout, Role};
 use crate::meaning::Meaning;
 
 const TABLE: &str = include_str!("opcodes.txt");
@@ -69,7 +69,9 @@ static SETS: LazyLock<Vec<Set>> = LazyLock::new(|| {
 impl InstructionSet {
     /// The instructions of a processor such as `gfx90a`, if the table has them.
     pub fn of(processor: &str) -> Option<&'static Self> {
-        let set = SETS.iter().find(|set| set.processors.contains(&processor))?;
+        let set = SETS
+            .iter()
+            .find(|set| set.processors.contains(&processor))?;
         let read = || Self::read(set.letter, Family::of(processor));
         Some(set.instructions.get_or_init(read))
     }
@@ -118,12 +120,12 @@ impl InstructionSet {
 impl OperandForm {
     /// Reads a word such as `Dst:s1/2`. The word `literal` is no operand.
     fn read(word: &str, layout: &Layout) -> Option<Self> {
-        let (slot, registers) = word.split_once(':')?;
+        let (role, registers) = word.split_once(':')?;
         let (bank, counts) = registers.split_at(1);
         let (wave32, wave64) = counts.split_once('/').unwrap_or((counts, counts));
         let mut fields = layout.fields.iter().copied();
         Some(Self {
-            field: fields.find(|field| format!("{:?}", field.slot) == slot),
+            field: fields.find(|field| format!("{:?}", field.role) == role),
             bank: match bank {
                 "s" => Bank::Scalar,
                 "v" => Bank::Vector,
@@ -136,8 +138,8 @@ impl OperandForm {
         })
     }
 
-    pub fn slot(&self) -> Slot {
-        self.field.map_or(Slot::Vcc, |field| field.slot)
+    pub fn role(&self) -> Role {
+        self.field.map_or(Role::Vcc, |field| field.role)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::Reason;
-use crate::decode::encoding::Slot;
+use crate::decode::encoding::Role;
 use crate::decode::operand::LITERAL;
 use crate::decode::{Instruction, InstructionSet};
 use crate::meaning::Effect;
@@ -65,16 +65,25 @@ impl Program {
                 starts.push(offset.into());
             }
         }
-        if instructions.first().is_none_or(|first| first.offset != entry) {
+        if instructions
+            .first()
+            .is_none_or(|first| first.offset != entry)
+        {
             return Err(Reason::UnknownInstruction { offset: entry });
         }
         let blocks = cut(&instructions, &starts, code.len());
-        Ok(Self { instructions, blocks })
+        Ok(Self {
+            instructions,
+            blocks,
+        })
     }
 }
 
 impl Exits {
-    const NONE: Self = Self { falls_through: false, target: None };
+    const NONE: Self = Self {
+        falls_through: false,
+        target: None,
+    };
 }
 
 /// The exits of the last of these instructions; `None` if it jumps to an unknown place.
@@ -88,7 +97,10 @@ fn exits(instructions: &[Instruction]) -> Option<Exits> {
         Effect::Jump => (false, Some(long_branch_target(instructions)?)),
         _ => (true, None),
     };
-    Some(Exits { falls_through, target })
+    Some(Exits {
+        falls_through,
+        target,
+    })
 }
 
 /// Compilers reach a distant label by `s_getpc`, an addition to each half, and `s_setpc`.
@@ -98,18 +110,19 @@ fn long_branch_target(instructions: &[Instruction]) -> Option<i64> {
         let mnemonic = step.opcode.mnemonic;
         !mnemonic.starts_with("s_wait") && !["s_sext_i32_i16", "s_delay_alu"].contains(&mnemonic)
     });
-    let [jump, add_high, add_low, get] = [steps.next()?, steps.next()?, steps.next()?, steps.next()?];
-    let low = jump.operand(Slot::Src0)?.first;
+    let [jump, add_high, add_low, get] =
+        [steps.next()?, steps.next()?, steps.next()?, steps.next()?];
+    let low = jump.operand(Role::Src0)?.first;
     let adds_to = |add: &Instruction, register: u16| {
-        let operands = [Slot::Dst, Slot::Src0].map(|slot| add.operand(slot).map(|o| o.first));
+        let operands = [Role::Dst, Role::Src0].map(|role| add.operand(role).map(|o| o.first));
         add.opcode.meaning.effect == Effect::Add && operands == [Some(register); 2]
     };
     let is_long_branch = jump.opcode.mnemonic == "s_setpc_b64"
         && get.opcode.mnemonic == "s_getpc_b64"
-        && get.operand(Slot::Dst)?.first == low
+        && get.operand(Role::Dst)?.first == low
         && adds_to(add_low, low)
         && adds_to(add_high, low + 1)
-        && add_low.operand(Slot::Src1)?.first == LITERAL;
+        && add_low.operand(Role::Src1)?.first == LITERAL;
     is_long_branch.then(|| i64::from(get.end()) + i64::from(add_low.literal as i32))
 }
 
@@ -126,7 +139,10 @@ fn cut(instructions: &[Instruction], starts: &[i64], code_length: usize) -> Vec<
 
     let mut blocks = Vec::new();
     for (number, &first) in firsts.iter().enumerate() {
-        let end = firsts.get(number + 1).copied().unwrap_or(instructions.len());
+        let end = firsts
+            .get(number + 1)
+            .copied()
+            .unwrap_or(instructions.len());
         blocks.push(Block {
             instructions: first..end,
             successors: successors(instructions, first..end, &firsts, code_length),

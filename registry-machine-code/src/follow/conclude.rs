@@ -2,67 +2,89 @@
 
 use std::ops::Range;
 
-use super::evidence::{Evidence, Span};
-use crate::decode::Instruction;
-use crate::{ArgumentKind, Claim, Kind, Proof, Undeclared, Uses};
+use registry_model::layout::Place;
 
-/// No span is longer.
+use super::evidence::Evidence;
+use crate::decode::Instruction;
+use crate::{Claim, Kind, Proof, Undeclared, Uses};
+
+/// No place is longer.
 const LONGEST: u32 = 8;
 
 #[derive(Clone, Copy)]
 struct Candidate<'a> {
-    span: Span,
+    place: Place,
     kind: Kind,
     instruction: &'a Instruction,
+}
+
+fn end(place: Place) -> u32 {
+    place.offset + place.size
 }
 
 pub fn conclude(evidence: &Evidence<'_>) -> Uses {
     let candidates = candidates(evidence);
     let mut claims: Vec<Claim> = Vec::new();
     for candidate in &candidates {
-        let Span { offset, size } = candidate.span;
+        let Place { offset, size } = candidate.place;
         // What overlaps an earlier claim, and is not contradicted, only repeats a part of it.
-        let is_repeated = claims.last().is_some_and(|last| offset < last.offset + last.size);
+        let is_repeated = claims
+            .last()
+            .is_some_and(|last| offset < last.offset + last.size);
         if !is_repeated && !is_contradicted(candidate, &candidates) {
             let proof = Proof::of(candidate.instruction);
-            claims.push(Claim { offset, size, kind: candidate.kind, proof });
+            claims.push(Claim {
+                offset,
+                size,
+                kind: candidate.kind,
+                proof,
+            });
         }
     }
-    Uses { claims, used: used_ranges(evidence), undeclared: undeclared(evidence) }
+    Uses {
+        claims,
+        used: used_ranges(evidence),
+        undeclared: undeclared(evidence),
+    }
 }
 
 /// Sorted by offset; at one offset the longest comes first, and a write before a read.
 fn candidates<'a>(evidence: &Evidence<'a>) -> Vec<Candidate<'a>> {
     let mut candidates = Vec::new();
-    for (&(mut span, kind), &instruction) in evidence.kinds.iter().rev() {
-        if let Some(argument) = evidence.declared.at(span.offset) {
-            match (argument.kind, kind) {
-                (ArgumentKind::Hidden, _) => continue,
-                // Code hashes pointers, and tests their alignment by division.
-                (ArgumentKind::Pointer, Kind::Integer) => continue,
-                // Where only a product's low bits matter, its factors keep their neighbours.
-                (_, Kind::Integer) => {
-                    span.size = span.size.min(argument.size - (span.offset - argument.offset));
-                }
-                _ => {}
+    for (&(mut place, kind), &instruction) in evidence.kinds.iter().rev() {
+        if let Some(argument) = evidence.declared.at(place.offset) {
+            // Code hashes pointers, and tests their alignment by division.
+            if argument.is_hidden() || (argument.is_pointer() && kind == Kind::Integer) {
+                continue;
+            }
+            // Where only a product's low bits matter, its factors keep their neighbours.
+            if kind == Kind::Integer {
+                place.size = place.size.min(argument.end() - place.offset);
             }
         }
-        candidates.push(Candidate { span, kind, instruction });
+        candidates.push(Candidate {
+            place,
+            kind,
+            instruction,
+        });
     }
-    candidates.sort_by_key(|candidate| candidate.span.offset);
+    candidates.sort_by_key(|candidate| candidate.place.offset);
     candidates
 }
 
 fn is_contradicted(candidate: &Candidate<'_>, all: &[Candidate<'_>]) -> bool {
-    let span = candidate.span;
-    let first = all.partition_point(|other| other.span.offset + LONGEST <= span.offset);
-    for other in all[first..].iter().take_while(|other| other.span.offset < span.end()) {
+    let place = candidate.place;
+    let first = all.partition_point(|other| other.place.offset + LONGEST <= place.offset);
+    for other in all[first..]
+        .iter()
+        .take_while(|other| other.place.offset < end(place))
+    {
         let agrees = match (candidate.kind, other.kind) {
-            _ if other.span.end() <= span.offset => true,
+            _ if end(other.place) <= place.offset => true,
             // An address is a number too, but a number is not dereferenced.
             (Kind::Pointer { .. } | Kind::Integer, Kind::Integer) => true,
-            (Kind::Pointer { .. }, Kind::Pointer { .. }) => other.span == span,
-            (kind, other_kind) => kind == other_kind && other.span == span,
+            (Kind::Pointer { .. }, Kind::Pointer { .. }) => other.place == place,
+            (kind, other_kind) => kind == other_kind && other.place == place,
         };
         if !agrees {
             return true;
@@ -73,10 +95,10 @@ fn is_contradicted(candidate: &Candidate<'_>, all: &[Candidate<'_>]) -> bool {
 
 fn used_ranges(evidence: &Evidence<'_>) -> Vec<Range<u32>> {
     let mut ranges: Vec<Range<u32>> = Vec::new();
-    for span in evidence.used.keys() {
+    for place in evidence.used.keys() {
         match ranges.last_mut() {
-            Some(last) if span.offset <= last.end => last.end = last.end.max(span.end()),
-            _ => ranges.push(span.offset..span.end()),
+            Some(last) if place.offset <= last.end => last.end = last.end.max(end(*place)),
+            _ => ranges.push(place.offset..end(*place)),
         }
     }
     ranges
@@ -86,9 +108,12 @@ fn used_ranges(evidence: &Evidence<'_>) -> Vec<Range<u32>> {
 /// of its bytes is declared.
 fn undeclared(evidence: &Evidence<'_>) -> Vec<Undeclared> {
     let mut words = Vec::new();
-    for (span, &instruction) in &evidence.used {
-        for offset in (span.offset..span.end()).step_by(4) {
-            let word = Span { offset, size: span.size.min(4) };
+    for (place, &instruction) in &evidence.used {
+        for offset in (place.offset..end(*place)).step_by(4) {
+            let word = Place {
+                offset,
+                size: place.size.min(4),
+            };
             if !evidence.declared.overlaps(word) {
                 words.push((word, instruction));
             }
@@ -97,8 +122,12 @@ fn undeclared(evidence: &Evidence<'_>) -> Vec<Undeclared> {
     words.sort_by_key(|(word, _)| word.offset);
     words.dedup_by_key(|(word, _)| word.offset / 4);
     let mut undeclared = Vec::new();
-    for (Span { offset, size }, instruction) in words {
-        undeclared.push(Undeclared { offset, size, proof: Proof::of(instruction) });
+    for (Place { offset, size }, instruction) in words {
+        undeclared.push(Undeclared {
+            offset,
+            size,
+            proof: Proof::of(instruction),
+        });
     }
     undeclared
 }

@@ -1,13 +1,12 @@
 //! The arguments that the metadata declares, found by offset.
 
-use super::evidence::Span;
-use crate::{Argument, ArgumentKind};
+use registry_model::layout::{Place, Slot};
 
 /// Sorted by offset. Those of a loadable kernel do not overlap.
-pub struct Declared(Vec<Argument>);
+pub struct Declared<'a>(Vec<Slot<&'a str>>);
 
-impl Declared {
-    pub fn new(arguments: &[Argument]) -> Self {
+impl<'a> Declared<'a> {
+    pub fn new(arguments: &[Slot<&'a str>]) -> Self {
         let mut arguments = arguments.to_vec();
         arguments.retain(|argument| argument.size > 0);
         arguments.sort_unstable_by_key(|argument| argument.offset);
@@ -15,18 +14,19 @@ impl Declared {
     }
 
     /// The argument that holds this byte.
-    pub fn at(&self, offset: u32) -> Option<Argument> {
+    pub fn at(&self, offset: u32) -> Option<Slot<&'a str>> {
         let after = self.0.partition_point(|argument| argument.offset <= offset);
         let argument = *self.0[..after].last()?;
-        (offset - argument.offset < argument.size).then_some(argument)
+        (offset < argument.end()).then_some(argument)
     }
 
-    pub fn is_exactly(&self, span: Span, kind: ArgumentKind) -> bool {
-        let Span { offset, size } = span;
-        self.at(offset) == Some(Argument { offset, size, kind })
+    /// The argument that has these bytes and no others.
+    pub fn exactly(&self, place: Place) -> Option<Slot<&'a str>> {
+        self.at(place.offset)
+            .filter(|argument| argument.place() == place)
     }
 
-    pub fn overlaps(&self, span: Span) -> bool {
-        (span.offset..span.end()).any(|offset| self.at(offset).is_some())
+    pub fn overlaps(&self, place: Place) -> bool {
+        (0..place.size).any(|byte| self.at(place.offset + byte).is_some())
     }
 }

@@ -35,12 +35,20 @@ impl Descriptor {
 
     pub fn wave_size(&self, family: Family) -> u32 {
         let asks_for_32 = self.properties & 1 << 10 != 0;
-        if asks_for_32 && family >= Family::Gfx10 { 32 } else { 64 }
+        if asks_for_32 && family >= Family::Gfx10 {
+            32
+        } else {
+            64
+        }
     }
 
     /// The offset of the first instruction that runs.
     pub fn entry(&self) -> u32 {
-        if self.preloaded_words > 0 { PRELOAD_PROLOGUE } else { 0 }
+        if self.preloaded_words > 0 {
+            PRELOAD_PROLOGUE
+        } else {
+            0
+        }
     }
 
     pub fn set_up(&self, registers: &mut Registers) {
@@ -63,7 +71,11 @@ impl Descriptor {
 
         let system_end = self.user_registers.max(user_values.len() as u16) + MOST_SYSTEM_REGISTERS;
         // gfx12 has the block's indexes in trap registers. The thread's are in `v0` to `v2`.
-        let indexes = [0..system_end, FIRST_TRAP_REGISTER..M0, FIRST_VECTOR..FIRST_VECTOR + 3];
+        let indexes = [
+            0..system_end,
+            FIRST_TRAP_REGISTER..M0,
+            FIRST_VECTOR..FIRST_VECTOR + 3,
+        ];
         for register in indexes.into_iter().flatten() {
             registers.write(register, Value::NUMBER);
         }

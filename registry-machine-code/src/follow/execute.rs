@@ -3,7 +3,7 @@
 use super::registers::Registers;
 use super::value::Value;
 use crate::decode::Instruction;
-use crate::decode::encoding::{Encoding, Slot};
+use crate::decode::encoding::{Encoding, Role};
 use crate::decode::operand::{EXEC, FIRST_VECTOR, Operand};
 use crate::meaning::{Access, Effect};
 
@@ -20,7 +20,10 @@ pub struct Machine {
 
 impl Machine {
     pub fn new(registers: Registers) -> Self {
-        Self { registers, results: Vec::new() }
+        Self {
+            registers,
+            results: Vec::new(),
+        }
     }
 
     pub fn execute(&mut self, instruction: &Instruction) {
@@ -31,7 +34,7 @@ impl Machine {
         }
         let mut changes_mask = meaning.always_changes_mask;
         for &operand in &instruction.operands {
-            let is_swapped = effect == Effect::Swap && operand.slot == Slot::Src0;
+            let is_swapped = effect == Effect::Swap && operand.role == Role::Src0;
             if !(operand.is_result || is_swapped) || !operand.is_register() {
                 continue;
             }
@@ -52,7 +55,8 @@ impl Machine {
             Effect::Call => {
                 for register in 0..RESULT_REGISTERS {
                     self.registers.write(register, Value::UNKNOWN);
-                    self.registers.write(FIRST_VECTOR + register, Value::UNKNOWN);
+                    self.registers
+                        .write(FIRST_VECTOR + register, Value::UNKNOWN);
                 }
             }
             _ => {}
@@ -65,9 +69,9 @@ impl Machine {
     }
 
     fn write_lane(&mut self, instruction: &Instruction) {
-        let value = self.registers.read_slot(instruction, Slot::Src0, 0);
-        let lane = self.registers.read_slot(instruction, Slot::Src1, 0);
-        if let Some(register) = instruction.operand(Slot::Dst) {
+        let value = self.registers.read_role(instruction, Role::Src0, 0);
+        let lane = self.registers.read_role(instruction, Role::Src1, 0);
+        if let Some(register) = instruction.operand(Role::Dst) {
             self.registers.write_lane(register.first, lane, value);
         }
     }
@@ -87,11 +91,11 @@ pub fn effect_of(instruction: &Instruction) -> Effect {
 
 /// Word `index` of the result `operand`.
 fn result(registers: &Registers, instruction: &Instruction, operand: Operand, index: u8) -> Value {
-    if matches!(operand.slot, Slot::Sdst | Slot::Vcc) {
+    if matches!(operand.role, Role::Sdst | Role::Vcc) {
         return Value::NUMBER;
     }
-    let source = |slot| registers.read_slot(instruction, slot, index);
-    let low_word = |slot| registers.read_slot(instruction, slot, 0);
+    let source = |role| registers.read_role(instruction, role, index);
+    let low_word = |role| registers.read_role(instruction, role, 0);
     let short_constant = Value::Constant(instruction.short_constant() as u32);
     match effect_of(instruction) {
         Effect::Arithmetic => Value::NUMBER,
@@ -101,30 +105,30 @@ fn result(registers: &Registers, instruction: &Instruction, operand: Operand, in
                 None => Value::UNKNOWN,
             }
         }
-        Effect::Move => source(Slot::Src0),
+        Effect::Move => source(Role::Src0),
         Effect::MoveShortConstant => short_constant,
         Effect::MovePair => {
-            let slot = if index == 0 { Slot::Src0 } else { Slot::Src1 };
-            registers.read_slot(instruction, slot, instruction.selects_high(slot).into())
+            let role = if index == 0 { Role::Src0 } else { Role::Src1 };
+            registers.read_role(instruction, role, instruction.selects_high(role).into())
         }
-        Effect::Select => source(Slot::Src0).join(source(Slot::Src1)),
+        Effect::Select => source(Role::Src0).join(source(Role::Src1)),
         Effect::ReadLane => instruction
-            .operand(Slot::Src0)
-            .and_then(|vector| registers.read_lane(vector.first, low_word(Slot::Src1)))
-            .unwrap_or(source(Slot::Src0)),
-        Effect::Add => source(Slot::Src0).plus(source(Slot::Src1)),
-        Effect::AddShortConstant => source(Slot::Dst).plus(short_constant),
-        Effect::AddThree | Effect::Or => source(Slot::Src0)
-            .combined_with(source(Slot::Src1))
-            .combined_with(source(Slot::Src2)),
-        Effect::Subtract => source(Slot::Src0).minus(source(Slot::Src1)),
-        Effect::SubtractReversed => source(Slot::Src1).minus(source(Slot::Src0)),
-        Effect::ShiftAdd if low_word(Slot::Src1) == Value::Constant(0) => {
-            source(Slot::Src0).combined_with(source(Slot::Src2))
+            .operand(Role::Src0)
+            .and_then(|vector| registers.read_lane(vector.first, low_word(Role::Src1)))
+            .unwrap_or(source(Role::Src0)),
+        Effect::Add => source(Role::Src0).plus(source(Role::Src1)),
+        Effect::AddShortConstant => source(Role::Dst).plus(short_constant),
+        Effect::AddThree | Effect::Or => source(Role::Src0)
+            .combined_with(source(Role::Src1))
+            .combined_with(source(Role::Src2)),
+        Effect::Subtract => source(Role::Src0).minus(source(Role::Src1)),
+        Effect::SubtractReversed => source(Role::Src1).minus(source(Role::Src0)),
+        Effect::ShiftAdd if low_word(Role::Src1) == Value::Constant(0) => {
+            source(Role::Src0).combined_with(source(Role::Src2))
         }
-        Effect::ShiftAdd | Effect::MultiplyAdd => source(Slot::Src2).combined_with(Value::NUMBER),
-        Effect::And => source(Slot::Src0).and(source(Slot::Src1)),
-        Effect::Extend(size) => source(Slot::Src0).low_bytes(size),
+        Effect::ShiftAdd | Effect::MultiplyAdd => source(Role::Src2).combined_with(Value::NUMBER),
+        Effect::And => source(Role::Src0).and(source(Role::Src1)),
+        Effect::Extend(size) => source(Role::Src0).low_bytes(size),
         Effect::ShiftRight { .. } | Effect::ShiftLeft { .. } if operand.count > 1 => Value::NUMBER,
         Effect::ShiftRight { amount_first } => {
             let [value, amount] = shift_operands(amount_first).map(source);
@@ -140,12 +144,12 @@ fn result(registers: &Registers, instruction: &Instruction, operand: Operand, in
     }
 }
 
-/// The slots of a shift's value and of its amount.
-fn shift_operands(amount_first: bool) -> [Slot; 2] {
+/// The roles of a shift's value and of its amount.
+fn shift_operands(amount_first: bool) -> [Role; 2] {
     if amount_first {
-        [Slot::Src1, Slot::Src0]
+        [Role::Src1, Role::Src0]
     } else {
-        [Slot::Src0, Slot::Src1]
+        [Role::Src0, Role::Src1]
     }
 }
 
@@ -165,26 +169,26 @@ fn has_only_numbers(registers: &Registers, instruction: &Instruction) -> bool {
     true
 }
 
-/// The slot of the operand that holds a memory instruction's 64-bit address.
-pub fn address_slot(instruction: &Instruction) -> Slot {
-    match instruction.operand(Slot::Base) {
-        Some(_) => Slot::Base,
-        None => Slot::Addr,
+/// The role of the operand that holds a memory instruction's 64-bit address.
+pub fn address_role(instruction: &Instruction) -> Role {
+    match instruction.operand(Role::Base) {
+        Some(_) => Role::Base,
+        None => Role::Addr,
     }
 }
 
 /// The offset in the argument segment from which this instruction loads, if it surely does.
 fn segment_offset(registers: &Registers, instruction: &Instruction, size: u8) -> Option<i64> {
-    let slot = address_slot(instruction);
-    let Value::Segment(start) = registers.read_slot(instruction, slot, 0) else {
+    let role = address_role(instruction);
+    let Value::Segment(start) = registers.read_role(instruction, role, 0) else {
         return None;
     };
-    let added_slot = match instruction.opcode.encoding {
+    let added_role = match instruction.opcode.encoding {
         Encoding::Mubuf => return None,
-        Encoding::Global if slot == Slot::Base => Slot::Addr,
-        _ => Slot::Offset,
+        Encoding::Global if role == Role::Base => Role::Addr,
+        _ => Role::Offset,
     };
-    let Value::Constant(added) = registers.read_slot(instruction, added_slot, 0) else {
+    let Value::Constant(added) = registers.read_role(instruction, added_role, 0) else {
         return None;
     };
     let offset = i64::from(start) + i64::from(added) + i64::from(instruction.address_offset());

@@ -14,8 +14,10 @@ mod value;
 
 use std::collections::BTreeSet;
 
+use registry_model::layout::Slot;
+
 use crate::decode::InstructionSet;
-use crate::{Argument, Reason, Uses};
+use crate::{Reason, Uses};
 use blocks::Program;
 use declared::Declared;
 use descriptor::Descriptor;
@@ -39,7 +41,7 @@ pub fn follow(
     set: &'static InstructionSet,
     code: &[u8],
     descriptor: &[u8; 64],
-    arguments: &[Argument],
+    arguments: &[Slot<&str>],
 ) -> Result<Uses, Reason> {
     let descriptor = Descriptor::read(descriptor);
     if code.len() <= descriptor.entry() as usize {
@@ -59,7 +61,10 @@ pub fn follow(
         machine.registers.values = start;
         for instruction in &program.instructions[block.instructions.clone()] {
             let registers = &machine.registers;
-            evidence.observe(Step { instruction, registers });
+            evidence.observe(Step {
+                instruction,
+                registers,
+            });
             machine.execute(instruction);
         }
         machine.registers.end_block();
@@ -86,7 +91,9 @@ fn settle(program: &Program, machine: &mut Machine) -> Result<Starts, Reason> {
         let steps = block.instructions.len() + register_count / REGISTERS_PER_STEP;
         steps_left = steps_left.checked_sub(steps).ok_or(Reason::StepLimit)?;
 
-        let start = starts[number].as_ref().expect("a waiting block was reached");
+        let start = starts[number]
+            .as_ref()
+            .expect("a waiting block was reached");
         machine.registers.values.copy_from_slice(start);
         for instruction in &program.instructions[block.instructions.clone()] {
             machine.execute(instruction);

@@ -2,7 +2,7 @@
 
 use super::value::Value;
 use crate::decode::Instruction;
-use crate::decode::encoding::Slot;
+use crate::decode::encoding::Role;
 use crate::decode::operand::{FIRST_CONSTANT, FIRST_VECTOR, LITERAL, NULL, Operand};
 use crate::meaning::{Effect, MaskChange};
 
@@ -25,8 +25,8 @@ pub struct Registers {
     masks: Vec<usize>,
 }
 
-/// The place of a register in [`Registers::values`], which leaves out the numbers of constants.
-fn place(register: u16) -> usize {
+/// The index of a register in [`Registers::values`], which leaves out the numbers of constants.
+fn index_of(register: u16) -> usize {
     match register {
         ..FIRST_VECTOR => usize::from(register),
         _ => usize::from(register - FIRST_VECTOR + FIRST_CONSTANT),
@@ -44,14 +44,14 @@ impl Registers {
                 end = end.max(operand.end());
             }
             if instruction.opcode.meaning.effect == Effect::WriteLane
-                && let Some(register) = instruction.operand(Slot::Dst)
+                && let Some(register) = instruction.operand(Role::Dst)
                 && spill_registers.len() < MOST_SPILL_REGISTERS
                 && !spill_registers.contains(&register.first)
             {
                 spill_registers.push(register.first);
             }
         }
-        let first_lane = place(end);
+        let first_lane = index_of(end);
         Self {
             values: vec![Value::Undefined; first_lane + LANES * spill_registers.len()],
             first_lane,
@@ -67,7 +67,7 @@ impl Registers {
             if index >= operand.count {
                 return Value::UNKNOWN;
             }
-            return self.values[place(operand.first + u16::from(index))];
+            return self.values[index_of(operand.first + u16::from(index))];
         }
         let number = u32::from(operand.first);
         match (operand.first, index) {
@@ -82,28 +82,28 @@ impl Registers {
         }
     }
 
-    /// Word `index` of the operand in `slot`; zero if there is no such operand.
-    pub fn read_slot(&self, instruction: &Instruction, slot: Slot, index: u8) -> Value {
-        match instruction.operand(slot) {
+    /// Word `index` of the operand in `role`; zero if there is no such operand.
+    pub fn read_role(&self, instruction: &Instruction, role: Role, index: u8) -> Value {
+        match instruction.operand(role) {
             Some(operand) => self.read(instruction, operand, index),
             None => Value::Constant(0),
         }
     }
 
     pub fn write(&mut self, register: u16, value: Value) {
-        let place = place(register);
+        let index = index_of(register);
         if register >= FIRST_VECTOR {
             if !self.masks.is_empty() {
-                self.overwritten.push((place, self.values[place]));
+                self.overwritten.push((index, self.values[index]));
             }
-            if let Some(first) = self.lane_place(register, Value::Constant(0)) {
+            if let Some(first) = self.lane_index(register, Value::Constant(0)) {
                 self.values[first..first + LANES].fill(Value::UNKNOWN);
             }
         }
-        self.values[place] = value;
+        self.values[index] = value;
     }
 
-    fn lane_place(&self, register: u16, lane: Value) -> Option<usize> {
+    fn lane_index(&self, register: u16, lane: Value) -> Option<usize> {
         let number = self.spill_registers.iter().position(|&r| r == register)?;
         match lane {
             Value::Constant(lane @ 0..64) => Some(self.first_lane + LANES * number + lane as usize),
@@ -113,25 +113,25 @@ impl Registers {
 
     /// The scalar that is kept in a lane, if that lane is followed.
     pub fn read_lane(&self, register: u16, lane: Value) -> Option<Value> {
-        Some(self.values[self.lane_place(register, lane)?])
+        Some(self.values[self.lane_index(register, lane)?])
     }
 
     pub fn write_lane(&mut self, register: u16, lane: Value, value: Value) {
-        match self.lane_place(register, lane) {
-            Some(lane_place) => {
-                self.values[lane_place] = value;
-                self.values[place(register)] = Value::UNKNOWN;
+        match self.lane_index(register, lane) {
+            Some(lane_index) => {
+                self.values[lane_index] = value;
+                self.values[index_of(register)] = Value::UNKNOWN;
             }
             None => self.write(register, Value::UNKNOWN),
         }
     }
 
     pub fn forget_scalars(&mut self) {
-        self.values[..place(FIRST_VECTOR)].fill(Value::UNKNOWN);
+        self.values[..index_of(FIRST_VECTOR)].fill(Value::UNKNOWN);
     }
 
     pub fn forget_vectors(&mut self) {
-        self.values[place(FIRST_VECTOR)..].fill(Value::UNKNOWN);
+        self.values[index_of(FIRST_VECTOR)..].fill(Value::UNKNOWN);
     }
 
     /// A short `if` has no branch: it only switches lanes off. When they go on again, a vector
@@ -154,8 +154,8 @@ impl Registers {
     }
 
     fn join_overwritten(&mut self, start: usize) {
-        for (place, old) in self.overwritten.drain(start..) {
-            self.values[place] = self.values[place].join(old);
+        for (index, old) in self.overwritten.drain(start..) {
+            self.values[index] = self.values[index].join(old);
         }
     }
 }

@@ -8,7 +8,10 @@ pub enum Value {
     /// The low half of the address of this offset in the argument segment.
     Segment(u16),
     /// Its low `size` bytes are a copy of those at `offset` in the argument segment.
-    Copy { offset: u16, size: u8 },
+    Copy {
+        offset: u16,
+        size: u8,
+    },
     Sum(Sum),
 }
 
@@ -35,7 +38,10 @@ const NO_TERM: u16 = u16::MAX;
 
 impl Sum {
     const fn of(rest: Rest) -> Self {
-        Self { terms: [NO_TERM; 3], rest }
+        Self {
+            terms: [NO_TERM; 3],
+            rest,
+        }
     }
 
     pub fn terms(self) -> impl Iterator<Item = u16> {
@@ -133,7 +139,10 @@ impl Value {
     /// Its low `size` bytes, extended to a word.
     pub fn low_bytes(self, size: u8) -> Self {
         match self {
-            Self::Copy { offset, size: own } => Self::Copy { offset, size: own.min(size) },
+            Self::Copy { offset, size: own } => Self::Copy {
+                offset,
+                size: own.min(size),
+            },
             // Pointers have 48 bits, so two bytes are all of the high half.
             _ if size >= 2 => Self::Sum(self.as_sum()),
             _ => Self::NUMBER,
