@@ -1,6 +1,6 @@
 //! What an opcode does, as far as the analysis cares. It is worked out from the mnemonic.
 
-use crate::decode::encoding::Encoding;
+use crate::decode::encoding::{Encoding, Role};
 
 pub(crate) struct Meaning {
     pub effect: Effect,
@@ -93,8 +93,15 @@ pub(crate) enum Reading {
     MixedFloat,
     /// An integer that is multiplied.
     Factor(u8),
-    /// An integer that is added to a product, or shifted and added. Half a pointer can be too.
+    /// An integer that is added to a product. Half a pointer can be too.
     Term,
+    /// An integer that is shifted left by the operand `amount`, or added to what is.
+    Scaled {
+        size: u8,
+        amount: Role,
+    },
+    /// One side of a test for equality.
+    Matched(u8),
     /// One side of a test `lesser < greater` on integers, or of its opposite.
     Compared {
         size: u8,
@@ -286,12 +293,28 @@ fn mask_change(name: &Name<'_>) -> MaskChange {
 }
 
 fn sources(name: &Name<'_>) -> [Reading; 3] {
-    if name.is_float() {
+    if name.operation.contains("lshl") {
+        shift_sources(name)
+    } else if name.is_float() {
         float_sources(name)
     } else if name.is_integer() {
         integer_sources(name)
     } else {
         [Reading::Bits; 3]
+    }
+}
+
+fn shift_sources(name: &Name<'_>) -> [Reading; 3] {
+    let size = name.size();
+    let by = |amount| Reading::Scaled { size, amount };
+    match name.operation {
+        "lshl" => [by(Role::Src1), Reading::Bits, Reading::Bits],
+        "lshlrev" => [Reading::Bits, by(Role::Src0), Reading::Bits],
+        "lshl_add" if size == 8 => [by(Role::Src1), Reading::Bits, Reading::Bits],
+        "lshl_add" => [by(Role::Src1), Reading::Bits, by(Role::Src1)],
+        "add_lshl" => [by(Role::Src2), by(Role::Src2), Reading::Bits],
+        "lshl2_add" | "lshl3_add" | "lshl4_add" => [Reading::Term; 3],
+        _ => [Reading::Bits; 3],
     }
 }
 
@@ -343,13 +366,11 @@ fn integer_sources(name: &Name<'_>) -> [Reading; 3] {
     if name.starts_with_any(&["mad"]) {
         return [factor, factor, Reading::Term];
     }
-    let is_shifted_sum = name.operation.contains("lshl") && name.operation.contains("add");
-    if is_shifted_sum && size == 4 {
-        return [Reading::Term; 3];
-    }
+
     let first_is_lesser = match name.operation.split_once('_') {
         Some(("cmp" | "cmpx" | "cmpk", "lt" | "ge")) => true,
         Some(("cmp" | "cmpx" | "cmpk", "gt" | "le")) => false,
+        Some(("cmp" | "cmpx" | "cmpk", "eq" | "ne" | "lg")) => return [Reading::Matched(size); 3],
         _ => return [Reading::Bits; 3],
     };
     let signed = name.source_type.starts_with('i');

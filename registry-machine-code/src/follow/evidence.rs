@@ -119,7 +119,8 @@ impl<'a> Evidence<'a> {
         let size = match reading {
             Reading::PackedFloats(size) => return self.observe_packed(step, operand, size),
             Reading::MixedFloat if step.instruction.high_lane_selects_high(operand.role) => 2,
-            Reading::Float(size) | Reading::Factor(size) | Reading::Compared { size, .. } => size,
+            Reading::Float(size) | Reading::Factor(size) | Reading::Matched(size) => size,
+            Reading::Compared { size, .. } | Reading::Scaled { size, .. } => size,
             // Where only 32 bits of a result matter, any register can be a source's high half.
             Reading::Bits | Reading::Term | Reading::MixedFloat => 4,
         };
@@ -137,16 +138,18 @@ impl<'a> Evidence<'a> {
 
     /// A packed instruction names two floats in each operand, but may read only one of them.
     fn observe_packed(&mut self, step: Step<'a, '_>, operand: Operand, size: u8) {
-        let low_lane = step.instruction.selects_high(operand.role);
-        let high_lane = step.instruction.high_lane_selects_high(operand.role);
-        for half in [u8::from(low_lane), u8::from(high_lane)] {
-            let place = match size {
-                2 => step.copied(operand, 0, 2 * half..2 * half + 2),
-                _ => step.copied(operand, half, 0..4),
-            };
-            if let Some(place) = place {
-                self.note(step, place, float(place, size));
-            }
+        let low_lane = u8::from(step.instruction.selects_high(operand.role));
+        let high_lane = u8::from(step.instruction.high_lane_selects_high(operand.role));
+        let places = match size {
+            // With an odd number of halves, the high lane works on whatever lies next to the last.
+            2 => [
+                step.copied(operand, 0, 2 * low_lane..2 * low_lane + 2),
+                None,
+            ],
+            _ => [low_lane, high_lane].map(|word| step.copied(operand, word, 0..4)),
+        };
+        for place in places.into_iter().flatten() {
+            self.note(step, place, float(place, size));
         }
     }
 
@@ -167,6 +170,14 @@ impl<'a> Evidence<'a> {
         let largest_constant = if place.size < 4 { 0xff } else { 0xffff };
         match (reading, step.other_side(operand, 0)) {
             (Reading::Term, _) => place.size == 4 && is_whole_argument && operand.count == 1,
+            // A shift by 1, 8 or more drops a float's sign, or moves its exponent.
+            (Reading::Scaled { amount, .. }, _) => {
+                let amount = step.registers.read_role(step.instruction, amount, 0);
+                is_whole_argument && place.size >= 4 && matches!(amount, Value::Constant(2..8))
+            }
+            (Reading::Matched(_), Value::Constant(constant)) => {
+                is_whole_argument && place.size == 4 && (1..=largest_constant).contains(&constant)
+            }
             (Reading::Factor(_), Value::Constant(factor)) => place.size == 4 || factor <= 0xff,
             (Reading::Factor(_), _) => true,
             (Reading::Compared { is_lesser, .. }, Value::Constant(constant)) => {
