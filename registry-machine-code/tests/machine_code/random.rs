@@ -77,7 +77,8 @@ const STATEMENTS: &[&str] = &[
     "((short*)$P)[i] = $s * $s + k; $C[i] = $b * $b;",
     // Sums in which either term could be the pointer.
     "$C[$z + i] = $c[$l + i];",
-    "$C[$c - $c + i] = 1;",
+    // `a[b - a]` is `*b`.
+    "$C[$C - $c + i] = 1;",
     "$C[$t[i] - $c] = 1;",
     "$t[i][$z] = 1;",
     "$t[i][$c - $c] = 1;",
@@ -91,7 +92,8 @@ const STATEMENTS: &[&str] = &[
     "for (float* at = $p + i; at < $p; at += 256) x += *at;",
     "k += $c + i < $c; k += $p != 0;",
     "k += $p - $p;",
-    "$T[i] = $c + (long)i * $n;",
+    // Another statement may load this pointer again, and write through it.
+    "$T[i] = $C + (long)i * $n;",
     // Paths that do not agree.
     "($n ? $P : $P)[i] = (i & 1 ? $p : $p)[i];",
     "{ int c = $n; float* to = c ? $P : $p; x += to[i]; SYNC; if (c) to[i + 1] = x; }",
