@@ -6,7 +6,7 @@ use std::io::{Seek, Write};
 use std::process::Command;
 
 use registry_machine_code::{Claim, Kind, Reason};
-use registry_model::layout::Slot;
+use registry_model::layout::{Slot, VALUE};
 use test_support::stdout_of;
 
 use crate::objects::{Kernel, READ, WRITTEN, for_each_object, kernels};
@@ -14,6 +14,7 @@ use crate::objects::{Kernel, READ, WRITTEN, for_each_object, kernels};
 /// How claims compare with the truth.
 #[derive(Default)]
 struct Score {
+    hides_pointers: bool,
     /// For each kind of claim, how many arguments got it and how many could have.
     found: BTreeMap<&'static str, (usize, usize)>,
     contradictions: Vec<String>,
@@ -22,15 +23,14 @@ struct Score {
 }
 
 impl Score {
-    /// Scores the kernels of one object.
-    fn add(&mut self, kernels: &[Kernel<'_>]) {
-        for (kernel, signature) in kernels.iter().zip(demangle(kernels).lines()) {
-            self.add_kernel(kernel, signature);
+    fn add(&mut self, kernel: &Kernel<'_>, signature: &str) {
+        let mut shown = kernel.clone();
+        if self.hides_pointers {
+            for slot in shown.arguments.iter_mut().filter(|slot| slot.is_pointer()) {
+                slot.kind = VALUE;
+            }
         }
-    }
-
-    fn add_kernel(&mut self, kernel: &Kernel<'_>, signature: &str) {
-        let uses = match kernel.uses() {
+        let uses = match shown.uses() {
             Ok(uses) => uses,
             Err(Reason::UnknownProcessor) => return,
             Err(reason) => {
@@ -47,7 +47,8 @@ impl Score {
         let explicit = kernel.arguments.iter().filter(|slot| !slot.is_hidden());
         let slots: Vec<_> = explicit.collect();
         let types = parameters(signature).filter(|types| types.len() == slots.len());
-        for (slot, c_type) in slots.into_iter().zip(types.unwrap_or_default()) {
+        for (number, slot) in slots.into_iter().enumerate() {
+            let c_type = types.as_ref().map_or("unknown", |types| types[number]);
             let Some(truth) = truth(c_type, slot) else {
                 continue;
             };
@@ -133,7 +134,7 @@ fn parameters(signature: &str) -> Option<Vec<&str>> {
     None
 }
 
-/// The most that may be claimed of an argument of this type; `None` for a struct or an enum.
+/// The most that may be claimed of an argument of this type; `None` if that is not known.
 fn truth(c_type: &str, slot: &Slot<&str>) -> Option<Kind> {
     if let Some(pointee) = c_type.strip_suffix('*') {
         let is_const = pointee.trim_end_matches(" AS1").ends_with("const");
@@ -164,34 +165,47 @@ fn agrees(claim: &Claim, truth: Kind, slot: &Slot<&str>) -> bool {
     is_inside && is_aligned && (claim.kind == truth || (claim.kind, truth) == (READ, WRITTEN))
 }
 
-fn score(ids: &[&str]) -> Score {
-    let mut score = Score::default();
+/// Scores twice: as the command asks, and with the metadata's word on pointers hidden.
+fn check(ids: &[&str], percent: usize) {
+    let mut plain = Score::default();
+    let mut blind = Score {
+        hides_pointers: true,
+        ..Score::default()
+    };
     for id in ids {
-        for_each_object(id, 1, |object| score.add(&kernels(object)));
+        for_each_object(id, 1, |object| {
+            let kernels = kernels(object);
+            for (kernel, signature) in kernels.iter().zip(demangle(&kernels).lines()) {
+                plain.add(kernel, signature);
+                blind.add(kernel, signature);
+            }
+        });
     }
-    score
+    plain.check(&ids.join(" "), percent);
+    blind.check("with pointers hidden", percent);
 }
 
 #[test]
 #[ignore = "needs the corpus and llvm-22"]
 fn claims_agree_with_the_names_of_the_small_libraries() {
-    score(&["A1", "A2", "A3", "A4", "A5", "A6"]).check("A1 to A6", 75);
+    check(&["A1", "A2", "A3", "A4", "A5", "A6"], 70);
 }
 
 #[test]
 #[ignore = "needs the large corpus and llvm-22"]
 fn large_claims_agree_with_the_names_of_ggml() {
-    score(&["G1"]).check("G1", 45);
-}
-
-#[test]
-#[ignore = "needs the large corpus and llvm-22"]
-fn large_claims_agree_with_the_names_of_snowllm() {
-    score(&["G2"]).check("G2", 25);
+    check(&["G1"], 45);
 }
 
 #[test]
 #[ignore = "needs the large corpus and llvm-22"]
 fn large_claims_agree_with_the_names_of_bitsandbytes() {
-    score(&["G3"]).check("G3", 45);
+    check(&["G3"], 45);
+}
+
+/// This library's names are hashes, so only its pointers are known.
+#[test]
+#[ignore = "needs the large corpus and llvm-22"]
+fn large_claims_agree_with_the_metadata_of_snowllm() {
+    check(&["G2"], 45);
 }

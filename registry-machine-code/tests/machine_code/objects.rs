@@ -14,6 +14,7 @@ use registry_model::target::TargetId;
 use test_support::{corpus, stdout_of};
 
 /// A kernel, with all that the analysis takes.
+#[derive(Clone)]
 pub struct Kernel<'a> {
     pub name: &'a str,
     pub target: TargetId,
@@ -48,7 +49,7 @@ pub fn kernels(bytes: &[u8]) -> Vec<Kernel<'_>> {
             target: object.target,
             code: bytes_from_symbol[kernel.symbol.trim_end_matches(".kd")],
             descriptor: bytes_from_symbol[kernel.symbol].first_chunk().unwrap(),
-            arguments: kernel.args.iter().map(|arg| arg.slot()).collect(),
+            arguments: kernel.args.iter().map(|arg| arg.slot).collect(),
         });
     }
     kernels
