@@ -57,7 +57,8 @@ pub struct Claim {
     /// Where they start.
     pub offset: u32,
     /// How many they are. An integer claim may cover only a part of the integer, such as one half
-    /// of a `u64`; inside a struct it may cover a 16-bit integer and its neighbour.
+    /// of a `u64`. Inside a struct only its first byte is certain, as code may multiply a `u16`
+    /// together with its neighbour.
     pub size: u32,
     /// What they are.
     pub kind: Kind,
@@ -68,7 +69,7 @@ pub struct Claim {
 /// What a [`Claim`] says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
-    /// It is multiplied or ordered as an integer.
+    /// It is multiplied or compared as an integer.
     Integer,
     /// It is an operand of half-precision arithmetic.
     F16,

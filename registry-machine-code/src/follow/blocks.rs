@@ -77,6 +77,28 @@ impl Program {
             blocks,
         })
     }
+
+    /// For each block, a rank that puts it after the blocks that lead to it, loops apart. This is
+    /// reverse postorder.
+    pub fn ranks(&self) -> Vec<usize> {
+        let mut ranks = vec![0; self.blocks.len()];
+        let mut next_rank = self.blocks.len();
+        let mut seen = vec![false; self.blocks.len()];
+        seen[0] = true;
+        let mut path = vec![0];
+        while let Some(&number) = path.last() {
+            let [next, target] = self.blocks[number].successors.unwrap_or_default();
+            if let Some(successor) = [target, next].into_iter().flatten().find(|&s| !seen[s]) {
+                seen[successor] = true;
+                path.push(successor);
+            } else {
+                next_rank -= 1;
+                ranks[number] = next_rank;
+                path.pop();
+            }
+        }
+        ranks
+    }
 }
 
 impl Exits {

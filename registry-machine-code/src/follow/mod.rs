@@ -81,8 +81,10 @@ fn settle(program: &Program, machine: &mut Machine) -> Result<Starts, Reason> {
     let mut steps_left = SPARE_STEPS + STEPS_PER_INSTRUCTION * program.instructions.len();
     let mut starts: Starts = vec![None; program.blocks.len()];
     starts[0] = Some(machine.registers.values.clone());
-    let mut waiting = BTreeSet::from([0]);
-    while let Some(number) = waiting.pop_first() {
+    let ranks = program.ranks();
+    // A block that a loop leads back to waits for the next round, so that many changes share one.
+    let mut waiting = BTreeSet::from([(0, ranks[0], 0)]);
+    while let Some((round, rank, number)) = waiting.pop_first() {
         let block = &program.blocks[number];
         let successors = block.successors?;
         if successors == [None; 2] {
@@ -101,7 +103,8 @@ fn settle(program: &Program, machine: &mut Machine) -> Result<Starts, Reason> {
         machine.registers.end_block();
         for successor in successors.into_iter().flatten() {
             if join_into(&mut starts[successor], &machine.registers.values) {
-                waiting.insert(successor);
+                let goes_back = ranks[successor] <= rank;
+                waiting.insert((round + u32::from(goes_back), ranks[successor], successor));
             }
         }
     }

@@ -9,6 +9,8 @@ use crate::meaning::{Effect, MaskChange};
 const LANES: usize = 64;
 /// Scalars are followed into the lanes of this many vector registers, which bounds a step's cost.
 const MOST_SPILL_REGISTERS: usize = 16;
+/// After this many writes in one block, lanes that are off are treated as if they were on.
+const MOST_OVERWRITTEN: usize = 1 << 16;
 /// The floats that operands 240 to 248 stand for.
 const FLOAT_CONSTANTS: [f32; 9] = [0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, 0.159_154_94];
 
@@ -90,10 +92,12 @@ impl Registers {
         }
     }
 
-    pub fn write(&mut self, register: u16, value: Value) {
+    pub fn write(&mut self, register: u16, mut value: Value) {
         let index = index_of(register);
         if register >= FIRST_VECTOR {
-            if !self.masks.is_empty() {
+            if self.overwritten.len() == MOST_OVERWRITTEN {
+                value = value.join(self.values[index]);
+            } else if !self.masks.is_empty() {
                 self.overwritten.push((index, self.values[index]));
             }
             if let Some(first) = self.lane_index(register, Value::Constant(0)) {
