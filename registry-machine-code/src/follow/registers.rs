@@ -76,9 +76,10 @@ impl Registers {
             (NULL, _) | (128..=192, 1..) => Value::Constant(0),
             (128..=192, 0) => Value::Constant(number - 128),
             (193..=208, 0) => Value::Constant(192u32.wrapping_sub(number)),
+            (193..=208, 1..) => Value::Constant(u32::MAX),
             (240..=248, 0) => Value::Constant(FLOAT_CONSTANTS[number as usize - 240].to_bits()),
             (LITERAL, 0) => Value::Constant(instruction.literal),
-            (193..=208 | 240..=248 | LITERAL, _) => Value::NUMBER,
+            (240..=248 | LITERAL, _) => Value::NUMBER,
             // Among these are the addresses of LDS and of scratch memory.
             _ => Value::UNKNOWN,
         }

@@ -8,7 +8,8 @@ use registry_model::layout::{POINTER, Slot, VALUE};
 use test_support::corpus;
 
 use crate::objects::{
-    READ, WRITTEN, assemble, claims, for_each_object, kernels, plain_descriptor, text_section,
+    BareClaim, READ, WRITTEN, assemble, claims, for_each_object, kernels, plain_descriptor,
+    text_section,
 };
 
 /// The claims of a kernel of A8, each under the name of the argument at its offset.
@@ -90,7 +91,7 @@ fn follow(body: &str, arguments: &[(u32, u32, &'static str)]) -> Result<Uses, Re
 }
 
 /// The claims about a struct of 32 bytes.
-fn struct_claims(body: &str) -> Vec<(u32, u32, Kind)> {
+fn struct_claims(body: &str) -> Vec<BareClaim> {
     claims(&follow(body, &[(0, 32, VALUE)]).unwrap())
 }
 

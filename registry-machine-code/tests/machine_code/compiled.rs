@@ -1,9 +1,9 @@
 //! Stripped kernels from clang, whose source says what the claims must be.
 
 use registry_machine_code::Kind::{F16, F32, F64, Integer};
-use registry_machine_code::{Kind, Uses};
+use registry_machine_code::Uses;
 
-use crate::objects::{READ, WRITTEN, claims, compile, kernels};
+use crate::objects::{BareClaim, READ, WRITTEN, claims, compile, kernels};
 
 const PROCESSORS: [&str; 5] = ["gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201"];
 
@@ -34,7 +34,7 @@ KERNEL view(View v) {
 KERNEL fill(float value, const int* unused, float* y) { y[INDEX] = value; }
 "#;
 
-const EXPECTED: [(&str, &[(u32, u32, Kind)]); 6] = [
+const EXPECTED: [(&str, &[BareClaim]); 6] = [
     (
         "saxpy",
         &[(0, 4, Integer), (4, 4, F32), (8, 8, READ), (16, 8, WRITTEN)],

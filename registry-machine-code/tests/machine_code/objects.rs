@@ -55,8 +55,10 @@ pub fn kernels(bytes: &[u8]) -> Vec<Kernel<'_>> {
     kernels
 }
 
-/// The claims without their proofs.
-pub fn claims(uses: &Uses) -> Vec<(u32, u32, Kind)> {
+/// A claim without its proof: its offset, its size and its kind.
+pub type BareClaim = (u32, u32, Kind);
+
+pub fn claims(uses: &Uses) -> Vec<BareClaim> {
     let claims = uses.claims.iter();
     claims
         .map(|claim| (claim.offset, claim.size, claim.kind))
