@@ -10,6 +10,7 @@ mod doctor;
 mod files;
 mod inspect;
 mod inventory;
+mod machine_code;
 mod outcome;
 mod output;
 mod package;

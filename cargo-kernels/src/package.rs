@@ -9,7 +9,7 @@ use registry_build::internal::Operation;
 use registry_build::{Audit, Report};
 use serde::Deserialize;
 
-use crate::Failure;
+use crate::{Failure, machine_code};
 
 /// Cargo's flags for choosing packages.
 #[derive(clap::Args, Default)]
@@ -126,6 +126,7 @@ impl Package {
         Audit::new(self.root())
             .work_dir(self.work_folder())
             .operation(operation)
+            .machine_code(machine_code::evidence)
     }
 
     fn work_folder(&self) -> PathBuf {

@@ -8,7 +8,7 @@ use crate::check::Packaging;
 use crate::files::{Files, TemporaryFolder};
 use crate::finding::{self, Findings, Severity};
 use crate::operation::Operation;
-use crate::package::Package;
+use crate::package::{MachineCodeReader, Package};
 use crate::{Error, ErrorKind, Report, manifest};
 
 /// An audit of one package, for the cases that [`audit`](crate::audit()) does not serve.
@@ -27,11 +27,12 @@ pub struct Audit {
     operation: Operation,
     manifest_text: Option<String>,
     packaging: Option<Packaging>,
+    read_machine_code: Option<MachineCodeReader>,
 }
 
 impl Audit {
     /// The audit of `cargo kernels audit`, for the package in `folder`: it reads every binary
-    /// whole, and changes nothing.
+    /// whole, and changes nothing. Only what the machine code shows is taken from the lock.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
         Self {
             root: folder.into(),
@@ -39,6 +40,7 @@ impl Audit {
             operation: Operation::Audit,
             manifest_text: None,
             packaging: None,
+            read_machine_code: None,
         }
     }
 
@@ -86,6 +88,15 @@ impl Audit {
         }
     }
 
+    /// Reads the kernels' machine code too, with `reader`.
+    #[doc(hidden)]
+    pub fn machine_code(self, reader: MachineCodeReader) -> Self {
+        Self {
+            read_machine_code: Some(reader),
+            ..self
+        }
+    }
+
     /// Runs the audit. A failed audit is an `Ok` whose [`Report::passed`] is false.
     pub fn run(&self) -> Result<Report, Error> {
         let temporary = TemporaryFolder::new();
@@ -100,7 +111,8 @@ impl Audit {
 
         let mut report = Report::new(Findings::default());
         match manifest.map(|manifest| Package::open(manifest, work_dir, &mut files)) {
-            Some(Ok(package)) => {
+            Some(Ok(mut package)) => {
+                package.read_machine_code = self.read_machine_code;
                 report = self
                     .operation
                     .run(package, files, self.packaging.as_ref())?;

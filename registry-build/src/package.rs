@@ -3,12 +3,19 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use registry_formats::code_object::{AmdKernel, CodeObject};
 use registry_model::lock::{self, InvalidLock, Lock};
 use registry_model::revision::Revision;
+use registry_model::types::Evidence;
 
 use crate::files::Files;
 use crate::finding::{Finding, Findings};
 use crate::manifest::Manifest;
+
+/// Says what a kernel's machine code adds to the evidence that is known. The command supplies it, so
+/// that users need not compile a decoder.
+pub type MachineCodeReader =
+    fn(&CodeObject<'_>, &AmdKernel<'_>, known: &[Evidence]) -> Option<Evidence>;
 
 /// A package's manifest and lock.
 pub(crate) struct Package {
@@ -21,6 +28,8 @@ pub(crate) struct Package {
     pub enforced: Revision,
     /// Where compiled sources are cached, and a build leaves its results.
     pub work_dir: PathBuf,
+    /// `None` in a build, which takes what the machine code shows from the lock.
+    pub read_machine_code: Option<MachineCodeReader>,
 }
 
 impl Package {
@@ -42,6 +51,7 @@ impl Package {
                 pinned: pinned.unwrap_or_default(),
                 enforced: Revision::LATEST,
                 work_dir: work_dir.to_owned(),
+                read_machine_code: None,
             }),
             Err(InvalidLock { cause, fix }) => Err(Box::new(
                 Finding::new(

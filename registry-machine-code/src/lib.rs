@@ -14,6 +14,7 @@ mod meaning;
 use std::fmt;
 use std::ops::Range;
 
+pub use registry_model::claim::{Claim, Kind, Proof, Undeclared};
 use registry_model::layout::Slot;
 use registry_model::target::TargetId;
 
@@ -51,65 +52,10 @@ pub struct Uses {
     pub undeclared: Vec<Undeclared>,
 }
 
-/// The code treats these bytes of the argument segment as one kind of value.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Claim {
-    /// Where they start.
-    pub offset: u32,
-    /// How many they are. An integer claim may cover only a part of the integer, such as one half
-    /// of a `u64`. Inside a struct only its first byte is certain, as code may multiply a `u16`
-    /// together with its neighbour.
-    pub size: u32,
-    /// What they are.
-    pub kind: Kind,
-    /// The instruction that shows it. For a written pointer, this is one that writes.
-    pub proof: Proof,
-}
-
-/// What a [`Claim`] says.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Kind {
-    /// It is multiplied or compared as an integer.
-    Integer,
-    /// It is an operand of half-precision arithmetic.
-    F16,
-    /// It is an operand of single-precision arithmetic.
-    F32,
-    /// It is an operand of double-precision arithmetic.
-    F64,
-    /// It is the base of an address.
-    Pointer {
-        /// Whether a store or an atomic goes through it. False means only that none was seen.
-        written: bool,
-    },
-}
-
-/// The code uses these bytes, though no argument declares them.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Undeclared {
-    /// Where they start in the argument segment.
-    pub offset: u32,
-    /// How many they are: at most 4.
-    pub size: u32,
-    /// An instruction that uses them.
-    pub proof: Proof,
-}
-
-/// An instruction of the kernel.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Proof {
-    /// Its distance in bytes from the kernel's entry.
-    pub offset: u32,
-    /// Its mnemonic and register operands, such as `v_fmac_f32_e32 v3, s5, v2`.
-    pub text: String,
-}
-
-impl Proof {
-    fn of(instruction: &Instruction) -> Self {
-        Self {
-            offset: instruction.offset,
-            text: instruction.to_string(),
-        }
+fn proof(instruction: &Instruction) -> Proof {
+    Proof {
+        offset: instruction.offset,
+        text: instruction.to_string(),
     }
 }
 

@@ -4,6 +4,8 @@
 //! structs down to their leaves. The audit does it for the types that a manifest spells out, and
 //! `const` code in the runtime for those that only rustc knows. Both then ask here.
 
+use crate::claim::Kind;
+
 /// What the bytes of a leaf mean.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Class {
@@ -88,6 +90,21 @@ pub const fn agreement(rust: Leaf, c: Leaf, position: Position) -> Agreement {
     } else {
         Agreement::Differs
     }
+}
+
+/// Whether machine code may rightly use the bytes from `offset` in a `rust` leaf as `kind`.
+pub const fn allows_use(rust: Leaf, offset: usize, kind: Kind) -> bool {
+    let float_size = match kind {
+        Kind::Pointer { .. } => return matches!(rust.class, Class::Pointer) && offset == 0,
+        // Code computes with addresses too, and with a part of an integer.
+        Kind::Integer => return !matches!(rust.class, Class::Float | Class::BrainFloat),
+        // Stable Rust has no 16-bit floats, so an unsigned integer may hold the bits of several.
+        Kind::F16 if matches!(rust.class, Class::Unsigned) => return true,
+        Kind::F16 => 2,
+        Kind::F32 => 4,
+        Kind::F64 => 8,
+    };
+    matches!(rust.class, Class::Float) && rust.size == float_size && offset == 0
 }
 
 /// Why safe code must not choose the bytes of a C leaf.

@@ -10,6 +10,7 @@
 
 #[cfg(feature = "audit")]
 pub mod changes;
+pub mod claim;
 pub mod code;
 pub mod digest;
 pub mod glob;

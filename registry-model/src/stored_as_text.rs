@@ -8,6 +8,7 @@ use std::str::FromStr;
 use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::claim::{Claim, Undeclared};
 use crate::digest::{Fnv1a, Sha256};
 use crate::target::TargetId;
 use crate::types::{ArgType, Field, Parameter, Product};
@@ -28,7 +29,9 @@ macro_rules! stored_as_text {
     )*};
 }
 
-stored_as_text!(ArgType, Field, Fnv1a, Parameter, Product, Sha256, TargetId);
+stored_as_text!(
+    ArgType, Claim, Field, Fnv1a, Parameter, Product, Sha256, TargetId, Undeclared
+);
 
 struct Parse<T>(PhantomData<T>);
 

@@ -12,9 +12,10 @@ use registry_model::pattern;
 use registry_model::record::plain_args;
 use registry_model::target::TargetId;
 use registry_model::text::printable;
-use registry_model::types::{Evidence, suggest, suggest_declarations};
+use registry_model::types::{Evidence, first_unfilled_use, suggest};
 
-use crate::output;
+use super::remarks;
+use crate::{machine_code, output};
 
 /// What assembly kernels call the fillers between their arguments.
 pub const FILLER: &str = "pad";
@@ -26,6 +27,8 @@ pub struct Candidate {
     /// The structs that `args` name, which the macro is to generate.
     pub structs: BTreeSet<String>,
     pub has_fillers: bool,
+    /// Comments that say how far `args` can be believed.
+    pub remarks: Vec<String>,
 }
 
 /// What all the objects of a file say of one symbol.
@@ -59,12 +62,12 @@ pub fn read(bytes: &[u8], names: &[String]) -> Result<Vec<Candidate>, Error> {
 
     let mut candidates = Vec::new();
     for (symbol, sightings) in kernels {
-        match &sightings.obstacle {
-            Some(obstacle) => output::warning(format_args!(
+        match sightings.into_candidate(&symbol) {
+            Ok(candidate) => candidates.push(candidate),
+            Err(obstacle) => output::warning(format_args!(
                 "left out `{}`: {obstacle}",
                 printable(&symbol)
             )),
-            None => candidates.push(sightings.into_candidate(symbol)),
         }
     }
     if candidates.is_empty() {
@@ -83,7 +86,11 @@ fn read_object(bytes: &[u8], kernels: &mut BTreeMap<String, Sightings>) -> Resul
     for kernel in &object.kernels {
         let sightings = kernels.entry(kernel.name.to_owned()).or_default();
         sightings.add(kernel, object.target, digest);
-        sightings.evidence.extend(types.evidence(kernel)?);
+        let known = types.evidence(kernel)?;
+        sightings
+            .evidence
+            .extend(machine_code::evidence(&object, kernel, &known));
+        sightings.evidence.extend(known);
     }
     let all: Vec<_> = object.kernels.iter().collect();
     for defect in object
@@ -144,7 +151,11 @@ impl Sightings {
         }
     }
 
-    fn into_candidate(self, symbol: String) -> Candidate {
+    /// The entry for the symbol, or why it cannot be declared.
+    fn into_candidate(self, symbol: &str) -> Result<Candidate, String> {
+        if let Some(obstacle) = self.obstacle {
+            return Err(obstacle);
+        }
         let slots = self.slots.unwrap_or_default();
         let evidence = Vec::from_iter(self.evidence);
         let mut args = plain_args(&slots, &evidence);
@@ -157,15 +168,29 @@ impl Sightings {
             }
         }
         let types = suggest(&args, &evidence);
-        Candidate {
-            symbol,
-            args: suggest_declarations(&args, &evidence),
-            structs: types
-                .iter()
-                .filter_map(|ty| Some(ty.named_type()?.to_owned()))
+        for (arg, ty) in args.iter_mut().zip(types) {
+            if arg.ty.is_some() {
+                arg.ty = Some(ty);
+            }
+        }
+        if let Some(unfilled) = first_unfilled_use(&args, &evidence) {
+            return Err(format!("its metadata is false: {unfilled}"));
+        }
+        let declared = args
+            .iter()
+            .filter_map(|arg| Some((&arg.name, arg.ty.as_ref()?)));
+        Ok(Candidate {
+            symbol: symbol.to_owned(),
+            args: declared
+                .clone()
+                .map(|(name, ty)| format!("{name}: {ty}"))
+                .collect(),
+            structs: declared
+                .filter_map(|(_, ty)| Some(ty.named_type()?.to_owned()))
                 .collect(),
             has_fillers,
-        }
+            remarks: remarks::on(&args, &evidence),
+        })
     }
 }
 

@@ -10,7 +10,7 @@ use registry_model::names::{
 };
 use registry_model::text::printable;
 use registry_model::{glob, pattern};
-use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value};
+use toml_edit::{Array, Decor, DocumentMut, InlineTable, Item, Key, Table, TableLike, Value};
 
 use super::candidates::{Candidate, FILLER};
 use crate::package::Package;
@@ -225,7 +225,13 @@ fn entry(key: &str, kernel: &Candidate) -> Table {
         args.set_trailing_comma(true);
         args.set_trailing("\n");
     }
-    table.insert("args", args.into());
+    let comments: String = kernel
+        .remarks
+        .iter()
+        .map(|remark| format!("# {remark}\n"))
+        .collect();
+    let key = Key::new("args").with_leaf_decor(Decor::new(comments, " "));
+    table.insert_formatted(&key, args.into());
     table
 }
 

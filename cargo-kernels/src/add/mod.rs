@@ -3,6 +3,7 @@
 mod candidates;
 mod edit;
 mod prebuilt;
+mod remarks;
 mod steps;
 
 use std::fs;

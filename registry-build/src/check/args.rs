@@ -66,7 +66,10 @@ pub(super) fn check(
         // Every argument's place and kind come from the metadata, even if its type does not.
         verdict.sources.retain(|source| *source != Source::Metadata);
         verdict.sources.insert(0, Source::Metadata);
-        match misfit(declared, kernel, index, place) {
+        let misfit = verdict
+            .has_other_fault
+            .then(|| misfit(declared, kernel, index, place));
+        match misfit.flatten() {
             Some(finding) => findings.add_unless_waived(declaration, finding),
             None => report_mismatches(declaration, declared, verdict, findings),
         }

@@ -9,6 +9,7 @@ mod packaging;
 mod replacement;
 mod same_types;
 mod structs;
+mod unfilled;
 
 use registry_model::lock::{Lock, Signature, Uses};
 use registry_model::record::{Code, Kernel, Record};
@@ -73,6 +74,7 @@ pub(crate) fn declarations(package: &Package, facts: &Lock) -> Checked {
             &mut findings,
         );
         order::check(declaration, slots, &kernel, &mut own, &mut findings);
+        unfilled::check(declaration, &kernel, &mut findings);
         verdicts.push(own);
         launch::check(declaration, &kernel, &mut findings);
         record.kernels.push(kernel);

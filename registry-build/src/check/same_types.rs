@@ -1,9 +1,11 @@
 //! Checks that all the code of a kernel has the same types, where no declaration is held against
 //! each piece of it: with no `args`, and in a struct that is generated from one of them.
 
+use std::collections::BTreeMap;
+
 use registry_model::record::Kernel;
 use registry_model::revision::Revision;
-use registry_model::types::{Source, Statement, Verdict, statements_on};
+use registry_model::types::{ArgClaims, Source, Statement, Verdict, statements_on};
 
 use super::code_evidence::CodeEvidence;
 use crate::finding::{Finding, Findings};
@@ -53,32 +55,62 @@ fn first_conflict(
         for (position, &one) in statements.iter().enumerate() {
             for &other in &statements[position + 1..] {
                 if one.1.contradicts(other.1, &kernel.args[index]) {
-                    return Some(types_differ(
-                        declaration,
-                        &kernel.args[index].name,
-                        [one, other],
-                    ));
+                    let struct_name = one.1.differing_definition(other.1);
+                    let sides = [one, other]
+                        .map(|(piece, statement)| (piece, describe(statement, struct_name)));
+                    return Some(types_differ(declaration, &kernel.args[index].name, sides));
                 }
+            }
+        }
+        if declaration.args.is_none()
+            && let Some(finding) = conflict_in_the_code(declaration, of_one_member, kernel, index)
+        {
+            return Some(finding);
+        }
+    }
+    None
+}
+
+/// Where the objects are stripped, one may still use as a float what another uses as an integer.
+fn conflict_in_the_code(
+    declaration: &Declaration,
+    code: &[CodeEvidence<'_>],
+    kernel: &Kernel,
+    index: usize,
+) -> Option<Finding> {
+    let arg = &kernel.args[index];
+    let mut first_uses = BTreeMap::new();
+    for piece in code {
+        for claim in ArgClaims::on(&kernel.args, index, &piece.evidence).claims {
+            let (first_piece, first) = *first_uses.entry(claim.offset).or_insert((piece, claim));
+            if first.kind.excludes(claim.kind) {
+                let sides = [(first_piece, first), (piece, claim)].map(|(piece, claim)| {
+                    (
+                        piece,
+                        format!("{}, by `{}`", claim.kind.in_a_sentence(), claim.proof),
+                    )
+                });
+                return Some(types_differ(declaration, &arg.name, sides));
             }
         }
     }
     None
 }
 
+fn describe(statement: Statement<'_>, struct_name: Option<&str>) -> String {
+    match struct_name {
+        Some(name) => statement.evidence.definition_of(name),
+        None => format!("`{}`", statement.ty),
+    }
+}
+
+/// Each side is a piece of code, and what it takes the argument for.
 fn types_differ(
     declaration: &Declaration,
     arg: &str,
-    sides: [(&CodeEvidence<'_>, Statement<'_>); 2],
+    sides: [(&CodeEvidence<'_>, String); 2],
 ) -> Finding {
-    let [(_, one), (_, other)] = sides;
-    let struct_name = one.differing_definition(other);
-    let [expected, found] = sides.map(|(piece, statement)| {
-        let what = match struct_name {
-            Some(name) => statement.evidence.definition_of(name),
-            None => format!("`{}`", statement.ty),
-        };
-        format!("{what}\nfor {}", piece.label())
-    });
+    let [expected, found] = sides.map(|(piece, what)| format!("{what}\nfor {}", piece.label()));
     let message = format!(
         "argument `{arg}` of `{}` has more than one type",
         declaration.name

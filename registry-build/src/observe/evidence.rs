@@ -46,26 +46,23 @@ pub(super) fn gather(package: &Package, reading: Reading, observed: &mut Observe
         if entries.is_empty() {
             continue;
         }
-        if let Some(bytes) = content.bytes_with_evidence() {
-            if let Err(error) = read(bytes, &entries, &mut gathered) {
-                findings.add(invalid_binary(
-                    &used.object.path,
-                    &package.manifest.span,
-                    error,
-                ));
+        match of_one_object(package, &memory, &observed.facts, used, content, &entries) {
+            Ok(of_each_entry) => {
+                for (entry, evidence) in entries.iter().zip(of_each_entry) {
+                    if evidence.is_none() {
+                        forgotten.push(entry.kernel.as_str());
+                    }
+                    gathered
+                        .entry(entry.kernel.clone())
+                        .or_default()
+                        .push(evidence.unwrap_or_default());
+                }
             }
-            continue;
-        }
-        for entry in entries {
-            let signature = &observed.facts.kernels[&entry.kernel];
-            let evidence = memory.recall(used, content, entry, signature);
-            if evidence.is_none() {
-                forgotten.push(entry.kernel.as_str());
-            }
-            gathered
-                .entry(entry.kernel.clone())
-                .or_default()
-                .push(evidence.unwrap_or_default());
+            Err(error) => findings.add(invalid_binary(
+                &used.object.path,
+                &package.manifest.span,
+                error,
+            )),
         }
     }
     report_forgotten(package, forgotten, &mut findings);
@@ -100,25 +97,44 @@ fn code_id<'a>(used: &UsedObject, entry: &'a Use) -> CodeId<'a> {
     (used.object.sha256, &entry.entry.symbol)
 }
 
-fn read(bytes: &[u8], entries: &[&Use], gathered: &mut EvidenceByKernel) -> Result<(), Error> {
-    let object = CodeObject::parse(bytes)?;
-    let kernels: HashMap<_, _> = object
-        .kernels
-        .iter()
-        .map(|kernel| (kernel.name, kernel))
-        .collect();
-    let reader = TypeReader::new(&object);
+/// The evidence on each of `entries`; `None` where it can be neither read nor recalled.
+fn of_one_object(
+    package: &Package,
+    memory: &Memory<'_>,
+    facts: &Lock,
+    used: &UsedObject,
+    content: &Content,
+    entries: &[&Use],
+) -> Result<Vec<Option<Vec<Evidence>>>, Error> {
+    let bytes = content.debug.as_ref().or(content.bytes.as_ref());
+    let object = bytes.map(|bytes| CodeObject::parse(bytes)).transpose()?;
+    let types = object
+        .as_ref()
+        .filter(|_| !content.is_stripped())
+        .map(TypeReader::new);
+    let all_kernels = object.iter().flat_map(|object| &object.kernels);
+    let kernels: HashMap<_, _> = all_kernels.map(|kernel| (kernel.name, kernel)).collect();
+    // Code that is compiled in each build varies with the compiler, so no lock could speak for it.
+    let read_machine_code = package.read_machine_code.filter(|_| !used.transient);
+
+    let mut of_each_entry = Vec::new();
     for entry in entries {
-        let evidence = match kernels.get(entry.entry.symbol.as_str()) {
-            Some(kernel) => reader.evidence(kernel)?,
-            None => Vec::new(),
+        let kernel = kernels.get(entry.entry.symbol.as_str());
+        let mut evidence = match (&types, kernel) {
+            (Some(types), Some(kernel)) => Some(types.evidence(kernel)?),
+            _ => memory.recall(used, content, entry, &facts.kernels[&entry.kernel]),
         };
-        gathered
-            .entry(entry.kernel.clone())
-            .or_default()
-            .push(evidence);
+        if let Some(evidence) = &mut evidence {
+            evidence.retain(|it| it.source != Source::MachineCode);
+            let of_the_code = match (read_machine_code, &object, kernel) {
+                (Some(read), Some(object), Some(kernel)) => read(object, kernel, evidence),
+                _ => memory.recall_machine_code(used, entry),
+            };
+            evidence.extend(of_the_code);
+        }
+        of_each_entry.push(evidence);
     }
-    Ok(())
+    Ok(of_each_entry)
 }
 
 /// What the lock knows of code that cannot be read.
@@ -139,6 +155,24 @@ impl<'a> Memory<'a> {
         Self { pinned, entries }
     }
 
+    /// The lock's entry for the same code as `entry` of the facts, and its kernel.
+    fn find(&self, used: &UsedObject, entry: &Use) -> Option<(&'a Use, &'a Signature)> {
+        let candidates = self.entries.get(&code_id(used, entry))?;
+        let of_this_kernel = candidates
+            .iter()
+            .find(|pinned| pinned.kernel == entry.kernel);
+        let pinned = of_this_kernel.or(candidates.first())?;
+        Some((pinned, self.pinned.kernels.get(&pinned.kernel)?))
+    }
+
+    fn recall_machine_code(&self, used: &UsedObject, entry: &Use) -> Option<Evidence> {
+        let (pinned_entry, pinned) = self.find(used, entry)?;
+        pinned
+            .evidence_of(pinned_entry)
+            .into_iter()
+            .find(|it| it.source == Source::MachineCode)
+    }
+
     /// The evidence on an entry of the facts, unless the lock has no word on that code.
     fn recall(
         &self,
@@ -147,12 +181,7 @@ impl<'a> Memory<'a> {
         entry: &Use,
         signature: &Signature,
     ) -> Option<Vec<Evidence>> {
-        let candidates = self.entries.get(&code_id(used, entry))?;
-        let of_this_kernel = candidates
-            .iter()
-            .find(|pinned| pinned.kernel == entry.kernel);
-        let pinned_entry = of_this_kernel.or(candidates.first())?;
-        let pinned = self.pinned.kernels.get(&pinned_entry.kernel)?;
+        let (pinned_entry, pinned) = self.find(used, entry)?;
         let evidence = pinned.evidence_of(pinned_entry);
         if !self.pinned.checks.is_first() {
             return Some(evidence);

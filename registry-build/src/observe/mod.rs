@@ -89,13 +89,9 @@ impl Observed {
 }
 
 impl Content {
-    /// The bytes to read its types from. There are none if it is absent, or is a prebuilt object,
-    /// whose debug information only the lock remembers.
-    fn bytes_with_evidence(&self) -> Option<&[u8]> {
-        match self.origin {
-            Some(_) => self.debug.as_deref(),
-            None => self.bytes.as_deref(),
-        }
+    /// Whether it is a prebuilt object, whose debug information only the lock remembers.
+    fn is_stripped(&self) -> bool {
+        self.origin.is_some() && self.debug.is_none()
     }
 }
 

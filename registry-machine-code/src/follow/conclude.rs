@@ -6,7 +6,7 @@ use registry_model::layout::Place;
 
 use super::evidence::Evidence;
 use crate::decode::Instruction;
-use crate::{Claim, Kind, Proof, Undeclared, Uses};
+use crate::{Claim, Kind, Undeclared, Uses};
 
 /// No place is longer.
 const LONGEST: u32 = 8;
@@ -32,7 +32,7 @@ pub fn conclude(evidence: &Evidence<'_>) -> Uses {
             .last()
             .is_some_and(|last| offset < last.offset + last.size);
         if !is_repeated && !is_contradicted(candidate, &candidates) {
-            let proof = Proof::of(candidate.instruction);
+            let proof = crate::proof(candidate.instruction);
             claims.push(Claim {
                 offset,
                 size,
@@ -126,7 +126,7 @@ fn undeclared(evidence: &Evidence<'_>) -> Vec<Undeclared> {
         undeclared.push(Undeclared {
             offset,
             size,
-            proof: Proof::of(instruction),
+            proof: crate::proof(instruction),
         });
     }
     undeclared

@@ -2,17 +2,18 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
+use registry_model::claim::{Claim, Kind};
 use registry_model::names::rust_type_name;
 use registry_model::record::{Arg, Kernel};
 use registry_model::revision::Revision;
-use registry_model::types::{ArgType, CType, Statement, statements_on};
+use registry_model::types::{ArgClaims, ArgType, CType, Statement, statements_on};
 use syn::Path;
 
 use super::c_shapes::CShapes;
 
 /// The check of one argument.
 pub struct Check<'a> {
-    arg: &'a Arg,
+    arg: Arg,
     declared: &'a ArgType,
     /// The user's type in `declared`.
     named: &'a str,
@@ -23,6 +24,8 @@ pub struct Check<'a> {
     may_be_empty: bool,
     allow: &'a [String],
     expected: Vec<Expected<'a>>,
+    /// What the machine code does with a value's bytes.
+    claims: Vec<&'a Claim>,
 }
 
 /// One distinct C type that the evidence gives the argument.
@@ -55,8 +58,16 @@ impl<'a> Check<'a> {
         if declared.is_pointer() && !safe && expected.is_empty() {
             return None;
         }
+        let shown = ArgClaims::on(&kernel.args, index, &kernel.evidence);
+        // The audit lets a declared pointer overrule metadata that the code shows to be false.
+        let (sent_as, claims) = match declared.is_pointer() {
+            true if shown.as_used.pointer => (shown.as_used, Vec::new()),
+            true => (arg.clone(), Vec::new()),
+            false => (arg.clone(), shown.claims),
+        };
         Some(Self {
-            arg,
+            arg: sent_as,
+            claims,
             declared,
             named,
             is_pointee: declared.without_arrays().is_pointer(),
@@ -76,11 +87,14 @@ impl<'a> Check<'a> {
             allow,
             ..
         } = self;
-        let Arg { size, pointer, .. } = self.arg;
+        let Arg { size, pointer, .. } = &self.arg;
         let rust = rust_shape(self.declared, &TokenStream::new());
         let mut key = format!("{named} {size} {pointer} {safe} {may_be_empty} {allow:?} {rust}");
         for expected in &self.expected {
             key += &format!(" {} {:?}", expected.shape, expected.since());
+        }
+        for claim in &self.claims {
+            key += &format!(" {} {:?}", claim.offset - self.arg.offset, claim.kind);
         }
         key
     }
@@ -137,7 +151,7 @@ impl<'a> Check<'a> {
             allow,
             ..
         } = self;
-        let Arg { name, pointer, .. } = self.arg;
+        let Arg { name, pointer, .. } = &self.arg;
         let size = self.arg.size as usize;
         let safe_value = self.safe && !self.is_pointee;
         let slice = self.safe && self.is_pointee;
@@ -153,6 +167,10 @@ impl<'a> Check<'a> {
             false => quote!(__arg::Behind::<#ty>::SHAPE),
         };
         let expected = self.expected.iter().map(Expected::emit);
+        let uses = self
+            .claims
+            .iter()
+            .map(|claim| emit_use(claim, self.arg.offset));
         let enforced = revision(enforced);
         quote! {
             __arg::Check {
@@ -166,6 +184,7 @@ impl<'a> Check<'a> {
                 allow: &[#(#allow),*],
                 enforced: #enforced,
                 expected: &[#(#expected),*],
+                uses: &[#(#uses),*],
             }
             .run(#rust, #pointee)
         }
@@ -311,6 +330,19 @@ fn warning_unless_hidden(ty: TokenStream, constant: TokenStream, note: &str) -> 
             <#ty>::#constant
         };
     }
+}
+
+fn emit_use(claim: &Claim, argument_offset: u32) -> TokenStream {
+    let offset = (claim.offset - argument_offset) as usize;
+    let kind = match claim.kind {
+        Kind::Integer => quote!(Integer),
+        Kind::F16 => quote!(F16),
+        Kind::F32 => quote!(F32),
+        Kind::F64 => quote!(F64),
+        Kind::Pointer { written } => quote!(Pointer { written: #written }),
+    };
+    let proof = claim.proof.to_string();
+    quote!(__arg::Use { offset: #offset, kind: __arg::UsedAs::#kind, proof: #proof })
 }
 
 fn revision(Revision(number): Revision) -> TokenStream {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use super::suggest::suggest_one;
-use super::{ArgType, CType, Evidence, Opaque, Scalar};
+use super::{ArgType, CType, Evidence, Opaque};
 use crate::leaf::{self, Agreement, Position};
 use crate::record::Arg;
 
@@ -17,6 +17,8 @@ const NO_FIELDS: Comparison = Comparison::for_lack(
 );
 const NO_POINTEE: Comparison =
     Comparison::for_lack("its pointee", "the binary does not give its type");
+const NO_SIGN: Comparison =
+    Comparison::for_lack("its sign", "the binary says only that it is an integer");
 const NO_WIDTH: Comparison = Comparison::for_lack(
     "its pointee's width",
     "`long` has 64 bits, but 32 where the host is Windows",
@@ -191,9 +193,7 @@ fn values(declared: &ArgType, ty: &CType, evidence: &Evidence, position: Positio
     for c_leaf in evidence.leaves(ty) {
         worst = worst.max(leaves(element, c_leaf, evidence, position));
     }
-    let is_bytes =
-        matches!(declared, ArgType::Array(..)) && *element == ArgType::Scalar(Scalar::U8);
-    if is_bytes && worst != Comparison::Agrees {
+    if declared.is_bytes() && worst != Comparison::Agrees {
         BYTES
     } else {
         worst
@@ -218,6 +218,7 @@ fn leaves(declared: &ArgType, ty: &CType, evidence: &Evidence, position: Positio
                 pointee: c_pointee, ..
             },
         ) => pointees(pointee, c_pointee, evidence),
+        (_, _, CType::Integer(_)) => NO_SIGN,
         _ => Comparison::Agrees,
     }
 }

@@ -156,6 +156,11 @@ impl ArgType {
         matches!(self, Self::Pointer { .. })
     }
 
+    /// Whether it is an array of `u8`, which says nothing of what it holds.
+    pub fn is_bytes(&self) -> bool {
+        matches!(self, Self::Array(..)) && *self.without_arrays() == Self::Scalar(Scalar::U8)
+    }
+
     /// The element of an array of any depth, and otherwise the type itself.
     pub fn without_arrays(&self) -> &Self {
         match self {

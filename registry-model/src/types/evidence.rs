@@ -6,7 +6,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::CType;
+use super::{CType, Source};
+use crate::claim::{Claim, Undeclared};
 use crate::leaf::{Class, Leaf};
 use crate::names::rust_type_name;
 use crate::revision::Revision;
@@ -24,25 +25,17 @@ pub struct Evidence {
     /// The enums that `args` lead to, by name. Only DWARF has them.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub enums: BTreeMap<String, Enum>,
+    /// What the code does with the arguments. Only machine code has this, and it gives no `args`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub claims: Vec<Claim>,
+    /// Likewise the bytes that it uses though no argument declares them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub undeclared: Vec<Undeclared>,
     /// If the source is in the binary but could not be read, why not. Every type is then unknown.
     pub unread: Option<String>,
     /// The first revision of the checks that could read it.
     #[serde(default, skip_serializing_if = "Revision::is_first")]
     pub since: Revision,
-}
-
-/// Where evidence was read; the richest comes first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Source {
-    /// Debug information.
-    Dwarf,
-    /// The kernel's Itanium mangled name.
-    MangledName,
-    /// The code object's metadata: OpenCL type names, and which buffers the code writes.
-    Metadata,
-    /// The parameter types and the mangled name of the CUDA kernel that is replaced.
-    Ptx,
 }
 
 /// An argument, stored as `name: type` or `type`.
@@ -95,6 +88,8 @@ impl Evidence {
             args,
             structs: BTreeMap::new(),
             enums: BTreeMap::new(),
+            claims: Vec::new(),
+            undeclared: Vec::new(),
             unread: None,
             since: Revision::FIRST,
         }
@@ -228,28 +223,6 @@ impl Evidence {
                 Some(definition) => Some(definition.size),
                 None => Some(self.enums.get(name)?.size),
             },
-        }
-    }
-}
-
-impl Source {
-    /// What reports call it.
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Dwarf => "DWARF",
-            Self::MangledName => "mangled name",
-            Self::Metadata => "metadata",
-            Self::Ptx => "PTX",
-        }
-    }
-
-    /// What a sentence about a kernel calls it.
-    pub fn witness(self) -> &'static str {
-        match self {
-            Self::Dwarf => "its DWARF",
-            Self::MangledName => "its mangled name",
-            Self::Metadata => "its metadata",
-            Self::Ptx => "the PTX that it replaces",
         }
     }
 }

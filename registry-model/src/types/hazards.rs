@@ -1,7 +1,9 @@
 //! What the evidence shows to be unfit for a safe launch, whatever the kernel's author promises.
 
+use super::claims::claims_starting_in;
 use super::suggest::suggest_one;
 use super::{ArgType, CType, Evidence, Factor, Scalar, Statement, statements_on};
+use crate::claim::Kind;
 use crate::leaf::{self, Hazard};
 use crate::record::Arg;
 use crate::revision::Revision;
@@ -34,7 +36,7 @@ pub fn find_misuse(args: &[Arg], index: usize, evidence: &[Evidence]) -> Option<
             since: Revision::FIRST,
         });
     }
-    let mut misuses = Vec::new();
+    let mut misuses = Vec::from_iter(address_in_the_code(arg, declared, evidence));
     for statement in statements_on(args, index, evidence) {
         let contents = Contents::of(arg, declared, statement);
         misuses.extend(contents.chosen_address());
@@ -44,6 +46,22 @@ pub fn find_misuse(args: &[Arg], index: usize, evidence: &[Evidence]) -> Option<
     }
     // One that is only a warning under an old lock must not hide one that is an error.
     misuses.into_iter().min_by_key(|misuse| misuse.since)
+}
+
+/// The machine code may take for an address what the metadata calls a value.
+fn address_in_the_code(arg: &Arg, declared: &ArgType, evidence: &[Evidence]) -> Option<Misuse> {
+    let claims = claims_starting_in(arg, evidence);
+    let address = claims
+        .into_iter()
+        .find(|claim| matches!(claim.kind, Kind::Pointer { .. }))?;
+    (!declared.is_pointer()).then(|| Misuse {
+        cause: format!(
+            "an address that has no length, by its machine code: `{}`",
+            address.proof
+        ),
+        fix: "declare each buffer as a slice of its own, or remove `unsafe-assume-safe`".into(),
+        since: Revision::SECOND,
+    })
 }
 
 /// The bytes that the caller chooses: a slice's elements, or any other argument itself.

@@ -2,17 +2,21 @@
 //! the two compare. *Evidence* is what one source, such as DWARF, says of a kernel's types.
 
 mod c_type;
+mod claims;
 mod compare;
 mod declared;
 mod evidence;
 mod hazards;
+mod source;
 mod suggest;
 mod verdict;
 
 pub use c_type::{CType, MAX_DEPTH, Opaque};
+pub use claims::{ArgClaims, UnfilledUse, first_unfilled_use};
 pub use compare::Statement;
 pub use declared::{ArgType, Factor, Product, Scalar};
-pub use evidence::{Enum, Evidence, Field, Parameter, Source, Struct, is_plain_name};
+pub use evidence::{Enum, Evidence, Field, Parameter, Struct, is_plain_name};
 pub use hazards::{Misuse, find_misuse};
+pub use source::Source;
 pub use suggest::{suggest, suggest_declarations};
 pub use verdict::{Mismatch, Outcome, Verdict, judge, statements_on, what_is_unchecked};

@@ -1,6 +1,6 @@
 //! Declarations made from the evidence.
 
-use super::{ArgType, CType, Evidence, Scalar, Source, Statement, statements_on};
+use super::{ArgClaims, ArgType, CType, Evidence, Scalar, Source, Statement, statements_on};
 use crate::names::rust_type_name;
 use crate::record::Arg;
 
@@ -8,8 +8,12 @@ use crate::record::Arg;
 /// be generated.
 pub fn suggest(args: &[Arg], evidence: &[Evidence]) -> Vec<ArgType> {
     let mut types = Vec::new();
-    for (index, arg) in args.iter().enumerate() {
-        types.push(suggest_one(arg, &statements_on(args, index, evidence)));
+    for index in 0..args.len() {
+        let shown = ArgClaims::on(args, index, evidence);
+        types.push(shown.improve(suggest_one(
+            &shown.as_used,
+            &statements_on(args, index, evidence),
+        )));
     }
     types
 }

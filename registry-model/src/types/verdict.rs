@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::compare::Comparison;
 use super::suggest::suggest_one;
-use super::{ArgType, CType, Evidence, Source, Statement};
+use super::{ArgClaims, ArgType, CType, Evidence, Source, Statement};
 use crate::record::Arg;
 use crate::revision::Revision;
 
@@ -77,6 +77,7 @@ pub fn statements_on<'a>(
     index: usize,
     evidence: &'a [Evidence],
 ) -> Vec<Statement<'a>> {
+    let shown = ArgClaims::on(args, index, evidence);
     let mut statements = Vec::new();
     for evidence in evidence {
         if evidence.args.len() != args.len() {
@@ -84,9 +85,10 @@ pub fn statements_on<'a>(
         }
         let ty = &evidence.args[index].ty;
         // PTX has one type for pointers and 64-bit integers, so it says nothing of a pointer.
-        let is_ptx_pointer = args[index].pointer && *ty == CType::Integer(8);
-        if *ty != CType::Unknown && !is_ptx_pointer {
-            statements.push(Statement { ty, evidence });
+        let is_ptx_pointer = shown.as_used.pointer && *ty == CType::Integer(8);
+        let statement = Statement { ty, evidence };
+        if *ty != CType::Unknown && !is_ptx_pointer && !shown.overrule(statement) {
+            statements.push(statement);
         }
     }
     statements.sort_by_key(|statement| statement.evidence.source);
@@ -95,22 +97,39 @@ pub fn statements_on<'a>(
 
 /// One verdict for each of `args`.
 pub fn judge(args: &[Arg], evidence: &[Evidence]) -> Vec<Verdict> {
-    let mut verdicts = Vec::new();
-    for (index, arg) in args.iter().enumerate() {
-        verdicts.push(match &arg.ty {
-            None => Verdict::default(),
-            Some(declared) if fits_its_slot(declared, arg) => Verdict {
-                unchecked: what_is_unchecked(args, index, evidence),
-                ..compare_with_each(arg, declared, &statements_on(args, index, evidence))
-            },
-            // The audit reports this without evidence.
-            Some(_) => Verdict {
-                has_other_fault: true,
-                ..Verdict::default()
-            },
-        });
+    (0..args.len())
+        .map(|index| judge_one(args, index, evidence))
+        .collect()
+}
+
+fn judge_one(args: &[Arg], index: usize, evidence: &[Evidence]) -> Verdict {
+    let Some(declared) = &args[index].ty else {
+        return Verdict::default();
+    };
+    let shown = ArgClaims::on(args, index, evidence);
+    if !fits_its_slot(declared, &args[index]) && !fits_its_slot(declared, &shown.as_used) {
+        // The audit reports this without evidence.
+        return Verdict {
+            has_other_fault: true,
+            ..Verdict::default()
+        };
     }
-    verdicts
+    let statements = statements_on(args, index, evidence);
+    let mut verdict = compare_with_each(declared, &shown, &statements);
+    if !shown.claims.is_empty() && !declared.is_bytes() {
+        verdict.sources.push(Source::MachineCode);
+    }
+    for mismatch in shown.mismatches(declared, || corrected(declared, &shown, &statements)) {
+        if verdict
+            .mismatches
+            .iter()
+            .all(|known| known.code != mismatch.code)
+        {
+            verdict.mismatches.push(mismatch);
+        }
+    }
+    verdict.unchecked = what_is_unchecked(args, index, evidence);
+    verdict
 }
 
 fn fits_its_slot(declared: &ArgType, arg: &Arg) -> bool {
@@ -120,7 +139,11 @@ fn fits_its_slot(declared: &ArgType, arg: &Arg) -> bool {
     }
 }
 
-fn compare_with_each(arg: &Arg, declared: &ArgType, statements: &[Statement<'_>]) -> Verdict {
+fn compare_with_each(
+    declared: &ArgType,
+    shown: &ArgClaims<'_>,
+    statements: &[Statement<'_>],
+) -> Verdict {
     let mut verdict = Verdict {
         is_left_to_rustc: declared.named_type().is_some(),
         ..Verdict::default()
@@ -132,7 +155,7 @@ fn compare_with_each(arg: &Arg, declared: &ArgType, statements: &[Statement<'_>]
         if (comparison.is_checked() || checks_access) && !verdict.sources.contains(&source) {
             verdict.sources.push(source);
         }
-        for (code, message) in faults(arg, declared, statement, comparison) {
+        for (code, message) in faults(&shown.as_used, declared, statement, comparison) {
             // A fault that an earlier revision finds too must stay an error under its locks.
             if let Some(known) = verdict
                 .mismatches
@@ -148,7 +171,7 @@ fn compare_with_each(arg: &Arg, declared: &ArgType, statements: &[Statement<'_>]
                 message,
                 expected: format!("`{}`, according to {}", statement.ty, source.witness()),
                 found: format!("`{declared}`"),
-                fix: fix(code, arg, declared, statements),
+                fix: fix(code, declared, shown, statements),
             });
         }
     }
@@ -166,11 +189,20 @@ pub fn what_is_unchecked(args: &[Arg], index: usize, evidence: &[Evidence]) -> O
             _ => return statement.unknown_parts(),
         }
     }
+    if let Some(gap) = first_gap.filter(|gap| gap.is_the_declarations) {
+        return Some(gap.to_string());
+    }
+    let shown = ArgClaims::on(args, index, evidence);
+    if !shown.claims.is_empty() && !declared.is_bytes() {
+        return shown.gap(declared);
+    }
+    // The machine code would not have shown a pointee.
+    let would_help = |it: &&Evidence| it.source != Source::MachineCode || !declared.is_pointer();
     let unread = evidence
         .iter()
-        .find_map(|evidence| Some((evidence.source, evidence.unread.as_ref()?)));
+        .filter(would_help)
+        .find_map(|it| Some((it.source, it.unread.as_ref()?)));
     Some(match (first_gap, unread) {
-        (Some(gap), _) if gap.is_the_declarations => gap.to_string(),
         (_, Some((source, why))) => {
             let part = first_gap.map_or("its type", |gap| gap.part);
             format!(
@@ -213,9 +245,14 @@ fn faults(
     faults
 }
 
-fn fix(code: &str, arg: &Arg, declared: &ArgType, statements: &[Statement<'_>]) -> String {
-    let better = corrected(arg, declared, statements);
-    let mut fix = format!("write `{}: {better}`", arg.name);
+fn fix(
+    code: &str,
+    declared: &ArgType,
+    shown: &ArgClaims<'_>,
+    statements: &[Statement<'_>],
+) -> String {
+    let better = corrected(declared, shown, statements);
+    let mut fix = format!("write `{}: {better}`", shown.as_used.name);
     if let Some(name) = better.named_type()
         && declared.named_type() != Some(name)
     {
@@ -233,8 +270,8 @@ fn fix(code: &str, arg: &Arg, declared: &ArgType, statements: &[Statement<'_>]) 
 }
 
 /// The declaration to write instead, which keeps all that was right in `declared`.
-fn corrected(arg: &Arg, declared: &ArgType, statements: &[Statement<'_>]) -> ArgType {
-    let suggested = suggest_one(arg, statements);
+fn corrected(declared: &ArgType, shown: &ArgClaims<'_>, statements: &[Statement<'_>]) -> ArgType {
+    let suggested = shown.improve(suggest_one(&shown.as_used, statements));
     let (
         ArgType::Pointer {
             mutable,
@@ -253,7 +290,9 @@ fn corrected(arg: &Arg, declared: &ArgType, statements: &[Statement<'_>]) -> Arg
         .iter()
         .any(|statement| statement.compare(declared).is_fault());
     ArgType::Pointer {
-        mutable: *mutable || statements.iter().any(|statement| statement.may_write()),
+        mutable: *mutable
+            || shown.is_written()
+            || statements.iter().any(|statement| statement.may_write()),
         pointee: if pointee_is_wrong {
             suggested_pointee
         } else {

@@ -2,6 +2,7 @@
 
 use registry_model::revision::Revision;
 
+use super::claims::{self, Use};
 use super::compare;
 use super::report::Part::{At, Bytes, Text, Type};
 use super::report::{Place, Report};
@@ -30,6 +31,8 @@ pub struct Check {
     pub enforced: Revision,
     /// Each distinct C type that the evidence gives it.
     pub expected: &'static [Expected],
+    /// What the machine code does with its bytes, where no C type says.
+    pub uses: &'static [Use],
 }
 
 /// What one source says of an argument.
@@ -85,6 +88,11 @@ impl Check {
                 break;
             }
             expected = rest;
+        }
+        let mut uses = if fits { self.uses } else { &[] };
+        while let [used, rest @ ..] = uses {
+            claims::compare(rust, used.offset, used, &at, &mut report);
+            uses = rest;
         }
         Outcome(report)
     }
@@ -219,6 +227,7 @@ mod tests {
                 safe: false,
                 slice,
                 allow: &[],
+                uses: &[],
                 enforced: Revision::LATEST,
                 expected: &[Expected {
                     shape: VECTORS,

@@ -1,6 +1,7 @@
 //! Values that can be sent to a kernel.
 
 mod check;
+mod claims;
 mod compare;
 mod query;
 mod report;
@@ -14,10 +15,12 @@ pub(crate) use shape::{Kind, Shape};
 /// What the output of `derive(KernelArg)` and `kernel_registry!` refers to.
 pub mod plumbing {
     pub use bytemuck::{Pod, Zeroable};
+    pub use registry_model::claim::Kind as UsedAs;
     pub use registry_model::leaf::Class;
     pub use registry_model::revision::Revision;
 
     pub use super::check::{Check, Expected, Outcome, SafeValue, assert_safe_value};
+    pub use super::claims::Use;
     pub use super::shape::{Behind, Field, Kind, Probe, Shape, Undescribed, Variant, Warn};
 
     /// Writes the discriminant of the enum whose bytes are `out`.

@@ -2,8 +2,8 @@
 
 mod bools;
 mod build_errors;
-mod evidence;
 mod dynamic_lds;
+mod evidence;
 mod families;
 mod findings;
 mod generated;

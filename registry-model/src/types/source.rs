@@ -1,0 +1,40 @@
+//! The sources of evidence.
+
+use serde::{Deserialize, Serialize};
+
+/// Where evidence was read; the richest comes first. The lock keeps it by its name in kebab case.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Source {
+    /// Debug information.
+    Dwarf,
+    /// The kernel's Itanium mangled name.
+    MangledName,
+    /// What the kernel's instructions do with its arguments.
+    MachineCode,
+    /// The code object's metadata: OpenCL type names, and which buffers the code writes.
+    Metadata,
+    /// The parameter types and the mangled name of the CUDA kernel that is replaced.
+    Ptx,
+}
+
+impl Source {
+    /// What reports call it.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Dwarf => "DWARF",
+            Self::MangledName => "mangled name",
+            Self::MachineCode => "machine code",
+            Self::Metadata => "metadata",
+            Self::Ptx => "PTX",
+        }
+    }
+
+    /// What a sentence about a kernel calls it.
+    pub fn witness(self) -> String {
+        match self {
+            Self::Ptx => "the PTX that it replaces".to_owned(),
+            own => format!("its {}", own.label()),
+        }
+    }
+}
