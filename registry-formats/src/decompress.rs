@@ -103,6 +103,26 @@ pub(crate) fn zstd_reusing(input: &[u8], size: u64, spare: Vec<u8>) -> Result<Ve
     check_size(Method::Zstd, output, size)
 }
 
+/// Decodes all the zstd frames of `input` to `size` bytes. `ld.lld` writes one for each MiB.
+#[cfg(feature = "types")]
+pub(crate) fn zstd_frames(mut input: &[u8], size: u64) -> Result<Vec<u8>> {
+    let size = check_limits(input, size)?;
+    let mut output = Vec::new();
+    while !input.is_empty() && output.len() < size {
+        let frame = ZstdFrame::measure(input)?;
+        let (stored, rest) = input.split_at(frame.length);
+        let most = frame.most_decoded.min((size - output.len()) as u64) as usize;
+        #[cfg(feature = "c-zstd")]
+        let decoded = zstd_in_c(stored, most, Vec::new())?;
+        #[cfg(not(feature = "c-zstd"))]
+        let decoded = zstd_in_rust(stored, most)?;
+        reserve(&mut output, decoded.len())?;
+        output.extend(decoded);
+        input = rest;
+    }
+    check_size(Method::Zstd, output, size)
+}
+
 #[cfg(feature = "c-zstd")]
 fn zstd_in_c(input: &[u8], size: usize, mut output: Vec<u8>) -> Result<Vec<u8>> {
     output.clear();

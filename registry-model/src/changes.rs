@@ -142,6 +142,10 @@ impl KernelSummary {
 
     /// Notes what one source says of its types. A change then shows only the lines that differ.
     pub fn add_evidence(&mut self, evidence: &Evidence) {
+        // Evidence that was not read, like evidence that is absent, changes only what is known.
+        if evidence.unread.is_some() {
+            return;
+        }
         let lines = self.types.entry(evidence.source).or_default();
         let args: Vec<String> = evidence.args.iter().map(ToString::to_string).collect();
         lines.insert(format!(

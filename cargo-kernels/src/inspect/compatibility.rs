@@ -66,7 +66,7 @@ impl Compatibility {
                     continue;
                 };
                 has_code = true;
-                if let Some(why) = &best.unloadable {
+                if let Some(why) = why_it_fails(best, part) {
                     all_run = false;
                     let reason = format!("{}: {why}", best.target);
                     failures.entry(part).or_default().insert(reason);
@@ -134,6 +134,19 @@ fn part_of(container: &ContainerJson) -> Part<'static> {
     } else {
         Part::Bundle(container.offset)
     }
+}
+
+/// Why `part` would not run although `object` is for the right GPU.
+fn why_it_fails<'a>(object: &'a CodeObjectJson, part: Part<'_>) -> Option<&'a str> {
+    if let Some(why) = &object.unloadable {
+        return Some(why);
+    }
+    let defects = match part {
+        Part::Kernel(name) => object.defects_of(name),
+        Part::Bundle(_) | Part::Bare => &object.defects,
+    };
+    let defect = defects.iter().find(|defect| defect.cannot_run)?;
+    Some(&defect.message)
 }
 
 /// Why none of `objects` runs on `device`, which is one of those that `asked` stands for.

@@ -7,12 +7,12 @@ use registry_model::target::TargetId;
 use registry_model::text::printable;
 
 use super::picture;
-use super::report::{AmdKernelJson, FileReport, PtxKernelJson};
+use super::report::{AmdKernelJson, CodeObjectJson, FileReport, PtxKernelJson};
 use crate::output::style::{DIM, HEADING};
 use crate::output::{count, demangle, list, table};
 
-/// A kernel as it was built for one target.
-type AmdBuild<'a> = (&'a AmdKernelJson, TargetId);
+/// A kernel as it was built for one target, and the object that holds it.
+type AmdBuild<'a> = (&'a AmdKernelJson, &'a CodeObjectJson);
 
 /// A kernel as it was built for one `sm_` number.
 type PtxBuild<'a> = (&'a PtxKernelJson, u32);
@@ -45,7 +45,7 @@ fn amd_builds(report: &FileReport, target: Option<TargetId>) -> Vec<Vec<AmdBuild
         for kernel in &object.kernels {
             let segment = (kernel.kernarg_size, kernel.kernarg_align);
             let key = (&kernel.name, &kernel.args, &kernel.hidden_args, segment);
-            builds.push((key, (kernel, object.target)));
+            builds.push((key, (kernel, object)));
         }
     }
     group_by_key(builds)
@@ -98,9 +98,10 @@ fn render_amd(path: &str, builds: &[AmdBuild<'_>]) -> String {
     let ends = kernel.args.iter().map(|arg| arg.offset + arg.size);
     let explicit = ends.max().unwrap_or(0);
     format!(
-        "{}{}\n  {} in {explicit} bytes; the segment has {}, aligned to {}\n{}\n",
+        "{}{}{}\n  {} in {explicit} bytes; the segment has {}, aligned to {}\n{}\n",
         heading(path, &kernel.name),
         table(2, headings, rows),
+        defect_lines(builds),
         count(kernel.args.len(), "argument"),
         kernel.kernarg_size,
         kernel.kernarg_align,
@@ -108,18 +109,36 @@ fn render_amd(path: &str, builds: &[AmdBuild<'_>]) -> String {
     )
 }
 
-fn resource_cells(&(kernel, target): &AmdBuild<'_>) -> [String; 8] {
+fn defect_lines(builds: &[AmdBuild<'_>]) -> String {
+    let mut text = String::new();
+    for (kernel, object) in builds {
+        for defect in object.defects_of(&kernel.name) {
+            text += &format!("  {}: {}\n", object.target, defect.message);
+        }
+    }
+    text
+}
+
+fn resource_cells(&(kernel, object): &AmdBuild<'_>) -> [String; 8] {
     let block = match kernel.required_block {
         Some([x, y, z]) => format!("exactly {x}x{y}x{z}"),
         None => format!("up to {}", kernel.max_block_size),
     };
+    let lds = match kernel.descriptor_lds_size {
+        Some(size) => format!("{size} (metadata: {})", kernel.lds_size),
+        None => kernel.lds_size.to_string(),
+    };
+    let mut private = kernel.private_size.to_string();
+    if kernel.dynamic_stack {
+        private += " + dynamic stack";
+    }
     [
-        target.to_string(),
+        object.target.to_string(),
         kernel.wave_size.to_string(),
         kernel.sgprs.to_string(),
         kernel.vgprs.to_string(),
-        kernel.lds_size.to_string(),
-        kernel.private_size.to_string(),
+        lds,
+        private,
         kernel.code_size.to_string(),
         block,
     ]

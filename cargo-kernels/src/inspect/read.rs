@@ -10,7 +10,7 @@ use registry_formats::{Result, ptx};
 
 use super::listing::Listing;
 use super::report::{
-    CodeObjectJson, ContainerJson, FatbinJson, FileReport, GlobalJson, PtxModuleJson,
+    CodeObjectJson, ContainerJson, DefectJson, FatbinJson, FileReport, GlobalJson, PtxModuleJson,
 };
 use crate::output::Progress;
 
@@ -110,23 +110,32 @@ fn read_object(container: usize, bytes: &[u8], listing: &Listing) -> Result<Code
             size: global.size,
         });
     }
+    let mut unloadable = None;
+    let mut defects = Vec::new();
+    for defect in object.defects(&Vec::from_iter(&object.kernels)) {
+        match &defect.symbol {
+            Some(kernel) => defects.push(DefectJson {
+                kernel: kernel.clone(),
+                code: defect.kind.code(),
+                message: defect.to_string(),
+                cannot_run: defect.kind == DefectKind::Unloadable,
+            }),
+            None => unloadable = Some(defect.fix),
+        }
+    }
+    // The views look a kernel's defects up by its name.
+    defects.sort_by(|one, other| one.kernel.cmp(&other.kernel));
     Ok(CodeObjectJson {
         target: object.target,
         version: object.version,
         size: bytes.len(),
         container,
-        unloadable: why_unloadable(&object),
+        unloadable,
+        defects,
         kernel_count: object.kernels.len(),
         kernels,
         globals,
     })
-}
-
-/// Why HIP could not load the object, whichever of its kernels were to be launched.
-fn why_unloadable(object: &CodeObject<'_>) -> Option<String> {
-    let mut defects = object.defects(&[]).into_iter();
-    let defect = defects.find(|defect| defect.kind == DefectKind::Unloadable)?;
-    Some(defect.fix)
 }
 
 /// Reads the fatbins in the parts of the file that `containers` leave.

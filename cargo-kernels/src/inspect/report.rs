@@ -64,10 +64,36 @@ pub struct CodeObjectJson {
     /// Why HIP could not load the object.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unloadable: Option<String>,
+    /// What is wrong with single kernels, listed or not, in the order of their names.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub defects: Vec<DefectJson>,
     /// How many kernels the object has, whether or not they are listed.
     pub kernel_count: usize,
     pub kernels: Vec<AmdKernelJson>,
     pub globals: Vec<GlobalJson>,
+}
+
+impl CodeObjectJson {
+    pub fn defects_of(&self, kernel: &str) -> &[DefectJson] {
+        let start = self
+            .defects
+            .partition_point(|defect| *defect.kernel < *kernel);
+        let end = self
+            .defects
+            .partition_point(|defect| *defect.kernel <= *kernel);
+        &self.defects[start..end]
+    }
+}
+
+#[derive(Serialize)]
+pub struct DefectJson {
+    pub kernel: String,
+    /// The code of the finding that an audit would give.
+    pub code: &'static str,
+    pub message: String,
+    /// Whether no GPU could start the kernel.
+    #[serde(skip)]
+    pub cannot_run: bool,
 }
 
 #[derive(Serialize)]
@@ -78,7 +104,12 @@ pub struct AmdKernelJson {
     pub args: Vec<ArgJson>,
     pub hidden_args: Vec<ArgJson>,
     pub lds_size: u32,
+    /// The size of LDS in the descriptor, where that is not the metadata's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub descriptor_lds_size: Option<u32>,
     pub private_size: u32,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub dynamic_stack: bool,
     pub max_block_size: u32,
     pub required_block: Option<[u32; 3]>,
     pub wave_size: u32,
@@ -146,6 +177,7 @@ impl From<&AmdKernel<'_>> for AmdKernelJson {
             }
         }
         let entry = kernel.entry();
+        let descriptor_lds_size = kernel.descriptor.map(|descriptor| descriptor.lds_size);
         Self {
             name: entry.symbol.to_owned(),
             kernarg_size: entry.kernarg_size,
@@ -154,7 +186,9 @@ impl From<&AmdKernel<'_>> for AmdKernelJson {
             hidden_args,
             // The report shows what the metadata says. The entry may have the descriptor's size.
             lds_size: kernel.lds_size,
+            descriptor_lds_size: descriptor_lds_size.filter(|&size| size != kernel.lds_size),
             private_size: kernel.private_size,
+            dynamic_stack: kernel.uses_dynamic_stack(),
             max_block_size: entry.max_block_size,
             required_block: entry.required_block,
             wave_size: kernel.wave_size,

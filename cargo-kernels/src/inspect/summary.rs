@@ -29,6 +29,8 @@ pub struct Summary {
     unloadable: usize,
     /// Which of them came first, and why it cannot be loaded.
     first_unloadable: Option<String>,
+    /// The first kernel that no GPU could start, in an object that is otherwise sound.
+    first_broken_kernel: Option<String>,
 }
 
 /// Totals over the code objects or PTX modules of one target.
@@ -77,6 +79,13 @@ impl Summary {
             let version = format!("v{}", object.version);
             let totals = self.amd.entry(object.target).or_default();
             totals.add(version, object.kernel_count, object.size);
+            if self.first_broken_kernel.is_none()
+                && let Some(defect) = object.defects.iter().find(|defect| defect.cannot_run)
+            {
+                let path = printable(&report.path);
+                let message = &defect.message;
+                self.first_broken_kernel = Some(format!("{path} ({}): {message}", object.target));
+            }
             if let Some(why) = &object.unloadable {
                 self.unloadable += 1;
                 if self.first_unloadable.is_none() {
@@ -125,6 +134,9 @@ impl Summary {
         if let Some(first) = &self.first_unloadable {
             let objects = count(self.unloadable, "code object");
             text += &format!("  {WARNING}HIP cannot load {objects}{WARNING:#}, such as {first}\n");
+        }
+        if let Some(first) = &self.first_broken_kernel {
+            text += &format!("  {WARNING}not every kernel can run{WARNING:#}: {first}\n");
         }
         text
     }

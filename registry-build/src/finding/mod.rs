@@ -21,6 +21,7 @@ pub(crate) type Span = Range<usize>;
 pub(crate) const WAIVABLE: &[&str] = &[
     "arg-kind",
     "descriptor",
+    "dynamic-stack",
     "arg-type",
     "arg-sign",
     "pointee-type",

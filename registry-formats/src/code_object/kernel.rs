@@ -24,6 +24,8 @@ pub struct AmdKernel<'a> {
     pub lds_size: u32,
     /// Bytes of private (scratch) memory that each thread uses.
     pub private_size: u32,
+    /// Whether its stack may outgrow `private_size`, if the metadata says.
+    pub dynamic_stack: Option<bool>,
     /// The most threads that a block may have.
     pub max_block_size: u32,
     /// The only block shape allowed, if there is one.
@@ -62,6 +64,14 @@ impl<'a> AmdKernel<'a> {
             max_block_size: self.max_block_size,
             required_block: self.required_block,
         }
+    }
+
+    /// Whether the metadata or the descriptor says that its stack may outgrow `private_size`.
+    pub fn uses_dynamic_stack(&self) -> bool {
+        let in_descriptor = self
+            .descriptor
+            .is_some_and(|descriptor| descriptor.uses_dynamic_stack);
+        in_descriptor || self.dynamic_stack == Some(true)
     }
 
     /// Where the last explicit argument ends.

@@ -55,6 +55,7 @@ fn read_kernel<'a>(reader: &mut Reader<'a>, kernel: &mut AmdKernel<'a>) -> Resul
             b".wavefront_size" => wave = Some(reader.u32()?),
             b".sgpr_count" => sgprs = Some(reader.u32()?),
             b".vgpr_count" => vgprs = Some(reader.u32()?),
+            b".uses_dynamic_stack" => kernel.dynamic_stack = read_flag(reader)?,
             b".reqd_workgroup_size" => kernel.required_block = read_block(reader)?,
             _ => reader.skip()?,
         }
@@ -150,6 +151,12 @@ fn read_label<'a>(reader: &mut Reader<'a>) -> Result<Option<&'a str>> {
         Token::Str(_) => read_name(reader).map(Some),
         _ => reader.skip().map(|()| None),
     }
+}
+
+/// An optional truth value. One of another type is passed over, as HIP does not read it either.
+fn read_flag(reader: &mut Reader<'_>) -> Result<Option<bool>> {
+    let flag = reader.clone().bool().ok();
+    reader.skip().map(|()| flag)
 }
 
 fn required<T>(value: Option<T>, key: &str) -> Result<T> {

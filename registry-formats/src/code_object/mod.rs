@@ -1,10 +1,11 @@
 //! AMD code objects (`.hsaco`), versions 3 to 6.
 
+#[cfg(feature = "types")]
+mod compressed_section;
 mod defects;
 mod descriptor;
 pub(crate) mod elf;
 mod kernel;
-mod loadable;
 mod metadata;
 
 use std::collections::HashMap;

@@ -17,12 +17,12 @@ impl EvidenceReader for Reader {
         _kernel: &AmdKernel<'_>,
         args: &[&ArgMetadata<'_>],
         known: &[Evidence],
-    ) -> Result<Option<Evidence>> {
+    ) -> Result<Vec<Evidence>> {
         if !(0..args.len()).any(|index| adds_to(known, index, args[index])) {
-            return Ok(None);
+            return Ok(Vec::new());
         }
         let parameters = args.iter().map(|arg| Parameter::unnamed(type_of(arg)));
-        Ok(Some(Evidence::new(Source::Metadata, parameters.collect())))
+        Ok(vec![Evidence::new(Source::Metadata, parameters.collect())])
     }
 }
 
@@ -34,7 +34,8 @@ fn adds_to(known: &[Evidence], index: usize, arg: &ArgMetadata<'_>) -> bool {
     let Some(is_written) = writes(arg) else {
         return false;
     };
-    for evidence in known {
+    // A build under an older lock does not go by later evidence, so that cannot stand in for this.
+    for evidence in known.iter().filter(|evidence| evidence.since.is_first()) {
         if let CType::Pointer { mutable, .. } = evidence.args[index].ty
             && mutable == is_written
         {

@@ -4,17 +4,21 @@ use super::{CType, Evidence, dwarf, mangled, metadata};
 use crate::Result;
 use crate::code_object::{AmdKernel, ArgMetadata, CodeObject};
 
+/// Why a source that disagrees with the kernel's layout was not read.
+pub(super) const OTHER_LAYOUT: &str = "its parameters are not the arguments that the metadata \
+    lists; compare them with `cargo kernels inspect --kernel`, and correct whichever is wrong";
+
 /// Reads one source of evidence. A new source is a module that implements this, and a line in
 /// [`TypeReader::new`].
 pub(super) trait EvidenceReader: Send + Sync {
     /// What this source says of `args`, the explicit arguments of `kernel`. `known` is what the
-    /// richer sources have said. The caller checks the answer against the layout.
+    /// richer sources have said. There are two answers if only a part was read. The caller checks the answer against the layout.
     fn read(
         &self,
         kernel: &AmdKernel<'_>,
         args: &[&ArgMetadata<'_>],
         known: &[Evidence],
-    ) -> Result<Option<Evidence>>;
+    ) -> Result<Vec<Evidence>>;
 }
 
 /// Reads the types of one code object's kernels.
@@ -25,7 +29,7 @@ pub struct TypeReader<'a> {
 
 impl<'a> TypeReader<'a> {
     /// A reader for the kernels of `object`.
-    pub fn new(object: &CodeObject<'a>) -> Self {
+    pub fn new(object: &'a CodeObject<'a>) -> Self {
         Self {
             readers: vec![
                 Box::new(dwarf::Reader::new(object)),
@@ -40,19 +44,25 @@ impl<'a> TypeReader<'a> {
         let args: Vec<_> = kernel.explicit_args().collect();
         let mut known = Vec::new();
         for reader in &self.readers {
-            if let Some(evidence) = reader.read(kernel, &args, &known)? {
-                known.extend(reconcile_with_layout(evidence, &args));
+            for mut evidence in reader.read(kernel, &args, &known)? {
+                if !reconcile_with_layout(&mut evidence, &args) {
+                    evidence = Evidence::unread(evidence.source, args.len(), OTHER_LAYOUT);
+                }
+                // Where there are no arguments, nothing is lost by a source that was not read.
+                let is_missed = evidence.unread.is_some() && !args.is_empty();
+                if evidence.says_something() || is_missed {
+                    known.push(evidence);
+                }
             }
         }
         Ok(known)
     }
 }
 
-/// Returns `evidence` with what the metadata adds to it, unless it contradicts the layout or says
-/// nothing.
-fn reconcile_with_layout(mut evidence: Evidence, args: &[&ArgMetadata<'_>]) -> Option<Evidence> {
+/// Adds to `evidence` what the metadata knows. Returns `false` if it contradicts the layout.
+fn reconcile_with_layout(evidence: &mut Evidence, args: &[&ArgMetadata<'_>]) -> bool {
     if evidence.args.len() != args.len() {
-        return None;
+        return false;
     }
     for (index, arg) in args.iter().enumerate() {
         let size = evidence.size_of(&evidence.args[index].ty);
@@ -63,13 +73,13 @@ fn reconcile_with_layout(mut evidence: Evidence, args: &[&ArgMetadata<'_>]) -> O
             continue;
         }
         match ty {
-            _ if size.is_some_and(|size| size != arg.size) => return None,
+            _ if size.is_some_and(|size| size != arg.size) => return false,
             CType::Pointer { mutable, .. } => *mutable &= metadata::writes(arg) != Some(false),
             // A struct that holds only a pointer is passed as that pointer.
             CType::Unknown | CType::Named(_) | CType::Opaque(..) => {}
-            _ if arg.is_pointer() => return None,
+            _ if arg.is_pointer() => return false,
             _ => {}
         }
     }
-    evidence.says_something().then_some(evidence)
+    true
 }

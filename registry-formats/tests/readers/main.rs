@@ -3,10 +3,12 @@
 mod code_objects;
 mod containers;
 mod damage;
+mod defects;
 mod fatbins;
 mod hash_lists;
 #[cfg(target_os = "linux")]
 mod limits;
+mod linked;
 mod msgpack;
 mod ptx;
 

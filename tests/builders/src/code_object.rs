@@ -41,6 +41,7 @@ pub struct CodeObject {
     kernels: Vec<Kernel>,
     globals: Vec<(String, Vec<u8>)>,
     sections: Vec<(String, Vec<u8>)>,
+    undefined: Option<String>,
     notes: Vec<Vec<u8>>,
     note_per_kernel: bool,
     has_symtab: bool,
@@ -57,6 +58,7 @@ impl CodeObject {
             kernels: Vec::new(),
             globals: Vec::new(),
             sections: Vec::new(),
+            undefined: None,
             notes: Vec::new(),
             note_per_kernel: false,
             has_symtab: true,
@@ -90,6 +92,12 @@ impl CodeObject {
     /// Adds a global variable with this value.
     pub fn global(mut self, name: &str, value: &[u8]) -> Self {
         self.globals.push((name.to_owned(), value.to_vec()));
+        self
+    }
+
+    /// Asks the loader for the address of a symbol that the object does not define.
+    pub fn needs(mut self, symbol: &str) -> Self {
+        self.undefined = Some(symbol.to_owned());
         self
     }
 
@@ -161,8 +169,18 @@ impl CodeObject {
             symbols.add(name, Symbols::OBJECT, data, offset, value.len() as u64);
         }
 
+        let undefined = self
+            .undefined
+            .as_ref()
+            .map(|name| symbols.add_undefined(name));
         let names = file.section(".dynstr", elf::STRTAB, 0, &symbols.names);
-        file.section(".dynsym", elf::DYNSYM, names.index, &symbols.table);
+        let table = file.section(".dynsym", elf::DYNSYM, names.index, &symbols.table);
+        if let Some(symbol) = undefined {
+            const R_AMDGPU_ABS64: u64 = 3;
+            let mut row = Vec::new();
+            row.put(&[(8, data.address), (4, R_AMDGPU_ABS64), (4, symbol), (8, 0)]);
+            file.section(".rela.dyn", elf::RELA, table.index, &row);
+        }
         if self.has_symtab {
             let names = file.section(".strtab", elf::STRTAB, 0, &symbols.names);
             file.section(".symtab", elf::SYMTAB, names.index, &symbols.table);

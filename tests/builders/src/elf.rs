@@ -5,6 +5,7 @@ use crate::Put;
 pub(crate) const PROGBITS: u64 = 1;
 pub(crate) const SYMTAB: u64 = 2;
 pub(crate) const STRTAB: u64 = 3;
+pub(crate) const RELA: u64 = 4;
 pub(crate) const NOTE: u64 = 7;
 pub(crate) const DYNSYM: u64 = 11;
 
@@ -40,14 +41,14 @@ impl Writer {
         self.bytes.align(alignment)
     }
 
-    /// `link` is the string table of a symbol table.
+    /// `link` is the string table of a symbol table, or the symbol table of relocations.
     pub(crate) fn section(&mut self, name: &str, kind: u64, link: u64, data: &[u8]) -> Placed {
         let (alignment, flags) = match (name, kind) {
             (".text", _) => (256, 6),
             (".rodata", _) => (64, 2),
             (".data", _) => (8, 3),
             (_, NOTE) => (4, 2),
-            (".dynsym" | ".dynstr", _) => (8, 2),
+            (".dynsym" | ".dynstr" | ".rela.dyn", _) => (8, 2),
             _ => (8, 0),
         };
         let (address, size) = (self.next_address(alignment), data.len() as u64);
@@ -128,6 +129,17 @@ impl Symbols {
             table: vec![0; 24],
             names: vec![0],
         }
+    }
+
+    /// Adds a symbol that no section defines, and returns its index.
+    pub(crate) fn add_undefined(&mut self, name: &str) -> u64 {
+        let index = self.table.len() as u64 / 24;
+        let nowhere = Placed {
+            index: 0,
+            address: 0,
+        };
+        self.add(name, 0, nowhere, 0, 0);
+        index
     }
 
     pub(crate) fn add(&mut self, name: &str, kind: u64, section: Placed, offset: u64, size: u64) {

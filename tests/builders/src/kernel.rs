@@ -68,6 +68,7 @@ pub struct Kernel {
     /// The descriptor's LDS, private and argument sizes, where they are not the metadata's.
     descriptor_sizes: [Option<u32>; 3],
     descriptor_wave_size: Option<u32>,
+    has_dynamic_stack: bool,
     /// Keys that replace or add to the usual ones, or remove them.
     overrides: Vec<(&'static str, Option<Value>)>,
 }
@@ -88,6 +89,7 @@ impl Kernel {
             wave_size: None,
             descriptor_sizes: [None; 3],
             descriptor_wave_size: None,
+            has_dynamic_stack: false,
             overrides: Vec::new(),
         }
     }
@@ -146,6 +148,12 @@ impl Kernel {
     pub fn private_size(mut self, size: u32) -> Self {
         self.private_size = size;
         self
+    }
+
+    /// Says that its stack may outgrow its private memory.
+    pub fn dynamic_stack(mut self) -> Self {
+        self.has_dynamic_stack = true;
+        self.key(".uses_dynamic_stack", true)
     }
 
     /// Sets the wave size; by default, the target's.
@@ -262,7 +270,9 @@ impl Kernel {
             .descriptor_wave_size
             .or(self.wave_size)
             .unwrap_or(default_wave_size);
-        out.put(&[(8, KERNARG_POINTER | u64::from(wave_size == 32) << 10)]);
+        let wave32 = u64::from(wave_size == 32) << 10;
+        let dynamic_stack = u64::from(self.has_dynamic_stack) << 11;
+        out.put(&[(8, KERNARG_POINTER | wave32 | dynamic_stack)]);
         out
     }
 }

@@ -2,8 +2,11 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::tree::{Node, Tree};
+use super::Reading;
+use super::tree::{ELSEWHERE, Node, Tree};
+use super::unread::Unread;
 use crate::types::library;
+use registry_model::revision::Revision;
 use registry_model::types::{
     CType, Enum, Evidence, MAX_DEPTH, Opaque, Parameter, Scalar, Source, is_plain_name,
 };
@@ -17,7 +20,13 @@ const MAX_STRUCTS: usize = 256;
 pub struct Converter<'t, 'a> {
     pub tree: &'t Tree<'a>,
     steps: usize,
+    /// The steps that `alignments` has saved. The first revision of the checks took them all.
+    saved_steps: usize,
+    /// The alignment of the struct at each offset and depth, and the steps that finding it takes.
+    alignments: BTreeMap<(usize, usize), (Option<u32>, usize)>,
     evidence: Evidence,
+    /// Why a part of the types is missing from `evidence`.
+    unread: Option<Unread>,
     /// The name given to the struct or enum at each offset.
     names: BTreeMap<usize, String>,
     /// How many types have each name in the source, which scopes tell apart.
@@ -43,6 +52,9 @@ impl<'t, 'a> Converter<'t, 'a> {
         Self {
             tree,
             steps: 0,
+            saved_steps: 0,
+            alignments: BTreeMap::new(),
+            unread: None,
             evidence: Evidence::new(Source::Dwarf, Vec::new()),
             names: BTreeMap::new(),
             namesakes: BTreeMap::new(),
@@ -50,7 +62,20 @@ impl<'t, 'a> Converter<'t, 'a> {
         }
     }
 
-    pub fn function(mut self, function: &'t Node<'a>) -> Option<Evidence> {
+    pub fn function(mut self, function: &'t Node<'a>) -> Reading {
+        if self.collect_types(function).is_none() {
+            return Unread::TooManySteps.into();
+        }
+        if self.steps_without_savings() > MAX_STEPS {
+            self.evidence.since = Revision::SECOND;
+        }
+        Reading {
+            evidence: Some(self.evidence),
+            unread: self.unread,
+        }
+    }
+
+    fn collect_types(&mut self, function: &'t Node<'a>) -> Option<()> {
         for node in self.children(function, gimli::DW_TAG_formal_parameter)? {
             let name = node.name.filter(|name| is_plain_name(name));
             let ty = self.convert(node.ty, name, 0);
@@ -59,13 +84,34 @@ impl<'t, 'a> Converter<'t, 'a> {
                 ty,
             });
         }
-        while let Some((name, node)) = self.undefined.pop_front()
-            && self.evidence.structs.len() < MAX_STRUCTS
-        {
+        while let Some((name, node)) = self.undefined.pop_front() {
+            if self.evidence.structs.len() == MAX_STRUCTS {
+                self.unread = Some(Unread::TooManyStructs);
+                break;
+            }
             let definition = self.define_struct(node)?;
             self.evidence.structs.insert(name, definition);
         }
-        self.step().map(|()| self.evidence)
+        self.step()
+    }
+
+    fn steps_without_savings(&self) -> usize {
+        self.steps.saturating_add(self.saved_steps)
+    }
+
+    /// The alignment of a struct. It is remembered, as a struct whose members are twice the same
+    /// struct would otherwise double the work at each level.
+    pub fn struct_align(&mut self, node: &'t Node<'a>, depth: usize) -> Option<u32> {
+        let key = (node.offset, depth);
+        if let Some(&(align, steps)) = self.alignments.get(&key) {
+            self.saved_steps = self.saved_steps.saturating_add(steps);
+            return align;
+        }
+        let before = self.steps_without_savings();
+        let align = self.align_of_members(node, depth);
+        let steps = self.steps_without_savings() - before;
+        self.alignments.insert(key, (align, steps));
+        align
     }
 
     /// Counts one step of work. Returns `None` once the limit is passed, and all that was collected
@@ -91,7 +137,11 @@ impl<'t, 'a> Converter<'t, 'a> {
         let mut unqualified = Unqualified::default();
         while let Some(offset) = ty {
             self.step()?;
-            let node = self.tree.at(offset)?;
+            let node = self.tree.at(offset);
+            if offset == ELSEWHERE || node.is_some_and(|node| node.is_in_type_unit) {
+                self.unread = Some(Unread::TypeUnits);
+            }
+            let node = node?;
             match node.tag() {
                 gimli::DW_TAG_typedef => {
                     unqualified.alias = node.name;

@@ -89,7 +89,7 @@ impl<'t, 'a> Converter<'t, 'a> {
     }
 
     /// DWARF states an alignment only where the source does, and never says `packed`.
-    fn struct_align(&mut self, node: &'t Node<'a>, depth: usize) -> Option<u32> {
+    pub fn align_of_members(&mut self, node: &'t Node<'a>, depth: usize) -> Option<u32> {
         let mut align = 1;
         let mut packed = false;
         for member in self.members(node)? {

@@ -3,36 +3,84 @@
 mod convert;
 mod fields;
 mod tree;
+mod unread;
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use convert::Converter;
+use registry_model::revision::Revision;
 use tree::{Fault, Node, Sections, Tree};
+use unread::Unread;
 
-use super::Evidence;
 use super::reader::EvidenceReader;
+use super::{Evidence, Source};
 use crate::code_object::{AmdKernel, ArgMetadata, CodeObject};
 use crate::{Error, Result};
 
+/// The sections that [`Sections`] holds, in the order of its fields.
+const SECTIONS: [&str; 4] = [
+    ".debug_info",
+    ".debug_abbrev",
+    ".debug_str",
+    ".debug_str_offsets",
+];
+
 /// Reads a code object's debug information, which is indexed once, on first use.
 pub(super) struct Reader<'a> {
-    sections: Sections<'a>,
-    index: OnceLock<Result<Dwarf<'a>, String>>,
+    object: &'a CodeObject<'a>,
+    /// Whether any of its sections is, which the first revision of the checks could not read.
+    is_compressed: bool,
+    index: OnceLock<Result<Dwarf<'a>, NoIndex>>,
+}
+
+/// Why a code object's debug information has no index.
+enum NoIndex {
+    Absent,
+    Unread(Unread),
+    Damaged(String),
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(object: &CodeObject<'a>) -> Self {
-        let sections = Sections {
-            info: object.section(".debug_info").unwrap_or_default(),
-            abbrev: object.section(".debug_abbrev").unwrap_or_default(),
-            str: object.section(".debug_str").unwrap_or_default(),
-            str_offsets: object.section(".debug_str_offsets").unwrap_or_default(),
-        };
+    pub fn new(object: &'a CodeObject<'a>) -> Self {
         Self {
-            sections,
+            object,
+            is_compressed: SECTIONS.iter().any(|name| object.is_compressed(name)),
             index: OnceLock::new(),
         }
+    }
+
+    fn build_index(&self) -> Result<Dwarf<'a>, NoIndex> {
+        let undecodable = |error| NoIndex::Unread(Unread::Undecodable(error));
+        let [info, abbrev, str, str_offsets] =
+            SECTIONS.map(|name| self.object.decoded_section(name).map_err(undecodable));
+        let sections = Sections {
+            info: info?,
+            abbrev: abbrev?,
+            str: str?,
+            str_offsets: str_offsets?,
+        };
+        if sections.info.is_empty() {
+            return Err(self.why_no_entries());
+        }
+        match Dwarf::parse(sections) {
+            // Crates with such a file have always built, so this damage is no error.
+            Err(NoIndex::Damaged(cause)) if self.is_compressed => Err(undecodable(damaged(&cause))),
+            result => result,
+        }
+    }
+
+    fn why_no_entries(&self) -> NoIndex {
+        for (name, unread) in [
+            (".zdebug_info", Unread::GnuCompressed),
+            (".gnu_debuglink", Unread::InAnotherFile),
+            (".debug_line", Unread::OnlyLines),
+        ] {
+            if self.object.section(name).is_some() {
+                return NoIndex::Unread(unread);
+            }
+        }
+        NoIndex::Absent
     }
 }
 
@@ -40,44 +88,71 @@ impl EvidenceReader for Reader<'_> {
     fn read(
         &self,
         kernel: &AmdKernel<'_>,
-        _args: &[&ArgMetadata<'_>],
+        args: &[&ArgMetadata<'_>],
         _known: &[Evidence],
-    ) -> Result<Option<Evidence>> {
-        match self.index.get_or_init(|| Dwarf::parse(self.sections)) {
-            Ok(dwarf) => Ok(dwarf.evidence(kernel.name)),
-            Err(cause) => Err(Error::new(
-                format_args!("the debug information is damaged ({cause})"),
-                "build the file again, or remove that with `llvm-objcopy --strip-debug`",
-            )),
+    ) -> Result<Vec<Evidence>> {
+        let reading = match self.index.get_or_init(|| self.build_index()) {
+            Ok(dwarf) => dwarf.read(kernel.name),
+            Err(NoIndex::Absent) => return Ok(Vec::new()),
+            Err(NoIndex::Unread(unread)) => Reading::from(unread.clone()),
+            Err(NoIndex::Damaged(cause)) => return Err(damaged(cause)),
+        };
+        let mut found = Vec::new();
+        if let Some(mut evidence) = reading.evidence {
+            if self.is_compressed {
+                evidence.since = Revision::SECOND;
+            }
+            found.push(evidence);
+        }
+        if let Some(unread) = reading.unread {
+            found.push(Evidence::unread(Source::Dwarf, args.len(), unread.why()));
+        }
+        Ok(found)
+    }
+}
+
+fn damaged(cause: &str) -> Error {
+    Error::new(
+        format_args!("the debug information is damaged ({cause})"),
+        "build the file again, or remove that with `llvm-objcopy --strip-debug`",
+    )
+}
+
+/// What was read of one function's parameters, and why not more.
+struct Reading {
+    evidence: Option<Evidence>,
+    unread: Option<Unread>,
+}
+
+impl From<Unread> for Reading {
+    fn from(unread: Unread) -> Self {
+        Self {
+            evidence: None,
+            unread: Some(unread),
         }
     }
 }
 
 /// One code object's debug information, indexed by function.
-#[derive(Default)]
 struct Dwarf<'a> {
     tree: Tree<'a>,
     /// The offset of each symbol's definition; `None` if there are several.
     functions: BTreeMap<&'a str, Option<usize>>,
+    /// Whether any entry has a type, which none has beside mere line tables.
+    has_types: bool,
 }
 
 impl<'a> Dwarf<'a> {
-    /// Damaged information is an error. What is merely beyond this reader describes no function.
-    fn parse(sections: Sections<'a>) -> Result<Self, String> {
-        // This is the header of a compressed section, which no unit can start with.
-        if matches!(sections.info, [1 | 2, 0, 0, 0, 0, 0, 0, 0, ..]) {
-            return Ok(Self::default());
-        }
-        let tree = match Tree::parse(sections) {
-            Ok(tree) => tree,
-            Err(Fault::Malformed(
-                gimli::Error::UnknownVersion(_)
+    fn parse(sections: Sections<'a>) -> Result<Self, NoIndex> {
+        let tree = Tree::parse(sections).map_err(|fault| match fault {
+            Fault::Malformed(
+                error @ (gimli::Error::UnknownVersion(_)
                 | gimli::Error::UnknownForm(_)
-                | gimli::Error::UnknownUnitType(_),
-            )) => Tree::default(),
-            Err(Fault::Malformed(error)) => return Err(error.to_string()),
-            Err(Fault::TooMuchWork) => return Err("it repeats itself beyond reason".into()),
-        };
+                | gimli::Error::UnknownUnitType(_)),
+            ) => NoIndex::Unread(Unread::Unsupported(error.to_string())),
+            Fault::Malformed(error) => NoIndex::Damaged(error.to_string()),
+            Fault::TooMuchWork => NoIndex::Damaged("it repeats itself beyond reason".into()),
+        })?;
         let mut functions = BTreeMap::new();
         for node in tree.nodes() {
             if let Some(symbol) = defined_symbol(&tree, node) {
@@ -87,17 +162,38 @@ impl<'a> Dwarf<'a> {
                     .or_insert(Some(node.offset));
             }
         }
-        Ok(Self { tree, functions })
+        let has_types = tree.nodes().iter().any(|node| node.ty.is_some());
+        Ok(Self {
+            tree,
+            functions,
+            has_types,
+        })
     }
 
     /// The parameters of the function whose symbol is `symbol`.
-    fn evidence(&self, symbol: &str) -> Option<Evidence> {
+    fn read(&self, symbol: &str) -> Reading {
         // With relocatable device code, a static kernel's symbol gets a suffix such as `.intern.HASH`.
-        let offset = self
+        let unsuffixed = symbol.split('.').next().unwrap_or(symbol);
+        let function = match self
             .functions
             .get(symbol)
-            .or(self.functions.get(symbol.split('.').next()?))?;
-        Converter::new(&self.tree).function(self.tree.at((*offset)?)?)
+            .or(self.functions.get(unsuffixed))
+        {
+            Some(Some(offset)) => self.tree.at(*offset),
+            Some(None) => return Unread::DescribedTwice.into(),
+            None => None,
+        };
+        // Beside line tables, a function has an entry only to hold what was inlined into it.
+        let function = function.filter(|function| {
+            let mut children = self.tree.children(function);
+            children.any(|child| child.tag() == gimli::DW_TAG_formal_parameter)
+        });
+        match function {
+            Some(function) => Converter::new(&self.tree).function(function),
+            None if self.tree.is_split => Unread::Split.into(),
+            None if self.has_types => Unread::NotDescribed.into(),
+            None => Unread::OnlyLines.into(),
+        }
     }
 }
 

@@ -10,6 +10,9 @@ type Slice<'a> = EndianSlice<'a, LittleEndian>;
 /// file could otherwise ask for any amount.
 const WORK_PER_BYTE: usize = 256;
 
+/// The offset of an entry in a type unit or another file: there is a type, but at no offset here.
+pub const ELSEWHERE: usize = usize::MAX;
+
 const KEPT: [DwTag; 22] = [
     gimli::DW_TAG_array_type,
     gimli::DW_TAG_atomic_type,
@@ -68,6 +71,8 @@ pub struct Node<'a> {
     /// A dimension's length, or the value of an enumerator or a template argument.
     pub value: Option<i64>,
     pub is_declaration: bool,
+    /// Whether it only stands for a type that a type unit defines.
+    pub is_in_type_unit: bool,
     pub is_vector: bool,
     /// Whether a member's place is only known at run time, as a virtual base's is.
     pub is_dynamic: bool,
@@ -78,6 +83,8 @@ pub struct Node<'a> {
 #[derive(Default)]
 pub struct Tree<'a> {
     nodes: Vec<Node<'a>>,
+    /// Whether some unit only names the `.dwo` file that has its entries.
+    pub is_split: bool,
 }
 
 /// Why there is no tree.
@@ -187,6 +194,9 @@ impl<'a> Parser<'a> {
                         (gimli::DW_AT_str_offsets_base, AttributeValue::SecOffset(base)) => {
                             strings_base = gimli::DebugStrOffsetsBase(base);
                         }
+                        (gimli::DW_AT_dwo_name | gimli::DW_AT_GNU_dwo_name, _) => {
+                            self.tree.is_split = true;
+                        }
                         (gimli::DW_AT_name, value) if kept => {
                             node.name = self.string(unit, strings_base, value)?;
                         }
@@ -260,8 +270,7 @@ fn as_offset(value: AttributeValue<Slice<'_>>, unit: usize) -> usize {
     match value {
         AttributeValue::UnitRef(offset) => unit.saturating_add(offset.0),
         AttributeValue::DebugInfoRef(offset) => offset.0,
-        // The entry is in a type unit or another file: there is a type, but at no offset here.
-        _ => usize::MAX,
+        _ => ELSEWHERE,
     }
 }
 
@@ -289,6 +298,7 @@ fn set_attribute(
         gimli::DW_AT_count | gimli::DW_AT_const_value => node.value = as_i64(value),
         gimli::DW_AT_upper_bound => node.value = as_i64(value).map(|last| last.wrapping_add(1)),
         gimli::DW_AT_declaration => node.is_declaration = true,
+        gimli::DW_AT_signature => node.is_in_type_unit = true,
         gimli::DW_AT_GNU_vector => node.is_vector = true,
         _ => {}
     }

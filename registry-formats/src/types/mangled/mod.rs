@@ -4,10 +4,11 @@ mod parse;
 
 use parse::{Function, Id, Node};
 
-use super::reader::EvidenceReader;
+use super::reader::{EvidenceReader, OTHER_LAYOUT};
 use super::{CType, Evidence, Parameter, Source, library};
 use crate::Result;
 use crate::code_object::{AmdKernel, ArgMetadata};
+use registry_model::revision::Revision;
 use registry_model::types::{MAX_DEPTH, Scalar};
 
 /// Reads a kernel's name.
@@ -19,27 +20,58 @@ impl EvidenceReader for Reader {
         kernel: &AmdKernel<'_>,
         args: &[&ArgMetadata<'_>],
         _known: &[Evidence],
-    ) -> Result<Option<Evidence>> {
+    ) -> Result<Vec<Evidence>> {
         let sizes: Vec<u32> = args.iter().map(|arg| arg.size).collect();
-        let Some(types) = parameters(kernel.name, &sizes) else {
-            return Ok(None);
+        let why = match parameters(kernel.name, &sizes) {
+            Ok((types, since)) => {
+                let parameters = types.into_iter().map(Parameter::unnamed).collect();
+                let evidence = Evidence::new(Source::MangledName, parameters);
+                return Ok(vec![Evidence { since, ..evidence }]);
+            }
+            Err(Failure::NoParameterList) => return Ok(Vec::new()),
+            Err(Failure::NotUnderstood) => {
+                "it is not in the part of C++'s mangling that this release knows; build with `-g`"
+            }
+            Err(Failure::OtherLayout) => OTHER_LAYOUT,
         };
-        let parameters = types.into_iter().map(Parameter::unnamed).collect();
-        Ok(Some(Evidence::new(Source::MangledName, parameters)))
+        Ok(vec![Evidence::unread(Source::MangledName, args.len(), why)])
     }
 }
 
-/// The types of the parameters of `symbol`, if it is wholly understood and they have these `sizes`.
-pub(super) fn parameters(symbol: &str, sizes: &[u32]) -> Option<Vec<CType>> {
-    let function = Function::parse(symbol)?;
+/// Why a symbol gives no types.
+pub(super) enum Failure {
+    /// It is not mangled, or is mangled as a variable is, which assembly often does.
+    NoParameterList,
+    NotUnderstood,
+    OtherLayout,
+}
+
+/// The types of the parameters of `symbol`, if it is wholly understood and they have these `sizes`;
+/// and the first revision of the checks that understood it.
+pub(super) fn parameters(symbol: &str, sizes: &[u32]) -> Result<(Vec<CType>, Revision), Failure> {
+    if !symbol.starts_with("_Z") {
+        return Err(Failure::NoParameterList);
+    }
+    let function = Function::parse(symbol).ok_or(Failure::NotUnderstood)?;
+    if function.parameters.is_empty() {
+        return Err(Failure::NoParameterList);
+    }
+    let mut since = function.since;
     let mut types = Vec::new();
     for &parameter in &function.parameters {
         let (pattern, repeats) = match function.nodes[parameter] {
-            Node::Expansion(pattern) => (pattern, function.pack_length(pattern)?),
+            Node::Expansion(pattern) => {
+                let mut length = function.pack_length(pattern);
+                if length.is_none() {
+                    since = Revision::SECOND;
+                    length = function.pack_length_in_instance(pattern);
+                }
+                (pattern, length.ok_or(Failure::NotUnderstood)?)
+            }
             _ => (parameter, 1),
         };
         if types.len() + repeats > sizes.len() {
-            return None;
+            return Err(Failure::OtherLayout);
         }
         types.extend((0..repeats).map(|index| function.resolve(pattern, index, 0).0));
     }
@@ -50,13 +82,16 @@ pub(super) fn parameters(symbol: &str, sizes: &[u32]) -> Option<Vec<CType>> {
         .find(|(ty, _)| matches!(ty, CType::Long { .. }));
     if let Some((_, &size)) = long {
         if !matches!(size, 4 | 8) {
-            return None;
+            return Err(Failure::OtherLayout);
         }
         for ty in &mut types {
             set_long_size(ty, size);
         }
     }
-    have_sizes(&types, sizes).then_some(types)
+    if !have_sizes(&types, sizes) {
+        return Err(Failure::OtherLayout);
+    }
+    Ok((types, since))
 }
 
 /// Whether each type may have the size that stands beside it.
@@ -101,6 +136,20 @@ impl Function<'_> {
             };
         }
         None
+    }
+
+    /// The length of the pack that a `pattern` such as `const View<T>*` expands.
+    fn pack_length_in_instance(&self, mut pattern: Id) -> Option<usize> {
+        while let Node::Qualified { inner, .. } | Node::Pointer(inner) = self.nodes[pattern] {
+            pattern = inner;
+        }
+        let Node::Instance { args, .. } = &self.nodes[pattern] else {
+            return None;
+        };
+        // A pack that is written out among the arguments is the template's own, and not expanded.
+        args.iter()
+            .filter(|&&arg| matches!(self.nodes[arg], Node::Parameter(_)))
+            .find_map(|&arg| self.pack_length(arg))
     }
 
     /// The type of `id` for one element of any pack, and whether it is known to be `const`.

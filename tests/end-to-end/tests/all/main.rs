@@ -1,6 +1,7 @@
 //! Crates as users write them, right and wrong, from `Cargo.toml` to a launch.
 
 mod build_errors;
+mod defects;
 mod families;
 mod findings;
 mod generated;

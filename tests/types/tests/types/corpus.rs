@@ -229,7 +229,8 @@ fn a_crate_that_declares_every_demangled_signature_builds() {
 /// CUDA libraries have far wilder names. Each is read as if it were an AMD kernel's.
 fn cuda_names_agree_with_the_demangler(ids: &[&str]) {
     let names = object("names");
-    let reader = TypeReader::new(&CodeObject::parse(&names).unwrap());
+    let names = CodeObject::parse(&names).unwrap();
+    let reader = TypeReader::new(&names);
     let mut kernels = BTreeMap::new();
     for id in ids {
         for fatbin in fatbin::scan(&std::fs::read(corpus(id)).unwrap()).unwrap() {
@@ -258,6 +259,9 @@ fn cuda_names_agree_with_the_demangler(ids: &[&str]) {
             ..Default::default()
         };
         let mut evidence = reader.evidence(&kernel).unwrap();
+        for unread in evidence.extract_if(.., |evidence| evidence.unread.is_some()) {
+            println!("{}: {:?}", cuda.name, unread.unread);
+        }
         evidence.extend(registry_formats::types::ptx_evidence(cuda));
         Found {
             symbol: cuda.name.clone(),
@@ -310,6 +314,10 @@ fn cuda_names_agree_with_the_demangler(ids: &[&str]) {
             );
         }
     }
+    let newer = kernels
+        .iter()
+        .filter(|kernel| !kernel.evidence[0].since.is_first());
+    println!("{} names need the second revision", newer.count());
     println!(
         "{} of {total} CUDA kernels' names were understood",
         kernels.len()
@@ -342,6 +350,11 @@ fn hand_written_assembly_says_nothing_of_values() {
                 .evidence(&object.kernels[0])
                 .unwrap()
             {
+                // One of them was assembled with line tables.
+                if let Some(why) = &evidence.unread {
+                    assert!(why.contains("only line tables"), "{why}");
+                    continue;
+                }
                 assert_eq!(evidence.source, Source::Metadata);
                 let is_access =
                     |ty: &CType| ["?", "*const ?", "*mut ?"].contains(&&*ty.to_string());

@@ -128,13 +128,13 @@ fn damaged_names_never_panic() {
         let (before, after) = kernel.name.split_at(at);
         let after = &after[rng.usize(..3).min(after.len())..];
         let name = [before, PIECES[rng.usize(..PIECES.len())], after].concat();
-        understood += reader
-            .evidence(&AmdKernel {
-                name: &name,
-                ..kernel.clone()
-            })
-            .unwrap()
-            .len();
+        let damaged = AmdKernel {
+            name: &name,
+            ..kernel.clone()
+        };
+        for evidence in reader.evidence(&damaged).unwrap() {
+            understood += usize::from(evidence.unread.is_none());
+        }
     }
     assert!((100..19_000).contains(&understood), "{understood}");
 }

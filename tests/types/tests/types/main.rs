@@ -8,6 +8,7 @@ mod leaves;
 mod readers;
 mod sending;
 mod twins;
+mod unread;
 
 use std::path::Path;
 

@@ -8,7 +8,7 @@ use registry_model::types::{CType, Evidence, Source};
 
 use crate::{evidence, object};
 
-fn joined(items: &[impl ToString]) -> String {
+pub fn joined(items: &[impl ToString]) -> String {
     items
         .iter()
         .map(ToString::to_string)
@@ -42,8 +42,15 @@ fn all_evidence(name: &str) -> Vec<Vec<Evidence>> {
         .collect()
 }
 
-/// The evidence on a kernel with no DWARF, whose arguments are pointers where their size is 0.
+/// The types that [`evidence_from_name`] gives, if the name was read.
 pub fn from_name(name: &str, sizes: &[u32]) -> Option<String> {
+    let found = evidence_from_name(name, sizes);
+    let read = found.iter().find(|evidence| evidence.unread.is_none())?;
+    Some(joined(&read.args))
+}
+
+/// The evidence on a kernel with no DWARF, whose arguments are pointers where their size is 0.
+pub fn evidence_from_name(name: &str, sizes: &[u32]) -> Vec<Evidence> {
     let arg = |&size: &u32| match size {
         0 => ArgMetadata {
             slot: Slot {
@@ -68,10 +75,8 @@ pub fn from_name(name: &str, sizes: &[u32]) -> Option<String> {
         ..AmdKernel::default()
     };
     let bytes = object("names");
-    let found = TypeReader::new(&CodeObject::parse(&bytes).unwrap())
-        .evidence(&kernel)
-        .unwrap();
-    found.first().map(|evidence| joined(&evidence.args))
+    let object = CodeObject::parse(&bytes).unwrap();
+    TypeReader::new(&object).evidence(&kernel).unwrap()
 }
 
 #[test]
@@ -257,7 +262,7 @@ fn a_name_that_is_not_wholly_understood_or_does_not_fit_is_no_evidence() {
         "_Z1kfd",
         "_Z1kfS0_",
         "_Z1kfPfE",
-        "_Z1kIfEDTcl1gIT_EEEfPf",
+        "_Z1kIfEDTnw_T_EEfPf",
     ] {
         assert_eq!(from_name(name, &[4, 0]), None, "{name}");
     }

@@ -1,13 +1,20 @@
 //! The one judgement of whether a code object may be used, which builds, `cargo kernels add` and
 //! loading at run time all ask for.
 
-use std::collections::BTreeMap;
+mod contradictions;
+mod hardware;
+mod loadable;
+mod relocations;
+
+use std::collections::HashMap;
 use std::fmt;
 
 use registry_model::revision::Revision;
 use registry_model::text::printable;
 
 use super::{AmdKernel, CodeObject};
+use crate::Error;
+use hardware::Hardware;
 
 /// A reason why a kernel would not load, or would not run as its metadata says.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,12 +38,15 @@ pub struct Defect {
 /// The kinds of [`Defect`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum DefectKind {
-    /// HIP would refuse the object, crash on it, or write outside the arguments.
+    /// HIP would refuse the object, crash on it, or write outside the arguments; or no GPU could
+    /// start the kernel.
     Unloadable,
     /// The kernel takes an argument that HIP cannot pass.
     UnsupportedArg,
     /// The kernel's descriptor contradicts its metadata.
     Descriptor,
+    /// Nothing bounds the stack that the kernel needs.
+    DynamicStack,
 }
 
 impl DefectKind {
@@ -46,6 +56,7 @@ impl DefectKind {
             Self::Unloadable => "invalid-binary",
             Self::UnsupportedArg => "unsupported-arg",
             Self::Descriptor => "descriptor",
+            Self::DynamicStack => "dynamic-stack",
         }
     }
 
@@ -53,6 +64,7 @@ impl DefectKind {
     pub fn forbids_use(self) -> bool {
         match self {
             Self::Unloadable | Self::UnsupportedArg | Self::Descriptor => true,
+            Self::DynamicStack => false,
         }
     }
 }
@@ -61,32 +73,59 @@ impl CodeObject<'_> {
     /// All that speaks against loading this object and launching these `kernels` of it.
     pub fn defects(&self, kernels: &[&AmdKernel<'_>]) -> Vec<Defect> {
         if let Err(error) = self.check_loadable() {
-            let defect = Defect::new(DefectKind::Unloadable, None, "the code cannot be loaded");
-            return vec![Defect {
-                fix: error.to_string(),
-                ..defect
-            }];
+            return vec![Defect::of_object(&error, Revision::FIRST)];
+        }
+        let mut defects = Vec::new();
+        if let Err(error) = relocations::check(&self.elf) {
+            defects.push(Defect::of_object(&error, Revision::SECOND));
         }
         if kernels.is_empty() {
-            return Vec::new();
+            return defects;
         }
-        let mut descriptions = BTreeMap::<&str, usize>::new();
+        let mut descriptions = HashMap::<&str, usize>::with_capacity(self.kernels.len());
         for kernel in &self.kernels {
             *descriptions.entry(kernel.name).or_default() += 1;
         }
-        let mut defects = Vec::new();
+        let has_repeats = descriptions.len() < self.kernels.len();
+        let hardware = Hardware::of(self.target.processor());
         for kernel in kernels {
-            if descriptions.get(kernel.name) > Some(&1) {
+            if has_repeats && descriptions.get(kernel.name) > Some(&1) {
                 defects.push(described_twice(kernel));
             }
             check_args(kernel, &mut defects);
-            check_descriptor(kernel, &mut defects);
+            if let Some(descriptor) = &kernel.descriptor {
+                contradictions::check(kernel, descriptor, hardware.as_ref(), &mut defects);
+                hardware::check_addresses(self, kernel, descriptor, &mut defects);
+                if let Some(hardware) = &hardware {
+                    hardware.check(kernel, descriptor, &mut defects);
+                }
+            }
+            hardware::check_block(kernel, &mut defects);
+            if kernel.uses_dynamic_stack() {
+                defects.push(dynamic_stack(kernel));
+            }
         }
         defects
     }
 }
 
 impl Defect {
+    /// A defect that spoils the whole object. Its `fix` has both the cause and the fix.
+    fn of_object(error: &Error, since: Revision) -> Self {
+        Self {
+            since,
+            fix: error.to_string(),
+            ..Self::new(DefectKind::Unloadable, None, "the code cannot be loaded")
+        }
+    }
+
+    fn of_second_revision(kind: DefectKind, kernel: &AmdKernel<'_>, message: String) -> Self {
+        Self {
+            since: Revision::SECOND,
+            ..Self::new(kind, Some(kernel), message)
+        }
+    }
+
     fn new(kind: DefectKind, kernel: Option<&AmdKernel<'_>>, message: impl Into<String>) -> Self {
         Self {
             kind,
@@ -107,14 +146,13 @@ fn described_twice(kernel: &AmdKernel<'_>) -> Defect {
         printable(kernel.name)
     );
     Defect {
-        since: Revision::SECOND,
         fix: "leave one entry for it in `amdhsa.kernels`".to_owned(),
-        ..Defect::new(DefectKind::Unloadable, Some(kernel), message)
+        ..Defect::of_second_revision(DefectKind::Unloadable, kernel, message)
     }
 }
 
 fn check_args(kernel: &AmdKernel<'_>, defects: &mut Vec<Defect>) {
-    for slot in kernel.slots() {
+    for slot in kernel.explicit_args() {
         if slot.can_be_passed() {
             continue;
         }
@@ -135,23 +173,16 @@ fn check_args(kernel: &AmdKernel<'_>, defects: &mut Vec<Defect>) {
     }
 }
 
-fn check_descriptor(kernel: &AmdKernel<'_>, defects: &mut Vec<Defect>) {
-    let stated = kernel
-        .descriptor
-        .and_then(|descriptor| descriptor.kernarg_size);
-    if let Some(size) = stated
-        && size != kernel.kernarg_size
-    {
-        let message = format!("`{}` contradicts itself", printable(kernel.name));
-        defects.push(Defect {
-            expected: Some(format!(
-                "{} bytes of arguments, as its metadata says",
-                kernel.kernarg_size
-            )),
-            found: Some(format!("{size} in its kernel descriptor")),
-            fix: r#"correct `.amdhsa_kernarg_size`, or add `allow = ["descriptor"]`"#.to_owned(),
-            ..Defect::new(DefectKind::Descriptor, Some(kernel), message)
-        });
+fn dynamic_stack(kernel: &AmdKernel<'_>) -> Defect {
+    let message = format!("`{}` needs a stack of unknown size", printable(kernel.name));
+    let found = "a dynamic stack; HIP gives it 1 KiB a thread unless its fixed part or \
+                 `hipLimitStackSize` is more, and an overflow is not reported";
+    let fix = "remove recursion, calls through pointers and `alloca`; or, if that stack is enough, \
+               add `allow = [\"dynamic-stack\"]`";
+    Defect {
+        found: Some(found.to_owned()),
+        fix: fix.to_owned(),
+        ..Defect::of_second_revision(DefectKind::DynamicStack, kernel, message)
     }
 }
 

@@ -3,6 +3,8 @@
 //! The structures are `object`'s. We follow their offsets ourselves, because an object inside a
 //! library must be measured, an error must name the part at fault, and the work must stay linear.
 
+mod relocations;
+
 use std::ffi::CStr;
 
 use object::LittleEndian as LE;
@@ -12,6 +14,8 @@ use object::pod::Pod;
 use crate::bytes::{self, slice, structure};
 use crate::elf_header::Header;
 use crate::{Error, Result, limits};
+
+pub(super) use relocations::RelocationTarget;
 
 /// The alignment of a note's name and body.
 const NOTE_ALIGN: u64 = 4;
@@ -29,13 +33,21 @@ pub(crate) struct Elf<'a> {
     pub(crate) size: usize,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Section<'a> {
     header: &'a SectionHeader64<LE>,
     pub(super) data: &'a [u8],
+    /// What a compressed section holds, once it has been asked for.
+    #[cfg(feature = "types")]
+    pub(super) decoded: std::sync::OnceLock<Vec<u8>>,
 }
 
 impl Section<'_> {
+    #[cfg(feature = "types")]
+    pub(super) fn is_compressed(&self) -> bool {
+        self.header.sh_flags.get(LE).contains(elf::SHF_COMPRESSED)
+    }
+
     fn address(&self) -> u64 {
         self.header.sh_addr.get(LE)
     }
@@ -93,7 +105,12 @@ impl<'a> Parts<'a> {
             _ => header.sh_size.get(LE),
         };
         let data = self.take(header.sh_offset.get(LE), size, "an ELF section")?;
-        Ok(Section { header, data })
+        Ok(Section {
+            header,
+            data,
+            #[cfg(feature = "types")]
+            decoded: std::sync::OnceLock::new(),
+        })
     }
 }
 
@@ -126,7 +143,7 @@ impl<'a> Elf<'a> {
             }
             let is_code = section_header.sh_flags.get(LE).contains(elf::SHF_EXECINSTR);
             if is_code && !section.data.is_empty() {
-                code_sections.push(section);
+                code_sections.push(section.clone());
             }
             sections.push(section);
         }

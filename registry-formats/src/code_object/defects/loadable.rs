@@ -3,7 +3,7 @@
 use object::elf::SHT_SYMTAB;
 use registry_model::text::printable;
 
-use super::{AmdKernel, CodeObject};
+use crate::code_object::{AmdKernel, CodeObject};
 use crate::{Error, Result};
 
 impl CodeObject<'_> {

@@ -3,10 +3,19 @@
 //! Substitutions count every earlier component, so one production that is not understood would
 //! shift all later ones. Any such production therefore ends the parse.
 
-use registry_model::types::{CType, Opaque, Scalar};
+mod expression;
+mod types;
+
+use registry_model::revision::Revision;
+use registry_model::types::CType;
 
 /// How deep productions may nest.
 const MAX_NESTING: usize = 96;
+
+/// The constructors, destructors and operators in whose bodies a kernel's lambda may be declared.
+const MEMBER_FUNCTIONS: [&str; 16] = [
+    "C1", "C2", "D1", "D2", "aS", "dV", "dv", "eq", "ix", "ls", "mI", "mL", "mi", "ml", "pL", "pl",
+];
 
 /// An index into [`Function::nodes`].
 pub type Id = usize;
@@ -44,6 +53,8 @@ pub struct Function<'a> {
     pub nodes: Vec<Node<'a>>,
     pub template_args: Vec<Id>,
     pub parameters: Vec<Id>,
+    /// The first revision of the checks that knew all the productions of this name.
+    pub since: Revision,
 }
 
 impl<'a> Function<'a> {
@@ -59,6 +70,7 @@ impl<'a> Function<'a> {
             nodes: parser.nodes,
             template_args,
             parameters,
+            since: parser.since,
         })
     }
 }
@@ -71,6 +83,7 @@ struct Parser<'a> {
     dependent: Vec<bool>,
     substitutions: Vec<Id>,
     nesting: usize,
+    since: Revision,
 }
 
 impl<'a> Parser<'a> {
@@ -84,6 +97,11 @@ impl<'a> Parser<'a> {
         }
         let mut parameters = Vec::new();
         while !self.rest.is_empty() && !self.rest.starts_with('E') {
+            // A `requires` clause follows the parameters.
+            if self.eat_since_second("Q") {
+                self.nest(Self::expression)?;
+                break;
+            }
             parameters.push(self.ty()?);
         }
         Some((template_args, parameters))
@@ -108,6 +126,8 @@ impl<'a> Parser<'a> {
 
     fn nested_name(&mut self) -> Option<Id> {
         self.rest = self.rest.trim_start_matches(['r', 'V', 'K']);
+        // A member function may be for lvalues or rvalues alone.
+        _ = self.eat_since_second("R") || self.eat_since_second("O");
         let mut scope = None;
         loop {
             let component = match (self.rest.bytes().next()?, scope) {
@@ -120,6 +140,12 @@ impl<'a> Parser<'a> {
                     continue;
                 }
                 (b'T', None) => self.template_parameter()?,
+                (b'D', None) => self.nest(Self::decltype)?,
+                // What follows is declared in the initializer of the variable before.
+                (b'M', Some(_)) => {
+                    self.eat_since_second("M");
+                    continue;
+                }
                 (b'I', Some(template)) => self.instance(template)?,
                 _ => self.unqualified_name(scope)?,
             };
@@ -149,6 +175,9 @@ impl<'a> Parser<'a> {
         // Internal linkage.
         self.eat("L");
         let name = if self.eat("Ul") {
+            while self.is_at_parameter_declaration() {
+                self.parameter_declaration()?;
+            }
             self.until_end(Self::ty)?;
             self.index()?;
             "lambda"
@@ -157,6 +186,11 @@ impl<'a> Parser<'a> {
             "anonymous"
         } else if self.eat("cl") {
             "operator()"
+        } else if MEMBER_FUNCTIONS
+            .iter()
+            .any(|code| self.eat_since_second(code))
+        {
+            "operator"
         } else {
             self.source_name()?
         };
@@ -171,164 +205,6 @@ impl<'a> Parser<'a> {
             },
             dependent,
         ))
-    }
-
-    fn instance(&mut self, template: Id) -> Option<Id> {
-        self.expect("I")?;
-        let args = self.until_end(Self::template_arg)?;
-        let dependent = self.dependent[template] || args.iter().any(|&arg| self.dependent[arg]);
-        Some(self.add(Node::Instance { template, args }, dependent))
-    }
-
-    fn template_arg(&mut self) -> Option<Id> {
-        // Since clang 18, the declaration of a value parameter can precede its argument.
-        if self.eat("Tn") {
-            self.ty()?;
-        }
-        if self.eat("J") {
-            let pack = self.until_end(Self::template_arg)?;
-            let dependent = pack.iter().any(|&arg| self.dependent[arg]);
-            Some(self.add(Node::Pack(pack), dependent))
-        } else if self.eat("X") {
-            let value = self.nest(Self::expression)?;
-            self.expect("E").map(|()| value)
-        } else if self.rest.starts_with('L') {
-            self.expression()
-        } else {
-            self.ty()
-        }
-    }
-
-    fn expression(&mut self) -> Option<Id> {
-        if self.eat("L_Z") {
-            self.nest(Self::encoding)?;
-            return self.expect("E").map(|()| self.add(Node::Other, false));
-        }
-        if self.eat("L") {
-            let ty = self.ty()?;
-            let (value, rest) = self.rest.split_once('E')?;
-            self.rest = rest;
-            return Some(self.add(
-                value.parse().map_or(Node::Other, Node::Number),
-                self.dependent[ty],
-            ));
-        }
-        if self.rest.starts_with('T') {
-            return self.template_parameter();
-        }
-        let (operator, rest) = self.rest.split_at_checked(2)?;
-        self.rest = rest;
-        let operands = match operator {
-            "st" | "at" => self.ty().map(|_| 0)?,
-            "ad" | "co" | "ng" | "nt" | "sz" => 1,
-            "aa" | "an" | "dv" | "eo" | "eq" | "ge" | "gt" | "le" | "ls" | "lt" | "mi" | "ml"
-            | "ne" | "oo" | "or" | "pl" | "rm" | "rs" => 2,
-            "qu" => 3,
-            _ => return None,
-        };
-        for _ in 0..operands {
-            self.nest(Self::expression)?;
-        }
-        Some(self.add(Node::Other, true))
-    }
-
-    fn ty(&mut self) -> Option<Id> {
-        if let Some(builtin) = self.builtin() {
-            return Some(self.add(Node::Builtin(builtin), false));
-        }
-        let id = if self.rest.starts_with('S') && !self.rest.starts_with("St") {
-            let known = self.substitution()?;
-            if !self.rest.starts_with('I') {
-                return Some(known);
-            }
-            self.instance(known)?
-        } else {
-            self.nest(Self::compound_type)?
-        };
-        self.substitutions.push(id);
-        Some(id)
-    }
-
-    fn compound_type(&mut self) -> Option<Id> {
-        let (node, inner) = match self.rest.as_bytes() {
-            [b'r' | b'V' | b'K', ..] | [b'U', b'0'..=b'9', ..] => {
-                while self.eat("U") {
-                    let _address_space = self.source_name()?;
-                }
-                let [_, _, is_const] = ["r", "V", "K"].map(|qualifier| self.eat(qualifier));
-                let inner = self.ty()?;
-                (Node::Qualified { is_const, inner }, inner)
-            }
-            [b'P' | b'R' | b'O', ..] => {
-                self.rest = &self.rest[1..];
-                self.ty().map(|inner| (Node::Pointer(inner), inner))?
-            }
-            [b'A', ..] | [b'D', b'v', ..] => {
-                let is_vector = !self.eat("A") && self.eat("Dv");
-                let length = u32::try_from(self.number()?).ok()?;
-                self.expect("_")?;
-                let inner = self.ty()?;
-                let stored = if is_vector {
-                    length.checked_next_power_of_two()?
-                } else {
-                    length
-                };
-                (Node::Array(inner, stored), inner)
-            }
-            [b'D', b'p', ..] => {
-                self.rest = &self.rest[2..];
-                self.ty().map(|inner| (Node::Expansion(inner), inner))?
-            }
-            [b'F', ..] => {
-                self.rest = &self.rest[1..];
-                let types = self.until_end(Self::ty)?;
-                return Some(self.add(Node::Other, types.iter().any(|&ty| self.dependent[ty])));
-            }
-            [b'T', ..] => {
-                let parameter = self.template_parameter()?;
-                if !self.rest.starts_with('I') {
-                    return Some(parameter);
-                }
-                self.substitutions.push(parameter);
-                return self.instance(parameter);
-            }
-            [b'N' | b'Z' | b'S' | b'0'..=b'9', ..] => return self.name(),
-            _ => return None,
-        };
-        Some(self.add(node, self.dependent[inner]))
-    }
-
-    fn builtin(&mut self) -> Option<CType> {
-        let length = match self.rest.as_bytes() {
-            [b'D', b'F', ..] => 5,
-            [b'D', ..] => 2,
-            _ => 1,
-        };
-        let (code, rest) = self.rest.split_at_checked(length)?;
-        let ty = match code {
-            "v" => CType::Void,
-            "b" => CType::Scalar(Scalar::Bool),
-            "c" => CType::Char,
-            "a" => CType::Scalar(Scalar::I8),
-            "h" | "Du" => CType::Scalar(Scalar::U8),
-            "s" => CType::Scalar(Scalar::I16),
-            "t" | "Ds" => CType::Scalar(Scalar::U16),
-            "i" => CType::Scalar(Scalar::I32),
-            "j" | "Di" => CType::Scalar(Scalar::U32),
-            "l" => CType::Long { signed: true },
-            "m" => CType::Long { signed: false },
-            "x" => CType::Scalar(Scalar::I64),
-            "y" => CType::Scalar(Scalar::U64),
-            "n" | "o" => CType::Opaque(Opaque::Other, 16),
-            "f" => CType::Scalar(Scalar::F32),
-            "d" => CType::Scalar(Scalar::F64),
-            "Dh" | "DF16_" => CType::Half,
-            "DF16b" => CType::BrainFloat,
-            "e" | "g" | "w" | "Dn" => CType::Unknown,
-            _ => return None,
-        };
-        self.rest = rest;
-        Some(ty)
     }
 
     fn substitution(&mut self) -> Option<Id> {
@@ -353,6 +229,12 @@ impl<'a> Parser<'a> {
     }
 
     fn template_parameter(&mut self) -> Option<Id> {
+        // A constraint also names the level of the template, which is of no use here.
+        if self.eat_since_second("TL") {
+            self.index()?;
+            self.index()?;
+            return Some(self.add(Node::Other, true));
+        }
         self.expect("T")?;
         let index = self.index()?;
         Some(self.add(Node::Parameter(index), true))
@@ -416,6 +298,31 @@ impl<'a> Parser<'a> {
         self.nodes.push(node);
         self.dependent.push(dependent);
         self.nodes.len() - 1
+    }
+
+    /// Notes that the first revision of the checks could not parse this name.
+    fn needs_second_revision(&mut self) {
+        self.since = Revision::SECOND;
+    }
+
+    /// Like [`Self::eat`], for the start of a production that came with the second revision.
+    fn eat_since_second(&mut self, prefix: &str) -> bool {
+        let is_there = self.eat(prefix);
+        if is_there {
+            self.needs_second_revision();
+        }
+        is_there
+    }
+
+    /// The two letters that stand for an operation.
+    fn code(&mut self) -> Option<&'a str> {
+        let (code, rest) = self.rest.split_at_checked(2)?;
+        self.rest = rest;
+        Some(code)
+    }
+
+    fn is_at_digit(&self) -> bool {
+        self.rest.starts_with(|c: char| c.is_ascii_digit())
     }
 
     fn eat(&mut self, prefix: &str) -> bool {

@@ -1,0 +1,148 @@
+//! Kernels that contradict themselves or ask for too much, and real ones that do neither.
+
+use std::path::Path;
+
+use registry_formats::code_object::{CodeObject, Defect};
+use registry_formats::container::for_each_object;
+use registry_model::revision::Revision;
+use test_builders::Kernel;
+use test_support::corpus;
+
+/// The defects of an object and all its kernels.
+pub fn defects_of(bytes: &[u8]) -> Vec<Defect> {
+    let object = CodeObject::parse(bytes).unwrap();
+    object.defects(&Vec::from_iter(&object.kernels))
+}
+
+/// Asserts that the object has one defect, which the first revision did not look for.
+#[track_caller]
+pub fn assert_defect(bytes: &[u8], code: &str, words: &str) {
+    let defects = defects_of(bytes);
+    let [defect] = &defects[..] else {
+        panic!("{defects:#?} are not one defect with {words:?}");
+    };
+    assert_eq!((defect.kind.code(), defect.since), (code, Revision::SECOND));
+    assert!(
+        defect.to_string().contains(words),
+        "{defect} lacks {words:?}"
+    );
+}
+
+fn object(target: &str, kernel: Kernel) -> Vec<u8> {
+    test_builders::CodeObject::new(target)
+        .kernel(kernel)
+        .build()
+}
+
+fn kernel() -> Kernel {
+    Kernel::new("k").pointer()
+}
+
+#[test]
+fn the_descriptor_and_the_metadata_must_agree() {
+    for (kernel, words) in [
+        (
+            kernel().descriptor_lds_size(4096),
+            "0 bytes of LDS, as its metadata says; found 4096",
+        ),
+        (
+            kernel().lds_size(1024).descriptor_lds_size(0),
+            "1024 bytes of LDS",
+        ),
+        (
+            kernel().descriptor_private_size(16),
+            "0 bytes of private memory",
+        ),
+        (
+            kernel().descriptor_wave_size(64),
+            "waves of 32, as its metadata says; found 64",
+        ),
+        (
+            kernel().key(".vgpr_count", 9),
+            "9 vector registers, as its metadata says; found 8",
+        ),
+        (kernel().max_block_size(2048), "a larger block than any GPU"),
+    ] {
+        assert_defect(&object("gfx1100", kernel), "descriptor", words);
+    }
+}
+
+#[test]
+fn a_kernel_may_ask_only_for_what_its_processor_has() {
+    for (target, kernel, words) in [
+        (
+            "gfx90a",
+            kernel().wave_size(32),
+            "a wave size that gfx90a has",
+        ),
+        (
+            "gfx1250",
+            kernel().wave_size(64),
+            "a wave size that gfx1250 has",
+        ),
+        ("gfx1100", kernel().max_block_size(0), "a limit of 0"),
+        ("gfx1100", kernel().required_block([64, 32, 1]), "64x32x1"),
+        (
+            "gfx1100",
+            kernel().max_block_size(64).required_block([128, 1, 1]),
+            "at most 64",
+        ),
+    ] {
+        assert_defect(&object(target, kernel), "invalid-binary", words);
+    }
+    assert_eq!(defects_of(&object("gfx1100", kernel().wave_size(64))), []);
+}
+
+/// `llc` refuses a kernel that has more than these.
+#[test]
+fn each_processor_has_its_own_limit_of_lds() {
+    for (target, limit) in [
+        ("gfx906", 65_536),
+        ("gfx942", 65_536),
+        ("gfx950", 163_840),
+        ("gfx1201", 65_536),
+        ("gfx11-generic", 65_536),
+        ("gfx1250", 327_680),
+    ] {
+        assert_eq!(defects_of(&object(target, kernel().lds_size(limit))), []);
+        let too_much = object(target, kernel().lds_size(limit + 1));
+        assert_defect(
+            &too_much,
+            "invalid-binary",
+            &format!("{limit} bytes of LDS"),
+        );
+    }
+}
+
+/// Asserts that no object at or below `path` has a defect, and returns how many kernels they have.
+fn sound_kernels(path: &Path) -> usize {
+    let mut kernels = 0;
+    if path.is_dir() {
+        for entry in std::fs::read_dir(path).unwrap() {
+            kernels += sound_kernels(&entry.unwrap().path());
+        }
+        return kernels;
+    }
+    for_each_object(&std::fs::read(path).unwrap(), |bytes| {
+        assert_eq!(defects_of(bytes), [], "{}", path.display());
+        kernels += CodeObject::parse(bytes)?.kernels.len();
+        Ok(())
+    })
+    .unwrap();
+    kernels
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn real_libraries_have_no_defect() {
+    let ids = ["A1", "A2", "A3", "A4", "A5", "A6", "A7", "A8"];
+    let kernels = ids.map(|id| sound_kernels(&corpus(id)));
+    assert_eq!(kernels, [560, 33, 15, 351, 25, 380, 0, 2501]);
+}
+
+#[test]
+#[ignore = "needs the large corpus"]
+fn large_libraries_have_no_defect() {
+    let kernels = ["G1", "G2"].map(|id| sound_kernels(&corpus(id)));
+    assert_eq!(kernels, [21_552, 4910]);
+}
