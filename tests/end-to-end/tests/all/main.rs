@@ -4,6 +4,7 @@ mod bools;
 mod build_errors;
 mod dynamic_lds;
 mod evidence;
+mod defects;
 mod families;
 mod findings;
 mod generated;
