@@ -5,6 +5,12 @@
 // No name here is a single capital, because flags such as -DN=256 are common.
 #pragma once
 
+// HIP's vectors take any number in braces, as in `uint2{__ffs(x), 0}`. Ours are aggregates, for
+// which clang would refuse that. It stays off for the source, whose own aggregates may do the same.
+#if defined(__clang__)
+#pragma clang diagnostic ignored "-Wc++11-narrowing"
+#endif
+
 #if defined(__HIP__)
 #include <kernel_registry/gpu.h>
 #else

@@ -3,68 +3,122 @@
 
 namespace kernel_registry {
 
-template <class Type, class Step> __device__ Type update(Type* address, Step next) {
+// Atomic arithmetic on integers wraps around, where C++'s on signed ones would be undefined.
+template <class Type> __device__ Type wrapping_sum(Type a, Type b) {
+    if constexpr (std::is_integral<Type>::value) return Type((unsigned long long)a + b);
+    else return a + b;
+}
+
+template <class Type> __device__ Type wrapping_negative(Type value) {
+    if constexpr (std::is_integral<Type>::value) return Type(0ull - value);
+    else return -value;
+}
+
+#if !defined(__HIP__)
+template <class Type, class Step> Type update(Type* address, Step next) {
     Type old, replacement;
     __atomic_load(address, &old, __ATOMIC_RELAXED);
     do {
         replacement = next(old);
-#if !defined(__HIP__)
         if (memcmp(&old, &replacement, sizeof old) == 0) return let_others_run(), old;
-#endif
     } while (!__atomic_compare_exchange(address, &old, &replacement, true, __ATOMIC_RELAXED,
                                         __ATOMIC_RELAXED));
     return old;
 }
+#endif
 
 } // namespace kernel_registry
 
 #if defined(__HIP__)
-#define KERNEL_REGISTRY_FETCH(builtin, scope, result)                                              \
-    __hip_atomic_##builtin(address, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_##scope)
+#define KERNEL_REGISTRY_FETCH(builtin, operand, scope, result)                                     \
+    __hip_atomic_##builtin(address, operand, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_##scope)
 #define KERNEL_REGISTRY_SWAP(scope)                                                                \
     __hip_atomic_compare_exchange_strong(address, &expected, value, __ATOMIC_RELAXED,              \
                                          __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_##scope)
 #else
-#define KERNEL_REGISTRY_FETCH(builtin, scope, result)                                              \
+#define KERNEL_REGISTRY_FETCH(builtin, operand, scope, result)                                     \
     kernel_registry::update(address, [=]([[maybe_unused]] Type old) { return Type(result); })
 #define KERNEL_REGISTRY_SWAP(scope)                                                                \
     __atomic_compare_exchange(address, &expected, &value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED)
 #endif
 
-#define KERNEL_REGISTRY_ATOMIC(name, builtin, scope, result)                                       \
+// Some atomic instructions do not work on fine-grained or remote memory, such as the host's. A
+// clang that knows this attribute uses them unless it is told that the memory may be of that kind.
+#define KERNEL_REGISTRY_ON_ANY_MEMORY
+#if defined(__HIP__)
+#if __has_extension(clang_atomic_attributes)
+#undef KERNEL_REGISTRY_ON_ANY_MEMORY
+#define KERNEL_REGISTRY_ON_ANY_MEMORY [[clang::atomic(fine_grained_memory, remote_memory)]]
+#endif
+#endif
+
+// HIP lets any memory be the target of the `_system` forms, and of arithmetic on floats. With
+// -munsafe-fp-atomics, the user gives that up for sums.
+#define KERNEL_REGISTRY_IF_FLOAT !std::is_integral<Type>::value
+#if defined(__AMDGCN_UNSAFE_FP_ATOMICS__)
+#define KERNEL_REGISTRY_IF_FLOAT_SUM false
+#else
+#define KERNEL_REGISTRY_IF_FLOAT_SUM KERNEL_REGISTRY_IF_FLOAT
+#endif
+
+#define KERNEL_REGISTRY_ATOMIC(name, builtin, operand, on_any_memory, result)                      \
     template <class Type> __device__ Type name(Type* address, kernel_registry::Converted<Type> value) { \
-        return KERNEL_REGISTRY_FETCH(builtin, scope, result);                                      \
+        if constexpr (on_any_memory) {                                                             \
+            KERNEL_REGISTRY_ON_ANY_MEMORY { return KERNEL_REGISTRY_FETCH(builtin, operand, AGENT, result); } \
+        } else {                                                                                   \
+            return KERNEL_REGISTRY_FETCH(builtin, operand, AGENT, result);                         \
+        }                                                                                          \
+    }                                                                                              \
+    template <class Type>                                                                          \
+    __device__ Type name##_system(Type* address, kernel_registry::Converted<Type> value) {         \
+        KERNEL_REGISTRY_ON_ANY_MEMORY { return KERNEL_REGISTRY_FETCH(builtin, operand, SYSTEM, result); } \
     }
 
-#define KERNEL_REGISTRY_ATOMICS(suffix, scope)                                                     \
-    KERNEL_REGISTRY_ATOMIC(atomicAdd##suffix, fetch_add, scope, old + value)                       \
-    KERNEL_REGISTRY_ATOMIC(atomicSub##suffix, fetch_sub, scope, old - value)                       \
-    KERNEL_REGISTRY_ATOMIC(atomicExch##suffix, exchange, scope, value)                             \
-    KERNEL_REGISTRY_ATOMIC(atomicMin##suffix, fetch_min, scope, min(old, value))                   \
-    KERNEL_REGISTRY_ATOMIC(atomicMax##suffix, fetch_max, scope, max(old, value))                   \
-    KERNEL_REGISTRY_ATOMIC(atomicAnd##suffix, fetch_and, scope, old & value)                       \
-    KERNEL_REGISTRY_ATOMIC(atomicOr##suffix, fetch_or, scope, old | value)                         \
-    KERNEL_REGISTRY_ATOMIC(atomicXor##suffix, fetch_xor, scope, old ^ value)                       \
+KERNEL_REGISTRY_ATOMIC(atomicAdd, fetch_add, value, KERNEL_REGISTRY_IF_FLOAT_SUM,
+                       kernel_registry::wrapping_sum(old, value))
+// An addition, because more memory has an instruction for that than for a subtraction.
+KERNEL_REGISTRY_ATOMIC(atomicSub, fetch_add, kernel_registry::wrapping_negative(value),
+                       KERNEL_REGISTRY_IF_FLOAT_SUM,
+                       kernel_registry::wrapping_sum(old, kernel_registry::wrapping_negative(value)))
+KERNEL_REGISTRY_ATOMIC(atomicMin, fetch_min, value, KERNEL_REGISTRY_IF_FLOAT, min(old, value))
+KERNEL_REGISTRY_ATOMIC(atomicMax, fetch_max, value, KERNEL_REGISTRY_IF_FLOAT, max(old, value))
+KERNEL_REGISTRY_ATOMIC(atomicExch, exchange, value, false, value)
+KERNEL_REGISTRY_ATOMIC(atomicAnd, fetch_and, value, false, old & value)
+KERNEL_REGISTRY_ATOMIC(atomicOr, fetch_or, value, false, old | value)
+KERNEL_REGISTRY_ATOMIC(atomicXor, fetch_xor, value, false, old ^ value)
+
+#define KERNEL_REGISTRY_COMPARE_AND_SWAP(name, scope)                                              \
     template <class Type>                                                                          \
-    __device__ Type atomicCAS##suffix(Type* address, kernel_registry::Converted<Type> expected,    \
-                                   kernel_registry::Converted<Type> value) {                       \
+    __device__ Type name(Type* address, kernel_registry::Converted<Type> expected,                 \
+                         kernel_registry::Converted<Type> value) {                                 \
         if (!KERNEL_REGISTRY_SWAP(scope) || expected == value) kernel_registry::let_others_run();  \
         return expected;                                                                           \
     }
 
-KERNEL_REGISTRY_ATOMICS(, AGENT)
-KERNEL_REGISTRY_ATOMICS(_system, SYSTEM)
+KERNEL_REGISTRY_COMPARE_AND_SWAP(atomicCAS, AGENT)
+KERNEL_REGISTRY_COMPARE_AND_SWAP(atomicCAS_system, SYSTEM)
 
-#undef KERNEL_REGISTRY_ATOMICS
+#undef KERNEL_REGISTRY_COMPARE_AND_SWAP
 #undef KERNEL_REGISTRY_ATOMIC
+#undef KERNEL_REGISTRY_IF_FLOAT_SUM
+#undef KERNEL_REGISTRY_IF_FLOAT
+#undef KERNEL_REGISTRY_ON_ANY_MEMORY
 #undef KERNEL_REGISTRY_SWAP
 #undef KERNEL_REGISTRY_FETCH
 
 __device__ inline unsigned atomicInc(unsigned* address, unsigned limit) {
+#if defined(__HIP__)
+    return __builtin_amdgcn_atomic_inc32(address, limit, __ATOMIC_RELAXED, "agent");
+#else
     return kernel_registry::update(address, [=](unsigned old) { return old >= limit ? 0 : old + 1; });
+#endif
 }
 
 __device__ inline unsigned atomicDec(unsigned* address, unsigned limit) {
+#if defined(__HIP__)
+    return __builtin_amdgcn_atomic_dec32(address, limit, __ATOMIC_RELAXED, "agent");
+#else
     return kernel_registry::update(
         address, [=](unsigned old) { return old == 0 || old > limit ? limit : old - 1; });
+#endif
 }

@@ -23,8 +23,8 @@ __device__ inline unsigned __popc(unsigned x) { return __builtin_popcount(x); }
 __device__ inline unsigned __popcll(unsigned long long x) { return __builtin_popcountll(x); }
 __device__ inline int __clz(int x) { return x ? __builtin_clz(x) : 32; }
 __device__ inline int __clzll(long long x) { return x ? __builtin_clzll(x) : 64; }
-__device__ inline unsigned __ffs(int x) { return __builtin_ffs(x); }
-__device__ inline unsigned __ffsll(long long x) { return __builtin_ffsll(x); }
+__device__ inline int __ffs(int x) { return __builtin_ffs(x); }
+__device__ inline int __ffsll(long long x) { return __builtin_ffsll(x); }
 
 __device__ inline unsigned __brev(unsigned x) {
     x = __builtin_bswap32(x);

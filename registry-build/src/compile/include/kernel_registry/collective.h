@@ -3,7 +3,20 @@
 
 #define KERNEL_REGISTRY_SITE kernel_registry::Site site = kernel_registry::Site::here()
 
+// A lane that only reads in a shuffle need not have set its own value. Without the attribute, clang
+// may conclude that every lane took the branch that sets it.
+#if __has_attribute(maybe_undef)
+#define KERNEL_REGISTRY_MAYBE_UNSET __attribute__((maybe_undef))
+#else
+#define KERNEL_REGISTRY_MAYBE_UNSET
+#endif
+
 namespace kernel_registry {
+
+// HIP shuffles no integer narrower than an `int`, so such a one is promoted.
+template <class Type>
+using Shuffled =
+    typename std::conditional<std::is_integral<Type>::value && sizeof(Type) < sizeof(int), int, Type>::type;
 
 template <class Type> __device__ Type shuffle(Type value, unsigned from_lane, Site site) {
     unsigned words[(sizeof(Type) + 3) / 4] = {};
@@ -47,29 +60,41 @@ __device__ inline unsigned long long __activemask(KERNEL_REGISTRY_SITE) { return
 __device__ inline int __any(int vote, KERNEL_REGISTRY_SITE) { return __ballot(vote, site) != 0; }
 __device__ inline int __all(int vote, KERNEL_REGISTRY_SITE) { return __ballot(!vote, site) == 0; }
 
-// `width`, a power of two, splits the wave into groups. A lane that would read past its group
-// keeps its own value.
+// `width`, a power of two, splits the wave into groups. A lane that would read past the end of its
+// group, or for `__shfl_up` before the start, keeps its own value. The other end is not checked,
+// and a distance counts as signed, so a negative one reads the other way, round the wave.
 
-template <class Type> __device__ Type __shfl(Type value, int from, int width = warpSize, KERNEL_REGISTRY_SITE) {
+template <class Type>
+__device__ kernel_registry::Shuffled<Type> __shfl(KERNEL_REGISTRY_MAYBE_UNSET Type value, int from,
+                                                  int width = warpSize, KERNEL_REGISTRY_SITE) {
     return kernel_registry::shuffle(value, (__lane_id() & -width) + (from & (width - 1)), site);
 }
 
 template <class Type>
-__device__ Type __shfl_up(Type value, unsigned distance, int width = warpSize, KERNEL_REGISTRY_SITE) {
-    const unsigned lane = __lane_id(), before = lane & (width - 1);
-    return kernel_registry::shuffle(value, distance <= before ? lane - distance : lane, site);
+__device__ kernel_registry::Shuffled<Type> __shfl_up(KERNEL_REGISTRY_MAYBE_UNSET Type value, unsigned distance,
+                                                     int width = warpSize, KERNEL_REGISTRY_SITE) {
+    const int lane = __lane_id();
+    const int first = lane & -width;
+    const int other = lane - distance;
+    return kernel_registry::shuffle(value, other >= first ? other : lane, site);
 }
 
 template <class Type>
-__device__ Type __shfl_down(Type value, unsigned distance, int width = warpSize, KERNEL_REGISTRY_SITE) {
-    const unsigned lane = __lane_id(), after = ~lane & (width - 1);
-    return kernel_registry::shuffle(value, distance <= after ? lane + distance : lane, site);
+__device__ kernel_registry::Shuffled<Type> __shfl_down(KERNEL_REGISTRY_MAYBE_UNSET Type value, unsigned distance,
+                                                       int width = warpSize, KERNEL_REGISTRY_SITE) {
+    const int lane = __lane_id();
+    const int place_in_group = (lane & (width - 1)) + distance;
+    return kernel_registry::shuffle(value, place_in_group < width ? lane + distance : lane, site);
 }
 
 template <class Type>
-__device__ Type __shfl_xor(Type value, int mask, int width = warpSize, KERNEL_REGISTRY_SITE) {
-    const unsigned lane = __lane_id(), last = lane | (width - 1), other = lane ^ mask;
+__device__ kernel_registry::Shuffled<Type> __shfl_xor(KERNEL_REGISTRY_MAYBE_UNSET Type value, int mask,
+                                                      int width = warpSize, KERNEL_REGISTRY_SITE) {
+    const int lane = __lane_id();
+    const int last = lane | (width - 1);
+    const int other = lane ^ mask;
     return kernel_registry::shuffle(value, other <= last ? other : lane, site);
 }
 
+#undef KERNEL_REGISTRY_MAYBE_UNSET
 #undef KERNEL_REGISTRY_SITE

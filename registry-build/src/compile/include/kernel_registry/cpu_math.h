@@ -14,7 +14,6 @@
 #define __tanf tanf
 
 inline float rsqrtf(float x) { return 1 / sqrtf(x); }
-inline float rsqrt(float x) { return rsqrtf(x); }
 inline double rsqrt(double x) { return 1 / sqrt(x); }
 inline float fdividef(float x, float y) { return x / y; }
 
@@ -38,3 +37,24 @@ inline float min(float a, float b) { return fminf(a, b); }
 inline float max(float a, float b) { return fmaxf(a, b); }
 inline double min(double a, double b) { return fmin(a, b); }
 inline double max(double a, double b) { return fmax(a, b); }
+
+namespace kernel_registry {
+
+template <class First, class Second>
+using DoubleIfNumbers = std::enable_if_t<std::is_arithmetic_v<First> && std::is_arithmetic_v<Second>, double>;
+
+} // namespace kernel_registry
+
+// Numbers of two types are compared as doubles, even if both are integers.
+template <class First, class Second> kernel_registry::DoubleIfNumbers<First, Second> min(First a, Second b) {
+    return fmin(double(a), double(b));
+}
+template <class First, class Second> kernel_registry::DoubleIfNumbers<First, Second> max(First a, Second b) {
+    return fmax(double(a), double(b));
+}
+
+// The host's library would give a double.
+inline float pow(float base, int exponent) { return pow(double(base), double(exponent)); }
+namespace std {
+using ::pow;
+}

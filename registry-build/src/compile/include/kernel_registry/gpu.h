@@ -93,7 +93,7 @@ KERNEL_REGISTRY_LOWERED(float, log_f32, __builtin_logf(x))
 KERNEL_REGISTRY_LOWERED(float, log2_f32, __builtin_log2f(x))
 KERNEL_REGISTRY_LOWERED(float, native_cos_f32, __builtin_cosf(x))
 KERNEL_REGISTRY_LOWERED(float, native_sin_f32, __builtin_sinf(x))
-KERNEL_REGISTRY_LOWERED(float, native_sqrt_f32, __builtin_amdgcn_sqrtf(x))
+KERNEL_REGISTRY_LOWERED(float, native_sqrt_f32, __builtin_sqrtf(x))
 KERNEL_REGISTRY_LOWERED(float, rsqrt_f32, 1 / __builtin_sqrtf(x))
 KERNEL_REGISTRY_LOWERED(double, rsqrt_f64, 1 / __builtin_sqrt(x))
 #endif

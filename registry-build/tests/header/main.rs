@@ -1,0 +1,83 @@
+//! Our header means what HIP's means. The sources in `cases` are compiled with each, and compared.
+//!
+//! The tests that need HIP's header are named `hip_7_…`, so that CI can leave them out if Debian
+//! no longer has it.
+
+mod coverage;
+mod instructions;
+mod values;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use test_support::{installed, stdout_of};
+
+const CLANGS: [&str; 2] = ["clang-19", "clang-22"];
+
+/// Whose `<hip/hip_runtime.h>` a source gets.
+#[derive(Debug, Clone, Copy)]
+enum Header {
+    Hip,
+    Ours,
+}
+
+fn our_headers() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("src/compile/include")
+}
+
+fn case(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/header/cases")
+        .join(name)
+}
+
+fn wave_size_flag(target: &str) -> String {
+    let size = if target.starts_with("gfx9") { 64 } else { 32 };
+    format!("-DKERNEL_REGISTRY_WAVE_SIZE={size}")
+}
+
+/// The flags with which clang compiles HIP for `target`. Our header gets no device libraries.
+fn gpu_flags(header: Header, target: &str) -> Vec<String> {
+    let common = "-xhip --offload-device-only -mcode-object-version=5 -std=c++17 -O2 -w";
+    let mut flags: Vec<String> = common.split(' ').map(String::from).collect();
+    flags.push(format!("--offload-arch={target}"));
+    match header {
+        Header::Hip => {
+            let rocm = installed("hip-7-headers/usr");
+            let libraries = installed("device-libs/lib/amdgcn/bitcode");
+            flags.push(format!("--rocm-path={}", rocm.display()));
+            flags.push(format!("-idirafter{}/include", rocm.display()));
+            flags.push(format!("--rocm-device-lib-path={}", libraries.display()));
+        }
+        Header::Ours => {
+            flags.extend(["-nogpuinc", "-nogpulib"].map(String::from));
+            flags.push(format!("-isystem{}", our_headers().display()));
+            flags.push(wave_size_flag(target));
+        }
+    }
+    flags
+}
+
+/// The flags with which a host's compiler takes HIP for a CPU device that stands for `target`.
+fn cpu_flags(target: &str) -> Vec<String> {
+    let common = "-xc++ -std=c++17 -O2 -w -ffp-contract=off -fno-strict-aliasing -fsigned-char";
+    let mut flags: Vec<String> = common.split(' ').map(String::from).collect();
+    flags.push(format!("-I{}", our_headers().display()));
+    flags.push(wave_size_flag(target));
+    flags
+}
+
+#[test]
+#[ignore = "needs clang-19 and clang-22"]
+fn a_source_may_define_the_overloads_that_hip_has() {
+    for (compiler, flags) in [
+        ("clang-19", gpu_flags(Header::Ours, "gfx1100")),
+        ("clang-22", gpu_flags(Header::Ours, "gfx1100")),
+        ("clang++-19", cpu_flags("gfx1100")),
+        ("g++", cpu_flags("gfx1100")),
+    ] {
+        let mut check = Command::new(compiler);
+        check.args(flags).arg("-fsyntax-only");
+        stdout_of(check.arg(case("own_overloads.hip")));
+    }
+}
