@@ -3,9 +3,12 @@
 //! Each source becomes one object file whose only global symbol is its table of kernels. The
 //! tables form a list, so the generated code needs the name of the first alone.
 
+mod flags;
+mod ignored;
 mod isolate;
 mod lockstep;
 mod table;
+mod unmatched;
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -17,6 +20,10 @@ use super::cache::{self, Products};
 use super::files::{self, Scratch, fingerprint};
 use super::{CompileError, headers, inputs, parallel, tool};
 use table::Table;
+
+/// The usual way round an error of the host's compiler.
+const NOT_PORTABLE: &str = "the CPU device has no AMD builtins, assembly or ROCm headers: put such \
+                            code under `#ifdef __HIP_DEVICE_COMPILE__`, with plain C++ after `#else`";
 
 /// One HIP source.
 #[derive(Debug, Clone)]
@@ -64,6 +71,8 @@ pub fn build(work: &Path, root: &Path, units: &[Unit]) -> Result<HostBuild, Comp
         .cpp_link_stdlib(None)
         .opt_level(2)
         .warnings(false)
+        // A GPU rounds after each operation on a `_Float16`.
+        .flag_if_supported("-fexcess-precision=16")
         .out_dir(&work);
     let compiler = Compiler::new(&cc, &work, &root)?;
 
@@ -77,17 +86,23 @@ pub fn build(work: &Path, root: &Path, units: &[Unit]) -> Result<HostBuild, Comp
     })?;
 
     let mut read = Vec::new();
+    let mut warnings = Vec::new();
     for (index, products) in compiled.into_iter().enumerate() {
         let object = work.join(format!("host-{index}.o"));
         files::write(&object, &products.files.concat())?;
         cc.object(object);
         read.extend(products.inputs);
+        warnings.extend(products.warnings.lines().map(String::from));
     }
     cc.try_compile(&symbol).map_err(cc_failure)?;
     let inputs = inputs::tidy(read, &root, &work);
+    warnings.extend(lockstep::warnings(&root, &inputs));
+    // Sources that share a header have its warnings in common.
+    warnings.sort();
+    warnings.dedup();
     Ok(HostBuild {
         symbol: Some(symbol),
-        warnings: lockstep::warnings(&root, &inputs),
+        warnings,
         inputs,
     })
 }
@@ -152,24 +167,29 @@ impl<'a> Compiler<'a> {
     }
 
     fn compile(&self, unit: &Unit, table: &Table) -> Result<Products, CompileError> {
-        let command = self.command(unit, table);
-        let key = fingerprint(&(format!("{command:?}"), &self.version, table));
+        let flags = flags::spelt_out(&unit.flags, self.root)?;
+        let command = self.command(unit, &flags, table);
+        let key = fingerprint(&(format!("{command:?}"), &flags, &self.version, table));
         let name = format!("host-{}", fingerprint(&(&unit.source, &unit.flags)));
         let entry = self.work.join("cache").join(name);
-        cache::get_or_make(&entry, self.root, &key, || self.make(command, unit, table))
+        cache::get_or_make(&entry, self.root, &key, || self.make(unit, &flags, table))
     }
 
-    fn make(
-        &self,
-        mut command: Command,
-        unit: &Unit,
-        table: &Table,
-    ) -> Result<Products, CompileError> {
+    fn make(&self, unit: &Unit, flags: &[String], table: &Table) -> Result<Products, CompileError> {
         let scratch = Scratch::new(self.work)?;
         let text = scratch.join("table.cpp");
         let object = scratch.join("table.o");
         let dependencies = scratch.join("table.d");
         files::write(&text, table.text.as_bytes())?;
+        let failure = format!("cannot compile `{}` for the CPU device", unit.source);
+        let run = |command: &mut Command| {
+            tool::run(command, self.root, &failure).map_err(|error| error.with_fix(NOT_PORTABLE))
+        };
+        let mut preprocess = self.command(unit, flags, table);
+        let preprocessed = run(preprocess.arg("-E").arg(&text))?;
+        ignored::refuse(&preprocessed, self.tool.is_like_clang())?;
+
+        let mut command = self.command(unit, flags, table);
         command.arg(tool::joined(
             "-ffile-prefix-map=",
             scratch.path(),
@@ -179,13 +199,7 @@ impl<'a> Compiler<'a> {
             .args(["-MD", "-MT", "object", "-MF"])
             .arg(&dependencies);
         command.arg("-c").arg(&text).arg("-o").arg(&object);
-        let failure = format!("cannot compile `{}` for the CPU device", unit.source);
-        tool::run(&mut command, self.root, &failure).map_err(|error| {
-            error.with_fix(
-                "the CPU device has no AMD builtins, assembly or ROCm headers: put such code under \
-                 `#ifdef __HIP_DEVICE_COMPILE__`, with plain C++ after `#else`",
-            )
-        })?;
+        run(&mut command)?;
 
         let mut bytes = files::read(&object)?;
         if isolate::isolate(&mut bytes, &table.symbol, &table.variables).is_none() {
@@ -197,16 +211,24 @@ impl<'a> Compiler<'a> {
             self.root,
             self.work,
         );
+        let mut warnings = unmatched::flag_warnings(&unit.source, flags);
+        warnings.extend(unmatched::macro_warnings(
+            self.root,
+            &inputs,
+            table.wave_size,
+        ));
         Ok(Products {
             files: vec![bytes],
             inputs,
-            warnings: String::new(),
+            warnings: warnings.join("\n"),
         })
     }
 
-    fn command(&self, unit: &Unit, table: &Table) -> Command {
+    fn command(&self, unit: &Unit, flags: &[String], table: &Table) -> Command {
         let mut command = self.tool.to_command();
         command.args([
+            // CXXFLAGS, which is meant for other code, may have asked for the opposite.
+            "-fno-fast-math",
             "-std=c++17",
             "-fno-exceptions",
             "-fno-rtti",
@@ -240,63 +262,10 @@ impl<'a> Compiler<'a> {
         command.arg(format!("-DKERNEL_REGISTRY_WAVE_SIZE={}", table.wave_size));
         command
             .args(["-include", "kernel_registry/table.h"])
-            .args(portable_flags(&unit.flags));
+            .args(flags::for_the_host(flags, self.tool.is_like_clang()));
         command
             .arg("-include")
             .arg(Path::new(".").join(&unit.source));
         command
-    }
-}
-
-/// Those of the GPU's flags that decide what the source says.
-fn portable_flags(flags: &[String]) -> Vec<&str> {
-    const WITH_VALUE: [&str; 7] = [
-        "-D",
-        "-U",
-        "-I",
-        "-idirafter",
-        "-include",
-        "-iquote",
-        "-isystem",
-    ];
-    const NEWER_STANDARDS: [&str; 2] = ["-std=c++2", "-std=gnu++2"];
-
-    let mut kept = Vec::new();
-    let mut flags = flags.iter().map(String::as_str);
-    while let Some(flag) = flags.next() {
-        if WITH_VALUE.contains(&flag) {
-            kept.push(flag);
-            kept.extend(flags.next());
-        } else if WITH_VALUE
-            .iter()
-            .chain(&NEWER_STANDARDS)
-            .any(|start| flag.starts_with(start))
-        {
-            kept.push(flag);
-        }
-    }
-    kept
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_preprocessor_and_language_flags_reach_the_host() {
-        let flags = [
-            "-DA=1",
-            "-O3",
-            "-I",
-            "inc",
-            "-mllvm",
-            "-amdgpu-x",
-            "-std=c++20",
-            "-mcumode",
-        ];
-        assert_eq!(
-            portable_flags(&flags.map(String::from)),
-            ["-DA=1", "-I", "inc", "-std=c++20"]
-        );
     }
 }

@@ -4,6 +4,7 @@ mod cpu;
 mod hip;
 mod host;
 mod kinds;
+mod meaning;
 
 use std::env;
 use std::process::Command;

@@ -33,6 +33,9 @@ static thread_local dim3 threadIdx, blockIdx, blockDim, gridDim;
 
 namespace kernel_registry {
 
+// The runtime reads these structs, so a source's -fpack-struct must leave them alone.
+#pragma pack(push, 8)
+
 // Where threads meet: the place of the call whose default argument is `Site::here()`.
 struct Site {
     const char* file;
@@ -60,6 +63,8 @@ struct Block {
     void (*wait)(const void* fiber, const Wait*);
     unsigned exchanged[1024];
 };
+
+#pragma pack(pop)
 
 struct Thread {
     Block* block;

@@ -12,6 +12,9 @@ namespace kernel_registry {
 
 using Path = const char*;
 
+// A source's -fpack-struct must leave them alone.
+#pragma pack(push, 8)
+
 struct Kernel {
     const char* symbol;
     void (*run)(Block*, const void* fiber, const char* arguments);
@@ -36,6 +39,8 @@ struct Table {
     unsigned wave_size;
     const Table* next;
 };
+
+#pragma pack(pop)
 
 // Where the code object has an argument.
 template <size_t Offset, size_t Size> struct Slot {};
