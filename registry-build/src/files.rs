@@ -9,6 +9,7 @@ use std::{env, fs, process};
 
 use registry_model::{glob, pattern};
 
+use crate::compile::{self, Inputs};
 use crate::finding::{Finding, Findings, Span};
 use crate::manifest::At;
 
@@ -50,6 +51,25 @@ impl Files {
 
     pub fn watch_variable(&mut self, name: &str) {
         self.dependencies.variables.insert(name.to_owned());
+    }
+
+    /// Watches what a compiler read, and the places where a new file would change what it reads.
+    pub fn watch_inputs(&mut self, inputs: &Inputs) {
+        for variable in compile::watched_variables() {
+            self.watch_variable(variable);
+        }
+        for path in &inputs.read {
+            self.watch(&path.to_string_lossy());
+        }
+        self.watch_for(inputs.absent.iter().map(PathBuf::as_path));
+    }
+
+    /// Watches for files to appear at `paths`, where Cargo can.
+    pub fn watch_for<'a>(&mut self, paths: impl Iterator<Item = &'a Path>) {
+        let folders: BTreeSet<_> = paths.filter_map(Path::parent).collect();
+        for folder in folders {
+            self.watch_folder(&folder.to_string_lossy());
+        }
     }
 
     /// Notes that the package cannot be built without this file.

@@ -1,20 +1,36 @@
-//! Reuses a compiler's products until the command, or a file that it read, changes.
+//! Ties a compiler's products to the files as it read them, and reuses the products until the
+//! command or one of those files changes.
 
-use std::fs;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
+use std::{env, fs};
 
+use registry_model::digest::Sha256;
 use serde::{Deserialize, Serialize};
 
 use super::CompileError;
 use super::files::{self, fingerprint};
+use super::inputs::{Inputs, Subject, VARIABLES};
 
-/// What one compilation gives.
-pub(super) struct Products {
-    /// The files that it made.
+/// How often a source is compiled before its files are said to keep changing.
+const ATTEMPTS: usize = 3;
+
+/// What one run of a compiler gives.
+#[derive(Default)]
+pub(super) struct Made {
     pub files: Vec<Vec<u8>>,
-    /// The files that it read; relative ones are the package's.
-    pub inputs: Vec<PathBuf>,
+    pub warnings: String,
+    /// The files that the compiler says that it read.
+    pub listed: Vec<PathBuf>,
+    /// The text of the sources that are LLVM IR.
+    pub ir: String,
+}
+
+/// What a compilation gives, and all that it follows from.
+pub(super) struct Products {
+    pub files: Vec<Vec<u8>>,
+    pub inputs: Inputs,
     pub warnings: String,
 }
 
@@ -22,7 +38,7 @@ pub(super) struct Products {
 #[derive(Serialize, Deserialize)]
 struct Header {
     command: String,
-    inputs: Vec<String>,
+    inputs: Inputs,
     state_of_inputs: String,
     warnings: String,
     lengths: Vec<usize>,
@@ -32,28 +48,119 @@ struct Header {
 /// those of `make`, which are stored in their place.
 pub(super) fn get_or_make(
     entry: &Path,
-    root: &Path,
+    subject: &Subject<'_>,
     command: &str,
-    make: impl FnOnce() -> Result<Products, CompileError>,
+    make: impl Fn() -> Result<Made, CompileError>,
 ) -> Result<Products, CompileError> {
-    if let Some(products) = load(entry, root, command) {
+    let command = fingerprint(&(command, VARIABLES.map(env::var_os)));
+    if let Some(products) = load(entry, subject.root, &command) {
         return Ok(products);
     }
     let started = SystemTime::now();
-    let products = make()?;
-    if let Some(bytes) = encode(&products, root, command, started) {
+    let products = make_afresh(subject, make)?;
+    if let Some(bytes) = encode(&products, subject.root, &command, started) {
         files::write(entry, &bytes)?;
     }
     Ok(products)
+}
+
+/// Runs `make` until the package's files are the same after it as they were before. A file that was
+/// not looked at before may have been saved after the compiler read it, so that takes a run more.
+pub(super) fn make_afresh(
+    subject: &Subject<'_>,
+    make: impl Fn() -> Result<Made, CompileError>,
+) -> Result<Products, CompileError> {
+    let mut before = stamps(subject.root, &subject.expected_inputs()?);
+    let mut attempt = 1;
+    loop {
+        let made = make()?;
+        let mut inputs = subject.inputs(&made.listed, &made.ir)?;
+        let mut after = stamps(subject.root, &inputs);
+        for path in before.keys() {
+            if !after.contains_key(path) {
+                after.insert(path.clone(), Stamp::of(&subject.root.join(path)));
+            }
+        }
+        let changed = after
+            .keys()
+            .find(|&path| before.get(path) != after.get(path));
+        if changed.is_some() && attempt < ATTEMPTS {
+            before = after;
+            attempt += 1;
+            continue;
+        }
+        if let Some(path) = changed {
+            let cause = format!("{} keeps changing while it is compiled", path.display());
+            inputs.refuse(
+                cause,
+                "let what writes it finish, and run the command again",
+            );
+        }
+        for path in &inputs.read {
+            if let Some(Some(stamp)) = after.get(path) {
+                inputs.digests.insert(path.clone(), stamp.digest);
+            }
+        }
+        return Ok(Products {
+            files: made.files,
+            inputs,
+            warnings: made.warnings,
+        });
+    }
+}
+
+/// A file's content, and the times that tell if it was changed and then changed back.
+#[derive(PartialEq)]
+struct Stamp {
+    digest: Sha256,
+    modified: Option<SystemTime>,
+    /// When its inode last changed, which no program can set back.
+    #[cfg(unix)]
+    changed: (i64, i64),
+}
+
+impl Stamp {
+    fn of(path: &Path) -> Option<Self> {
+        #[cfg(unix)]
+        use std::os::unix::fs::MetadataExt;
+
+        let digest = Sha256::of(&fs::read(path).ok()?);
+        let metadata = path.metadata().ok()?;
+        Some(Self {
+            digest,
+            modified: metadata.modified().ok(),
+            #[cfg(unix)]
+            changed: (metadata.ctime(), metadata.ctime_nsec()),
+        })
+    }
+}
+
+/// The stamp of each of the package's files that the compiler read, or could have.
+fn stamps(root: &Path, inputs: &Inputs) -> BTreeMap<PathBuf, Option<Stamp>> {
+    let mut stamps = BTreeMap::new();
+    for path in inputs.read.union(&inputs.passed_over) {
+        if path.is_relative() {
+            stamps.insert(path.clone(), Stamp::of(&root.join(path)));
+        }
+    }
+    stamps
 }
 
 fn load(entry: &Path, root: &Path, command: &str) -> Option<Products> {
     let bytes = fs::read(entry).ok()?;
     let end = bytes.iter().position(|&byte| byte == 0)?;
     let header: Header = serde_json::from_slice(&bytes[..end]).ok()?;
-    let inputs: Vec<_> = header.inputs.iter().map(PathBuf::from).collect();
-    if header.command != command || header.state_of_inputs != state(root, &inputs)? {
+    let inputs = header.inputs;
+    if header.command != command
+        || header.state_of_inputs != state_of_the_machine(&inputs)?
+        || inputs.absent.iter().any(|path| root.join(path).is_file())
+    {
         return None;
+    }
+    for path in inputs.read.iter().filter(|path| path.is_relative()) {
+        if *inputs.digests.get(path)? != Sha256::of(&fs::read(root.join(path)).ok()?) {
+            return None;
+        }
     }
     let mut rest = &bytes[end + 1..];
     let mut files = Vec::new();
@@ -69,20 +176,20 @@ fn load(entry: &Path, root: &Path, command: &str) -> Option<Products> {
 
 /// The bytes of a cache file, or `None` if these products must not be reused.
 fn encode(products: &Products, root: &Path, command: &str, started: SystemTime) -> Option<Vec<u8>> {
-    let mut inputs = Vec::new();
-    for input in &products.inputs {
-        inputs.push(input.to_str()?.to_owned());
+    let inputs = &products.inputs;
+    if inputs.unpinnable.iter().any(|cause| !cause.is_tracked) {
+        return None;
     }
     let header = Header {
         command: command.to_owned(),
-        inputs,
-        state_of_inputs: state(root, &products.inputs)?,
+        inputs: inputs.clone(),
+        state_of_inputs: state_of_the_machine(inputs)?,
         warnings: products.warnings.clone(),
         lengths: products.files.iter().map(Vec::len).collect(),
     };
-    // If a file was saved during the compilation, the compiler may have read its older text.
+    // The machine's files have no stamps, and the compiler may have read an older text of one.
     let meanwhile = started..=SystemTime::now();
-    for input in &products.inputs {
+    for input in inputs.read.iter().filter(|path| path.is_absolute()) {
         if meanwhile.contains(&root.join(input).metadata().ok()?.modified().ok()?) {
             return None;
         }
@@ -95,16 +202,11 @@ fn encode(products: &Products, root: &Path, command: &str, started: SystemTime) 
     Some(bytes)
 }
 
-/// A fingerprint of the inputs. It covers the content of the package's files, but only the size
-/// and date of the machine's, which are megabytes.
-fn state(root: &Path, inputs: &[PathBuf]) -> Option<String> {
+/// A fingerprint of the machine's files. It covers only sizes and dates, as they are megabytes.
+fn state_of_the_machine(inputs: &Inputs) -> Option<String> {
     let mut states = Vec::new();
-    for input in inputs {
-        if input.is_absolute() {
-            states.push(size_and_date(input)?);
-        } else {
-            states.push(fingerprint(&fs::read(root.join(input)).ok()?));
-        }
+    for input in inputs.read.iter().filter(|path| path.is_absolute()) {
+        states.push(size_and_date(input)?);
     }
     Some(fingerprint(&states))
 }

@@ -4,8 +4,13 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::cache::{self, Products};
+use registry_formats::code_object::CodeObject;
+
+use super::assumptions::{self, Assumptions};
+use super::cache::{self, Made};
 use super::files::{self, Scratch, fingerprint};
+use super::flags::Flags;
+use super::inputs::Subject;
 use super::task::{Language, Task};
 use super::tool::{self, joined};
 use super::{CompileError, Compiled, Toolchain, inputs, remedy};
@@ -23,10 +28,15 @@ pub(super) struct Folders {
 }
 
 /// The making of one code object.
+#[derive(Clone)]
 pub(super) struct Build<'a> {
     pub toolchain: &'a Toolchain,
     pub folders: &'a Folders,
     pub task: Task<'a>,
+    pub assumed: Assumptions,
+    /// Whether `assumed` was learnt from an object, so that the user's flags may say otherwise.
+    pub overrules_flags: bool,
+    pub ignores_cache: bool,
 }
 
 impl Build<'_> {
@@ -35,6 +45,7 @@ impl Build<'_> {
             toolchain,
             folders,
             task,
+            ..
         } = self;
         // The name has the task's fingerprint, as two sources may differ only in folder or flags.
         let stem = Path::new(task.source())
@@ -44,9 +55,13 @@ impl Build<'_> {
         let name = format!("{stem}-{}-{}", task.target.processor(), fingerprint(task));
         let entry = folders.work.join("cache").join(&name);
         let command = fingerprint(&(toolchain, format!("{:?}", self.clang())));
-        let products = cache::get_or_make(&entry, &folders.root, &command, || {
-            self.make().map_err(|error| remedy::add(error, self))
-        })?;
+        let subject = self.subject();
+        let make = || self.make_as_assumed();
+        let products = if self.ignores_cache {
+            cache::make_afresh(&subject, make)?
+        } else {
+            cache::get_or_make(&entry, &subject, &command, make)?
+        };
 
         let mut made = products.files.into_iter();
         let debug = made.next().unwrap_or_default();
@@ -73,7 +88,7 @@ impl Build<'_> {
 
     pub(super) fn device_libraries(&self) -> Option<&Path> {
         self.toolchain
-            .device_libraries_for(self.task.target, self.task.version)
+            .device_libraries_for(self.task.target, self.assumed.version)
     }
 
     /// ROCm's headers are of no use without the device libraries: even `threadIdx` calls them.
@@ -81,13 +96,97 @@ impl Build<'_> {
         self.device_libraries().and(self.toolchain.rocm())
     }
 
+    fn subject(&self) -> Subject<'_> {
+        let mut flags = self.task.flags.to_vec();
+        if self.task.language == Language::Assembly {
+            flags.push(format!("-I{}", folder_of(self.task.source()).display()));
+        }
+        Subject {
+            root: &self.folders.root,
+            work: &self.folders.work,
+            sources: self.task.sources.clone(),
+            flags,
+            toolchain_folders: self.toolchain.folders(),
+            heeds_variables: true,
+        }
+    }
+
+    /// Compiles the source, and again with other libraries and macros if the object is not what they
+    /// were chosen for.
+    fn make_as_assumed(&self) -> Result<Made, CompileError> {
+        let made = self.make().map_err(|error| remedy::add(error, self))?;
+        let chose_something = match self.task.language {
+            Language::Hip => true,
+            Language::OpenCl | Language::Ir => self.device_libraries().is_some(),
+            Language::Assembly => false,
+        };
+        if !chose_something {
+            return Ok(made);
+        }
+        // It is for the audit to report an object that cannot be read.
+        let Ok(object) = CodeObject::parse(&made.files[1]) else {
+            return Ok(made);
+        };
+        let actual = self.assumed.corrected_by(&object);
+        if actual == self.assumed {
+            self.refuse_what_no_choice_suits(&object, &made)?;
+            return Ok(made);
+        }
+        if self.overrules_flags {
+            let message = format!(
+                "`{}` gets another code object version or wave size than its libraries are for",
+                self.task.source()
+            );
+            return Err(CompileError::new(message).with_fix(
+                "set these only with `code-object-version` and with `-mwavefrontsize64` in `flags`",
+            ));
+        }
+        let corrected = Self {
+            assumed: actual,
+            overrules_flags: true,
+            ..self.clone()
+        };
+        corrected.make_as_assumed()
+    }
+
+    fn refuse_what_no_choice_suits(
+        &self,
+        object: &CodeObject<'_>,
+        made: &Made,
+    ) -> Result<(), CompileError> {
+        let root = &self.folders.root;
+        let source = self.task.source();
+        if assumptions::has_two_wave_sizes(object) {
+            assumptions::refuse_use_of_the_wave(source, &made.ir)?;
+            for file in made.listed.iter().filter(|path| path.is_relative()) {
+                let bytes = files::read(&root.join(file))?;
+                assumptions::refuse_use_of_the_wave(source, &String::from_utf8_lossy(&bytes))?;
+            }
+        }
+        // The driver follows `-mcpu` and `--offload-arch` with the libraries, but not this flag.
+        let flags = Flags::read(self.task.flags, root)?;
+        if object.target.processor() != self.task.target.processor()
+            && self.device_libraries().is_some()
+            && flags.words.iter().any(|word| word == "-target-cpu")
+        {
+            let message = format!(
+                "`{source}` is compiled for {} with the device libraries of {}",
+                object.target, self.task.target
+            );
+            return Err(CompileError::new(message)
+                .with_fix("remove `-target-cpu` from `flags`, and list the GPU in `targets`"));
+        }
+        Ok(())
+    }
+
     /// Gives the object with debug information, the one without, and any intermediates.
-    fn make(&self) -> Result<Products, CompileError> {
+    fn make(&self) -> Result<Made, CompileError> {
+        let mut made = Made::default();
         let scratch = Scratch::new(&self.folders.work)?;
         let relocatable = scratch.join("object.o");
         let dependencies = scratch.join("object.d");
         let sources = match self.task.language {
-            Language::Ir => self.verified_ir(&scratch)?,
+            Language::Ir => self.verified_ir(&scratch, &mut made)?,
             _ => vec![operand(self.task.source()).into()],
         };
 
@@ -99,10 +198,9 @@ impl Build<'_> {
             compile.arg("-Xclang").arg(&dependencies);
         }
         compile.arg("-c").args(&sources).arg("-o").arg(&relocatable);
-        let mut warnings = self.run_tool("compile", &mut compile)?;
+        made.warnings += &self.run_tool("compile", &mut compile)?;
 
         // Debug information can change the code, so both objects come from the one compilation.
-        let mut made = Vec::new();
         let output = scratch.join("output");
         for strip in [None, Some("--strip-debug")] {
             let mut link = Command::new(self.toolchain.linker());
@@ -113,28 +211,33 @@ impl Build<'_> {
                 .arg(&output);
             let printed = self.run_tool("link", &mut link)?;
             if strip.is_none() {
-                warnings += &printed;
+                made.warnings += &printed;
             }
-            made.push(files::read(&output)?);
+            made.files.push(files::read(&output)?);
         }
         if self.task.keep_intermediates && self.task.language != Language::Assembly {
             for (_, flags) in INTERMEDIATES {
                 let mut emit = self.clang();
                 emit.args(flags).args(&sources).arg("-o").arg(&output);
                 self.run_tool("compile", &mut emit)?;
-                made.push(files::read(&output)?);
+                made.files.push(files::read(&output)?);
             }
         }
-        Ok(Products {
-            files: made,
-            inputs: self.inputs(&dependencies)?,
-            warnings,
-        })
+        if matches!(self.task.language, Language::Hip | Language::OpenCl) {
+            made.listed = inputs::from_dependency_file(&dependencies)?;
+        }
+        made.listed
+            .extend(self.device_libraries().map(|folder| folder.join("ocml.bc")));
+        Ok(made)
     }
 
     /// Verifies each IR file by itself, so that an error names it, and returns the arguments with
-    /// which clang links them.
-    fn verified_ir(&self, scratch: &Scratch) -> Result<Vec<OsString>, CompileError> {
+    /// which clang links them. Their text is added to `made`.
+    fn verified_ir(
+        &self,
+        scratch: &Scratch,
+        made: &mut Made,
+    ) -> Result<Vec<OsString>, CompileError> {
         let mut arguments: Vec<OsString> = Vec::new();
         for (index, source) in self.task.sources.iter().enumerate() {
             let bitcode = scratch.join(&format!("{index}.bc"));
@@ -146,6 +249,17 @@ impl Build<'_> {
             verify.arg(operand(source)).arg("-o").arg(&bitcode);
             let failure = format!("`{source}` is not valid LLVM IR");
             tool::run(&mut verify, &self.folders.root, &failure)?;
+
+            let printed = scratch.join("printed.ll");
+            let mut print = Command::new(self.toolchain.clang());
+            print.args(self.target_flags()).arg("-nogpulib");
+            print.args(["-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-S"]);
+            print.arg(&bitcode).arg("-o").arg(&printed);
+            tool::run(&mut print, &self.folders.root, &failure)?;
+            let text = String::from_utf8_lossy(&files::read(&printed)?).into_owned();
+            made.warnings += &assumptions::check_processors(&self.task, &text)?;
+            made.ir += &text;
+
             if index > 0 {
                 arguments.extend(["-Xclang", "-mlink-bitcode-file", "-Xclang"].map(Into::into));
             }
@@ -156,16 +270,13 @@ impl Build<'_> {
 
     fn target_flags(&self) -> Vec<String> {
         let Task {
-            language,
-            target,
-            version,
-            ..
+            language, target, ..
         } = &self.task;
         let mut flags = match language {
             Language::Hip => vec!["-xhip".to_owned(), format!("--offload-arch={target}")],
             _ => vec![TRIPLE.to_owned(), format!("-mcpu={target}")],
         };
-        flags.push(format!("-mcode-object-version={version}"));
+        flags.push(format!("-mcode-object-version={}", self.assumed.version));
         flags.extend(["-fno-crash-diagnostics", "-Qunused-arguments"].map(str::to_owned));
         flags
     }
@@ -199,9 +310,12 @@ impl Build<'_> {
                     .args(TYPES)
             }
             Language::Ir => {}
-            Language::Assembly => _ = clang.arg("-I").arg(self.source_folder()),
+            Language::Assembly => _ = clang.arg("-I").arg(folder_of(self.task.source())),
         }
         clang.args(self.task.flags);
+        if self.overrules_flags {
+            clang.args(self.assumed.flags());
+        }
         clang
     }
 
@@ -210,7 +324,7 @@ impl Build<'_> {
             clang.arg(joined("--rocm-path=", rocm, ""));
             clang.arg("-idirafter").arg(rocm.join("include"));
             // ROCm's headers before release 7 read these, which newer clangs no longer define.
-            let size = self.task.wave_size();
+            let size = self.assumed.wave_size;
             clang.args(["", "__"].map(|end| format!("-D__AMDGCN_WAVEFRONT_SIZE{end}={size}")));
             return;
         }
@@ -219,31 +333,12 @@ impl Build<'_> {
         clang.arg(joined("-ffile-prefix-map=", headers, "=/kernel-registry"));
         clang.arg(format!(
             "-DKERNEL_REGISTRY_WAVE_SIZE={}",
-            self.task.wave_size()
+            self.assumed.wave_size
         ));
         clang.args(
             self.device_libraries()
                 .map(|_| "-DKERNEL_REGISTRY_DEVICE_LIBRARIES"),
         );
-    }
-
-    fn source_folder(&self) -> PathBuf {
-        Path::new(".").join(self.task.source()).with_file_name("")
-    }
-
-    fn inputs(&self, dependency_file: &Path) -> Result<Vec<PathBuf>, CompileError> {
-        let Folders { root, work, .. } = self.folders;
-        let mut paths = match self.task.language {
-            Language::Hip | Language::OpenCl => inputs::from_dependency_file(dependency_file)?,
-            Language::Ir => self.task.sources.iter().map(PathBuf::from).collect(),
-            Language::Assembly => {
-                let mut search = vec![self.source_folder()];
-                search.extend(include_folders(self.task.flags));
-                inputs::of_assembly(root, self.task.source().as_ref(), &search)
-            }
-        };
-        paths.extend(self.device_libraries().map(|folder| folder.join("ocml.bc")));
-        Ok(inputs::tidy(paths, root, work))
     }
 
     /// Runs the compiler or the linker, and returns its warnings. `verb` is for the error.
@@ -257,18 +352,9 @@ impl Build<'_> {
     }
 }
 
-/// The folders that `-I` flags name.
-fn include_folders(flags: &[String]) -> Vec<PathBuf> {
-    let mut folders = Vec::new();
-    let mut flags = flags.iter();
-    while let Some(flag) = flags.next() {
-        if flag == "-I" {
-            folders.extend(flags.next().map(PathBuf::from));
-        } else if let Some(folder) = flag.strip_prefix("-I") {
-            folders.push(folder.into());
-        }
-    }
-    folders
+/// The folder of a source, in which the assembler is told to look.
+pub(super) fn folder_of(source: &str) -> PathBuf {
+    Path::new(".").join(source).with_file_name("")
 }
 
 /// A file's name, spelt so that clang cannot take it for an option.

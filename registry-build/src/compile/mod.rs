@@ -1,8 +1,10 @@
 //! Compiles kernel sources with clang. Knows nothing of the manifest or the lock.
 
+mod assumptions;
 mod cache;
 mod error;
 mod files;
+mod flags;
 mod gpu;
 mod headers;
 #[cfg(feature = "cpu")]
@@ -18,18 +20,27 @@ use std::path::PathBuf;
 
 use registry_model::target::TargetId;
 
+use assumptions::Assumptions;
 pub use error::CompileError;
+use flags::Flags;
 use gpu::{Build, Folders};
+use inputs::Subject;
+pub(crate) use inputs::name_of;
+pub use inputs::{Inputs, Unpinnable};
 use task::Task;
 pub use toolchain::Toolchain;
 
 /// The environment variables that choose the compiler, its headers and its libraries.
-pub const WATCHED_VARIABLES: &[&str] = &[
-    "KERNEL_REGISTRY_CLANG",
-    "ROCM_PATH",
-    "HIP_PATH",
-    "HIP_DEVICE_LIB_PATH",
-];
+pub fn watched_variables() -> Vec<&'static str> {
+    let mut variables = vec![
+        "KERNEL_REGISTRY_CLANG",
+        "ROCM_PATH",
+        "HIP_PATH",
+        "HIP_DEVICE_LIB_PATH",
+    ];
+    variables.extend(inputs::VARIABLES);
+    variables
+}
 
 /// Sources that share their settings.
 #[derive(Debug, Clone, Default)]
@@ -51,6 +62,34 @@ pub struct Job {
     pub link: bool,
     /// Whether to keep the assembly and the optimised IR.
     pub keep_intermediates: bool,
+    /// Whether to compile even what the cache has.
+    pub ignores_cache: bool,
+}
+
+impl Job {
+    /// The source that each object of a target is named for.
+    pub(crate) fn object_sources(&self) -> Result<Vec<&str>, CompileError> {
+        let groups = task::group_sources(self)?;
+        Ok(groups.iter().map(|(_, sources)| sources[0]).collect())
+    }
+
+    /// The inputs of an earlier compilation that read the files `listed`, as far as they can be told
+    /// with no compiler.
+    pub(crate) fn inputs_from(&self, listed: &[PathBuf]) -> Result<Inputs, CompileError> {
+        let mut flags = self.flags.clone();
+        for file in self.files.iter().filter(|file| file.ends_with(".s")) {
+            flags.push(format!("-I{}", gpu::folder_of(file).display()));
+        }
+        let subject = Subject {
+            root: &files::absolute(&self.root)?,
+            work: &files::absolute(&self.work)?,
+            sources: self.files.iter().map(String::as_str).collect(),
+            flags,
+            toolchain_folders: toolchain::system_folders(),
+            heeds_variables: false,
+        };
+        subject.inputs(listed, "")
+    }
 }
 
 /// One source, compiled for one target.
@@ -64,9 +103,8 @@ pub struct Compiled {
     pub debug: Vec<u8>,
     /// The same code object without its debug information.
     pub stripped: Vec<u8>,
-    /// Every file that was read, sorted. The package's own are relative to its folder, and may be
-    /// pinned; the machine's are absolute.
-    pub inputs: Vec<PathBuf>,
+    /// All that it follows from.
+    pub inputs: Inputs,
     /// What the compiler printed, if anything.
     pub warnings: String,
     /// The kept assembly and IR.
@@ -92,8 +130,12 @@ pub fn compile_with(
     let mut builds = Vec::new();
     for (index, (job, folders)) in jobs.iter().zip(&folders).enumerate() {
         let tasks = Task::all(job).map_err(|error| error.in_job(index))?;
+        let flags = Flags::read(&job.flags, &folders.root).map_err(|error| error.in_job(index))?;
         for task in tasks {
             let build = Build {
+                assumed: Assumptions::of_task(&task, &flags),
+                overrules_flags: false,
+                ignores_cache: job.ignores_cache,
                 toolchain,
                 folders,
                 task,

@@ -109,7 +109,7 @@ fn undefined_symbol(of_device_libraries: bool, build: &Build) -> String {
              HIP_DEVICE_LIB_PATH to newer ones",
             folder.display(),
             task.target,
-            task.version
+            build.assumed.version
         ),
         None => format!(
             "{need}: install ROCm, or only `rocm-device-libs` (conda-forge has it) and set \

@@ -31,7 +31,7 @@ impl Language {
 }
 
 /// One code object to make.
-#[derive(Debug, Hash)]
+#[derive(Debug, Clone, Hash)]
 pub(super) struct Task<'a> {
     pub language: Language,
     /// One file, or the IR files to link.
@@ -77,21 +77,10 @@ impl<'a> Task<'a> {
     pub(super) fn source(&self) -> &'a str {
         self.sources[0]
     }
-
-    pub(super) fn wave_size(&self) -> u32 {
-        let last_choice = self
-            .flags
-            .iter()
-            .rfind(|flag| flag.ends_with("wavefrontsize64"));
-        match last_choice {
-            Some(flag) if flag == "-mwavefrontsize64" => 64,
-            _ => self.target.wave_size(),
-        }
-    }
 }
 
 /// The sources of each object: every file by itself, but all IR files together if they are linked.
-fn group_sources(job: &Job) -> Result<Vec<(Language, Vec<&str>)>, CompileError> {
+pub(super) fn group_sources(job: &Job) -> Result<Vec<(Language, Vec<&str>)>, CompileError> {
     let mut groups: Vec<(Language, Vec<&str>)> = Vec::new();
     for file in &job.files {
         let language = Language::of(file)?;

@@ -126,6 +126,14 @@ impl Toolchain {
         self.device_libraries.as_deref()
     }
 
+    /// The folders whose files count as the compiler's own, even where a flag names them.
+    pub(super) fn folders(&self) -> Vec<PathBuf> {
+        let mut folders = system_folders();
+        folders.extend(self.rocm.clone());
+        folders.extend(self.device_libraries.clone());
+        folders
+    }
+
     /// The device libraries, if they are new enough for this target and code object version.
     pub(super) fn device_libraries_for(&self, target: TargetId, version: u8) -> Option<&Path> {
         let folder = self.device_libraries.as_deref()?;
@@ -201,6 +209,14 @@ impl Candidate<'_> {
 
 fn unusable(clang: &Path, reason: &str) -> CompileError {
     CompileError::new(format!("`{}` {reason}", clang.display())).with_fix(INSTALL)
+}
+
+/// The folders in which a machine keeps its compilers' headers and libraries.
+pub(super) fn system_folders() -> Vec<PathBuf> {
+    let mut folders = rocm_folders();
+    folders.extend(["/usr/include", "/usr/lib", "/usr/local/include"].map(PathBuf::from));
+    folders.retain(|folder| folder.is_absolute());
+    folders
 }
 
 /// The folders in which ROCm may be installed, the preferred one first.

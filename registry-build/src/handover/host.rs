@@ -20,8 +20,8 @@ pub(crate) fn build_for_host(
     let mut findings = package.new_findings();
     match host::build(&package.work_dir, &files.path(""), &units) {
         Ok(build) => {
-            for input in &build.inputs {
-                files.watch(&input.to_string_lossy());
+            for inputs in &build.inputs {
+                files.watch_inputs(inputs);
             }
             for warning in build.warnings {
                 let finding = Finding::new("cpu-build", &owners[0].name.span, warning);

@@ -1,18 +1,22 @@
 //! `prebuilt` objects: pinning what they were made from, and proving later that they still follow
 //! from it, with no compiler.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use registry_model::digest::Sha256;
 use registry_model::glob;
 use registry_model::lock::{Output, Prebuilt};
+use registry_model::revision::Revision;
+use registry_model::target::TargetId;
 use registry_model::wording::listing;
 
-use super::sources::{Products, SourceObject, own_inputs};
-use crate::compile::{Compiled, Job};
+use super::sources::{Products, SourceObject, own_inputs, own_paths};
+use crate::compile::{self, Compiled, Inputs, Job, Unpinnable};
 use crate::files::Files;
 use crate::finding::{Finding, Findings};
 use crate::manifest::{At, Sources};
+use crate::package::Package;
 
 /// Adds to `products` the files that objects which were just compiled will become, and their pin.
 pub(super) fn plan(
@@ -26,8 +30,10 @@ pub(super) fn plan(
 ) -> Vec<SourceObject> {
     let mut pin = settings(job);
     let mut objects = Vec::new();
+    let mut unpinnable = BTreeSet::new();
+    let mut changed = BTreeSet::new();
     for object in compiled {
-        let path = output_path(folder, &object);
+        let path = output_path(folder, &object.source, object.target);
         if products
             .prebuilt_files
             .iter()
@@ -48,21 +54,63 @@ pub(super) fn plan(
             source: object.source.clone(),
             sha256: Sha256::of(&object.stripped),
         });
-        for input in own_inputs(&object) {
-            if let Some(bytes) = files.read_or_report(&input, &sources.name.span, findings) {
-                pin.input_sha256.insert(input, source_digest(&bytes));
-            }
-        }
+        changed.extend(pin_inputs(&mut pin, &object.inputs, files));
+        unpinnable.extend(object.inputs.unpinnable.iter().cloned());
         objects.push(SourceObject::compiled(path, object));
+    }
+    if !changed.is_empty() {
+        let reason = format!("{} changed during the compilation", listing(changed));
+        findings.add(stale(sources, folder, reason));
+    }
+    for cause in &unpinnable {
+        findings.add(refusal(sources, cause));
     }
     products.pins.insert(sources.name.to_string(), pin);
     objects
 }
 
-fn output_path(folder: &str, object: &Compiled) -> String {
+/// Adds the package's part of `inputs` to `pin`. Returns the paths that are no longer as the compiler
+/// found them.
+fn pin_inputs(pin: &mut Prebuilt, inputs: &Inputs, files: &mut Files) -> Vec<String> {
+    let mut changed = Vec::new();
+    for input in inputs.read.iter().filter(|path| path.is_relative()) {
+        let path = glob::normalize(&input.to_string_lossy());
+        let bytes = files.read(&path).unwrap_or_default();
+        let digest = Sha256::of(&bytes);
+        if inputs.digests.get(input) != Some(&digest) {
+            changed.push(path.clone());
+        }
+        if inputs.binary.contains(input) {
+            pin.binary_sha256.insert(path.clone(), digest);
+        }
+        pin.input_sha256.insert(path, source_digest(&bytes));
+    }
+    for path in own_paths(&inputs.absent) {
+        if is_there(&files.path(&path)) {
+            changed.push(path.clone());
+        }
+        pin.absent.insert(path);
+    }
+    changed
+}
+
+/// Whether a file has exactly this name. Where case is ignored, `Math.h` must not count as `math.h`,
+/// or a crate would build on one system and not on another.
+fn is_there(path: &Path) -> bool {
+    let Some(folder) = path.parent().filter(|_| path.is_file()) else {
+        return false;
+    };
+    let Ok(entries) = folder.read_dir() else {
+        return true;
+    };
+    let mut names = entries.flatten().map(|entry| entry.file_name());
+    names.any(|name| Some(&*name) == path.file_name())
+}
+
+fn output_path(folder: &str, source: &str, target: TargetId) -> String {
     // Windows allows no colon in a name.
-    let target = object.target.to_string().replace(':', "-");
-    let stem = Path::new(&object.source).file_stem().unwrap_or_default();
+    let target = target.to_string().replace(':', "-");
+    let stem = Path::new(source).file_stem().unwrap_or_default();
     glob::normalize(&format!("{folder}/{target}/{}.hsaco", stem.display()))
 }
 
@@ -111,11 +159,10 @@ pub(super) fn read(
             ));
         }
     }
-    let folder = glob::normalize(folder);
     if let Some(moved) = pin
         .outputs
         .iter()
-        .find(|output| !Path::new(&output.path).starts_with(&folder))
+        .find(|output| !Path::new(&output.path).starts_with(glob::normalize(folder)))
     {
         return Err(format!("`prebuilt` changed since {} was built", moved.path));
     }
@@ -124,7 +171,10 @@ pub(super) fn read(
     }
     let mut objects = Vec::new();
     for output in &pin.outputs {
+        let mut targets = job.targets.iter().copied();
         objects.push(SourceObject {
+            target: targets
+                .find(|&target| output_path(folder, &output.source, target) == output.path),
             path: output.path.clone(),
             bytes: read_pinned(files, &output.path, output.sha256, Sha256::of)?,
             debug: None,
@@ -132,6 +182,108 @@ pub(super) fn read(
         });
     }
     Ok(objects)
+}
+
+/// Makes the checks that came with revision 2, of objects that [`read`] has passed. The `pin` of
+/// an older lock gains what can be told with no compiler, for the day that it is written again.
+pub(super) fn check_the_rest(
+    package: &Package,
+    sources: &Sources,
+    folder: &At<String>,
+    job: &Job,
+    pin: &mut Prebuilt,
+    files: &mut Files,
+) -> Findings {
+    let mut findings = package.new_findings();
+    let mut needed = Vec::new();
+    for file in &job.files {
+        let name = compile::name_of(file.as_ref(), &job.root);
+        needed.extend(own_paths(&BTreeSet::from([name])));
+    }
+    if package.pinned.checks.is_first() {
+        // Such a lock pins only what the compiler listed, and nothing was refused for it.
+        let listed: Vec<PathBuf> = pin.input_sha256.keys().map(PathBuf::from).collect();
+        match job.inputs_from(&listed) {
+            Ok(inputs) => {
+                needed = own_inputs(&inputs);
+                files.watch_inputs(&inputs);
+                pin.absent.extend(own_paths(&inputs.absent));
+                for path in own_paths(&inputs.binary) {
+                    if let Ok(bytes) = files.read(&path) {
+                        pin.binary_sha256.entry(path).or_insert(Sha256::of(&bytes));
+                    }
+                }
+                for cause in &inputs.unpinnable {
+                    findings.add(refusal(sources, cause));
+                }
+            }
+            Err(error) => {
+                findings.add(stale(sources, folder, error.message).since(Revision::SECOND))
+            }
+        }
+    }
+    let result = check_outputs(pin, job, folder).and(check_inputs(pin, &needed, files));
+    if let Err(reason) = result {
+        findings.add(stale(sources, folder, reason).since(Revision::SECOND));
+    }
+    findings
+}
+
+/// There must be one object for each source and target, where `cargo kernels build` puts it.
+fn check_outputs(pin: &Prebuilt, job: &Job, folder: &str) -> Result<(), String> {
+    let mut unexpected: BTreeSet<_> = pin
+        .outputs
+        .iter()
+        .map(|output| (output.path.clone(), output.source.as_str()))
+        .collect();
+    for source in job.object_sources().map_err(|error| error.message)? {
+        for &target in &job.targets {
+            let path = output_path(folder, source, target);
+            if !unexpected.remove(&(path.clone(), source)) {
+                return Err(format!(
+                    "kernels.lock has no record of {path}, from {source}"
+                ));
+            }
+        }
+    }
+    match unexpected.first() {
+        Some((path, _)) => Err(format!("kernels.lock pins {path}, which no source gives")),
+        None => Ok(()),
+    }
+}
+
+/// `needed` are files that the objects are known to depend on.
+fn check_inputs(pin: &Prebuilt, needed: &[String], files: &mut Files) -> Result<(), String> {
+    files.watch_for(pin.absent.iter().map(Path::new));
+    if let Some(path) = pin.absent.iter().find(|path| is_there(&files.path(path))) {
+        return Err(format!("{path} is new, and the compiler may read it"));
+    }
+    if let Some(path) = needed
+        .iter()
+        .find(|path| !pin.input_sha256.contains_key(*path))
+    {
+        return Err(format!(
+            "kernels.lock does not pin {path}, which the compiler reads"
+        ));
+    }
+    for (path, &pinned) in &pin.binary_sha256 {
+        read_pinned(files, path, pinned, Sha256::of)?;
+    }
+    Ok(())
+}
+
+fn refusal(sources: &Sources, unpinnable: &Unpinnable) -> Finding {
+    let message = format!(
+        "the prebuilt objects of `{}` depend on something that cannot be pinned",
+        sources.name
+    );
+    Finding::new("unpinnable-input", &sources.name.span, message)
+        .found(&unpinnable.cause)
+        .fix(format!(
+            "{}\nor remove `prebuilt`, so that each build compiles them",
+            unpinnable.fix
+        ))
+        .since(Revision::SECOND)
 }
 
 /// Each key of the manifest that is pinned, with its values as a message shows them.

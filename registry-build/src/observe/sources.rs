@@ -1,14 +1,17 @@
 //! The objects of `sources`: compiled now, or prebuilt and proved to be up to date.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use registry_formats::code_object::CodeObject;
 use registry_model::glob;
 use registry_model::lock::Prebuilt;
+use registry_model::revision::Revision;
+use registry_model::target::TargetId;
 
 use super::search::{Provenance, Search};
 use super::{Content, Origin, Reading, invalid_binary, prebuilt};
-use crate::compile::{self, CompileError, Compiled, Job};
+use crate::compile::{self, CompileError, Compiled, Inputs, Job};
 use crate::files::Files;
 use crate::finding::{Finding, Findings, Severity, Span};
 use crate::manifest::{Sources, values};
@@ -32,6 +35,8 @@ pub(super) struct SourceObject {
     /// The same code with debug information, if it was just compiled.
     pub debug: Option<Vec<u8>>,
     pub source: String,
+    /// The target that it was to be compiled for, unless the lock does not tell.
+    pub target: Option<TargetId>,
 }
 
 /// The objects of each set of `sources`, by its index.
@@ -50,20 +55,31 @@ pub(super) fn make_all(
     let mut sets = Vec::new();
     let mut jobs = Vec::new();
     for (set, sources) in package.manifest.sources.iter().enumerate() {
-        let job = job(package, sources, files, &mut findings);
+        let job = Job {
+            ignores_cache: reading.compiles_prebuilt,
+            ..job(package, sources, files, &mut findings)
+        };
         if job.files.is_empty() {
             continue;
         }
         match &sources.prebuilt {
             Some(folder) if !reading.compiles_prebuilt => {
                 let pin = package.pinned.sources.get(sources.name.as_str());
-                products
-                    .pins
-                    .extend(pin.map(|pin| (sources.name.to_string(), pin.clone())));
-                match prebuilt::read(pin, &job, folder, files) {
-                    Ok(read) => objects.push((set, read)),
+                let mut pin = pin.cloned();
+                match prebuilt::read(pin.as_ref(), &job, folder, files) {
+                    Ok(read) => {
+                        objects.push((set, read));
+                        if let Some(pin) = &mut pin {
+                            findings.append(prebuilt::check_the_rest(
+                                package, sources, folder, &job, pin, files,
+                            ));
+                        }
+                    }
                     Err(reason) => findings.add(prebuilt::stale(sources, folder, reason)),
                 }
+                products
+                    .pins
+                    .extend(pin.map(|pin| (sources.name.to_string(), pin)));
             }
             _ => {
                 sets.push(set);
@@ -133,6 +149,7 @@ fn job(package: &Package, sources: &Sources, files: &mut Files, findings: &mut F
         code_object_version: sources.code_object_version,
         link: sources.link,
         keep_intermediates: sources.keep_intermediates,
+        ignores_cache: false,
     }
 }
 
@@ -144,30 +161,28 @@ fn compile(
     files: &mut Files,
     findings: &mut Findings,
 ) -> Vec<Vec<Compiled>> {
-    if !jobs.is_empty() {
-        for variable in compile::WATCHED_VARIABLES {
-            files.watch_variable(variable);
-        }
-    }
     let results = compile::compile(jobs).unwrap_or_else(|error| {
         let sources = &package.manifest.sources[sets[error.job.unwrap_or(0)]];
         findings.add(compile_failure(&sources.name.span, error));
         Vec::new()
     });
     for object in results.iter().flatten() {
-        for input in &object.inputs {
-            files.watch(&input.to_string_lossy());
-        }
-        for input in own_inputs(object) {
+        files.watch_inputs(&object.inputs);
+        for input in own_inputs(&object.inputs) {
             files.require(&input);
         }
     }
     results
 }
 
-/// The files of the package that `object` was compiled from.
-pub(super) fn own_inputs(object: &Compiled) -> Vec<String> {
-    let own = object.inputs.iter().filter(|path| path.is_relative());
+/// The files of the package that were read.
+pub(super) fn own_inputs(inputs: &Inputs) -> Vec<String> {
+    own_paths(&inputs.read)
+}
+
+/// Those of `paths` that are the package's, as the lock spells them.
+pub(super) fn own_paths(paths: &BTreeSet<PathBuf>) -> Vec<String> {
+    let own = paths.iter().filter(|path| path.is_relative());
     own.map(|path| glob::normalize(&path.to_string_lossy()))
         .collect()
 }
@@ -214,6 +229,7 @@ impl SourceObject {
             bytes: object.stripped,
             debug: Some(object.debug),
             source: object.source,
+            target: Some(object.target),
         }
     }
 }
@@ -226,6 +242,16 @@ fn search_object(
     findings: &mut Findings,
 ) {
     let sources = &package.manifest.sources[set];
+    if let Some(finding) = overridden_key(sources, object) {
+        // All the targets of a source usually share the fault.
+        if !findings
+            .list
+            .iter()
+            .any(|other| other.message == finding.message)
+        {
+            findings.add(finding);
+        }
+    }
     let from = Provenance {
         path: &object.path,
         variant: None,
@@ -235,6 +261,38 @@ fn search_object(
     if let Err(error) = search.look_in(from, &object.bytes, object.content(set)) {
         findings.add(invalid_binary(&object.path, &sources.name.span, error));
     }
+}
+
+/// The finding for an object that is not what the manifest asks for.
+fn overridden_key(sources: &Sources, object: &SourceObject) -> Option<Finding> {
+    let target = object.target?;
+    let made = CodeObject::parse(&object.bytes).ok()?;
+    let version = sources.code_object_version.filter(|_| !target.is_generic());
+    let finding = |key: &str| {
+        let message = format!("{} is not compiled as `{key}` says", object.source);
+        Finding::new("overridden-key", &sources.name.span, message).since(Revision::SECOND)
+    };
+    if made.target != target {
+        let fix = "remove what sets the GPU or its features from `flags` and from the source, and \
+                   name them in `targets`";
+        return Some(
+            finding("targets")
+                .expected(target.to_string())
+                .found(made.target.to_string())
+                .fix(fix),
+        );
+    }
+    let version = version.filter(|&version| version != made.version)?;
+    let fix = format!(
+        "set `code-object-version = {}`, or remove the flag, module flag or directive that sets it",
+        made.version
+    );
+    Some(
+        finding("code-object-version")
+            .expected(version.to_string())
+            .found(made.version.to_string())
+            .fix(fix),
+    )
 }
 
 pub(crate) fn compile_failure(span: &Span, error: CompileError) -> Finding {

@@ -33,7 +33,7 @@ fn only_a_changed_source_header_flag_or_compiler_compiles_again() {
 
     let first = compile(&toolchain, &job).remove(0);
     assert_eq!(
-        first.inputs,
+        Vec::from_iter(first.inputs.read.clone()),
         ["my headers/value.h", "src/k.hip"].map(PathBuf::from)
     );
     package.write("src/k.hip", &source);
@@ -68,7 +68,7 @@ fn what_assembly_includes_is_an_input() {
     };
     let inputs = compile(&clang("clang-19"), &job).remove(0).inputs;
     assert_eq!(
-        inputs,
+        Vec::from_iter(inputs.read),
         ["asm/k.s", "asm/near.inc", "common/far.inc"].map(PathBuf::from)
     );
 }

@@ -1,7 +1,9 @@
 //! Compiling sources, with real compilers.
 
+mod assumptions;
 mod cache;
 mod errors;
+mod inputs;
 mod objects;
 mod toolchain;
 

@@ -121,7 +121,10 @@ fn ir_files_link_into_one_object_whose_intermediates_can_be_kept() {
         let [object] = &objects[..] else {
             panic!("{} objects", objects.len())
         };
-        assert_eq!(object.inputs, ["caller.ll", "helper.ll"].map(PathBuf::from));
+        assert_eq!(
+            Vec::from_iter(object.inputs.read.clone()),
+            ["caller.ll", "helper.ll"].map(PathBuf::from)
+        );
         let [assembly, ir] =
             [0, 1].map(|index| fs::read_to_string(&object.intermediates[index]).unwrap());
         assert_says(&assembly, &[".amdhsa_kernel k", "v_mul_f32"]);
@@ -233,8 +236,13 @@ fn rocm_s_headers_are_preferred_and_give_the_same_symbols_and_arguments_as_ours(
         let args = kernel.explicit_args().map(|arg| (arg.offset, arg.size));
         (kernel.name.to_owned(), args.collect::<Vec<_>>())
     };
-    let uses_rocm =
-        |compiled: &Compiled| compiled.inputs.iter().any(|path| path.starts_with(&rocm));
+    let uses_rocm = |compiled: &Compiled| {
+        compiled
+            .inputs
+            .read
+            .iter()
+            .any(|path| path.starts_with(&rocm))
+    };
 
     // Without the device libraries, ROCm's headers cannot serve.
     let ours = compile(&clang("clang-19").with_rocm(&rocm), &job).remove(0);

@@ -8,7 +8,7 @@ mod evidence;
 mod read;
 mod write;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
@@ -170,6 +170,12 @@ pub struct Prebuilt {
     pub link: bool,
     /// The digest of each source and header, with CRLF read as LF.
     pub input_sha256: BTreeMap<String, Sha256>,
+    /// The digest of each of those that is not text, such as bitcode, with no byte changed.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub binary_sha256: BTreeMap<String, Sha256>,
+    /// The paths that had no file, and where the compiler might read one.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub absent: BTreeSet<String>,
     /// The objects that were made.
     pub outputs: Vec<Output>,
 }
@@ -206,6 +212,10 @@ impl Lock {
         }
         for entry in lock.objects.iter_mut().flat_map(|used| &mut used.entries) {
             entry.evidence = None;
+        }
+        for prebuilt in lock.sources.values_mut() {
+            prebuilt.binary_sha256.clear();
+            prebuilt.absent.clear();
         }
         lock
     }

@@ -16,9 +16,11 @@ use std::process::Command;
 
 use registry_model::digest::Fnv1a;
 
-use super::cache::{self, Products};
+use super::cache::{self, Made, Products};
 use super::files::{self, Scratch, fingerprint};
-use super::{CompileError, headers, inputs, parallel, tool};
+use super::flags::Flags;
+use super::inputs::{Inputs, Subject};
+use super::{CompileError, headers, inputs, parallel, tool, toolchain};
 use table::Table;
 
 /// The usual way round an error of the host's compiler.
@@ -45,8 +47,8 @@ pub struct Unit<'a> {
 pub struct HostBuild {
     /// The symbol of its `HostTable`; `None` with no units, or on a platform with no CPU device.
     pub symbol: Option<String>,
-    /// Every file that was read: the package's own relative to its folder, others absolute.
-    pub inputs: Vec<PathBuf>,
+    /// What each unit depends on.
+    pub inputs: Vec<Inputs>,
     /// Warnings about the sources, each on one line.
     pub warnings: Vec<String>,
 }
@@ -85,18 +87,18 @@ pub fn build(work: &Path, root: &Path, units: &[Unit]) -> Result<HostBuild, Comp
             .map_err(|error| error.in_job(index))
     })?;
 
-    let mut read = Vec::new();
+    let mut inputs = Vec::new();
     let mut warnings = Vec::new();
     for (index, products) in compiled.into_iter().enumerate() {
         let object = work.join(format!("host-{index}.o"));
         files::write(&object, &products.files.concat())?;
         cc.object(object);
-        read.extend(products.inputs);
+        let read = Vec::from_iter(products.inputs.read.iter().cloned());
+        warnings.extend(lockstep::warnings(&root, &read));
+        inputs.push(products.inputs);
         warnings.extend(products.warnings.lines().map(String::from));
     }
     cc.try_compile(&symbol).map_err(cc_failure)?;
-    let inputs = inputs::tidy(read, &root, &work);
-    warnings.extend(lockstep::warnings(&root, &inputs));
     // Sources that share a header have its warnings in common.
     warnings.sort();
     warnings.dedup();
@@ -167,15 +169,31 @@ impl<'a> Compiler<'a> {
     }
 
     fn compile(&self, unit: &Unit, table: &Table) -> Result<Products, CompileError> {
-        let flags = flags::spelt_out(&unit.flags, self.root)?;
+        let flags = Flags::read(&unit.flags, self.root)?.spelt_out();
         let command = self.command(unit, &flags, table);
         let key = fingerprint(&(format!("{command:?}"), &flags, &self.version, table));
         let name = format!("host-{}", fingerprint(&(&unit.source, &unit.flags)));
         let entry = self.work.join("cache").join(name);
-        cache::get_or_make(&entry, self.root, &key, || self.make(unit, &flags, table))
+        // CXXFLAGS may name folders and files too.
+        let mut words = Vec::new();
+        for word in self.tool.args() {
+            words.push(word.to_string_lossy().into_owned());
+        }
+        for word in flags::for_the_host(&flags, self.tool.is_like_clang()) {
+            words.push(word.to_owned());
+        }
+        let subject = Subject {
+            root: self.root,
+            work: self.work,
+            sources: vec![&unit.source],
+            flags: words,
+            toolchain_folders: toolchain::system_folders(),
+            heeds_variables: true,
+        };
+        cache::get_or_make(&entry, &subject, &key, || self.make(unit, &flags, table))
     }
 
-    fn make(&self, unit: &Unit, flags: &[String], table: &Table) -> Result<Products, CompileError> {
+    fn make(&self, unit: &Unit, flags: &[String], table: &Table) -> Result<Made, CompileError> {
         let scratch = Scratch::new(self.work)?;
         let text = scratch.join("table.cpp");
         let object = scratch.join("table.o");
@@ -206,20 +224,17 @@ impl<'a> Compiler<'a> {
             let cause = "the compiler did not write a plain 64-bit ELF object";
             return Err(no_compiler(CompileError::new(cause)));
         }
-        let inputs = inputs::tidy(
-            inputs::from_dependency_file(&dependencies)?,
-            self.root,
-            self.work,
-        );
+        let listed = inputs::from_dependency_file(&dependencies)?;
+        let mut read = Vec::new();
+        for path in listed.iter().filter(|path| !path.starts_with(self.work)) {
+            read.push(inputs::name_of(path, self.root));
+        }
         let mut warnings = unmatched::flag_warnings(&unit.source, flags);
-        warnings.extend(unmatched::macro_warnings(
-            self.root,
-            &inputs,
-            table.wave_size,
-        ));
-        Ok(Products {
+        warnings.extend(unmatched::macro_warnings(self.root, &read, table.wave_size));
+        Ok(Made {
             files: vec![bytes],
-            inputs,
+            listed,
+            ir: String::new(),
             warnings: warnings.join("\n"),
         })
     }

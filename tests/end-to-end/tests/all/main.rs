@@ -10,6 +10,8 @@ mod manifest;
 mod manual;
 mod package;
 mod prebuilt;
+#[cfg(unix)]
+mod prebuilt_inputs;
 mod rebuilds;
 #[cfg(unix)]
 mod sccache;
