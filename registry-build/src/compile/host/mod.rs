@@ -3,9 +3,12 @@
 //! Each source becomes one object file whose only global symbol is its table of kernels. The
 //! tables form a list, so the generated code needs the name of the first alone.
 
+mod flags;
+mod ignored;
 mod isolate;
 mod lockstep;
 mod table;
+mod unmatched;
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -13,10 +16,16 @@ use std::process::Command;
 
 use registry_model::digest::Fnv1a;
 
-use super::cache::{self, Products};
+use super::cache::{self, Made, Products};
 use super::files::{self, Scratch, fingerprint};
-use super::{CompileError, headers, inputs, parallel, tool};
+use super::flags::Flags;
+use super::inputs::{Inputs, Subject};
+use super::{CompileError, headers, inputs, parallel, tool, toolchain};
 use table::Table;
+
+/// The usual way round an error of the host's compiler.
+const NOT_PORTABLE: &str = "the CPU device has no AMD builtins, assembly or ROCm headers: put such \
+                            code under `#ifdef __HIP_DEVICE_COMPILE__`, with plain C++ after `#else`";
 
 /// One HIP source.
 #[derive(Debug, Clone)]
@@ -38,8 +47,8 @@ pub struct Unit<'a> {
 pub struct HostBuild {
     /// The symbol of its `HostTable`; `None` with no units, or on a platform with no CPU device.
     pub symbol: Option<String>,
-    /// Every file that was read: the package's own relative to its folder, others absolute.
-    pub inputs: Vec<PathBuf>,
+    /// What each unit depends on.
+    pub inputs: Vec<Inputs>,
     /// Warnings about the sources, each on one line.
     pub warnings: Vec<String>,
 }
@@ -64,6 +73,8 @@ pub fn build(work: &Path, root: &Path, units: &[Unit]) -> Result<HostBuild, Comp
         .cpp_link_stdlib(None)
         .opt_level(2)
         .warnings(false)
+        // A GPU rounds after each operation on a `_Float16`.
+        .flag_if_supported("-fexcess-precision=16")
         .out_dir(&work);
     let compiler = Compiler::new(&cc, &work, &root)?;
 
@@ -76,18 +87,24 @@ pub fn build(work: &Path, root: &Path, units: &[Unit]) -> Result<HostBuild, Comp
             .map_err(|error| error.in_job(index))
     })?;
 
-    let mut read = Vec::new();
+    let mut inputs = Vec::new();
+    let mut warnings = Vec::new();
     for (index, products) in compiled.into_iter().enumerate() {
         let object = work.join(format!("host-{index}.o"));
         files::write(&object, &products.files.concat())?;
         cc.object(object);
-        read.extend(products.inputs);
+        let read = Vec::from_iter(products.inputs.read.iter().cloned());
+        warnings.extend(lockstep::warnings(&root, &read));
+        inputs.push(products.inputs);
+        warnings.extend(products.warnings.lines().map(String::from));
     }
     cc.try_compile(&symbol).map_err(cc_failure)?;
-    let inputs = inputs::tidy(read, &root, &work);
+    // Sources that share a header have its warnings in common.
+    warnings.sort();
+    warnings.dedup();
     Ok(HostBuild {
         symbol: Some(symbol),
-        warnings: lockstep::warnings(&root, &inputs),
+        warnings,
         inputs,
     })
 }
@@ -152,24 +169,45 @@ impl<'a> Compiler<'a> {
     }
 
     fn compile(&self, unit: &Unit, table: &Table) -> Result<Products, CompileError> {
-        let command = self.command(unit, table);
-        let key = fingerprint(&(format!("{command:?}"), &self.version, table));
+        let flags = Flags::read(&unit.flags, self.root)?.spelt_out();
+        let command = self.command(unit, &flags, table);
+        let key = fingerprint(&(format!("{command:?}"), &flags, &self.version, table));
         let name = format!("host-{}", fingerprint(&(&unit.source, &unit.flags)));
         let entry = self.work.join("cache").join(name);
-        cache::get_or_make(&entry, self.root, &key, || self.make(command, unit, table))
+        // CXXFLAGS may name folders and files too.
+        let mut words = Vec::new();
+        for word in self.tool.args() {
+            words.push(word.to_string_lossy().into_owned());
+        }
+        for word in flags::for_the_host(&flags, self.tool.is_like_clang()) {
+            words.push(word.to_owned());
+        }
+        let subject = Subject {
+            root: self.root,
+            work: self.work,
+            sources: vec![&unit.source],
+            flags: words,
+            toolchain_folders: toolchain::system_folders(),
+            heeds_variables: true,
+        };
+        cache::get_or_make(&entry, &subject, &key, || self.make(unit, &flags, table))
     }
 
-    fn make(
-        &self,
-        mut command: Command,
-        unit: &Unit,
-        table: &Table,
-    ) -> Result<Products, CompileError> {
+    fn make(&self, unit: &Unit, flags: &[String], table: &Table) -> Result<Made, CompileError> {
         let scratch = Scratch::new(self.work)?;
         let text = scratch.join("table.cpp");
         let object = scratch.join("table.o");
         let dependencies = scratch.join("table.d");
         files::write(&text, table.text.as_bytes())?;
+        let failure = format!("cannot compile `{}` for the CPU device", unit.source);
+        let run = |command: &mut Command| {
+            tool::run(command, self.root, &failure).map_err(|error| error.with_fix(NOT_PORTABLE))
+        };
+        let mut preprocess = self.command(unit, flags, table);
+        let preprocessed = run(preprocess.arg("-E").arg(&text))?;
+        ignored::refuse(&preprocessed, self.tool.is_like_clang())?;
+
+        let mut command = self.command(unit, flags, table);
         command.arg(tool::joined(
             "-ffile-prefix-map=",
             scratch.path(),
@@ -179,34 +217,33 @@ impl<'a> Compiler<'a> {
             .args(["-MD", "-MT", "object", "-MF"])
             .arg(&dependencies);
         command.arg("-c").arg(&text).arg("-o").arg(&object);
-        let failure = format!("cannot compile `{}` for the CPU device", unit.source);
-        tool::run(&mut command, self.root, &failure).map_err(|error| {
-            error.with_fix(
-                "the CPU device has no AMD builtins, assembly or ROCm headers: put such code under \
-                 `#ifdef __HIP_DEVICE_COMPILE__`, with plain C++ after `#else`",
-            )
-        })?;
+        run(&mut command)?;
 
         let mut bytes = files::read(&object)?;
         if isolate::isolate(&mut bytes, &table.symbol, &table.variables).is_none() {
             let cause = "the compiler did not write a plain 64-bit ELF object";
             return Err(no_compiler(CompileError::new(cause)));
         }
-        let inputs = inputs::tidy(
-            inputs::from_dependency_file(&dependencies)?,
-            self.root,
-            self.work,
-        );
-        Ok(Products {
+        let listed = inputs::from_dependency_file(&dependencies)?;
+        let mut read = Vec::new();
+        for path in listed.iter().filter(|path| !path.starts_with(self.work)) {
+            read.push(inputs::name_of(path, self.root));
+        }
+        let mut warnings = unmatched::flag_warnings(&unit.source, flags);
+        warnings.extend(unmatched::macro_warnings(self.root, &read, table.wave_size));
+        Ok(Made {
             files: vec![bytes],
-            inputs,
-            warnings: String::new(),
+            listed,
+            ir: String::new(),
+            warnings: warnings.join("\n"),
         })
     }
 
-    fn command(&self, unit: &Unit, table: &Table) -> Command {
+    fn command(&self, unit: &Unit, flags: &[String], table: &Table) -> Command {
         let mut command = self.tool.to_command();
         command.args([
+            // CXXFLAGS, which is meant for other code, may have asked for the opposite.
+            "-fno-fast-math",
             "-std=c++17",
             "-fno-exceptions",
             "-fno-rtti",
@@ -240,63 +277,10 @@ impl<'a> Compiler<'a> {
         command.arg(format!("-DKERNEL_REGISTRY_WAVE_SIZE={}", table.wave_size));
         command
             .args(["-include", "kernel_registry/table.h"])
-            .args(portable_flags(&unit.flags));
+            .args(flags::for_the_host(flags, self.tool.is_like_clang()));
         command
             .arg("-include")
             .arg(Path::new(".").join(&unit.source));
         command
-    }
-}
-
-/// Those of the GPU's flags that decide what the source says.
-fn portable_flags(flags: &[String]) -> Vec<&str> {
-    const WITH_VALUE: [&str; 7] = [
-        "-D",
-        "-U",
-        "-I",
-        "-idirafter",
-        "-include",
-        "-iquote",
-        "-isystem",
-    ];
-    const NEWER_STANDARDS: [&str; 2] = ["-std=c++2", "-std=gnu++2"];
-
-    let mut kept = Vec::new();
-    let mut flags = flags.iter().map(String::as_str);
-    while let Some(flag) = flags.next() {
-        if WITH_VALUE.contains(&flag) {
-            kept.push(flag);
-            kept.extend(flags.next());
-        } else if WITH_VALUE
-            .iter()
-            .chain(&NEWER_STANDARDS)
-            .any(|start| flag.starts_with(start))
-        {
-            kept.push(flag);
-        }
-    }
-    kept
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_preprocessor_and_language_flags_reach_the_host() {
-        let flags = [
-            "-DA=1",
-            "-O3",
-            "-I",
-            "inc",
-            "-mllvm",
-            "-amdgpu-x",
-            "-std=c++20",
-            "-mcumode",
-        ];
-        assert_eq!(
-            portable_flags(&flags.map(String::from)),
-            ["-DA=1", "-I", "inc", "-std=c++20"]
-        );
     }
 }

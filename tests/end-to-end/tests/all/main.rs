@@ -15,6 +15,8 @@ mod manual;
 mod outcomes;
 mod package;
 mod prebuilt;
+#[cfg(unix)]
+mod prebuilt_inputs;
 mod rebuilds;
 #[cfg(unix)]
 mod sccache;

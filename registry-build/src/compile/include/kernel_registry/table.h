@@ -15,6 +15,9 @@ using Path = const char*;
 // The runtime watches what a kernel writes past the bytes that its launch gave it.
 static char* dynamic_lds_of_this_thread() { return kernel_registry_dynamic_shared; }
 
+// A source's -fpack-struct must leave them alone.
+#pragma pack(push, 8)
+
 struct Kernel {
     const char* symbol;
     void (*run)(Block*, const void* fiber, const char* arguments);
@@ -40,6 +43,8 @@ struct Table {
     const Table* next;
     char* (*dynamic_lds)() = dynamic_lds_of_this_thread;
 };
+
+#pragma pack(pop)
 
 // Where the code object has an argument.
 template <size_t Offset, size_t Size> struct Slot {};
