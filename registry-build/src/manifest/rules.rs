@@ -143,7 +143,7 @@ fn check_references(manifest: &Manifest, kernel: &Declaration, findings: &mut Ve
                 &code.span,
                 format!("`{code}` is not a finding that can be waived"),
             )
-            .expected(format!("one of {}", listing(WAIVABLE)))
+            .expected(format!("one of {}", WAIVABLE.join(", ")))
             .fix("remove it, and follow the finding's own help"),
         );
     }

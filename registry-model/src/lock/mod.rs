@@ -214,6 +214,11 @@ impl Lock {
             entry.evidence = None;
             entry.entry.uses_dynamic_lds = false;
         }
+        for library in lock.libraries.values_mut() {
+            for kernel in library.kernels.values_mut() {
+                kernel.evidence.retain(|evidence| evidence.since.is_first());
+            }
+        }
         for prebuilt in lock.sources.values_mut() {
             prebuilt.binary_sha256.clear();
             prebuilt.absent.clear();

@@ -27,7 +27,8 @@ pub(super) fn check<'a>(
         kernels.push(find_with_layout(row, object, phase)?);
     }
     for defect in object.defects(&kernels) {
-        if defect.kind.forbids_use() && !row.allow.contains(&defect.kind.code()) {
+        let is_enforced = row.enforced.includes(defect.since);
+        if is_enforced && defect.kind.forbids_use() && !row.allow.contains(&defect.kind.code()) {
             return Err(defect.to_string());
         }
     }
