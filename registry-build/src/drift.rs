@@ -20,13 +20,12 @@ pub(crate) fn missing_lock(package: &Package) -> Findings {
         .any(|sources| sources.prebuilt.is_some());
     let command = if is_prebuilt { "build" } else { "accept" };
     let message = "there is no kernels.lock to pin the binaries";
+    let mut fix = format!("run `cargo kernels {command}`, and commit the file that it writes");
+    if manifest.uses_of_the_lock().is_empty() {
+        fix += "\nor add `lock = false`, to build with no pins";
+    }
     let mut findings = package.new_findings();
-    findings.add(
-        Finding::new("missing-lock", &manifest.span, message).fix(format!(
-            "run `cargo kernels {command}`, and commit the file that it writes\n\
-         or add `lock = false`, to build with no pins"
-        )),
-    );
+    findings.add(Finding::new("missing-lock", &manifest.span, message).fix(fix));
     findings
 }
 

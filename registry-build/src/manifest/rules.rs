@@ -93,27 +93,36 @@ fn check_inputs(manifest: &Manifest, findings: &mut Vec<Finding>) {
 }
 
 fn check_lock_is_not_needed(manifest: &Manifest, findings: &mut Vec<Finding>) {
-    for sources in &manifest.sources {
-        if let Some(prebuilt) = &sources.prebuilt {
-            findings.push(needs_the_lock(&prebuilt.span, "`prebuilt`"));
-        }
-    }
-    for kernel in &manifest.kernels {
-        if let Some(library) = &kernel.replaces {
-            findings.push(needs_the_lock(&library.span, "`replaces`"));
-        }
-        if let Some(At { value: false, span }) = &kernel.embed {
-            findings.push(needs_the_lock(span, "`embed = false`"));
-        }
-        if let Some(At { value: true, span }) = &kernel.assume_safe {
-            findings.push(needs_the_lock(span, "a safe launch"));
-        }
+    for (span, what) in manifest.uses_of_the_lock() {
+        findings.push(
+            conflict(span, format!("{what} needs `kernels.lock`"))
+                .fix("remove `lock = false`, and run `cargo kernels accept`"),
+        );
     }
 }
 
-fn needs_the_lock(span: &Span, what: &str) -> Finding {
-    conflict(span, format!("{what} needs `kernels.lock`"))
-        .fix("remove `lock = false`, and run `cargo kernels accept`")
+impl Manifest {
+    /// The keys that rule out `lock = false`: where each is, and what a message calls it.
+    pub fn uses_of_the_lock(&self) -> Vec<(&Span, &'static str)> {
+        let mut uses = Vec::new();
+        for sources in &self.sources {
+            if let Some(prebuilt) = &sources.prebuilt {
+                uses.push((&prebuilt.span, "`prebuilt`"));
+            }
+        }
+        for kernel in &self.kernels {
+            if let Some(library) = &kernel.replaces {
+                uses.push((&library.span, "`replaces`"));
+            }
+            if let Some(At { value: false, span }) = &kernel.embed {
+                uses.push((span, "`embed = false`"));
+            }
+            if let Some(At { value: true, span }) = &kernel.assume_safe {
+                uses.push((span, "a safe launch"));
+            }
+        }
+        uses
+    }
 }
 
 fn check_references(manifest: &Manifest, kernel: &Declaration, findings: &mut Vec<Finding>) {

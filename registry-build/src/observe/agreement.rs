@@ -6,11 +6,11 @@ use registry_formats::code_object::Defect;
 use registry_model::code::Object;
 use registry_model::layout::{self, Slot};
 use registry_model::lock::{Signature, Use, UsedObject};
-use registry_model::names::phase_symbol;
+use registry_model::names::{demangle, function_name, phase_symbol};
 use registry_model::wording::listing;
 
 use super::search::{Match, Search, Symbol};
-use super::{Observed, unresolved};
+use super::{Content, Observed, unresolved};
 use crate::finding::{Finding, Findings, Severity};
 use crate::manifest::Declaration;
 use crate::package::Package;
@@ -31,7 +31,8 @@ pub(super) fn facts(
         if all_was_read {
             unresolved::report_missing(kernel, &matches, &search.seen, &mut findings);
         }
-        if let Some(signature) = signature(kernel, &mut matches, &objects, &mut findings) {
+        let signature = signature(kernel, &mut matches, &objects, &contents, &mut findings);
+        if let Some(signature) = signature {
             observed
                 .facts
                 .kernels
@@ -63,6 +64,7 @@ fn signature(
     kernel: &Declaration,
     matches: &mut Vec<Match>,
     objects: &[UsedObject],
+    contents: &[Content],
     findings: &mut Findings,
 ) -> Option<Signature> {
     let symbols: BTreeSet<String> = matches
@@ -73,7 +75,7 @@ fn signature(
         findings.add(finding);
         return None;
     }
-    drop_duplicates(kernel, matches, objects, findings);
+    drop_duplicates(kernel, matches, objects, contents, findings);
     for found in matches.iter() {
         report_missing_phases(kernel, found, &objects[found.object].object, findings);
     }
@@ -114,6 +116,7 @@ fn drop_duplicates(
     kernel: &Declaration,
     matches: &mut Vec<Match>,
     objects: &[UsedObject],
+    contents: &[Content],
     findings: &mut Findings,
 ) {
     let mut first_objects = BTreeMap::new();
@@ -127,7 +130,8 @@ fn drop_duplicates(
         if first == found.object {
             matches.push(found);
         } else if first_object.sha256 != object.sha256 && conflict.is_none() {
-            conflict = Some(duplicate_symbol(kernel, symbol, first_object, object));
+            let both = [first, found.object].map(|index| (&objects[index], &contents[index]));
+            conflict = Some(duplicate_symbol(kernel, symbol, both));
         }
     }
     if let Some(finding) = conflict {
@@ -135,13 +139,34 @@ fn drop_duplicates(
     }
 }
 
-fn duplicate_symbol(kernel: &Declaration, symbol: &str, one: &Object, other: &Object) -> Finding {
-    let message = format!("two different objects have `{symbol}` for {}", one.target);
-    let found = [one, other].map(|object| format!("{}, SHA-256 {}", object.path, object.sha256));
-    let fix = format!(
-        "give `{}` its own `objects` with only one, or make one a variant",
-        kernel.name
+fn duplicate_symbol(
+    kernel: &Declaration,
+    symbol: &str,
+    both: [(&UsedObject, &Content); 2],
+) -> Finding {
+    let objects = both.map(|(used, _)| &used.object);
+    let message = format!(
+        "two different objects have `{symbol}` for {}",
+        objects[0].target
     );
+    let found = objects.map(|object| format!("{}, SHA-256 {}", object.path, object.sha256));
+    let fix = if both.iter().all(|(used, _)| used.transient) {
+        // What is compiled in the build has no file that `objects` or a variant could name.
+        let name = demangle(symbol).unwrap_or_else(|| symbol.to_owned());
+        let function = function_name(&name);
+        format!(
+            "leave one out of `sources`, or rename the kernel in one, as `-D{function}={function}_2` \
+             among its flags does"
+        )
+    } else if both.iter().all(|(_, content)| content.origin.is_some()) {
+        // The output of a source is plain code, even where a variant names it.
+        format!("give `{}` its own `objects` with only one", kernel.name)
+    } else {
+        format!(
+            "give `{}` its own `objects` with only one, or make one a variant",
+            kernel.name
+        )
+    };
     Finding::new("duplicate-symbol", kernel.symbols.span(), message)
         .found(found.join("\n"))
         .fix(fix)

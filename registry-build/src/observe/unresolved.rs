@@ -73,11 +73,16 @@ fn explain(
         None if seen.is_empty() => finding
             .found("no kernels at all")
             .fix("name the binaries in `objects`, or their sources in `sources`"),
-        None => suggest_symbol(finding, name, seen),
+        None => suggest_symbol(finding, kernel, name, seen),
     }
 }
 
-fn suggest_symbol(finding: Finding, name: &str, seen: &BTreeMap<String, String>) -> Finding {
+fn suggest_symbol(
+    finding: Finding,
+    kernel: &Declaration,
+    name: &str,
+    seen: &BTreeMap<String, String>,
+) -> Finding {
     let function = function_name(name);
     let namesakes = seen.keys().filter(|symbol| symbol.contains(function));
     let mut candidates = Vec::new();
@@ -92,10 +97,20 @@ fn suggest_symbol(finding: Finding, name: &str, seen: &BTreeMap<String, String>)
         function,
         candidates.iter().map(|candidate| function_name(candidate)),
     );
-    let fix = match near_symbol.or(near_function) {
-        Some(meant) if meant != function => format!("did you mean `symbol = \"{meant}\"`?"),
-        _ => "set `symbol` to one of them; `cargo kernels inspect FILE --kernel '*'` lists all"
-            .into(),
+    let key = if kernel.is_family() {
+        "symbols"
+    } else {
+        "symbol"
+    };
+    let fix = match near_symbol
+        .or(near_function)
+        .filter(|&meant| meant != function)
+    {
+        Some(meant) if kernel.is_family() => format!("did you mean `symbols = [\"{meant}\"]`?"),
+        Some(meant) => format!("did you mean `symbol = \"{meant}\"`?"),
+        None => format!(
+            "set `{key}` to one of them; `cargo kernels inspect FILE --kernel '*'` lists all"
+        ),
     };
     finding.found(listing(&candidates)).fix(fix)
 }

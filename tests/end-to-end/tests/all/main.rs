@@ -1,5 +1,6 @@
 //! Crates as users write them, right and wrong, from `Cargo.toml` to a launch.
 
+mod advice;
 mod build_errors;
 mod families;
 mod findings;
