@@ -1,0 +1,193 @@
+//! What the user has written, and how it is saved as files.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::fs;
+use std::path::Path;
+
+use crate::code::{Scalar, TARGETS, definition};
+
+/// Where `config.h` may be, in the order in which the compiler looks. The last always has one.
+pub const HEADER_FOLDERS: [&str; 3] = ["src", "early", "late"];
+
+/// Each has a source of its own, which also defines its phases.
+pub const MAIN_SYMBOLS: [&str; 2] = ["fill_a", "fill_b"];
+
+/// How a source names a type.
+#[derive(Debug, Clone, Copy)]
+pub enum Spelling {
+    Plain(Scalar),
+    FromHeader,
+    FromFlag,
+}
+
+/// The kernels of one source file, by their symbol.
+pub type Source = BTreeMap<String, [Spelling; 2]>;
+
+#[derive(Debug, Clone)]
+pub struct Declaration {
+    /// A symbol, or the pattern of a family.
+    pub symbol: String,
+    pub is_family: bool,
+    pub has_args: bool,
+    /// `None` stands for bytes or `c_void`, which claim nothing.
+    pub types: [Option<Scalar>; 2],
+    pub phases: Vec<String>,
+    pub optional_phases: Vec<String>,
+    pub objects: Vec<String>,
+    pub targets: Vec<&'static str>,
+    pub embed: bool,
+}
+
+pub struct Package {
+    pub targets: Vec<&'static str>,
+    pub objects: Vec<String>,
+    pub variant: Vec<String>,
+    pub kernels: BTreeMap<&'static str, Declaration>,
+    /// Whether the manifest names the sources.
+    pub has_sources: bool,
+    pub prebuilt: Option<&'static str>,
+    /// The source files, by their stem.
+    pub sources: BTreeMap<&'static str, Source>,
+    /// The type that the `config.h` in each folder defines.
+    pub headers: BTreeMap<&'static str, Scalar>,
+    /// Whether the flags have `-Iearly`.
+    pub searches_early: bool,
+    /// The type that the flags define.
+    pub flag: Scalar,
+}
+
+impl Declaration {
+    pub fn of(symbol: &str) -> Self {
+        Self {
+            symbol: symbol.to_owned(),
+            is_family: false,
+            has_args: true,
+            types: [Some(Scalar::Float); 2],
+            phases: Vec::new(),
+            optional_phases: Vec::new(),
+            objects: Vec::new(),
+            targets: Vec::new(),
+            embed: true,
+        }
+    }
+
+    fn keys(&self) -> String {
+        let mut text = String::new();
+        if self.has_args {
+            let value = self.types[0].map_or("[u8; 4]", Scalar::in_rust);
+            let pointee = self.types[1].map_or("c_void", Scalar::in_rust);
+            text += &list(
+                "args",
+                &[format!("v: {value}"), format!("y: *mut {pointee}")],
+            );
+        }
+        if self.is_family {
+            text += &list("symbols", &[&self.symbol]);
+        } else {
+            _ = writeln!(text, "symbol = {:?}", self.symbol);
+        }
+        text += &list("phases", &self.phases);
+        text += &list("optional-phases", &self.optional_phases);
+        text += &list("objects", &self.objects);
+        text += &list("targets", &self.targets);
+        text + &format!("embed = {}\n", self.embed)
+    }
+}
+
+impl Package {
+    /// One kernel, whose sources are still to be written.
+    pub fn new() -> Self {
+        Self {
+            targets: vec![TARGETS[0]],
+            objects: Vec::new(),
+            variant: Vec::new(),
+            kernels: BTreeMap::from([("one", Declaration::of(MAIN_SYMBOLS[0]))]),
+            has_sources: true,
+            prebuilt: None,
+            sources: BTreeMap::new(),
+            headers: BTreeMap::from([("late", Scalar::Float)]),
+            searches_early: true,
+            flag: Scalar::Float,
+        }
+    }
+
+    pub fn manifest(&self) -> String {
+        let table = "package.metadata.kernel-registry";
+        let mut text = format!("[{table}]\n");
+        text += &list("targets", &self.targets);
+        text += &list("objects", &self.objects);
+        text += &list("variants.fast", &self.variant);
+        if self.has_sources {
+            _ = writeln!(text, "[{table}.sources.own]\nfiles = [\"src/*.hip\"]");
+            text += &list("flags", &self.flags());
+            if let Some(folder) = self.prebuilt {
+                _ = writeln!(text, "prebuilt = {folder:?}");
+            }
+        }
+        for (name, kernel) in &self.kernels {
+            _ = write!(text, "[{table}.kernels.{name}]\n{}", kernel.keys());
+        }
+        text
+    }
+
+    fn flags(&self) -> Vec<String> {
+        let mut flags = vec![format!("-DFROM_FLAG={}", self.flag.in_c())];
+        if self.searches_early {
+            flags.push("-Iearly".to_owned());
+        }
+        flags.push("-Ilate".to_owned());
+        flags
+    }
+
+    /// Brings the text files under `root` up to date.
+    pub fn save(&self, root: &Path) {
+        let package = "[package]\nname = \"played\"\nversion = \"0.1.0\"\nedition = \"2024\"\n";
+        let manifest = format!("{package}[workspace]\n{}", self.manifest());
+        save(&root.join("Cargo.toml"), Some(manifest));
+        save(&root.join("src/lib.rs"), Some(""));
+        for stem in MAIN_SYMBOLS {
+            let text = self.sources.get(stem).map(source_text);
+            save(&root.join(format!("src/{stem}.hip")), text);
+        }
+        for folder in HEADER_FOLDERS {
+            let scalar = self.headers.get(folder);
+            let text = scalar.map(|scalar| format!("#define FROM_HEADER {}\n", scalar.in_c()));
+            save(&root.join(folder).join("config.h"), text);
+        }
+    }
+}
+
+fn source_text(source: &Source) -> String {
+    let mut text = "#include \"config.h\"\n".to_owned();
+    for (symbol, spellings) in source {
+        let types = spellings.map(|spelling| match spelling {
+            Spelling::Plain(scalar) => scalar.in_c(),
+            Spelling::FromHeader => "FROM_HEADER",
+            Spelling::FromFlag => "FROM_FLAG",
+        });
+        text += &definition(symbol, types);
+    }
+    text
+}
+
+/// The line for a key, or nothing if it has no values.
+fn list(key: &str, values: &[impl std::fmt::Debug]) -> String {
+    if values.is_empty() {
+        return String::new();
+    }
+    format!("{key} = {values:?}\n")
+}
+
+/// Writes or removes a file. One that is right already keeps its timestamp, as under an editor.
+pub fn save(path: &Path, content: Option<impl AsRef<[u8]>>) {
+    let old = fs::read(path).ok();
+    match content {
+        Some(content) if old.as_deref() != Some(content.as_ref()) => {
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, content).unwrap();
+        }
+        None if old.is_some() => fs::remove_file(path).unwrap(),
+        _ => {}
+    }
+}
