@@ -22,6 +22,9 @@ use history::History;
 /// How many histories run unless a variable says otherwise.
 const QUICK: u64 = 3;
 
+/// The quick histories from here reach a false ok and a stale cache in the release fc8683a.
+const FIRST_SEED: u64 = 100;
+
 /// More failures than this would only repeat their causes.
 const MOST_FAILURES: usize = 10;
 
@@ -46,7 +49,7 @@ fn number_from(variable: &str) -> Option<u64> {
 #[test]
 #[ignore = "needs clang"]
 fn no_history_ends_in_a_false_ok() {
-    let first_seed = number_from("HISTORY_SEED").unwrap_or(0);
+    let first_seed = number_from("HISTORY_SEED").unwrap_or(FIRST_SEED);
     let seconds = number_from("HISTORY_SECONDS");
     let default_count = if seconds.is_some() { u64::MAX } else { QUICK };
     let count = number_from("HISTORY_COUNT").unwrap_or(default_count);
