@@ -114,7 +114,21 @@ fn defects() -> Vec<Case> {
         package.object("gfx1100", [Kernel::new("k").arg(arg)]);
     });
     let small_blocks = Do(|package| package.object("gfx1100", [kernel("k").max_block_size(64)]));
+    let dynamic_stack = Do(|package| package.object("gfx1100", [kernel("k").dynamic_stack()]));
+    let dynamic_lds = Do(|package| {
+        let size = Arg::new(136, 4, "hidden_dynamic_lds_size");
+        package.object("gfx1100", [kernel("k").arg(size)]);
+    });
     vec![
+        case("dynamic-stack", &[dynamic_stack])
+            .way("remove recursion", &[RIGHT_OBJECT])
+            .way("is enough", &[AddToKernel("{1}")]),
+        case("dynamic-lds", &[SAFE, LAUNCH, SLICE, dynamic_lds])
+            .way(
+                "to `launch`",
+                &[Replace("[256]", "[256], {0}"), Replace("BYTES", "1024")],
+            )
+            .way("never touches", &[AddToKernel("{2}")]),
         case("descriptor", &[descriptor])
             .way("correct `.amdhsa_kernarg_size`", &[RIGHT_OBJECT])
             .way("or add", &[AddToKernel("{1}")]),

@@ -25,7 +25,14 @@ fn of_source(code: &'static str, setup: &[Step]) -> Case {
 }
 
 pub fn cases() -> Vec<Case> {
-    let tables = [listing(), compiling(), duplicates(), prebuilt()];
+    let tables = [
+        listing(),
+        compiling(),
+        duplicates(),
+        overrides(),
+        prebuilt(),
+        unpinnable(),
+    ];
     tables.into_iter().flatten().collect()
 }
 
@@ -109,6 +116,48 @@ fn duplicates() -> Vec<Case> {
                 "a variant",
                 &[AddKey("variants.given = ['kernels/*.hsaco']")],
             ),
+    ]
+}
+
+fn overrides() -> Vec<Case> {
+    let version = [
+        AddKey("sources.one.code-object-version = 5"),
+        AddKey("sources.one.flags = ['-mcode-object-version=4']"),
+    ];
+    vec![
+        of_source("overridden-key", &version)
+            .way("set `", &[Replace("code-object-version = 5", "{0}")])
+            .way(
+                "remove the flag",
+                &[Replace("'-mcode-object-version=4'", "")],
+            ),
+    ]
+}
+
+fn unpinnable() -> Vec<Case> {
+    let refused = |setup: &[Step]| {
+        of_source("unpinnable-input", &[&[PREBUILT], setup].concat())
+            .seen(Seen::By(Operation::Prebuild))
+    };
+    let by_macro = [
+        Write("kernels/empty.h", ""),
+        ReplaceIn(
+            SOURCE,
+            "extern",
+            "#define NAME \"empty.h\"\n#if __has_include(NAME)\n#endif\nextern",
+        ),
+    ];
+    vec![
+        refused(&[ReplaceIn(SOURCE, "= v;", "= v * __DATE__[0];")])
+            .way("remove it", &[PLAIN])
+            .way(
+                "or remove `prebuilt`",
+                &[Replace("sources.one.{2} =", "# ")],
+            ),
+        refused(&by_macro).way(
+            "with no macro",
+            &[ReplaceIn(SOURCE, "(NAME)", "(\"empty.h\")")],
+        ),
     ]
 }
 
