@@ -1,6 +1,7 @@
 //! Crates as users write them, right and wrong, from `Cargo.toml` to a launch.
 
 mod bools;
+mod advice;
 mod build_errors;
 mod dynamic_lds;
 mod evidence;
