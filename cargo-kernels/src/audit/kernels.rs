@@ -19,6 +19,8 @@ pub struct AuditedKernel<'a> {
     symbols: BTreeSet<&'a str>,
     targets: BTreeSet<String>,
     args: Vec<AuditedArg<'a>>,
+    /// The arguments that `skip-args` names, which are sent as zeros.
+    skipped: Vec<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -82,6 +84,12 @@ impl<'a> AuditedKernel<'a> {
             args: args
                 .filter_map(|(arg, verdict)| AuditedArg::new(arg, verdict))
                 .collect(),
+            skipped: kernel
+                .args
+                .iter()
+                .filter(|arg| arg.ty.is_none())
+                .map(|arg| arg.name.as_str())
+                .collect(),
         }
     }
 
@@ -117,6 +125,14 @@ impl<'a> AuditedKernel<'a> {
                 printable(&outcome)
             );
         }
+        if !self.skipped.is_empty() {
+            let names = output::join(&self.skipped, ", ");
+            _ = writeln!(
+                text,
+                "  {DIM}skipped, and sent as zeros: {}{DIM:#}",
+                printable(&names)
+            );
+        }
         text + "\n"
     }
 
@@ -130,6 +146,10 @@ impl<'a> AuditedKernel<'a> {
                 Outcome::Checked => csv.row("argument", &case, &arg.ty, &observed, true),
                 _ => csv.undecided_row("argument", &case, &arg.ty, &observed),
             }
+        }
+        for name in &self.skipped {
+            let case = format!("{prefix}{}.{name}", self.name);
+            csv.undecided_row("argument", &case, "skipped", "sent as zeros");
         }
     }
 }

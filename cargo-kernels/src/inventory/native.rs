@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use registry_formats::code_object::{CodeObject, DefectKind};
+use registry_formats::code_object::CodeObject;
 use registry_formats::{Error, container, hash_list};
 use registry_model::digest::{Fnv1a, Sha256};
 use registry_model::layout::{self, Slot, VALUE};
@@ -92,9 +92,13 @@ fn check_object(path: &Path, name: &str, aggregate: Aggregate) -> Result<Replace
     let object = CodeObject::parse(&bytes).map_err(|error| vec![why_no_object(&bytes, &error)])?;
 
     let mut faults = Vec::new();
-    for defect in object.defects(&[]) {
-        if defect.kind == DefectKind::Unloadable {
-            faults.push(defect.fix);
+    let symbols = [name.to_owned(), format!("{name}_prep")];
+    let kernels: Vec<_> = symbols.iter().filter_map(|it| object.kernel(it)).collect();
+    for defect in object.defects(&kernels) {
+        match defect.symbol {
+            None => faults.push(defect.fix),
+            Some(_) if defect.kind.forbids_use() => faults.push(defect.to_string()),
+            Some(_) => {}
         }
     }
     let processor = object.target.processor();
@@ -103,7 +107,7 @@ fn check_object(path: &Path, name: &str, aggregate: Aggregate) -> Result<Replace
             "it is for {processor}; build it for one exact GPU, such as gfx1201"
         ));
     }
-    for symbol in [name.to_owned(), format!("{name}_prep")] {
+    for symbol in symbols {
         if let Err(fault) = check_kernel(&object, &symbol, aggregate) {
             faults.push(fault);
         }

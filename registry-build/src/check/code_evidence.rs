@@ -8,6 +8,8 @@ use registry_model::lock::{Lock, Signature, Uses};
 use registry_model::record::Kernel;
 use registry_model::types::{Evidence, Source, Verdict, what_is_unchecked};
 
+use crate::manifest::Declaration;
+
 /// One symbol in one object, and what it says.
 pub(super) struct CodeEvidence<'a> {
     pub object: &'a Object,
@@ -26,19 +28,20 @@ impl CodeEvidence<'_> {
 /// The pieces of the kernel's code that say different things: of those that say the same of one
 /// member, only the first. There are none in the usual case, where all its code says the same.
 pub(super) fn where_it_differs<'a>(
+    declaration: &Declaration,
     signature: &Signature,
     uses: &Uses<'a>,
     facts: &'a Lock,
-    kernel: &Kernel,
 ) -> Vec<CodeEvidence<'a>> {
-    if uses.iter().all(|(_, entry)| entry.evidence.is_none()) {
+    // A member's PTX says what its callers send, whichever of its code receives it.
+    let of_ptx = |member| ptx_evidence(declaration, member, facts);
+    let has_one_ptx = signature
+        .symbols
+        .windows(2)
+        .all(|pair| of_ptx(pair[0].as_str()) == of_ptx(pair[1].as_str()));
+    if has_one_ptx && uses.iter().all(|(_, entry)| entry.evidence.is_none()) {
         return Vec::new();
     }
-    // The replaced kernel's PTX says what callers send, whichever code receives it.
-    let of_ptx = kernel
-        .evidence
-        .iter()
-        .filter(|evidence| evidence.source == Source::Ptx);
     let mut distinct = BTreeMap::new();
     for &(index, entry) in uses {
         let symbol = entry.entry.symbol.as_str();
@@ -47,7 +50,7 @@ pub(super) fn where_it_differs<'a>(
             .entry((member, &entry.evidence))
             .or_insert_with(|| {
                 let mut evidence = signature.evidence_of(entry);
-                evidence.extend(of_ptx.clone().cloned());
+                evidence.extend_from_slice(of_ptx(member));
                 CodeEvidence {
                     object: &facts.objects[index].object,
                     symbol,
@@ -57,6 +60,31 @@ pub(super) fn where_it_differs<'a>(
             });
     }
     distinct.into_values().collect()
+}
+
+fn ptx_evidence<'a>(declaration: &Declaration, member: &str, facts: &'a Lock) -> &'a [Evidence] {
+    let name = declaration.replaces.as_ref();
+    let library = name.and_then(|name| facts.libraries.get(name.as_str()));
+    let original = library.and_then(|library| library.kernels.get(member));
+    original.map_or(&[], |original| &original.evidence)
+}
+
+/// Code that is compiled in each build is not followed. That is a loss where it has no DWARF.
+pub(super) fn note_unread_machine_code(
+    signature: &Signature,
+    uses: &Uses<'_>,
+    facts: &Lock,
+    kernel: &mut Kernel,
+) {
+    let is_transient = uses
+        .iter()
+        .any(|&(index, _)| facts.objects[index].transient);
+    let has_dwarf = kernel.evidence.iter().any(|it| it.source == Source::Dwarf);
+    if is_transient && !has_dwarf {
+        let why = "each build compiles it anew; give its `sources` a `prebuilt` folder";
+        let unread = Evidence::unread(Source::MachineCode, signature.args.len(), why);
+        kernel.evidence.push(unread);
+    }
 }
 
 /// An argument is checked only if it is checked in all the code.

@@ -1,7 +1,7 @@
 //! Checks what is particular to a safe launch. No `allow` waives a `safe-launch` finding, as that
 //! would make a safe function of an unsafe one.
 
-use registry_model::code::DYNAMIC_LDS;
+use registry_model::code::{DYNAMIC_LDS, Object};
 use registry_model::record::Kernel;
 use registry_model::revision::Revision;
 use registry_model::types::find_misuse;
@@ -10,7 +10,12 @@ use super::args::declared_args;
 use crate::finding::{Finding, Findings};
 use crate::manifest::Declaration;
 
-pub(super) fn check(declaration: &Declaration, kernel: &Kernel, findings: &mut Findings) {
+pub(super) fn check(
+    declaration: &Declaration,
+    kernel: &Kernel,
+    objects: &[Object],
+    findings: &mut Findings,
+) {
     let Some(launch) = &declaration.launch else {
         return;
     };
@@ -39,6 +44,19 @@ pub(super) fn check(declaration: &Declaration, kernel: &Kernel, findings: &mut F
                 .fix("change `block`, or the kernel's launch bounds"),
         );
     }
+    if let Some((room, object)) = least_room_in_lds(kernel, objects)
+        && launch.dynamic_lds > room
+    {
+        let message = format!("`{}` asks for more LDS than a block can have", kernel.name);
+        let finding = Finding::new(DYNAMIC_LDS, &launch.span, message)
+            .expected(format!("at most {room} bytes, for {object}"))
+            .found(format!("{} bytes", launch.dynamic_lds))
+            .fix(format!(
+                "write `dynamic-lds = {room}` or less, and fit the kernel to that"
+            ))
+            .since(Revision::SECOND);
+        findings.add_unless_waived(declaration, finding);
+    }
     if launch.dynamic_lds == 0 && kernel.code.iter().any(|code| code.entry.uses_dynamic_lds) {
         let message = format!(
             "`{}` uses dynamic LDS, but its launch gives it none",
@@ -53,4 +71,16 @@ pub(super) fn check(declaration: &Declaration, kernel: &Kernel, findings: &mut F
             .since(Revision::SECOND);
         findings.add_unless_waived(declaration, finding);
     }
+}
+
+/// The fewest bytes of LDS that any of the kernel's code leaves free, and the object of that code.
+fn least_room_in_lds<'a>(kernel: &Kernel, objects: &'a [Object]) -> Option<(u32, &'a Object)> {
+    let mut rooms = Vec::new();
+    for code in &kernel.code {
+        let object = &objects[code.object];
+        if let Some(size) = object.target.processor().lds_size() {
+            rooms.push((size.saturating_sub(code.entry.lds_size), object));
+        }
+    }
+    rooms.into_iter().min_by_key(|&(room, _)| room)
 }

@@ -6,6 +6,7 @@ mod coverage;
 mod launch;
 mod order;
 mod packaging;
+mod ptx_types;
 mod replacement;
 mod same_types;
 mod structs;
@@ -62,8 +63,9 @@ pub(crate) fn declarations(package: &Package, facts: &Lock) -> Checked {
         };
         replacement::check(declaration, signature, facts, &mut kernel, &mut findings);
         let slots = &signature.args;
+        code_evidence::note_unread_machine_code(signature, &uses, facts, &mut kernel);
         let mut own = args::check(declaration, slots, &place, &mut kernel, &mut findings);
-        let code = code_evidence::where_it_differs(signature, &uses, facts, &kernel);
+        let code = code_evidence::where_it_differs(declaration, signature, &uses, facts);
         code_evidence::note_gaps(&code, &kernel, &mut own);
         same_types::check(
             manifest,
@@ -73,10 +75,11 @@ pub(crate) fn declarations(package: &Package, facts: &Lock) -> Checked {
             &mut own,
             &mut findings,
         );
+        ptx_types::check(declaration, &code, &kernel, &mut own, &mut findings);
         order::check(declaration, slots, &kernel, &mut own, &mut findings);
         unfilled::check(declaration, &kernel, &mut findings);
         verdicts.push(own);
-        launch::check(declaration, &kernel, &mut findings);
+        launch::check(declaration, &kernel, &record.objects, &mut findings);
         record.kernels.push(kernel);
     }
     Checked {

@@ -10,11 +10,13 @@ use registry_formats::Error;
 use registry_formats::code_object::CodeObject;
 use registry_formats::types::TypeReader;
 use registry_model::digest::Sha256;
+use registry_model::layout::Slot;
 use registry_model::lock::{Lock, Signature, Use, UsedObject, Uses};
-use registry_model::types::{Evidence, Source};
+use registry_model::types::{CType, Evidence, Source};
 
 use super::{Content, Observed, Reading, invalid_binary};
 use crate::finding::{Finding, Findings};
+use crate::manifest::Declaration;
 use crate::package::Package;
 
 /// A symbol, in the object with this digest.
@@ -87,10 +89,14 @@ fn unchanged_kernels(pinned: &Lock, facts: &Lock) -> IndexesByKernel {
     unchanged
 }
 
-fn code_ids<'a>(lock: &Lock, uses: &Uses<'a>) -> Vec<CodeId<'a>> {
-    uses.iter()
-        .map(|&(index, entry)| code_id(&lock.objects[index], entry))
-        .collect()
+/// Each with its path, which alone tells apart two prebuilt objects that differ only in their types.
+fn code_ids<'a>(lock: &'a Lock, uses: &Uses<'a>) -> Vec<(CodeId<'a>, &'a str)> {
+    let mut ids = Vec::new();
+    for &(index, entry) in uses {
+        let used = &lock.objects[index];
+        ids.push((code_id(used, entry), used.object.path.as_str()));
+    }
+    ids
 }
 
 fn code_id<'a>(used: &UsedObject, entry: &'a Use) -> CodeId<'a> {
@@ -127,7 +133,15 @@ fn of_one_object(
         if let Some(evidence) = &mut evidence {
             evidence.retain(|it| it.source != Source::MachineCode);
             let of_the_code = match (read_machine_code, &object, kernel) {
-                (Some(read), Some(object), Some(kernel)) => read(object, kernel, evidence),
+                (Some(read), Some(object), Some(kernel)) => {
+                    let slots = &facts.kernels[&entry.kernel].args;
+                    let declaration = package.manifest.kernel(&entry.kernel);
+                    read(
+                        object,
+                        kernel,
+                        &without_skipped(evidence, slots, declaration),
+                    )
+                }
                 _ => memory.recall_machine_code(used, entry),
             };
             evidence.extend(of_the_code);
@@ -137,11 +151,32 @@ fn of_one_object(
     Ok(of_each_entry)
 }
 
+/// The machine code speaks where other evidence does not. It must speak of a skipped argument, as
+/// nothing else can tell whether the kernel uses that.
+fn without_skipped(
+    evidence: &[Evidence],
+    slots: &[Slot],
+    declaration: Option<&Declaration>,
+) -> Vec<Evidence> {
+    let mut rest = evidence.to_vec();
+    for evidence in &mut rest {
+        for (arg, slot) in evidence.args.iter_mut().zip(slots) {
+            if declaration.is_some_and(|declaration| declaration.skips(slot)) {
+                arg.ty = CType::Unknown;
+            }
+        }
+    }
+    rest
+}
+
 /// What the lock knows of code that cannot be read.
 struct Memory<'a> {
     pinned: &'a Lock,
-    /// Several kernels may be declared with one symbol, so it can have several entries.
-    entries: HashMap<CodeId<'a>, Vec<&'a Use>>,
+    /// Several kernels may be declared with one symbol, so it can have several entries. Each comes
+    /// with the path of its object.
+    entries: HashMap<CodeId<'a>, Vec<(&'a str, &'a Use)>>,
+    /// How many prebuilt objects have each digest.
+    outputs: HashMap<Sha256, usize>,
 }
 
 impl<'a> Memory<'a> {
@@ -149,19 +184,34 @@ impl<'a> Memory<'a> {
         let mut entries = HashMap::<_, Vec<_>>::new();
         for used in &pinned.objects {
             for entry in &used.entries {
-                entries.entry(code_id(used, entry)).or_default().push(entry);
+                let path = used.object.path.as_str();
+                entries
+                    .entry(code_id(used, entry))
+                    .or_default()
+                    .push((path, entry));
             }
         }
-        Self { pinned, entries }
+        let mut outputs = HashMap::new();
+        for output in pinned.sources.values().flat_map(|set| &set.outputs) {
+            *outputs.entry(output.sha256).or_default() += 1;
+        }
+        Self {
+            pinned,
+            entries,
+            outputs,
+        }
     }
 
     /// The lock's entry for the same code as `entry` of the facts, and its kernel.
     fn find(&self, used: &UsedObject, entry: &Use) -> Option<(&'a Use, &'a Signature)> {
-        let candidates = self.entries.get(&code_id(used, entry))?;
-        let of_this_kernel = candidates
-            .iter()
-            .find(|pinned| pinned.kernel == entry.kernel);
-        let pinned = of_this_kernel.or(candidates.first())?;
+        // Sources with different types can compile to the same bytes.
+        let has_twin = self.outputs.get(&used.object.sha256) > Some(&1);
+        let candidates = self.entries.get(&code_id(used, entry))?.iter();
+        let (_, pinned) = candidates
+            .filter(|(path, _)| !has_twin || *path == used.object.path)
+            .min_by_key(|(path, pinned)| {
+                (*path != used.object.path, pinned.kernel != entry.kernel)
+            })?;
         Some((pinned, self.pinned.kernels.get(&pinned.kernel)?))
     }
 

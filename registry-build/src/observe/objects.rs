@@ -64,7 +64,7 @@ pub(super) fn search_all(
             search_bytes(
                 &input,
                 &output.object.bytes,
-                &outputs,
+                std::slice::from_ref(output),
                 search,
                 &mut findings,
             );
@@ -252,6 +252,12 @@ fn search_pins(input: &Input<'_>, pinned: &Lock, search: &mut Search<'_>) -> boo
     is_needed
 }
 
+/// Sources with different types can compile to the same bytes, and a copy then has neither's types.
+fn only_output_with<'o, 'a>(bytes: &[u8], outputs: &'o [Output<'a>]) -> Option<&'o Output<'a>> {
+    let mut equal = outputs.iter().filter(|output| output.object.bytes == bytes);
+    equal.next().filter(|_| equal.next().is_none())
+}
+
 fn search_bytes(
     input: &Input<'_>,
     bytes: &[u8],
@@ -263,7 +269,7 @@ fn search_bytes(
     let mut has_objects = false;
     let result = container::for_each_object(bytes, |object| {
         has_objects = true;
-        let output = outputs.iter().find(|output| output.object.bytes == object);
+        let output = only_output_with(object, outputs);
         for from in input.provenances() {
             let content = output
                 .map(|output| output.object.content(output.set))

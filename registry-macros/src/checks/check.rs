@@ -206,11 +206,15 @@ impl<'a> Check<'a> {
              to check its fields, or add `allow = [\"unchecked-pointee\"]`",
             self.named
         );
-        Some(warning_unless_hidden(
-            quote!(__arg::Probe<#ty>),
-            quote!(FIELDS),
-            &note,
-        ))
+        let unless_derived =
+            warning_unless_hidden(quote!(__arg::Probe<#ty>), quote!(FIELDS), &note);
+        let note = format!(
+            "`{}` has no size, so nothing of it is checked against kernel `{kernel}`: give it the \
+             kernel's fields, or add `allow = [\"unchecked-pointee\"]`",
+            self.named
+        );
+        let if_empty = warning_if(quote!(::core::mem::size_of::<#ty>() == 0), &note);
+        Some(quote!(#unless_derived #if_empty))
     }
 
     /// With a lock of an earlier release, what that release let pass is only a warning.

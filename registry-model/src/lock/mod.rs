@@ -209,6 +209,10 @@ impl Lock {
         lock.checks = Revision::FIRST;
         for signature in lock.kernels.values_mut() {
             signature.more_evidence.clear();
+            for evidence in &mut signature.evidence {
+                evidence.caveats.clear();
+            }
+            signature.evidence.dedup();
         }
         for entry in lock.objects.iter_mut().flat_map(|used| &mut used.entries) {
             entry.evidence = None;

@@ -84,6 +84,19 @@ impl Processor {
         self.row().map_or(32, |row| row.wave_size)
     }
 
+    /// The most bytes of LDS that a block can have. For a generic processor it is the most of any in
+    /// its family, as the code may be meant for that one.
+    pub fn lds_size(self) -> Option<u32> {
+        let kib = match self.row()?.name {
+            "gfx600" | "gfx601" | "gfx602" => 32,
+            "gfx950" | "gfx9-4-generic" => 160,
+            "gfx1250" | "gfx1251" | "gfx12-5-generic" => 320,
+            "gfx1310" | "gfx13-generic" => return None,
+            _ => 64,
+        };
+        Some(kib * 1024)
+    }
+
     /// Whether `xnack` can be chosen. On an unknown processor, we assume that it can.
     pub const fn has_xnack(self) -> bool {
         self.may_have(XNACK)

@@ -155,9 +155,12 @@ impl<'a> ArgClaims<'a> {
 
     /// What the claims leave unchecked of `declared`; `None` if they show all of it.
     pub(super) fn gap(&self, declared: &ArgType) -> Option<String> {
+        // An integer may hold two halves, but that does not show that it is an integer.
+        let leaf = declared.without_arrays().leaf();
         let mut shown_up_to = self.as_used.offset;
         for claim in &self.claims {
             if matches!(claim.kind, Kind::F16 | Kind::F32 | Kind::F64)
+                && leaf.is_none_or(|leaf| leaf.size == claim.size as usize)
                 && claim.offset == shown_up_to
             {
                 shown_up_to = claim.end();

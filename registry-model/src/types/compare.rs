@@ -24,6 +24,11 @@ const NO_WIDTH: Comparison = Comparison::for_lack(
     "`long` has 64 bits, but 32 where the host is Windows",
 );
 
+const INNER_CONST: Comparison = Comparison::for_lack(
+    "its inner `*const`",
+    "the kernel's inner pointer is not `const`, so it may be written through",
+);
+
 /// A part of a type that could not be compared.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Gap {
@@ -217,8 +222,19 @@ fn leaves(declared: &ArgType, ty: &CType, evidence: &Evidence, position: Positio
             CType::Pointer {
                 pointee: c_pointee, ..
             },
-        ) => pointees(pointee, c_pointee, evidence),
+        ) => pointees(pointee, c_pointee, evidence).max(inner_access(pointee, c_pointee, evidence)),
         (_, _, CType::Integer(_)) => NO_SIGN,
+        _ => Comparison::Agrees,
+    }
+}
+
+/// Compares the `const` of the pointers in a buffer.
+fn inner_access(declared: &ArgType, ty: &CType, evidence: &Evidence) -> Comparison {
+    let is_mutable = |ty: &&CType| matches!(ty, CType::Pointer { mutable: true, .. });
+    match declared.without_arrays() {
+        ArgType::Pointer { mutable: false, .. } if evidence.leaves(ty).iter().any(is_mutable) => {
+            INNER_CONST
+        }
         _ => Comparison::Agrees,
     }
 }

@@ -36,6 +36,21 @@ pub struct Evidence {
     /// The first revision of the checks that could read it.
     #[serde(default, skip_serializing_if = "Revision::is_first")]
     pub since: Revision,
+    /// What `args` leave out. Only DWARF has these, and the first revision did not look for them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub caveats: Vec<Caveat>,
+}
+
+/// A part of an argument, or of what it points to, that its type leaves out or describes too simply.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Caveat {
+    /// The index of the argument.
+    pub arg: usize,
+    /// The part, such as `a union`.
+    pub part: String,
+    /// Whether the part holds a pointer.
+    pub hides_pointer: bool,
 }
 
 /// An argument, stored as `name: type` or `type`.
@@ -92,6 +107,7 @@ impl Evidence {
             undeclared: Vec::new(),
             unread: None,
             since: Revision::FIRST,
+            caveats: Vec::new(),
         }
     }
 
@@ -107,6 +123,11 @@ impl Evidence {
     /// The name of the explicit argument at `index` in the kernel's source.
     pub fn arg_name(&self, index: usize) -> Option<&str> {
         self.args.get(index)?.name.as_deref()
+    }
+
+    /// The caveat on the explicit argument at `index`.
+    pub fn caveat_on(&self, index: usize) -> Option<&Caveat> {
+        self.caveats.iter().find(|caveat| caveat.arg == index)
     }
 
     /// Whether it knows anything of any argument.

@@ -14,6 +14,9 @@ const BOOL: ArgType = ArgType::Scalar(Scalar::Bool);
 const AVOID_THE_BOOL: &str = "make each such `bool` an `unsigned char` in the kernel and a `u8` in \
     Rust; or remove `unsafe-assume-safe` and `launch`, and declare each slice as a pointer";
 
+const PASS_EACH_BUFFER: &str =
+    "give the kernel each buffer as an argument, or remove `unsafe-assume-safe`";
+
 /// How a caller could misuse an argument that is declared with the right size.
 #[derive(Debug)]
 pub struct Misuse {
@@ -37,6 +40,7 @@ pub fn find_misuse(args: &[Arg], index: usize, evidence: &[Evidence]) -> Option<
         });
     }
     let mut misuses = Vec::from_iter(address_in_the_code(arg, declared, evidence));
+    misuses.extend(hidden_address(index, evidence));
     for statement in statements_on(args, index, evidence) {
         let contents = Contents::of(arg, declared, statement);
         misuses.extend(contents.chosen_address());
@@ -60,6 +64,20 @@ fn address_in_the_code(arg: &Arg, declared: &ArgType, evidence: &[Evidence]) -> 
             address.proof
         ),
         fix: "declare each buffer as a slice of its own, or remove `unsafe-assume-safe`".into(),
+        since: Revision::SECOND,
+    })
+}
+
+/// A pointer may lie in a part that the evidence has no fields for, such as a union.
+fn hidden_address(index: usize, evidence: &[Evidence]) -> Option<Misuse> {
+    let mut caveats = evidence.iter().filter_map(|it| it.caveat_on(index));
+    let caveat = caveats.find(|caveat| caveat.hides_pointer)?;
+    Some(Misuse {
+        cause: format!(
+            "{} by its DWARF, which holds a pointer that has no length",
+            caveat.part
+        ),
+        fix: PASS_EACH_BUFFER.into(),
         since: Revision::SECOND,
     })
 }
@@ -96,8 +114,7 @@ impl<'a> Contents<'a> {
     fn chosen_address(&self) -> Option<Misuse> {
         self.holds(Hazard::Address).then(|| Misuse {
             cause: self.cause("which holds a pointer that has no length"),
-            fix: "give the kernel each buffer as an argument, or remove `unsafe-assume-safe`"
-                .into(),
+            fix: PASS_EACH_BUFFER.into(),
             since: self.statement.evidence.since,
         })
     }

@@ -15,7 +15,7 @@ pub use c_type::{CType, MAX_DEPTH, Opaque};
 pub use claims::{ArgClaims, UnfilledUse, first_unfilled_use};
 pub use compare::Statement;
 pub use declared::{ArgType, Factor, Product, Scalar};
-pub use evidence::{Enum, Evidence, Field, Parameter, Struct, is_plain_name};
+pub use evidence::{Caveat, Enum, Evidence, Field, Parameter, Struct, is_plain_name};
 pub use hazards::{Misuse, find_misuse};
 pub use source::Source;
 pub use suggest::{suggest, suggest_declarations};

@@ -186,7 +186,11 @@ pub fn what_is_unchecked(args: &[Arg], index: usize, evidence: &[Evidence]) -> O
     for statement in statements_on(args, index, evidence) {
         match statement.compare(declared) {
             Comparison::Unchecked(gap) => first_gap = first_gap.or(Some(gap)),
-            _ => return statement.unknown_parts(),
+            _ => {
+                return statement
+                    .unknown_parts()
+                    .or_else(|| caveat(index, evidence));
+            }
         }
     }
     if let Some(gap) = first_gap.filter(|gap| gap.is_the_declarations) {
@@ -213,6 +217,11 @@ pub fn what_is_unchecked(args: &[Arg], index: usize, evidence: &[Evidence]) -> O
         (Some(gap), None) => gap.to_string(),
         (None, None) => "its type: the binary has no DWARF or other evidence of it".to_owned(),
     })
+}
+
+fn caveat(index: usize, evidence: &[Evidence]) -> Option<String> {
+    let caveat = evidence.iter().find_map(|it| it.caveat_on(index))?;
+    Some(format!("a part of it: {}", caveat.part))
 }
 
 /// The code and the message of each way in which `declared` contradicts `statement`.

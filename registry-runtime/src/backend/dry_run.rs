@@ -19,12 +19,7 @@ impl Backend for DryRun {
     }
 
     fn properties(&self) -> Result<Properties> {
-        let lds_kib = match self.0.processor().to_string().as_str() {
-            "gfx600" | "gfx601" | "gfx602" => 32,
-            "gfx950" => 160,
-            "gfx1250" | "gfx1251" => 320,
-            _ => 64,
-        };
+        let lds_size = self.0.processor().lds_size().unwrap_or(64 * 1024);
         Ok(Properties {
             name: "dry run".into(),
             description: self.identity(),
@@ -33,7 +28,7 @@ impl Backend for DryRun {
             ordinal: None,
             memory: 0,
             pci_address: None,
-            limits: Limits::of_a_gpu(lds_kib * 1024),
+            limits: Limits::of_a_gpu(lds_size),
         })
     }
 

@@ -24,8 +24,8 @@ const RDNA: [&str; 4] = [
 /// The limits of a processor.
 pub(super) struct Hardware {
     processor: Processor,
-    /// The most LDS that a block can have, in KiB.
-    lds_kib: u32,
+    /// The most bytes of LDS that a block can have.
+    lds_size: u32,
     /// For each wave size that it has, how many vector registers one unit of a descriptor's count
     /// stands for.
     vgpr_granules: &'static [(u32, u32)],
@@ -39,22 +39,20 @@ impl Hardware {
         }
         let family = processor.generic().unwrap_or(processor);
         let is = |name| [Some(processor), Some(family)].contains(&Processor::from_name(name));
-        let (lds_kib, vgpr_granules): (_, &[_]) = if CDNA_2_TO_4.into_iter().any(is) {
-            // Generic code may be meant for the member of its family that has the most.
-            let may_be_gfx950 = is("gfx950") || processor.is_generic();
-            (if may_be_gfx950 { 160 } else { 64 }, &[(64, 8)])
+        let vgpr_granules: &[_] = if CDNA_2_TO_4.into_iter().any(is) {
+            &[(64, 8)]
         } else if processor.wave_size() == 64 {
-            (64, &[(64, 4)])
+            &[(64, 4)]
         } else if RDNA.into_iter().any(is) {
-            (64, &[(32, 8), (64, 4)])
+            &[(32, 8), (64, 4)]
         } else if is("gfx1250") {
-            (320, &[(32, 16)])
+            &[(32, 16)]
         } else {
             return None;
         };
         Some(Self {
             processor,
-            lds_kib,
+            lds_size: processor.lds_size()?,
             vgpr_granules,
         })
     }
@@ -81,7 +79,7 @@ impl Hardware {
         }
         // If only one of the two is too large, they contradict each other, which is reported.
         let lds_size = kernel.lds_size.min(descriptor.lds_size);
-        let lds_limit = self.lds_kib * 1024;
+        let lds_limit = self.lds_size;
         if lds_size > lds_limit {
             out.push(cannot_run(
                 kernel,

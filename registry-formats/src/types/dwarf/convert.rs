@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::Reading;
 use super::tree::{ELSEWHERE, Node, Tree};
 use super::unread::Unread;
+use super::{Reading, caveats};
 use crate::types::library;
 use registry_model::revision::Revision;
 use registry_model::types::{
@@ -76,9 +76,13 @@ impl<'t, 'a> Converter<'t, 'a> {
     }
 
     fn collect_types(&mut self, function: &'t Node<'a>) -> Option<()> {
+        let mut caveat_steps = 0;
         for node in self.children(function, gimli::DW_TAG_formal_parameter)? {
             let name = node.name.filter(|name| is_plain_name(name));
             let ty = self.convert(node.ty, name, 0);
+            let index = self.evidence.args.len();
+            let caveat = caveats::of_parameter(self.tree, index, node, &mut caveat_steps);
+            self.evidence.caveats.extend(caveat);
             self.evidence.args.push(Parameter {
                 name: name.map(str::to_owned),
                 ty,

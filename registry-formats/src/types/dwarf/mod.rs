@@ -1,5 +1,6 @@
 //! Kernels' parameters, with their fields, from DWARF 4 and 5.
 
+mod caveats;
 mod convert;
 mod fields;
 mod tree;

@@ -61,6 +61,8 @@ pub struct Node<'a> {
     pub size: Option<u32>,
     pub align: Option<u32>,
     pub encoding: Option<DwAte>,
+    /// Which memory a pointer points to, in the compiler's numbering.
+    pub address_class: Option<u32>,
     /// A member's offset in bytes.
     pub location: Option<u32>,
     pub bit_size: Option<u32>,
@@ -253,6 +255,13 @@ impl<'a> Parser<'a> {
     }
 }
 
+fn address_class(value: AttributeValue<Slice<'_>>) -> Option<u32> {
+    match value {
+        AttributeValue::AddressClass(class) => u32::try_from(class.0).ok(),
+        number => as_u32(number),
+    }
+}
+
 fn as_u32(value: AttributeValue<Slice<'_>>) -> Option<u32> {
     u32::try_from(value.udata_value()?).ok()
 }
@@ -287,6 +296,7 @@ fn set_attribute(
         }
         gimli::DW_AT_byte_size => node.size = as_u32(value),
         gimli::DW_AT_alignment => node.align = as_u32(value),
+        gimli::DW_AT_address_class => node.address_class = address_class(value),
         gimli::DW_AT_encoding => node.encoding = value.u8_value().map(DwAte),
         gimli::DW_AT_data_member_location => {
             node.location = as_u32(value);

@@ -202,3 +202,39 @@ fn a_lock_that_has_lost_a_key_is_refused_where_it_alone_knows_the_kernel() {
         assert!(package.refusal().contains(place), "{}", package.refusal());
     }
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn sources_that_compile_to_the_same_bytes_keep_their_own_types() {
+    let keys = r#"targets = ["gfx1100"]
+sources.ints = { files = ["k.hip"], flags = ["-DT=int", "-fuse-cuid=none"], prebuilt = "ints" }
+sources.floats = { files = ["k.hip"], flags = ["-DT=float", "-fuse-cuid=none"], prebuilt = "floats" }"#;
+    let copy = |objects: &str, ty: &str| {
+        let args = format!(r#"["x: *const {ty}", "y: *mut {ty}"]"#);
+        format!(r#"copy = {{ objects = ["{objects}"], args = {args} }}"#)
+    };
+    let ints = "ints/gfx1100/k.hsaco";
+    let floats = "floats/gfx1100/k.hsaco";
+    let package = Package::new(keys, &copy(floats, "i32"));
+    let kernel = r#"extern "C" __global__ void copy(const T* x, T* y) { *y = *x; }"#;
+    package.write("k.hip", format!("#include <hip/hip_runtime.h>\n{kernel}"));
+    assert_eq!(
+        package.codes(Operation::Prebuild),
+        ["error[pointee-type]"; 2]
+    );
+
+    package.declare(keys, &copy(floats, "f32"));
+    assert_eq!(package.codes(Operation::Prebuild), NONE);
+    assert_eq!(package.outcomes(), [Outcome::Checked; 2]);
+    let bytes_of = |path| std::fs::read(package.root().join(path)).unwrap();
+    assert!(bytes_of(ints) == bytes_of(floats));
+
+    package.declare(keys, &copy(ints, "f32"));
+    assert_eq!(package.codes(ACCEPT), ["error[stale-prebuilt]"]);
+
+    // Nothing tells which of the two a copy was made from.
+    package.write("copy.hsaco", bytes_of(ints));
+    package.declare(keys, &copy("copy.hsaco", "f32"));
+    package.accept();
+    assert_eq!(package.outcomes(), [Outcome::NotChecked; 2]);
+}

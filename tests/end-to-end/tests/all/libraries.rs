@@ -2,6 +2,7 @@
 
 use insta::assert_snapshot;
 use registry_build::internal::Operation;
+use registry_model::types::Outcome;
 use test_builders::{Kernel, ptx};
 
 use crate::package::{OBJECTS, Package, vendor_dll};
@@ -169,4 +170,41 @@ fn no_ptx_text_and_no_path_of_this_machine_reaches_the_lock() {
         "{lock}"
     );
     assert_eq!(package.codes(Operation::Build), NONE);
+}
+
+#[test]
+fn the_ptx_of_one_member_is_no_word_on_another() {
+    let library = format!("{OBJECTS}\nlibraries.net = {{ paths = [\"net.dll\"] }}");
+    let family = r#"m = { replaces = "net", symbols = ["m_*"], args = ["a: f32"] }"#;
+    let package = Package::new(&library, family);
+    let members = ["m_a", "m_b"].map(|symbol| Kernel::new(symbol).value(4));
+    package.object("gfx1100", members);
+    for (of_b, outcome) in [(".f32", Outcome::Checked), (".b32", Outcome::NotChecked)] {
+        package.write(
+            "net.dll",
+            vendor_dll(0, &[("m_a", &[".f32"]), ("m_b", &[of_b])]),
+        );
+        let report = package.run(Operation::Accept { prune: true });
+        assert!(report.passed(), "{report}");
+        assert_eq!(package.outcomes(), [outcome]);
+    }
+}
+
+#[test]
+fn a_replacement_must_take_what_callers_send_whatever_is_declared() {
+    let library = format!("{OBJECTS}\nlibraries.net = {{ paths = [\"net.dll\"] }}");
+    let accept = |keys: &str, in_ptx: &str| {
+        let package = Package::new(&library, &format!(r#"k = {{ replaces = "net"{keys} }}"#));
+        package.object("gfx1100", [crate::evidence::taking(Some("int"))]);
+        package.write("net.dll", vendor_dll(0, &[("k", &[in_ptx])]));
+        package.codes(Operation::Accept { prune: false })
+    };
+    for keys in ["", r#", args = ["a: [u8; 4]"]"#] {
+        assert_eq!(accept(keys, ".f32"), ["error[types-differ]"]);
+        assert_eq!(accept(keys, ".u32"), NONE);
+    }
+    assert_eq!(
+        accept(r#", allow = ["types-differ"]"#, ".f32"),
+        ["waived[types-differ]"]
+    );
 }

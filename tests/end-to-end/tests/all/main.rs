@@ -1,14 +1,15 @@
 //! Crates as users write them, right and wrong, from `Cargo.toml` to a launch.
 
-mod bools;
 mod advice;
+mod bools;
 mod build_errors;
+mod defects;
 mod dynamic_lds;
 mod evidence;
-mod defects;
 mod families;
 mod findings;
 mod generated;
+mod hidden_parts;
 mod libraries;
 mod lock;
 mod manifest;

@@ -206,3 +206,10 @@ fn an_enum_that_shares_no_name_with_the_kernels_is_warned_of() {
         );
     }
 }
+
+#[test]
+fn a_pointee_with_no_size_is_warned_of() {
+    let package = with_symbol("_Z1kPf", "*mut std::marker::PhantomData<f32>");
+    let (passed, printed) = cargo_check(&package);
+    assert!(passed && printed.contains("has no size"), "{printed}");
+}
