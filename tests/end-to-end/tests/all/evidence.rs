@@ -207,8 +207,8 @@ fn a_lock_that_has_lost_a_key_is_refused_where_it_alone_knows_the_kernel() {
 #[ignore = "needs clang"]
 fn sources_that_compile_to_the_same_bytes_keep_their_own_types() {
     let keys = r#"targets = ["gfx1100"]
-sources.ints = { files = ["k.hip"], flags = ["-DT=int", "-fuse-cuid=none"], prebuilt = "ints" }
-sources.floats = { files = ["k.hip"], flags = ["-DT=float", "-fuse-cuid=none"], prebuilt = "floats" }"#;
+sources.ints = { files = ["k.hip"], flags = ["-DELEM=int"], prebuilt = "ints" }
+sources.floats = { files = ["k.hip"], flags = ["-DELEM=float"], prebuilt = "floats" }"#;
     let copy = |objects: &str, ty: &str| {
         let args = format!(r#"["x: *const {ty}", "y: *mut {ty}"]"#);
         format!(r#"copy = {{ objects = ["{objects}"], args = {args} }}"#)
@@ -216,7 +216,7 @@ sources.floats = { files = ["k.hip"], flags = ["-DT=float", "-fuse-cuid=none"], 
     let ints = "ints/gfx1100/k.hsaco";
     let floats = "floats/gfx1100/k.hsaco";
     let package = Package::new(keys, &copy(floats, "i32"));
-    let kernel = r#"extern "C" __global__ void copy(const T* x, T* y) { *y = *x; }"#;
+    let kernel = r#"extern "C" __global__ void copy(const ELEM* x, ELEM* y) { *y = *x; }"#;
     package.write("k.hip", format!("#include <hip/hip_runtime.h>\n{kernel}"));
     assert_eq!(
         package.codes(Operation::Prebuild),
