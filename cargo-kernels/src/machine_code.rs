@@ -62,7 +62,7 @@ fn describes(evidence: &Evidence, index: usize) -> bool {
         return false;
     };
     let is_known = evidence.size_of(ty).is_some() || evidence.leaf(ty.innermost()).is_some();
-    matches!(evidence.source, Source::Dwarf | Source::MangledName) && is_known
+    evidence.source.has_the_authors_types() && is_known
 }
 
 /// That a pointer is a pointer is no news.

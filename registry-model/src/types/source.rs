@@ -30,6 +30,15 @@ impl Source {
         }
     }
 
+    /// Whether it has the types that the kernel's author wrote. The machine code speaks only where
+    /// no such source does.
+    pub fn has_the_authors_types(self) -> bool {
+        match self {
+            Self::Dwarf | Self::MangledName => true,
+            Self::MachineCode | Self::Metadata | Self::Ptx => false,
+        }
+    }
+
     /// What a sentence about a kernel calls it.
     pub fn witness(self) -> String {
         match self {
