@@ -21,6 +21,7 @@ mod drift;
 mod error;
 mod files;
 mod finding;
+mod generate;
 mod handover;
 mod manifest;
 mod observe;

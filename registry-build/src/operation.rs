@@ -8,7 +8,7 @@ use crate::finding::Findings;
 use crate::observe::{self, Observed, Reading};
 use crate::package::Package;
 use crate::report::Details;
-use crate::{Error, Report, drift, handover, pin};
+use crate::{Error, Report, drift, generate, handover, pin};
 
 /// What can be done with a package.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -42,7 +42,7 @@ impl Operation {
             // A crate that was published must keep building, whatever later releases learn to check.
             package.enforced = package.pinned.checks;
         }
-        let package = &package;
+        let package = &mut package;
         let mut examined = match self {
             Self::Build => build(package, &mut files)?,
             Self::Docs => docs(package, &mut files)?,
@@ -73,7 +73,7 @@ impl Operation {
     }
 }
 
-fn build(package: &Package, files: &mut Files) -> Result<Examined, Error> {
+fn build(package: &mut Package, files: &mut Files) -> Result<Examined, Error> {
     let mut examined = examine_binaries(package, files, Reading::ONLY_THE_PINS);
     if package.manifest.is_partial {
         return Ok(examined);
@@ -95,23 +95,23 @@ fn build(package: &Package, files: &mut Files) -> Result<Examined, Error> {
     Ok(examined)
 }
 
-fn docs(package: &Package, files: &mut Files) -> Result<Examined, Error> {
+fn docs(package: &mut Package, files: &mut Files) -> Result<Examined, Error> {
     let manifest = &package.manifest;
     // With no lock, binaries can still be read there, but no source can be compiled.
     let (observed, findings) = if manifest.lock || !manifest.sources.is_empty() {
-        observe::lock_alone(package)
+        observe_the_lock(package)
     } else {
-        observe::binaries(package, files, Reading::EVERYTHING)
+        observe_binaries(package, files, Reading::EVERYTHING)
     };
     let mut examined = Examined::new(package, observed, findings);
-    if !manifest.is_partial {
+    if !package.manifest.is_partial {
         examined.findings.append(examined.drift(package));
         examined.hand_over(package)?;
     }
     Ok(examined)
 }
 
-fn audit(package: &Package, files: &mut Files) -> Examined {
+fn audit(package: &mut Package, files: &mut Files) -> Examined {
     let mut examined = examine_binaries(package, files, Reading::EVERYTHING);
     if !package.manifest.is_partial {
         examined.findings.append(examined.drift(package));
@@ -119,7 +119,7 @@ fn audit(package: &Package, files: &mut Files) -> Examined {
     examined
 }
 
-fn accept(package: &Package, files: &mut Files, reading: Reading) -> Result<Examined, Error> {
+fn accept(package: &mut Package, files: &mut Files, reading: Reading) -> Result<Examined, Error> {
     let mut examined = examine_binaries(package, files, reading);
     if !package.manifest.is_partial && !examined.findings.has_errors() {
         examined.details.written = pin::write(package, files, &examined.observed)?;
@@ -140,9 +140,39 @@ fn describe(package: &Package, files: &mut Files) -> Examined {
     }
 }
 
+/// Gathers the facts from the binaries, and completes the manifest with what `generate` selects.
+fn observe_binaries(
+    package: &mut Package,
+    files: &mut Files,
+    reading: Reading,
+) -> (Observed, Findings) {
+    let source_code = observe::source_code(package, files, reading);
+    // An entry that was left out for a mistake could not keep its symbol from `generate`.
+    if package.manifest.generate.is_empty() || package.manifest.is_partial {
+        return observe::binaries(package, files, reading, source_code);
+    }
+    let survey = observe::survey(package, files, reading, &source_code);
+    let (generated, mut findings) = generate::declare_matches(package, survey);
+    let (mut observed, of_binaries) = observe::binaries(package, files, reading, source_code);
+    findings.append(of_binaries);
+    let facts = &mut observed.facts;
+    findings.append(generate::declare_types(package, &generated, reading, facts));
+    (observed, findings)
+}
+
+/// Likewise from the lock alone.
+fn observe_the_lock(package: &mut Package) -> (Observed, Findings) {
+    let generated = generate::declare_pinned_matches(package);
+    let (mut observed, mut findings) = observe::lock_alone(package);
+    let reading = Reading::ONLY_THE_PINS;
+    let facts = &mut observed.facts;
+    findings.append(generate::declare_types(package, &generated, reading, facts));
+    (observed, findings)
+}
+
 /// The steps that every operation with binaries starts with.
-fn examine_binaries(package: &Package, files: &mut Files, reading: Reading) -> Examined {
-    let (observed, findings) = observe::binaries(package, files, reading);
+fn examine_binaries(package: &mut Package, files: &mut Files, reading: Reading) -> Examined {
+    let (observed, findings) = observe_binaries(package, files, reading);
     let mut examined = Examined::new(package, observed, findings);
     let record = &examined.details.record;
     if examined.facts_are_whole {

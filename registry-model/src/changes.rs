@@ -22,6 +22,8 @@ pub struct KernelSummary {
     layouts: BTreeSet<String>,
     /// What each source says of its types, as lines of text.
     types: BTreeMap<Source, BTreeSet<String>>,
+    /// The `args` that `generate` gave it, on one line.
+    generated: Option<String>,
     /// By [`Change::target`].
     code: BTreeMap<String, BTreeSet<Sha256>>,
 }
@@ -173,6 +175,9 @@ impl KernelSummary {
     fn of(signature: &Signature, uses: &Uses<'_>, lock: &Lock) -> Self {
         let mut summary = Self::default();
         summary.add_layout(layout::describe(&signature.args));
+        if let Some(args) = &signature.generated {
+            summary.generated = Some(format!("({})", args.join(", ")));
+        }
         for evidence in &signature.evidence {
             summary.add_evidence(evidence);
         }
@@ -246,7 +251,8 @@ impl KernelSummary {
                 ));
             }
         }
-        None
+        let generated = self.generated.clone().zip(new.generated.clone());
+        generated.filter(|(old, new)| old != new)
     }
 }
 

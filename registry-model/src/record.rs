@@ -38,6 +38,8 @@ pub struct Record {
 pub struct Kernel {
     /// Its key in the manifest.
     pub name: String,
+    /// The text that leads its documentation.
+    pub doc: Option<String>,
     /// Whether it was declared with `symbols`, so that the caller chooses a member.
     pub family: bool,
     /// Whether it gets a launch function, as there is no member, variant or file to choose.

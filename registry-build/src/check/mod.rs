@@ -98,6 +98,7 @@ fn new_kernel(
 ) -> Kernel {
     Kernel {
         name: declaration.name.to_string(),
+        doc: declaration.doc.clone(),
         family: declaration.is_family(),
         launches_directly: manifest.launches_directly(declaration),
         code: code(uses),

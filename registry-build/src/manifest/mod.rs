@@ -5,10 +5,12 @@ mod rules;
 mod table;
 
 use std::ops::Deref;
+use std::str::FromStr;
 use std::{env, fmt};
 
 use registry_model::layout::Slot;
 use registry_model::lock::UsedObject;
+use registry_model::names::is_identifier;
 use registry_model::record::SafeLaunch;
 use registry_model::target::TargetId;
 use registry_model::types::ArgType;
@@ -36,6 +38,8 @@ pub(crate) struct Manifest {
     pub targets: Vec<At<TargetId>>,
     pub lock: bool,
     pub structs: Vec<At<String>>,
+    /// Patterns for the kernels that the audit itself adds to `kernels`.
+    pub generate: Vec<At<String>>,
     /// Sorted by name, as are the three that follow.
     pub kernels: Vec<Declaration>,
     pub libraries: Vec<DeclaredLibrary>,
@@ -47,6 +51,7 @@ pub(crate) struct Manifest {
 #[derive(Debug)]
 pub(crate) struct Declaration {
     pub name: At<String>,
+    pub doc: Option<String>,
     pub symbols: Symbols,
     pub args: Option<At<Vec<At<DeclaredArg>>>>,
     pub skip_args: Vec<At<String>>,
@@ -156,6 +161,26 @@ impl Manifest {
 }
 
 impl Declaration {
+    /// The entry `name = { symbol = "symbol" }`.
+    pub fn of_symbol(name: At<String>, symbol: At<String>) -> Self {
+        Self {
+            name,
+            doc: None,
+            symbols: Symbols::One(symbol),
+            args: None,
+            skip_args: Vec::new(),
+            objects: None,
+            targets: None,
+            replaces: None,
+            phases: Vec::new(),
+            optional_phases: Vec::new(),
+            allow: Vec::new(),
+            embed: None,
+            launch: None,
+            assume_safe: None,
+        }
+    }
+
     pub fn is_embedded(&self) -> bool {
         self.embed.as_ref().is_none_or(|embed| embed.value)
     }
@@ -206,6 +231,15 @@ impl Symbols {
     }
 }
 
+impl<T> At<T> {
+    pub fn new(value: T, span: &Span) -> Self {
+        Self {
+            value,
+            span: span.clone(),
+        }
+    }
+}
+
 impl<T> Deref for At<T> {
     type Target = T;
 
@@ -217,6 +251,20 @@ impl<T> Deref for At<T> {
 impl AsRef<str> for At<String> {
     fn as_ref(&self) -> &str {
         &self.value
+    }
+}
+
+impl FromStr for DeclaredArg {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.split_once(':') {
+            Some((name, ty)) if is_identifier(name.trim()) && !ty.starts_with(':') => Ok(Self {
+                name: name.trim().to_owned(),
+                ty: ty.parse()?,
+            }),
+            _ => Err("write an argument as in Rust: `name: Type`".to_owned()),
+        }
     }
 }
 

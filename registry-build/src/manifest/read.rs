@@ -1,6 +1,5 @@
 //! The manifest's keys.
 
-use registry_model::names::is_identifier;
 use registry_model::record::SafeLaunch;
 use registry_model::target::TargetId;
 use registry_model::text::closest;
@@ -34,6 +33,7 @@ pub(crate) fn read(text: &str, findings: &mut Vec<Finding>) -> Result<Option<Man
         libraries: table.each("libraries", library),
         sources: table.each("sources", sources),
         variants: table.each("variants", variant),
+        generate: table.get_or_default("generate"),
         structs: table.get_or_default("structs"),
         lock: table.get("lock").unwrap_or(true),
     });
@@ -97,6 +97,7 @@ fn kernel(name: At<String>, value: &Value<'_>, findings: &mut Vec<Finding>) -> O
         embed: table.get("embed"),
         launch: table.get("launch"),
         assume_safe: table.get("unsafe-assume-safe"),
+        doc: table.get("doc"),
     })
 }
 
@@ -178,13 +179,7 @@ impl FromValue for TargetId {
 
 impl FromValue for DeclaredArg {
     fn from_value(key: &str, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Self> {
-        parsed(key, value, findings, |text| match text.split_once(':') {
-            Some((name, ty)) if is_identifier(name.trim()) && !ty.starts_with(':') => Ok(Self {
-                name: name.trim().to_owned(),
-                ty: ty.parse()?,
-            }),
-            _ => Err("write an argument as in Rust: `name: Type`".to_owned()),
-        })
+        parsed(key, value, findings, str::parse)
     }
 }
 

@@ -26,10 +26,15 @@ pub(super) fn facts(
     let (mut objects, contents): (Vec<_>, Vec<_>) = search.objects.into_iter().unzip();
 
     for (kernel, mut matches) in package.manifest.kernels.iter().zip(search.matches) {
-        let closest = matches.iter().map(|found| found.closeness).max();
-        matches.retain(|found| Some(found.closeness) == closest);
+        keep_the_closest(&mut matches);
         if all_was_read {
-            unresolved::report_missing(kernel, &matches, &search.seen, &mut findings);
+            unresolved::report_missing(
+                &package.manifest,
+                kernel,
+                &matches,
+                &search.seen,
+                &mut findings,
+            );
         }
         let signature = signature(kernel, &mut matches, &objects, &contents, &mut findings);
         if let Some(signature) = signature {
@@ -50,6 +55,12 @@ pub(super) fn facts(
     (observed, findings)
 }
 
+/// Of the symbols that a name could stand for, only those that it describes best are meant.
+pub(super) fn keep_the_closest(matches: &mut Vec<Match>) {
+    let closest = matches.iter().map(|found| found.closeness).max();
+    matches.retain(|found| Some(found.closeness) == closest);
+}
+
 /// Targets go by their names, so that a longer table of processors cannot reorder a lock.
 fn order_in_the_lock(object: &Object) -> impl Ord + use<> {
     (
@@ -60,7 +71,7 @@ fn order_in_the_lock(object: &Object) -> impl Ord + use<> {
     )
 }
 
-fn signature(
+pub(super) fn signature(
     kernel: &Declaration,
     matches: &mut Vec<Match>,
     objects: &[UsedObject],

@@ -8,6 +8,7 @@ mod prebuilt;
 mod release;
 mod search;
 mod sources;
+mod survey;
 mod unresolved;
 
 use std::collections::BTreeMap;
@@ -21,6 +22,7 @@ use crate::package::Package;
 use search::Search;
 #[cfg(feature = "cpu")]
 pub(crate) use sources::compile_failure;
+pub(crate) use survey::{Survey, survey};
 
 /// How much is read, and how far the lock that is there is believed.
 #[derive(Debug, Clone, Copy)]
@@ -34,6 +36,8 @@ pub(crate) struct Reading {
     pub prunes: bool,
     /// Whether to compile `prebuilt` sources, or to prove that their objects are up to date.
     pub compiles_prebuilt: bool,
+    /// Whether generated kernels keep the types in the lock, even where richer ones are known.
+    pub keeps_generated_types: bool,
 }
 
 impl Reading {
@@ -42,6 +46,7 @@ impl Reading {
         adopts_releases: false,
         prunes: false,
         compiles_prebuilt: false,
+        keeps_generated_types: true,
     };
     pub const ONLY_THE_PINS: Self = Self {
         trusts_pins: true,
@@ -49,6 +54,7 @@ impl Reading {
     };
     pub const FOR_A_NEW_LOCK: Self = Self {
         adopts_releases: true,
+        keeps_generated_types: false,
         ..Self::EVERYTHING
     };
 }
@@ -102,14 +108,36 @@ impl Origin {
     }
 }
 
-/// Reads the package's objects and libraries, and compiles its sources.
+/// The objects of `sources`, before they are searched.
+pub(crate) struct SourceCode {
+    objects: sources::SourceObjects,
+    products: sources::Products,
+    findings: Findings,
+}
+
+/// Compiles the package's sources, or proves that their prebuilt objects are up to date.
+pub(crate) fn source_code(package: &Package, files: &mut Files, reading: Reading) -> SourceCode {
+    let (objects, products, findings) = sources::make_all(package, files, reading);
+    SourceCode {
+        objects,
+        products,
+        findings,
+    }
+}
+
+/// Reads the package's objects and libraries, and the objects of its sources.
 pub(crate) fn binaries(
     package: &Package,
     files: &mut Files,
     reading: Reading,
+    source_code: SourceCode,
 ) -> (Observed, Findings) {
     let mut search = Search::new(&package.manifest);
-    let (of_sources, products, mut findings) = sources::make_all(package, files, reading);
+    let SourceCode {
+        objects: of_sources,
+        products,
+        mut findings,
+    } = source_code;
     findings.append(objects::search_all(
         package,
         files,
@@ -167,12 +195,19 @@ pub(crate) fn prebuilt_with_types(
 /// Takes the lock for the facts, and reads no binary.
 pub(crate) fn lock_alone(package: &Package) -> (Observed, Findings) {
     let mut findings = package.new_findings();
+    let mut unpinned = Vec::new();
     for kernel in &package.manifest.kernels {
         if !package.pinned.kernels.contains_key(kernel.name.as_str()) {
-            let message = format!("under DOCS_RS, `{}` must be in kernels.lock", kernel.name);
-            let fix = "remove any `lock = false`, run `cargo kernels accept`, and publish the lock";
-            findings.add(Finding::new("outdated-lock", &kernel.name.span, message).fix(fix));
+            unpinned.push(&kernel.name);
         }
+    }
+    if !package.manifest.lock {
+        unpinned.extend(&package.manifest.generate);
+    }
+    for name in unpinned {
+        let message = format!("under DOCS_RS, `{name}` must be in kernels.lock");
+        let fix = "remove any `lock = false`, run `cargo kernels accept`, and publish the lock";
+        findings.add(Finding::new("outdated-lock", &name.span, message).fix(fix));
     }
     (
         Observed {

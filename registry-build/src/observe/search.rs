@@ -9,20 +9,22 @@ use registry_model::digest::Sha256;
 use registry_model::glob;
 use registry_model::layout::Slot;
 use registry_model::lock::{Lock, UsedObject};
-use registry_model::names::{Closeness, NameIndex, phases_among};
+use registry_model::names::{Closeness, NameIndex, Selection, phases_among};
 use registry_model::target::TargetId;
 
 use super::Content;
 use crate::files::portable;
-use crate::manifest::{Declaration, Manifest, Symbols};
+use crate::manifest::{At, Declaration, Manifest, Symbols};
 
 pub(super) struct Search<'a> {
     manifest: &'a Manifest,
     /// The manifest's symbols, each owned by the index of its kernel.
     wanted: NameIndex<'a>,
+    /// Patterns that are searched for beside the kernels.
+    selection: Selection,
     /// The objects that hold a match, as yet with no entries.
     pub objects: Vec<(UsedObject, Content)>,
-    /// The matches of each kernel of the manifest.
+    /// The matches of each kernel of the manifest, and then those of each pattern.
     pub matches: Vec<Vec<Match>>,
     /// Every symbol that was seen, with a file that holds it, to suggest one for a misspelling.
     pub seen: BTreeMap<String, String>,
@@ -56,7 +58,7 @@ pub(super) struct Symbol {
 
 /// The names that a declared kernel wants of the object that is being searched.
 struct Wanted<'s> {
-    /// An index into the manifest's kernels.
+    /// An index into [`Search::matches`].
     kernel: usize,
     closeness: Closeness,
     main: &'s str,
@@ -65,6 +67,11 @@ struct Wanted<'s> {
 
 impl<'a> Search<'a> {
     pub fn new(manifest: &'a Manifest) -> Self {
+        Self::selecting(manifest, &[])
+    }
+
+    /// A search for the kernels of `manifest`, and also for all that `patterns` select.
+    pub fn selecting(manifest: &'a Manifest, patterns: &[At<String>]) -> Self {
         let mut wanted = NameIndex::default();
         for (index, kernel) in manifest.kernels.iter().enumerate() {
             match &kernel.symbols {
@@ -76,11 +83,13 @@ impl<'a> Search<'a> {
                 }
             }
         }
+        let owners = manifest.kernels.len() + patterns.len();
         Self {
             manifest,
             wanted,
+            selection: Selection::new(patterns),
             objects: Vec::new(),
-            matches: manifest.kernels.iter().map(|_| Vec::new()).collect(),
+            matches: (0..owners).map(|_| Vec::new()).collect(),
             seen: BTreeMap::new(),
         }
     }
@@ -163,7 +172,10 @@ impl<'a> Search<'a> {
             from,
             absent.object.target,
         );
-        wanted.retain(|wanted| !self.manifest.kernels[wanted.kernel].is_embedded());
+        wanted.retain(|wanted| {
+            let kernel = self.manifest.kernels.get(wanted.kernel);
+            kernel.is_some_and(|kernel| !kernel.is_embedded())
+        });
         if wanted.is_empty() {
             return false;
         }
@@ -191,6 +203,16 @@ impl<'a> Search<'a> {
             if !self.seen.contains_key(main) {
                 self.seen
                     .insert(main.to_owned(), format!("{} ({target})", from.path));
+            }
+            if from.shared {
+                for pattern in self.selection.patterns_for(main) {
+                    wanted.push(Wanted {
+                        kernel: self.manifest.kernels.len() + pattern,
+                        closeness: Closeness::Exact,
+                        main,
+                        phases: BTreeSet::new(),
+                    });
+                }
             }
             for (kernel, closeness) in self.wanted.owners_of(main) {
                 let declaration = &self.manifest.kernels[kernel];

@@ -8,7 +8,7 @@ use registry_model::wording::listing;
 
 use super::search::Match;
 use crate::finding::{Finding, Findings};
-use crate::manifest::{At, Declaration, Symbols};
+use crate::manifest::{At, Declaration, Manifest, Symbols};
 
 /// Each suggestion searches all symbols, and a wrong file can make thousands go missing at once.
 const MOST_SEARCHES: usize = 20;
@@ -18,6 +18,7 @@ const MOST_DEMANGLED: usize = 200;
 
 /// `seen` has every symbol of every object, and where it was first seen.
 pub(super) fn report_missing(
+    manifest: &Manifest,
     kernel: &Declaration,
     matches: &[Match],
     seen: &BTreeMap<String, String>,
@@ -30,13 +31,43 @@ pub(super) fn report_missing(
             format!("no object has a kernel `{name}`"),
         );
         if findings.list.len() < MOST_SEARCHES {
-            findings.add(explain(finding, kernel, name, seen));
+            let finding = explain(finding, kernel, name, seen);
+            findings.add(mention_templates(finding, manifest, name));
         } else {
             let fix = "check `objects`, and compare `symbol` with \
                        `cargo kernels inspect FILE --kernel '*'`";
             findings.add(finding.fix(fix));
         }
     }
+}
+
+/// The finding for a pattern of `generate` that selects no kernel.
+pub(super) fn nothing_selected(
+    manifest: &Manifest,
+    pattern: &At<String>,
+    seen: &BTreeMap<String, String>,
+) -> Finding {
+    let message = format!("no kernel of `objects`, `variants` or `sources` matches `{pattern}`");
+    let mut finding = Finding::new("missing-symbol", &pattern.span, message);
+    if seen.is_empty() {
+        finding = no_kernels_at_all(finding);
+    } else {
+        let names = seen.keys().take(MOST_DEMANGLED).map(|it| demangled(it));
+        finding = finding
+            .found(listing(names))
+            .fix("remove the pattern, or write it for the whole name, with its namespaces");
+    }
+    mention_templates(finding, manifest, pattern)
+}
+
+fn no_kernels_at_all(finding: Finding) -> Finding {
+    finding
+        .found("no kernels at all")
+        .fix("name the binaries in `objects`, or their sources in `sources`")
+}
+
+fn mention_templates(finding: Finding, _manifest: &Manifest, _name: &str) -> Finding {
+    finding
 }
 
 fn unmatched_names<'a>(kernel: &'a Declaration, matches: &[Match]) -> Vec<&'a At<String>> {
@@ -70,9 +101,7 @@ fn explain(
             "widen the `objects` or `targets` that apply to `{}`",
             kernel.name
         )),
-        None if seen.is_empty() => finding
-            .found("no kernels at all")
-            .fix("name the binaries in `objects`, or their sources in `sources`"),
+        None if seen.is_empty() => no_kernels_at_all(finding),
         None => suggest_symbol(finding, kernel, name, seen),
     }
 }

@@ -7,9 +7,18 @@ use registry_model::names::static_name;
 use registry_model::record::{Kernel, Record, SafeLaunch};
 use registry_model::text::printable;
 
+/// The manifest's `doc` as a paragraph of its own, or nothing.
+fn lead(kernel: &Kernel) -> String {
+    match &kernel.doc {
+        Some(doc) => format!("{}\n\n", doc.trim()),
+        None => String::new(),
+    }
+}
+
 pub(super) fn row(record: &Record, kernel: &Kernel) -> String {
     let mut doc = format!(
-        "The audited code of `{}`: select it, load it, or ask about it.\n",
+        "{}The audited code of `{}`: select it, load it, or ask about it.\n",
+        lead(kernel),
         kernel.name
     );
     let objects = || kernel.code.iter().map(|code| &record.objects[code.object]);
@@ -81,12 +90,13 @@ pub(super) fn args(kernel: &Kernel) -> String {
 
 pub(super) fn unsafe_launch(kernel: &Kernel) -> String {
     format!(
-        "Launches `{}` on `stream`, and returns without waiting.\n\n\
+        "{}Launches `{}` on `stream`, and returns without waiting.\n\n\
          # Errors\n\n\
          If it has no code for the stream's device, or `launch` is beyond its limits or the device's.\n\n\
          # Safety\n\n\
          The layout is audited; what the kernel does is not. With this geometry and these values it \
          must touch only memory that it may, which must live and not be used elsewhere until it ends.",
+        lead(kernel),
         kernel.name
     )
 }
@@ -102,11 +112,12 @@ pub(super) fn safe_launch(kernel: &Kernel, launch: &SafeLaunch) -> String {
         .iter()
         .filter_map(|arg| Some(format!("{}: {}", arg.name, arg.ty.as_ref()?)));
     format!(
-        "Launches `{}` on `stream`, with {} threads in blocks of `{:?}`, and returns without waiting.\n\n\
+        "{}Launches `{}` on `stream`, with {} threads in blocks of `{:?}`, and returns without waiting.\n\n\
          It takes {}. A slice may be longer than stated.\n\n\
          # Errors\n\n\
          If a slice is too short or belongs to another stream, a length is negative or overflows, or \
          there is no code for the stream's device. Nothing is launched then.",
+        lead(kernel),
         kernel.name,
         threads.join(" by "),
         launch.block,

@@ -59,6 +59,8 @@ pub struct Signature {
     pub family: bool,
     /// Its layout.
     pub args: Vec<Slot>,
+    /// If `generate` declared it, the `args` that it was given, as a manifest would write them.
+    pub generated: Option<Vec<String>>,
     /// What its code says of its types, sorted, as far as the first revision could read that.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub evidence: Vec<Evidence>,

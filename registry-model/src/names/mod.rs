@@ -2,14 +2,22 @@
 
 #[cfg(feature = "demangle")]
 mod demangle;
+#[cfg(feature = "demangle")]
+mod launch;
 mod phases;
 mod rust;
+#[cfg(feature = "demangle")]
+mod selection;
 #[cfg(feature = "demangle")]
 mod symbols;
 
 #[cfg(feature = "demangle")]
 pub use demangle::{demangle, function_name, qualified_name};
+#[cfg(feature = "demangle")]
+pub use launch::launch_names;
 pub use phases::{phase_symbol, phases_among};
 pub use rust::{can_name_kernel, is_identifier, rust_type_name, snake_case, static_name};
+#[cfg(feature = "demangle")]
+pub use selection::Selection;
 #[cfg(feature = "demangle")]
 pub use symbols::{Closeness, NameIndex, pattern_matches, symbol_matches};

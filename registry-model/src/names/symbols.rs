@@ -117,7 +117,7 @@ fn is_only_namespaces(left_out: &str) -> bool {
 }
 
 /// Also drops the result type, which is `void` for every kernel.
-fn without_spaces(name: &str) -> String {
+pub(super) fn without_spaces(name: &str) -> String {
     name.strip_prefix("void ")
         .unwrap_or(name)
         .split_whitespace()

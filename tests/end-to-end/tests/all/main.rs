@@ -8,6 +8,7 @@ mod dynamic_lds;
 mod evidence;
 mod families;
 mod findings;
+mod generate;
 mod generated;
 mod hidden_parts;
 mod libraries;

@@ -1,0 +1,102 @@
+//! Which structs the generated kernels may name. All are defined in one module, so a name can stand
+//! for only one.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use registry_model::lock::Lock;
+use registry_model::names::rust_type_name;
+use registry_model::record::Arg;
+use registry_model::types::{ArgType, CType, Evidence};
+use registry_model::wording::listing;
+
+use crate::finding::{Finding, Findings, Severity};
+use crate::manifest::{At, Manifest};
+use crate::package::Package;
+
+/// The types that the manifest has generated already, or that its entries take from the user's code.
+pub(super) fn in_scope(manifest: &Manifest) -> HashSet<String> {
+    let mut names: HashSet<String> = manifest.structs.iter().map(At::to_string).collect();
+    for kernel in &manifest.kernels {
+        for arg in kernel.declared_args() {
+            names.extend(arg.ty.named_type().map(str::to_owned));
+        }
+    }
+    names
+}
+
+/// The Rust names that would stand for more than one C type, each with the kernels that must
+/// therefore do without it.
+pub(super) struct Clashes(BTreeMap<String, Vec<At<String>>>);
+
+impl Clashes {
+    pub fn among(facts: &Lock) -> Self {
+        let mut first_definitions = HashMap::new();
+        let mut clashes = BTreeMap::new();
+        for evidence in facts.kernels.values().flat_map(|it| it.all_evidence()) {
+            for c_name in evidence.structs.keys().chain(evidence.enums.keys()) {
+                let rust_name = rust_type_name(c_name);
+                let (first_name, first) = *first_definitions
+                    .entry(rust_name.clone())
+                    .or_insert((c_name, evidence));
+                if first_name != c_name || !define_alike(c_name, first, evidence) {
+                    clashes.insert(rust_name, Vec::new());
+                }
+            }
+        }
+        Self(clashes)
+    }
+
+    /// Makes `arg` opaque if its type has a name that clashes.
+    pub fn avoid(&mut self, arg: &mut Arg, kernel: &At<String>) {
+        let Some(ty) = &arg.ty else { return };
+        let Some(kernels) = ty.named_type().and_then(|name| self.0.get_mut(name)) else {
+            return;
+        };
+        if kernels.last().is_none_or(|last| last.value != kernel.value) {
+            kernels.push(kernel.clone());
+        }
+        arg.ty = Some(match ty {
+            ArgType::Pointer { mutable, .. } => ArgType::pointer(*mutable, ArgType::Void),
+            _ => ArgType::bytes(arg.size),
+        });
+    }
+
+    pub fn into_findings(self, package: &Package) -> Findings {
+        let mut findings = package.new_findings();
+        for (name, kernels) in self.0 {
+            let Some(first) = kernels.first() else {
+                continue;
+            };
+            let message = format!("`{name}` is not generated, as it would be more than one struct");
+            let found = format!("it is bytes or `c_void` for {}", listing(&kernels));
+            let fix = "rename one of them in its source, or declare these kernels under `kernels`, \
+                       with types of your own";
+            findings.add(
+                Finding::new("not-generated", &first.span, message)
+                    .found(found)
+                    .fix(fix)
+                    .severity(Severity::Warning),
+            );
+        }
+        findings
+    }
+}
+
+/// Whether both mean the same by `name`, and by every type that it holds or points to.
+fn define_alike(name: &str, one: &Evidence, other: &Evidence) -> bool {
+    let mut seen = HashSet::from([name]);
+    let mut pending = vec![name];
+    while let Some(name) = pending.pop() {
+        if !one.agrees_on(name, other) {
+            return false;
+        }
+        for field in one.fields_of(name) {
+            if let CType::Named(inner) = field.ty.innermost()
+                && seen.insert(inner)
+            {
+                pending.push(inner);
+            }
+        }
+    }
+    true
+}

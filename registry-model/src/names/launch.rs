@@ -1,0 +1,141 @@
+//! The one rule for naming the launch function of a kernel that the manifest does not name.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{can_name_kernel, demangle, qualified_name, snake_case, static_name};
+use crate::digest::Fnv1a;
+
+/// A name that is made of types stops being a help beyond this length.
+const LONGEST: usize = 60;
+
+/// A name for each of `symbols`, none of which clashes with another or with one that is `taken`.
+///
+/// A name follows from its symbol alone: `blas_scale_float_4` for `blas::scale<float, 4>`. Only
+/// those that would clash, as overloads do, gain their parameters, or else a hash of the symbol.
+pub fn launch_names<'a>(symbols: &[&str], taken: impl Iterator<Item = &'a str>) -> Vec<String> {
+    // Two names clash if their statics would have one name.
+    let mut taken: HashSet<String> = taken.chain(["registry"]).map(static_name).collect();
+    let mut names = vec![None; symbols.len()];
+    for rule in [plain_name, name_with_parameters] {
+        let mut claims = HashMap::<String, Vec<(usize, String)>>::new();
+        for (index, symbol) in symbols.iter().enumerate() {
+            if names[index].is_none() {
+                let name = rule(symbol);
+                let rivals = claims.entry(static_name(&name)).or_default();
+                rivals.push((index, name));
+            }
+        }
+        for (item, rivals) in claims {
+            if let [(index, name)] = &rivals[..]
+                && taken.insert(item)
+            {
+                names[*index] = Some(name.clone());
+            }
+        }
+    }
+
+    let mut chosen = Vec::new();
+    for (name, symbol) in names.into_iter().zip(symbols) {
+        chosen.push(name.unwrap_or_else(|| format!("{}_{}", plain_name(symbol), hash(symbol))));
+    }
+    chosen
+}
+
+fn plain_name(symbol: &str) -> String {
+    name_from(qualified_name(symbol).as_deref().unwrap_or(symbol), symbol)
+}
+
+fn name_with_parameters(symbol: &str) -> String {
+    match demangle(symbol) {
+        Some(signature) => name_from(signature.trim_start_matches("void "), symbol),
+        None => plain_name(symbol),
+    }
+}
+
+/// `text` is the kernel's path, and then perhaps types in `<>` or `()`.
+fn name_from(text: &str, symbol: &str) -> String {
+    let text = text.replace("(anonymous namespace)::", "");
+    let (path, types) = text.split_at(text.find(['<', '(']).unwrap_or(text.len()));
+    let mut name = words(path).join("_");
+    for word in words_of_types(types) {
+        if name.len() + word.len() >= LONGEST {
+            name = format!("{name}_{}", hash(symbol));
+            break;
+        }
+        name = format!("{name}_{word}");
+    }
+    if can_name_kernel(&name) {
+        name
+    } else {
+        format!("kernel_{name}")
+    }
+}
+
+/// The namespaces of types are left out, as they seldom tell two instances apart.
+fn words_of_types(types: &str) -> Vec<String> {
+    let mut all = Vec::new();
+    for ty in types.split(['<', '>', '(', ')', ',']) {
+        let bare = ty.rsplit("::").next().unwrap_or(ty);
+        all.extend(words(&bare.replace('*', " ptr ").replace('-', " minus ")));
+    }
+    all
+}
+
+fn words(text: &str) -> Vec<String> {
+    text.split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(snake_case)
+        .collect()
+}
+
+fn hash(symbol: &str) -> String {
+    Fnv1a::of(symbol.as_bytes()).to_string()[..8].to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn names(symbols: &[&str]) -> Vec<String> {
+        launch_names(symbols, std::iter::empty())
+    }
+
+    #[test]
+    fn a_name_says_which_instance_it_is() {
+        // Each symbol is followed by what llvm-cxxfilt makes of it.
+        for (symbol, expected) in [
+            ("vectorAdd", "vector_add"),
+            ("2d.copy", "kernel_2d_copy"),
+            ("f32", "kernel_f32"),
+            // void blas::scale<float, 4>(float*)
+            ("_ZN4blas5scaleIfLi4EEEvPT_", "blas_scale_float_4"),
+            // void shift<-1>()
+            ("_Z5shiftILin1EEvv", "shift_minus_1"),
+            // void (anonymous namespace)::fill<ns::Pixel*>()
+            ("_ZN12_GLOBAL__N_14fillIPN2ns5PixelEEEvv", "fill_pixel_ptr"),
+        ] {
+            assert_eq!(names(&[symbol]), [expected]);
+        }
+    }
+
+    #[test]
+    fn names_that_would_clash_do_not_depend_on_the_order() {
+        let mut symbols = ["_Z4fillPf", "_Z4fillPi", "Copy", "copy", "registry"];
+        let mut forwards = names(&symbols);
+        assert_eq!(forwards[..2], ["fill_float_ptr", "fill_int_ptr"]);
+        assert_eq!(forwards.iter().collect::<HashSet<_>>().len(), 5);
+        assert!(forwards[4].starts_with("registry_"));
+
+        symbols.reverse();
+        forwards.reverse();
+        assert_eq!(names(&symbols), forwards);
+    }
+
+    #[test]
+    fn long_names_are_cut_and_stay_distinct() {
+        let long = "A".repeat(70);
+        let symbols = ["f", "d"].map(|ty| format!("_Z1kI70{long}{ty}Evv"));
+        let [float, double] = symbols.map(|symbol| names(&[&symbol]).remove(0));
+        assert!(float.len() < LONGEST && float != double, "{float}");
+    }
+}
