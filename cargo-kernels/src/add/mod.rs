@@ -4,6 +4,7 @@ mod candidates;
 mod edit;
 mod prebuilt;
 mod remarks;
+mod sources;
 mod steps;
 
 use std::fs;
@@ -20,17 +21,21 @@ use edit::ManifestEditor;
 
 const BUILD_SCRIPT: &str = "fn main() {\n    registry_build::audit();\n}\n";
 
-/// Declare a binary's kernels in Cargo.toml, and pin them
+/// Declare the kernels of a binary or of sources in Cargo.toml, and pin them
 ///
-/// Each kernel gets the richest `args` that the binary supports. A missing build.rs and missing
-/// dependencies are added, and a file from outside the package is copied into its `kernels` folder.
+/// Each kernel of a binary gets the richest `args` that it supports; sources go into `sources`, and
+/// their kernels into `generate`. A missing build.rs and missing dependencies are added, and a file
+/// from outside the package is copied into its `kernels` folder.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   cargo kernels add kernels/saxpy.hsaco                    every kernel in it
-  cargo kernels add librocrand.so '*init_engines*'         those that match")]
+  cargo kernels add librocrand.so '*init_engines*'         those that match
+  cargo kernels add kernels/                               all in the folder's sources")]
 pub struct Args {
-    /// An AMD code object, an offload bundle, or a host library that holds them
+    /// An AMD code object, an offload bundle, a host library that holds them, a source, or a folder
+    /// of sources
+    #[arg(value_name = "PATH")]
     file: PathBuf,
     /// Symbols, demangled names, or patterns with `*`; all if there are none
     #[arg(value_name = "KERNEL")]
@@ -45,60 +50,97 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
             "kernels are added to one package; choose it with `-p`",
         ));
     };
-    let bytes = files::open(&args.file)?;
     let _exclusive = package.lock_out_other_commands()?;
-    let with_types = prebuilt::with_types(&package, &bytes)?;
+    let mut manifest = ManifestEditor::read(&package)?;
+    let mut change = Change {
+        notes: manifest.add_dependencies(),
+        manifest,
+        undo: Undo::default(),
+        operation: Operation::Accept { prune: false },
+        declared: Vec::new(),
+    };
+    if sources::are_at(&args.file) {
+        sources::prepare(&package, &args.file, &args.kernels, &mut change)?;
+    } else {
+        prepare_binary(&package, &args, &mut change)?;
+    }
+    change.commit(&package)
+}
+
+/// An addition that has not been audited yet. If it is dropped, the package is as it was.
+struct Change {
+    manifest: ManifestEditor,
+    undo: Undo,
+    /// What was done, to tell the user once it stands.
+    notes: Vec<String>,
+    /// What pins it. Only compiling again can put the types of a stripped kernel into the lock.
+    operation: Operation,
+    /// The keys that were added to `kernels`.
+    declared: Vec<String>,
+}
+
+fn prepare_binary(package: &Package, args: &Args, change: &mut Change) -> Result<(), Failure> {
+    let bytes = files::open(&args.file)?;
+    let with_types = prebuilt::with_types(package, &bytes)?;
     let kernels = candidates::read(with_types.as_deref().unwrap_or(&bytes), &args.kernels)
         .map_err(|error| Failure::at(&args.file, error))?;
-    // The manifest's `sources` name a prebuilt object already.
-    let is_prebuilt = with_types.is_some();
-
-    let mut manifest = ManifestEditor::read(&package)?;
-    let (path, is_outside) = path_in_package(&package, &args.file)?;
-    let mut notes = manifest.add_dependencies();
-    if !is_prebuilt {
-        manifest.add_object(&path)?;
-    }
-    let added = manifest.add_kernels(kernels)?;
-
-    let mut undo = Undo::default();
-    if is_outside && !is_prebuilt && undo.create(&package.root().join(&path), &bytes)? {
-        notes.push(format!("copied {} to {path}", output::path(&args.file)));
-    }
-    if !is_prebuilt && package.root().join(lock::FILE_NAME).exists() {
-        check_pins_still_hold(&package, &manifest)?;
-    }
-    let build_script = package.root().join(manifest.build_script());
-    if !build_script.exists() && undo.create(&build_script, BUILD_SCRIPT.as_bytes())? {
-        notes.push(format!("wrote {}", manifest.build_script()));
-    }
-    undo.keep_content_of(&package.root().join(lock::FILE_NAME));
-    // Only compiling again can put the types of a stripped kernel into the lock.
-    let operation = if is_prebuilt {
-        Operation::Prebuild
+    if with_types.is_some() {
+        // The manifest's `sources` name a prebuilt object already.
+        change.operation = Operation::Prebuild;
     } else {
-        Operation::Accept { prune: false }
-    };
-    let report = package::run(&package.audit(operation).manifest_text(manifest.text()))?;
-    if !report.passed() {
-        return pin::print(&package, &report).map(|()| Outcome::Findings);
+        let (path, is_outside) = path_in_package(package, &args.file)?;
+        change.manifest.add_object(&path)?;
+        if is_outside && change.undo.create(&package.root().join(&path), &bytes)? {
+            let note = format!("copied {} to {path}", output::path(&args.file));
+            change.notes.push(note);
+        }
     }
-    write(&package.manifest_path, manifest.text().as_bytes())?;
-    undo.files.clear();
+    change.declared = change.manifest.add_kernels(kernels)?;
+    Ok(())
+}
 
-    pin::print(&package, &report)?;
-    notes.push(format!(
-        "declared {} in Cargo.toml",
-        output::count(added.len(), "new kernel")
-    ));
-    output::print(
-        &notes
-            .iter()
-            .map(|note| format!("{GOOD}done{GOOD:#}: {note}\n"))
-            .collect::<String>(),
-    )?;
-    output::print(&steps::text(&package, &build_script, &report, &added))?;
-    Ok(Outcome::Fine)
+impl Change {
+    /// Audits the package as it would be, and writes the manifest and the lock if that passes.
+    fn commit(self, package: &Package) -> Result<Outcome, Failure> {
+        let Self {
+            manifest,
+            mut undo,
+            mut notes,
+            operation,
+            declared: mut added,
+        } = self;
+        if operation != Operation::Prebuild && package.root().join(lock::FILE_NAME).exists() {
+            check_pins_still_hold(package, &manifest)?;
+        }
+        let build_script = package.root().join(manifest.build_script());
+        if !build_script.exists() && undo.create(&build_script, BUILD_SCRIPT.as_bytes())? {
+            notes.push(format!("wrote {}", manifest.build_script()));
+        }
+        undo.keep_content_of(&package.root().join(lock::FILE_NAME));
+        let report = package::run(&package.audit(operation).manifest_text(manifest.text()))?;
+        if !report.passed() {
+            return pin::print(package, &report).map(|()| Outcome::Findings);
+        }
+        write(&package.manifest_path, manifest.text().as_bytes())?;
+        undo.files.clear();
+
+        if added.is_empty() {
+            // Only the audit knows what `generate` has added.
+            let changes = report.details().changes.iter();
+            let new = changes.filter(|change| change.kind == ChangeKind::KernelAdded);
+            added.extend(new.map(|change| change.name.clone()));
+        }
+        pin::print(package, &report)?;
+        notes.push(format!(
+            "declared {} in Cargo.toml",
+            output::count(added.len(), "new kernel")
+        ));
+        for note in notes {
+            output::print(&format!("{GOOD}done{GOOD:#}: {note}\n"))?;
+        }
+        output::print(&steps::text(package, &build_script, &report, &added))?;
+        Ok(Outcome::Fine)
+    }
 }
 
 /// Adding must not accept, in passing, a change to what was pinned before.

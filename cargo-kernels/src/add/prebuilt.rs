@@ -15,13 +15,7 @@ pub fn with_types(package: &Package, bytes: &[u8]) -> Result<Option<Vec<u8>>, Fa
     let Some(path) = output_path(package, Sha256::of(bytes)) else {
         return Ok(None);
     };
-    // Everything is about to be pinned again, which must not accept a change in passing.
-    if !package::run(&package.audit(Operation::Audit))?.passed() {
-        return Err(Failure::new(format_args!(
-            "{path} is prebuilt, and the package fails its audit; see why with \
-             `cargo kernels audit`, and mend that first"
-        )));
-    }
+    check_audit_passes(package, &path)?;
     let report = package::run(&package.audit(Operation::Describe))?;
     match report.details().with_types.get(&path) {
         Some(object) => Ok(Some(object.clone())),
@@ -29,6 +23,18 @@ pub fn with_types(package: &Package, bytes: &[u8]) -> Result<Option<Vec<u8>>, Fa
             "{path} is prebuilt, so its types must come from compiling its source, which failed\n\n{report}"
         ))),
     }
+}
+
+/// Everything is about to be pinned again for the sake of `path`, which must not accept a change in
+/// passing.
+pub fn check_audit_passes(package: &Package, path: &str) -> Result<(), Failure> {
+    if package::run(&package.audit(Operation::Audit))?.passed() {
+        return Ok(());
+    }
+    Err(Failure::new(format_args!(
+        "{path} is prebuilt, and the package fails its audit; see why with \
+         `cargo kernels audit`, and mend that first"
+    )))
 }
 
 /// A lock that is missing or damaged pins no output, and the audit will say so.

@@ -15,7 +15,7 @@ pub(super) enum Language {
 }
 
 impl Language {
-    fn of(file: &str) -> Result<Self, CompileError> {
+    pub(super) fn of(file: &str) -> Result<Self, CompileError> {
         let extension = Path::new(file).extension().unwrap_or_default();
         match extension.to_str() {
             Some("hip") => Ok(Self::Hip),

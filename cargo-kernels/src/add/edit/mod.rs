@@ -1,13 +1,11 @@
 //! Edits to `Cargo.toml` that leave the rest of it as it was written.
 
-use std::collections::{HashMap, HashSet};
+mod sources;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use registry_model::names::{
-    can_name_kernel, demangle, function_name, qualified_name, snake_case, static_name,
-    symbol_matches,
-};
+use registry_model::names::{demangle, launch_names, symbol_matches};
 use registry_model::text::printable;
 use registry_model::{glob, pattern};
 use toml_edit::{Array, Decor, DocumentMut, InlineTable, Item, Key, Table, TableLike, Value};
@@ -18,8 +16,6 @@ use crate::{Failure, output};
 
 const TABLE: [&str; 3] = ["package", "metadata", "kernel-registry"];
 const LINE_WIDTH: usize = 100;
-/// A name that is made of template arguments stops being a help beyond this.
-const LONGEST_KEY: usize = 60;
 
 pub struct ManifestEditor {
     path: PathBuf,
@@ -104,6 +100,8 @@ impl ManifestEditor {
 
     /// Declares the kernels that are not declared yet, and returns their keys.
     pub fn add_kernels(&mut self, mut kernels: Vec<Candidate>) -> Result<Vec<String>, Failure> {
+        let generated = self.selection();
+        kernels.retain(|kernel| generated.patterns_for(&kernel.symbol).is_empty());
         let table = self.table(&[&TABLE[..], &["kernels"]].concat())?;
         let declared: Vec<String> = table.iter().flat_map(declared_symbols).collect();
         kernels.retain(|kernel| {
@@ -112,7 +110,8 @@ impl ManifestEditor {
                 .any(|name| symbol_matches(name, &kernel.symbol))
         });
 
-        let keys = choose_keys(&kernels, table.iter().map(|(key, _)| key));
+        let symbols: Vec<&str> = kernels.iter().map(|it| it.symbol.as_str()).collect();
+        let keys = launch_names(&symbols, table.iter().map(|(key, _)| key));
         for (key, kernel) in keys.iter().zip(&kernels) {
             table.insert(key, entry(key, kernel).into());
         }
@@ -188,6 +187,17 @@ fn push(list: &mut Array, text: &str) {
     }
 }
 
+/// Gives each item a line of its own, if `key = list` is too long for one.
+fn wrap(key: &str, list: &mut Array) {
+    if format!("{key} = {list}").len() > LINE_WIDTH {
+        for item in list.iter_mut() {
+            item.decor_mut().set_prefix("\n    ");
+        }
+        list.set_trailing_comma(true);
+        list.set_trailing("\n");
+    }
+}
+
 fn declared_symbols((key, kernel): (&str, &Item)) -> Vec<String> {
     match kernel.get("symbols").and_then(Item::as_array) {
         Some(patterns) => patterns
@@ -219,12 +229,7 @@ fn entry(key: &str, kernel: &Candidate) -> Table {
         table.insert("skip-args", Array::from_iter([FILLER]).into());
     }
     let mut args = Array::from_iter(&kernel.args);
-    if "args = ".len() + args.to_string().len() > LINE_WIDTH {
-        args.iter_mut()
-            .for_each(|arg| arg.decor_mut().set_prefix("\n    "));
-        args.set_trailing_comma(true);
-        args.set_trailing("\n");
-    }
+    wrap("args", &mut args);
     let comments: String = kernel
         .remarks
         .iter()
@@ -233,58 +238,4 @@ fn entry(key: &str, kernel: &Candidate) -> Table {
     let key = Key::new("args").with_leaf_decor(Decor::new(comments, " "));
     table.insert_formatted(&key, args.into());
     table
-}
-
-/// A function's own name; with its template arguments where it has namesakes; then with a number.
-fn choose_keys<'a>(kernels: &[Candidate], taken: impl Iterator<Item = &'a str>) -> Vec<String> {
-    let mut names = Vec::new();
-    for kernel in kernels {
-        names.push(qualified_name(&kernel.symbol).unwrap_or_else(|| kernel.symbol.clone()));
-    }
-    let mut uses_of_function = HashMap::<&str, usize>::new();
-    for name in &names {
-        *uses_of_function.entry(function_name(name)).or_default() += 1;
-    }
-    // Two keys clash if their statics would have one name.
-    let mut taken: HashSet<String> = taken.chain(["registry"]).map(static_name).collect();
-    let mut keys = Vec::new();
-    for name in &names {
-        let stem = key_stem(name, uses_of_function[function_name(name)] > 1);
-        let mut key = stem.clone();
-        let mut number = 1;
-        while !taken.insert(static_name(&key)) {
-            number += 1;
-            key = format!("{stem}_{number}");
-        }
-        keys.push(key);
-    }
-    keys
-}
-
-fn key_stem(name: &str, has_namesakes: bool) -> String {
-    let mut stem = words(function_name(name)).collect::<Vec<_>>().join("_");
-    if has_namesakes && let Some((_, arguments)) = name.split_once('<') {
-        let arguments = arguments.split(['<', ',', '>']).map(without_namespaces);
-        for word in arguments.flat_map(words) {
-            if stem.len() + word.len() >= LONGEST_KEY {
-                break;
-            }
-            stem = format!("{stem}_{word}");
-        }
-    }
-    if can_name_kernel(&stem) {
-        stem
-    } else {
-        format!("kernel_{stem}")
-    }
-}
-
-fn without_namespaces(name: &str) -> &str {
-    name.rsplit("::").next().unwrap_or(name)
-}
-
-fn words(text: &str) -> impl Iterator<Item = String> {
-    text.split(|c: char| !c.is_ascii_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .map(snake_case)
 }

@@ -1,0 +1,262 @@
+//! Adding a source, or a folder of them: it joins `sources`, and its kernels `generate`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use registry_build::compile::is_source;
+use registry_build::internal::Operation;
+use registry_model::names::qualified_name;
+use registry_model::pattern;
+use registry_runtime::Device;
+
+use super::edit::ManifestEditor;
+use super::{Change, path_in_package};
+use crate::package::{self, Package};
+use crate::{Failure, files, output};
+
+/// For a machine with no GPU: one with waves of 64 and one with waves of 32, which every supported
+/// clang knows.
+const DEFAULT_TARGETS: [&str; 2] = ["gfx942", "gfx1100"];
+
+/// The sources that the user named.
+struct Named {
+    /// The folder that has them now.
+    folder: PathBuf,
+    /// The folder that has them in the package, with a final `/` unless it is the package's own.
+    prefix: String,
+    is_outside: bool,
+    is_whole_folder: bool,
+    /// Their file names, sorted.
+    names: Vec<String>,
+}
+
+/// Whether `path` is for [`prepare`], and not a binary.
+pub fn are_at(path: &Path) -> bool {
+    path.is_dir() || is_source(&path.to_string_lossy())
+}
+
+/// Copies the sources at `path` into the package if need be, and edits the manifest. `patterns` are
+/// for `generate`; with none, it gets all their kernels.
+pub fn prepare(
+    package: &Package,
+    path: &Path,
+    patterns: &[String],
+    change: &mut Change,
+) -> Result<(), Failure> {
+    let named = Named::at(package, path)?;
+    if named.is_outside {
+        named.copy_into(package, change)?;
+    }
+    let paths = named.paths();
+    let manifest = &mut change.manifest;
+    let had_code = manifest.names_any_code();
+    let mut unlisted = paths.clone();
+    unlisted.retain(|path| manifest.sources_with(path).is_empty());
+    if !unlisted.is_empty() {
+        let mut targets = Vec::new();
+        if !manifest.has_targets() {
+            targets = choose_targets(&mut change.notes);
+        }
+        manifest.add_sources(&named.key(), &named.globs(&unlisted), &targets)?;
+    }
+
+    if paths.iter().any(|path| manifest.is_prebuilt(path)) {
+        super::prebuilt::check_audit_passes(package, &output::path(path))?;
+        change.operation = Operation::Prebuild;
+    }
+    if !patterns.is_empty() {
+        manifest.add_to_generate(patterns)
+    } else if had_code {
+        // `*` would also take in every kernel of the package's other code.
+        let names = kernel_names(package, manifest, &paths)?;
+        manifest.add_to_generate(&names)
+    } else {
+        manifest.add_to_generate(&["*".to_owned()])
+    }
+}
+
+fn choose_targets(notes: &mut Vec<String>) -> Vec<String> {
+    let mut targets = Vec::new();
+    for device in Device::all().unwrap_or_default() {
+        // Code that leaves `xnack` and `sramecc` open runs however they are set.
+        targets.extend(device.target().split(':').next().map(str::to_owned));
+    }
+    targets.sort();
+    targets.dedup();
+    let mut why = "the GPUs of this machine";
+    if targets.is_empty() {
+        targets = DEFAULT_TARGETS.map(str::to_owned).into();
+        why = "as no GPU was found";
+    }
+    notes.push(format!(
+        "set `targets = {targets:?}`, {why}; list all that the crate is for"
+    ));
+    targets
+}
+
+/// A pattern for each kernel of the sources at `paths`; one serves all the instances of a template.
+fn kernel_names(
+    package: &Package,
+    manifest: &ManifestEditor,
+    paths: &[String],
+) -> Result<Vec<String>, Failure> {
+    let text = manifest.text_with_only_the_sources_of(paths);
+    let report = package::run(&package.audit(Operation::Audit).manifest_text(text))?;
+    let record = &report.details().record;
+    if record.kernels.is_empty() {
+        return Err(Failure::new(format_args!(
+            "these sources give no kernel; nothing was written\n\n{report}"
+        )));
+    }
+    let mut names = BTreeSet::new();
+    for code in record.kernels.iter().flat_map(|kernel| &kernel.code) {
+        // The object of a file that is compiled twice is called `FILE as SOURCES`.
+        let object = &record.objects[code.object].path;
+        if paths.iter().any(|path| object.starts_with(path)) {
+            let symbol = &code.entry.symbol;
+            let name = qualified_name(symbol).unwrap_or_else(|| symbol.clone());
+            names.insert(pattern::escape(name.split('<').next().unwrap_or(&name)));
+        }
+    }
+    Ok(names.into_iter().collect())
+}
+
+impl Named {
+    fn at(package: &Package, path: &Path) -> Result<Self, Failure> {
+        let is_whole_folder = path.is_dir();
+        let sources = if is_whole_folder {
+            sources_in(path)?
+        } else {
+            files::open(path)?;
+            vec![path.to_owned()]
+        };
+        let Some(first) = sources.first() else {
+            return Err(Failure::at(
+                path,
+                "has no kernel source directly in it; name the folder that has them, or one file",
+            ));
+        };
+        let (in_package, is_outside) = path_in_package(package, first)?;
+        let mut prefix = in_package[..in_package.rfind('/').map_or(0, |at| at + 1)].to_owned();
+        if is_outside && is_whole_folder {
+            let whole = path.canonicalize().map_err(|it| Failure::at(path, it))?;
+            let name = whole.file_name().unwrap_or_default().to_string_lossy();
+            if name != "kernels" {
+                prefix = format!("{prefix}{name}/");
+            }
+        }
+        let mut names = Vec::new();
+        for source in &sources {
+            let name = source.file_name().unwrap_or_default();
+            names.push(name.to_string_lossy().into_owned());
+        }
+        Ok(Self {
+            folder: first.parent().unwrap_or(path).to_owned(),
+            prefix,
+            is_outside,
+            is_whole_folder,
+            names,
+        })
+    }
+
+    /// Their paths in the package.
+    fn paths(&self) -> Vec<String> {
+        let path = |name| format!("{}{name}", self.prefix);
+        self.names.iter().map(path).collect()
+    }
+
+    /// What to call them in `sources`.
+    fn key(&self) -> String {
+        let name = if self.is_whole_folder {
+            Path::new(&self.prefix).file_name()
+        } else {
+            Path::new(&self.names[0]).file_stem()
+        };
+        name.map_or("kernels".into(), |name| name.to_string_lossy().into())
+    }
+
+    /// The `files` that find `unlisted`. Those of a whole folder also find what is put there later.
+    fn globs(&self, unlisted: &[String]) -> Vec<String> {
+        let mut globs = BTreeSet::new();
+        for path in unlisted {
+            let extension = Path::new(path).extension().unwrap_or_default().display();
+            if self.is_whole_folder && unlisted.len() == self.names.len() {
+                globs.insert(format!("{}*.{extension}", pattern::escape(&self.prefix)));
+            } else {
+                globs.insert(pattern::escape(path));
+            }
+        }
+        globs.into_iter().collect()
+    }
+
+    /// Copies them, and the headers in and below their folder that they include.
+    fn copy_into(&self, package: &Package, change: &mut Change) -> Result<(), Failure> {
+        let mut contents = BTreeMap::new();
+        let mut pending: Vec<PathBuf> = self.names.iter().map(PathBuf::from).collect();
+        while let Some(name) = pending.pop() {
+            if contents.contains_key(&name) {
+                continue;
+            }
+            let bytes = files::open(&self.folder.join(&name))?.to_vec();
+            for included in quoted_includes(&String::from_utf8_lossy(&bytes)) {
+                let header = below_the_folder(&name.with_file_name(included));
+                pending.extend(header.filter(|header| self.folder.join(header).is_file()));
+            }
+            contents.insert(name, bytes);
+        }
+        let mut copied = 0;
+        for (name, bytes) in contents {
+            let copy = package.root().join(&self.prefix).join(name);
+            copied += usize::from(change.undo.create(&copy, &bytes)?);
+        }
+        if copied > 0 {
+            let count = output::count(copied, "file");
+            change
+                .notes
+                .push(format!("copied {count} to {}", self.prefix));
+        }
+        Ok(())
+    }
+}
+
+/// The sources directly in `folder`, sorted, less the hidden ones, which no glob would find.
+fn sources_in(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
+    let mut sources = Vec::new();
+    for entry in fs::read_dir(folder).map_err(|error| Failure::at(folder, error))? {
+        let entry = entry.map_err(|error| Failure::at(folder, error))?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if is_source(&name) && !name.starts_with('.') && entry.path().is_file() {
+            sources.push(entry.path());
+        }
+    }
+    sources.sort();
+    Ok(sources)
+}
+
+/// The name in each `#include "name"`.
+fn quoted_includes(text: &str) -> Vec<&str> {
+    let mut names = Vec::new();
+    for line in text.lines() {
+        if let Some(directive) = line.trim_start().strip_prefix('#')
+            && directive.trim_start().starts_with("include")
+        {
+            names.extend(directive.split('"').nth(1));
+        }
+    }
+    names
+}
+
+/// `path` without its `.` and `..`, unless it leads out of the folder that it starts from.
+fn below_the_folder(path: &Path) -> Option<PathBuf> {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::Normal(name) => plain.push(name),
+            Component::CurDir => {}
+            Component::ParentDir if plain.pop() => {}
+            _ => return None,
+        }
+    }
+    Some(plain)
+}
