@@ -65,6 +65,7 @@ impl Operation {
             }
         };
         if let Some(packaging) = packaging.filter(|_| !package.manifest.is_partial) {
+            observe::require_host_inputs(package, &mut files);
             examined
                 .findings
                 .append(check::packaging(package, &files, packaging));
@@ -176,7 +177,9 @@ fn examine_binaries(package: &mut Package, files: &mut Files, reading: Reading) 
     let mut examined = Examined::new(package, observed, findings);
     let record = &examined.details.record;
     if examined.facts_are_whole {
-        examined.findings.append(check::coverage(package, record));
+        examined
+            .findings
+            .append(check::coverage(package, record, &examined.observed));
     }
     examined.findings.append(check::listed_hashes(
         package,

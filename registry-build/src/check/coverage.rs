@@ -1,6 +1,6 @@
 //! Checks that each kernel has code for each of its `targets`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use registry_model::record::{Kernel, Record};
 use registry_model::target::{TargetId, best_for};
@@ -8,17 +8,33 @@ use registry_model::wording::listing;
 
 use crate::finding::{Finding, Findings};
 use crate::manifest::At;
+use crate::observe::Observed;
 use crate::package::Package;
 
 /// This needs the binaries, as the lock has no objects of sources that are compiled in the build.
-pub(crate) fn coverage(package: &Package, record: &Record) -> Findings {
+pub(crate) fn coverage(package: &Package, record: &Record, observed: &Observed) -> Findings {
+    let manifest = &package.manifest;
     let mut findings = package.new_findings();
+    // For each object of the record, the `targets` of its source, if that has its own.
+    let mut own_targets = Vec::new();
+    for (_, content) in observed.objects() {
+        let sources = content.origin.as_ref().map(|it| &manifest.sources[it.set]);
+        own_targets.push(sources.and_then(|sources| sources.targets.as_deref()));
+    }
     for kernel in &record.kernels {
-        let Some(declaration) = package.manifest.kernel(&kernel.name) else {
+        let Some(declaration) = manifest.kernel(&kernel.name) else {
             continue;
         };
-        let built_for = targets_with_code(kernel, record);
-        for wanted in package.manifest.targets_of(declaration) {
+        let objects = objects_that_count(kernel, record);
+        let built_for = objects
+            .iter()
+            .map(|&it| record.objects[it].target)
+            .collect();
+        let required = match targets_of_sources(&objects, &own_targets) {
+            Some(targets) if declaration.targets.is_none() => targets,
+            _ => manifest.targets_of(declaration).iter().collect(),
+        };
+        for wanted in required {
             match serving(&built_for, wanted) {
                 Ok(serving) => findings.pass(
                     "target",
@@ -35,11 +51,27 @@ pub(crate) fn coverage(package: &Package, record: &Record) -> Findings {
 
 /// Any member of a family counts. A variant cannot fill a gap in plain code, as a launch never
 /// falls back to one.
-fn targets_with_code(kernel: &Kernel, record: &Record) -> BTreeSet<TargetId> {
-    let objects = kernel.code.iter().map(|code| &record.objects[code.object]);
-    let has_plain_code = objects.clone().any(|object| object.variant.is_none());
-    let counted = objects.filter(|object| object.variant.is_none() || !has_plain_code);
-    counted.map(|object| object.target).collect()
+fn objects_that_count(kernel: &Kernel, record: &Record) -> BTreeSet<usize> {
+    let mut objects: BTreeSet<usize> = kernel.code.iter().map(|code| code.object).collect();
+    let is_plain = |&index: &usize| record.objects[index].variant.is_none();
+    if objects.iter().any(is_plain) {
+        objects.retain(is_plain);
+    }
+    objects
+}
+
+/// If all of `objects` come from sources with their own `targets`, those replace the table's.
+fn targets_of_sources<'a>(
+    objects: &BTreeSet<usize>,
+    own_targets: &[Option<&'a [At<TargetId>]>],
+) -> Option<Vec<&'a At<TargetId>>> {
+    let mut targets = BTreeMap::new();
+    for &index in objects {
+        for target in own_targets[index]? {
+            targets.insert(target.value, target);
+        }
+    }
+    Some(targets.into_values().collect())
 }
 
 /// The code that the GPUs of `wanted` would load, or the first of them that has none.

@@ -96,6 +96,8 @@ pub(crate) struct DeclaredLibrary {
 pub(crate) struct Sources {
     pub name: At<String>,
     pub files: Globs,
+    pub targets: Option<Vec<At<TargetId>>>,
+    pub variant: Option<String>,
     pub flags: Vec<String>,
     pub code_object_version: Option<u8>,
     pub prebuilt: Option<At<String>>,
@@ -151,11 +153,17 @@ impl Manifest {
         kernel.targets.as_deref().unwrap_or(&self.targets)
     }
 
+    /// The targets that `sources` are compiled for.
+    pub fn targets_to_compile<'a>(&'a self, sources: &'a Sources) -> &'a [At<TargetId>] {
+        sources.targets.as_deref().unwrap_or(&self.targets)
+    }
+
     /// Whether `kernel` can be launched with no choice of member, variant or file.
     /// It follows from the manifest alone, so that the API is the same with no binaries.
     pub fn launches_directly(&self, kernel: &Declaration) -> bool {
-        let has_plain_code =
-            kernel.objects.is_some() || !self.objects.is_empty() || !self.sources.is_empty();
+        let has_plain_code = kernel.objects.is_some()
+            || !self.objects.is_empty()
+            || self.sources.iter().any(|it| it.variant.is_none());
         has_plain_code && kernel.is_embedded() && !kernel.is_family()
     }
 }
@@ -208,6 +216,11 @@ impl Declaration {
 }
 
 impl Sources {
+    /// Whether some build, with the right features, compiles them for the host.
+    pub fn can_be_built_for_host(&self) -> bool {
+        !matches!(self.cpu.as_deref(), None | Some(Cpu::Never))
+    }
+
     /// The `cpu` key, if it asks for a host build in the build that is running.
     pub fn wants_host_build(&self) -> Option<&At<Cpu>> {
         let cpu = self.cpu.as_ref()?;

@@ -136,6 +136,8 @@ fn sources(name: At<String>, value: &Value<'_>, findings: &mut Vec<Finding>) -> 
     Table::read(&name.clone(), value, findings, |table| Sources {
         name,
         files: table.get_or_default("files"),
+        targets: table.get("targets"),
+        variant: table.get("variant"),
         flags: table.get_or_default("flags"),
         code_object_version: code_object_version(table),
         prebuilt: table.get("prebuilt"),

@@ -67,13 +67,17 @@ fn check_inputs(manifest: &Manifest, findings: &mut Vec<Finding>) {
                     .fix(r#"add `files = ["kernels/*.hip"]`"#),
             );
         }
-        if manifest.targets.is_empty() {
+        if manifest.targets_to_compile(sources).is_empty() {
+            let fix = match sources.targets {
+                Some(_) => r#"name a GPU in its `targets`, as in `targets = ["gfx1100"]`"#,
+                None => r#"add `targets = ["gfx1100"]` to `[package.metadata.kernel-registry]`"#,
+            };
             findings.push(
                 missing(
                     &name.span,
                     format!("there are no `targets` to compile `{name}` for"),
                 )
-                .fix(r#"add `targets = ["gfx1100"]` to `[package.metadata.kernel-registry]`"#),
+                .fix(fix),
             );
         }
     }

@@ -22,6 +22,7 @@ use crate::package::Package;
 use search::Search;
 #[cfg(feature = "cpu")]
 pub(crate) use sources::compile_failure;
+pub(crate) use sources::require_host_inputs;
 pub(crate) use survey::{Survey, survey};
 
 /// How much is read, and how far the lock that is there is believed.
@@ -83,7 +84,6 @@ pub(crate) struct Content {
 /// The source that an object was compiled from.
 pub(crate) struct Origin {
     /// An index into the manifest's `sources`.
-    #[cfg_attr(not(feature = "cpu"), expect(dead_code))]
     pub set: usize,
     pub source: String,
 }

@@ -59,8 +59,11 @@ pub(super) fn search_all(
     // An output may be about to be written for the first time.
     let mut expected = absent.clone();
     expected.extend(outputs.iter().map(|output| output.object.path.clone()));
-    for input in inputs(&package.manifest, files, &expected, &mut findings) {
+    for mut input in inputs(&package.manifest, files, &expected, &mut findings) {
         if let Some(output) = output_at(&input.path, &outputs, files) {
+            // The object of a variant's source is never plain code, though `objects` may match it.
+            let variant = package.manifest.sources[output.set].variant.as_deref();
+            input.variants.extend(variant);
             search_bytes(
                 &input,
                 &output.object.bytes,

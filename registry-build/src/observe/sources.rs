@@ -130,6 +130,21 @@ pub(super) fn search_all(
     findings
 }
 
+/// Notes that builds need the headers that only the host's compiler reads. The audit runs no such
+/// compiler, so every header of the package that a source could include counts.
+pub(crate) fn require_host_inputs(package: &Package, files: &mut Files) {
+    for sources in &package.manifest.sources {
+        if !sources.can_be_built_for_host() {
+            continue;
+        }
+        // Whatever goes wrong here was reported when the sources were compiled or proved.
+        let job = job(package, sources, files, &mut Findings::default());
+        for input in own_inputs(&job.possible_inputs().unwrap_or_default()) {
+            files.require(&input);
+        }
+    }
+}
+
 fn job(package: &Package, sources: &Sources, files: &mut Files, findings: &mut Findings) -> Job {
     let mut paths = Vec::new();
     for glob in &sources.files {
@@ -137,7 +152,7 @@ fn job(package: &Package, sources: &Sources, files: &mut Files, findings: &mut F
     }
     paths.sort();
     paths.dedup();
-    let mut targets = values(&package.manifest.targets);
+    let mut targets = values(package.manifest.targets_to_compile(sources));
     targets.sort();
     targets.dedup();
     Job {
@@ -254,7 +269,7 @@ fn search_object(
     }
     let from = Provenance {
         path: &object.path,
-        variant: None,
+        variant: sources.variant.as_deref(),
         shared: true,
         transient: sources.prebuilt.is_none(),
     };

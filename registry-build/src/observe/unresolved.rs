@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use registry_model::names::{demangle, function_name, pattern_matches};
+use registry_model::names::{demangle, function_name, pattern_matches, symbol_matches};
+use registry_model::pattern;
 use registry_model::text::closest;
 use registry_model::wording::listing;
 
@@ -32,7 +33,7 @@ pub(super) fn report_missing(
         );
         if findings.list.len() < MOST_SEARCHES {
             let finding = explain(finding, kernel, name, seen);
-            findings.add(mention_templates(finding, manifest, name));
+            findings.add(mention_templates(finding, manifest, name, seen));
         } else {
             let fix = "check `objects`, and compare `symbol` with \
                        `cargo kernels inspect FILE --kernel '*'`";
@@ -57,7 +58,7 @@ pub(super) fn nothing_selected(
             .found(listing(names))
             .fix("remove the pattern, or write it for the whole name, with its namespaces");
     }
-    mention_templates(finding, manifest, pattern)
+    mention_templates(finding, manifest, pattern, seen)
 }
 
 fn no_kernels_at_all(finding: Finding) -> Finding {
@@ -66,8 +67,43 @@ fn no_kernels_at_all(finding: Finding) -> Finding {
         .fix("name the binaries in `objects`, or their sources in `sources`")
 }
 
-fn mention_templates(finding: Finding, _manifest: &Manifest, _name: &str) -> Finding {
+/// A template is no kernel until a source instantiates it, which one that launches it from C++ does
+/// unasked.
+fn mention_templates(
+    mut finding: Finding,
+    manifest: &Manifest,
+    name: &str,
+    seen: &BTreeMap<String, String>,
+) -> Finding {
+    let instance = match name.rfind('>') {
+        _ if manifest.sources.is_empty() => return finding,
+        Some(end) if !has_wildcards(&name[..end]) => name[..=end].trim_start_matches("void "),
+        None if !seen.is_empty() => return finding,
+        _ => "NAME<ARGUMENTS>",
+    };
+    if seen
+        .keys()
+        .any(|symbol| symbol.contains(function_name(name)) && symbol_matches(name, symbol))
+    {
+        return finding;
+    }
+    let line = format!(
+        "a template is compiled only for the instances that its source asks for; add after it:\n\
+         template __global__ decltype({instance}) {instance};"
+    );
+    finding.fix = if seen.is_empty() {
+        line
+    } else {
+        format!("{}\n{line}", finding.fix)
+    };
     finding
+}
+
+/// A `*` that follows a word of the template's arguments is taken for a pointer.
+fn has_wildcards(name: &str) -> bool {
+    let (path, arguments) = name.split_once('<').unwrap_or((name, ""));
+    let mut each = arguments.split([',', '<']);
+    !pattern::is_literal(path) || each.any(|it| it.trim().starts_with('*') || it.contains('?'))
 }
 
 fn unmatched_names<'a>(kernel: &'a Declaration, matches: &[Match]) -> Vec<&'a At<String>> {
