@@ -7,7 +7,7 @@ use test_support::{ScratchCrate, corpus, fixture, repository, stdout_of};
 use crate::{command, finish, kernels};
 
 /// What `cargo new` makes, kept out of this repository's workspace.
-fn new_crate(name: &str) -> ScratchCrate {
+pub fn new_crate(name: &str) -> ScratchCrate {
     let scratch = ScratchCrate::empty(name);
     scratch.write("Cargo.toml", format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n\n[dependencies]\n\n[workspace]\n"));
     scratch.write("src/main.rs", "fn main() {}\n");

@@ -161,17 +161,25 @@ fn duplicate_symbol(
         objects[0].target
     );
     let found = objects.map(|object| format!("{}, SHA-256 {}", object.path, object.sha256));
+    let sets = both.map(|(_, content)| content.origin.as_ref().map(|origin| origin.set));
+    // The output of a source is plain code, even where `variants` names it.
+    let as_variant = match sets[0] == sets[1] {
+        true => "",
+        false => "\nor give one of their `sources` its own variant, as in `variant = \"fast\"`",
+    };
     let fix = if both.iter().all(|(used, _)| used.transient) {
-        // What is compiled in the build has no file that `objects` or a variant could name.
+        // What is compiled in the build has no file that `objects` could name.
         let name = demangle(symbol).unwrap_or_else(|| symbol.to_owned());
         let function = function_name(&name);
         format!(
             "leave one out of `sources`, or rename the kernel in one, as `-D{function}={function}_2` \
-             among its flags does"
+             among its flags does{as_variant}"
         )
-    } else if both.iter().all(|(_, content)| content.origin.is_some()) {
-        // The output of a source is plain code, even where a variant names it.
-        format!("give `{}` its own `objects` with only one", kernel.name)
+    } else if sets.iter().all(Option::is_some) {
+        format!(
+            "give `{}` its own `objects` with only one{as_variant}",
+            kernel.name
+        )
     } else {
         format!(
             "give `{}` its own `objects` with only one, or make one a variant",

@@ -88,13 +88,12 @@ fn mention_templates(
         return finding;
     }
     let line = format!(
-        "a template is compiled only for the instances that its source asks for; add after it:\n\
-         template __global__ decltype({instance}) {instance};"
+        "a template is compiled only for the instances that its source asks for; after it, add\n\
+         `template __global__ decltype({instance}) {instance};`"
     );
-    finding.fix = if seen.is_empty() {
-        line
-    } else {
-        format!("{}\n{line}", finding.fix)
+    finding.fix = match seen.is_empty() {
+        true => line,
+        false => format!("{}\n{line}", finding.fix),
     };
     finding
 }

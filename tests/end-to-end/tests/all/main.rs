@@ -24,3 +24,4 @@ mod rebuilds;
 #[cfg(unix)]
 mod sccache;
 mod signatures;
+mod source_sets;

@@ -3,6 +3,7 @@
 mod arguments;
 mod case;
 mod files;
+mod generate;
 mod kernels;
 mod lock;
 mod manifest;
@@ -23,6 +24,7 @@ fn with_made_up_binaries() -> Vec<Case> {
     let tables = [
         manifest::cases(),
         files::cases(),
+        generate::cases(),
         kernels::cases(),
         lock::cases(),
     ];

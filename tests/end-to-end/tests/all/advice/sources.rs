@@ -28,6 +28,7 @@ pub fn cases() -> Vec<Case> {
     let tables = [
         listing(),
         compiling(),
+        templates(),
         duplicates(),
         overrides(),
         prebuilt(),
@@ -45,6 +46,8 @@ fn listing() -> Vec<Case> {
         .way("add `files", &[AddKey("sources.one.{0}")]),
         of_source("missing-key", &[Replace("targets = ['gfx1100']", "")])
             .way("add `targets", &[AddKey("{0}")]),
+        of_source("missing-key", &[AddKey("sources.one.targets = []")])
+            .way("name a GPU", &[Replace("targets = []", "{1}")]),
         of_source(
             "invalid-value",
             &[AddKey("sources.one.code-object-version = 3")],
@@ -90,6 +93,33 @@ fn compiling() -> Vec<Case> {
     ]
 }
 
+fn templates() -> Vec<Case> {
+    const TEMPLATE: Step = Write(
+        SOURCE,
+        "#include <hip/hip_runtime.h>\n\
+         template <int N, class T> __global__ void which(T y) { *y = N; }\n// instances\n",
+    );
+    let wanted = AddToKernel("symbol = 'which<4, float*>'");
+    let another = ReplaceIn(
+        SOURCE,
+        "//",
+        "template __global__ void which<2>(float*);\n//",
+    );
+    let generated = [
+        TEMPLATE,
+        Replace("k.embed = true", ""),
+        AddKey("generate = ['which<4, float*>']"),
+    ];
+    vec![
+        of_source("missing-symbol", &[TEMPLATE, wanted])
+            .way("after it, add", &[ReplaceIn(SOURCE, "// instances", "{0}")]),
+        of_source("missing-symbol", &[TEMPLATE, wanted, another])
+            .way("after it, add", &[ReplaceIn(SOURCE, "// instances", "{2}")]),
+        of_source("missing-symbol", &generated)
+            .way("after it, add", &[ReplaceIn(SOURCE, "// instances", "{0}")]),
+    ]
+}
+
 fn duplicates() -> Vec<Case> {
     let twice = [
         ReplaceIn(SOURCE, "= v;", "= v * FACTOR;"),
@@ -100,13 +130,15 @@ fn duplicates() -> Vec<Case> {
     vec![
         of_source("duplicate-symbol", &twice)
             .way("leave one out", &[Replace("sources.two =", "# ")])
+            .way("its own variant", &[AddKey("sources.one.{3}")])
             .way(
                 "or rename",
                 &[Replace("'-DFACTOR=2'", "'-DFACTOR=2', '{1}'")],
             ),
         of_source("duplicate-symbol", &[&twice[..], &both_prebuilt].concat())
             .seen(Seen::By(Operation::Prebuild))
-            .way("its own `objects`", &[AddToKernel("{1} = ['second/*/*']")]),
+            .way("its own `objects`", &[AddToKernel("{1} = ['second/*/*']")])
+            .way("its own variant", &[AddKey("sources.one.{3}")]),
         of_source("duplicate-symbol", &[AddKey(OBJECTS)])
             .way(
                 "its own `objects`",

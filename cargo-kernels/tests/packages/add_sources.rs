@@ -1,0 +1,152 @@
+//! `add` of a source, or of a folder of them.
+
+use test_support::{ScratchCrate, fixture, repository, stdout_of};
+
+use crate::add::new_crate;
+use crate::{Run, command, finish, kernels};
+
+const FILL: &str = "#include <hip/hip_runtime.h>\n#include \"detail/range.h\"\n\
+    template <class T> __global__ void fill(Range range, T* out) { *out = range.start; }\n\
+    template __global__ void fill<float>(Range, float*);\n\
+    template __global__ void fill<int>(Range, int*);\n";
+const RANGE: &str = "#include \"../index.h\"\nstruct Range { Index start, step; };\n";
+const COPY: &str = "#include <hip/hip_runtime.h>\n\
+    extern \"C\" __global__ void copy(const int* from, int* to) { *to = *from; }\n";
+
+/// Writes two sources and their headers into `folder`.
+fn write_sources(scratch: &ScratchCrate, folder: &str) {
+    scratch.write(&format!("{folder}/fill.hip"), FILL);
+    scratch.write(&format!("{folder}/copy.hip"), COPY);
+    scratch.write(&format!("{folder}/detail/range.h"), RANGE);
+    scratch.write(&format!("{folder}/index.h"), "using Index = int;\n");
+    scratch.write(&format!("{folder}/notes.txt"), "no source");
+}
+
+/// Runs `add` as on a machine with no GPU.
+#[track_caller]
+fn add(scratch: &ScratchCrate, args: &[&str], status: i32) -> Run {
+    let mut add = command(scratch.root(), &[&["add"], args].concat());
+    let run = finish(add.env("KERNEL_REGISTRY_HIP", "/nonexistent"));
+    assert_eq!(run.status, status, "{}{}", run.stdout, run.stderr);
+    run
+}
+
+/// The lines of our table and of those below it.
+fn table(scratch: &ScratchCrate) -> Vec<String> {
+    let manifest = scratch.read("Cargo.toml");
+    let mut is_ours = false;
+    let mut lines = Vec::new();
+    for line in manifest.lines().filter(|line| !line.is_empty()) {
+        if line.starts_with('[') {
+            is_ours = line.starts_with("[package.metadata");
+        }
+        if is_ours {
+            lines.push(line.replace("package.metadata.kernel-registry", "TABLE"));
+        }
+    }
+    lines
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn one_add_of_a_folder_and_its_steps_launch_a_kernel() {
+    let elsewhere = ScratchCrate::empty("add-folder-elsewhere");
+    write_sources(&elsewhere, "math");
+    let scratch = new_crate("add-folder");
+    let folder = elsewhere.root().join("math");
+    let added = add(&scratch, &[folder.to_str().unwrap()], 0);
+    let expected = [
+        "[TABLE]",
+        r#"targets = ["gfx942", "gfx1100"]"#,
+        r#"generate = ["*"]"#,
+        "[TABLE.sources.math]",
+        r#"files = ["kernels/math/*.hip"]"#,
+    ];
+    assert_eq!(table(&scratch), expected);
+    for note in ["copied 4 files", "no GPU was found", "3 new kernels"] {
+        assert!(added.stdout.contains(note), "{}", added.stdout);
+    }
+
+    let (_, program) = added.stdout.split_once("`cargo run`:\n").unwrap();
+    scratch.write("src/main.rs", program);
+    scratch.copy(&repository().join("Cargo.lock"), "Cargo.lock");
+    kernels(scratch.root(), &["audit"], 0);
+    assert!(stdout_of(&mut scratch.cargo("run")).starts_with("[RecordedLaunch"));
+
+    add(&scratch, &["kernels/math/copy.hip"], 0);
+    assert_eq!(table(&scratch), expected);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_source_brings_only_its_own_kernels_and_targets() {
+    let scratch = new_crate("add-source-beside-objects");
+    write_sources(&scratch, "gpu");
+    scratch.copy(&fixture("assorted/gfx1100.hsaco"), "assorted.hsaco");
+    scratch.write(
+        "Cargo.toml",
+        scratch.read("Cargo.toml")
+            + "[package.metadata.kernel-registry]\nobjects = [\"assorted.hsaco\"]\n",
+    );
+    add(&scratch, &["gpu/fill.hip"], 0);
+    add(&scratch, &["gpu", "co*"], 0);
+    let targets = r#"targets = ["gfx942", "gfx1100"]"#;
+    assert_eq!(
+        table(&scratch)[2..],
+        [
+            r#"generate = ["fill", "co*"]"#,
+            "[TABLE.sources.fill]",
+            r#"files = ["gpu/fill.hip"]"#,
+            targets,
+            "[TABLE.sources.gpu]",
+            r#"files = ["gpu/copy.hip"]"#,
+            targets,
+        ]
+    );
+    let audit = kernels(scratch.root(), &["audit"], 0).stdout;
+    assert!(audit.contains("has 3 kernels"), "{audit}");
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_prebuilt_source_is_built_again_for_the_types_of_its_new_kernels() {
+    let scratch = new_crate("add-prebuilt-source");
+    write_sources(&scratch, "gpu");
+    add(&scratch, &["gpu", "copy"], 0);
+    let manifest = scratch.read("Cargo.toml");
+    let manifest = manifest.replace("files =", "prebuilt = \"built\"\nfiles =");
+    scratch.write("Cargo.toml", manifest);
+    kernels(scratch.root(), &["build"], 0);
+
+    add(&scratch, &["gpu/fill.hip"], 0);
+    assert_eq!(table(&scratch)[2], r#"generate = ["copy", "fill"]"#);
+    assert!(scratch.read("kernels.lock").contains("\"range: Range\""));
+    kernels(scratch.root(), &["audit"], 0);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_source_that_cannot_be_added_leaves_everything_as_it_was() {
+    let elsewhere = ScratchCrate::empty("add-broken-elsewhere");
+    elsewhere.write("broken.hip", "this is not HIP");
+    let scratch = new_crate("add-broken-source");
+    let before = scratch.read("Cargo.toml");
+    let broken = elsewhere.root().join("broken.hip");
+    let failed = add(&scratch, &[broken.to_str().unwrap()], 1);
+    assert!(failed.stderr.contains("compile-failed"), "{failed:?}");
+    assert!(
+        add(&scratch, &["src"], 2)
+            .stderr
+            .contains("no kernel source")
+    );
+    assert!(
+        add(&scratch, &["absent.hip"], 2)
+            .stderr
+            .contains("absent.hip")
+    );
+
+    assert_eq!(scratch.read("Cargo.toml"), before);
+    for path in ["kernels/broken.hip", "build.rs", "kernels.lock"] {
+        assert!(!scratch.root().join(path).exists(), "{path}");
+    }
+}
