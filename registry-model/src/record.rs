@@ -2,14 +2,14 @@
 //!
 //! It lives only in `OUT_DIR`, and both sides are pinned to one version, so it may change freely.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
 use crate::code::{Entry, Object};
 use crate::digest::Fnv1a;
 use crate::layout::Slot;
-use crate::names::is_identifier;
+use crate::names::{is_identifier, rust_type_name};
 use crate::revision::Revision;
 use crate::types::{ArgType, Evidence, Product};
 
@@ -129,6 +129,21 @@ impl Record {
             .next()?
             .strip_prefix("version = \"")?
             .strip_suffix('"')
+    }
+
+    /// Each struct and enum of the kernels' evidence, by every name that a manifest may call it, with
+    /// its C name and the first evidence that defines it.
+    pub fn types_by_name(&self) -> HashMap<String, (&str, &Evidence)> {
+        let mut types = HashMap::new();
+        for evidence in self.kernels.iter().flat_map(|kernel| &kernel.evidence) {
+            let c_names = evidence.structs.keys().chain(evidence.enums.keys());
+            for spell in [str::to_owned, rust_type_name] {
+                for c_name in c_names.clone() {
+                    types.entry(spell(c_name)).or_insert((&**c_name, evidence));
+                }
+            }
+        }
+        types
     }
 
     /// The text to store.

@@ -11,11 +11,9 @@ use crate::package::Package;
 pub(crate) fn structs(package: &Package, record: &Record) -> Findings {
     let mut findings = package.new_findings();
     let all_evidence = record.kernels.iter().flat_map(|kernel| &kernel.evidence);
+    let described = record.types_by_name();
     for name in &package.manifest.structs {
-        if all_evidence
-            .clone()
-            .any(|evidence| evidence.find_type(name).is_some())
-        {
+        if described.contains_key(name.as_str()) {
             continue;
         }
         let known: BTreeSet<_> = all_evidence

@@ -24,13 +24,10 @@ pub fn generate(record: &Record, runtime: &Path) -> TokenStream {
         names: BTreeSet::new(),
         traits: BTreeMap::new(),
     };
-    let all_evidence = record.kernels.iter().flat_map(|kernel| &kernel.evidence);
+    let described = record.types_by_name();
     let mut items = TokenStream::new();
     for name in record.structs.iter().collect::<BTreeSet<_>>() {
-        let found = all_evidence
-            .clone()
-            .find_map(|from| Some((from.find_type(name)?, from)));
-        match (found, syn::parse_str(name)) {
+        match (described.get(name).copied(), syn::parse_str(name)) {
             (Some((c_name, evidence)), Ok(ident)) => {
                 generator.names.insert(name.clone());
                 generator.types.push(Wanted {

@@ -87,8 +87,8 @@ fn a_prebuilt_variant_is_pinned_with_its_types_and_is_never_plain_code() {
     assert_eq!(package.codes(Operation::Build), ["error[outdated-lock]"; 2]);
 
     // With the plain code gone, the variant alone still has its source's types.
-    let alone: Vec<&str> = keys.lines().filter(|it| !it.contains("plain")).collect();
-    package.remove("built/plain/gfx1100/value.hsaco");
+    let mut alone: Vec<&str> = keys.lines().collect();
+    alone.retain(|line| !line.contains("plain") && !line.starts_with("objects"));
     package.declare(&alone.join("\n"), r#"value.args = ["out: *mut f32"]"#);
     assert!(package.refusal().contains("error[pointee-type]"));
     package.declare(&alone.join("\n"), "");
