@@ -13,7 +13,7 @@ use super::flags::Flags;
 use super::inputs::Subject;
 use super::task::{Language, Task};
 use super::tool::{self, joined};
-use super::{CompileError, Compiled, Toolchain, inputs, remedy};
+use super::{CompileError, Compiled, Headers, Toolchain, headers, inputs, remedy};
 
 pub(super) const TRIPLE: &str = "--target=amdgcn-amd-amdhsa";
 
@@ -47,6 +47,7 @@ impl Build<'_> {
             task,
             ..
         } = self;
+        self.require_rocm_if_asked_for()?;
         // The name has the task's fingerprint, as two sources may differ only in folder or flags.
         let stem = Path::new(task.source())
             .file_stem()
@@ -91,9 +92,31 @@ impl Build<'_> {
             .device_libraries_for(self.task.target, self.assumed.version)
     }
 
-    /// ROCm's headers are of no use without the device libraries: even `threadIdx` calls them.
+    /// The ROCm whose headers are used. They are of no use without the device libraries: even
+    /// `threadIdx` calls them.
     pub(super) fn rocm(&self) -> Option<&Path> {
-        self.device_libraries().and(self.toolchain.rocm())
+        match self.task.headers {
+            None | Some(Headers::Rocm) => self.device_libraries().and(self.toolchain.rocm()),
+            Some(Headers::Bundled | Headers::Cuda) => None,
+        }
+    }
+
+    fn require_rocm_if_asked_for(&self) -> Result<(), CompileError> {
+        let task = &self.task;
+        let is_asked_for = task.language == Language::Hip && task.headers == Some(Headers::Rocm);
+        if !is_asked_for || self.rocm().is_some() {
+            return Ok(());
+        }
+        let missing = match self.toolchain.rocm() {
+            Some(_) => format!("device libraries for {}", task.target),
+            None => "ROCm".to_owned(),
+        };
+        let message = format!(
+            "`{}` has `headers = \"rocm\"`, but found no {missing}",
+            task.source()
+        );
+        Err(CompileError::new(message)
+            .with_fix("install ROCm and set ROCM_PATH, or set `headers = \"bundled\"`"))
     }
 
     fn subject(&self) -> Subject<'_> {
@@ -326,10 +349,15 @@ impl Build<'_> {
             // ROCm's headers before release 7 read these, which newer clangs no longer define.
             let size = self.assumed.wave_size;
             clang.args(["", "__"].map(|end| format!("-D__AMDGCN_WAVEFRONT_SIZE{end}={size}")));
+            if self.task.headers.is_some() {
+                // `hipcc` defines this, so sources test it before they include anything.
+                clang.arg("-D__HIP_PLATFORM_AMD__");
+            }
             return;
         }
         let headers = &self.folders.our_headers;
-        clang.args(["-nogpuinc", "-isystem"]).arg(headers);
+        clang.arg("-nogpuinc");
+        clang.args(headers::flags(headers, self.task.headers, "-isystem"));
         clang.arg(joined("-ffile-prefix-map=", headers, "=/kernel-registry"));
         clang.arg(format!(
             "-DKERNEL_REGISTRY_WAVE_SIZE={}",

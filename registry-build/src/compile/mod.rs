@@ -24,10 +24,12 @@ use assumptions::Assumptions;
 pub use error::CompileError;
 use flags::Flags;
 use gpu::{Build, Folders};
+pub use headers::Headers;
 use inputs::Subject;
 pub(crate) use inputs::name_of;
 pub use inputs::{Inputs, Unpinnable};
 use task::Task;
+pub(crate) use task::is_hip_or_cuda;
 pub use toolchain::Toolchain;
 
 /// The environment variables that choose the compiler, its headers and its libraries.
@@ -63,6 +65,8 @@ pub struct Job {
     /// The code object version: 4, 5 (the default) or 6. Generic targets always get 6, the first
     /// that has them.
     pub code_object_version: Option<u8>,
+    /// The headers of HIP and CUDA files. Without them, [`Headers::of`] chooses for each file.
+    pub headers: Option<Headers>,
     /// Whether all `.ll` and `.bc` files become one object.
     pub link: bool,
     /// Whether to keep the assembly and the optimised IR.

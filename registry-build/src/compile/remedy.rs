@@ -1,8 +1,9 @@
-//! Adds the remedy to those of the compiler's errors that come of a missing piece of toolchain.
+//! Adds the remedy to those of the compiler's errors that come of a missing piece of toolchain, or of
+//! what our headers leave out.
 
-use super::CompileError;
 use super::gpu::Build;
 use super::task::Language;
+use super::{CompileError, Headers};
 
 pub(super) fn add(mut error: CompileError, build: &Build) -> CompileError {
     // Clang 19 follows the verifier's verdict with a crash report, though the fault is the input's.
@@ -45,6 +46,17 @@ const UNKNOWN_NAME: &[&str] = &[
     "__host__ function",
 ];
 
+const KERNEL_LAUNCH: &[&str] = &["ConfigureCall", "PushCallConfiguration"];
+const BAD_ASSEMBLY: &[&str] = &["' in asm", "<inline asm>", "for constraint '"];
+
+/// What precedes a quoted name that clang does not know.
+const BEFORE_UNKNOWN_NAME: [&str; 4] = [
+    "undeclared identifier '",
+    "unknown type name '",
+    "fatal error: '",
+    "no matching function for call to '",
+];
+
 fn mentions(output: &str, phrases: &[&str]) -> bool {
     phrases.iter().any(|phrase| output.contains(phrase))
 }
@@ -66,7 +78,10 @@ fn remedy(output: &str, build: &Build) -> Option<String> {
             "the bitcode is from a newer LLVM than `{clang}`: set KERNEL_REGISTRY_CLANG to one as new"
         ))
     } else if build.task.language == Language::Hip && build.rocm().is_none() {
-        remedy_with_our_header(output).map(str::to_owned)
+        match build.task.headers {
+            None => remedy_with_our_header(output).map(str::to_owned),
+            Some(headers) => left_out_of_our_headers(output, headers),
+        }
     } else {
         None
     }
@@ -80,13 +95,71 @@ fn remedy_with_our_header(output: &str) -> Option<&'static str> {
         Some("install the C++ standard library's headers (`apt install g++`)")
     } else if mentions(output, UNKNOWN_NAME) {
         Some(
-            "if this is part of HIP, install ROCm and set ROCM_PATH. Without it a smaller \
-             <hip/hip_runtime.h> and <hip/hip_fp16.h> stand in, which serve files with device code \
-             only: indices, barriers, atomics, shuffles, vector types, half and math",
+            "if this is part of HIP, set `headers = \"bundled\"`, or install ROCm and set ROCM_PATH. \
+             With neither, a smaller <hip/hip_runtime.h> and <hip/hip_fp16.h> stand in, which serve \
+             files with device code only: indices, barriers, atomics, shuffles, vector types, half \
+             and math",
         )
     } else {
         None
     }
+}
+
+/// The remedy for a source that asked for our headers, and uses what they leave out.
+fn left_out_of_our_headers(output: &str, headers: Headers) -> Option<String> {
+    // We never define this macro, and NVIDIA's compiler always does.
+    const ONLY_FOR_NVIDIA: &str = "put it under `#ifdef __NVCC__`, with plain C++ after `#else`";
+
+    let name = first_unknown_name(output);
+    let host_code = if mentions(output, KERNEL_LAUNCH) {
+        Some("<<<…>>>")
+    } else {
+        name.filter(|name| is_of_the_runtime(name))
+    };
+    if let Some(host_code) = host_code {
+        return Some(format!(
+            "`{host_code}` is host code, and Rust launches these kernels: put the host code under \
+             `#ifndef KERNELS_ONLY`, and add `-DKERNELS_ONLY` to `flags`"
+        ));
+    }
+    if headers == Headers::Cuda && mentions(output, BAD_ASSEMBLY) {
+        return Some(format!(
+            "PTX assembly is only for NVIDIA's GPUs: {ONLY_FOR_NVIDIA}"
+        ));
+    }
+    let name = name.filter(|_| mentions(output, UNKNOWN_NAME))?;
+    Some(if headers == Headers::Cuda {
+        format!("if `{name}` is part of CUDA, the bundled headers leave it out: {ONLY_FOR_NVIDIA}")
+    } else {
+        format!(
+            "if `{name}` is part of HIP, the bundled headers leave it out: install ROCm, and set \
+             `headers = \"rocm\"`"
+        )
+    })
+}
+
+/// The first function, type or header that clang did not know.
+fn first_unknown_name(output: &str) -> Option<&str> {
+    for line in output.lines() {
+        for phrase in BEFORE_UNKNOWN_NAME {
+            if let Some((_, rest)) = line.split_once(phrase) {
+                return rest.split('\'').next();
+            }
+        }
+    }
+    None
+}
+
+/// Whether a name is like `cudaMalloc` or `hipStream_t`. Textures have such names too, but are used
+/// by device code.
+fn is_of_the_runtime(name: &str) -> bool {
+    let rest = name.strip_prefix("cuda").or(name.strip_prefix("hip"));
+    rest.is_some_and(|rest| {
+        let is_for_kernels = ["Texture", "Surface"]
+            .iter()
+            .any(|word| rest.starts_with(word));
+        rest.starts_with(char::is_uppercase) && !is_for_kernels && !rest.contains("Complex")
+    })
 }
 
 fn undefined_symbol(of_device_libraries: bool, build: &Build) -> String {

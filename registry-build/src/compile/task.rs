@@ -4,7 +4,7 @@ use std::path::Path;
 
 use registry_model::target::TargetId;
 
-use super::{CompileError, Job};
+use super::{CompileError, Headers, Job};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Language {
@@ -18,16 +18,21 @@ impl Language {
     pub(super) fn of(file: &str) -> Result<Self, CompileError> {
         let extension = Path::new(file).extension().unwrap_or_default();
         match extension.to_str() {
-            Some("hip") => Ok(Self::Hip),
+            Some("hip" | "cu") => Ok(Self::Hip),
             Some("cl") => Ok(Self::OpenCl),
             Some("ll" | "bc") => Ok(Self::Ir),
             Some("s") => Ok(Self::Assembly),
             _ => Err(CompileError::new(format!(
                 "`{file}` is no kind of source that can be compiled"
             ))
-            .with_fix("list only .hip, .cl, .ll, .bc and .s files; headers need no listing")),
+            .with_fix("list only .hip, .cu, .cl, .ll, .bc and .s files; headers need no listing")),
         }
     }
+}
+
+/// Whether a file is compiled as HIP, and so can be compiled for the CPU device too.
+pub(crate) fn is_hip_or_cuda(file: &str) -> bool {
+    matches!(Language::of(file), Ok(Language::Hip))
 }
 
 /// One code object to make.
@@ -37,6 +42,7 @@ pub(super) struct Task<'a> {
     /// One file, or the IR files to link.
     pub sources: Vec<&'a str>,
     pub flags: &'a [String],
+    pub headers: Option<Headers>,
     pub target: TargetId,
     pub version: u8,
     pub keep_intermediates: bool,
@@ -64,6 +70,7 @@ impl<'a> Task<'a> {
                     language,
                     sources: sources.clone(),
                     flags: &job.flags,
+                    headers: Headers::of(sources[0], job.headers),
                     target,
                     version: if target.is_generic() { 6 } else { version },
                     keep_intermediates: job.keep_intermediates,

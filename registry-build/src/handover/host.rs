@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::compile::host::{self, Unit};
+use crate::compile::{Headers, is_hip_or_cuda};
 use crate::files::Files;
 use crate::finding::{Finding, Findings, Severity};
 use crate::manifest::Sources;
@@ -45,12 +46,13 @@ fn units<'a>(package: &'a Package, observed: &'a Observed) -> Vec<(&'a Sources, 
             continue;
         };
         let sources = &package.manifest.sources[origin.set];
-        if sources.wants_host_build().is_none() || !origin.source.ends_with(".hip") {
+        if sources.wants_host_build().is_none() || !is_hip_or_cuda(&origin.source) {
             continue;
         }
         let new_unit = Unit {
             source: origin.source.clone(),
             flags: sources.flags.clone(),
+            headers: Headers::of(&origin.source, sources.headers),
             object_paths: Vec::new(),
             object: bytes,
             kernels: Vec::new(),

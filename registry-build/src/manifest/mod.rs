@@ -15,6 +15,7 @@ use registry_model::record::SafeLaunch;
 use registry_model::target::TargetId;
 use registry_model::types::ArgType;
 
+use crate::compile::Headers;
 use crate::finding::Span;
 pub(crate) use read::read;
 
@@ -102,6 +103,7 @@ pub(crate) struct Sources {
     pub code_object_version: Option<u8>,
     pub prebuilt: Option<At<String>>,
     pub cpu: Option<At<Cpu>>,
+    pub headers: Option<Headers>,
     pub link: bool,
     pub keep_intermediates: bool,
 }

@@ -10,6 +10,7 @@ use super::table::{FromValue, Table, Value, invalid, parsed};
 use super::{
     At, Cpu, Declaration, DeclaredArg, DeclaredLibrary, Manifest, Sources, Symbols, Variant, rules,
 };
+use crate::compile::Headers;
 use crate::finding::{Finding, Span};
 use crate::{Error, ErrorKind};
 
@@ -142,6 +143,7 @@ fn sources(name: At<String>, value: &Value<'_>, findings: &mut Vec<Finding>) -> 
         code_object_version: code_object_version(table),
         prebuilt: table.get("prebuilt"),
         cpu: table.get("cpu"),
+        headers: table.get("headers"),
         link: table.get_or_default("link"),
         keep_intermediates: table.get_or_default("keep-intermediates"),
     })
@@ -192,6 +194,12 @@ impl FromValue for Product {
             return Some(Self(vec![Factor::Literal(number.into())]));
         }
         parsed(key, value, findings, str::parse)
+    }
+}
+
+impl FromValue for Headers {
+    fn from_value(key: &str, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Self> {
+        parsed(key, value, findings, Self::from_name)
     }
 }
 

@@ -123,6 +123,7 @@ fn settings(job: &Job) -> Prebuilt {
         targets,
         flags: job.flags.clone(),
         code_object_version: job.code_object_version,
+        headers: job.headers.map(|headers| headers.name().to_owned()),
         link: job.link,
         ..Prebuilt::default()
     }
@@ -287,10 +288,11 @@ fn refusal(sources: &Sources, unpinnable: &Unpinnable) -> Finding {
 }
 
 /// Each key of the manifest that is pinned, with its values as a message shows them.
-fn shown_settings(pin: &Prebuilt) -> [(&'static str, Vec<String>); 5] {
+fn shown_settings(pin: &Prebuilt) -> [(&'static str, Vec<String>); 6] {
     let version = pin
         .code_object_version
         .map_or("the default".into(), |version| version.to_string());
+    let headers = pin.headers.as_deref().unwrap_or("the default");
     [
         ("files", pin.files.clone()),
         (
@@ -299,6 +301,7 @@ fn shown_settings(pin: &Prebuilt) -> [(&'static str, Vec<String>); 5] {
         ),
         ("flags", pin.flags.clone()),
         ("code-object-version", vec![version]),
+        ("headers", vec![headers.to_owned()]),
         ("link", vec![pin.link.to_string()]),
     ]
 }

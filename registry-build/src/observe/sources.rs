@@ -162,6 +162,7 @@ fn job(package: &Package, sources: &Sources, files: &mut Files, findings: &mut F
         flags: sources.flags.clone(),
         targets,
         code_object_version: sources.code_object_version,
+        headers: sources.headers,
         link: sources.link,
         keep_intermediates: sources.keep_intermediates,
         ignores_cache: false,

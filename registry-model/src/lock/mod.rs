@@ -167,6 +167,8 @@ pub struct Prebuilt {
     pub flags: Vec<String>,
     /// The manifest's `code-object-version`.
     pub code_object_version: Option<u8>,
+    /// The manifest's `headers`.
+    pub headers: Option<String>,
     /// The manifest's `link`.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub link: bool,

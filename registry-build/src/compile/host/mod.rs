@@ -20,20 +20,22 @@ use super::cache::{self, Made, Products};
 use super::files::{self, Scratch, fingerprint};
 use super::flags::Flags;
 use super::inputs::{Inputs, Subject};
-use super::{CompileError, headers, inputs, parallel, tool, toolchain};
+use super::{CompileError, Headers, headers, inputs, parallel, tool, toolchain};
 use table::Table;
 
 /// The usual way round an error of the host's compiler.
 const NOT_PORTABLE: &str = "the CPU device has no AMD builtins, assembly or ROCm headers: put such \
                             code under `#ifdef __HIP_DEVICE_COMPILE__`, with plain C++ after `#else`";
 
-/// One HIP source.
+/// One HIP or CUDA source.
 #[derive(Debug, Clone)]
 pub struct Unit<'a> {
     /// The source, relative to the package.
     pub source: String,
     /// The flags that it was given for the GPU.
     pub flags: Vec<String>,
+    /// The headers that it was given for the GPU.
+    pub headers: Option<Headers>,
     /// The paths by which the audit record knows its code objects.
     pub object_paths: Vec<String>,
     /// One of those objects, which gives argument offsets, variables and the wave size.
@@ -172,7 +174,10 @@ impl<'a> Compiler<'a> {
         let flags = Flags::read(&unit.flags, self.root)?.spelt_out();
         let command = self.command(unit, &flags, table);
         let key = fingerprint(&(format!("{command:?}"), &flags, &self.version, table));
-        let name = format!("host-{}", fingerprint(&(&unit.source, &unit.flags)));
+        let name = format!(
+            "host-{}",
+            fingerprint(&(&unit.source, &unit.flags, unit.headers))
+        );
         let entry = self.work.join("cache").join(name);
         // CXXFLAGS may name folders and files too.
         let mut words = Vec::new();
@@ -230,7 +235,12 @@ impl<'a> Compiler<'a> {
             read.push(inputs::name_of(path, self.root));
         }
         let mut warnings = unmatched::flag_warnings(&unit.source, flags);
-        warnings.extend(unmatched::macro_warnings(self.root, &read, table.wave_size));
+        warnings.extend(unmatched::macro_warnings(
+            self.root,
+            &read,
+            table.wave_size,
+            unit.headers,
+        ));
         Ok(Made {
             files: vec![bytes],
             listed,
@@ -273,7 +283,7 @@ impl<'a> Compiler<'a> {
             // On AArch64 it would count on 64 KiB, but a fiber's guard is one page.
             command.arg("--param=stack-clash-protection-guard-size=12");
         }
-        command.arg("-I").arg(&self.headers);
+        command.args(headers::flags(&self.headers, unit.headers, "-I"));
         command.arg(format!("-DKERNEL_REGISTRY_WAVE_SIZE={}", table.wave_size));
         command
             .args(["-include", "kernel_registry/table.h"])

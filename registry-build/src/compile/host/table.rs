@@ -73,7 +73,8 @@ impl Table {
         }
         let next = next.map_or("nullptr".to_owned(), |next| format!("&{next}"));
         text += "extern \"C\" __attribute__((visibility(\"default\")))\n";
-        text += &format!("const {OURS}::Table {symbol} = {{{lists}, {wave_size}, {next}}};\n");
+        let fields = format!("{lists}, {wave_size}, {OURS}::warp_size, {next}");
+        text += &format!("const {OURS}::Table {symbol} = {{{fields}}};\n");
         Ok(Self {
             symbol,
             text,

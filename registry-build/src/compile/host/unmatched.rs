@@ -4,6 +4,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::Headers;
+
 /// One warning for each of a source's `flags` that changes how a GPU computes with floats.
 pub(super) fn flag_warnings(source: &str, flags: &[String]) -> Vec<String> {
     let mut warnings = Vec::new();
@@ -27,12 +29,19 @@ pub(super) fn flag_warnings(source: &str, flags: &[String]) -> Vec<String> {
 }
 
 /// One warning for each of the package's files that asks a macro for the size of a wave.
-pub(super) fn macro_warnings(root: &Path, inputs: &[PathBuf], wave_size: u32) -> Vec<String> {
+pub(super) fn macro_warnings(
+    root: &Path,
+    inputs: &[PathBuf],
+    wave_size: u32,
+    headers: Option<Headers>,
+) -> Vec<String> {
     let mut warnings = Vec::new();
     for path in inputs.iter().filter(|path| path.is_relative()) {
         // The compiler has just read it, and this is only a warning.
         let bytes = fs::read(root.join(path)).unwrap_or_default();
-        if let Some((line, name)) = first_wave_macro(&String::from_utf8_lossy(&bytes), wave_size) {
+        if let Some((line, name)) =
+            first_wave_macro(&String::from_utf8_lossy(&bytes), wave_size, headers)
+        {
             warnings.push(format!(
                 "{}:{line}: `{name}` is not defined on the CPU device, whose waves here have \
                  {wave_size} lanes; take their size from `warpSize`",
@@ -43,15 +52,17 @@ pub(super) fn macro_warnings(root: &Path, inputs: &[PathBuf], wave_size: u32) ->
     warnings
 }
 
-/// A source that finds no macro of gfx9 takes its waves to have 32 lanes.
-fn first_wave_macro(text: &str, wave_size: u32) -> Option<(usize, &str)> {
+/// A source that finds no macro of gfx9 takes its waves to have 32 lanes. With `headers`, the
+/// macros that give the size itself are defined.
+fn first_wave_macro(text: &str, wave_size: u32, headers: Option<Headers>) -> Option<(usize, &str)> {
     for (index, line) in text.lines().enumerate() {
         if !line.trim_start().starts_with('#') {
             continue;
         }
         for word in line.split(|char: char| !char.is_alphanumeric() && char != '_') {
             let is_of_gfx9 = word == "__GFX9__" || word.starts_with("__gfx9");
-            if word.starts_with("__AMDGCN_WAVEFRONT_SIZE") || is_of_gfx9 && wave_size == 64 {
+            let gives_the_size = word.starts_with("__AMDGCN_WAVEFRONT_SIZE");
+            if gives_the_size && headers.is_none() || is_of_gfx9 && wave_size == 64 {
                 return Some((index + 1, word));
             }
         }
@@ -66,10 +77,11 @@ mod tests {
     #[test]
     fn a_macro_of_gfx9_counts_only_with_waves_of_64() {
         let text = "// __GFX9__\n#if defined(__gfx90a__)\n#elif __AMDGCN_WAVEFRONT_SIZE__ == 32\n";
-        assert_eq!(first_wave_macro(text, 64), Some((2, "__gfx90a__")));
+        assert_eq!(first_wave_macro(text, 64, None), Some((2, "__gfx90a__")));
         assert_eq!(
-            first_wave_macro(text, 32),
+            first_wave_macro(text, 32, None),
             Some((3, "__AMDGCN_WAVEFRONT_SIZE__"))
         );
+        assert_eq!(first_wave_macro(text, 32, Some(Headers::Bundled)), None);
     }
 }

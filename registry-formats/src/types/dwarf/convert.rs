@@ -319,6 +319,11 @@ impl<'t, 'a> Converter<'t, 'a> {
                 .first()?
                 .value?;
             library::vector(self.try_convert(lane, None, depth + 2)?, count)?
+        } else if library::is_fp8(name) {
+            // Only those of the bundled header have a base class. ROCm's stay structs, which is how
+            // locks record them.
+            self.children(node, gimli::DW_TAG_inheritance)?.first()?;
+            CType::integer(false, node.size?)
         } else {
             library::by_name(name)?
         };

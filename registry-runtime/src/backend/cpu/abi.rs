@@ -14,6 +14,8 @@ pub(super) struct Table {
     pub kernels: List<Kernel>,
     pub variables: List<Variable>,
     pub wave_size: u32,
+    /// How many lanes shuffle and vote together: a wave, or for CUDA always 32.
+    pub warp_size: u32,
     /// That of the package's next source.
     pub next: Option<&'static Table>,
     /// Finds the calling thread's array that every `extern __shared__` one stands for.
@@ -83,10 +85,14 @@ pub(super) struct Wait {
 pub(super) enum Reason {
     /// It waits for the whole block.
     Barrier,
-    /// It shuffles or votes with its wave.
+    /// It shuffles or votes with its warp.
     Exchange,
     /// It seems to spin, so others get a turn.
     Turn,
+    /// An `assert` has failed, which ends the launch.
+    FailedAssertion,
+    /// It has called `__trap`, which ends the launch.
+    Trap,
 }
 
 /// A line of a source.

@@ -28,6 +28,13 @@ pub(crate) enum Fault {
         given: usize,
         used: usize,
     },
+    /// What would be a trap on a GPU.
+    Trap {
+        block: [u32; 3],
+        thread: u32,
+        is_assertion: bool,
+        line: String,
+    },
 }
 
 impl fmt::Display for Fault {
@@ -71,6 +78,19 @@ impl fmt::Display for Fault {
                  the launch gave it {given}; give it more with `Launch::dynamic_lds`, or with \
                  `dynamic-lds` in the `launch` of a safe kernel"
             ),
+            Self::Trap {
+                block,
+                thread,
+                is_assertion,
+                line,
+            } => {
+                let what = if *is_assertion {
+                    "fails the assertion"
+                } else {
+                    "traps"
+                };
+                write!(f, "in block {block:?}, thread {thread} {what} at {line}")
+            }
         }
     }
 }

@@ -1,56 +1,38 @@
 //! Stacks on which a kernel's threads can wait for each other.
 
-use std::cell::Cell;
 use std::ffi::c_void;
 use std::marker::PhantomData;
-use std::{mem, ptr};
+use std::ptr;
 
-use corosensei::stack::{DefaultStack, Stack, StackPointer};
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 
 use super::Fault;
 use super::abi::{Block, Kernel, Wait};
-
-/// More than a GPU gives a thread, but for the very largest. Only touched pages take memory.
-const STACK_SIZE: usize = 512 * 1024;
-
-thread_local! {
-    /// Kept between launches, because mapping a stack costs more than most threads' work.
-    static SPARE_STACKS: Cell<Vec<FiberStack>> = const { Cell::new(Vec::new()) };
-}
+use super::stacks::{FiberStack, Stacks};
 
 /// Starts the fibers of one launch.
 pub(super) struct Fibers<'a> {
     kernel: &'static Kernel,
     block: &'a Block,
     args: &'a [u8],
-    spare: Vec<FiberStack>,
-    allocated: usize,
+    stacks: Stacks,
 }
 
 impl<'a> Fibers<'a> {
     /// # Safety
     /// It must be sound to run `kernel` with `args`, in the geometry of `block`.
     pub(super) unsafe fn new(kernel: &'static Kernel, block: &'a Block, args: &'a [u8]) -> Self {
-        let spare = SPARE_STACKS.try_with(Cell::take).unwrap_or_default();
         Self {
             kernel,
             block,
             args,
-            allocated: spare.len(),
-            spare,
+            stacks: Stacks::new(block.threads as usize),
         }
     }
 
     /// A fiber that will run the block's remaining threads.
     pub(super) fn start(&mut self) -> Result<Fiber<'a>, Fault> {
-        let stack = match self.spare.pop() {
-            Some(stack) => stack,
-            None => {
-                self.allocated += 1;
-                FiberStack::new(self.allocated)?
-            }
-        };
+        let stack = self.stacks.take()?;
         let (run, block, args) = (
             self.kernel.run,
             ptr::from_ref(self.block),
@@ -68,15 +50,9 @@ impl<'a> Fibers<'a> {
 
     /// Takes back the stack of a fiber that has ended.
     pub(super) fn recycle(&mut self, fiber: &mut Fiber<'a>) {
-        self.spare
-            .extend(fiber.coroutine.take().map(Coroutine::into_stack));
-    }
-}
-
-impl Drop for Fibers<'_> {
-    fn drop(&mut self) {
-        // A thread that is exiting keeps nothing.
-        let _ = SPARE_STACKS.try_with(|spare| spare.set(mem::take(&mut self.spare)));
+        if let Some(coroutine) = fiber.coroutine.take() {
+            self.stacks.put_back(coroutine.into_stack());
+        }
     }
 }
 
@@ -117,42 +93,4 @@ impl Drop for Fiber<'_> {
 pub(super) unsafe extern "C" fn suspend(fiber: *const c_void, wait: &Wait) {
     // SAFETY: that is its yielder, which lives as long as it runs.
     unsafe { &*fiber.cast::<Yielder<(), Wait>>() }.suspend(*wait);
-}
-
-/// A stack that starts a little below its top. If all started at the same place in a page, the
-/// busy ends of a block's hundreds of stacks would compete for the same few cache lines.
-struct FiberStack {
-    memory: DefaultStack,
-    base: StackPointer,
-}
-
-impl FiberStack {
-    fn new(number: usize) -> Result<Self, Fault> {
-        let memory = DefaultStack::new(STACK_SIZE).map_err(Fault::NoStack)?;
-        let stagger = if cfg!(unix) { number * 320 % 16384 } else { 0 };
-        let base = StackPointer::new(memory.base().get() - stagger).unwrap_or(memory.base());
-        Ok(Self { memory, base })
-    }
-}
-
-// SAFETY: this is a `DefaultStack`, guard page and all, less an aligned sliver of its top.
-unsafe impl Stack for FiberStack {
-    fn base(&self) -> StackPointer {
-        self.base
-    }
-
-    fn limit(&self) -> StackPointer {
-        self.memory.limit()
-    }
-
-    #[cfg(windows)]
-    fn teb_fields(&self) -> corosensei::stack::StackTebFields {
-        self.memory.teb_fields()
-    }
-
-    #[cfg(windows)]
-    fn update_teb_fields(&mut self, stack_limit: usize, guaranteed_stack_bytes: usize) {
-        self.memory
-            .update_teb_fields(stack_limit, guaranteed_stack_bytes);
-    }
 }

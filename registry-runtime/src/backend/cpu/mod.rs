@@ -7,6 +7,7 @@ mod fault;
 mod fiber;
 mod lds;
 mod scheduler;
+mod stacks;
 
 use std::ffi::CStr;
 
@@ -164,7 +165,7 @@ impl HostKernel {
         let shared = abi::Block::new(grid, block, threads);
         // SAFETY: `args` is long enough, and the caller answers for what the kernel does with it.
         let fibers = unsafe { fiber::Fibers::new(self.kernel, &shared, args) };
-        let mut scheduler = scheduler::Scheduler::new(fibers, &shared, self.table.wave_size);
+        let mut scheduler = scheduler::Scheduler::new(fibers, &shared, self.table);
         let guard = lds::LdsGuard::new(self.table, dynamic_lds);
         for z in 0..grid[2] {
             for y in 0..grid[1] {

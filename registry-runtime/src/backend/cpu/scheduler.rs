@@ -4,7 +4,7 @@
 //! rounds: when every thread has ended or waits, some are released, and run until they wait again.
 
 use super::Fault;
-use super::abi::{Block, Reason, Wait};
+use super::abi::{Block, Reason, Table, Wait};
 use super::fiber::{Fiber, Fibers};
 
 /// How many turns a block may take with nothing else happening. Each stands for 1,024 atomic
@@ -21,16 +21,18 @@ pub(super) struct Scheduler<'a> {
     fibers: Fibers<'a>,
     block: &'a Block,
     wave_size: u32,
+    warp_size: u32,
     /// In the order of their numbers.
     waiting: Vec<Thread<'a>>,
 }
 
 impl<'a> Scheduler<'a> {
-    pub(super) fn new(fibers: Fibers<'a>, block: &'a Block, wave_size: u32) -> Self {
+    pub(super) fn new(fibers: Fibers<'a>, block: &'a Block, table: &Table) -> Self {
         Self {
             fibers,
             block,
-            wave_size,
+            wave_size: table.wave_size,
+            warp_size: table.warp_size,
             waiting: Vec::new(),
         }
     }
@@ -43,7 +45,7 @@ impl<'a> Scheduler<'a> {
             match fiber.resume() {
                 Some(wait) => self.waiting.push(Thread {
                     fiber,
-                    wait,
+                    wait: unless_trapped(wait, self.block)?,
                     ended: false,
                 }),
                 None => self.fibers.recycle(&mut fiber),
@@ -81,17 +83,24 @@ impl<'a> Scheduler<'a> {
             fibers,
             block,
             wave_size,
+            warp_size,
             waiting,
         } = self;
         // As on the hardware, a barrier does not wait for threads that have ended.
         let all_at_barrier = waiting
             .iter()
             .all(|thread| thread.wait.reason == Reason::Barrier);
+        // Both warps of a wave pass a barrier as one, but each shuffles and votes by itself.
+        let group_size = if all_at_barrier {
+            *wave_size
+        } else {
+            *warp_size
+        };
         let mut round = Round::default();
         let mut rest = waiting.as_mut_slice();
         while let Some(first) = rest.first() {
-            let start = first.wait.thread - first.wait.thread % *wave_size;
-            let lanes = rest.partition_point(|thread| thread.wait.thread < start + *wave_size);
+            let start = first.wait.thread - first.wait.thread % group_size;
+            let lanes = rest.partition_point(|thread| thread.wait.thread < start + group_size);
             let wave;
             (wave, rest) = rest.split_at_mut(lanes);
 
@@ -108,7 +117,7 @@ impl<'a> Scheduler<'a> {
                 round.some_met = true;
             }
             if reason == Reason::Exchange {
-                publish(wave, block, start..start + *wave_size);
+                publish(wave, block, start..start + group_size);
             }
             for thread in wave {
                 if thread.wait.reason != reason {
@@ -116,7 +125,7 @@ impl<'a> Scheduler<'a> {
                 }
                 round.turns += 1;
                 match thread.fiber.resume() {
-                    Some(wait) => thread.wait = wait,
+                    Some(wait) => thread.wait = unless_trapped(wait, block)?,
                     None => {
                         fibers.recycle(&mut thread.fiber);
                         (thread.ended, round.some_ended) = (true, true);
@@ -125,6 +134,20 @@ impl<'a> Scheduler<'a> {
             }
         }
         Ok(round)
+    }
+}
+
+/// Ends the launch if the thread has stopped for good.
+#[inline(always)]
+fn unless_trapped(wait: Wait, block: &Block) -> Result<Wait, Fault> {
+    match wait.reason {
+        Reason::Barrier | Reason::Exchange | Reason::Turn => Ok(wait),
+        Reason::FailedAssertion | Reason::Trap => Err(Fault::Trap {
+            block: block.index.get(),
+            thread: wait.thread,
+            is_assertion: wait.reason == Reason::FailedAssertion,
+            line: wait.site.to_string(),
+        }),
     }
 }
 

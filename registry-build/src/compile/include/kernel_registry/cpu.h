@@ -28,7 +28,11 @@
 #include <kernel_registry/cpu_math.h>
 #include <kernel_registry/vectors.h>
 
+#if defined(KERNEL_REGISTRY_CUDA)
+static constexpr int warpSize = 32;
+#else
 static constexpr int warpSize = KERNEL_REGISTRY_WAVE_SIZE;
+#endif
 static thread_local dim3 threadIdx, blockIdx, blockDim, gridDim;
 
 namespace kernel_registry {
@@ -48,7 +52,7 @@ struct Site {
 
 // Reason, Wait and Block have twins in registry-runtime's `cpu::abi`.
 
-enum class Reason : unsigned { Barrier, Exchange, Turn };
+enum class Reason : unsigned { Barrier, Exchange, Turn, FailedAssertion, Trap };
 
 struct Wait {
     Site site;

@@ -11,7 +11,12 @@
     __attribute__((amdgpu_flat_work_group_size(1, threads)                                         \
                        __VA_OPT__(, amdgpu_waves_per_eu(__VA_ARGS__))))
 
+// CUDA's warp has 32 lanes, so on some GPUs it is half a wave.
+#if defined(KERNEL_REGISTRY_CUDA)
+static constexpr int warpSize = 32;
+#else
 static constexpr int warpSize = KERNEL_REGISTRY_WAVE_SIZE;
+#endif
 
 namespace kernel_registry {
 
@@ -42,10 +47,6 @@ struct Site {
     static __device__ constexpr Site here() { return {}; }
 };
 
-__device__ inline unsigned lane() {
-    return __builtin_amdgcn_mbcnt_hi(~0u, __builtin_amdgcn_mbcnt_lo(~0u, 0));
-}
-
 __device__ inline void barrier(Site) {
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
     __builtin_amdgcn_s_barrier();
@@ -56,6 +57,24 @@ __device__ inline void wave_barrier(Site) {
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
     __builtin_amdgcn_wave_barrier();
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}
+
+#if defined(KERNEL_REGISTRY_CUDA) && KERNEL_REGISTRY_WAVE_SIZE == 64
+__device__ inline unsigned lane() { return __builtin_amdgcn_mbcnt_hi(~0u, __builtin_amdgcn_mbcnt_lo(~0u, 0)) % 32; }
+
+// The lane of the wave at which this thread's warp starts.
+__device__ inline unsigned start_of_warp() { return __builtin_amdgcn_mbcnt_lo(~0u, 0) & 32; }
+
+__device__ inline unsigned long long ballot(bool vote, Site) {
+    return unsigned(__builtin_amdgcn_ballot_w64(vote) >> start_of_warp());
+}
+
+__device__ inline unsigned permute(unsigned word, unsigned from_lane, Site) {
+    return __builtin_amdgcn_ds_bpermute((start_of_warp() + from_lane % 32) * 4, word);
+}
+#else
+__device__ inline unsigned lane() {
+    return __builtin_amdgcn_mbcnt_hi(~0u, __builtin_amdgcn_mbcnt_lo(~0u, 0));
 }
 
 __device__ inline unsigned long long ballot(bool vote, Site) {
@@ -69,6 +88,7 @@ __device__ inline unsigned long long ballot(bool vote, Site) {
 __device__ inline unsigned permute(unsigned word, unsigned from_lane, Site) {
     return __builtin_amdgcn_ds_bpermute(from_lane * 4, word);
 }
+#endif
 
 // Other waves run by themselves.
 __device__ inline void let_others_run() {}

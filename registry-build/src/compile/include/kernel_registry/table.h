@@ -40,11 +40,14 @@ struct Table {
     List<Kernel> kernels;
     List<Variable> variables;
     unsigned wave_size;
+    unsigned warp_size;
     const Table* next;
     char* (*dynamic_lds)() = dynamic_lds_of_this_thread;
 };
 
 #pragma pack(pop)
+
+constexpr unsigned warp_size = warpSize;
 
 // Where the code object has an argument.
 template <size_t Offset, size_t Size> struct Slot {};

@@ -1,0 +1,36 @@
+// Comes before a CUDA source, as <cuda_runtime.h> does with NVIDIA's compiler.
+#pragma once
+
+#define KERNEL_REGISTRY_CUDA
+
+// Clang's and the C++ library's headers must not take this for a compilation for NVIDIA's GPUs, so they
+// do not see a `__CUDA_ARCH__` from the flags.
+#pragma push_macro("__CUDA_ARCH__")
+#undef __CUDA_ARCH__
+#include <kernel_registry/bundled.h>
+#pragma pop_macro("__CUDA_ARCH__")
+
+#if !defined(__CUDA_ARCH__)
+#define __CUDA_ARCH__ 800
+#endif
+#define __CUDACC__ 1
+#define __CUDACC_VER_MAJOR__ 12
+#define __CUDACC_VER_MINOR__ 4
+#define __CUDACC_VER_BUILD__ 0
+#define CUDA_VERSION 12040
+#define CUDART_VERSION 12040
+
+// A source for both CUDA and HIP must take its CUDA branches, as its warps have 32 lanes.
+#undef __HIPCC__
+
+#define __grid_constant__
+
+// CUDA's second bound counts blocks, and is only a hint. HIP's counts waves.
+#if defined(__HIP__)
+#undef __launch_bounds__
+#define __launch_bounds__(threads, ...) __attribute__((amdgpu_flat_work_group_size(1, threads)))
+#endif
+
+#include <kernel_registry/cuda_intrinsics.h>
+#include <kernel_registry/cuda_math.h>
+#include <kernel_registry/cuda_simd.h>
