@@ -27,6 +27,10 @@ use table::Table;
 const NOT_PORTABLE: &str = "the CPU device has no AMD builtins, assembly or ROCm headers: put such \
                             code under `#ifdef __HIP_DEVICE_COMPILE__`, with plain C++ after `#else`";
 
+/// What a unit is compiled with in place of [`package_symbol`], which has the same length. That
+/// changes with every source, so with it one edit would compile them all again.
+const STAND_IN: &str = "kernel_registry_host_xxxxxxxxxxxxxxxx";
+
 /// One HIP or CUDA source.
 #[derive(Debug, Clone)]
 pub struct Unit<'a> {
@@ -83,8 +87,8 @@ pub fn build(work: &Path, root: &Path, units: &[Unit]) -> Result<HostBuild, Comp
     let symbol = package_symbol(units);
     let numbered = units.iter().enumerate().collect::<Vec<_>>();
     let compiled = parallel::try_map(&numbered, |&(index, unit)| {
-        let next = (index + 1 < units.len()).then(|| table_symbol(&symbol, index + 1));
-        Table::new(unit, table_symbol(&symbol, index), next)
+        let next = (index + 1 < units.len()).then(|| table_symbol(STAND_IN, 1));
+        Table::new(unit, table_symbol(STAND_IN, 0), next)
             .and_then(|table| compiler.compile(unit, &table))
             .map_err(|error| error.in_job(index))
     })?;
@@ -93,7 +97,9 @@ pub fn build(work: &Path, root: &Path, units: &[Unit]) -> Result<HostBuild, Comp
     let mut warnings = Vec::new();
     for (index, products) in compiled.into_iter().enumerate() {
         let object = work.join(format!("host-{index}.o"));
-        files::write(&object, &products.files.concat())?;
+        let mut bytes = products.files.concat();
+        name_tables(&mut bytes, &symbol, index);
+        files::write(&object, &bytes)?;
         cc.object(object);
         let read = Vec::from_iter(products.inputs.read.iter().cloned());
         warnings.extend(lockstep::warnings(&root, &read));
@@ -105,7 +111,7 @@ pub fn build(work: &Path, root: &Path, units: &[Unit]) -> Result<HostBuild, Comp
     warnings.sort();
     warnings.dedup();
     Ok(HostBuild {
-        symbol: Some(symbol),
+        symbol: Some(table_symbol(&symbol, 0)),
         warnings,
         inputs,
     })
@@ -117,12 +123,21 @@ fn platform_has_cpu_device() -> bool {
     os == "linux" && (arch == "x86_64" || arch == "aarch64")
 }
 
-/// The symbol of one unit's table. The first table has the package's own symbol.
+/// The symbol of one unit's table. All have one length.
 fn table_symbol(package_symbol: &str, index: usize) -> String {
-    if index == 0 {
-        package_symbol.to_owned()
-    } else {
-        format!("{package_symbol}_{index}")
+    format!("{package_symbol}_{index:08x}")
+}
+
+/// Replaces the stand-ins in the object of the unit at `index` with the real symbols.
+fn name_tables(object: &mut [u8], package_symbol: &str, index: usize) {
+    for step in [0, 1] {
+        let stand_in = table_symbol(STAND_IN, step);
+        let real = table_symbol(package_symbol, index + step);
+        for start in 0..object.len() {
+            if object[start..].starts_with(stand_in.as_bytes()) {
+                object[start..start + stand_in.len()].copy_from_slice(real.as_bytes());
+            }
+        }
     }
 }
 
