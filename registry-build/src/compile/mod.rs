@@ -24,10 +24,12 @@ use assumptions::Assumptions;
 pub use error::CompileError;
 use flags::Flags;
 use gpu::{Build, Folders};
+pub use headers::Headers;
 use inputs::Subject;
 pub(crate) use inputs::name_of;
 pub use inputs::{Inputs, Unpinnable};
 use task::Task;
+pub(crate) use task::is_hip_or_cuda;
 pub use toolchain::Toolchain;
 
 /// The environment variables that choose the compiler, its headers and its libraries.
@@ -40,6 +42,11 @@ pub fn watched_variables() -> Vec<&'static str> {
     ];
     variables.extend(inputs::VARIABLES);
     variables
+}
+
+/// Whether `file` is named like a source that can be compiled.
+pub fn is_source(file: &str) -> bool {
+    task::Language::of(file).is_ok()
 }
 
 /// Sources that share their settings.
@@ -58,6 +65,8 @@ pub struct Job {
     /// The code object version: 4, 5 (the default) or 6. Generic targets always get 6, the first
     /// that has them.
     pub code_object_version: Option<u8>,
+    /// The headers of HIP and CUDA files. Without them, [`Headers::of`] chooses for each file.
+    pub headers: Option<Headers>,
     /// Whether all `.ll` and `.bc` files become one object.
     pub link: bool,
     /// Whether to keep the assembly and the optimised IR.
@@ -71,6 +80,19 @@ impl Job {
     pub(crate) fn object_sources(&self) -> Result<Vec<&str>, CompileError> {
         let groups = task::group_sources(self)?;
         Ok(groups.iter().map(|(_, sources)| sources[0]).collect())
+    }
+
+    /// Every file that a source could include, whichever way its conditions go.
+    pub(crate) fn possible_inputs(&self) -> Result<Inputs, CompileError> {
+        let subject = Subject {
+            root: &files::absolute(&self.root)?,
+            work: &files::absolute(&self.work)?,
+            sources: self.files.iter().map(String::as_str).collect(),
+            flags: self.flags.clone(),
+            toolchain_folders: toolchain::system_folders(),
+            heeds_variables: false,
+        };
+        subject.expected_inputs()
     }
 
     /// The inputs of an earlier compilation that read the files `listed`, as far as they can be told

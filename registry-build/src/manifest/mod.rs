@@ -5,14 +5,17 @@ mod rules;
 mod table;
 
 use std::ops::Deref;
+use std::str::FromStr;
 use std::{env, fmt};
 
 use registry_model::layout::Slot;
 use registry_model::lock::UsedObject;
+use registry_model::names::is_identifier;
 use registry_model::record::SafeLaunch;
 use registry_model::target::TargetId;
 use registry_model::types::ArgType;
 
+use crate::compile::Headers;
 use crate::finding::Span;
 pub(crate) use read::read;
 
@@ -36,6 +39,8 @@ pub(crate) struct Manifest {
     pub targets: Vec<At<TargetId>>,
     pub lock: bool,
     pub structs: Vec<At<String>>,
+    /// Patterns for the kernels that the audit itself adds to `kernels`.
+    pub generate: Vec<At<String>>,
     /// Sorted by name, as are the three that follow.
     pub kernels: Vec<Declaration>,
     pub libraries: Vec<DeclaredLibrary>,
@@ -47,6 +52,7 @@ pub(crate) struct Manifest {
 #[derive(Debug)]
 pub(crate) struct Declaration {
     pub name: At<String>,
+    pub doc: Option<String>,
     pub symbols: Symbols,
     pub args: Option<At<Vec<At<DeclaredArg>>>>,
     pub skip_args: Vec<At<String>>,
@@ -91,10 +97,13 @@ pub(crate) struct DeclaredLibrary {
 pub(crate) struct Sources {
     pub name: At<String>,
     pub files: Globs,
+    pub targets: Option<Vec<At<TargetId>>>,
+    pub variant: Option<String>,
     pub flags: Vec<String>,
     pub code_object_version: Option<u8>,
     pub prebuilt: Option<At<String>>,
     pub cpu: Option<At<Cpu>>,
+    pub headers: Option<Headers>,
     pub link: bool,
     pub keep_intermediates: bool,
 }
@@ -146,16 +155,42 @@ impl Manifest {
         kernel.targets.as_deref().unwrap_or(&self.targets)
     }
 
+    /// The targets that `sources` are compiled for.
+    pub fn targets_to_compile<'a>(&'a self, sources: &'a Sources) -> &'a [At<TargetId>] {
+        sources.targets.as_deref().unwrap_or(&self.targets)
+    }
+
     /// Whether `kernel` can be launched with no choice of member, variant or file.
     /// It follows from the manifest alone, so that the API is the same with no binaries.
     pub fn launches_directly(&self, kernel: &Declaration) -> bool {
-        let has_plain_code =
-            kernel.objects.is_some() || !self.objects.is_empty() || !self.sources.is_empty();
+        let has_plain_code = kernel.objects.is_some()
+            || !self.objects.is_empty()
+            || self.sources.iter().any(|it| it.variant.is_none());
         has_plain_code && kernel.is_embedded() && !kernel.is_family()
     }
 }
 
 impl Declaration {
+    /// The entry `name = { symbol = "symbol" }`.
+    pub fn of_symbol(name: At<String>, symbol: At<String>) -> Self {
+        Self {
+            name,
+            doc: None,
+            symbols: Symbols::One(symbol),
+            args: None,
+            skip_args: Vec::new(),
+            objects: None,
+            targets: None,
+            replaces: None,
+            phases: Vec::new(),
+            optional_phases: Vec::new(),
+            allow: Vec::new(),
+            embed: None,
+            launch: None,
+            assume_safe: None,
+        }
+    }
+
     pub fn is_embedded(&self) -> bool {
         self.embed.as_ref().is_none_or(|embed| embed.value)
     }
@@ -183,6 +218,11 @@ impl Declaration {
 }
 
 impl Sources {
+    /// Whether some build, with the right features, compiles them for the host.
+    pub fn can_be_built_for_host(&self) -> bool {
+        !matches!(self.cpu.as_deref(), None | Some(Cpu::Never))
+    }
+
     /// The `cpu` key, if it asks for a host build in the build that is running.
     pub fn wants_host_build(&self) -> Option<&At<Cpu>> {
         let cpu = self.cpu.as_ref()?;
@@ -206,6 +246,15 @@ impl Symbols {
     }
 }
 
+impl<T> At<T> {
+    pub fn new(value: T, span: &Span) -> Self {
+        Self {
+            value,
+            span: span.clone(),
+        }
+    }
+}
+
 impl<T> Deref for At<T> {
     type Target = T;
 
@@ -217,6 +266,20 @@ impl<T> Deref for At<T> {
 impl AsRef<str> for At<String> {
     fn as_ref(&self) -> &str {
         &self.value
+    }
+}
+
+impl FromStr for DeclaredArg {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.split_once(':') {
+            Some((name, ty)) if is_identifier(name.trim()) && !ty.starts_with(':') => Ok(Self {
+                name: name.trim().to_owned(),
+                ty: ty.parse()?,
+            }),
+            _ => Err("write an argument as in Rust: `name: Type`".to_owned()),
+        }
     }
 }
 

@@ -1,6 +1,5 @@
 //! The manifest's keys.
 
-use registry_model::names::is_identifier;
 use registry_model::record::SafeLaunch;
 use registry_model::target::TargetId;
 use registry_model::text::closest;
@@ -11,6 +10,7 @@ use super::table::{FromValue, Table, Value, invalid, parsed};
 use super::{
     At, Cpu, Declaration, DeclaredArg, DeclaredLibrary, Manifest, Sources, Symbols, Variant, rules,
 };
+use crate::compile::Headers;
 use crate::finding::{Finding, Span};
 use crate::{Error, ErrorKind};
 
@@ -34,6 +34,7 @@ pub(crate) fn read(text: &str, findings: &mut Vec<Finding>) -> Result<Option<Man
         libraries: table.each("libraries", library),
         sources: table.each("sources", sources),
         variants: table.each("variants", variant),
+        generate: table.get_or_default("generate"),
         structs: table.get_or_default("structs"),
         lock: table.get("lock").unwrap_or(true),
     });
@@ -97,6 +98,7 @@ fn kernel(name: At<String>, value: &Value<'_>, findings: &mut Vec<Finding>) -> O
         embed: table.get("embed"),
         launch: table.get("launch"),
         assume_safe: table.get("unsafe-assume-safe"),
+        doc: table.get("doc"),
     })
 }
 
@@ -135,10 +137,13 @@ fn sources(name: At<String>, value: &Value<'_>, findings: &mut Vec<Finding>) -> 
     Table::read(&name.clone(), value, findings, |table| Sources {
         name,
         files: table.get_or_default("files"),
+        targets: table.get("targets"),
+        variant: table.get("variant"),
         flags: table.get_or_default("flags"),
         code_object_version: code_object_version(table),
         prebuilt: table.get("prebuilt"),
         cpu: table.get("cpu"),
+        headers: table.get("headers"),
         link: table.get_or_default("link"),
         keep_intermediates: table.get_or_default("keep-intermediates"),
     })
@@ -178,13 +183,7 @@ impl FromValue for TargetId {
 
 impl FromValue for DeclaredArg {
     fn from_value(key: &str, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Self> {
-        parsed(key, value, findings, |text| match text.split_once(':') {
-            Some((name, ty)) if is_identifier(name.trim()) && !ty.starts_with(':') => Ok(Self {
-                name: name.trim().to_owned(),
-                ty: ty.parse()?,
-            }),
-            _ => Err("write an argument as in Rust: `name: Type`".to_owned()),
-        })
+        parsed(key, value, findings, str::parse)
     }
 }
 
@@ -195,6 +194,12 @@ impl FromValue for Product {
             return Some(Self(vec![Factor::Literal(number.into())]));
         }
         parsed(key, value, findings, str::parse)
+    }
+}
+
+impl FromValue for Headers {
+    fn from_value(key: &str, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Self> {
+        parsed(key, value, findings, Self::from_name)
     }
 }
 

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use registry_model::names::{demangle, function_name, pattern_matches};
+use registry_model::names::{demangle, function_name, pattern_matches, symbol_matches};
+use registry_model::pattern;
 use registry_model::text::closest;
 use registry_model::wording::listing;
 
 use super::search::Match;
 use crate::finding::{Finding, Findings};
-use crate::manifest::{At, Declaration, Symbols};
+use crate::manifest::{At, Declaration, Manifest, Symbols};
 
 /// Each suggestion searches all symbols, and a wrong file can make thousands go missing at once.
 const MOST_SEARCHES: usize = 20;
@@ -18,6 +19,7 @@ const MOST_DEMANGLED: usize = 200;
 
 /// `seen` has every symbol of every object, and where it was first seen.
 pub(super) fn report_missing(
+    manifest: &Manifest,
     kernel: &Declaration,
     matches: &[Match],
     seen: &BTreeMap<String, String>,
@@ -30,13 +32,77 @@ pub(super) fn report_missing(
             format!("no object has a kernel `{name}`"),
         );
         if findings.list.len() < MOST_SEARCHES {
-            findings.add(explain(finding, kernel, name, seen));
+            let finding = explain(finding, kernel, name, seen);
+            findings.add(mention_templates(finding, manifest, name, seen));
         } else {
             let fix = "check `objects`, and compare `symbol` with \
                        `cargo kernels inspect FILE --kernel '*'`";
             findings.add(finding.fix(fix));
         }
     }
+}
+
+/// The finding for a pattern of `generate` that selects no kernel.
+pub(super) fn nothing_selected(
+    manifest: &Manifest,
+    pattern: &At<String>,
+    seen: &BTreeMap<String, String>,
+) -> Finding {
+    let message = format!("no kernel of `objects`, `variants` or `sources` matches `{pattern}`");
+    let mut finding = Finding::new("missing-symbol", &pattern.span, message);
+    if seen.is_empty() {
+        finding = no_kernels_at_all(finding);
+    } else {
+        let names = seen.keys().take(MOST_DEMANGLED).map(|it| demangled(it));
+        finding = finding
+            .found(listing(names))
+            .fix("remove the pattern, or write it for the whole name, with its namespaces");
+    }
+    mention_templates(finding, manifest, pattern, seen)
+}
+
+fn no_kernels_at_all(finding: Finding) -> Finding {
+    finding
+        .found("no kernels at all")
+        .fix("name the binaries in `objects`, or their sources in `sources`")
+}
+
+/// A template is no kernel until a source instantiates it, which one that launches it from C++ does
+/// unasked.
+fn mention_templates(
+    mut finding: Finding,
+    manifest: &Manifest,
+    name: &str,
+    seen: &BTreeMap<String, String>,
+) -> Finding {
+    let instance = match name.rfind('>') {
+        _ if manifest.sources.is_empty() => return finding,
+        Some(end) if !has_wildcards(&name[..end]) => name[..=end].trim_start_matches("void "),
+        None if !seen.is_empty() => return finding,
+        _ => "NAME<ARGUMENTS>",
+    };
+    if seen
+        .keys()
+        .any(|symbol| symbol.contains(function_name(name)) && symbol_matches(name, symbol))
+    {
+        return finding;
+    }
+    let line = format!(
+        "a template is compiled only for the instances that its source asks for; after it, add\n\
+         `template __global__ decltype({instance}) {instance};`"
+    );
+    finding.fix = match seen.is_empty() {
+        true => line,
+        false => format!("{}\n{line}", finding.fix),
+    };
+    finding
+}
+
+/// A `*` that follows a word of the template's arguments is taken for a pointer.
+fn has_wildcards(name: &str) -> bool {
+    let (path, arguments) = name.split_once('<').unwrap_or((name, ""));
+    let mut each = arguments.split([',', '<']);
+    !pattern::is_literal(path) || each.any(|it| it.trim().starts_with('*') || it.contains('?'))
 }
 
 fn unmatched_names<'a>(kernel: &'a Declaration, matches: &[Match]) -> Vec<&'a At<String>> {
@@ -70,9 +136,7 @@ fn explain(
             "widen the `objects` or `targets` that apply to `{}`",
             kernel.name
         )),
-        None if seen.is_empty() => finding
-            .found("no kernels at all")
-            .fix("name the binaries in `objects`, or their sources in `sources`"),
+        None if seen.is_empty() => no_kernels_at_all(finding),
         None => suggest_symbol(finding, kernel, name, seen),
     }
 }

@@ -8,6 +8,7 @@ mod dynamic_lds;
 mod evidence;
 mod families;
 mod findings;
+mod generate;
 mod generated;
 mod hidden_parts;
 mod libraries;
@@ -23,3 +24,4 @@ mod rebuilds;
 #[cfg(unix)]
 mod sccache;
 mod signatures;
+mod source_sets;
