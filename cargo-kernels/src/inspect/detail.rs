@@ -8,6 +8,7 @@ use registry_model::text::printable;
 
 use super::picture;
 use super::report::{AmdKernelJson, CodeObjectJson, FileReport, PtxKernelJson};
+use super::uses::AllUses;
 use crate::output::style::{DIM, HEADING};
 use crate::output::{count, demangle, list, table};
 
@@ -97,15 +98,27 @@ fn render_amd(path: &str, builds: &[AmdBuild<'_>]) -> String {
     ];
     let ends = kernel.args.iter().map(|arg| arg.offset + arg.size);
     let explicit = ends.max().unwrap_or(0);
+    let mut uses = AllUses::default();
+    for (kernel, object) in builds {
+        if let Some(of_this_build) = &kernel.uses {
+            uses.add(object.target, of_this_build);
+        }
+    }
     format!(
-        "{}{}{}\n  {} in {explicit} bytes; the segment has {}, aligned to {}\n{}\n",
+        "{}{}{}\n  {} in {explicit} bytes; the segment has {}, aligned to {}\n{}{}\n",
         heading(path, &kernel.name),
         table(2, headings, rows),
         defect_lines(builds),
         count(kernel.args.len(), "argument"),
         kernel.kernarg_size,
         kernel.kernarg_align,
-        picture::render(&kernel.args, &kernel.hidden_args, kernel.kernarg_size),
+        picture::render(
+            &kernel.args,
+            &kernel.hidden_args,
+            &uses.claims(),
+            kernel.kernarg_size
+        ),
+        uses.render(),
     )
 }
 
@@ -153,6 +166,6 @@ fn render_ptx(path: &str, builds: &[PtxBuild<'_>]) -> String {
         list(sms.iter().map(|sm| format!("sm_{sm}"))),
         count(kernel.args.len(), "argument"),
         kernel.kernarg_size,
-        picture::render(&kernel.args, &[], kernel.kernarg_size),
+        picture::render(&kernel.args, &[], &[], kernel.kernarg_size),
     )
 }

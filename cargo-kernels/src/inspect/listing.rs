@@ -1,10 +1,17 @@
-//! Which kernels a report lists.
+//! Which kernels a report lists, and how fully.
 
 use registry_model::names::{demangle, function_name, qualified_name};
 use registry_model::pattern;
 
+/// What a report says of single kernels.
+pub struct Listing {
+    pub kernels: Kernels,
+    /// Whether the machine code of each listed AMD kernel is followed.
+    pub with_uses: bool,
+}
+
 /// The kernels that a report lists. It counts all of them in any case.
-pub enum Listing {
+pub enum Kernels {
     /// No kernel is listed, as a summary needs only their number.
     None,
     All,
@@ -14,10 +21,10 @@ pub enum Listing {
 
 impl Listing {
     pub fn includes(&self, symbol: &str) -> bool {
-        match self {
-            Self::None => false,
-            Self::All => true,
-            Self::Matching(pattern) => matches_kernel(pattern, symbol),
+        match &self.kernels {
+            Kernels::None => false,
+            Kernels::All => true,
+            Kernels::Matching(pattern) => matches_kernel(pattern, symbol),
         }
     }
 }

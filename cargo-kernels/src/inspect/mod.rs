@@ -8,12 +8,13 @@ mod picture;
 mod read;
 mod report;
 mod summary;
+mod uses;
 
 use std::path::{Path, PathBuf};
 
 use answer::TargetAnswer;
 use compatibility::Compatibility;
-use listing::Listing;
+use listing::{Kernels, Listing};
 use rayon::prelude::*;
 use registry_formats::container;
 use registry_model::target::TargetId;
@@ -37,6 +38,7 @@ Examples:
   cargo kernels inspect librocrand.so                    targets, kernel counts and sizes
   cargo kernels inspect librocrand.so --target gfx1100   will it run on this GPU?
   cargo kernels inspect nvjpeg64_12.dll --kernel '*Dct*' signatures and argument bytes
+  cargo kernels inspect saxpy.hsaco --uses               what the code does with each argument
   cargo kernels inspect kernels/ --format json           everything, one line for each file")]
 pub struct Args {
     /// Files, or folders to search
@@ -48,16 +50,24 @@ pub struct Args {
     /// Show the kernels whose symbol, signature or name matches; *, ? and [0-9] are wildcards
     #[arg(long, value_name = "PATTERN")]
     kernel: Option<String>,
+    /// Show what each AMD kernel's machine code does with its arguments
+    #[arg(long)]
+    uses: bool,
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
 
 pub fn run(args: Args) -> Result<Outcome, Failure> {
-    let listing = match (&args.kernel, args.format) {
-        (Some(pattern), _) => Listing::Matching(pattern.clone()),
-        (None, Format::Json) => Listing::All,
-        (None, Format::Text) => Listing::None,
+    let kernels = match &args.kernel {
+        Some(pattern) => Kernels::Matching(pattern.clone()),
+        None if args.uses || args.format == Format::Json => Kernels::All,
+        None => Kernels::None,
+    };
+    let listing = Listing {
+        kernels,
+        // The text of a kernel always has them.
+        with_uses: args.uses || args.format == Format::Text,
     };
     let mut inspection = Inspection {
         args: &args,

@@ -1,5 +1,6 @@
 //! A kernel's arguments as a list, and as a picture of their bytes.
 
+use registry_model::claim::{Claim, Kind};
 use registry_model::text::printable;
 
 use super::report::ArgJson;
@@ -10,11 +11,18 @@ const BYTES_IN_ROW: usize = 32;
 const PADDING: u8 = b'.';
 const HIDDEN: u8 = b'#';
 
+// These stand under an argument's bytes, for what the code does with them.
+const UNCLAIMED: u8 = b' ';
+const INTEGER: u8 = b'i';
+const FLOAT: u8 = b'f';
+const POINTER: u8 = b'p';
+const WRITTEN: u8 = b'w';
+
 /// An argument, and the character that stands for its bytes in the picture.
 type Marked<'a> = (&'a ArgJson, u8);
 
 /// Draws the list, and then the picture of a segment of `size` bytes.
-pub fn render(args: &[ArgJson], hidden: &[ArgJson], size: u32) -> String {
+pub fn render(args: &[ArgJson], hidden: &[ArgJson], claims: &[&Claim], size: u32) -> String {
     let letters = (b'a'..=b'z').chain(b'A'..=b'Z').cycle();
     let mut marked: Vec<Marked<'_>> = args.iter().zip(letters).collect();
     for arg in hidden {
@@ -31,7 +39,27 @@ pub fn render(args: &[ArgJson], hidden: &[ArgJson], size: u32) -> String {
     if bytes.is_empty() {
         return list;
     }
-    format!("{list}\n{}{}", draw_rows(&bytes), legend(&bytes))
+    let uses = mark_uses(claims, bytes.len());
+    format!(
+        "{list}\n{}{}{}",
+        draw_rows(&bytes, &uses),
+        legend(
+            &bytes,
+            &[
+                (PADDING, "padding or unused"),
+                (HIDDEN, "hidden, filled by HIP")
+            ]
+        ),
+        legend(
+            &uses,
+            &[
+                (INTEGER, "integer"),
+                (FLOAT, "float"),
+                (POINTER, "pointer"),
+                (WRITTEN, "written pointer")
+            ]
+        ),
+    )
 }
 
 fn cells(&(arg, mark): &Marked<'_>) -> [String; 5] {
@@ -62,30 +90,56 @@ fn mark_bytes(marked: &[Marked<'_>], size: usize) -> Vec<u8> {
     bytes
 }
 
-/// Draws a line for each row of bytes. Equal rows that follow each other share one line.
-fn draw_rows(bytes: &[u8]) -> String {
-    let rows: Vec<_> = bytes.chunks(BYTES_IN_ROW).collect();
+/// The character under each byte of the segment. Of claims that overlap, the later one shows.
+fn mark_uses(claims: &[&Claim], size: usize) -> Vec<u8> {
+    let mut uses = vec![UNCLAIMED; size];
+    for claim in claims {
+        let mark = match claim.kind {
+            Kind::Integer => INTEGER,
+            Kind::F16 | Kind::F32 | Kind::F64 => FLOAT,
+            Kind::Pointer { written: false } => POINTER,
+            Kind::Pointer { written: true } => WRITTEN,
+        };
+        if let Some(bytes) = uses.get_mut(claim.offset as usize..claim.end() as usize) {
+            bytes.fill(mark);
+        }
+    }
+    uses
+}
+
+/// Draws a line for each row of bytes, and under it their uses, if they have any. Equal rows that
+/// follow each other are drawn once.
+fn draw_rows(bytes: &[u8], uses: &[u8]) -> String {
+    let rows = Vec::from_iter(bytes.chunks(BYTES_IN_ROW).zip(uses.chunks(BYTES_IN_ROW)));
     let mut text = String::new();
     let mut offset = 0;
     for equal_rows in rows.chunk_by(|a, b| a == b) {
-        let words = equal_rows[0].chunks(8).map(String::from_utf8_lossy);
-        text += &format!("    {DIM}{offset:>9}{DIM:#}  {}", join(words, " "));
+        let (bytes, uses) = equal_rows[0];
+        text += &format!("    {DIM}{offset:>9}{DIM:#}  {}", in_words(bytes));
         if equal_rows.len() > 1 {
             text += &format!("  {DIM}({} rows){DIM:#}", equal_rows.len());
         }
         text.push('\n');
+        if uses.iter().any(|&mark| mark != UNCLAIMED) {
+            text += &format!("{:15}{}\n", "", in_words(uses).trim_end());
+        }
         offset += equal_rows.len() * BYTES_IN_ROW;
     }
     text
 }
 
-fn legend(bytes: &[u8]) -> String {
+/// The marks, with a space after every eight.
+fn in_words(marks: &[u8]) -> String {
+    join(marks.chunks(8).map(String::from_utf8_lossy), " ")
+}
+
+/// A line with the meanings of those marks that were `drawn`.
+fn legend(drawn: &[u8], meanings: &[(u8, &str)]) -> String {
     let mut keys = Vec::new();
-    if bytes.contains(&PADDING) {
-        keys.push(". padding or unused");
-    }
-    if bytes.contains(&HIDDEN) {
-        keys.push("# hidden, filled by HIP");
+    for &(mark, meaning) in meanings {
+        if drawn.contains(&mark) {
+            keys.push(format!("{} {meaning}", char::from(mark)));
+        }
     }
     if keys.is_empty() {
         return String::new();

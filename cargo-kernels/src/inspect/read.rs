@@ -10,8 +10,11 @@ use registry_formats::{Result, ptx};
 
 use super::listing::Listing;
 use super::report::{
-    CodeObjectJson, ContainerJson, DefectJson, FatbinJson, FileReport, GlobalJson, PtxModuleJson,
+    AmdKernelJson, CodeObjectJson, ContainerJson, DefectJson, FatbinJson, FileReport, GlobalJson,
+    PtxModuleJson,
 };
+use super::uses::UsesJson;
+use crate::machine_code;
 use crate::output::Progress;
 
 /// Reads all the GPU code in a file, and lists the kernels that `listing` includes.
@@ -97,12 +100,7 @@ fn read_container(
 
 fn read_object(container: usize, bytes: &[u8], listing: &Listing) -> Result<CodeObjectJson> {
     let object = CodeObject::parse(bytes)?;
-    let mut kernels = Vec::new();
-    for kernel in &object.kernels {
-        if listing.includes(kernel.name) {
-            kernels.push(kernel.into());
-        }
-    }
+    let kernels = list_kernels(&object, listing);
     let mut globals = Vec::new();
     for global in &object.globals {
         globals.push(GlobalJson {
@@ -136,6 +134,23 @@ fn read_object(container: usize, bytes: &[u8], listing: &Listing) -> Result<Code
         kernels,
         globals,
     })
+}
+
+fn list_kernels(object: &CodeObject<'_>, listing: &Listing) -> Vec<AmdKernelJson> {
+    let listed = object
+        .kernels
+        .iter()
+        .filter(|kernel| listing.includes(kernel.name));
+    if !listing.with_uses {
+        return listed.map(AmdKernelJson::from).collect();
+    }
+    Vec::from_iter(listed)
+        .into_par_iter()
+        .map(|kernel| AmdKernelJson {
+            uses: Some(UsesJson(machine_code::uses(object, kernel))),
+            ..kernel.into()
+        })
+        .collect()
 }
 
 /// Reads the fatbins in the parts of the file that `containers` leave.

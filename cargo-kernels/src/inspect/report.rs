@@ -7,6 +7,7 @@ use registry_model::target::TargetId;
 use serde::{Serialize, Serializer};
 
 use super::compatibility::Compatibility;
+use super::uses::UsesJson;
 
 /// The [`ContainerJson::kind`] of a code object that is in no bundle.
 pub const BARE: &str = registry_formats::container::Kind::OBJECT.key;
@@ -116,6 +117,9 @@ pub struct AmdKernelJson {
     pub sgprs: u32,
     pub vgprs: u32,
     pub code_size: usize,
+    /// `None` unless they were asked for.
+    #[serde(flatten)]
+    pub uses: Option<UsesJson>,
 }
 
 #[derive(Serialize, PartialEq, Eq, Hash)]
@@ -195,6 +199,7 @@ impl From<&AmdKernel<'_>> for AmdKernelJson {
             sgprs: kernel.sgprs,
             vgprs: kernel.vgprs,
             code_size: kernel.code.len(),
+            uses: None,
         }
     }
 }

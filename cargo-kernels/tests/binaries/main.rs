@@ -6,6 +6,7 @@ mod inspect;
 mod inventory;
 mod llvm;
 mod real;
+mod uses;
 
 use std::ffi::OsStr;
 use std::path::Path;
