@@ -116,6 +116,7 @@ fn audit(package: &Package, files: &mut Files) -> Examined {
     if !package.manifest.is_partial {
         examined.findings.append(examined.drift(package));
     }
+    check::mark_unpinned_claims(package, &mut examined.details);
     examined
 }
 

@@ -11,6 +11,7 @@ mod replacement;
 mod same_types;
 mod structs;
 mod unfilled;
+mod unpinned_claims;
 
 use registry_model::lock::{Lock, Signature, Uses};
 use registry_model::record::{Code, Kernel, Record};
@@ -23,6 +24,7 @@ pub(crate) use coverage::coverage;
 pub(crate) use packaging::{Packaging, packaging};
 pub(crate) use replacement::listed_hashes;
 pub(crate) use structs::structs;
+pub(crate) use unpinned_claims::mark_unpinned_claims;
 
 /// The result of [`declarations`].
 pub(crate) struct Checked {
