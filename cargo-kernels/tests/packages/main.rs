@@ -3,6 +3,7 @@
 mod add;
 mod audit;
 mod diff;
+mod machine_code;
 mod tutorial;
 
 use std::path::Path;
