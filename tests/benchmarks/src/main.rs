@@ -25,6 +25,7 @@ const ROWS: &[(&str, Row)] = &[
     ("large-registry", rows::large_registry::run),
     ("inspect-amd", rows::inspect::amd),
     ("inspect-nvidia", rows::inspect::nvidia),
+    ("inspect-uses", rows::uses::run),
     ("inventory", rows::inventory::run),
     ("tensile", rows::tensile::run),
 ];

@@ -42,6 +42,11 @@ pub fn corpus(id: &str) -> PathBuf {
     existing(cache().join("corpus").join(id).join(row[4]), script)
 }
 
+/// Whether what `tests/corpus.txt` lists as `id` has been fetched.
+pub fn has_corpus(id: &str) -> bool {
+    cache().join("corpus").join(id).exists()
+}
+
 /// Runs a command that may fail, but must exist.
 pub fn run(command: &mut Command) -> Output {
     command.output().unwrap_or_else(|error| {

@@ -9,6 +9,7 @@ pub mod lookup;
 pub mod matmul;
 pub mod pinned_library;
 pub mod tensile;
+pub mod uses;
 
 use serde_json::Value;
 

@@ -1,0 +1,115 @@
+//! `inspect --uses`, beside a disassembler that only prints the same code.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+use test_support::{corpus, has_corpus, stdout_of};
+
+use super::{kernels_in_notes, list};
+use crate::measure;
+use crate::table::{Goal, Line, Unit};
+use crate::{Size, cargo_kernels};
+
+pub fn run(size: Size) -> Vec<Line> {
+    let assembly = corpus("A8").join(size.pick("", "gfx942/all_reduce.co"));
+    let mut lines = compare("A8", &assembly, &code_objects_at(&assembly));
+
+    let library = size.pick("G1", "A2");
+    if has_corpus(library) {
+        let folder = tempfile::tempdir().unwrap();
+        let objects = extract(&corpus(library), folder.path());
+        lines.extend(compare(library, &corpus(library), &objects));
+    } else {
+        eprintln!("{library} is left out: run .ci/fetch-corpus --large");
+    }
+    lines
+}
+
+/// Ours reads `path`, and the peer the `objects` in it. One round is enough, as the peer is slow.
+fn compare(id: &str, path: &Path, objects: &[PathBuf]) -> Vec<Line> {
+    let mut inspect = Command::new(cargo_kernels());
+    inspect.args(["inspect", "--uses", "--format", "json"]);
+    inspect.arg(path);
+    let ours = || {
+        let (cost, json) = measure::command(&inspect);
+        (cost, followed_kernels(&json))
+    };
+
+    let notes = stdout_of(Command::new("llvm-readobj-22").arg("--notes").args(objects));
+    let mut kernels = Vec::from_iter(kernels_in_notes(&notes).map(str::to_owned));
+    assert!(!kernels.is_empty(), "no kernel was found");
+    kernels.sort();
+    // The text is gigabytes long, and the peer should not pay for storing it.
+    let mut disassemble = Command::new("sh");
+    disassemble.args(["-c", "exec llvm-objdump-22 -d \"$@\" >/dev/null", "sh"]);
+    disassemble.args(objects);
+    let peer = || (measure::command(&disassemble).0, kernels.clone());
+
+    let costs = measure::by_turns(1, ours, peer);
+    vec![
+        Line::new(
+            format!("inspect --uses {id}"),
+            Unit::Seconds,
+            costs.map(|cost| cost.wall),
+            Goal::Faster(2.0),
+        ),
+        Line::new(
+            format!("inspect --uses {id}, peak memory"),
+            Unit::Bytes,
+            costs.map(|cost| cost.peak),
+            Goal::Within(1e9),
+        ),
+    ]
+}
+
+/// The sorted names of the kernels whose code was followed.
+fn followed_kernels(json_lines: &str) -> Vec<String> {
+    let mut names = Vec::new();
+    for line in json_lines.lines() {
+        let report: Value = serde_json::from_str(line).unwrap();
+        for object in list(&report, "code_objects") {
+            for kernel in list(object, "kernels") {
+                if kernel["uses"].is_array() {
+                    names.push(kernel["name"].as_str().unwrap().to_owned());
+                }
+            }
+        }
+    }
+    names.sort();
+    names
+}
+
+/// The `.co` files at or below `path`.
+fn code_objects_at(path: &Path) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    if path.is_dir() {
+        for entry in fs::read_dir(path).unwrap() {
+            found.extend(code_objects_at(&entry.unwrap().path()));
+        }
+    } else if path.extension().is_some_and(|extension| extension == "co") {
+        found.push(path.to_owned());
+    }
+    found
+}
+
+/// Has LLVM write the code objects of `library` into `folder`.
+fn extract(library: &Path, folder: &Path) -> Vec<PathBuf> {
+    // The objects are written beside the file.
+    std::os::unix::fs::symlink(library, folder.join("library")).unwrap();
+    let mut objdump = Command::new("llvm-objdump-22");
+    stdout_of(
+        objdump
+            .args(["--offloading", "library"])
+            .current_dir(folder),
+    );
+    let mut objects = Vec::new();
+    for entry in fs::read_dir(folder).unwrap() {
+        let entry = entry.unwrap();
+        if entry.file_name().to_string_lossy().contains("amdgcn") {
+            objects.push(entry.path());
+        }
+    }
+    objects
+}
