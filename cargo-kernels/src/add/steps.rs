@@ -5,7 +5,7 @@ use std::path::Path;
 
 use registry_build::Report;
 use registry_model::record::{Kernel, Record};
-use registry_model::types::{ArgType, Scalar};
+use registry_model::types::{ArgType, Scalar, Source};
 
 use crate::output::style::HEADING;
 use crate::package::Package;
@@ -61,7 +61,9 @@ fn guessed_args(report: &Report, added: &[String]) -> usize {
     let new = kernels.filter(|(kernel, _)| added.contains(&kernel.name));
     let args = new.flat_map(|(kernel, verdicts)| kernel.args.iter().zip(verdicts));
     args.filter(|(arg, verdict)| {
-        matches!(arg.ty, Some(ArgType::Scalar(_))) && verdict.unchecked.is_some()
+        matches!(arg.ty, Some(ArgType::Scalar(_)))
+            && verdict.unchecked.is_some()
+            && !verdict.sources.contains(&Source::MachineCode)
     })
     .count()
 }

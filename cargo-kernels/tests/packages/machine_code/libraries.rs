@@ -61,7 +61,8 @@ fn large_what_add_writes_for_real_kernels_is_accepted() {
     let mut assembly = Vec::new();
     code_objects_below(&corpus("A8"), &mut assembly);
     assembly.sort();
-    let mut files = Vec::from(["A1", "A2", "A3", "A4", "A5", "A6", "A7"].map(corpus));
+    // A7 has no kernels.
+    let mut files = Vec::from(["A1", "A2", "A3", "A4", "A5", "A6"].map(corpus));
     files.extend(assembly.into_iter().step_by(10));
 
     let mut declared = 0;

@@ -121,7 +121,8 @@ fn one_targets_code_does_not_vouch_for_anothers() {
 fn add_declares_what_the_code_shows_and_marks_the_guess() {
     let scratch = unpinned("add", "gfx942");
     scratch.write_manifest("");
-    kernels(scratch.root(), &["add", "saxpy.hsaco"], 0);
+    let added = kernels(scratch.root(), &["add", "saxpy.hsaco"], 0);
+    assert!(!added.stdout.contains("may be a float"));
     let words = [
         "# Integers whose sign is a guess: arg0\n",
         "arg0: u32",
