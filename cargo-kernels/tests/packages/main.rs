@@ -4,6 +4,7 @@ mod add;
 mod add_sources;
 mod audit;
 mod diff;
+mod machine_code;
 mod tutorial;
 
 use std::path::Path;
