@@ -2,6 +2,7 @@
 
 mod false_metadata;
 mod libraries;
+mod limits;
 mod saxpy;
 mod structs;
 
