@@ -88,6 +88,7 @@ fn an_id_stands_for_every_setting_of_what_it_leaves_open() {
         id("gfx12-5-generic").settings(),
         [id("gfx1250"), id("gfx1251")]
     );
+    assert!(id("gfx11-generic").settings().contains(&id("gfx1154")));
     assert_eq!(
         id("gfx12-generic").settings(),
         [id("gfx1200"), id("gfx1201")]

@@ -228,7 +228,7 @@ static TABLE: &[Row] = &[
     row("gfx1151", 0x4a, 32, PLAIN, Some(GFX11)),
     row("gfx1152", 0x55, 32, PLAIN, Some(GFX11)),
     row("gfx1153", 0x58, 32, PLAIN, Some(GFX11)),
-    row("gfx1154", 0x57, 32, PLAIN, None),
+    row("gfx1154", 0x57, 32, PLAIN, Some(GFX11)),
     row("gfx1170", 0x5d, 32, PLAIN, Some(GFX11_7)),
     row("gfx1171", 0x5e, 32, PLAIN, Some(GFX11_7)),
     row("gfx1172", 0x5c, 32, PLAIN, Some(GFX11_7)),
