@@ -43,7 +43,7 @@ fn gpu_flags(header: Header, target: &str) -> Vec<String> {
     flags.push(format!("--offload-arch={target}"));
     match header {
         Header::Hip => {
-            let rocm = installed("hip-7-headers/usr");
+            let rocm = installed("hip-7/usr");
             let libraries = installed("device-libs/lib/amdgcn/bitcode");
             flags.push(format!("--rocm-path={}", rocm.display()));
             flags.push(format!("-idirafter{}/include", rocm.display()));

@@ -100,6 +100,8 @@ extern "C" fn hsa_agent_get_info(agent: Agent, attribute: u32, answer: Answer) -
         EXTENSIONS => answer.give([0_u8; 128]),
         HDP_FLUSH => answer.give([0_usize; 2]),
         MEMORY_PROPERTIES => answer.give([0_u8; 8]),
+        XCC_COUNT => answer.give(1_u32),
+        SCRATCH_LIMIT_MAX | SCRATCH_LIMIT_CURRENT => answer.give(1_u64 << 30),
         _ => Status::INVALID_ARGUMENT,
     }
 }
@@ -138,7 +140,10 @@ mod attribute {
     pub const MEMORY_AVAILABLE: u32 = 0xa015;
     pub const TIMESTAMP_FREQUENCY: u32 = 0xa016;
     pub const SDMA_ENGINES: u32 = 0xa10a;
+    pub const XCC_COUNT: u32 = 0xa111;
     pub const MEMORY_PROPERTIES: u32 = 0xa114;
+    pub const SCRATCH_LIMIT_MAX: u32 = 0xa116;
+    pub const SCRATCH_LIMIT_CURRENT: u32 = 0xa117;
 }
 
 #[unsafe(no_mangle)]

@@ -9,6 +9,7 @@ mod blit;
 mod elf;
 mod executable;
 mod journal;
+mod late;
 mod memory;
 mod os;
 mod queue;

@@ -4,13 +4,14 @@
 //! address of its own. Both are inaccessible pages that [`host_address`] translates.
 
 use std::collections::BTreeMap;
-use std::sync::RwLock;
+use std::sync::{Arc, RwLock};
 use std::{ptr, slice};
 
 use crate::agent::{Agent, POOL_SIZE, Pool};
 use crate::os::{self, PAGE, Pages};
+use crate::settings::SETTINGS;
 use crate::signal::Signal;
-use crate::{Answer, Status, fault, journal};
+use crate::{Answer, Status, fault, journal, late};
 
 /// New device memory starts with this byte, so that code which forgets to clear it is caught.
 const GARBAGE: u8 = 0xa5;
@@ -223,15 +224,55 @@ unsafe extern "C" fn hsa_memory_copy(to: usize, from: usize, len: usize) -> Stat
     Status::SUCCESS
 }
 
-/// Does a copy engine's `work` at once, after waiting for the `count` signals at `after`.
-unsafe fn transfer(count: u32, after: *const &Signal, done: &Signal, work: impl Fn()) -> Status {
-    for index in 0..count as usize {
-        // SAFETY: HIP passes that many signals.
-        unsafe { *after.add(index) }.wait(|value| value == 0, u64::MAX);
+/// One job of a copy engine.
+pub struct Transfer {
+    /// The signals that must reach zero first.
+    pub after: Vec<Arc<Signal>>,
+    pub done: Arc<Signal>,
+    work: Box<dyn FnOnce() + Send>,
+}
+
+impl Transfer {
+    pub fn is_ready(&self) -> bool {
+        self.after.iter().all(|signal| signal.value() == 0)
     }
-    let start = os::now();
-    work();
-    done.complete(start);
+
+    pub fn run(self) {
+        let start = os::now();
+        (self.work)();
+        self.done.complete(start);
+    }
+}
+
+/// Does `work` after the `count` signals at `after`: at once, unless this is the late mode.
+unsafe fn transfer(
+    count: u32,
+    after: *const *const Signal,
+    done: *const Signal,
+    work: impl FnOnce() + Send + 'static,
+) -> Status {
+    let mut transfer = Transfer {
+        after: Vec::new(),
+        // SAFETY: HIP passes a live signal.
+        done: unsafe { Signal::share(done) },
+        work: Box::new(work),
+    };
+    for index in 0..count as usize {
+        // SAFETY: HIP passes that many live signals.
+        let earlier = unsafe { Signal::share(*after.add(index)) };
+        // HIP may use a signal again once it has reached zero.
+        if earlier.value() != 0 {
+            transfer.after.push(earlier);
+        }
+    }
+    if SETTINGS.late {
+        late::hold(transfer);
+    } else {
+        for signal in &transfer.after {
+            signal.wait(|value| value == 0, u64::MAX);
+        }
+        transfer.run();
+    }
     Status::SUCCESS
 }
 
@@ -243,11 +284,11 @@ unsafe extern "C" fn hsa_amd_memory_async_copy(
     _from_agent: Agent,
     len: usize,
     count: u32,
-    after: *const &Signal,
-    done: &Signal,
+    after: *const *const Signal,
+    done: *const Signal,
 ) -> Status {
     // SAFETY: the ranges and signals are HIP's.
-    unsafe { transfer(count, after, done, || copy(from, to, len)) }
+    unsafe { transfer(count, after, done, move || copy(from, to, len)) }
 }
 
 /// No engine is free, so HIP leaves the choice to `hsa_amd_memory_async_copy`.
@@ -286,8 +327,8 @@ unsafe extern "C" fn hsa_amd_memory_async_copy_rect(
     _agent: Agent,
     _direction: u32,
     count: u32,
-    after: *const &Signal,
-    done: &Signal,
+    after: *const *const Signal,
+    done: *const Signal,
 ) -> Status {
     let widen = |numbers: &[u32; 3]| numbers.map(|number| number as usize);
     let moved = |side: &Pitched, [x, y, z]: [usize; 3]| Pitched {
@@ -295,6 +336,7 @@ unsafe extern "C" fn hsa_amd_memory_async_copy_rect(
         ..*side
     };
     let (from, to) = (moved(from, widen(from_corner)), moved(to, widen(to_corner)));
+    let size = widen(size);
     // SAFETY: the boxes and signals are HIP's.
-    unsafe { transfer(count, after, done, || copy_box(&from, &to, widen(size))) }
+    unsafe { transfer(count, after, done, move || copy_box(&from, &to, size)) }
 }

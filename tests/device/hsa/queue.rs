@@ -1,13 +1,16 @@
-//! AQL queues. A packet runs inside the store to the doorbell, unless a barrier holds it up.
+//! AQL queues. A packet runs inside the store to the doorbell, unless a barrier or the late mode
+//! holds it up.
 
+use std::ptr;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicU16, AtomicU64};
 use std::sync::{Arc, Mutex};
 
 use crate::agent::Agent;
 use crate::os::{self, Pages};
+use crate::settings::SETTINGS;
 use crate::signal::{Condition, Signal};
-use crate::{Answer, Status, blit, executable, fault, journal, memory, worker};
+use crate::{Answer, Status, blit, executable, fault, journal, late, memory, worker};
 
 const PACKET_SIZE: usize = 64;
 const COOPERATIVE_QUEUE: u32 = 2;
@@ -68,7 +71,7 @@ struct BarrierValuePacket<'a> {
 
 impl Queue {
     pub fn ring(self: Arc<Self>) {
-        if !self.drain() {
+        if !SETTINGS.late && !self.drain() {
             worker::retry(move || self.drain());
         }
     }
@@ -76,19 +79,45 @@ impl Queue {
     /// Runs every packet that is written. False if one of them has to wait.
     fn drain(&self) -> bool {
         let _running = self.running.lock().unwrap();
-        loop {
-            let index = self.read_index.load(SeqCst);
-            let kind = self.header(index).load(SeqCst) & 0xff;
-            if kind == INVALID {
-                return true;
+        self.run_before(u64::MAX)
+    }
+
+    /// For the late mode: runs the packets up to the one that completes `signal`, if there is one.
+    pub fn run_through(&self, signal: &Signal) {
+        // If the lock is taken, this thread came here from a barrier of this very queue.
+        let Ok(_running) = self.running.try_lock() else {
+            return;
+        };
+        for index in self.read_index.load(SeqCst)..self.write_index.load(SeqCst) {
+            if self.kind_of(index) == INVALID {
+                return;
             }
-            let packet = self.packet(index);
-            // SAFETY: HIP writes the header last, so the packet is whole. Every type of packet
-            // ends with its completion signal.
-            let done = unsafe { packet.add(PACKET_SIZE - 8).cast::<Option<&Signal>>().read() };
+            if self.completion(index).is_some_and(|it| ptr::eq(it, signal)) {
+                self.run_before(index + 1);
+                return;
+            }
+        }
+    }
+
+    /// For the late mode: runs what is written if the queue is nearly full.
+    pub fn make_room(&self) {
+        let held = self.write_index.load(SeqCst) - self.read_index.load(SeqCst);
+        if held + 1 >= u64::from(self.size) {
+            self.drain();
+        }
+    }
+
+    /// Runs the packets that are written, up to the index `end`. False if one of them has to wait.
+    fn run_before(&self, end: u64) -> bool {
+        for index in self.read_index.load(SeqCst)..end {
+            let kind = self.kind_of(index);
+            if kind == INVALID {
+                break;
+            }
+            let done = self.completion(index);
             let start = done.map(|_| os::now());
-            // SAFETY: as above.
-            if !unsafe { self.run(kind, packet) } {
+            // SAFETY: HIP writes the header last, so the packet is whole.
+            if !unsafe { self.run(kind, self.packet(index)) } {
                 return false;
             }
             self.header(index).store(INVALID, SeqCst);
@@ -97,6 +126,17 @@ impl Queue {
                 done.complete(start);
             }
         }
+        true
+    }
+
+    fn kind_of(&self, index: u64) -> u16 {
+        self.header(index).load(SeqCst) & 0xff
+    }
+
+    /// The signal that a written packet completes.
+    fn completion(&self, index: u64) -> Option<&Signal> {
+        // SAFETY: every type of packet ends with its completion signal, which HIP keeps alive.
+        unsafe { *self.packet(index).add(PACKET_SIZE - 8).cast() }
     }
 
     /// False if the packet is a barrier that is not yet open.
@@ -114,7 +154,7 @@ impl Queue {
                     .signals
                     .iter()
                     .flatten()
-                    .all(|signal| signal.value() == 0)
+                    .all(|signal| reaches(signal, |value| value == 0))
             }
             BARRIER_VALUE => {
                 // SAFETY: this is the only vendor packet that HIP sends.
@@ -125,7 +165,8 @@ impl Queue {
                     condition,
                     ..
                 } = unsafe { packet.cast::<BarrierValuePacket>().read() };
-                signal.is_none_or(|signal| condition.holds(signal.value() & mask, operand))
+                let is_open = |value| condition.holds(value & mask, operand);
+                signal.is_none_or(|signal| reaches(signal, is_open))
             }
             _ => fault(format_args!("packets of type {kind} are not implemented")),
         }
@@ -161,6 +202,14 @@ impl Queue {
     }
 }
 
+/// Whether a signal of a barrier has a `wanted` value. The late mode first runs the work behind it.
+fn reaches(signal: &Signal, wanted: impl Fn(i64) -> bool) -> bool {
+    if SETTINGS.late && !wanted(signal.value()) {
+        late::run_work_of(signal);
+    }
+    wanted(signal.value())
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn hsa_queue_create(
     agent: Agent,
@@ -191,6 +240,7 @@ extern "C" fn hsa_queue_create(
         _pages: pages,
     });
     (0..size).for_each(|index| queue.header(index.into()).store(INVALID, SeqCst));
+    late::add_queue(&queue);
     answer.give(Arc::into_raw(queue))
 }
 

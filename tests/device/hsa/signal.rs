@@ -9,7 +9,11 @@ use std::time::Duration;
 
 use crate::agent::Agent;
 use crate::queue::Queue;
-use crate::{Answer, Status, os, worker};
+use crate::settings::SETTINGS;
+use crate::{Answer, Status, late, os, worker};
+
+/// HIP looks for up to this many nanoseconds whether work happens to end, and goes on if not.
+const GLANCE: u64 = 1_000_000;
 
 #[derive(Default)]
 pub struct Signal {
@@ -28,6 +32,18 @@ impl Signal {
         }
     }
 
+    /// A reference that outlasts `hsa_signal_destroy`.
+    ///
+    /// # Safety
+    /// The handle came from `hsa_signal_create`, and is live.
+    pub unsafe fn share(handle: *const Self) -> Arc<Self> {
+        // SAFETY: such a handle is a pointer from an `Arc`.
+        unsafe {
+            Arc::increment_strong_count(handle);
+            Arc::from_raw(handle)
+        }
+    }
+
     pub fn value(&self) -> i64 {
         self.value.load(SeqCst)
     }
@@ -43,6 +59,9 @@ impl Signal {
     pub fn wait(&self, wanted: impl Fn(i64) -> bool, timeout: u64) -> i64 {
         let start = os::now();
         loop {
+            if SETTINGS.late && timeout > GLANCE && !wanted(self.value()) {
+                late::wait_for(self);
+            }
             let value = self.value();
             if wanted(value) || os::now() - start >= timeout {
                 return value;
@@ -150,11 +169,11 @@ unsafe extern "C" fn hsa_amd_signal_async_handler(
     handler: extern "C" fn(i64, *mut c_void) -> bool,
     data: usize,
 ) -> Status {
-    // SAFETY: the handle came from `hsa_signal_create`. Our count outlasts `hsa_signal_destroy`.
-    let signal = unsafe {
-        Arc::increment_strong_count(signal);
-        Arc::from_raw(signal)
-    };
+    // SAFETY: HIP passes a live signal.
+    let signal = unsafe { Signal::share(signal) };
+    if SETTINGS.late {
+        late::note_handler(&signal);
+    }
     worker::retry(move || {
         let value = signal.value();
         condition.holds(value, operand) && !handler(value, data as *mut c_void)

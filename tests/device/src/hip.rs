@@ -86,6 +86,7 @@ functions! {
         stream: Handle, callback: extern "C" fn(Handle, i32, Handle), data: Handle, flags: u32
     );
     hipEventCreate(event: *mut Handle);
+    hipEventQuery(event: Handle);
     hipEventRecord(event: Handle, stream: Handle);
     hipEventSynchronize(event: Handle);
     hipEventElapsedTime(milliseconds: *mut f32, start: Handle, end: Handle);

@@ -28,6 +28,8 @@ use journal::Journal;
 pub use journal::{Dispatch, Load};
 
 const HIP_VARIABLE: &str = "KERNEL_REGISTRY_HIP";
+const STAND_IN: &str = "libhsa-runtime64.so.1";
+const LATE_VARIABLE: &str = "TEST_DEVICE_LATE";
 const JOURNAL_VARIABLE: &str = "TEST_DEVICE_JOURNAL";
 /// Set in a test's child process: which of the test's calls of `run` it is there for.
 const RUN_VARIABLE: &str = "TEST_DEVICE_RUN";
@@ -41,18 +43,38 @@ pub enum Hip {
     V5,
     /// 6.3.3, from conda-forge. It knows no generic targets.
     V6,
+    /// Whichever HIP 7 Debian has in experimental or sid. A test that needs it is named `hip_7_*`,
+    /// so that `.ci/run` can leave it out if the package is gone.
+    V7,
 }
 
 impl Hip {
-    /// Both releases.
-    pub const ALL: [Self; 2] = [Self::V5, Self::V6];
+    /// Every release, but for HIP 7 if `.ci/run` has announced that Debian no longer has it.
+    pub fn all() -> &'static [Self] {
+        match env::var_os("TEST_DEVICE_WITHOUT_HIP_7") {
+            Some(_) => &[Self::V5, Self::V6],
+            None => &[Self::V5, Self::V6, Self::V7],
+        }
+    }
+
+    /// The major version.
+    pub fn major(self) -> u32 {
+        match self {
+            Self::V5 => 5,
+            Self::V6 => 6,
+            Self::V7 => 7,
+        }
+    }
 
     /// The library's path. Panics if it is not installed.
     pub fn library(self) -> PathBuf {
-        let path = match self {
-            Self::V5 => format!("/usr/lib/{}-linux-gnu/libamdhip64.so.5", env::consts::ARCH).into(),
-            Self::V6 => test_support::installed("hip-6.3.3").join("lib/libamdhip64.so.6"),
+        let system_folder = format!("usr/lib/{}-linux-gnu", env::consts::ARCH);
+        let folder = match self {
+            Self::V5 => Path::new("/").join(system_folder),
+            Self::V6 => test_support::installed("hip-6.3.3").join("lib"),
+            Self::V7 => test_support::installed("hip-7").join(system_folder),
         };
+        let path = folder.join(format!("libamdhip64.so.{}", self.major()));
         assert!(
             path.exists(),
             "{} is missing: run .ci/install",
@@ -68,6 +90,7 @@ pub struct TestDevice {
     hip: Hip,
     targets: Vec<String>,
     recording: bool,
+    late: bool,
 }
 
 /// How a program fared on the test device.
@@ -98,7 +121,14 @@ impl TestDevice {
             hip,
             targets,
             recording: true,
+            late: false,
         }
+    }
+
+    /// Holds each copy, fill and launch back until the host waits for it, or for work that depends
+    /// on it. A launch is recorded only when it is let through.
+    pub fn late(self) -> Self {
+        Self { late: true, ..self }
     }
 
     /// Records nothing, so that a launch costs only what HIP spends on it.
@@ -122,7 +152,7 @@ impl TestDevice {
             if wanted == call {
                 body();
                 println!("{FINISHED}");
-                std::process::exit(0);
+                exit_at_once();
             }
             return;
         }
@@ -149,7 +179,13 @@ impl TestDevice {
     /// Runs another program with HIP on this device. Panics if it hangs.
     pub fn output(&self, command: &mut Command) -> Output {
         let journal = tempfile::NamedTempFile::new().expect("a temporary file");
-        self.configure(command);
+        let mut with_loader;
+        let command = if self.hip == Hip::V7 {
+            with_loader = self.through_loader(command);
+            &mut with_loader
+        } else {
+            self.configure(command)
+        };
         if self.recording {
             command.env(JOURNAL_VARIABLE, journal.path());
         }
@@ -167,12 +203,13 @@ impl TestDevice {
     }
 
     /// Only sets the environment of `command`, for a caller that runs it in its own way.
-    /// Nothing is recorded.
+    /// Nothing is recorded. Panics for HIP 7, which needs more than an environment.
     pub fn configure<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+        assert!(self.hip != Hip::V7, "HIP 7 needs `run` or `output`");
         let library = self.hip.library();
         // conda's HIP finds the real HSA beside itself before any search path, so ours must be
         // there first. So must conda's libstdc++, in case the program links the system's.
-        let mut preload = OsString::from("libhsa-runtime64.so.1");
+        let mut preload = OsString::from(STAND_IN);
         if self.hip == Hip::V6 {
             preload.push(":");
             preload.push(library.with_file_name("libstdc++.so.6"));
@@ -180,17 +217,51 @@ impl TestDevice {
         let inherited = env::var_os("LD_LIBRARY_PATH");
         let folders = [PathBuf::from(env!("OUT_DIR"))].into_iter();
         let folders = folders.chain(inherited.iter().flat_map(env::split_paths));
+        command.env("LD_PRELOAD", preload).env(
+            "LD_LIBRARY_PATH",
+            env::join_paths(folders).expect("no folder has a colon"),
+        );
+        self.describe(command)
+    }
+
+    /// HIP 7 needs the C library that it came with, and so that library's loader. Its folders are
+    /// given as arguments, since the program's own children would inherit a variable.
+    fn through_loader(&self, command: &Command) -> Command {
+        let library = self.hip.library();
+        let folder = library.parent().expect("the library is in a folder");
+        let folders = env::join_paths([Path::new(env!("OUT_DIR")), folder]);
+        let mut loader = Command::new(folder.join("ld-linux-x86-64.so.2"));
+        loader
+            .arg("--library-path")
+            .arg(folders.expect("no folder has a colon"))
+            .args(["--preload", STAND_IN])
+            .arg(command.get_program())
+            .args(command.get_args())
+            // HIP 7 keeps its compiled kernels, by default in the home folder.
+            .env("AMD_COMGR_CACHE_DIR", concat!(env!("OUT_DIR"), "/comgr"));
+        for (name, value) in command.get_envs() {
+            match value {
+                Some(value) => loader.env(name, value),
+                None => loader.env_remove(name),
+            };
+        }
+        if let Some(folder) = command.get_current_dir() {
+            loader.current_dir(folder);
+        }
+        self.describe(&mut loader);
+        loader
+    }
+
+    /// Tells the stand-in what to pose as, and the runtime which HIP to load.
+    fn describe<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+        if self.late {
+            command.env(LATE_VARIABLE, "1");
+        } else {
+            command.env_remove(LATE_VARIABLE);
+        }
         command
-            .env("LD_PRELOAD", preload)
-            .env(
-                "LD_LIBRARY_PATH",
-                env::join_paths(folders).expect("no folder has a colon"),
-            )
-            .env(HIP_VARIABLE, library)
-            .env(
-                "TEST_DEVICE_HIP",
-                if self.hip == Hip::V5 { "5" } else { "6" },
-            )
+            .env(HIP_VARIABLE, self.hip.library())
+            .env("TEST_DEVICE_HIP", self.hip.major().to_string())
             .env("TEST_DEVICE_TARGETS", self.targets.join(" "))
             .env_remove(JOURNAL_VARIABLE)
             .env_remove("HIP_VISIBLE_DEVICES")
@@ -216,6 +287,14 @@ pub fn pinned() -> Vec<Range<usize>> {
         .into_iter()
         .map(|(start, len)| start..start + len)
         .collect()
+}
+
+/// Skips HIP's destructors, which crash if one of its handlers is still running on another thread.
+fn exit_at_once() -> ! {
+    unsafe extern "C" {
+        safe fn _exit(status: i32) -> !;
+    }
+    _exit(0)
 }
 
 fn current_journal() -> Journal {

@@ -3,7 +3,7 @@ use std::thread;
 
 use super::*;
 
-/// `scale.hip` as a version 4 code object, which both releases load.
+/// `scale.hip` as a version 4 code object, which every release loads.
 fn compile(target: &str) -> Vec<u8> {
     let file = tempfile::NamedTempFile::new().unwrap().into_temp_path();
     test_support::stdout_of(
@@ -63,7 +63,7 @@ fn launch(kernel: Handle, stream: Handle, n: u32) {
 #[test]
 #[ignore = "needs HIP and clang"]
 fn records_the_packet_the_arguments_and_the_code() {
-    on_both(&["gfx90a"], |_| {
+    on_each_hip(&["gfx90a"], |_| {
         let code = compile("gfx90a");
         let (module, kernel) = load(&code);
         launch(kernel, new_stream(), 1000);
@@ -146,7 +146,7 @@ fn a_cooperative_launch_is_marked() {
 #[ignore = "needs HIP and clang"]
 fn eight_threads_launch_on_two_gpus_in_order() {
     const LAUNCHES: u32 = 3000;
-    on_both(&["gfx90a", "gfx1030"], |_| {
+    on_each_hip(&["gfx90a", "gfx1030"], |_| {
         let codes = ["gfx90a", "gfx1030"].map(compile);
         let kernels = [0, 1].map(|gpu| {
             check(unsafe { hip::hipSetDevice(gpu as i32) });

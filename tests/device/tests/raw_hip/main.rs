@@ -1,8 +1,9 @@
-//! The test device itself, driven through raw HIP calls on both releases.
+//! The test device itself, driven through raw HIP calls on each release.
 
 // Every block is a call of HIP with arguments that the line shows to be valid.
 #![allow(clippy::undocumented_unsafe_blocks)]
 
+mod late;
 mod launches;
 mod memory;
 mod streams;
@@ -12,8 +13,8 @@ use std::ptr;
 use test_device::hip::{self, COPY_DEFAULT, Handle, check};
 use test_device::{Hip, TestDevice};
 
-fn on_both(targets: &[&str], body: impl Fn(Hip)) {
-    for hip in Hip::ALL {
+fn on_each_hip(targets: &[&str], body: impl Fn(Hip)) {
+    for &hip in Hip::all() {
         TestDevice::new(hip, targets).run(|| body(hip));
     }
 }
@@ -49,7 +50,7 @@ fn new_stream() -> Handle {
 #[test]
 #[ignore = "needs HIP"]
 fn poses_as_the_chosen_gpus() {
-    on_both(&["gfx90a", "gfx1030", "gfx906:sramecc-:xnack-"], |_| {
+    on_each_hip(&["gfx90a", "gfx1030", "gfx906:sramecc-:xnack-"], |_| {
         let mut count = 0;
         check(unsafe { hip::hipGetDeviceCount(&mut count) });
         let target_of = |device| {
@@ -74,7 +75,7 @@ fn poses_as_the_chosen_gpus() {
 #[test]
 #[ignore = "needs HIP"]
 fn poses_as_a_machine_without_a_gpu() {
-    on_both(&[], |_| {
+    on_each_hip(&[], |_| {
         assert_eq!(unsafe { hip::hipGetDeviceCount(&mut 0) }, 100)
     });
 }

@@ -10,7 +10,7 @@ fn sample(len: usize) -> Vec<u8> {
 #[test]
 #[ignore = "needs HIP"]
 fn copies_and_fills_change_exactly_their_range() {
-    on_both(&["gfx90a"], |release| {
+    on_each_hip(&["gfx90a"], |release| {
         for (len, offset) in LENGTHS
             .into_iter()
             .flat_map(|len| [0, 1, 4, 16].map(|at| (len, at)))
@@ -55,7 +55,7 @@ fn copies_and_fills_change_exactly_their_range() {
 #[test]
 #[ignore = "needs HIP"]
 fn two_dimensional_copies_and_fills_keep_to_their_rows() {
-    on_both(&["gfx90a"], |_| {
+    on_each_hip(&["gfx90a"], |_| {
         for width in [5, 8, 16] {
             let data = sample(4 * 32);
             let mut expected = vec![0; 4 * 48];
@@ -77,7 +77,7 @@ fn two_dimensional_copies_and_fills_keep_to_their_rows() {
 #[test]
 #[ignore = "needs HIP"]
 fn device_memory_starts_as_garbage_runs_out_and_moves_between_gpus() {
-    on_both(&["gfx90a", "gfx1030"], |_| {
+    on_each_hip(&["gfx90a", "gfx1030"], |_| {
         assert_eq!(download(allocate(64), 64), [0xa5; 64]);
         assert_eq!(unsafe { hip::hipMalloc(&mut ptr::null_mut(), 9 << 30) }, 2);
 
@@ -92,7 +92,7 @@ fn device_memory_starts_as_garbage_runs_out_and_moves_between_gpus() {
 #[test]
 #[ignore = "needs HIP"]
 fn pinned_and_registered_host_memory_is_shared_with_the_gpu() {
-    on_both(&["gfx90a", "gfx1030"], |_| {
+    on_each_hip(&["gfx90a", "gfx1030"], |_| {
         let pinned = created(|address| unsafe { hip::hipHostMalloc(address, 100, 0) });
         check(unsafe { hip::hipMemcpy(pinned, upload(&sample(100)), 100, COPY_DEFAULT) });
         assert_eq!(

@@ -7,7 +7,7 @@ use super::*;
 #[test]
 #[ignore = "needs HIP"]
 fn events_measure_the_time_between_them() {
-    on_both(&["gfx90a"], |_| {
+    on_each_hip(&["gfx90a"], |_| {
         let (stream, buffer) = (new_stream(), allocate(64));
         let [start, end] = [(); 2].map(|()| created(|event| unsafe { hip::hipEventCreate(event) }));
         let (clock, mut milliseconds) = (Instant::now(), 0.0);
@@ -42,7 +42,7 @@ fn a_stream_waits_for_its_callback() {
         sleep(Duration::from_millis(20));
         CALLED.store(true, SeqCst);
     }
-    on_both(&["gfx90a"], |_| {
+    on_each_hip(&["gfx90a"], |_| {
         let (stream, from, to) = (new_stream(), upload(&[1; 8]), allocate(8));
         unsafe {
             check(hip::hipStreamAddCallback(
