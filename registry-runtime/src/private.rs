@@ -232,3 +232,13 @@ pub fn hip_library() -> Result<(std::path::PathBuf, String)> {
         format!("{}.{}.{}", hip.version.0, hip.version.1, hip.patch),
     ))
 }
+
+/// The paths and bare names that a search for HIP tries, in order.
+pub fn hip_candidates() -> Vec<std::path::PathBuf> {
+    crate::backend::hip::candidates()
+}
+
+/// An address within the HIP library that is in use.
+pub fn hip_address() -> Result<usize> {
+    Ok(Hip::get()?.code_address())
+}

@@ -28,6 +28,8 @@ impl Backend for DryRun {
             ordinal: None,
             memory: 0,
             pci_address: None,
+            wave_size: Some(self.0.processor().wave_size()),
+            compute_units: None,
             limits: Limits::of_a_gpu(lds_size),
         })
     }

@@ -37,6 +37,11 @@ pub(crate) trait Backend: Shareable {
     /// Asks the device about itself. This is done once, when it is first opened.
     fn properties(&self) -> Result<Properties>;
 
+    /// The bytes of the device's own memory that are not allocated now.
+    fn free_memory(&self) -> Result<u64> {
+        Ok(0)
+    }
+
     /// The device's memory, streams and events. By default it uses host memory, and finishes its
     /// work before each call returns.
     fn driver(&self) -> &dyn Driver {

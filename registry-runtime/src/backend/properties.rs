@@ -17,6 +17,9 @@ pub(crate) struct Properties {
     /// The bytes of memory that the device has of its own.
     pub memory: u64,
     pub pci_address: Option<String>,
+    /// The lanes of a wave, where the device and not the code decides that.
+    pub wave_size: Option<u32>,
+    pub compute_units: Option<u32>,
     pub limits: Limits,
 }
 

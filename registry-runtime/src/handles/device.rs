@@ -25,7 +25,8 @@ impl Device {
     /// Opens the GPU that HIP numbers `ordinal`.
     ///
     /// The first call loads HIP 5, 6 or 7: the library that `KERNEL_REGISTRY_HIP` names, else a
-    /// copy that the process has already loaded, else the newest in the usual places.
+    /// copy that the process has already loaded, else the one under `ROCM_PATH` or `HIP_PATH`, else
+    /// the newest that the system has.
     ///
     /// # Errors
     ///
@@ -96,6 +97,28 @@ impl Device {
     /// A GPU's total memory in bytes; 0 for the other devices, which have none of their own.
     pub fn memory_size(&self) -> u64 {
         self.processor.properties.memory
+    }
+
+    /// The bytes of a GPU's memory that are free now; 0 for the other devices.
+    ///
+    /// # Errors
+    ///
+    /// If HIP fails, as it does after a GPU fault.
+    pub fn free_memory(&self) -> Result<u64> {
+        self.processor.free_memory()
+    }
+
+    /// The threads of a wave, 32 or 64, unless a kernel was compiled for the other size.
+    ///
+    /// This is `None` for the CPU device, where each crate's targets decide.
+    pub fn wave_size(&self) -> Option<u32> {
+        self.processor.properties.wave_size
+    }
+
+    /// A GPU's compute units as HIP counts them, which on RDNA is in pairs; `None` for the other
+    /// devices. [`Function::occupancy`](crate::Function::occupancy) is for one of these.
+    pub fn compute_units(&self) -> Option<u32> {
+        self.processor.properties.compute_units
     }
 
     /// The most LDS that a block can have, static and dynamic together, in bytes.

@@ -188,6 +188,24 @@ impl<K> Function<K> {
         self.loaded.entry.required_block
     }
 
+    /// How many blocks of `launch` one [compute unit](Device::compute_units) can hold at once, by
+    /// HIP's estimate from the block, the LDS and the kernel's registers. Any valid grid will do.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidLaunch`](ErrorKind::InvalidLaunch) if a launch would be refused, and otherwise
+    /// [`Unsupported`](ErrorKind::Unsupported) if the device is not a GPU.
+    pub fn occupancy(&self, launch: Launch) -> Result<u32> {
+        let processor = self.loaded.processor;
+        let geometry = launch
+            .check(&self.loaded.entry, &processor.properties.limits)
+            .map_err(|error| self.loaded.blame(error))?;
+        match &self.loaded.callee {
+            Callee::Hip(kernel) => kernel.occupancy(geometry),
+            Callee::Indirect(_) => bail!(Unsupported, "{processor} has no compute units to occupy"),
+        }
+    }
+
     /// The `hipFunction_t`; null if the device is not a GPU.
     pub fn as_raw(&self) -> *mut c_void {
         self.loaded.callee.handle().0

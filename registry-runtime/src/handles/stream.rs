@@ -10,7 +10,7 @@ use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 
 use crate::backend::{Driver, Handle};
 use crate::base::bail;
-use crate::handles::memory::Region;
+use crate::handles::memory::{Origin, Pool, Region};
 use crate::{Buffer, Device, Event, PinnedBuffer, Result, Slice, SliceMut};
 
 /// A queue of copies and launches, which run in order.
@@ -35,16 +35,13 @@ pub(crate) struct Queue {
     pub handle: Handle,
     /// Whether we made the stream, and so must destroy it.
     owned: bool,
+    pub pool: Pool,
 }
 
 impl Stream {
     pub(crate) fn create(device: &Device) -> Result<Self> {
         let handle = device.processor.driver().create_stream()?;
-        Ok(Self::new(Queue {
-            device: device.clone(),
-            handle,
-            owned: true,
-        }))
+        Ok(Self::new(device, handle, true))
     }
 
     /// Borrows a `hipStream_t`, which may be the null stream. It is never destroyed.
@@ -59,14 +56,16 @@ impl Stream {
     /// must stay on this thread. See also [`Stream::as_raw`] on graphs.
     pub unsafe fn from_raw(device: &Device, raw: *mut c_void) -> Self {
         let handle = device.processor.driver().borrow_stream(raw);
-        Self::new(Queue {
-            device: device.clone(),
-            handle,
-            owned: false,
-        })
+        Self::new(device, handle, false)
     }
 
-    fn new(queue: Queue) -> Self {
+    fn new(device: &Device, handle: Handle, owned: bool) -> Self {
+        let queue = Queue {
+            device: device.clone(),
+            handle,
+            owned,
+            pool: Pool::default(),
+        };
         Self {
             queue: Arc::new(queue),
             not_sync: PhantomData,
@@ -108,7 +107,25 @@ impl Stream {
     /// Allocates `len` elements, all zero.
     pub fn zeroed<T: NoUninit + Zeroable>(&self, len: usize) -> Result<Buffer<T>> {
         // SAFETY: it is filled before anyone sees it.
-        let mut buffer = unsafe { Buffer::uninitialized(&self.queue, len) }?;
+        let mut buffer = unsafe { Buffer::uninitialized(&self.queue, len, Origin::Device) }?;
+        self.zero(&mut buffer)?;
+        Ok(buffer)
+    }
+
+    /// As [`Stream::zeroed`], but dropping the buffer waits for nothing: the stream keeps the memory
+    /// for its later pooled buffers. The size is rounded up, by at most a quarter or 256 bytes.
+    ///
+    /// The stream gives that memory back, after a wait, when it is dropped itself or when one of its
+    /// allocations finds the device full. If another stream uses the buffer, through an unsafe
+    /// launch, make this stream [`wait`](Stream::wait) for that work before the drop.
+    ///
+    /// # Errors
+    ///
+    /// [`OutOfMemory`](crate::ErrorKind::OutOfMemory), or
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) while a graph captures the stream.
+    pub fn pooled<T: NoUninit + Zeroable>(&self, len: usize) -> Result<Buffer<T>> {
+        // SAFETY: it is filled before anyone sees it.
+        let mut buffer = unsafe { Buffer::uninitialized(&self.queue, len, Origin::Pool) }?;
         self.zero(&mut buffer)?;
         Ok(buffer)
     }
@@ -121,7 +138,8 @@ impl Stream {
     /// Allocates a copy of `values`, and waits until it is made.
     pub fn upload<T: NoUninit>(&self, values: &[T]) -> Result<Buffer<T>> {
         // SAFETY: it is filled before anyone sees it.
-        let mut buffer = unsafe { Buffer::uninitialized(&self.queue, values.len()) }?;
+        let mut buffer =
+            unsafe { Buffer::uninitialized(&self.queue, values.len(), Origin::Device) }?;
         self.upload_into(values, &mut buffer)?;
         Ok(buffer)
     }
@@ -191,7 +209,7 @@ impl Stream {
         let source = self.pointer_to(from.region(), len)?;
         let target = self.pointer_to(to.region(), len)?;
         // SAFETY: both hold that many bytes, and `to` is borrowed exclusively. They belong to this
-        // stream, so they wait for the copy before they are freed or shown to the host.
+        // stream, so the copy is over before they are freed, reused or shown to the host.
         unsafe { self.queue.copy(source, target, len * size_of::<T>()) }
     }
 
@@ -235,6 +253,12 @@ impl Stream {
 impl Queue {
     pub fn driver(&self) -> &'static dyn Driver {
         self.device.processor.driver()
+    }
+
+    /// Gives the pool's memory back to the device, and returns whether it had any.
+    pub fn release_pool(&self) -> Result<bool> {
+        // SAFETY: the driver and the wait are this stream's.
+        unsafe { self.pool.release(self.driver(), || self.synchronize()) }
     }
 
     /// Waiting or allocating would ruin a capture, and a captured copy would keep a host address.
@@ -287,6 +311,7 @@ impl Queue {
 
 impl Drop for Queue {
     fn drop(&mut self) {
+        let _ = self.release_pool();
         if self.owned {
             // SAFETY: nothing else holds the handle. HIP finishes the stream's work first.
             let _ = unsafe { self.driver().destroy_stream(self.handle) };

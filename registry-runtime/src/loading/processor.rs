@@ -35,6 +35,10 @@ impl Processor {
         Ok(PROCESSORS.find_or_push(is_same, new))
     }
 
+    pub fn free_memory(&self) -> Result<u64> {
+        self.backend.free_memory()
+    }
+
     pub fn driver(&self) -> &dyn Driver {
         self.backend.driver()
     }

@@ -54,6 +54,8 @@ impl Backend for Cpu {
             ordinal: None,
             memory: 0,
             pci_address: None,
+            wave_size: None,
+            compute_units: None,
             limits: Limits::of_a_gpu(MAX_LDS),
         })
     }

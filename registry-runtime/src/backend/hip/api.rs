@@ -16,7 +16,7 @@ pub(super) const OUT_OF_MEMORY: Status = 2;
 pub(super) const NOT_FOUND: Status = 500;
 pub(super) const NOT_READY: Status = 600;
 
-/// Declares [`Api`]: the functions that every supported version has, then those that some lack.
+/// Declares [`Api`]: the functions that a library must have, then those that it may lack.
 macro_rules! api {
     (
         $(fn $name:ident($($arg:ty),*) -> $result:ty;)*
@@ -95,6 +95,8 @@ api! {
     ) -> Status;
 
     optional {
+        fn hipMemGetInfo(*mut usize, *mut usize);
+        fn hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(*mut c_int, Handle, c_int, usize);
         fn hipGetDeviceProperties(*mut c_void, c_int);
         fn hipGetDevicePropertiesR0600(*mut c_void, c_int);
         fn hipModuleLaunchCooperativeKernel(
@@ -151,6 +153,11 @@ impl Hip {
             }),
             status => bail!(NoLibrary, "hipRuntimeGetVersion failed with error {status}"),
         }
+    }
+
+    /// The address of some code of the library, by which the system can tell its file.
+    pub fn code_address(&self) -> usize {
+        self.api.hipInit as usize
     }
 
     #[inline]

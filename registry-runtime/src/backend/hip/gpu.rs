@@ -1,11 +1,12 @@
 //! One GPU: finding it, asking about it, and making it the thread's current device.
 
 use std::ffi::{CStr, c_int};
+use std::path::Path;
 
 use registry_model::target::TargetId;
 
 use super::Hip;
-use super::api::call;
+use super::api::{Status, call};
 use super::module::GpuModule;
 use crate::backend::{Backend, Driver, Image, Limits, Module, Properties};
 use crate::base::{Error, ErrorKind, Result, bail};
@@ -47,8 +48,10 @@ impl Gpu {
                 .with_hip_code(cause.hip_code().unwrap_or_default())
                 .with_source(cause);
         }
-        Err(error.hint(match cfg!(windows) {
-            true => "check AMD's display driver and HIP_VISIBLE_DEVICES",
+        // Under WSL 2 the GPU is reached through /dev/dxg and the driver of Windows.
+        let has_windows_driver = cfg!(windows) || Path::new("/dev/dxg").exists();
+        Err(error.hint(match has_windows_driver {
+            true => "check AMD's display driver for Windows, and HIP_VISIBLE_DEVICES",
             false => "check the amdgpu driver, your access to /dev/kfd, and HIP_VISIBLE_DEVICES",
         }))
     }
@@ -144,6 +147,11 @@ impl Gpu {
         }))
     }
 
+    /// Calls the function of HIP that has this name, with this GPU current.
+    pub(super) fn call(&self, name: &str, function: impl FnOnce() -> Status) -> Result<()> {
+        self.enter(|hip| hip.check(name, function()))
+    }
+
     /// Does `work` with this GPU current.
     pub(super) fn enter<T>(&self, work: impl FnOnce(&Hip) -> Result<T>) -> Result<T> {
         let _current = self.make_current()?;
@@ -167,8 +175,21 @@ impl Backend for Gpu {
             ordinal: Some(self.ordinal as usize),
             memory: self.memory_size()?,
             pci_address: self.pci_address(),
+            wave_size: self.attribute(attribute::WARP_SIZE).ok(),
+            compute_units: self.attribute(attribute::MULTIPROCESSOR_COUNT).ok(),
             limits: self.limits()?,
         })
+    }
+
+    fn free_memory(&self) -> Result<u64> {
+        let Some(get) = self.hip.api.hipMemGetInfo else {
+            bail!(Unsupported, "HIP does not export hipMemGetInfo");
+        };
+        let mut free = 0;
+        let mut total = 0;
+        // SAFETY: it writes two `size_t`.
+        self.call("hipMemGetInfo", || unsafe { get(&mut free, &mut total) })?;
+        Ok(free as u64)
     }
 
     fn driver(&self) -> &dyn Driver {
@@ -214,7 +235,9 @@ mod attribute {
     pub const MAX_BLOCK_DIM_Y: i32 = 27;
     pub const MAX_BLOCK_DIM_Z: i32 = 28;
     pub const MAX_THREADS_PER_BLOCK: i32 = 56;
+    pub const MULTIPROCESSOR_COUNT: i32 = 63;
     pub const MAX_SHARED_MEMORY_PER_BLOCK: i32 = 74;
+    pub const WARP_SIZE: i32 = 87;
 }
 
 /// Calls a function of HIP with the GPU current. With `=> initial`, its first parameter is an

@@ -1,6 +1,6 @@
 //! Hands a launch to HIP.
 
-use std::ffi::c_void;
+use std::ffi::{c_int, c_void};
 use std::mem::MaybeUninit;
 use std::ptr::{null_mut, without_provenance_mut};
 
@@ -39,6 +39,24 @@ impl GpuKernel {
             layout,
             padded_size: segment_size.next_multiple_of(16),
         }
+    }
+
+    /// How many blocks of `geometry` one compute unit can hold at once.
+    pub fn occupancy(&self, geometry: Geometry) -> Result<u32> {
+        const NAME: &str = "hipModuleOccupancyMaxActiveBlocksPerMultiprocessor";
+        let api = &self.gpu.hip.api;
+        let Some(ask) = api.hipModuleOccupancyMaxActiveBlocksPerMultiprocessor else {
+            bail!(Unsupported, "HIP does not export {NAME}");
+        };
+        // The geometry has been checked, so the product is small and not zero.
+        let threads = geometry.block.iter().product::<u32>() as c_int;
+        let lds = geometry.dynamic_lds as usize;
+        let mut blocks = 0;
+        // SAFETY: the function is never unloaded, and the call writes one int.
+        self.gpu.call(NAME, || unsafe {
+            ask(&mut blocks, self.handle, threads, lds)
+        })?;
+        Ok(blocks.max(0) as u32)
     }
 
     /// `args` may go on with zeros, which can save a copy.

@@ -1,14 +1,13 @@
 //! Finds the HIP library.
 
-use std::env::consts::OS;
 use std::error::Error as _;
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Mutex, OnceLock};
 
 use libloading::Library;
 
 use super::Hip;
+use super::places::{NAMES, candidates, variable};
 use crate::base::{Error, ErrorKind, Rejection, Result, bail, lock};
 
 /// Names the one library to use.
@@ -37,7 +36,7 @@ fn search() -> Result<Hip> {
     }
     let mut rejections = Vec::new();
     // A second copy of HIP in one process would know nothing of the first one's streams.
-    for name in names(OS) {
+    for name in NAMES {
         let Some(library) = already_loaded(name) else {
             continue;
         };
@@ -46,24 +45,19 @@ fn search() -> Result<Hip> {
             Err(reason) => rejections.push(Rejection::new(name, reason)),
         }
     }
-    for path in candidates(OS, variable) {
+    for path in candidates() {
         match adopt(open(&path), &path, NEWEST) {
             Ok(hip) => return Ok(hip),
             Err(reason) => rejections.push(Rejection::new(path.display(), reason)),
         }
     }
-    let remedy = if OS == "windows" {
+    let remedy = if cfg!(windows) {
         "AMD's display driver"
     } else {
         "ROCm's HIP runtime"
     };
     let message = format!("found no HIP library; install {remedy}, or set {OVERRIDE} to its path");
     Err(Error::new(ErrorKind::NoLibrary, message).with_rejections(rejections))
-}
-
-/// An environment variable, unless it is empty.
-fn variable(name: &str) -> Option<OsString> {
-    std::env::var_os(name).filter(|value| !value.is_empty())
 }
 
 /// Opens the library that the user named, however new it is.
@@ -97,43 +91,6 @@ fn adopt(library: Result<Library, libloading::Error>, path: &Path, newest: i32) 
 fn not_opened(error: libloading::Error) -> Error {
     // The loader's source is the system's own message, which names a missing dependency.
     Error::new(ErrorKind::NoLibrary, error.source().unwrap_or(&error)).with_source(error)
-}
-
-/// The library's file names, newest first.
-fn names(os: &str) -> &'static [&'static str] {
-    match os {
-        "windows" => &["amdhip64_7.dll", "amdhip64_6.dll", "amdhip64.dll"],
-        _ => &[
-            "libamdhip64.so.7",
-            "libamdhip64.so.6",
-            "libamdhip64.so.5",
-            "libamdhip64.so",
-        ],
-    }
-}
-
-/// What to open, in order. A bare name is left to the system's search.
-fn candidates(os: &str, variable: impl Fn(&str) -> Option<OsString>) -> Vec<PathBuf> {
-    let under = |name, folder| variable(name).map(|root| Path::new(&root).join(folder));
-    let folders = match os {
-        "windows" => vec![under("HIP_PATH", "bin")],
-        _ => {
-            vec![
-                under("ROCM_PATH", "lib"),
-                under("HIP_PATH", "lib"),
-                Some("/opt/rocm/lib".into()),
-            ]
-        }
-    };
-    let mut paths = Vec::new();
-    for folder in std::iter::once(PathBuf::new()).chain(folders.into_iter().flatten()) {
-        for path in names(os).iter().map(|name| folder.join(name)) {
-            if !paths.contains(&path) {
-                paths.push(path);
-            }
-        }
-    }
-    paths
 }
 
 #[cfg(unix)]
@@ -176,29 +133,4 @@ fn already_loaded(name: &str) -> Option<Library> {
     libloading::os::windows::Library::open_already_loaded(name)
         .ok()
         .map(Into::into)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn windows_tries_the_newest_driver_first_and_then_the_sdk() {
-        let paths = candidates("windows", |name| (name == "HIP_PATH").then(|| "sdk".into()));
-        let expected = [
-            "amdhip64_7.dll",
-            "amdhip64_6.dll",
-            "amdhip64.dll",
-            "sdk/bin/amdhip64_7.dll",
-            "sdk/bin/amdhip64_6.dll",
-            "sdk/bin/amdhip64.dll",
-        ];
-        assert_eq!(paths, expected.map(PathBuf::from));
-    }
-
-    #[test]
-    fn a_folder_that_is_named_twice_is_tried_once() {
-        let paths = candidates("linux", |_| Some("/opt/rocm".into()));
-        assert_eq!(paths.len(), 2 * names("linux").len());
-    }
 }

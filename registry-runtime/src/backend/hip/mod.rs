@@ -6,7 +6,9 @@ mod gpu;
 mod launch;
 mod library;
 mod module;
+mod places;
 
 pub(crate) use api::Hip;
 pub(crate) use gpu::Gpu;
 pub(crate) use launch::GpuKernel;
+pub(crate) use places::candidates;

@@ -7,18 +7,17 @@ use std::sync::Arc;
 use bytemuck::Pod;
 
 use super::Region;
-use super::allocation::Allocation;
+use super::allocation::{Allocation, Origin};
 use crate::Result;
-use crate::backend::MemoryKind;
 use crate::handles::stream::Queue;
 
-/// Device memory that holds elements of `T`, from [`Stream::upload`](crate::Stream::upload) or
-/// [`Stream::zeroed`](crate::Stream::zeroed).
+/// Device memory that holds elements of `T`, from [`Stream::upload`](crate::Stream::upload),
+/// [`Stream::zeroed`](crate::Stream::zeroed) or [`Stream::pooled`](crate::Stream::pooled).
 ///
 /// An element is [`Pod`], or a type like `bool` that has no padding but not every bit pattern.
 ///
-/// It belongs to the stream that made it, and keeps that alive. Dropping it waits for the
-/// stream's work, and HIP may also wait for every other stream of the GPU.
+/// It belongs to the stream that made it, and keeps that alive. Unless it is pooled, dropping it
+/// waits for the stream's work, and HIP may also wait for every other stream of the GPU.
 pub struct Buffer<T> {
     allocation: Allocation,
     len: usize,
@@ -29,8 +28,12 @@ impl<T> Buffer<T> {
     /// # Safety
     ///
     /// It must be filled before it is read.
-    pub(crate) unsafe fn uninitialized(queue: &Arc<Queue>, len: usize) -> Result<Self> {
-        let allocation = Allocation::new::<T>(queue, len, MemoryKind::Device)?;
+    pub(crate) unsafe fn uninitialized(
+        queue: &Arc<Queue>,
+        len: usize,
+        origin: Origin,
+    ) -> Result<Self> {
+        let allocation = Allocation::new::<T>(queue, len, origin)?;
         Ok(Self {
             allocation,
             len,
@@ -63,7 +66,7 @@ pub struct PinnedBuffer<T> {
 
 impl<T: Pod> PinnedBuffer<T> {
     pub(crate) fn zeroed(queue: &Arc<Queue>, len: usize) -> Result<Self> {
-        let allocation = Allocation::new::<T>(queue, len, MemoryKind::Pinned)?;
+        let allocation = Allocation::new::<T>(queue, len, Origin::Pinned)?;
         let host = allocation.start.as_raw();
         let mapped = if host.is_null() {
             0
