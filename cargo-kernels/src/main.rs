@@ -71,7 +71,8 @@ fn run(command: Command) -> Result<Outcome, Failure> {
 }
 
 fn main() -> ExitCode {
-    let mut args: Vec<_> = std::env::args_os().collect();
+    // No shell expands wildcards on Windows, so `wild` does there.
+    let mut args: Vec<_> = wild::args_os().collect();
     // Cargo runs `cargo kernels audit` as `cargo-kernels kernels audit`.
     if args.get(1).is_some_and(|arg| arg == "kernels") {
         args.remove(1);

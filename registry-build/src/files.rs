@@ -11,6 +11,7 @@ use registry_model::{glob, pattern};
 
 use crate::compile::{self, Inputs};
 use crate::finding::{Finding, Findings, Span};
+use crate::letter_case::CaseCheck;
 use crate::manifest::At;
 
 /// The package's files. Paths are relative to it and use `/`, as in the manifest and the lock.
@@ -19,6 +20,7 @@ pub(crate) struct Files {
     root: PathBuf,
     work_dir: PathBuf,
     dependencies: Dependencies,
+    case_check: CaseCheck,
 }
 
 /// What the result of an audit depends on.
@@ -38,6 +40,7 @@ impl Files {
             root: root.to_owned(),
             work_dir: work_dir.to_owned(),
             dependencies: Dependencies::default(),
+            case_check: CaseCheck::default(),
         }
     }
 
@@ -105,7 +108,10 @@ impl Files {
         findings: &mut Findings,
     ) -> Option<Vec<u8>> {
         match self.read(path) {
-            Ok(bytes) => Some(bytes),
+            Ok(bytes) => {
+                self.check_case(path, span, findings);
+                Some(bytes)
+            }
             Err(error) => {
                 findings.add(unreadable(path, span, &error));
                 None
@@ -168,7 +174,17 @@ impl Files {
             let message = format!("no file matches `{glob}`");
             findings.add(Finding::new("missing-file", &glob.span, message).fix(fix));
         }
+        for path in &paths {
+            self.check_case(path, &glob.span, findings);
+        }
         paths
+    }
+
+    /// Reports a path that was found only because this file system ignores case.
+    fn check_case(&mut self, path: &str, span: &Span, findings: &mut Findings) {
+        for finding in self.case_check.findings(&self.root, path, span) {
+            findings.add(finding);
+        }
     }
 
     /// `folder` is empty or ends in `/`.

@@ -23,6 +23,7 @@ mod files;
 mod finding;
 mod generate;
 mod handover;
+mod letter_case;
 mod manifest;
 mod observe;
 mod operation;

@@ -1,5 +1,6 @@
 //! `cargo kernels doctor`: what this machine can run and build.
 
+mod copies;
 mod coverage;
 mod gpudirect;
 mod pci;
@@ -12,6 +13,7 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use copies::HipCopy;
 use coverage::Coverage;
 use rdma::Rdma;
 use registry_build::compile::Toolchain;
@@ -24,16 +26,18 @@ use crate::package::Selection;
 use crate::{Failure, Outcome};
 
 /// The variables that change which HIP is loaded, and which GPUs it reports.
-const HIP_VARIABLES: [&str; 5] = [
+const HIP_VARIABLES: [&str; 7] = [
     OVERRIDE_VARIABLE,
     "KERNEL_REGISTRY_HIP",
+    "ROCM_PATH",
+    "HIP_PATH",
     "HIP_VISIBLE_DEVICES",
     "CUDA_VISIBLE_DEVICES",
     "ROCR_VISIBLE_DEVICES",
 ];
 const OVERRIDE_VARIABLE: &str = "HSA_OVERRIDE_GFX_VERSION";
 
-/// MachineReport this machine's HIP, GPUs, compiler and RDMA adapters
+/// Report this machine's HIP, GPUs, compiler and RDMA adapters
 ///
 /// In a crate, also show which kernels have code for each GPU. It needs nothing installed: what is
 /// missing is reported, with the fix. The exit status is 1 only if the crate's audit fails or a
@@ -60,6 +64,7 @@ pub struct Args {
 struct MachineReport {
     version: u32,
     hip: Option<Hip>,
+    hip_copies: Vec<HipCopy>,
     gpus: Vec<Gpu>,
     variables: BTreeMap<&'static str, String>,
     compiler: Option<Compiler>,
@@ -115,6 +120,7 @@ fn examine(system: &System, selection: &Selection) -> Result<MachineReport, Fail
         ..MachineReport::default()
     };
     report.hip = report.found_or_missing("hip", hip());
+    report.hip_copies = copies::find(system);
     if report.hip.is_some() {
         let gpus = report.found_or_missing("gpus", gpus(system));
         report.gpus = gpus.unwrap_or_default();
@@ -201,6 +207,9 @@ fn describe_gpu(device: &Device) -> Gpu {
 fn driver_problem(system: &System) -> Option<&'static str> {
     if !cfg!(target_os = "linux") {
         return None;
+    }
+    if system.path("dev/dxg").exists() {
+        return Some("this is WSL 2: install AMD's driver on Windows, and ROCm for WSL here");
     }
     let path = system.path("dev/kfd");
     let error = File::options().read(true).write(true).open(path).err()?;

@@ -65,6 +65,10 @@ fn hip(page: &mut Page, report: &MachineReport) {
     if let Some(hip) = &report.hip {
         page.line(&format!("{}, from {}", hip.version, hip.library));
     }
+    for copy in &report.hip_copies {
+        let role = if copy.used { "used" } else { "not used" };
+        page.line(&format!("{role}: {}", copy.path));
+    }
     warn_if_missing(page, report, "hip");
     for (name, value) in &report.variables {
         page.line(&format!("{name}={value}"));

@@ -33,7 +33,7 @@ pub fn read(
     let is_empty = containers.is_empty() && fatbins.is_empty();
     Ok(FileReport {
         version: 1,
-        path: path.to_string_lossy().into_owned(),
+        path: crate::output::portable_path(path),
         size: bytes.len(),
         containers,
         code_objects,

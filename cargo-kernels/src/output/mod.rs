@@ -129,6 +129,15 @@ pub fn path(path: &Path) -> String {
     printable(&path.to_string_lossy()).into_owned()
 }
 
+/// A path as JSON has it. A relative one uses `/` on every system, as in the lock.
+pub fn portable_path(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    if path.is_absolute() {
+        return text.into_owned();
+    }
+    text.replace(std::path::MAIN_SEPARATOR, "/")
+}
+
 /// The items as text, with `separator` between them.
 pub fn join(items: impl IntoIterator<Item: ToString>, separator: &str) -> String {
     let texts: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();

@@ -128,7 +128,7 @@ impl<'a> LibraryReport<'a> {
     fn new(dir: &Path, folders: &[Folder], served: &BTreeSet<Arch>, checks: &'a Checks) -> Self {
         let mut report = Self {
             version: 1,
-            path: dir.to_string_lossy().into_owned(),
+            path: output::portable_path(dir),
             passed: checks.passed(),
             layouts: BTreeSet::new(),
             targets: served.iter().map(Arch::id).collect(),

@@ -144,7 +144,7 @@ fn on_the_test_device_it_shows_hip_each_gpu_and_the_kernels_with_code_for_it() {
 #[test]
 #[ignore = "needs HIP"]
 fn with_hip_but_no_gpu_it_points_at_the_driver() {
-    for hip in Hip::ALL {
+    for &hip in Hip::all() {
         let output = TestDevice::new(hip, &[]).output(&mut Machine::new().doctor());
         assert!(output.status.success(), "{output:?}");
         assert!(
@@ -152,6 +152,50 @@ fn with_hip_but_no_gpu_it_points_at_the_driver() {
             "{output:?}"
         );
     }
+}
+
+#[test]
+#[ignore = "needs HIP"]
+fn it_lists_each_copy_of_hip_and_which_one_is_used() {
+    let machine = Machine::new();
+    let path = |name: &str| machine.root().join(name).display().to_string();
+    machine.write("lib/libamdhip64.so.7", "not a library");
+    machine.write("cached/libamdhip64.so.6", "not a library");
+    let cached = path("cached/libamdhip64.so.6");
+    machine.write("etc/ld.so.cache", format!("glibc-ld.so.cache\0{cached}\0"));
+    let real = Hip::V5.library().display().to_string();
+    machine.link("found/libamdhip64.so.5", &real);
+    machine.link("found/libamdhip64.so", &real);
+
+    let variables = [
+        ("KERNEL_REGISTRY_HIP", ""),
+        ("LD_LIBRARY_PATH", &path("found")),
+    ];
+    let copies = json!([
+        { "path": path("lib/libamdhip64.so.7"), "used": false },
+        { "path": cached, "used": false },
+        { "path": path("found/libamdhip64.so.5"), "used": true },
+    ]);
+    assert_eq!(machine.report(&variables)["hip_copies"], copies);
+    let text = stdout_of(machine.doctor().envs(variables));
+    assert!(
+        text.contains(&format!("  not used: {cached}\n  used: ")),
+        "{text}"
+    );
+}
+
+#[test]
+#[ignore = "needs HIP"]
+fn under_wsl_it_does_not_ask_for_the_linux_driver() {
+    let machine = Machine::new();
+    machine.write("dev/dxg", "");
+    let text = TestDevice::new(Hip::V6, &[])
+        .output(&mut machine.doctor())
+        .stdout;
+    assert!(
+        text.contains("WSL 2") && !text.contains("/dev/kfd does not exist"),
+        "{text}"
+    );
 }
 
 #[test]

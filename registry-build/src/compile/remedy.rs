@@ -92,7 +92,11 @@ fn remedy_with_our_header(output: &str) -> Option<&'static str> {
     if mentions(output, NO_HIP_HEADER) {
         Some("start the file with `#include <hip/hip_runtime.h>`")
     } else if mentions(output, NO_STANDARD_HEADERS) {
-        Some("install the C++ standard library's headers (`apt install g++`)")
+        Some(if cfg!(windows) {
+            "install the C++ standard library's headers, which come with Visual Studio's build tools"
+        } else {
+            "install the C++ standard library's headers (`apt install g++`)"
+        })
     } else if mentions(output, UNKNOWN_NAME) {
         Some(
             "if this is part of HIP, set `headers = \"bundled\"`, or install ROCm and set ROCM_PATH. \

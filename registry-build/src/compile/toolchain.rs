@@ -14,8 +14,13 @@ use super::{CompileError, cache, files};
 /// generic targets.
 const OLDEST_CLANG: u32 = 18;
 
-const INSTALL: &str = "install clang and lld (`apt install clang-19 lld-19`) or ROCm, or set \
-                       KERNEL_REGISTRY_CLANG to a clang that targets amdgcn";
+const INSTALL: &str = if cfg!(windows) {
+    "install AMD's HIP SDK or ROCm, and name its folder in HIP_PATH; or set KERNEL_REGISTRY_CLANG to a \
+     clang that targets amdgcn"
+} else {
+    "install clang and lld (`apt install clang-19 lld-19`) or ROCm, or set KERNEL_REGISTRY_CLANG to \
+     a clang that targets amdgcn"
+};
 
 /// A checked compiler and linker, with ROCm's headers and device libraries if there are any.
 #[derive(Debug, Clone, Hash)]
@@ -202,7 +207,11 @@ impl Candidate<'_> {
                 return Ok(linker);
             }
         }
-        let fix = format!("install lld (`apt install lld-{major}`)");
+        let fix = if cfg!(windows) {
+            format!("put the ld.lld.exe of LLVM {major} beside it, or on PATH")
+        } else {
+            format!("install lld (`apt install lld-{major}`)")
+        };
         Err(unusable(self.name, "has no linker for GPU code").with_fix(fix))
     }
 }
@@ -309,6 +318,7 @@ fn device_libraries_under(prefix: &Path) -> Option<PathBuf> {
     let folders = [
         "amdgcn/bitcode",
         "lib/amdgcn/bitcode",
+        "lib/llvm/amdgcn/bitcode",
         "lib/x86_64-linux-gnu/amdgcn/bitcode",
     ];
     folders

@@ -93,6 +93,14 @@ fn the_override_comes_first_then_rocm_then_clang_then_the_newest_numbered() {
 }
 
 #[test]
+fn device_libraries_are_found_where_rocm_keeps_them_beside_llvm() {
+    let package = Package::new(&[]);
+    fake_clang(&package, "rocm/lib/llvm/bin/clang", 19, "amdgcn", "/bin/sh");
+    script(&package, "rocm/lib/llvm/amdgcn/bitcode/ocml.bc", "");
+    assert_says(&find(&package, &[]), &["rocm/lib/llvm/amdgcn/bitcode"]);
+}
+
+#[test]
 fn a_wrong_override_is_an_error_though_another_compiler_would_serve() {
     let package = Package::new(&[]);
     fake_clang(&package, "bin/clang", 19, "amdgcn", "/bin/sh");
