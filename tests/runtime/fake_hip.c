@@ -1,22 +1,43 @@
-// A HIP library for what the test device cannot show: HIP 7's stricter checks, work that is really
-// pending, failures on demand, and several libraries to choose from. For one thread only.
+// A HIP library for what the test device cannot show: failures on demand, the calls that it was
+// sent, several libraries to choose from, and Windows. For one thread only.
 //
 // FAKE_HIP_VERSION, FAKE_HIP_GPUS and FAKE_HIP_TARGET change what it reports. Each GPU is named
-// after the library's file. A call that would corrupt memory in real HIP aborts.
+// after the library's path. A call that would corrupt memory in real HIP aborts.
 #define _GNU_SOURCE
 #include <assert.h>
-#include <dlfcn.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef _WIN32
+#include <windows.h>
+#define aligned_alloc(alignment, size) _aligned_malloc(size, alignment)
+#define aligned_free _aligned_free
+
+// The file that `address` is mapped from, or null.
+static const char *file_at(const void *address) {
+  static char path[1024];
+  HMODULE module;
+  if (!GetModuleHandleExA(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, address, &module)) return NULL;
+  GetModuleFileNameA(module, path, sizeof path);
+  return path;
+}
+#else
+#include <dlfcn.h>
+#define aligned_free free
+
+static const char *file_at(const void *address) {
+  Dl_info info;
+  return dladdr(address, &info) ? info.dli_fname : NULL;
+}
+#endif
+
 #ifndef MAJOR
 #define MAJOR 7
 #endif
 
-enum { INVALID_VALUE = 1, INVALID_HANDLE = 400, NOT_FOUND = 500, NOT_READY = 600, OUT_OF_RESOURCES = 701 };
-enum { MAPPING_OFFSET = 0x10000000 };
+enum { INVALID_VALUE = 1, NOT_FOUND = 500, NOT_READY = 600 };
 
 // What tests read and set, through `fake_state`.
 struct {
@@ -49,10 +70,8 @@ int hipDeviceGetPCIBusId(char *text, int len, int device) { snprintf(text, len, 
 int hipDeviceGetAttribute(int *value, int attribute, int device) { *value = attribute == 74 ? 65536 : 1024; return 0; }
 
 static int describe(char *properties, size_t size, size_t target_offset, const char *target) {
-  Dl_info self;
-  dladdr(&current, &self);
   memset(properties, 0x55, size);
-  snprintf(properties, 256, "%s", strrchr(self.dli_fname, '/') + 1);
+  snprintf(properties, 256, "%s", file_at(&current));
   snprintf(properties + target_offset, 256, "%s", getenv("FAKE_HIP_TARGET") ?: target);
   return 0;
 }
@@ -104,14 +123,14 @@ int hipEventElapsedTime(float *milliseconds, void *start, void *end) { *millisec
 
 static int allocate(void **memory, size_t size) {
   fake_state.allocations++;
-  *memory = memset(aligned_alloc(256, (size + 255) & ~255ul), 0xa5, size);
+  *memory = memset(aligned_alloc(256, (size + 255) & ~255ull), 0xa5, size);
   return 0;
 }
 
 static int release(void *memory) {
   assert(!fake_state.pending);
   fake_state.allocations--;
-  free(memory);
+  aligned_free(memory);
   return 0;
 }
 
@@ -144,36 +163,27 @@ int hipHostUnregister(uintptr_t start) {
   abort();
 }
 
-int hipHostGetDevicePointer(uintptr_t *mapped, uintptr_t host, unsigned flags) {
-  ENTER;
-  *mapped = host;
-  for (int i = 0; i < fake_state.registrations; i++)
-    if (registered[i].start <= host && host < registered[i].end) *mapped += MAPPING_OFFSET;
-  return 0;
-}
+int hipHostGetDevicePointer(void **mapped, void *host, unsigned flags) { ENTER; *mapped = host; return 0; }
 
-// Modules. A function's handle is 1 if it takes no arguments, else 2.
+// Modules
 
 int hipModuleLoadData(const void **module, const void *image) {
   ENTER;
   assert((uintptr_t)image % 8 == 0 && !memcmp(image, "\177ELF", 4));
   // HIP 6 reopens the file that an image is mapped from.
-  assert(!dladdr(image, &(Dl_info){0}));
+  assert(!file_at(image));
   fake_state.loads++;
   *module = image;
   return 0;
 }
-int hipModuleGetFunction(uintptr_t *function, void *module, const char *name) { ENTER; *function = strcmp(name, "no_arguments") ? 2 : 1; return 0; }
+int hipModuleGetFunction(uintptr_t *function, void *module, const char *name) { ENTER; *function = 1; return 0; }
 int hipModuleGetGlobal(void **address, size_t *size, void *module, const char *name) { return fake_state.last_error = NOT_FOUND; }
 
 int hipModuleLaunchKernel(uintptr_t function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                           unsigned block_y, unsigned block_z, unsigned lds, int *stream, void **params, void **extra) {
   ENTER;
-  if (stream && *stream != current) return INVALID_HANDLE;
   if (params || !extra || extra[0] != (void *)1 || extra[2] != (void *)2 || extra[4] != (void *)3) return INVALID_VALUE;
   size_t size = *(size_t *)extra[3];
-  if (function == 1 && size) return OUT_OF_RESOURCES;
-  if (function == 2 && !size) return INVALID_VALUE;
   assert(size <= sizeof fake_state.args);
   memcpy(fake_state.args, extra[1], fake_state.args_size = size);
   fake_state.launches++;

@@ -18,6 +18,12 @@ fn made_by(call: impl FnOnce(*mut Handle) -> i32) -> Handle {
     handle
 }
 
+/// Ends the capture of `stream`, and returns the graph, ready to launch.
+pub fn end_capture(stream: &Stream) -> Handle {
+    let graph = made_by(|it| unsafe { hip::hipStreamEndCapture(stream.as_raw(), it) });
+    made_by(|it| unsafe { hip::hipGraphInstantiate(it, graph, null_mut(), null_mut(), 0) })
+}
+
 #[test]
 #[ignore = "needs HIP"]
 fn borrowed_streams_and_foreign_pointers_stay_the_engines() {
@@ -128,7 +134,7 @@ fn a_cooperative_launch_gets_the_same_arguments() {
             DevicePtr::null(),
         )
     };
-    TestDevice::new(Hip::V6, &["gfx90a"]).run(|| {
+    let check_launch = || {
         let (_, stream) = gpu(0);
         launch(&stream).and_then(|()| stream.synchronize()).unwrap();
         let sent = dispatches().remove(0);
@@ -141,7 +147,12 @@ fn a_cooperative_launch_gets_the_same_arguments() {
             ),
             (true, 5, 2.0, 4)
         );
-    });
+    };
+    for &release in Hip::all().iter().filter(|&&it| it != Hip::V5) {
+        TestDevice::new(release, &["gfx90a"])
+            .late()
+            .run(check_launch);
+    }
     TestDevice::new(Hip::V5, &["gfx90a"]).run(|| {
         refused(
             launch(&gpu(0).1),
@@ -153,65 +164,99 @@ fn a_cooperative_launch_gets_the_same_arguments() {
 
 #[test]
 #[ignore = "needs HIP"]
-fn a_captured_launch_replays_with_its_original_arguments() {
-    TestDevice::new(Hip::V6, &["gfx1100"]).run(|| unsafe {
-        let (_, stream) = gpu(0);
-        let (x, mut y) = (stream.upload(&[3.0; 8]).unwrap(), stream.zeroed(8).unwrap());
-        let (x_address, pinned) = (x.ptr().address(), stream.pinned::<u8>(1).unwrap());
-
+fn hip_7_captures_a_cooperative_launch() {
+    TestDevice::new(Hip::V7, &["gfx90a"]).late().run(|| unsafe {
+        let (device, stream) = gpu(0);
+        SAXPY.load(&device).unwrap();
+        let x = DevicePtr::null().offset(1);
         check(hip::hipStreamBeginCapture(stream.as_raw(), 0));
-        safe_saxpy(&stream, 8, 2.0, &x, &mut y).unwrap();
-        safe_saxpy(&stream, 7, 4.0, &x, &mut y).unwrap();
-        no_arguments(&stream, ONE_BLOCK).unwrap();
-        stream.copy(&x, &mut y).unwrap();
-        // None of these may reach HIP, which would void the capture or keep a host address.
-        refused(
-            stream.download(&y),
-            ErrorKind::InvalidArgument,
-            &["capturing"],
-        );
-        refused(
-            stream.upload_into(&[0.0; 8], &mut y),
-            ErrorKind::InvalidArgument,
-            &["capturing"],
-        );
-        refused(
-            stream.zeroed::<u8>(1),
-            ErrorKind::InvalidArgument,
-            &["capturing"],
-        );
-        refused(
-            pinned.as_slice(),
-            ErrorKind::InvalidArgument,
-            &["capturing"],
-        );
-        let cooperative = no_arguments(&stream, ONE_BLOCK.cooperative());
-        refused(
-            cooperative,
-            ErrorKind::Unsupported,
-            &["cannot capture a cooperative launch"],
-        );
-        drop(x);
-        let graph = made_by(|it| hip::hipStreamEndCapture(stream.as_raw(), it));
-        assert_eq!(
-            (dispatches(), stream.download(&y).unwrap()),
-            (vec![], vec![0.0; 8])
-        );
+        saxpy(&stream, ONE_BLOCK.cooperative(), 5, 2.0, x, x).unwrap();
+        let graph = end_capture(&stream);
+        check(hip::hipDeviceSynchronize());
+        assert_eq!(dispatches(), []);
 
-        let executable =
-            made_by(|it| hip::hipGraphInstantiate(it, graph, null_mut(), null_mut(), 0));
-        for _ in 0..2 {
-            check(hip::hipGraphLaunch(executable, stream.as_raw()));
-        }
-        assert_eq!(stream.download(&y).unwrap(), [3.0; 8]);
-        let sent: Vec<_> = dispatches()
-            .iter()
-            .filter(|it| it.kernel == "saxpy")
-            .map(|it| (it.u32_at(0), it.f32_at(4), it.u64_at(8)))
-            .collect();
-        assert_eq!(sent, [(8, 2.0, x_address), (7, 4.0, x_address)].repeat(2));
-        assert_eq!(dispatches().len(), 6);
+        check(hip::hipGraphLaunch(graph, stream.as_raw()));
+        stream.synchronize().unwrap();
+        let [sent] = &dispatches()[..] else {
+            panic!("one launch")
+        };
+        assert_eq!(
+            (sent.u32_at(0), sent.f32_at(4), sent.u64_at(8)),
+            (5, 2.0, 4)
+        );
+        assert!(sent.cooperative);
     });
+}
+
+#[test]
+#[ignore = "needs HIP"]
+fn a_captured_launch_replays_with_its_original_arguments() {
+    for &release in Hip::all().iter().filter(|&&it| it != Hip::V5) {
+        check_capture(release);
+    }
+}
+
+fn check_capture(release: Hip) {
+    TestDevice::new(release, &["gfx1100"])
+        .late()
+        .run(|| unsafe {
+            let (_, stream) = gpu(0);
+            let (x, mut y) = (stream.upload(&[3.0; 8]).unwrap(), stream.zeroed(8).unwrap());
+            let (x_address, pinned) = (x.ptr().address(), stream.pinned::<u8>(1).unwrap());
+
+            check(hip::hipStreamBeginCapture(stream.as_raw(), 0));
+            safe_saxpy(&stream, 8, 2.0, &x, &mut y).unwrap();
+            safe_saxpy(&stream, 7, 4.0, &x, &mut y).unwrap();
+            no_arguments(&stream, ONE_BLOCK).unwrap();
+            stream.copy(&x, &mut y).unwrap();
+            // None of these may reach HIP, which would void the capture or keep a host address.
+            refused(
+                stream.download(&y),
+                ErrorKind::InvalidArgument,
+                &["capturing"],
+            );
+            refused(
+                stream.upload_into(&[0.0; 8], &mut y),
+                ErrorKind::InvalidArgument,
+                &["capturing"],
+            );
+            refused(
+                stream.zeroed::<u8>(1),
+                ErrorKind::InvalidArgument,
+                &["capturing"],
+            );
+            refused(
+                pinned.as_slice(),
+                ErrorKind::InvalidArgument,
+                &["capturing"],
+            );
+            if release == Hip::V6 {
+                let cooperative = no_arguments(&stream, ONE_BLOCK.cooperative());
+                refused(
+                    cooperative,
+                    ErrorKind::Unsupported,
+                    &["cannot capture a cooperative launch"],
+                );
+            }
+            drop(x);
+            let executable = end_capture(&stream);
+            assert_eq!(
+                (dispatches(), stream.download(&y).unwrap()),
+                (vec![], vec![0.0; 8])
+            );
+
+            for _ in 0..2 {
+                check(hip::hipGraphLaunch(executable, stream.as_raw()));
+            }
+            assert_eq!(stream.download(&y).unwrap(), [3.0; 8]);
+            let sent: Vec<_> = dispatches()
+                .iter()
+                .filter(|it| it.kernel == "saxpy")
+                .map(|it| (it.u32_at(0), it.f32_at(4), it.u64_at(8)))
+                .collect();
+            assert_eq!(sent, [(8, 2.0, x_address), (7, 4.0, x_address)].repeat(2));
+            assert_eq!(dispatches().len(), 6);
+        });
 }
 
 #[test]

@@ -26,11 +26,18 @@ impl Fake {
 
     /// Leaves it to the runtime to find a library.
     pub fn searching() -> Self {
-        let mut command = Command::new(env::current_exe().unwrap());
+        Self::searching_from(&env::current_exe().unwrap())
+    }
+
+    /// As [`Self::searching`], in a copy of this program.
+    pub fn searching_from(program: &Path) -> Self {
+        let mut command = Command::new(program);
         for name in [
             HIP_VARIABLE,
             "ROCM_PATH",
             "HIP_PATH",
+            "VIRTUAL_ENV",
+            "CONDA_PREFIX",
             "HSA_OVERRIDE_GFX_VERSION",
         ] {
             command.env_remove(name);

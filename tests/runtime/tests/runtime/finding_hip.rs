@@ -1,4 +1,5 @@
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use registry_runtime::{Device, ErrorKind};
 use tempfile::TempDir;
@@ -6,69 +7,135 @@ use tempfile::TempDir;
 use crate::fake::{Fake, HIP_VARIABLE, library};
 use crate::refused;
 
-const NAMES: [&str; 4] = [
-    "libamdhip64.so.7",
-    "libamdhip64.so.6",
-    "libamdhip64.so.5",
-    "libamdhip64.so",
-];
+/// The library's names, newest first.
+const NAMES: &[&str] = if cfg!(windows) {
+    &["amdhip64_7.dll", "amdhip64_6.dll", "amdhip64.dll"]
+} else {
+    &[
+        "libamdhip64.so.7",
+        "libamdhip64.so.6",
+        "libamdhip64.so.5",
+        "libamdhip64.so",
+    ]
+};
 
-/// A folder with HIP under `working` names. The others are taken, to hide any installed HIP.
-fn folder_with(working: &[&str]) -> TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::create_dir(folder.path().join("lib")).unwrap();
+/// The folder of an installation that has the library.
+const FOLDER: &str = if cfg!(windows) { "bin" } else { "lib" };
+
+/// Puts HIP in `folder` under the `working` names. The others are taken, to hide any installed HIP.
+fn fill(folder: &Path, working: &[&str]) {
+    fs::create_dir_all(folder).unwrap();
     for name in NAMES {
-        let source = library(if working.contains(&name) {
+        let source = if working.contains(name) {
             "hip-7.so"
         } else {
             "not-hip.so"
-        });
-        std::fs::copy(source, folder.path().join("lib").join(name)).unwrap();
+        };
+        fs::copy(library(source), folder.join(name)).unwrap();
     }
-    folder
 }
 
-fn searching(folder: &TempDir) -> Fake {
-    Fake::searching().with("LD_LIBRARY_PATH", folder.path().join("lib"))
+fn folder_with(working: &[&str]) -> TempDir {
+    let root = tempfile::tempdir().unwrap();
+    fill(&root.path().join(FOLDER), working);
+    root
 }
 
-/// The fake names its GPU after its own file.
+/// Makes `root` the installation that the system offers.
+fn searching(root: &TempDir) -> Fake {
+    let variable = if cfg!(windows) {
+        "PATH"
+    } else {
+        "LD_LIBRARY_PATH"
+    };
+    Fake::searching().with(variable, root.path().join(FOLDER))
+}
+
+/// The fake names its GPU after its own path.
 fn chosen_file() -> String {
-    Device::open(0).unwrap().name().into()
+    let path = PathBuf::from(Device::open(0).unwrap().name());
+    path.file_name().unwrap().to_str().unwrap().into()
 }
 
 #[test]
 fn the_newest_major_version_that_works_wins() {
-    searching(&folder_with(&NAMES)).run(|| assert_eq!(chosen_file(), NAMES[0]));
-    searching(&folder_with(&NAMES[1..])).run(|| assert_eq!(chosen_file(), NAMES[1]));
-    searching(&folder_with(&NAMES[3..])).run(|| assert_eq!(chosen_file(), NAMES[3]));
-}
-
-#[test]
-fn rocm_path_and_hip_path_are_searched() {
-    for variable in ["ROCM_PATH", "HIP_PATH"] {
-        let (empty, rocm) = (folder_with(&[]), folder_with(&NAMES[2..]));
-        searching(&empty)
-            .with(variable, rocm.path())
-            .run(|| assert_eq!(chosen_file(), NAMES[2]));
+    for newest in 0..NAMES.len() {
+        searching(&folder_with(&NAMES[newest..])).run(|| assert_eq!(chosen_file(), NAMES[newest]));
     }
 }
 
 #[test]
-fn a_copy_that_is_already_loaded_beats_a_newer_one() {
-    searching(&folder_with(&NAMES)).run(|| {
-        let _engines =
-            unsafe { libloading::Library::new(library("hip-with-soname-6.so")) }.unwrap();
-        assert_eq!(chosen_file(), "hip-with-soname-6.so");
+fn rocm_path_and_then_hip_path_beat_a_newer_copy_of_the_systems() {
+    let [newest, middle, oldest] = [0, 1, 2].map(|index| folder_with(&NAMES[index..]));
+    searching(&newest)
+        .with("HIP_PATH", middle.path())
+        .run(|| assert_eq!(chosen_file(), NAMES[1]));
+    searching(&newest)
+        .with("HIP_PATH", middle.path())
+        .with("ROCM_PATH", oldest.path())
+        .run(|| assert_eq!(chosen_file(), NAMES[2]));
+}
+
+#[test]
+fn rocm_from_pip_is_found_in_the_active_environment() {
+    let python = if cfg!(windows) {
+        "Lib"
+    } else {
+        "lib/python3.12"
+    };
+    let environment = tempfile::tempdir().unwrap();
+    let rocm = environment
+        .path()
+        .join(python)
+        .join("site-packages/_rocm_sdk_core");
+    fill(&rocm.join(FOLDER), NAMES);
+    for variable in ["VIRTUAL_ENV", "CONDA_PREFIX"] {
+        searching(&folder_with(&NAMES[1..]))
+            .with(variable, environment.path())
+            .run(|| assert!(Device::open(0).unwrap().name().contains("_rocm_sdk_core")));
+    }
+}
+
+#[test]
+#[cfg(windows)]
+fn a_dll_beside_the_program_is_found() {
+    let folder = tempfile::tempdir().unwrap();
+    fill(folder.path(), &NAMES[1..]);
+    let program = folder.path().join("program.exe");
+    fs::copy(std::env::current_exe().unwrap(), &program).unwrap();
+    Fake::searching_from(&program).run(|| assert_eq!(chosen_file(), NAMES[1]));
+}
+
+#[test]
+#[cfg(windows)]
+fn a_dll_in_the_current_folder_is_never_loaded() {
+    let root = folder_with(NAMES);
+    let planted = root.path().join(FOLDER);
+    Fake::searching()
+        .with("PATH", ".")
+        .with("PLANTED", planted)
+        .run(|| {
+            std::env::set_current_dir(std::env::var("PLANTED").unwrap()).unwrap();
+            refused(Device::open(0), ErrorKind::NoLibrary, &["display driver"]);
+        });
+}
+
+#[test]
+fn a_copy_that_is_already_loaded_beats_a_newer_one_that_is_named() {
+    let rocm = folder_with(NAMES);
+    Fake::searching().with("ROCM_PATH", rocm.path()).run(|| {
+        let _engines = unsafe { libloading::Library::new(library(NAMES[1])) }.unwrap();
+        assert_eq!(chosen_file(), NAMES[1]);
     });
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn without_a_library_the_error_lists_all_that_was_tried() {
     searching(&folder_with(&[]))
         .with("ROCM_PATH", "/no/rocm")
         .run(|| {
-            // The last place to be searched cannot be hidden.
+            // This place cannot be hidden.
             if NAMES
                 .iter()
                 .any(|name| Path::new("/opt/rocm/lib").join(name).exists())
@@ -87,19 +154,20 @@ fn without_a_library_the_error_lists_all_that_was_tried() {
                 .iter()
                 .map(|it| it.candidate.clone())
                 .collect();
-            let folders = ["", "/no/rocm/lib/", "/opt/rocm/lib/"];
-            assert_eq!(
-                tried,
-                folders
-                    .map(|folder| NAMES.map(|name| format!("{folder}{name}")))
-                    .concat()
-            );
+            let mut expected = Vec::new();
+            for name in NAMES {
+                expected.push(format!("/no/rocm/lib/{name}"));
+            }
+            for name in NAMES {
+                expected.extend([name.to_string(), format!("/opt/rocm/lib/{name}")]);
+            }
+            assert_eq!(tried, expected);
         });
 }
 
 #[test]
 fn an_explicit_path_wins_and_never_falls_back() {
-    let folder = folder_with(&NAMES);
+    let folder = folder_with(NAMES);
     let with = |path: &Path| searching(&folder).with(HIP_VARIABLE, path);
     with(&library("hip-5.so")).run(|| assert_eq!(chosen_file(), "hip-5.so"));
     with("".as_ref()).run(|| assert_eq!(chosen_file(), NAMES[0]));
@@ -125,7 +193,7 @@ fn an_unknown_major_version_is_only_used_when_named() {
             &["HIP 4.5 is older than HIP 5"],
         );
     });
-    searching(&folder_with(&NAMES))
+    searching(&folder_with(NAMES))
         .with("FAKE_HIP_VERSION", "80000000")
         .run(|| match registry_runtime::__private::hip_library() {
             Ok((path, _)) => assert!(path.starts_with("/opt/rocm/lib")),
@@ -147,7 +215,7 @@ fn a_missing_gpu_is_an_error_that_names_the_version() {
         let error = refused(
             Device::all(),
             ErrorKind::NoDevice,
-            &["HIP 7.14 finds no GPU", "/dev/kfd"],
+            &["HIP 7.14 finds no GPU", "driver"],
         );
         assert_eq!(error.hip_code(), Some(100));
     });
@@ -161,9 +229,11 @@ fn a_missing_gpu_is_an_error_that_names_the_version() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 #[ignore = "needs HIP"]
 fn real_hip_without_a_gpu_is_an_error() {
-    for hip in test_device::Hip::ALL {
+    // HIP 7 is installed without the real HSA runtime.
+    for hip in [test_device::Hip::V5, test_device::Hip::V6] {
         Fake::searching()
             .with(HIP_VARIABLE, hip.library())
             .with("HIP_VISIBLE_DEVICES", "-1")

@@ -234,3 +234,20 @@ pub fn check_globals(device: &Device) {
 fn a_dry_run_has_the_modules_globals() {
     check_globals(&dry_run("gfx1100").0);
 }
+
+#[test]
+fn a_dry_run_knows_its_wave_size_and_nothing_of_the_hardware() {
+    assert_eq!(dry_run("gfx1100").0.wave_size(), Some(32));
+    let (device, _) = dry_run("gfx90a");
+    assert_eq!(
+        (device.wave_size(), device.compute_units()),
+        (Some(64), None)
+    );
+    assert_eq!(device.free_memory().unwrap(), 0);
+    let occupancy = SAXPY.load(&device).unwrap().occupancy(ONE_BLOCK);
+    refused(
+        occupancy,
+        registry_runtime::ErrorKind::Unsupported,
+        &["no compute units"],
+    );
+}

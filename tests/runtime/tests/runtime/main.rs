@@ -3,6 +3,7 @@
 //! The kernels never run: every device here only records launches. That is the safety argument for
 //! each `unsafe` launch, and raw HIP calls follow `hip_runtime_api.h`.
 
+#![cfg(any(target_os = "linux", windows))]
 #![allow(clippy::undocumented_unsafe_blocks)]
 
 mod api;
@@ -10,16 +11,14 @@ mod api;
 mod cost;
 #[cfg(target_os = "linux")]
 mod engines;
-#[cfg(target_os = "linux")]
 mod fake;
-#[cfg(target_os = "linux")]
 mod finding_hip;
-#[cfg(target_os = "linux")]
-mod hip_7;
 mod inspect;
 mod launches;
 mod loading;
 mod memory;
+mod over_the_fake;
+mod pooled;
 #[cfg(target_os = "linux")]
 mod real_hip;
 mod registration;
@@ -27,6 +26,10 @@ mod replacement;
 mod safe;
 mod selection;
 mod sources;
+#[cfg(target_os = "linux")]
+mod waits;
+#[cfg(windows)]
+mod windows;
 
 use std::fmt::Debug;
 
@@ -64,7 +67,7 @@ fn read_fixture(name: &str) -> Vec<u8> {
     std::fs::read(test_support::fixture(name)).unwrap()
 }
 
-/// Makes three tests of each function: on a dry run, on the fake HIP, and through real HIP.
+/// Makes two tests of each function: on a dry run, and through real HIP, or on Windows the fake.
 macro_rules! on_every_device {
     ($(fn $name:ident($stream:ident) $body:block)*) => {$(
         fn $name($stream: registry_runtime::Stream) -> registry_runtime::Result<()> $body
@@ -78,8 +81,8 @@ macro_rules! on_every_device {
             }
 
             #[test]
-            #[cfg(target_os = "linux")]
-            fn with_work_pending() {
+            #[cfg(windows)]
+            fn over_the_fake() {
                 crate::fake::Fake::new().run(|| check(crate::gpu(0).1).unwrap());
             }
 

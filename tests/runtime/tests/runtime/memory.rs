@@ -95,6 +95,7 @@ fn more_memory_than_the_host_has_is_an_error() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 #[ignore = "needs valgrind"]
 fn the_dry_run_is_clean_under_valgrind() {
     let mut valgrind = std::process::Command::new("valgrind");

@@ -7,10 +7,12 @@ use test_device::{Hip, TestDevice, dispatches, loads};
 use crate::loading::{blur_object, folder_of, newer_blur, patched};
 use crate::{ONE_BLOCK, gpu, read_fixture, refused};
 
-/// Runs `body` under HIP 5 and 6, with a gfx90a and a gfx1030.
+/// Runs `body` under each release of HIP, with a gfx90a and a gfx1030 that hold their work back.
 pub fn on_each_hip(body: impl Fn()) {
-    for hip in Hip::ALL {
-        TestDevice::new(hip, &["gfx90a", "gfx1030"]).run(&body);
+    for &hip in Hip::all() {
+        TestDevice::new(hip, &["gfx90a", "gfx1030"])
+            .late()
+            .run(&body);
     }
 }
 
@@ -172,5 +174,78 @@ fn code_that_the_runtime_is_too_old_for_says_so() {
             ErrorKind::Device,
             &["generic target is too new for HIP 6.3"],
         );
+    });
+}
+
+#[test]
+#[ignore = "needs HIP"]
+fn hip_7_launches_a_generic_target() {
+    TestDevice::new(Hip::V7, &["gfx1101"]).late().run(|| {
+        let (_, stream) = gpu(0);
+        let x = stream.zeroed(8).unwrap();
+        let mut y = stream.zeroed(8).unwrap();
+        safe_saxpy(&stream, 8, 2.0, &x, &mut y).unwrap();
+        stream.synchronize().unwrap();
+        let sent = dispatches().remove(0);
+        assert_eq!(
+            *sent.object.code,
+            read_fixture("saxpy/gfx11-generic-v6.hsaco")
+        );
+        assert_eq!((sent.f32_at(4), sent.u64_at(16)), (2.0, y.ptr().address()));
+    });
+}
+
+#[test]
+#[ignore = "needs HIP"]
+fn a_gpu_says_what_a_launch_needs_to_know() {
+    on_each_hip(|| {
+        // Each GPU of the test device has 64 compute units, which HIP counts in pairs on RDNA.
+        let [cdna, rdna] = [0, 1].map(|ordinal| Device::open(ordinal).unwrap());
+        assert_eq!(
+            (cdna.wave_size(), cdna.compute_units()),
+            (Some(64), Some(64))
+        );
+        assert_eq!(
+            (rdna.wave_size(), rdna.compute_units()),
+            (Some(32), Some(32))
+        );
+
+        let stream = rdna.stream().unwrap();
+        let _first_use = stream.upload(&[0]).unwrap();
+        let free = || [&cdna, &rdna].map(|device| device.free_memory().unwrap());
+        let before = free();
+        let _buffer = stream.zeroed::<u8>(8 << 20).unwrap();
+        assert_eq!(free(), [before[0], before[1] - (8 << 20)]);
+
+        // A compute unit has 64 KiB of LDS, and this kernel takes 1 KiB of its own.
+        let reverse = REVERSE.load(&cdna).unwrap();
+        let with_lds = |kib: u32| reverse.occupancy(ONE_BLOCK.dynamic_lds(kib << 10));
+        assert_eq!([15, 31, 63].map(|kib| with_lds(kib).unwrap()), [4, 2, 1]);
+        refused(with_lds(64), ErrorKind::InvalidLaunch, &["LDS"]);
+        let no_threads = Launch::new([1], [0]);
+        refused(
+            reverse.occupancy(no_threads),
+            ErrorKind::InvalidLaunch,
+            &["block"],
+        );
+    });
+}
+
+#[test]
+#[ignore = "needs HIP"]
+fn kernels_get_the_mapped_address_of_registered_memory() {
+    on_each_hip(|| {
+        let (device, stream) = gpu(0);
+        let mut values = vec![0.0f32; 64];
+        let host = values.as_mut_ptr();
+        let registration = unsafe { device.register(&raw mut values[..]) }.unwrap();
+        unsafe { reverse(&stream, ONE_BLOCK, registration.ptr()) }.unwrap();
+        stream.synchronize().unwrap();
+        let mut mapped = std::ptr::null_mut();
+        test_device::hip::check(unsafe {
+            test_device::hip::hipHostGetDevicePointer(&mut mapped, host.cast(), 0)
+        });
+        assert_ne!(mapped, host.cast());
+        assert_eq!(dispatches()[0].u64_at(0), mapped.addr() as u64);
     });
 }

@@ -32,7 +32,6 @@ fn damaged_bytes_keep_the_readers_error() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn a_library_that_does_not_open_keeps_the_loaders_error() {
     let fake = crate::fake::Fake::new();
     fake.with("KERNEL_REGISTRY_HIP", "/absent/libamdhip64.so")

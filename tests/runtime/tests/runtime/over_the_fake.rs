@@ -32,14 +32,6 @@ fn hip_gets_the_whole_segment_with_no_stale_byte() {
 }
 
 #[test]
-fn a_kernel_without_arguments_is_launched_with_size_zero() {
-    Fake::new().run(|| {
-        unsafe { no_arguments(&gpu(0).1, ONE_BLOCK) }.unwrap();
-        assert_eq!((state().launches, state().args_size), (1, 0));
-    });
-}
-
-#[test]
 fn a_launch_makes_its_gpu_current_but_with_one_gpu_never_asks() {
     Fake::new().with("FAKE_HIP_GPUS", "2").run(|| {
         unsafe { no_arguments(&gpu(1).1, ONE_BLOCK) }.unwrap();
@@ -77,18 +69,16 @@ fn a_buffer_keeps_its_stream_and_waits_before_it_is_freed() {
 }
 
 #[test]
-fn an_event_is_not_done_until_its_work_is() {
+fn the_milliseconds_that_hip_reports_become_a_duration() {
     Fake::new().run(|| {
         let (_, stream) = gpu(0);
         let start = stream.record().unwrap();
         unsafe { no_arguments(&stream, ONE_BLOCK) }.unwrap();
         let end = stream.record().unwrap();
-        assert!(!end.is_done().unwrap());
         assert_eq!(
             end.duration_since(&start).unwrap(),
             Duration::from_micros(1500)
         );
-        assert!(end.is_done().unwrap());
     });
 }
 
@@ -212,20 +202,6 @@ fn a_gpu_of_the_future_opens_and_has_no_code() {
             assert_eq!(device.target(), "gfx9999:warp+");
             refused(SAXPY.load(&device), ErrorKind::NoCode, &["gfx9999"]);
         });
-}
-
-#[test]
-fn kernels_get_the_mapped_address_of_registered_memory() {
-    Fake::new().run(|| {
-        let (device, stream) = gpu(0);
-        let mut values = [0.0f32; 64];
-        let registration = unsafe { device.register(&raw mut values[..]) }.unwrap();
-        unsafe { reverse(&stream, ONE_BLOCK, registration.ptr()) }.unwrap();
-        assert_eq!(
-            state().args[..8],
-            (values.as_ptr().addr() as u64 + 0x1000_0000).to_le_bytes()
-        );
-    });
 }
 
 #[test]

@@ -1,0 +1,64 @@
+//! What differs on Windows, other than where HIP lies.
+
+use std::fs;
+
+use registry_build::internal::Operation;
+use registry_build::{Audit, Severity};
+
+use crate::read_fixture;
+
+#[test]
+fn a_path_in_the_wrong_case_is_a_finding_that_spares_builds_under_an_old_lock() {
+    let package = tempfile::tempdir().unwrap();
+    let path = |name| package.path().join(name);
+    fs::create_dir(path("kernels")).unwrap();
+    fs::write(
+        path("kernels/saxpy.hsaco"),
+        read_fixture("saxpy/gfx1100.hsaco"),
+    )
+    .unwrap();
+    let declare = |glob: &str| {
+        let manifest = format!(
+            "[package]\nname = 'demo'\n\
+             [package.metadata.kernel-registry.kernels.saxpy]\nobjects = ['{glob}']\n"
+        );
+        fs::write(path("Cargo.toml"), manifest).unwrap();
+    };
+    let run = |operation| {
+        let audit = Audit::new(package.path()).work_dir(path("target"));
+        audit.operation(operation).run().unwrap()
+    };
+    let severities = |operation| -> Vec<Severity> {
+        run(operation)
+            .findings()
+            .iter()
+            .map(|it| it.severity)
+            .collect()
+    };
+
+    declare("kernels/*.hsaco");
+    assert_eq!(severities(Operation::Accept { prune: false }), []);
+
+    // The folder on disk changes its case, so that the lock still matches the manifest.
+    fs::rename(path("kernels"), path("renamed")).unwrap();
+    fs::rename(path("renamed"), path("Kernels")).unwrap();
+    let report = run(Operation::Audit);
+    let [finding] = report.findings() else {
+        panic!("{report}")
+    };
+    assert_eq!(
+        (finding.code, finding.severity),
+        ("missing-file", Severity::Error)
+    );
+    assert_eq!(finding.fix, "write `Kernels` for `kernels`");
+    assert_eq!(severities(Operation::Build), [Severity::Error]);
+
+    let lock = fs::read_to_string(path("kernels.lock")).unwrap();
+    assert!(lock.contains("checks = 2\n"), "{lock}");
+    fs::write(path("kernels.lock"), lock.replace("checks = 2\n", "")).unwrap();
+    assert_eq!(severities(Operation::Build), [Severity::Warning]);
+
+    declare("Kernels/*.hsaco");
+    assert_eq!(severities(Operation::Accept { prune: false }), []);
+    assert_eq!(severities(Operation::Audit), []);
+}
