@@ -17,17 +17,20 @@ fn steps(column: usize, row: usize) -> Option<usize> {
     orbit.take(5000).position(|(a, b)| a * a + b * b > 4.0)
 }
 
+/// It runs on the CPU device, except under `tests/on-gpu`.
 #[test]
-fn the_set_is_black_and_what_escapes_early_is_not() {
+fn the_example_draws_the_set_black_and_what_escapes_early_not() {
     let folder = tempfile::tempdir().unwrap();
     let mut fractal = Command::new(env!("CARGO_BIN_EXE_fractal"));
-    let output = fractal
-        .current_dir(&folder)
-        .env("KERNEL_REGISTRY_HIP", "/nonexistent")
-        .output()
-        .unwrap();
-    assert_eq!(
-        output.stdout, b"running on the CPU device\nwrote fractal.png\n",
+    let mut device = "running on GPU 0 (";
+    if std::env::var_os("TEST_ON_GPU").is_none() {
+        fractal.env("KERNEL_REGISTRY_HIP", "/nonexistent");
+        device = "running on the CPU device\n";
+    }
+    let output = fractal.current_dir(&folder).output().unwrap();
+    let stdout = String::from_utf8_lossy(&output.stdout);
+    assert!(
+        stdout.starts_with(device) && stdout.ends_with("wrote fractal.png\n"),
         "{output:?}"
     );
 

@@ -9,18 +9,22 @@ fn saxpy() -> Command {
     Command::new(env!("CARGO_BIN_EXE_saxpy"))
 }
 
+/// It runs on the CPU device, except under `tests/on-gpu`.
 #[test]
-fn with_no_gpu_the_cpu_device_gives_the_right_numbers() {
-    let output = saxpy()
-        .env("KERNEL_REGISTRY_HIP", "/nonexistent")
-        .output()
-        .unwrap();
+fn the_example_gives_the_right_numbers() {
+    let mut command = saxpy();
+    let mut device = "running on GPU 0 (";
+    if std::env::var_os("TEST_ON_GPU").is_none() {
+        command.env("KERNEL_REGISTRY_HIP", "/nonexistent");
+        device = "running on the CPU device\n";
+    }
+    let output = command.output().unwrap();
     assert!(output.status.success(), "{output:?}");
-    assert_eq!(
-        String::from_utf8_lossy(&output.stdout),
-        "running on the CPU device\n\
-         y starts with [1.0, 3.0, 5.0, 7.0, 9.0]\n\
-         all 1000 numbers are right\n"
+    let stdout = String::from_utf8_lossy(&output.stdout);
+    let numbers = "y starts with [1.0, 3.0, 5.0, 7.0, 9.0]\nall 1000 numbers are right\n";
+    assert!(
+        stdout.starts_with(device) && stdout.ends_with(numbers),
+        "{stdout}"
     );
 }
 

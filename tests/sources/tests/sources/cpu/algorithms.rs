@@ -15,7 +15,7 @@ fn floats(count: u32) -> Vec<f32> {
 #[test]
 fn a_reduction_gives_each_block_s_sum() {
     let values: Vec<u32> = numbers(2500).collect();
-    for block in [32, 96, 1024] {
+    for block in [wave_size(), 3 * wave_size(), 1024] {
         let expected: Vec<u32> = values
             .chunks(block as usize)
             .map(|chunk| chunk.iter().sum())
@@ -76,12 +76,16 @@ fn check_matmul(n: u32) {
         )
     });
     let n = n as usize;
-    let expected = (0..n * n).map(|i| (0..n).map(|k| a[i / n * n + k] * b[k * n + i % n]).sum());
-    assert_eq!(c, expected.collect::<Vec<f32>>());
+    for (i, found) in c.into_iter().enumerate() {
+        let products = (0..n).map(|k| a[i / n * n + k] * b[k * n + i % n]);
+        // A GPU may fuse any step, and each step rounds by at most half a unit on either side.
+        let magnitude: f32 = products.clone().map(f32::abs).sum();
+        assert_computed(found, products.sum(), n as f32 * f32::EPSILON * magnitude);
+    }
 }
 
 #[test]
-fn a_tiled_matmul_equals_the_plain_loop_bit_for_bit() {
+fn a_tiled_matmul_equals_the_plain_loop() {
     check_matmul(50);
 }
 

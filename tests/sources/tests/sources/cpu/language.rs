@@ -71,13 +71,9 @@ fn device_variables_have_their_first_value_and_keep_what_either_side_writes() ->
     };
     assert_eq!(out, [100.0, 1010.0, 10200.0]);
     assert_eq!(function.read_global::<u32>(&stream, "tickets")?, 103);
-    assert_eq!(
-        function
-            .global::<u32>("only_on_the_gpu")
-            .unwrap_err()
-            .kind(),
-        ErrorKind::NotFound
-    );
+    let variable = function.global::<u32>("only_on_the_gpu");
+    let expected = (!is_on_gpu()).then_some(ErrorKind::NotFound);
+    assert_eq!(variable.err().map(|error| error.kind()), expected);
     Ok(())
 }
 
@@ -109,7 +105,12 @@ fn halves_round_and_overflow_as_binary16() {
     let out = output(4, |stream, out| unsafe {
         kernels::halves(stream, one_block(4), &stream.upload(&values)?, out)
     });
-    assert_eq!(out, [0x3e00, 0xc600, 0x4200, 0x7c00]);
+    assert_eq!(out[..3], [0x3e00, 0xc600, 0x4200]);
+    // 6x overflows, unless a GPU fuses it with the subtraction and so reaches 60,000.
+    assert!(
+        out[3] == 0x7c00 || is_on_gpu() && out[3] == 0x7b53,
+        "{out:x?}"
+    );
 }
 
 #[test]
@@ -131,7 +132,9 @@ fn math_is_the_host_s() {
     let out = output(14, |stream, out| unsafe {
         kernels::math(stream, one_block(1), x, out)
     });
-    assert_eq!(out, expected.as_flattened());
+    for (found, &expected) in out.into_iter().zip(expected.as_flattened()) {
+        assert_computed(found, expected, 4.0 * f32::EPSILON * expected);
+    }
 }
 
 #[test]
@@ -181,7 +184,7 @@ fn each_atomic_has_its_effect() -> Result<()> {
 }
 
 #[test]
-fn using_more_dynamic_lds_than_was_given_is_an_error() -> Result<()> {
+fn on_the_cpu_using_more_dynamic_lds_than_was_given_is_an_error() -> Result<()> {
     let stream = stream();
     let mut out = stream.zeroed(2)?;
     let mut launch = |words: u32, bytes: u32| {
@@ -219,7 +222,7 @@ fn launches_are_checked_against_the_gpu_code_s_limits() -> Result<()> {
 }
 
 #[test]
-fn a_kernel_with_no_host_build_says_how_to_get_one() {
+fn on_the_cpu_a_kernel_with_no_host_build_says_how_to_get_one() {
     let error = kernels::GPU_ONLY
         .load(&Device::cpu().unwrap())
         .map(drop)

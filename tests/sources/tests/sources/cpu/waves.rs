@@ -1,11 +1,11 @@
-//! Threads that wait for each other, in waves of 32.
+//! Threads that wait for each other.
 
 use super::*;
 
 /// The message of a launch that must fail.
 #[track_caller]
 fn fault(launch: impl FnOnce(&Stream, &mut Buffer<u32>) -> Result<()>) -> String {
-    let stream = stream();
+    let stream = Device::cpu().unwrap().stream().unwrap();
     launch(&stream, &mut stream.zeroed(64).unwrap())
         .unwrap_err()
         .to_string()
@@ -55,6 +55,7 @@ fn votes_and_barriers_leave_out_threads_that_have_ended_or_do_not_exist() {
     for (i, found) in out.chunks(5).enumerate() {
         let expected = match i {
             _ if i % 4 == 3 => [0; 5],
+            _ if wave_size() == 64 => [0x22_2222_2222, 1, 1, 10, 64],
             ..32 => [0x2222_2222, 1, 1, 10, 32],
             _ => [0x22, 0, 1, 10, 32],
         };
@@ -64,15 +65,16 @@ fn votes_and_barriers_leave_out_threads_that_have_ended_or_do_not_exist() {
 
 #[test]
 fn a_wave_may_spin_until_a_later_one_has_run() {
+    let wave = wave_size();
     // SAFETY: there is a flag, and an element for each thread of the first wave.
-    let out = output(32, |stream, out| unsafe {
-        kernels::wait_for_a_later_wave(stream, one_block(64), &mut stream.zeroed(1)?, out)
+    let out = output(wave as usize, |stream, out| unsafe {
+        kernels::wait_for_a_later_wave(stream, one_block(2 * wave), &mut stream.zeroed(1)?, out)
     });
-    assert_eq!(out, [7; 32]);
+    assert_eq!(out, vec![7; wave as usize]);
 }
 
 #[test]
-fn spinning_for_a_later_block_is_an_error_and_no_hang() {
+fn on_the_cpu_spinning_for_a_later_block_is_an_error_and_no_hang() {
     // SAFETY: the kernel uses one element.
     let message = fault(|stream, count| unsafe {
         kernels::wait_for_a_later_block(stream, Launch::new([2], [4]), count)
@@ -84,7 +86,7 @@ fn spinning_for_a_later_block_is_an_error_and_no_hang() {
 }
 
 #[test]
-fn whole_waves_may_meet_at_different_barriers() {
+fn on_the_cpu_whole_waves_may_meet_at_different_barriers() {
     // SAFETY: there is an element for each thread before the split.
     let out = output(32, |stream, out| unsafe {
         kernels::barrier_in_each_branch(stream, one_block(64), 32, out)
@@ -93,7 +95,7 @@ fn whole_waves_may_meet_at_different_barriers() {
 }
 
 #[test]
-fn a_barrier_that_divides_a_wave_is_an_error_that_names_both_lines() {
+fn on_the_cpu_a_barrier_that_divides_a_wave_is_an_error_that_names_both_lines() {
     // SAFETY: there is an element for each thread.
     let message = fault(|stream, out| unsafe {
         kernels::barrier_in_each_branch(stream, one_block(64), 40, out)
@@ -104,11 +106,11 @@ fn a_barrier_that_divides_a_wave_is_an_error_that_names_both_lines() {
     );
     assert!(message.contains(&expected), "{message}");
     // The abandoned threads leave nothing behind.
-    whole_waves_may_meet_at_different_barriers();
+    on_the_cpu_whole_waves_may_meet_at_different_barriers();
 }
 
 #[test]
-fn shuffles_in_both_branches_are_an_error_and_no_guess() {
+fn on_the_cpu_shuffles_in_both_branches_are_an_error_and_no_guess() {
     // SAFETY: there is an element for each thread.
     let message =
         fault(|stream, out| unsafe { kernels::shuffle_in_each_branch(stream, one_block(64), out) });
