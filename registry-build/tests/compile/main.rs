@@ -3,6 +3,7 @@
 mod assumptions;
 mod cache;
 mod errors;
+mod headers;
 mod inputs;
 mod objects;
 mod toolchain;

@@ -21,29 +21,65 @@ const PUBLIC: &str = r#"functionDecl(
 /// variable needs HIP's runtime.
 const MACROS_WITHOUT_A_CASE: [&str; 1] = ["__managed__"];
 
-#[test]
-#[ignore = "needs clang-tools-22"]
-fn the_cases_call_every_function_of_the_header() {
-    for flags in [gpu_flags(Header::Ours, "gfx1100"), cpu_flags("gfx1100")] {
-        let mut query = Command::new("clang-query-22");
-        query.args(["-c", "set bind-root false", "-c", "set output dump"]);
-        let public = PUBLIC.replace('\n', " ");
-        let in_a_case = r#"isExpansionInFileMatching("tests/header/cases/")"#;
-        let uses = format!(
-            "expr({in_a_case}, anyOf(declRefExpr(to({public})), memberExpr(member({public})), \
-             cxxConstructExpr(hasDeclaration({public}))))"
-        );
-        query.arg("-c").arg(format!("match {public}"));
-        query.arg("-c").arg(format!("match {uses}"));
-        let output = stdout_of(query.arg(case("values.hip")).arg("--").args(flags));
+/// The cases of what a `.hip` file gets when it asks for nothing.
+const LEAST: [(Header, &str); 1] = [(Header::Ours, "values.hip")];
 
-        let (defined, called) = output.split_once(" matches.\n").unwrap();
-        let defined = functions(defined);
-        let called = functions(called);
-        assert!(defined.iter().any(|function| function.contains("__ffs ")));
-        let left_out: Vec<_> = defined.difference(&called).collect();
-        assert!(left_out.is_empty(), "no case calls {left_out:#?}");
+/// The cases of what `headers` adds.
+const WITH_THE_KEY: [(Header, &str); 3] = [
+    (Header::Bundled, "bundled/values.hip"),
+    (Header::Bundled, "bundled/documented.hip"),
+    (Header::Cuda, "cuda/documented.cu"),
+];
+
+#[test]
+#[ignore = "needs clang-tools-22 and the device libraries"]
+fn the_cases_call_every_function_of_the_header() {
+    for is_for_gpu in [true, false] {
+        for sets in [&LEAST[..], &WITH_THE_KEY] {
+            let mut defined = BTreeSet::new();
+            let mut called = BTreeSet::new();
+            for &(header, cases) in sets {
+                let flags = if is_for_gpu {
+                    gpu_flags(header, "gfx1100")
+                } else {
+                    cpu_flags(header, "gfx1100")
+                };
+                let (more_defined, more_called) = defined_and_called(cases, &flags);
+                defined.extend(more_defined);
+                called.extend(more_called);
+            }
+            assert!(defined.iter().any(|function| function.contains("__ffs ")));
+            // The first set answers for the functions that both have.
+            if sets.len() > 1 {
+                defined.retain(|function| {
+                    function.contains("/bundled/") || function.contains("/cuda_names/")
+                });
+                assert!(
+                    defined
+                        .iter()
+                        .any(|function| function.contains("__vsubss4 "))
+                );
+            }
+            let left_out: Vec<_> = defined.difference(&called).collect();
+            assert!(left_out.is_empty(), "no case calls {left_out:#?}");
+        }
     }
+}
+
+fn defined_and_called(cases: &str, flags: &[String]) -> (BTreeSet<String>, BTreeSet<String>) {
+    let mut query = Command::new("clang-query-22");
+    query.args(["-c", "set bind-root false", "-c", "set output dump"]);
+    let public = PUBLIC.replace('\n', " ");
+    let in_a_case = r#"isExpansionInFileMatching("tests/header/cases/")"#;
+    let uses = format!(
+        "expr({in_a_case}, anyOf(declRefExpr(to({public})), memberExpr(member({public})), \
+         cxxConstructExpr(hasDeclaration({public}))))"
+    );
+    query.arg("-c").arg(format!("match {public}"));
+    query.arg("-c").arg(format!("match {uses}"));
+    let output = stdout_of(query.arg(case(cases)).arg("--").args(flags));
+    let (defined, called) = output.split_once(" matches.\n").unwrap();
+    (functions(defined), functions(called))
 }
 
 /// The name and the place of each function that clang-query found. It prints lines such as

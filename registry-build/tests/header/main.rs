@@ -4,7 +4,10 @@
 //! no longer has it.
 
 mod coverage;
+mod documented;
 mod instructions;
+mod machine;
+mod simd;
 mod values;
 
 use std::path::{Path, PathBuf};
@@ -18,7 +21,27 @@ const CLANGS: [&str; 2] = ["clang-19", "clang-22"];
 #[derive(Debug, Clone, Copy)]
 enum Header {
     Hip,
+    /// What a `.hip` file gets when it asks for nothing.
     Ours,
+    Bundled,
+    Cuda,
+}
+
+impl Header {
+    /// The flags that give a compiler one of ours.
+    fn flags(self, target: &str) -> Vec<String> {
+        let (layers, first_header): (&[&str], _) = match self {
+            Self::Hip | Self::Ours => (&[""], None),
+            Self::Bundled => (&["bundled", ""], Some("bundled.h")),
+            Self::Cuda => (&["cuda_names", "bundled", ""], Some("cuda.h")),
+        };
+        let mut flags = vec![wave_size_flag(target)];
+        for layer in layers {
+            flags.push(format!("-isystem{}", our_headers().join(layer).display()));
+        }
+        flags.extend(first_header.map(|name| format!("-includekernel_registry/{name}")));
+        flags
+    }
 }
 
 fn our_headers() -> PathBuf {
@@ -36,34 +59,38 @@ fn wave_size_flag(target: &str) -> String {
     format!("-DKERNEL_REGISTRY_WAVE_SIZE={size}")
 }
 
-/// The flags with which clang compiles HIP for `target`. Our header gets no device libraries.
+/// The flags with which clang compiles HIP for `target`. The least of our headers gets no device
+/// libraries.
 fn gpu_flags(header: Header, target: &str) -> Vec<String> {
     let common = "-xhip --offload-device-only -mcode-object-version=5 -std=c++17 -O2 -w";
     let mut flags: Vec<String> = common.split(' ').map(String::from).collect();
     flags.push(format!("--offload-arch={target}"));
+    let libraries = || installed("device-libs/lib/amdgcn/bitcode");
     match header {
         Header::Hip => {
             let rocm = installed("hip-7-headers/usr");
-            let libraries = installed("device-libs/lib/amdgcn/bitcode");
             flags.push(format!("--rocm-path={}", rocm.display()));
             flags.push(format!("-idirafter{}/include", rocm.display()));
-            flags.push(format!("--rocm-device-lib-path={}", libraries.display()));
+            flags.push(format!("--rocm-device-lib-path={}", libraries().display()));
         }
         Header::Ours => {
             flags.extend(["-nogpuinc", "-nogpulib"].map(String::from));
-            flags.push(format!("-isystem{}", our_headers().display()));
-            flags.push(wave_size_flag(target));
+            flags.extend(header.flags(target));
+        }
+        Header::Bundled | Header::Cuda => {
+            flags.extend(["-nogpuinc", "-DKERNEL_REGISTRY_DEVICE_LIBRARIES"].map(String::from));
+            flags.push(format!("--rocm-device-lib-path={}", libraries().display()));
+            flags.extend(header.flags(target));
         }
     }
     flags
 }
 
 /// The flags with which a host's compiler takes HIP for a CPU device that stands for `target`.
-fn cpu_flags(target: &str) -> Vec<String> {
+fn cpu_flags(header: Header, target: &str) -> Vec<String> {
     let common = "-xc++ -std=c++17 -O2 -w -ffp-contract=off -fno-strict-aliasing -fsigned-char";
     let mut flags: Vec<String> = common.split(' ').map(String::from).collect();
-    flags.push(format!("-I{}", our_headers().display()));
-    flags.push(wave_size_flag(target));
+    flags.extend(header.flags(target));
     flags
 }
 
@@ -73,8 +100,8 @@ fn a_source_may_define_the_overloads_that_hip_has() {
     for (compiler, flags) in [
         ("clang-19", gpu_flags(Header::Ours, "gfx1100")),
         ("clang-22", gpu_flags(Header::Ours, "gfx1100")),
-        ("clang++-19", cpu_flags("gfx1100")),
-        ("g++", cpu_flags("gfx1100")),
+        ("clang++-19", cpu_flags(Header::Ours, "gfx1100")),
+        ("g++", cpu_flags(Header::Ours, "gfx1100")),
     ] {
         let mut check = Command::new(compiler);
         check.args(flags).arg("-fsyntax-only");

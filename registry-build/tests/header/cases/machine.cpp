@@ -1,7 +1,7 @@
-// Runs values.hip on the host, whether it was compiled for the CPU device or for a GPU. In a GPU's
+// Runs the cases on the host, whether they were compiled for the CPU device or for a GPU. In a GPU's
 // LLVM IR, the test renames each `llvm.amdgcn.NAME` to `amdgcn.NAME`, which this file defines.
 #if defined(CPU_DEVICE)
-#include "values.hip"
+#include CASES
 #endif
 
 #include <math.h>
@@ -180,6 +180,11 @@ INTRINSIC(uint64_t, ballot_64, "ballot.i64", unsigned vote) {
     return mask;
 }
 INTRINSIC(uint32_t, ballot_32, "ballot.i32", unsigned vote) { return ballot_64(vote); }
+
+INTRINSIC(unsigned, first_lane, "readfirstlane.i32", unsigned word) { return exchange_in_wave(word)[0]; }
+INTRINSIC(void, doze, "s.sleep", unsigned) {}
+
+#include "machine_math.h"
 
 INTRINSIC(float, fast_exp2, "exp2.f32", float x) { return flushed(exp2f(x)); }
 INTRINSIC(float, fast_log2, "log.f32", float x) { return log2f(flushed(x)); }

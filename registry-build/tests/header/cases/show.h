@@ -26,6 +26,7 @@ template <class Type> struct Printer;
     };
 INTEGER(bool)
 INTEGER(char)
+INTEGER(signed char)
 INTEGER(unsigned char)
 INTEGER(short)
 INTEGER(unsigned short)
@@ -71,6 +72,8 @@ template <class Type, unsigned Rank> struct Printer<HIP_vector_type<Type, Rank>>
 #define EXACT(...) REPORT("exact", #__VA_ARGS__, __VA_ARGS__)
 // The same type, and a value that is close. For what HIP itself only approximates.
 #define CLOSE(...) REPORT("close", #__VA_ARGS__, __VA_ARGS__)
+// The type and the value of `expected`, which comes from the documentation.
+#define IS(expected, ...) REPORT("expected", #expected, expected) REPORT("found", #__VA_ARGS__, __VA_ARGS__)
 // The same type. The expression is not evaluated.
 #define TYPE(...) REPORT("exact", "type of " #__VA_ARGS__, std::decay_t<decltype(__VA_ARGS__)>{})
 

@@ -335,3 +335,22 @@ fn an_object_must_be_what_the_manifest_s_keys_say() {
     declare("gfx90a:xnack+", "flags = []");
     package.accept();
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn the_choice_of_headers_is_pinned() {
+    let package = Package::new(&keys(""), KERNEL);
+    package.write("k/fill.hip", FILL);
+    prebuild(&package);
+    assert!(!package.read("kernels.lock").contains("headers"));
+
+    let manifest = package.read("Cargo.toml");
+    let with_headers = manifest.replace("files =", "headers = \"cuda\", files =");
+    package.write("Cargo.toml", with_headers);
+    assert_eq!(package.codes(Operation::Build), STALE);
+    prebuild(&package);
+    assert!(package.read("kernels.lock").contains("headers = \"cuda\""));
+
+    package.write("Cargo.toml", manifest);
+    assert_eq!(package.codes(Operation::Build), STALE);
+}

@@ -1,10 +1,13 @@
 //! Kernels from source: audited, run on the CPU device, and sent through real HIP.
 
 mod cpu;
+mod headers;
 mod hip;
 mod host;
+mod host_threads;
 mod kinds;
 mod meaning;
+mod real_projects;
 
 use std::env;
 use std::process::Command;
