@@ -13,7 +13,7 @@ use super::flags::Flags;
 use super::task::Task;
 
 /// Parts of the names whose meaning comes from a wave size that we chose.
-const OF_THE_WAVE: [&str; 14] = [
+const OF_THE_WAVE: [&str; 17] = [
     "WAVEFRONT_SIZE",
     "WAVE_SIZE",
     "__activemask",
@@ -21,10 +21,13 @@ const OF_THE_WAVE: [&str; 14] = [
     "__any(",
     "__ballot",
     "__lane_id",
+    "__lanemask_",
+    "__match_a",
     "__ockl_",
     "__oclc_wavefrontsize",
     "__shfl",
     "__syncthreads_",
+    "_sync(",
     "cooperative_groups",
     "sub_group",
     "warpSize",

@@ -50,11 +50,12 @@ const KERNEL_LAUNCH: &[&str] = &["ConfigureCall", "PushCallConfiguration"];
 const BAD_ASSEMBLY: &[&str] = &["' in asm", "<inline asm>", "for constraint '"];
 
 /// What precedes a quoted name that clang does not know.
-const BEFORE_UNKNOWN_NAME: [&str; 4] = [
+const BEFORE_UNKNOWN_NAME: [&str; 5] = [
     "undeclared identifier '",
     "unknown type name '",
     "fatal error: '",
     "no matching function for call to '",
+    "__host__ function '",
 ];
 
 fn mentions(output: &str, phrases: &[&str]) -> bool {

@@ -32,6 +32,7 @@ template <class One, class Pair> __device__ void float16_functions() {
     IS(Pair(0.25, -0.5), __hdiv2(p, Pair(4, 4))) IS(Pair(1, 0), __hisnan2(with_nan)) IS(Pair(1, 0), __hgt2(q, Pair(0, 4)))
     TRUE(p < q) TRUE(!(Pair(1, 5) < q)) TRUE(q <= q) TRUE(!(Pair(4, 5) <= q))
     TRUE(q > p) TRUE(!(Pair(5, 1) > q)) TRUE(q >= q) TRUE(!(Pair(2, 1) >= q))
+    IS(nan, __hmin_nan(one, nan)) IS(nan, __hmax_nan(one, nan)) IS(One(0), __hsub_sat(one, One(2)))
     IS(One(0), __hfma_relu(one, -2, one)) IS(nan, __hfma_relu(nan, one, one)) IS(Pair(4, 0), __hfma2_relu(p, q, p))
     // (1 - 2i)(3 + 4i) + (3 + 4i)
     IS(Pair(14, 2), __hcmadd(p, q, q))
@@ -45,6 +46,8 @@ template <class One, class Pair> __device__ void float16_functions() {
     IS(0u, __hlt2_mask(with_nan, ones)) IS(0xffffu, __hltu2_mask(with_nan, ones))
     IS(0u, __hgt2_mask(with_nan, ones)) IS(0xffffu, __hgtu2_mask(with_nan, ones))
     IS(0xffff0000u, __hne2_mask(p, ones)) IS(0xffffu, __hneu2_mask(with_nan, ones))
+    IS(Pair(1, 0), __hltu2(with_nan, ones)) IS(Pair(1, 1), __hleu2(with_nan, ones))
+    IS(Pair(1, 0), __hgtu2(with_nan, ones)) IS(Pair(1, 1), __hgeu2(with_nan, ones))
     IS(0xffff0000u, __hlt2_mask(p, ones)) IS(0xffff0000u, __hgt2_mask(ones, p))
 
     // A sum leaves the other half of its word alone, even if that is -0.

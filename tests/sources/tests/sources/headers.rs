@@ -14,13 +14,13 @@ sources.all = {{ {keys} }}"
     )
 }
 
-fn warps(name: &str, target: &str, flags: &[&str]) -> Vec<String> {
+fn warps(name: &str, target: &str, cxx: &str, flags: &[&str]) -> Vec<String> {
     let keys = format!("files = ['warps.cu'], cpu = true, flags = {flags:?}");
     let scratch = ScratchCrate::new(name, &manifest(target, &keys));
     let programs = Path::new(env!("CARGO_MANIFEST_DIR")).join("programs");
     scratch.copy(&programs.join("warps.cu"), "warps.cu");
     scratch.copy(&programs.join("warps.rs"), "src/main.rs");
-    let printed = stdout_of(&mut scratch.cargo("run"));
+    let printed = stdout_of(scratch.cargo("run").env("CXX", cxx));
     let lines: Vec<String> = printed.lines().map(String::from).collect();
     // The first warp has 0 + 1 + … + 31, plus 3. The second has 0b11, plus its last lane's number.
     assert_eq!(lines[0], "[499, 499, 66, 66]");
@@ -34,7 +34,7 @@ fn warps(name: &str, target: &str, flags: &[&str]) -> Vec<String> {
 #[test]
 #[ignore = "needs clang-19"]
 fn the_two_warps_of_a_wave_may_shuffle_in_different_branches_but_not_wait_at_different_barriers() {
-    let lines = warps("warps-64", "gfx942", &[]);
+    let lines = warps("warps-64", "gfx942", "g++", &[]);
     let expected = "threads 0 and 32 of one wave wait at different barriers";
     assert!(lines[1].contains(expected), "{lines:?}");
 }
@@ -42,7 +42,12 @@ fn the_two_warps_of_a_wave_may_shuffle_in_different_branches_but_not_wait_at_dif
 #[test]
 #[ignore = "needs clang-19"]
 fn a_warp_that_is_a_whole_wave_may_have_a_barrier_of_its_own() {
-    let lines = warps("warps-32", "gfx1100", &["-D__CUDA_ARCH__=890"]);
+    let lines = warps(
+        "warps-32",
+        "gfx1100",
+        "clang++-19",
+        &["-D__CUDA_ARCH__=890"],
+    );
     assert_eq!(lines[1], "[922, 922, 922, 922]");
 }
 

@@ -21,6 +21,7 @@ __device__ void integers() {
     const uchar4 uchars = make_uchar4(1, 2, 253, 128);
     IS(16408, __dp4a(chars, chars, 10)) IS(80408u, __dp4a(uchars, uchars, 10u))
     IS(11, __dp2a_lo(make_short2(5, -2), chars, 10)) IS(8389627u, __dp2a_hi(make_ushort2(5, 65534), uchars, 10u))
+    IS(251, __dp2a_hi(make_short2(5, -2), chars, 10)) IS(131083u, __dp2a_lo(make_ushort2(5, 65534), uchars, 10u))
 }
 
 #define DIRECTED(name, toward_zero, down, up, ...)                                                 \
