@@ -50,7 +50,7 @@ fn program(scratch: &ScratchCrate) -> Command {
 
 fn candle(name: &str, targets: &[&str], files: &[&str]) -> ScratchCrate {
     let scratch = ScratchCrate::new(name, &manifest(targets, "kernels/*.cu", ""));
-    let sources = corpus("S1").join("src");
+    let sources = corpus("S1");
     for file in files {
         let file = format!("{file}.cu");
         scratch.copy(&sources.join(&file), &format!("kernels/{file}"));
@@ -162,7 +162,7 @@ fn the_hip_files_of_rocm_rs_build() {
     );
     let scratch = ScratchCrate::new("rocm-rs", &manifest);
     for file in ["kernels.hip", "sorting_kernels.hip"] {
-        let path = corpus("S2").join("src/rocarray").join(file);
+        let path = corpus("S2").join("rocarray").join(file);
         scratch.copy(&path, &format!("kernels/{file}"));
     }
     let main = "mod kernels {\n    registry_runtime::kernel_registry!();\n}\n\nfn main() {}\n";
