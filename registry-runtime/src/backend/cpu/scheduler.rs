@@ -140,15 +140,16 @@ impl<'a> Scheduler<'a> {
 /// Ends the launch if the thread has stopped for good.
 #[inline(always)]
 fn unless_trapped(wait: Wait, block: &Block) -> Result<Wait, Fault> {
-    match wait.reason {
-        Reason::Barrier | Reason::Exchange | Reason::Turn => Ok(wait),
-        Reason::FailedAssertion | Reason::Trap => Err(Fault::Trap {
-            block: block.index.get(),
-            thread: wait.thread,
-            is_assertion: wait.reason == Reason::FailedAssertion,
-            line: wait.site.to_string(),
-        }),
+    let is_assertion = wait.reason == Reason::FailedAssertion;
+    if !is_assertion && wait.reason != Reason::Trap {
+        return Ok(wait);
     }
+    Err(Fault::Trap {
+        block: block.index.get(),
+        thread: wait.thread,
+        is_assertion,
+        line: wait.site.to_string(),
+    })
 }
 
 /// What happened in a round.
