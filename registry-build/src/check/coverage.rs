@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use registry_model::record::{Kernel, Record};
-use registry_model::target::{TargetId, best_for};
+use registry_model::revision::Revision;
+use registry_model::target::{Processor, TargetId, best_for};
 use registry_model::wording::listing;
 
 use crate::finding::{Finding, Findings};
@@ -74,16 +75,29 @@ fn targets_of_sources<'a>(
     Some(targets.into_values().collect())
 }
 
-/// The code that the GPUs of `wanted` would load, or the first of them that has none.
+/// The code that the GPUs of `wanted` would load, or the first of them that has none. Those that
+/// the first revision did not know come last.
 fn serving(
     built_for: &BTreeSet<TargetId>,
     wanted: &TargetId,
 ) -> Result<BTreeSet<TargetId>, TargetId> {
     let mut serving = BTreeSet::new();
-    for gpu in wanted.settings() {
+    let mut gpus = wanted.settings();
+    gpus.sort_by_key(|gpu| required_since(wanted, gpu));
+    for gpu in gpus {
         serving.insert(*best_for(&gpu, built_for, |code| **code).ok_or(gpu)?);
     }
     Ok(serving)
+}
+
+/// A family can gain a member, which the crates that are already published do not serve.
+fn required_since(wanted: &TargetId, gpu: &TargetId) -> Revision {
+    let is_later_member = Some(gpu.processor()) == Processor::from_name("gfx1154");
+    if is_later_member && wanted.processor().is_generic() {
+        Revision::SECOND
+    } else {
+        Revision::FIRST
+    }
 }
 
 fn missing_target(
@@ -108,4 +122,5 @@ fn missing_target(
     Finding::new("missing-target", &wanted.span, message)
         .found(found)
         .fix(fix)
+        .since(required_since(wanted, &gpu))
 }

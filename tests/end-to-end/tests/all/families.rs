@@ -223,3 +223,16 @@ fn a_family_of_real_assembly_kernels_gets_each_argument_where_llvm_says() {
         assert_eq!(values.start, 116);
     }
 }
+
+#[test]
+fn a_gpu_that_joined_a_generic_target_is_only_missed_with_a_warning_under_an_earlier_lock() {
+    let package = Package::new(OBJECTS, "k = {}");
+    for number in [1100, 1101, 1102, 1103, 1150, 1151, 1152, 1153] {
+        package.object(&format!("gfx{number}"), [Kernel::new("k")]);
+    }
+    package.accept();
+    package.declare(OBJECTS, r#"k = { targets = ["gfx11-generic"] }"#);
+    assert_eq!(package.codes(Operation::Build), ["error[missing-target]"]);
+    package.lower_lock_to_the_first_revision();
+    assert_eq!(package.codes(Operation::Build), ["warning[missing-target]"]);
+}
