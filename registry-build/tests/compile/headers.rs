@@ -13,7 +13,7 @@ fn job_of(package: &Package, file: &str, headers: Option<Headers>) -> Job {
 }
 
 fn with_rocm(name: &str) -> Toolchain {
-    with_device_libraries(name).with_rocm(&installed("hip-7-headers/usr"))
+    with_device_libraries(name).with_rocm(&installed("hip-7/usr"))
 }
 
 /// The macros are tested before anything is included.
