@@ -22,7 +22,7 @@ use history::History;
 /// How many histories run unless a variable says otherwise.
 const QUICK: u64 = 3;
 
-/// The quick histories from here reach a false ok and a stale cache in the release fc8683a.
+/// The quick histories from here reach a false ok and a stale cache in the first release.
 const FIRST_SEED: u64 = 100;
 
 /// More failures than this would only repeat their causes.

@@ -276,3 +276,31 @@ fn two_structs_of_one_name_are_not_taken_for_each_other() {
     assert!(report.findings().is_empty(), "{report}");
     assert_eq!(report.details().record.structs, ["Limits", "Range"]);
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn the_manuals_table_gives_a_folder_of_cuda_files_typed_functions() {
+    let table = r#"[package.metadata.kernel-registry]
+targets = ["gfx942", "gfx1100"]
+generate = ["*"]
+
+[package.metadata.kernel-registry.sources.all]
+files = ["kernels/*.cu"]
+cpu = true
+"#;
+    let scratch = test_support::ScratchCrate::new("generate-from-the-manual", table);
+    let kernel = "__global__ void fill(float v, float* y) { y[threadIdx.x] = v; }";
+    scratch.write("kernels/fill.cu", kernel);
+    let audit = registry_build::Audit::new(scratch.root()).work_dir(scratch.root().join("out"));
+    let report = audit
+        .operation(Operation::Accept { prune: false })
+        .run()
+        .unwrap();
+    assert!(report.passed(), "{report}");
+    let args = &report.details().record.kernels[0].args;
+    let types: Vec<_> = args
+        .iter()
+        .map(|arg| arg.ty.as_ref().unwrap().to_string())
+        .collect();
+    assert_eq!(types, ["f32", "*mut f32"]);
+}
