@@ -77,9 +77,9 @@ fn a_missing_piece_is_named_with_its_remedy() {
             "does not know gfx1250: set KERNEL_REGISTRY_CLANG to a newer clang",
         ),
         (
-            "k.cu",
+            "k.cpp",
             "gfx90a",
-            "fix: list only .hip, .cl, .ll, .bc and .s files",
+            "fix: list only .hip, .cu, .cl, .ll, .bc and .s files",
         ),
         (
             "absent.cl",

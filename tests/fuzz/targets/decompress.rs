@@ -13,7 +13,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         .into_iter()
         .flatten()
     {
-        assert_eq!(decoded.len(), size.into());
+        assert_eq!(decoded.len(), usize::from(size));
     }
     _ = zlib(stream);
 });

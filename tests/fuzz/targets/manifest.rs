@@ -6,9 +6,9 @@ use std::fs;
 use std::sync::LazyLock;
 
 use registry_build::Audit;
-use registry_model::{lock};
-use registry_build::internal::{Operation};
-use registry_model::record::{Record};
+use registry_build::internal::Operation;
+use registry_model::lock;
+use registry_model::record::Record;
 use tempfile::TempDir;
 
 static PACKAGE: LazyLock<TempDir> = LazyLock::new(|| TempDir::new().unwrap());

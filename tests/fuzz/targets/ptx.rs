@@ -3,7 +3,6 @@
 #![no_main]
 
 use registry_formats::ptx;
-use registry_model::types::{Evidence};
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     for kernel in ptx::kernels(text).unwrap_or_default() {
