@@ -63,7 +63,7 @@ fn the_cpu_device_is_clean_under_valgrind() {
         .args(["cpu::", "--skip", "spinning_for"]);
     let output = stdout_of(&mut valgrind);
     assert!(
-        output.contains("a_tiled_matmul_equals_the_plain_loop_bit_for_bit ... ok"),
+        output.contains("a_tiled_matmul_equals_the_plain_loop ... ok"),
         "{output}"
     );
 }
@@ -93,7 +93,7 @@ fn clang_builds_for_the_cpu_device_too() {
 
     let output = stdout_of(scratch.cargo("test").env("CXX", "clang++-19"));
     assert!(
-        output.contains("a_tiled_matmul_equals_the_plain_loop_bit_for_bit ... ok"),
+        output.contains("a_tiled_matmul_equals_the_plain_loop ... ok"),
         "{output}"
     );
 }
