@@ -1,6 +1,8 @@
 //! `inspect --uses`, beside a disassembler that only prints the same code.
 
+use std::collections::BTreeMap;
 use std::fs;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -43,8 +45,10 @@ fn compare(id: &str, path: &Path, objects: &[PathBuf]) -> Vec<Line> {
     kernels.sort();
     // The text is gigabytes long, and the peer should not pay for storing it.
     let mut disassemble = Command::new("sh");
-    disassemble.args(["-c", "exec llvm-objdump-22 -d \"$@\" >/dev/null", "sh"]);
-    disassemble.args(objects);
+    let script = "for list; do xargs -0 -a \"$list\" llvm-objdump-22 -d >/dev/null || exit; done";
+    let folder = tempfile::tempdir().unwrap();
+    disassemble.args(["-c", script, "sh"]);
+    disassemble.args(list_by_processor(objects, folder.path()));
     let peer = || (measure::command(&disassemble).0, kernels.clone());
 
     let costs = measure::by_turns(1, ours, peer);
@@ -62,6 +66,24 @@ fn compare(id: &str, path: &Path, objects: &[PathBuf]) -> Vec<Line> {
             Goal::Within(1e9),
         ),
     ]
+}
+
+/// Writes a list of the objects of each processor into `folder`. One run of `llvm-objdump` takes
+/// all its files for code of the first one's processor, and crashes on that of another.
+fn list_by_processor(objects: &[PathBuf], folder: &Path) -> Vec<PathBuf> {
+    /// The low byte of the ELF header's `e_flags`.
+    const PROCESSOR: usize = 48;
+    let mut lists = BTreeMap::<PathBuf, Vec<u8>>::new();
+    for object in objects {
+        let processor = fs::read(object).unwrap()[PROCESSOR];
+        let list = lists.entry(folder.join(processor.to_string())).or_default();
+        list.extend(object.as_os_str().as_bytes());
+        list.push(0);
+    }
+    for (path, list) in &lists {
+        fs::write(path, list).unwrap();
+    }
+    lists.into_keys().collect()
 }
 
 /// The sorted names of the kernels whose code was followed.
