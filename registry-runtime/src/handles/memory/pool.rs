@@ -2,8 +2,9 @@
 //!
 //! A stream's work runs in order, so its later work may use a block as soon as the buffer is gone.
 //!
-//! HIP has pools too, but safe code cannot be given them. In HIP 5.2, destroying a stream hangs once
-//! a pool holds freed memory. In HIP 7.2, a pool that has run out of memory corrupts the host's heap.
+//! HIP has pools too, but safe code cannot be given them. On the test device, HIP 5.2 hangs on
+//! destroying a stream once a pool holds freed memory, and a pool of HIP 7.2 that has run out of
+//! memory corrupts the host's heap.
 
 use std::alloc::Layout;
 use std::collections::HashMap;
