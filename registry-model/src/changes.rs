@@ -126,7 +126,7 @@ impl Change {
     }
 }
 
-/// How [`Change::old`] and [`Change::new`] show a digest.
+/// How the two sides of a [`Change`] show a digest.
 pub fn digest_label(digest: Sha256) -> String {
     format!("SHA-256 {digest}")
 }
