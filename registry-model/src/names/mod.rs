@@ -1,5 +1,6 @@
 //! What kernels, their phases and their types are called: in a binary, in C++ and in Rust.
 
+mod closeness;
 #[cfg(feature = "demangle")]
 mod demangle;
 #[cfg(feature = "demangle")]
@@ -11,6 +12,7 @@ mod selection;
 #[cfg(feature = "demangle")]
 mod symbols;
 
+pub use closeness::{Closeness, closeness, without_spaces};
 #[cfg(feature = "demangle")]
 pub use demangle::{demangle, function_name, qualified_name};
 #[cfg(feature = "demangle")]
@@ -20,4 +22,4 @@ pub use rust::{can_name_kernel, is_identifier, rust_type_name, snake_case, stati
 #[cfg(feature = "demangle")]
 pub use selection::Selection;
 #[cfg(feature = "demangle")]
-pub use symbols::{Closeness, NameIndex, pattern_matches, symbol_matches};
+pub use symbols::{NameIndex, pattern_matches, spellings, symbol_matches};

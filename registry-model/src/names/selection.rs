@@ -71,7 +71,7 @@ impl Selection {
 }
 
 fn normalized(name: &str) -> String {
-    super::symbols::without_spaces(name).replace("(anonymousnamespace)::", "")
+    super::without_spaces(name).replace("(anonymousnamespace)::", "")
 }
 
 #[cfg(test)]

@@ -4,19 +4,8 @@ use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use super::{demangle, function_name, qualified_name};
+use super::{Closeness, closeness, demangle, function_name, qualified_name, without_spaces};
 use crate::pattern;
-
-/// How closely a name describes a symbol. Of several symbols, only the closest are meant.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Closeness {
-    /// The name is part of the demangled symbol, such as the template with no arguments.
-    Partial,
-    /// The name is the demangled symbol, with or without the parameters.
-    Demangled,
-    /// The name is the symbol itself, or a family's pattern for it.
-    Exact,
-}
 
 /// Many names, indexed so that a symbol finds its own with one look-up. Each name has an owner,
 /// which is a number of the caller's choice.
@@ -88,39 +77,12 @@ pub fn symbol_matches(name: &str, symbol: &str) -> bool {
 }
 
 /// The demangled name with its parameters, and then without them.
-fn spellings(symbol: &str) -> Vec<String> {
+pub fn spellings(symbol: &str) -> Vec<String> {
     let names = [demangle(symbol), qualified_name(symbol)];
     names
         .iter()
         .flatten()
         .map(|name| without_spaces(name))
-        .collect()
-}
-
-fn closeness(spellings: &[String], name: &str) -> Option<Closeness> {
-    if spellings.iter().any(|spelling| spelling == name) {
-        return Some(Closeness::Demangled);
-    }
-    let template = spellings.last().and_then(|last| last.split('<').next());
-    for spelling in spellings.iter().map(String::as_str).chain(template) {
-        if spelling.strip_suffix(name).is_some_and(is_only_namespaces) {
-            return Some(Closeness::Partial);
-        }
-    }
-    None
-}
-
-/// A name may leave out namespaces, but not the start of a template argument or a parameter.
-fn is_only_namespaces(left_out: &str) -> bool {
-    let left_out = left_out.replace("(anonymousnamespace)", "");
-    left_out.is_empty() || left_out.ends_with("::") && !left_out.contains(['<', '('])
-}
-
-/// Also drops the result type, which is `void` for every kernel.
-pub(super) fn without_spaces(name: &str) -> String {
-    name.strip_prefix("void ")
-        .unwrap_or(name)
-        .split_whitespace()
         .collect()
 }
 
