@@ -42,6 +42,8 @@ pub struct Kernel {
     pub doc: Option<String>,
     /// Whether it was declared with `symbols`, so that the caller chooses a member.
     pub family: bool,
+    /// What a family's C++ members are called in their source.
+    pub cpp_names: Vec<CppName>,
     /// Whether it gets a launch function, as there is no member, variant or file to choose.
     pub launches_directly: bool,
     /// Every explicit argument, skipped ones too.
@@ -60,6 +62,15 @@ pub struct Kernel {
     pub evidence: Vec<Evidence>,
     /// The finding codes that the manifest waives.
     pub allow: Vec<String>,
+}
+
+/// What a family's member is called in C++.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct CppName {
+    /// Its mangled name.
+    pub symbol: String,
+    /// Its demangled name with the parameters and without them, both with no spaces.
+    pub spellings: [String; 2],
 }
 
 /// An argument as Rust sees it: its place from the binary, its name and type from the manifest.

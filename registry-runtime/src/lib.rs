@@ -23,7 +23,7 @@
 //! | keep your own launcher | [`Args`], [`Selection::code_for`] |
 //! | choose a family's member or a variant | [`Kernel::select`] |
 //! | launch phases, or from `void**`; use globals | [`Function`] |
-//! | replace a CUDA kernel | [`Registry::find_replacement`] |
+//! | replace a CUDA kernel | [`Registry::find_replacement`], [`cuda_module`] |
 //! | share host memory with the GPU | [`PinnedBuffer`], [`Device::register`] |
 //!
 //! HIP is opened at run time, so nothing of ROCm is needed to build or to start a program.
@@ -62,6 +62,7 @@ pub use base::{Error, ErrorKind, Rejection, Result};
 /// The version whose traits buffer elements implement.
 pub use bytemuck;
 pub use handles::args::Args;
+pub use handles::cuda_module::cuda_module;
 pub use handles::device::Device;
 pub use handles::event::Event;
 #[cfg(feature = "load")]

@@ -13,7 +13,7 @@ pub use crate::backend::cpu::HostTable;
 use crate::backend::hip::Hip;
 pub use crate::handles::args::Packer;
 pub use crate::handles::safe::SafeCall;
-pub use crate::table::AuditedObject;
+pub use crate::table::{AuditedObject, CppName};
 use crate::table::{Row, StaticAddress};
 use crate::{Arg, Args, Code, Kernel, Launch, Original, Registry, Result, Stream};
 
@@ -151,6 +151,7 @@ pub const unsafe fn kernel<K>(
     Kernel::new(Row {
         name,
         family,
+        cpp_names: &[],
         args,
         args_size: end_of(args),
         code,
@@ -184,6 +185,16 @@ pub const unsafe fn allowing<K>(
     allow: &'static [&'static str],
 ) -> Kernel<K> {
     kernel.row.allow = allow;
+    kernel
+}
+
+pub const fn cpp_name(symbol: &'static str, spellings: [&'static str; 2]) -> CppName {
+    CppName { symbol, spellings }
+}
+
+/// The family `kernel`, whose members also answer to their C++ `names`.
+pub const fn with_cpp_names<K>(mut kernel: Kernel<K>, names: &'static [CppName]) -> Kernel<K> {
+    kernel.row.cpp_names = names;
     kernel
 }
 

@@ -13,8 +13,11 @@ mod structs;
 mod unfilled;
 mod unpinned_claims;
 
+use std::collections::BTreeSet;
+
 use registry_model::lock::{Lock, Signature, Uses};
-use registry_model::record::{Code, Kernel, Record};
+use registry_model::names::spellings;
+use registry_model::record::{Code, CppName, Kernel, Record};
 use registry_model::types::Verdict;
 
 use crate::finding::Findings;
@@ -98,12 +101,19 @@ fn new_kernel(
     signature: &Signature,
     uses: &Uses<'_>,
 ) -> Kernel {
+    let code = code(uses);
+    let members = if declaration.is_family() {
+        &code[..]
+    } else {
+        &[]
+    };
     Kernel {
         name: declaration.name.to_string(),
         doc: declaration.doc.clone(),
         family: declaration.is_family(),
+        cpp_names: cpp_names(members),
         launches_directly: manifest.launches_directly(declaration),
-        code: code(uses),
+        code,
         phases: values(&declaration.phases),
         optional_phases: values(&declaration.optional_phases),
         launch: declaration.launch.as_deref().cloned(),
@@ -111,6 +121,19 @@ fn new_kernel(
         allow: values(&declaration.allow),
         ..Kernel::default()
     }
+}
+
+/// The C++ name of each symbol of `members` that has one.
+fn cpp_names(members: &[Code]) -> Vec<CppName> {
+    let symbols: BTreeSet<&str> = members.iter().map(|it| it.entry.symbol.as_str()).collect();
+    let mut names = Vec::new();
+    for symbol in symbols {
+        if let Ok(spellings) = spellings(symbol).try_into() {
+            let symbol = symbol.to_owned();
+            names.push(CppName { symbol, spellings });
+        }
+    }
+    names
 }
 
 /// Groups each entry with the phases that follow it.

@@ -10,7 +10,7 @@ use quote::{ToTokens, format_ident, quote};
 use registry_model::code::{Entry, Object};
 use registry_model::digest::Sha256;
 use registry_model::names::static_name;
-use registry_model::record::{Arg, Code, Kernel, Original, Record};
+use registry_model::record::{Arg, Code, CppName, Kernel, Original, Record};
 use registry_model::revision::Revision;
 use registry_model::target::TargetId;
 use syn::Path;
@@ -208,6 +208,13 @@ fn kernel_static(
             )
         }
     };
+    if !kernel.cpp_names.is_empty() {
+        let names = kernel
+            .cpp_names
+            .iter()
+            .map(|name| cpp_name_row(name, private));
+        value = quote!(#private::with_cpp_names(#value, &[#(#names),*]));
+    }
     let allow = &kernel.allow;
     if !allow.is_empty() {
         value = quote!(#private::allowing(#value, &[#(#allow),*]));
@@ -216,6 +223,11 @@ fn kernel_static(
         #[doc = #doc]
         pub static #row: #runtime::Kernel<#signature> = unsafe { #value };
     }
+}
+
+fn cpp_name_row(name: &CppName, private: &TokenStream) -> TokenStream {
+    let CppName { symbol, spellings } = name;
+    quote!(#private::cpp_name(#symbol, [#(#spellings),*]))
 }
 
 fn arg_row(arg: &Arg, private: &TokenStream) -> TokenStream {

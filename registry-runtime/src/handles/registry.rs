@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 
 use registry_model::digest::Fnv1a;
 
+use super::cuda_module::fatbin_size;
 use crate::{Kernel, Original};
 
 /// The name of each replaced CUDA kernel, with its releases and the kernel that replaces each.
@@ -46,7 +47,11 @@ impl Registry {
     ///
     /// Only the releases pinned in `kernels.lock` are recognised. Nothing is decompressed, and
     /// `module` is hashed only if the name and its length match one of them. Bytes past the end
-    /// of a fatbin, and NULs after PTX, are ignored.
+    /// of a fatbin, and NULs after PTX, are ignored. If you have only a pointer to the module,
+    /// [`cuda_module`](crate::cuda_module) gives its bytes.
+    ///
+    /// Where a family replaces the kernel, the result equals that family, and has the member `name`
+    /// chosen already.
     pub fn find_replacement(&self, name: &str, module: &[u8]) -> Option<&'static Kernel> {
         let releases = self.replacements.get_or_init(|| self.index()).get(name)?;
         let fatbin_size = fatbin_size(module);
@@ -74,7 +79,7 @@ impl Registry {
                 index
                     .entry(original.symbol)
                     .or_default()
-                    .push((original, kernel));
+                    .push((original, kernel.replacing(original.symbol)));
             }
         }
         index
@@ -85,16 +90,6 @@ impl fmt::Debug for Registry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list().entries(self.kernels).finish()
     }
-}
-
-/// The length that a fatbin's header gives for itself and its entries.
-fn fatbin_size(module: &[u8]) -> Option<usize> {
-    let [0x50, 0xed, 0x55, 0xba, _, _, low, high, entries @ ..] = *module.first_chunk::<16>()?
-    else {
-        return None;
-    };
-    let size = u64::from_le_bytes(entries).saturating_add(u16::from_le_bytes([low, high]).into());
-    Some(size.try_into().unwrap_or(usize::MAX))
 }
 
 fn without_trailing_nuls(mut text: &[u8]) -> &[u8] {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use crate::loading::{Choice, Destination, LoadedFunction, parse_target};
-use crate::{Code, Device, Function, Kernel, Result, Untyped};
+use crate::{Code, Device, ErrorKind, Function, Kernel, Result, Untyped};
 
 impl<K> Kernel<K> {
     /// Loads its embedded code on `device`, unless that has been done.
@@ -20,20 +20,20 @@ impl<K> Kernel<K> {
     }
 
     /// Whether it has code that runs on `device`, embedded or not, outside any variant. For a
-    /// family, whether any member has.
+    /// family, whether any member has; for a replacement, whether its member has.
     pub fn supports(&'static self, device: &Device) -> bool {
         let destination = Destination::Device(device.processor);
         let choice = self.select().choice;
-        self.code()
-            .iter()
-            .any(|code| choice.check(code, destination).is_ok())
+        let is_chosen = |code: &&Code| choice.member.is_none_or(|symbol| code.symbol() == symbol);
+        let mut code = self.code().iter().filter(is_chosen);
+        code.any(|code| choice.check(code, destination).is_ok())
     }
 
     /// Starts to choose a family's member, a variant, or code that is not embedded.
     pub fn select(&'static self) -> Selection<'static, K> {
         let choice = Choice {
-            kernel: self.untyped(),
-            member: None,
+            kernel: self.in_table(),
+            member: self.default_member(),
             variant: None,
             allows_newer: false,
         };
@@ -66,9 +66,13 @@ pub struct Selection<'a, K: 'static = Untyped> {
 }
 
 impl<'a, K> Selection<'a, K> {
-    /// Chooses the member of a family that has this symbol.
-    pub fn member(mut self, symbol: &'a str) -> Self {
-        self.choice.member = Some(symbol);
+    /// Chooses a family's member by its symbol, or by its C++ name, such as `rmsnorm<float, 256>`.
+    ///
+    /// As for `symbol` in the manifest, a C++ name may leave out its parameters, its template
+    /// arguments or leading namespaces, as long as one member is left. A name that fits no member,
+    /// or several, is an error of the call that uses this selection.
+    pub fn member(mut self, name: &'a str) -> Self {
+        self.choice.member = Some(name);
         self
     }
 
@@ -83,11 +87,24 @@ impl<'a, K> Selection<'a, K> {
         self.choice.best(Destination::Target(parse_target(target)?))
     }
 
-    /// Whether there is code that runs on `device`.
+    /// Whether there is code that runs on `device`. A misspelt member or variant has none:
+    /// [`Self::try_supports`] tells the two cases apart.
     pub fn supports(&self, device: &Device) -> bool {
-        self.choice
-            .best(Destination::Device(device.processor))
-            .is_ok()
+        self.try_supports(device).unwrap_or(false)
+    }
+
+    /// Whether there is code that runs on `device`.
+    ///
+    /// # Errors
+    ///
+    /// [`NotFound`](ErrorKind::NotFound) if there is no such member or variant, and
+    /// [`InvalidArgument`](ErrorKind::InvalidArgument) unless one member of a family is chosen.
+    pub fn try_supports(&self, device: &Device) -> Result<bool> {
+        match self.choice.best(Destination::Device(device.processor)) {
+            Ok(_) => Ok(true),
+            Err(error) if error.kind() == ErrorKind::NoCode => Ok(false),
+            Err(error) => Err(error),
+        }
     }
 
     /// Loads the embedded code on `device`, unless that has been done.

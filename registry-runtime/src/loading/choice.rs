@@ -5,7 +5,7 @@ use std::fmt;
 use registry_model::target::{TargetId, best_for};
 use registry_model::text::closest;
 
-use super::{Kernel, LoadedFunction, Processor};
+use super::{Kernel, LoadedFunction, Processor, member};
 use crate::backend::Image;
 use crate::base::{Error, ErrorKind, Rejection, Result, bail};
 use crate::table::Code;
@@ -14,7 +14,7 @@ use crate::table::Code;
 #[derive(Clone, Copy)]
 pub(crate) struct Choice<'a> {
     pub kernel: &'static Kernel,
-    /// The symbol of a family's member.
+    /// The name of a family's member, as the user wrote it.
     pub member: Option<&'a str>,
     pub variant: Option<&'a str>,
     /// Whether the user vouches for code that the lock does not pin.
@@ -54,20 +54,17 @@ impl Choice<'_> {
         if let Some(variant) = self.variant
             && !kernel.variants().contains(&variant)
         {
-            let advice = suggest(variant, kernel.variants());
+            let advice = names_to_try(variant, kernel.variants());
             bail!(NotFound, "`{name}` has no variant `{variant}`; {advice}");
         }
         let mut code: Vec<_> = kernel.code().iter().collect();
         if let Some(member) = self.member {
-            code.retain(|code| code.symbol() == member);
-            if code.is_empty() {
-                let advice = suggest(member, kernel.members());
-                bail!(NotFound, "`{name}` has no member `{member}`; {advice}");
-            }
+            let symbol = member::symbol_of(kernel, member)?;
+            code.retain(|code| code.symbol() == symbol);
         } else if kernel.row.family {
             bail!(
                 InvalidArgument,
-                "`{name}` is a family; choose one with `.select().member(symbol)`"
+                "`{name}` is a family; choose one with `.select().member(name)`"
             );
         }
         Ok(code)
@@ -105,7 +102,7 @@ impl fmt::Display for Choice<'_> {
 }
 
 /// Tells a user who wrote `wrong` which `names` there are.
-fn suggest(wrong: &str, names: Vec<&str>) -> String {
+pub(super) fn names_to_try(wrong: &str, names: Vec<&str>) -> String {
     match closest(wrong, names.iter().copied()) {
         Some(name) => format!("did you mean `{name}`?"),
         None if names.is_empty() => "it has none".into(),

@@ -17,7 +17,15 @@ pub struct Kernel<K = Untyped> {
     pub(crate) row: Row,
     /// What [`Kernel::load`] gave for each device so far, which a launch finds without a lock.
     pub(crate) loaded: AppendList<&'static LoadedFunction>,
+    /// This is set only in the copy of a family that a search for a replacement returns.
+    looked_up: Option<&'static LookedUp>,
     signature: PhantomData<fn() -> K>,
+}
+
+/// The member of a family that replaces the CUDA kernel which was asked for.
+struct LookedUp {
+    family: &'static Kernel,
+    symbol: &'static str,
 }
 
 impl<K> Kernel<K> {
@@ -25,8 +33,22 @@ impl<K> Kernel<K> {
         Self {
             row,
             loaded: AppendList::new(),
+            looked_up: None,
             signature: PhantomData,
         }
+    }
+
+    /// The row that the table itself has for this kernel.
+    pub(crate) fn in_table(&self) -> &Kernel {
+        match self.looked_up {
+            Some(looked_up) => looked_up.family,
+            None => self.untyped(),
+        }
+    }
+
+    /// The member that is chosen unless the user chooses another.
+    pub(crate) fn default_member(&self) -> Option<&'static str> {
+        self.looked_up.map(|looked_up| looked_up.symbol)
     }
 
     /// The same kernel as a row of the [`Registry`](crate::Registry).
@@ -76,6 +98,22 @@ impl<K> Kernel<K> {
     }
 }
 
+impl Kernel {
+    /// This kernel as the replacement of `symbol`: a family then has that member chosen. The copy
+    /// is never freed, so only the registry's index makes one.
+    pub(crate) fn replacing(&'static self, symbol: &'static str) -> &'static Self {
+        if !self.row.family {
+            return self;
+        }
+        let mut copy = Self::new(self.row);
+        copy.looked_up = Some(Box::leak(Box::new(LookedUp {
+            family: self,
+            symbol,
+        })));
+        Box::leak(Box::new(copy))
+    }
+}
+
 fn distinct(names: impl Iterator<Item = &'static str>) -> Vec<&'static str> {
     let mut names: Vec<_> = names.collect();
     names.sort_unstable();
@@ -83,10 +121,11 @@ fn distinct(names: impl Iterator<Item = &'static str>) -> Vec<&'static str> {
     names
 }
 
-/// Kernels are equal if they are the same row, whether typed or not.
+/// Kernels are equal if they are the same row, whether typed or not, and whichever member a
+/// replacement has chosen.
 impl<K, L> PartialEq<Kernel<L>> for Kernel<K> {
     fn eq(&self, other: &Kernel<L>) -> bool {
-        std::ptr::eq(&self.row, &other.row)
+        std::ptr::eq(self.in_table(), other.in_table())
     }
 }
 

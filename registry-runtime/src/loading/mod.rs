@@ -4,6 +4,7 @@ mod choice;
 #[cfg(feature = "load")]
 pub(crate) mod files;
 mod kernel;
+mod member;
 mod module;
 mod processor;
 

@@ -12,11 +12,14 @@ pub(crate) use code::StaticAddress;
 pub use code::{AuditedObject, Code};
 
 /// All that the audit knows of one entry of the manifest's `kernels`.
+#[derive(Clone, Copy)]
 pub(crate) struct Row {
     /// The entry's key in the manifest.
     pub name: &'static str,
     /// Whether it was declared with `symbols`, so that the caller chooses a member.
     pub family: bool,
+    /// What a family's C++ members are called in their source. It is empty for any other kernel.
+    pub cpp_names: &'static [CppName],
     pub args: &'static [Arg],
     /// Where the last of `args` ends.
     pub args_size: usize,
@@ -39,6 +42,23 @@ impl Row {
     /// arguments, so a crate with an older lock may rightly launch it with none.
     pub fn insists_on_dynamic_lds(&self) -> bool {
         self.enforced.includes(Revision::SECOND) && !self.allow.contains(&DYNAMIC_LDS)
+    }
+}
+
+/// What a family's member is called in C++. The build demangles it, so that programs need not.
+pub struct CppName {
+    pub(crate) symbol: &'static str,
+    /// The name with its parameters and without them, both with no spaces.
+    pub(crate) spellings: [&'static str; 2],
+}
+
+impl CppName {
+    pub(crate) fn with_parameters(&self) -> &'static str {
+        self.spellings[0]
+    }
+
+    pub(crate) fn without_parameters(&self) -> &'static str {
+        self.spellings[1]
     }
 }
 

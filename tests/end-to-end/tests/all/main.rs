@@ -15,6 +15,7 @@ mod libraries;
 mod lock;
 mod manifest;
 mod manual;
+mod members;
 mod outcomes;
 mod package;
 mod prebuilt;

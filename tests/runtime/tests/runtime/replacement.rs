@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use registry_runtime::{__private, Kernel, Registry};
+use registry_runtime::{__private, Kernel, Registry, cuda_module};
 use test_builders::{Compression, Fatbin};
 
 /// Its FNV-1a 64 is among the algorithm's published test vectors.
@@ -106,4 +106,25 @@ fn a_module_of_another_length_is_not_read() {
         0
     );
     assert_eq!(resident & 1, 0);
+}
+
+/// The bytes that are found from a bare pointer to `image`.
+fn module_at<T>(image: &[T]) -> Option<&[u8]> {
+    unsafe { cuda_module(image.as_ptr().cast()) }
+}
+
+#[test]
+fn a_module_is_found_from_the_pointer_that_cudas_loader_gets() {
+    let fatbin = fatbin("foobar");
+    let followed = [&fatbin[..], b"the next one"].concat();
+    assert_eq!(module_at(&followed), Some(&fatbin[..]));
+    assert_eq!(module_at(b"foobar\0more"), Some(PTX));
+    assert_eq!(module_at(b"P\0"), Some(&b"P"[..]));
+    assert_eq!(module_at(b"\x7fELF\x02\x01\x01"), None);
+    assert_eq!(unsafe { cuda_module(std::ptr::null()) }, None);
+
+    // CUDA's `__fatBinC_Wrapper_t`: a magic and a version, the fatbin, and a file name.
+    let wrapper = |data: *const u8| [1 << 32 | 0x4662_43b1, data.expose_provenance(), 0];
+    assert_eq!(module_at(&wrapper(followed.as_ptr())), Some(&fatbin[..]));
+    assert_eq!(module_at(&wrapper(std::ptr::null())), None);
 }
