@@ -18,13 +18,15 @@ pub fn run(size: Size) -> Vec<Line> {
     let assembly = corpus("A8").join(size.pick("", "gfx942/all_reduce.co"));
     let mut lines = compare("A8", &assembly, &code_objects_at(&assembly));
 
-    let library = size.pick("G1", "A2");
-    if has_corpus(library) {
-        let folder = tempfile::tempdir().unwrap();
-        let objects = extract(&corpus(library), folder.path());
-        lines.extend(compare(library, &corpus(library), &objects));
-    } else {
-        eprintln!("{library} is left out: run .ci/fetch-corpus --large");
+    match size {
+        // No small library can stand in for G1: LLVM 22 cannot disassemble A2's gfx940, for one.
+        Size::Smoke => {}
+        Size::Full if has_corpus("G1") => {
+            let folder = tempfile::tempdir().unwrap();
+            let objects = extract(&corpus("G1"), folder.path());
+            lines.extend(compare("G1", &corpus("G1"), &objects));
+        }
+        Size::Full => eprintln!("G1 is left out: run .ci/fetch-corpus --large"),
     }
     lines
 }
