@@ -45,6 +45,10 @@ impl Audit {
     }
 
     /// The audit of a build script, which leaves in `OUT_DIR` what `kernel_registry!` needs.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::NotInBuildScript`] if Cargo's variables are not set.
     pub fn from_env() -> Result<Self, Error> {
         let work_dir = folder_from_cargo("OUT_DIR")?.join("kernel-registry");
         let root = folder_from_cargo("CARGO_MANIFEST_DIR")?;
@@ -98,6 +102,10 @@ impl Audit {
     }
 
     /// Runs the audit. A failed audit is an `Ok` whose [`Report::passed`] is false.
+    ///
+    /// # Errors
+    ///
+    /// If `Cargo.toml` cannot be read or has no table of kernels, or a file cannot be written.
     pub fn run(&self) -> Result<Report, Error> {
         let temporary = TemporaryFolder::new();
         let work_dir = self.work_dir.as_deref().unwrap_or(temporary.path());

@@ -13,6 +13,16 @@ use crate::files::Dependencies;
 use crate::finding::{Finding, Findings, PassedCheck, Severity};
 
 /// What an audit found. `Display` shows every finding.
+///
+/// ```
+/// # let package = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/saxpy");
+/// let report = registry_build::Audit::new(package).run()?;
+/// for finding in report.findings() {
+///     println!("Cargo.toml:{}: {}; {}", finding.line, finding.message, finding.fix);
+/// }
+/// assert!(report.passed());
+/// # Ok::<(), registry_build::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Report {
     pub(crate) findings: Vec<Finding>,

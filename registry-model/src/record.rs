@@ -40,6 +40,8 @@ pub struct Kernel {
     pub name: String,
     /// The text that leads its documentation.
     pub doc: Option<String>,
+    /// Its signature in C++, if its symbol is mangled and it is no family.
+    pub demangled: Option<String>,
     /// Whether it was declared with `symbols`, so that the caller chooses a member.
     pub family: bool,
     /// What a family's C++ members are called in their source.
@@ -48,6 +50,8 @@ pub struct Kernel {
     pub launches_directly: bool,
     /// Every explicit argument, skipped ones too.
     pub args: Vec<Arg>,
+    /// What became of the check of each of `args`, in words.
+    pub outcomes: Vec<String>,
     /// Its code, once for each member, target and variant.
     pub code: Vec<Code>,
     /// The manifest's `phases`.

@@ -5,15 +5,16 @@
 //! their [`Buffer`]s, and a [`Launch`].
 //!
 //! ```
-//! use registry_runtime::Device;
+//! # use runtime_tests as kernels;
+//! use registry_runtime::{Device, Launch};
 //!
 //! let device = Device::dry_run("gfx1100")?; // or Device::open(0)?, Device::cpu()?
 //! let stream = device.stream()?;
 //! let x = stream.upload(&[1.0f32, 2.0, 3.0])?;
 //! let mut y = stream.zeroed::<f32>(3)?;
-//! // unsafe { kernels::saxpy(&stream, Launch::linear(3, 256), 3, 2.0, &x, &mut y)? };
-//! stream.copy(&x, &mut y)?;
-//! assert_eq!(stream.download(&y)?, [1.0, 2.0, 3.0]);
+//! // SAFETY: the kernel touches 3 elements of each buffer, and each has 3.
+//! unsafe { kernels::saxpy(&stream, Launch::linear(3, 256), 3, 2.0, &x, &mut y)? };
+//! println!("{:?}", stream.download(&y)?);
 //! # Ok::<(), registry_runtime::Error>(())
 //! ```
 //!

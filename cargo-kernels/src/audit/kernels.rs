@@ -36,6 +36,8 @@ struct AuditedArg<'a> {
     /// The sources that rustc will hold it against.
     left_to_rustc: Vec<&'static str>,
     unchecked: Option<&'a str>,
+    #[serde(skip)]
+    in_words: String,
 }
 
 pub fn of(report: &Report) -> Vec<AuditedKernel<'_>> {
@@ -118,11 +120,11 @@ impl<'a> AuditedKernel<'a> {
             };
             let place = arg.place();
             let declaration = arg.declaration();
-            let outcome = arg.outcome_in_words();
+            let outcome = &arg.in_words;
             _ = writeln!(
                 text,
                 "  {place:>7}  {declaration:width$}  {style}{}{style:#}",
-                printable(&outcome)
+                printable(outcome)
             );
         }
         if !self.skipped.is_empty() {
@@ -141,7 +143,7 @@ impl<'a> AuditedKernel<'a> {
     pub fn add_rows(&self, csv: &mut Csv, prefix: &str) {
         for arg in &self.args {
             let case = format!("{prefix}{}.{}", self.name, arg.name);
-            let observed = format!("{}, {}", arg.place(), arg.outcome_in_words());
+            let observed = format!("{}, {}", arg.place(), arg.in_words);
             match arg.outcome {
                 Outcome::Checked => csv.row("argument", &case, &arg.ty, &observed, true),
                 _ => csv.undecided_row("argument", &case, &arg.ty, &observed),
@@ -175,6 +177,7 @@ impl<'a> AuditedArg<'a> {
             checked_against,
             left_to_rustc,
             unchecked: verdict.unchecked.as_deref(),
+            in_words: verdict.in_words(),
         })
     }
 
@@ -184,25 +187,5 @@ impl<'a> AuditedArg<'a> {
 
     fn declaration(&self) -> String {
         format!("{}: {}", self.name, self.ty)
-    }
-
-    fn outcome_in_words(&self) -> String {
-        let unchecked = self.unchecked.unwrap_or_default();
-        match self.outcome {
-            Outcome::Checked => format!("checked against {}", self.checked_against.join(", ")),
-            Outcome::LeftToRustc => {
-                format!(
-                    "left to rustc: a build compares it with {}",
-                    self.left_to_rustc.join(", ")
-                )
-            }
-            Outcome::NotChecked if self.left_to_rustc.is_empty() => {
-                format!("not checked: {unchecked}")
-            }
-            Outcome::NotChecked => {
-                format!("not checked: {unchecked}; the rest is left to rustc, in a build")
-            }
-            Outcome::Wrong => "wrong".to_owned(),
-        }
     }
 }

@@ -16,7 +16,7 @@ mod unpinned_claims;
 use std::collections::BTreeSet;
 
 use registry_model::lock::{Lock, Signature, Uses};
-use registry_model::names::spellings;
+use registry_model::names::{demangle, spellings};
 use registry_model::record::{Code, CppName, Kernel, Record};
 use registry_model::types::Verdict;
 
@@ -83,6 +83,7 @@ pub(crate) fn declarations(package: &Package, facts: &Lock) -> Checked {
         ptx_types::check(declaration, &code, &kernel, &mut own, &mut findings);
         order::check(declaration, slots, &kernel, &mut own, &mut findings);
         unfilled::check(declaration, &kernel, &mut findings);
+        kernel.outcomes = own.iter().map(Verdict::in_words).collect();
         verdicts.push(own);
         launch::check(declaration, &kernel, &record.objects, &mut findings);
         record.kernels.push(kernel);
@@ -102,16 +103,20 @@ fn new_kernel(
     uses: &Uses<'_>,
 ) -> Kernel {
     let code = code(uses);
-    let members = if declaration.is_family() {
-        &code[..]
+    let (demangled, cpp_names) = if declaration.is_family() {
+        (None, cpp_names(&code))
     } else {
-        &[]
+        (
+            code.first().and_then(|it| demangle(&it.entry.symbol)),
+            Vec::new(),
+        )
     };
     Kernel {
         name: declaration.name.to_string(),
         doc: declaration.doc.clone(),
         family: declaration.is_family(),
-        cpp_names: cpp_names(members),
+        demangled,
+        cpp_names,
         launches_directly: manifest.launches_directly(declaration),
         code,
         phases: values(&declaration.phases),

@@ -71,8 +71,8 @@ pub(super) fn expand(record: &Record, runtime: &Path) -> Result<TokenStream> {
         if kernel.launches_directly {
             tokens.extend(warning_if_only_in_variants(record, kernel));
             tokens.extend(match &kernel.launch {
-                Some(launch) => safe_function(kernel, launch, &parameters, runtime),
-                None => unsafe_function(kernel, &parameters, runtime),
+                Some(launch) => safe_function(record, kernel, launch, &parameters, runtime),
+                None => unsafe_function(record, kernel, &parameters, runtime),
             });
         }
     }
@@ -160,10 +160,15 @@ fn packing(parameters: &[Parameter<'_>], runtime: &Path) -> TokenStream {
     }
 }
 
-fn unsafe_function(kernel: &Kernel, parameters: &[Parameter<'_>], runtime: &Path) -> TokenStream {
+fn unsafe_function(
+    record: &Record,
+    kernel: &Kernel,
+    parameters: &[Parameter<'_>],
+    runtime: &Path,
+) -> TokenStream {
     let function = identifier(&kernel.name);
     let row = row_name(kernel);
-    let doc = docs::unsafe_launch(kernel);
+    let doc = docs::unsafe_launch(record, kernel);
     let inputs = parameters
         .iter()
         .map(|parameter| parameter.declare(runtime, TokenStream::new()));
@@ -181,6 +186,7 @@ fn unsafe_function(kernel: &Kernel, parameters: &[Parameter<'_>], runtime: &Path
 }
 
 fn safe_function(
+    record: &Record,
     kernel: &Kernel,
     launch: &SafeLaunch,
     parameters: &[Parameter<'_>],
@@ -232,7 +238,7 @@ fn safe_function(
 
     let function = identifier(&kernel.name);
     let row = row_name(kernel);
-    let doc = docs::safe_launch(kernel, launch);
+    let doc = docs::safe_launch(record, kernel, launch);
     let names = parameters.iter().map(|parameter| &parameter.name);
     let attributes = attributes(parameters);
     let threads = launch.threads.iter().map(factors);

@@ -52,6 +52,22 @@ impl Verdict {
             Outcome::Checked
         }
     }
+
+    /// The outcome as reports and generated documentation put it.
+    pub fn in_words(&self) -> String {
+        let sources: Vec<&str> = self.sources.iter().map(|it| it.label()).collect();
+        let sources = sources.join(", ");
+        let unchecked = self.unchecked.as_deref().unwrap_or_default();
+        match self.outcome() {
+            Outcome::Checked => format!("checked against {sources}"),
+            Outcome::LeftToRustc => format!("left to rustc: a build compares it with {sources}"),
+            Outcome::NotChecked if self.is_left_to_rustc && !sources.is_empty() => {
+                format!("not checked: {unchecked}; the rest is left to rustc, in a build")
+            }
+            Outcome::NotChecked => format!("not checked: {unchecked}"),
+            Outcome::Wrong => "wrong".to_owned(),
+        }
+    }
 }
 
 /// One contradiction between a declaration and the evidence.

@@ -11,6 +11,14 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 ///
 /// Where the system, the library loader or a damaged file is the one cause, that error is also
 /// the [`source`](std::error::Error::source).
+///
+/// ```
+/// use registry_runtime::{Device, ErrorKind};
+///
+/// let error = Device::dry_run("sm_90").unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::InvalidArgument);
+/// # Ok::<(), registry_runtime::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Error(Box<Details>);
 

@@ -15,6 +15,15 @@ const PADDING: usize = 256 + 16;
 /// Each kernel's generated `args` function makes them, with no device and no HIP. Every argument
 /// lies at the offset that the code object gives, and all other bytes are zero. The buffers that
 /// they point to stay borrowed for `'a`.
+///
+/// ```
+/// # use runtime_tests as kernels;
+/// use registry_runtime::DevicePtr;
+///
+/// let args = kernels::saxpy::args(3, 2.0, DevicePtr::null(), DevicePtr::null());
+/// assert_eq!(args.as_bytes()[4..8], 2.0f32.to_le_bytes());
+/// # Ok::<(), registry_runtime::Error>(())
+/// ```
 #[repr(C)]
 pub struct Args<'a, K, const N: usize> {
     bytes: [u8; N],

@@ -10,10 +10,19 @@ use crate::base::{bail, lock};
 use crate::loading::{Processor, parse_target};
 use crate::{RecordedLaunch, Result, Stream};
 
-/// Something that runs kernels: a GPU, the CPU, or a dry run.
+/// Something that runs kernels: a GPU, the CPU, or a dry run, which only checks and records launches.
 ///
 /// This is a cheap handle that threads can share. Opening the same device twice gives the same
 /// loaded modules, with the same globals.
+///
+/// ```
+/// use registry_runtime::Device;
+///
+/// // Use a GPU if there is one. No device falls back to another by itself.
+/// let device = Device::open(0).or_else(|_| Device::dry_run("gfx1100"))?;
+/// println!("{} runs code for {}", device.name(), device.target());
+/// # Ok::<(), registry_runtime::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Device {
     pub(crate) processor: &'static Processor,
@@ -45,6 +54,10 @@ impl Device {
     }
 
     /// Opens every GPU, in HIP's order. Having none is an error that says why.
+    ///
+    /// # Errors
+    ///
+    /// As [`Device::open`].
     pub fn all() -> Result<Vec<Self>> {
         let mut devices = Vec::new();
         for gpu in Gpu::all()? {
@@ -64,7 +77,8 @@ impl Device {
     ///
     /// # Errors
     ///
-    /// Without this crate's `cpu` feature.
+    /// [`Unsupported`](crate::ErrorKind::Unsupported) without this crate's `cpu` feature, or on
+    /// another system than Linux.
     pub fn cpu() -> Result<Self> {
         Self::new(cpu::open()?)
     }
@@ -73,6 +87,11 @@ impl Device {
     ///
     /// It selects code and checks launches as that GPU would, and then records them instead of
     /// running them. Its buffers are host memory, so copies work.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if `target` is not the target ID of a
+    /// GPU.
     pub fn dry_run(target: &str) -> Result<Self> {
         let mut device = Self::new(Box::new(DryRun(parse_target(target)?)))?;
         device.log = Some(Arc::default());
@@ -80,6 +99,10 @@ impl Device {
     }
 
     /// Makes a stream, which is not ordered with any other, nor with HIP's null stream.
+    ///
+    /// # Errors
+    ///
+    /// [`Device`](crate::ErrorKind::Device) if HIP fails, as it does after a kernel's fault.
     pub fn stream(&self) -> Result<Stream> {
         Stream::create(self)
     }
@@ -121,7 +144,8 @@ impl Device {
         self.processor.properties.compute_units
     }
 
-    /// The most LDS that a block can have, static and dynamic together, in bytes.
+    /// The most LDS (`__shared__` memory) that a block can have, static and dynamic together, in
+    /// bytes.
     pub fn lds_size(&self) -> u32 {
         self.processor.properties.limits.lds_size
     }

@@ -11,6 +11,17 @@ use crate::backend::Marker;
 use crate::base::bail;
 
 /// A point in a stream's work, from [`Stream::record`](crate::Stream::record).
+///
+/// ```
+/// # let device = registry_runtime::Device::dry_run("gfx1100")?;
+/// # let stream = device.stream()?;
+/// let start = stream.record()?;
+/// let zeros = stream.zeroed::<f32>(1 << 20)?;
+/// let end = stream.record()?;
+/// println!("clearing took {:?}", end.duration_since(&start)?);
+/// assert!(end.is_done()?);
+/// # Ok::<(), registry_runtime::Error>(())
+/// ```
 pub struct Event {
     // The marker comes first, so that it is dropped before its stream.
     marker: Box<dyn Marker>,
@@ -33,18 +44,31 @@ impl Event {
         unsafe { queue.driver().wait_for(queue.handle, &*self.marker) }
     }
 
-    /// Whether the work before it is done.
+    /// Whether the work before this event is done. It does not wait.
+    ///
+    /// # Errors
+    ///
+    /// [`Device`](crate::ErrorKind::Device) if HIP fails, as it does after a kernel's fault.
     pub fn is_done(&self) -> Result<bool> {
         self.marker.is_done()
     }
 
-    /// Waits until the work before it is done.
+    /// Waits until the work before this event is done.
+    ///
+    /// # Errors
+    ///
+    /// [`Device`](crate::ErrorKind::Device) if HIP fails, as it does after a kernel's fault.
     pub fn synchronize(&self) -> Result<()> {
         self.marker.synchronize()
     }
 
     /// Waits for both events, and returns the time from `start` to this one, or zero if `start`
-    /// came later. They must be of one device.
+    /// came later.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if the two events are of different
+    /// devices.
     pub fn duration_since(&self, start: &Event) -> Result<Duration> {
         let Some(duration) = self.marker.duration_since(&*start.marker)? else {
             let theirs = &start.queue.device;

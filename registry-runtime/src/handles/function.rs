@@ -18,6 +18,20 @@ use crate::{
 ///
 /// It comes from [`Kernel::load`] or a [`Selection`](crate::Selection), and is a plain reference
 /// that any thread can copy and keep, as loaded code stays for the life of the process.
+///
+/// ```
+/// # use runtime_tests as kernels;
+/// # use registry_runtime::Launch;
+/// # let device = registry_runtime::Device::dry_run("gfx1100")?;
+/// # let stream = device.stream()?;
+/// let function = kernels::SAXPY.load(&device)?;
+/// let x = stream.zeroed::<f32>(1000)?;
+/// let mut y = stream.zeroed::<f32>(1000)?;
+/// let args = kernels::saxpy::args(1000, 2.0, &x, &mut y);
+/// // SAFETY: both buffers have 1000 elements.
+/// unsafe { function.launch(&stream, Launch::linear(1000, 256), &args)? };
+/// # Ok::<(), registry_runtime::Error>(())
+/// ```
 pub struct Function<K = Untyped> {
     loaded: &'static LoadedFunction,
     signature: PhantomData<fn() -> K>,
@@ -36,6 +50,12 @@ impl<K> Function<K> {
     ///
     /// On a GPU it does not wait, takes no lock, and allocates nothing for a kernarg segment of up
     /// to 4 KiB. `args` can be reused at once, also under graph capture.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidLaunch`](ErrorKind::InvalidLaunch) if `launch` is beyond a limit,
+    /// [`InvalidArgument`](ErrorKind::InvalidArgument) if `stream` is of another device, and
+    /// [`Device`](ErrorKind::Device) if the device refuses.
     ///
     /// # Safety
     ///
@@ -61,6 +81,10 @@ impl<K> Function<K> {
 
     /// Launches with arguments that you packed, which must be [`Kernel::args_size`] bytes long.
     ///
+    /// # Errors
+    ///
+    /// As [`Function::launch`], and if `args` has another length.
+    ///
     /// # Safety
     ///
     /// As [`Function::launch`], and each argument must be a valid value of its type.
@@ -71,6 +95,10 @@ impl<K> Function<K> {
     }
 
     /// Launches with a pointer to each argument, as CUDA's and HIP's `void** kernelParams`.
+    ///
+    /// # Errors
+    ///
+    /// As [`Function::launch`], and if a pointer is null.
     ///
     /// # Safety
     ///
@@ -91,7 +119,13 @@ impl<K> Function<K> {
         })
     }
 
-    /// One of the manifest's `phases`, from the same module. `{}` stands for this symbol.
+    /// One of the manifest's `phases`: a kernel of the same module that takes the same arguments. In
+    /// `name`, `{}` stands for this function's symbol.
+    ///
+    /// # Errors
+    ///
+    /// [`NotFound`](ErrorKind::NotFound) if the manifest declares no such phase, or the module
+    /// lacks it.
     pub fn phase(&self, name: &str) -> Result<Self> {
         let Some(phase) = self.optional_phase(name) else {
             let symbol = self.symbol();
@@ -120,12 +154,21 @@ impl<K> Function<K> {
         None
     }
 
-    /// The address of a `__device__` variable in its module, which must be the size of `T`.
+    /// The address of a `__device__` variable of type `T` in this function's module.
+    ///
+    /// # Errors
+    ///
+    /// [`NotFound`](ErrorKind::NotFound) if there is no such variable, and
+    /// [`InvalidArgument`](ErrorKind::InvalidArgument) if it has another size.
     pub fn global<T>(&self, name: &str) -> Result<DevicePtr<T>> {
         self.loaded.module.global::<T>(name).map(DevicePtr::at)
     }
 
     /// Waits for the work sent to `stream`, and reads a [global](Function::global).
+    ///
+    /// # Errors
+    ///
+    /// As [`Function::global`], and if `stream` is of another device or fails.
     pub fn read_global<T: Pod>(&self, stream: &Stream, name: &str) -> Result<T> {
         self.loaded.check_stream(stream)?;
         let from = self.global::<T>(name)?.cast().as_raw();
@@ -141,6 +184,10 @@ impl<K> Function<K> {
     }
 
     /// Writes a [global](Function::global) after the work sent to `stream`, and waits for that.
+    ///
+    /// # Errors
+    ///
+    /// As [`Function::read_global`].
     ///
     /// # Safety
     ///

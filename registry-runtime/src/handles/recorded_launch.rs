@@ -5,6 +5,22 @@ use bytemuck::Pod;
 use crate::Kernel;
 
 /// A launch that passed every check on [`Device::dry_run`](crate::Device::dry_run).
+///
+/// ```
+/// # use runtime_tests as kernels;
+/// # use registry_runtime::Launch;
+/// # let device = registry_runtime::Device::dry_run("gfx1100")?;
+/// # let stream = device.stream()?;
+/// let x = stream.zeroed::<f32>(1000)?;
+/// let mut y = stream.zeroed::<f32>(1000)?;
+/// // SAFETY: both buffers have 1000 elements.
+/// unsafe { kernels::saxpy(&stream, Launch::linear(1000, 256), 1000, 2.0, &x, &mut y)? };
+///
+/// let launches = device.take_launches();
+/// assert_eq!(launches[0].grid, [4, 1, 1]);
+/// assert_eq!(launches[0].arg::<f32>("a"), Some(2.0));
+/// # Ok::<(), registry_runtime::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RecordedLaunch {

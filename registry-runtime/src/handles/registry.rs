@@ -13,7 +13,17 @@ use crate::{Kernel, Original};
 /// The name of each replaced CUDA kernel, with its releases and the kernel that replaces each.
 type Index = HashMap<&'static str, Vec<(&'static Original, &'static Kernel)>>;
 
-/// Every kernel that a package declares.
+/// Every kernel that a package declares: the static `REGISTRY` that `kernel_registry!` defines.
+///
+/// ```
+/// # use runtime_tests as kernels;
+/// let saxpy = kernels::REGISTRY.get("saxpy").unwrap();
+/// assert_eq!(*saxpy, kernels::SAXPY);
+/// for kernel in kernels::REGISTRY.kernels() {
+///     println!("{} has code for {:?}", kernel.name(), kernel.targets());
+/// }
+/// # Ok::<(), registry_runtime::Error>(())
+/// ```
 pub struct Registry {
     kernels: &'static [&'static Kernel],
     /// The first search for a replacement builds this.
@@ -34,7 +44,7 @@ impl Registry {
         self.kernels
     }
 
-    /// The kernel with this key in the manifest.
+    /// The kernel with this key in the manifest, if there is one.
     pub fn get(&self, name: &str) -> Option<&'static Kernel> {
         let index = self
             .kernels

@@ -11,6 +11,10 @@ impl<K> Kernel<K> {
     ///
     /// Launch functions do this on first use. Calling it up front finds a GPU that has no code,
     /// and takes the cost, at a time of your choosing. Later calls take no lock.
+    ///
+    /// # Errors
+    ///
+    /// As [`Selection::load`]. A family is an error, unless it was found as a replacement.
     #[inline]
     pub fn load(&'static self, device: &Device) -> Result<Function<K>> {
         match self.loaded.find(|it| it.is_on(device.processor)) {
@@ -54,11 +58,25 @@ impl Kernel {
     }
 }
 
-/// A choice among a kernel's code, from [`Kernel::select`].
+/// A choice of a family's member, a variant, or both, from [`Kernel::select`].
+///
+/// A family is a set of kernels with one signature. A variant is another build of the same kernels.
 ///
 /// Of the objects that run on a device, one for its very processor is preferred to a generic one,
 /// and then one that names more of its features. Nothing falls back to a near target, to another
 /// member or to another variant.
+///
+/// ```
+/// # use runtime_tests as kernels;
+/// let device = registry_runtime::Device::dry_run("gfx90a")?;
+/// let function = kernels::COPY.select().member("copy_rows").load(&device)?;
+/// assert_eq!(function.symbol(), "copy_rows");
+///
+/// let tuned = kernels::SAXPY.select().variant("tuned");
+/// assert!(!tuned.try_supports(&device)?);
+/// assert_eq!(tuned.code_for("gfx1201")?.variant(), Some("tuned"));
+/// # Ok::<(), registry_runtime::Error>(())
+/// ```
 #[must_use]
 pub struct Selection<'a, K: 'static = Untyped> {
     pub(super) choice: Choice<'a>,
@@ -83,6 +101,11 @@ impl<'a, K> Selection<'a, K> {
     }
 
     /// The code for a GPU with this target ID. It needs no device and no HIP.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Self::try_supports`]; [`NoCode`](ErrorKind::NoCode) if no code runs on that GPU;
+    /// or [`InvalidArgument`](ErrorKind::InvalidArgument) if `target` is no target ID.
     pub fn code_for(&self, target: &str) -> Result<&'static Code> {
         self.choice.best(Destination::Target(parse_target(target)?))
     }
@@ -110,6 +133,11 @@ impl<'a, K> Selection<'a, K> {
     /// Loads the embedded code on `device`, unless that has been done.
     ///
     /// This searches and takes a lock, so keep the result rather than calling it for each launch.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Self::try_supports`]; [`NoCode`](ErrorKind::NoCode) if no embedded code runs on
+    /// `device`, with a reason for each object; or [`Device`](ErrorKind::Device) if HIP refuses it.
     pub fn load(&self, device: &Device) -> Result<Function<K>> {
         self.choice.load(device.processor).map(Function::new)
     }

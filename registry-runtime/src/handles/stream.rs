@@ -16,8 +16,22 @@ use crate::{Buffer, Device, Event, PinnedBuffer, Result, Slice, SliceMut};
 /// A queue of copies and launches, which run in order.
 ///
 /// A buffer belongs to the stream that made it, and safe calls refuse another stream's. So all
-/// use of a buffer is in order, with no further synchronisation. A stream can move to another
-/// thread, but cannot be shared:
+/// use of a buffer is in order, with no further synchronisation.
+///
+/// ```
+/// let stream = registry_runtime::Device::dry_run("gfx1100")?.stream()?;
+/// let from = stream.upload(&[1u32, 2, 3])?;
+/// let mut to = stream.zeroed::<u32>(3)?;
+/// stream.copy(&from, &mut to)?;
+/// assert_eq!(stream.download(&to)?, [1, 2, 3]);
+/// # Ok::<(), registry_runtime::Error>(())
+/// ```
+///
+/// Besides its own errors, any method fails with [`Device`](crate::ErrorKind::Device) if HIP does,
+/// as after a kernel's fault. While a graph [captures](Stream::as_raw) the stream, one that waits or
+/// allocates fails with [`InvalidArgument`](crate::ErrorKind::InvalidArgument).
+///
+/// A stream can move to another thread, but cannot be shared:
 ///
 /// ```compile_fail,E0277
 /// fn share(_: impl Sync) {}
@@ -87,7 +101,12 @@ impl Stream {
         &self.queue.device
     }
 
-    /// Waits until all its work is done. A kernel's failure shows here.
+    /// Waits until all the work sent so far is done.
+    ///
+    /// # Errors
+    ///
+    /// [`Device`](crate::ErrorKind::Device) if a kernel has failed. A launch does not wait, so this
+    /// is where its fault shows.
     pub fn synchronize(&self) -> Result<()> {
         self.queue.synchronize()
     }
@@ -105,6 +124,10 @@ impl Stream {
     }
 
     /// Allocates `len` elements, all zero.
+    ///
+    /// # Errors
+    ///
+    /// [`OutOfMemory`](crate::ErrorKind::OutOfMemory) if the device has no room.
     pub fn zeroed<T: NoUninit + Zeroable>(&self, len: usize) -> Result<Buffer<T>> {
         // SAFETY: it is filled before anyone sees it.
         let mut buffer = unsafe { Buffer::uninitialized(&self.queue, len, Origin::Device) }?;
@@ -121,8 +144,7 @@ impl Stream {
     ///
     /// # Errors
     ///
-    /// [`OutOfMemory`](crate::ErrorKind::OutOfMemory), or
-    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) while a graph captures the stream.
+    /// [`OutOfMemory`](crate::ErrorKind::OutOfMemory) if the device has no room.
     pub fn pooled<T: NoUninit + Zeroable>(&self, len: usize) -> Result<Buffer<T>> {
         // SAFETY: it is filled before anyone sees it.
         let mut buffer = unsafe { Buffer::uninitialized(&self.queue, len, Origin::Pool) }?;
@@ -131,11 +153,19 @@ impl Stream {
     }
 
     /// Allocates `len` elements of pinned host memory, all zero.
+    ///
+    /// # Errors
+    ///
+    /// [`OutOfMemory`](crate::ErrorKind::OutOfMemory) if the host has no room.
     pub fn pinned<T: Pod>(&self, len: usize) -> Result<PinnedBuffer<T>> {
         PinnedBuffer::zeroed(&self.queue, len)
     }
 
     /// Allocates a copy of `values`, and waits until it is made.
+    ///
+    /// # Errors
+    ///
+    /// [`OutOfMemory`](crate::ErrorKind::OutOfMemory) if the device has no room.
     pub fn upload<T: NoUninit>(&self, values: &[T]) -> Result<Buffer<T>> {
         // SAFETY: it is filled before anyone sees it.
         let mut buffer =
@@ -145,6 +175,11 @@ impl Stream {
     }
 
     /// Copies `from` over `to`, which must be as long, and waits until that is done.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if the lengths differ, or a buffer
+    /// belongs to another stream.
     pub fn upload_into<T: NoUninit>(&self, from: &[T], to: impl SliceMut<T>) -> Result<()> {
         let target = self.pointer_to(to.region(), from.len())?;
         // SAFETY: both hold that many bytes, and `to` is borrowed exclusively.
@@ -156,7 +191,10 @@ impl Stream {
 
     /// Waits for the work sent so far, and returns a copy of `from`.
     ///
-    /// It is an error if a kernel has left an invalid value there, such as a `bool` of 2.
+    /// # Errors
+    ///
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if `from` belongs to another stream,
+    /// or a kernel has left an invalid value in it, such as a `bool` of 2.
     pub fn download<T: CheckedBitPattern>(&self, from: impl Slice<T>) -> Result<Vec<T>> {
         let len = from.region().len;
         let source = self.pointer_to(from.region(), len)?;
@@ -194,6 +232,11 @@ impl Stream {
     }
 
     /// Waits for the work sent so far, and copies `from` over `to`, which must be as long.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if the lengths differ, or a buffer
+    /// belongs to another stream.
     pub fn download_into<T: Pod>(&self, from: impl Slice<T>, to: &mut [T]) -> Result<()> {
         let source = self.pointer_to(from.region(), to.len())?;
         // SAFETY: both hold that many bytes, `to` is borrowed exclusively, and any bytes are a `T`.
@@ -204,6 +247,11 @@ impl Stream {
     }
 
     /// Copies `from` over `to`, which must be as long, without waiting. Either may be pinned.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if the lengths differ, or a buffer
+    /// belongs to another stream.
     pub fn copy<T: NoUninit>(&self, from: impl Slice<T>, to: impl SliceMut<T>) -> Result<()> {
         let len = from.region().len;
         let source = self.pointer_to(from.region(), len)?;
@@ -214,6 +262,10 @@ impl Stream {
     }
 
     /// Sets every byte of `slice` to zero, without waiting.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if `slice` belongs to another stream.
     pub fn zero<T: NoUninit + Zeroable>(&self, slice: impl SliceMut<T>) -> Result<()> {
         let region = slice.region();
         let target = self.pointer_to(region, region.len)?;

@@ -7,11 +7,24 @@ use super::LoadedFunction;
 use crate::base::AppendList;
 use crate::table::{Arg, Code, Original, Row};
 
-/// Stands for a signature that is only known at run time.
+/// The signature of a [`Kernel`] that was looked up by name, and so is only known at run time.
 #[derive(Debug)]
 pub enum Untyped {}
 
 /// A kernel, or a family of kernels, with the signature `K`.
+///
+/// `kernel_registry!` defines one for each entry of the manifest, such as `SAXPY` for `saxpy`. It
+/// has the kernel's code for every target; [`Kernel::load`] makes that ready to launch on a device.
+///
+/// ```
+/// # use runtime_tests as kernels;
+/// assert!(kernels::SAXPY.targets().contains(&"gfx1100"));
+/// assert_eq!(kernels::SAXPY.args()[1].name(), "a");
+///
+/// let device = registry_runtime::Device::dry_run("gfx1100")?;
+/// assert!(kernels::SAXPY.supports(&device));
+/// # Ok::<(), registry_runtime::Error>(())
+/// ```
 #[repr(C)]
 pub struct Kernel<K = Untyped> {
     pub(crate) row: Row,
@@ -67,7 +80,7 @@ impl<K> Kernel<K> {
         self.row.args
     }
 
-    /// The length of its packed arguments: where the last explicit one ends.
+    /// The length of the packed arguments in bytes, up to the end of the last explicit one.
     pub fn args_size(&self) -> usize {
         self.row.args_size
     }
@@ -82,12 +95,12 @@ impl<K> Kernel<K> {
         distinct(self.code().iter().map(Code::target))
     }
 
-    /// The symbols of a family's members, sorted; for any other kernel, its own.
+    /// The symbols of a family's members, sorted. A kernel that is no family has one: its own.
     pub fn members(&self) -> Vec<&'static str> {
         distinct(self.code().iter().map(Code::symbol))
     }
 
-    /// The variants that have it, sorted.
+    /// The names of the variants that have code for this kernel, sorted.
     pub fn variants(&self) -> Vec<&'static str> {
         distinct(self.code().iter().filter_map(Code::variant))
     }

@@ -29,6 +29,16 @@ unsafe impl Sync for StaticAddress {}
 unsafe impl Send for StaticAddress {}
 
 /// A kernel's code for one target, in one audited code object.
+///
+/// A code object is a file of GPU machine code. This has all that a launcher of your own needs.
+///
+/// ```
+/// # use runtime_tests as kernels;
+/// let code = kernels::SAXPY.select().code_for("gfx1152")?;
+/// assert_eq!(code.target(), "gfx11-generic");
+/// assert!(code.bytes().unwrap().starts_with(b"\x7fELF"));
+/// # Ok::<(), registry_runtime::Error>(())
+/// ```
 pub struct Code {
     pub(crate) object: &'static AuditedObject,
     pub(crate) entry: Entry<&'static str>,
@@ -51,7 +61,7 @@ impl Code {
         self.object.target_text
     }
 
-    /// The variant that the object belongs to.
+    /// The variant that the object belongs to; `None` for plain code.
     pub fn variant(&self) -> Option<&'static str> {
         self.object.facts.variant
     }
@@ -76,7 +86,7 @@ impl Code {
         self.entry.kernarg_size as usize
     }
 
-    /// The kernel's static LDS in bytes.
+    /// The kernel's static LDS (`__shared__` memory) in bytes.
     pub fn lds_size(&self) -> u32 {
         self.entry.lds_size
     }

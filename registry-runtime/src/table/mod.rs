@@ -62,7 +62,7 @@ impl CppName {
     }
 }
 
-/// An explicit argument of a kernel.
+/// An argument that a caller passes to a kernel, from [`Kernel::args`](crate::Kernel::args).
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Arg {
     /// Its place in the code object, under its name in the manifest.

@@ -18,6 +18,15 @@ use crate::handles::stream::Queue;
 ///
 /// It belongs to the stream that made it, and keeps that alive. Unless it is pooled, dropping it
 /// waits for the stream's work, and HIP may also wait for every other stream of the GPU.
+///
+/// ```
+/// # let device = registry_runtime::Device::dry_run("gfx1100")?;
+/// # let stream = device.stream()?;
+/// let mut buffer = stream.zeroed::<f32>(4)?;
+/// stream.upload_into(&[1.0, 2.0], buffer.view_mut(2..)?)?;
+/// assert_eq!(stream.download(&buffer)?, [0.0, 0.0, 1.0, 2.0]);
+/// # Ok::<(), registry_runtime::Error>(())
+/// ```
 pub struct Buffer<T> {
     allocation: Allocation,
     len: usize,
@@ -56,6 +65,16 @@ impl<T> Buffer<T> {
 ///
 /// Kernels can use it as they use a [`Buffer`], and [`Stream::copy`](crate::Stream::copy) moves
 /// it to and from the device without waiting. The host's access waits for the stream instead.
+///
+/// ```
+/// # let device = registry_runtime::Device::dry_run("gfx1100")?;
+/// # let stream = device.stream()?;
+/// let on_device = stream.upload(&[1u8, 2, 3])?;
+/// let mut on_host = stream.pinned::<u8>(3)?;
+/// stream.copy(&on_device, &mut on_host)?; // returns at once
+/// assert_eq!(on_host.as_slice()?, [1, 2, 3]); // waits for the copy
+/// # Ok::<(), registry_runtime::Error>(())
+/// ```
 pub struct PinnedBuffer<T> {
     allocation: Allocation,
     /// Where the device sees it, which need not be where the host does.
@@ -85,6 +104,10 @@ impl<T: Pod> PinnedBuffer<T> {
     }
 
     /// Waits for the stream's work, and shows the elements.
+    ///
+    /// # Errors
+    ///
+    /// As [`Stream::synchronize`](crate::Stream::synchronize).
     pub fn as_slice(&self) -> Result<&[T]> {
         self.allocation.queue.synchronize()?;
         // SAFETY: earlier writes are done, and sending another needs `&mut self`.
@@ -92,6 +115,10 @@ impl<T: Pod> PinnedBuffer<T> {
     }
 
     /// Waits for the stream's work, and lends the elements for writing.
+    ///
+    /// # Errors
+    ///
+    /// As [`Stream::synchronize`](crate::Stream::synchronize).
     pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
         self.allocation.queue.synchronize()?;
         // SAFETY: earlier work is done, and sending more needs a borrow of `self`.

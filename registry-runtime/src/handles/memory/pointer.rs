@@ -13,6 +13,15 @@ use crate::arg::Shape;
 ///
 /// It owns and borrows nothing, so only `unsafe` launches take it. It can also be a field of an
 /// argument struct, or an element of a buffer.
+///
+/// ```
+/// # let device = registry_runtime::Device::dry_run("gfx1100")?;
+/// # let stream = device.stream()?;
+/// let buffer = stream.zeroed::<f32>(8)?;
+/// let third = buffer.ptr().offset(2);
+/// assert_eq!(third.address(), buffer.ptr().address() + 8);
+/// # Ok::<(), registry_runtime::Error>(())
+/// ```
 #[repr(transparent)]
 pub struct DevicePtr<T> {
     address: u64,

@@ -11,6 +11,17 @@ use crate::{Device, Result};
 /// Host memory that kernels can reach, from [`Device::register`].
 ///
 /// Dropping the last one that uses a range of pages releases them.
+///
+/// ```
+/// # let device = registry_runtime::Device::dry_run("gfx1100")?;
+/// # let stream = device.stream()?;
+/// let mut pixels = vec![0u8; 1 << 16];
+/// // SAFETY: `pixels` outlives the registration, and nothing else has registered it.
+/// let registration = unsafe { device.register(&raw mut pixels[..]) }?;
+/// let for_kernels = registration.ptr();
+/// assert!(!for_kernels.is_null());
+/// # Ok::<(), registry_runtime::Error>(())
+/// ```
 pub struct Registration<T> {
     mapped: DevicePtr<T>,
     page_use: PageUse,

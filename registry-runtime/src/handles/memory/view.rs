@@ -11,12 +11,31 @@ use crate::base::bail;
 use crate::{Result, Stream};
 
 /// A part of a buffer, to read: the device's `&[T]`.
+///
+/// ```
+/// # let device = registry_runtime::Device::dry_run("gfx1100")?;
+/// # let stream = device.stream()?;
+/// let buffer = stream.upload(&[1u32, 2, 3, 4])?;
+/// assert_eq!(stream.download(buffer.view(1..3)?)?, [2, 3]);
+/// assert!(buffer.view(..5).is_err());
+/// # Ok::<(), registry_runtime::Error>(())
+/// ```
 pub struct View<'a, T> {
     region: Region<'a>,
     elements: PhantomData<&'a [T]>,
 }
 
 /// A part of a buffer, to write: the device's `&mut [T]`.
+///
+/// ```
+/// # let device = registry_runtime::Device::dry_run("gfx1100")?;
+/// # let stream = device.stream()?;
+/// let mut buffer = stream.upload(&[1u32, 2, 3, 4])?;
+/// let (front, back) = buffer.split_at_mut(2)?;
+/// stream.copy(front, back)?;
+/// assert_eq!(stream.download(&buffer)?, [1, 2, 1, 2]);
+/// # Ok::<(), registry_runtime::Error>(())
+/// ```
 pub struct ViewMut<'a, T> {
     region: Region<'a>,
     elements: PhantomData<&'a mut [T]>,
@@ -150,7 +169,8 @@ macro_rules! writing_methods {
                 self.whole().part::<T>(range).map(ViewMut::new)
             }
 
-            /// The elements before `middle` and the rest, to write both at once.
+            /// The elements before `middle` and the rest, to write both at once; an error if `middle`
+            /// is past the end.
             pub fn split_at_mut(&mut self, middle: usize) -> Result<(ViewMut<'_, T>, ViewMut<'_, T>)> {
                 let whole = self.whole();
                 Ok((ViewMut::new(whole.part::<T>(..middle)?), ViewMut::new(whole.part::<T>(middle..)?)))

@@ -4,6 +4,7 @@ mod advice;
 mod bools;
 mod build_errors;
 mod defects;
+mod documentation;
 mod dynamic_lds;
 mod evidence;
 mod families;

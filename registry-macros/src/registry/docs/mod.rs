@@ -1,11 +1,16 @@
 //! The documentation of generated items.
 
+mod cpp;
+mod facts;
+mod markdown;
+
 use std::collections::BTreeSet;
-use std::fmt::{Display, Write};
+use std::fmt::Write;
 
 use registry_model::names::static_name;
 use registry_model::record::{Kernel, Record, SafeLaunch};
-use registry_model::text::printable;
+
+use markdown::code_list;
 
 /// The manifest's `doc` as a paragraph of its own, or nothing.
 fn lead(kernel: &Kernel) -> String {
@@ -21,39 +26,25 @@ pub(super) fn row(record: &Record, kernel: &Kernel) -> String {
         lead(kernel),
         kernel.name
     );
-    let objects = || kernel.code.iter().map(|code| &record.objects[code.object]);
-    let phases = kernel.code.iter().flat_map(|code| &code.phases);
-    let lists: [(&str, BTreeSet<String>); 5] = [
-        (
-            "Symbols",
-            kernel
-                .code
-                .iter()
-                .map(|code| code.entry.symbol.clone())
-                .collect(),
-        ),
-        (
-            "Targets",
-            objects().map(|object| object.target.to_string()).collect(),
-        ),
-        (
-            "Variants",
-            objects()
-                .filter_map(|object| object.variant.clone())
-                .collect(),
-        ),
-        ("Phases", phases.map(|phase| phase.symbol.clone()).collect()),
-        (
-            "Replaces a kernel of",
-            kernel
-                .originals
-                .iter()
-                .map(|original| original.library.clone())
-                .collect(),
-        ),
-    ];
-    for (title, items) in lists.into_iter().filter(|(_, items)| !items.is_empty()) {
-        let _ = write!(doc, "\n- {title}: {}", code_list(items));
+    let mut symbols = BTreeSet::new();
+    let mut phases = BTreeSet::new();
+    for code in &kernel.code {
+        symbols.insert(&code.entry.symbol);
+        phases.extend(code.phases.iter().map(|phase| &phase.symbol));
+    }
+    let libraries = kernel.originals.iter().map(|it| &it.library).collect();
+    for (title, items) in [
+        (if kernel.family { "Members" } else { "Symbol" }, symbols),
+        ("Phases", phases),
+        ("Replaces a kernel of", libraries),
+    ] {
+        if !items.is_empty() {
+            _ = write!(doc, "\n- {title}: {}", code_list(items));
+        }
+    }
+    // Where there is a launch function, its documentation has these.
+    if !kernel.launches_directly {
+        doc += &facts::sections(record, kernel);
     }
     doc
 }
@@ -88,32 +79,29 @@ pub(super) fn args(kernel: &Kernel) -> String {
     doc
 }
 
-pub(super) fn unsafe_launch(kernel: &Kernel) -> String {
+pub(super) fn unsafe_launch(record: &Record, kernel: &Kernel) -> String {
     format!(
-        "{}Launches `{}` on `stream`, and returns without waiting.\n\n\
+        "{}Launches `{}` on `stream`, and returns without waiting.{}\n\n\
          # Errors\n\n\
          If it has no code for the stream's device, or `launch` is beyond its limits or the device's.\n\n\
          # Safety\n\n\
          The layout is audited; what the kernel does is not. With this geometry and these values it \
          must touch only memory that it may, which must live and not be used elsewhere until it ends.",
         lead(kernel),
-        kernel.name
+        kernel.name,
+        facts::sections(record, kernel),
     )
 }
 
-pub(super) fn safe_launch(kernel: &Kernel, launch: &SafeLaunch) -> String {
+pub(super) fn safe_launch(record: &Record, kernel: &Kernel, launch: &SafeLaunch) -> String {
     let threads: Vec<String> = launch
         .threads
         .iter()
         .map(|threads| format!("`{threads}`"))
         .collect();
-    let args = kernel
-        .args
-        .iter()
-        .filter_map(|arg| Some(format!("{}: {}", arg.name, arg.ty.as_ref()?)));
     format!(
         "{}Launches `{}` on `stream`, with {} threads in blocks of `{:?}`, and returns without waiting.\n\n\
-         It takes {}. A slice may be longer than stated.\n\n\
+         A slice may be longer than its argument states.{}\n\n\
          # Errors\n\n\
          If a slice is too short or belongs to another stream, a length is negative or overflows, or \
          there is no code for the stream's device. Nothing is launched then.",
@@ -121,16 +109,6 @@ pub(super) fn safe_launch(kernel: &Kernel, launch: &SafeLaunch) -> String {
         kernel.name,
         threads.join(" by "),
         launch.block,
-        code_list(args),
+        facts::sections(record, kernel),
     )
-}
-
-/// Names from a binary must not end their code span, or their line.
-fn code_list(items: impl IntoIterator<Item = impl Display>) -> String {
-    let span = |item: String| format!("`{}`", printable(&item).replace('`', "'"));
-    items
-        .into_iter()
-        .map(|item| span(item.to_string()))
-        .collect::<Vec<_>>()
-        .join(", ")
 }

@@ -1,0 +1,76 @@
+//! What the audit knows of a kernel, as the sections of its documentation.
+
+use std::fmt::Write;
+
+use registry_model::code::Entry;
+use registry_model::record::{Kernel, Record};
+
+use super::cpp;
+use super::markdown::{code_list, code_span, plain_text};
+
+/// The kernel's C++ signature, its arguments with their checks, and its targets with their limits.
+pub(super) fn sections(record: &Record, kernel: &Kernel) -> String {
+    let mut doc = String::new();
+    if let Some(signature) = cpp::signature(kernel).filter(|_| !kernel.family) {
+        _ = write!(doc, "\n\nIn C++ it is {}.", code_span(&signature));
+    }
+    doc + &arguments(kernel) + &targets(record, kernel)
+}
+
+fn arguments(kernel: &Kernel) -> String {
+    let mut list = String::new();
+    for (arg, outcome) in kernel.args.iter().zip(&kernel.outcomes) {
+        if let Some(ty) = &arg.ty {
+            _ = write!(list, "\n- `{}: {ty}`: {}", arg.name, plain_text(outcome));
+        }
+    }
+    section("Arguments", &list)
+}
+
+/// One line for each set of limits, with the targets that have it.
+fn targets(record: &Record, kernel: &Kernel) -> String {
+    let mut lines: Vec<(String, Vec<String>)> = Vec::new();
+    for code in &kernel.code {
+        let object = &record.objects[code.object];
+        let mut about = match &object.variant {
+            Some(variant) => format!(" in the variant {}", code_span(variant)),
+            None => String::new(),
+        };
+        // Members have limits of their own, which would be too many to list.
+        if !kernel.family {
+            _ = write!(about, ": {}", limits(&code.entry));
+        }
+        let target = object.target.to_string();
+        match lines.iter_mut().find(|(known, _)| *known == about) {
+            Some((_, targets)) if targets.contains(&target) => {}
+            Some((_, targets)) => targets.push(target),
+            None => lines.push((about, vec![target])),
+        }
+    }
+    let mut list = String::new();
+    for (about, targets) in lines {
+        _ = write!(list, "\n- {}{about}", code_list(targets));
+    }
+    section("Targets", &list)
+}
+
+fn limits(entry: &Entry) -> String {
+    let mut limits = match entry.required_block {
+        Some(block) => format!("the block must be `{block:?}`"),
+        None => format!("a block has at most {} threads", entry.max_block_size),
+    };
+    if entry.lds_size > 0 {
+        _ = write!(limits, "; it has {} bytes of static LDS", entry.lds_size);
+    }
+    if entry.uses_dynamic_lds {
+        limits += "; it needs dynamic LDS";
+    }
+    limits
+}
+
+fn section(title: &str, list: &str) -> String {
+    if list.is_empty() {
+        return String::new();
+    }
+    format!("\n\n# {title}\n{list}")
+}
