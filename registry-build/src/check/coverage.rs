@@ -1,4 +1,4 @@
-//! Checks that each kernel has code for each of its `targets`.
+//! Checks that each kernel has code for each of its `targets`, and for those of its variants.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,10 +7,25 @@ use registry_model::revision::Revision;
 use registry_model::target::{Processor, TargetId, best_for};
 use registry_model::wording::listing;
 
-use crate::finding::{Finding, Findings};
-use crate::manifest::At;
+use crate::finding::{Finding, Findings, groups, subject, verb};
+use crate::manifest::{At, Declaration, Variant};
 use crate::observe::Observed;
 use crate::package::Package;
+
+/// Some of a kernel's code, and the targets that it must serve.
+struct Demand<'a> {
+    kernel: &'a str,
+    /// The variant whose `targets` these are.
+    variant: Option<&'a str>,
+    built_for: BTreeSet<TargetId>,
+    required: Vec<&'a At<TargetId>>,
+}
+
+/// A required target that is not served, and the first of its GPUs that has no code.
+struct Gap<'a> {
+    wanted: &'a At<TargetId>,
+    gpu: TargetId,
+}
 
 /// This needs the binaries, as the lock has no objects of sources that are compiled in the build.
 pub(crate) fn coverage(package: &Package, record: &Record, observed: &Observed) -> Findings {
@@ -22,6 +37,7 @@ pub(crate) fn coverage(package: &Package, record: &Record, observed: &Observed) 
         let sources = content.origin.as_ref().map(|it| &manifest.sources[it.set]);
         own_targets.push(sources.and_then(|sources| sources.targets.as_deref()));
     }
+    let mut demands = Vec::new();
     for kernel in &record.kernels {
         let Some(declaration) = manifest.kernel(&kernel.name) else {
             continue;
@@ -35,19 +51,120 @@ pub(crate) fn coverage(package: &Package, record: &Record, observed: &Observed) 
             Some(targets) if declaration.targets.is_none() => targets,
             _ => manifest.targets_of(declaration).iter().collect(),
         };
-        for wanted in required {
-            match serving(&built_for, wanted) {
-                Ok(serving) => findings.pass(
-                    "target",
-                    kernel.name.clone(),
-                    wanted.to_string(),
-                    listing(serving),
-                ),
-                Err(gpu) => findings.add(missing_target(kernel, wanted, gpu, &built_for)),
-            }
+        demands.push(Demand {
+            kernel: &kernel.name,
+            variant: None,
+            built_for,
+            required,
+        });
+        for variant in &manifest.variants {
+            demands.extend(demand_of_variant(variant, declaration, kernel, record));
+        }
+    }
+    report_gaps(&demands, &mut findings);
+    // A kernel that was left out for a mistake may be the one that a variant is for.
+    if !manifest.is_partial {
+        for variant in &manifest.variants {
+            report_if_empty(variant, record, &mut findings);
         }
     }
     findings
+}
+
+/// A variant need not have every kernel, so it demands nothing of one that it has no code for.
+fn demand_of_variant<'a>(
+    variant: &'a Variant,
+    declaration: &Declaration,
+    kernel: &'a Kernel,
+    record: &Record,
+) -> Option<Demand<'a>> {
+    let mut required = Vec::new();
+    for wanted in &variant.targets {
+        if is_among_own_targets(wanted, declaration) {
+            required.push(wanted);
+        }
+    }
+    if required.is_empty() {
+        return None;
+    }
+    let mut built_for = BTreeSet::new();
+    for code in &kernel.code {
+        let object = &record.objects[code.object];
+        if object.variant.as_ref() == Some(&variant.name.value) {
+            built_for.insert(object.target);
+        }
+    }
+    (!built_for.is_empty()).then_some(Demand {
+        kernel: &kernel.name,
+        variant: Some(&variant.name),
+        built_for,
+        required,
+    })
+}
+
+/// A kernel with its own `targets` ignores the objects for all others, so it cannot serve those.
+fn is_among_own_targets(wanted: &TargetId, declaration: &Declaration) -> bool {
+    let Some(own) = &declaration.targets else {
+        return true;
+    };
+    own.iter()
+        .any(|own| wanted.runs_on_some_of(own) || own.runs_on_some_of(wanted))
+}
+
+/// Kernels that lack the same targets, and have the same others, share one finding.
+fn report_gaps(demands: &[Demand<'_>], findings: &mut Findings) {
+    let mut unmet = Vec::new();
+    let mut causes = Vec::new();
+    for demand in demands {
+        let gaps = demand.gaps(findings);
+        if !gaps.is_empty() {
+            let places: Vec<usize> = gaps.iter().map(|gap| gap.wanted.span.start).collect();
+            causes.push(format!("{places:?} {:?}", demand.built_for));
+            unmet.push((demand, gaps));
+        }
+    }
+    for group in groups(&causes) {
+        let kernels: Vec<&str> = group.iter().map(|&it| unmet[it].0.kernel).collect();
+        let (demand, gaps) = &unmet[group[0]];
+        findings.add(missing_target(&kernels, demand, gaps));
+    }
+}
+
+impl<'a> Demand<'a> {
+    /// Notes the targets that are served as passed checks, and returns the others.
+    fn gaps(&self, findings: &mut Findings) -> Vec<Gap<'a>> {
+        let mut gaps = Vec::new();
+        for &wanted in &self.required {
+            match serving(&self.built_for, wanted) {
+                Ok(serving) => {
+                    let case = match self.variant {
+                        Some(variant) => format!("{}, variant {variant}", self.kernel),
+                        None => self.kernel.to_owned(),
+                    };
+                    findings.pass("target", case, wanted.to_string(), listing(serving));
+                }
+                Err(gpu) => gaps.push(Gap { wanted, gpu }),
+            }
+        }
+        gaps
+    }
+}
+
+fn report_if_empty(variant: &Variant, record: &Record, findings: &mut Findings) {
+    let Some(first) = variant.targets.first() else {
+        return;
+    };
+    let name = &variant.name.value;
+    let mut variants = record.objects.iter().map(|object| object.variant.as_ref());
+    if !variants.any(|variant| variant == Some(name)) {
+        let targets = listing(&variant.targets);
+        let message = format!("the variant `{name}` has no code that runs on {targets}");
+        findings.add(
+            Finding::new("missing-target", &first.span, message)
+                .found("no declared kernel in it")
+                .fix("name its files in its `objects`, or remove the variant"),
+        );
+    }
 }
 
 /// Any member of a family counts. A variant cannot fill a gap in plain code, as a launch never
@@ -100,27 +217,41 @@ fn required_since(wanted: &TargetId, gpu: &TargetId) -> Revision {
     }
 }
 
-fn missing_target(
-    kernel: &Kernel,
-    wanted: &At<TargetId>,
-    gpu: TargetId,
-    built_for: &BTreeSet<TargetId>,
-) -> Finding {
-    let name = &kernel.name;
-    let mut found = format!("code for {}", listing(built_for));
-    for near in built_for {
-        if near.processor() == gpu.processor()
-            && let Err(reason) = near.runs_on(&gpu)
-        {
-            found += &format!("\n{near} does not run on {gpu}: {reason}");
+fn missing_target(kernels: &[&str], demand: &Demand<'_>, gaps: &[Gap<'_>]) -> Finding {
+    let mut found = format!("code for {}", listing(&demand.built_for));
+    let mut since = Revision::LATEST;
+    for Gap { wanted, gpu } in gaps {
+        since = since.min(required_since(wanted, gpu));
+        for near in &demand.built_for {
+            if near.processor() == gpu.processor()
+                && let Err(reason) = near.runs_on(gpu)
+            {
+                found += &format!("\n{near} does not run on {gpu}: {reason}");
+            }
         }
     }
-    let message = format!("`{name}` has no code that runs on {wanted}");
-    let fix = format!(
-        "add an object built with `--offload-arch={wanted}`, or give `{name}` its own `targets`"
+    let mut message = format!(
+        "{} {} no code that runs on {}",
+        subject(kernels),
+        verb(kernels, "has", "have"),
+        listing(gaps.iter().map(|gap| gap.wanted))
     );
-    Finding::new("missing-target", &wanted.span, message)
+    let flags: Vec<String> = gaps
+        .iter()
+        .map(|gap| format!("--offload-arch={}", gap.wanted))
+        .collect();
+    let mut fix = format!("add an object built with `{}`", flags.join(" "));
+    match (demand.variant, kernels) {
+        (Some(variant), _) => {
+            message = format!("in the variant `{variant}`, {message}");
+            fix += " to the variant, or narrow its `targets`";
+        }
+        (None, [name]) => fix += &format!(", or give `{name}` its own `targets`"),
+        (None, _) => fix += ", or give each kernel its own `targets`",
+    }
+    Finding::new("missing-target", &gaps[0].wanted.span, message)
         .found(found)
         .fix(fix)
-        .since(required_since(wanted, &gpu))
+        .kernels(kernels)
+        .since(since)
 }

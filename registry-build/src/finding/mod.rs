@@ -1,15 +1,19 @@
 //! What the audit has to say.
 
 mod draw;
+mod groups;
 mod list;
 
 use std::fmt;
 use std::ops::Range;
 
 use registry_model::revision::Revision;
+use registry_model::wording::listing;
 
 use draw::Excerpt;
 pub(crate) use draw::locate;
+pub use groups::groups;
+pub(crate) use groups::{subject, verb};
 pub(crate) use list::Findings;
 pub use list::PassedCheck;
 
@@ -109,6 +113,21 @@ impl Finding {
         Self {
             fix: fix.into(),
             ..self
+        }
+    }
+
+    /// Lists the kernels that it is about under `found`, if its [`subject`] only counts them.
+    pub(crate) fn kernels(self, names: &[&str]) -> Self {
+        if names.len() <= groups::MOST_NAMED {
+            return self;
+        }
+        let list = format!("the kernels are {}", listing(names));
+        match &self.found {
+            Some(found) => {
+                let found = format!("{found}\n{list}");
+                self.found(found)
+            }
+            None => self.found(list),
         }
     }
 

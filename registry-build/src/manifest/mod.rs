@@ -116,10 +116,13 @@ pub(crate) enum Cpu {
     WithFeature(String),
 }
 
+/// One entry of `variants`.
 #[derive(Debug)]
 pub(crate) struct Variant {
     pub name: At<String>,
     pub objects: Globs,
+    /// The targets that it must serve; none in the list form.
+    pub targets: Vec<At<TargetId>>,
 }
 
 impl Manifest {

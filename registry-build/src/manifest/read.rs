@@ -166,10 +166,19 @@ fn code_object_version(table: &mut Table<'_, '_>) -> Option<u8> {
     supported
 }
 
+/// A list of paths is short for a table with only `objects`.
 fn variant(name: At<String>, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Variant> {
-    Some(Variant {
-        objects: FromValue::from_value(&name, value, findings)?,
+    if !value.get_ref().is_table() {
+        return Some(Variant {
+            objects: FromValue::from_value(&name, value, findings)?,
+            targets: Vec::new(),
+            name,
+        });
+    }
+    Table::read(&name.clone(), value, findings, |table| Variant {
         name,
+        objects: table.get_or_default("objects"),
+        targets: table.get_or_default("targets"),
     })
 }
 

@@ -27,3 +27,4 @@ mod rebuilds;
 mod sccache;
 mod signatures;
 mod source_sets;
+mod variants;

@@ -10,6 +10,9 @@ use crate::package::{OBJECTS, Package};
 
 const WITH_PHASE: Step = Do(|package| package.object("gfx1100", [kernel("k"), kernel("k_prep")]));
 const SECOND_TARGET: Step = Do(|package| package.object("gfx90a", [kernel("k")]));
+const VARIANT: Step = Do(|package| package.object_at("v/a", "gfx1100", [kernel("k")]));
+const DEMANDING: Step =
+    AddKey("variants.v = { objects = ['v/*'], targets = ['gfx90a', 'gfx1100'] }");
 
 pub fn cases() -> Vec<Case> {
     let tables = [symbols(), objects(), defects()];
@@ -81,6 +84,26 @@ fn objects() -> Vec<Case> {
         case("missing-target", &[AddKey("targets = ['gfx90a']")])
             .way("`--offload-arch=gfx90a`", &[SECOND_TARGET])
             .way("its own `targets`", &[AddToKernel("{2} = ['gfx1100']")]),
+        case("missing-target", &[VARIANT, DEMANDING])
+            .way(
+                "`--offload-arch=gfx90a` to the variant",
+                &[Do(|package| {
+                    package.object_at("v/b", "gfx90a", [kernel("k")])
+                })],
+            )
+            .way("narrow its `targets`", &[Replace("'gfx90a', ", "")]),
+        case(
+            "missing-target",
+            &[VARIANT, DEMANDING, Replace("objects = ['v/*'], ", "")],
+        )
+        .way(
+            "in its `objects`",
+            &[Replace(
+                "targets = ['gfx90a', ",
+                "{0} = ['v/*'], targets = [",
+            )],
+        )
+        .way("remove the variant", &[Replace("variants.v", "# ")]),
         case("layout-differs", &[other_target])
             .way("from one source", &[SECOND_TARGET])
             .way("own `objects`", &[AddToKernel("{0} = ['kernels/gfx90a*']")])
