@@ -122,9 +122,13 @@ fn left_out_of_our_headers(output: &str, headers: Headers) -> Option<String> {
         name.filter(|name| is_of_the_runtime(name))
     };
     if let Some(host_code) = host_code {
+        // Only nvcc defines the first macro, so a CUDA file needs no flag. HIP has no such macro.
+        let guard = match headers {
+            Headers::Cuda => "`#ifdef __NVCC__`",
+            _ => "`#ifndef KERNELS_ONLY`, and add `-DKERNELS_ONLY` to `flags`",
+        };
         return Some(format!(
-            "`{host_code}` is host code, and Rust launches these kernels: put the host code under \
-             `#ifndef KERNELS_ONLY`, and add `-DKERNELS_ONLY` to `flags`"
+            "`{host_code}` is host code, and Rust launches these kernels: put the host code under {guard}"
         ));
     }
     if headers == Headers::Cuda && mentions(output, BAD_ASSEMBLY) {

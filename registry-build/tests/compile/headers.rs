@@ -85,6 +85,7 @@ __global__ void k() {}
 #[test]
 #[ignore = "needs clang-19 and clang-22"]
 fn host_code_is_named_with_the_way_round_it() {
+    const KERNEL: &str = "__global__ void k(int* x) {}\n";
     for name in CLANGS {
         for (host_code, named) in [
             ("void go() { k<<<1, 1>>>(0); }", "`<<<…>>>` is host code"),
@@ -94,19 +95,21 @@ fn host_code_is_named_with_the_way_round_it() {
             ),
             ("void go(cudaStream_t) {}", "`cudaStream_t` is host code"),
         ] {
-            let source = format!(
-                "__global__ void k(int* x) {{}}\n#ifndef KERNELS_ONLY\n{host_code}\n#endif\n"
-            );
-            let package = Package::new(&[("k.cu", &source)]);
-            let mut job = job_of(&package, "k.cu", None);
-            let error = error_of(&clang(name), &job);
-            assert_says(
-                &error,
-                &[named, "`#ifndef KERNELS_ONLY`", "`-DKERNELS_ONLY`"],
-            );
-            job.flags.push("-DKERNELS_ONLY".to_owned());
-            compile(&clang(name), &job);
+            let bare = format!("{KERNEL}{host_code}\n");
+            let guarded = format!("{KERNEL}#ifdef __NVCC__\n{host_code}\n#endif\n");
+            let package = Package::new(&[("bare.cu", &bare), ("guarded.cu", &guarded)]);
+            let error = error_of(&clang(name), &job_of(&package, "bare.cu", None));
+            assert_says(&error, &[named, "`#ifdef __NVCC__`"]);
+            compile(&clang(name), &job_of(&package, "guarded.cu", None));
         }
+
+        let source = format!("{KERNEL}#ifndef KERNELS_ONLY\nvoid go(hipStream_t) {{}}\n#endif\n");
+        let package = Package::new(&[("k.hip", &source)]);
+        let mut job = job_of(&package, "k.hip", Some(Headers::Bundled));
+        let error = error_of(&clang(name), &job);
+        assert_says(&error, &["`#ifndef KERNELS_ONLY`", "`-DKERNELS_ONLY`"]);
+        job.flags.push("-DKERNELS_ONLY".to_owned());
+        compile(&clang(name), &job);
     }
 }
 
