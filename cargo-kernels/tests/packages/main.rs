@@ -4,8 +4,8 @@ mod add;
 mod add_sources;
 mod audit;
 mod diff;
+mod guides;
 mod machine_code;
-mod tutorial;
 
 use std::path::Path;
 use std::process::Command;

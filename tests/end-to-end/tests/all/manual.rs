@@ -53,10 +53,10 @@ fn every_snippet_is_taken_from_code_that_is_built() {
         .iter()
         .flat_map(|folder| files(folder, &["rs", "toml", "hip"]));
     let code: Vec<String> = code.map(|(_, text)| squeezed(&text)).collect();
-    // The command's tests follow the tutorial itself.
+    // The command's tests follow the guides themselves.
     for (path, page) in pages()
         .iter()
-        .filter(|(path, _)| !path.ends_with("tutorial.md"))
+        .filter(|(path, _)| !path.parent().unwrap().ends_with("guides"))
     {
         for (_, block) in
             blocks(page).filter(|(language, _)| ["rust", "toml", "cpp"].contains(language))
