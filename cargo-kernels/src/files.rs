@@ -1,5 +1,6 @@
 //! Reading the files that a command is given.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io;
 use std::ops::Deref;
@@ -71,6 +72,25 @@ pub fn walk(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
     }
     files.sort();
     Ok(files)
+}
+
+/// Leaves each file in `paths` once: under its own name if that is among them, or else under the
+/// first link to it.
+pub fn without_repeats(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    if !paths.iter().any(|path| path.is_symlink()) {
+        return paths;
+    }
+    let mut seen = HashSet::new();
+    for path in paths.iter().filter(|path| !path.is_symlink()) {
+        seen.insert(real_path(path));
+    }
+    paths.retain(|path| !path.is_symlink() || seen.insert(real_path(path)));
+    paths
+}
+
+/// The path with no links in it, by which two names of one file can be told to be that.
+pub fn real_path(path: &Path) -> PathBuf {
+    fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
 }
 
 fn unreadable(path: &Path, error: &io::Error) -> Failure {

@@ -15,6 +15,7 @@ mod outcome;
 mod output;
 mod package;
 mod pin;
+mod split_library;
 mod tensile;
 
 use std::process::ExitCode;

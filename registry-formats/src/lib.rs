@@ -22,6 +22,8 @@ pub mod decompress;
 pub mod fatbin;
 #[cfg(feature = "fatbin")]
 pub mod hash_list;
+#[cfg(feature = "kpack")]
+pub mod kpack;
 pub mod limits;
 #[cfg(feature = "code-object")]
 pub mod msgpack;

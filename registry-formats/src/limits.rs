@@ -29,3 +29,15 @@ pub const KERNARG_BYTES: usize = 1 << 20;
 
 /// Bytes of one name. A name of 1,525 exists.
 pub const NAME_BYTES: usize = 1 << 16;
+
+/// Entries in one kpack archive. AMD's own reader takes no more.
+pub const KPACK_ENTRIES: usize = 1 << 20;
+
+/// Bytes of a path, or of a bundle's name, in a kpack archive or a split library.
+pub const KPACK_NAME_BYTES: usize = 4096;
+
+/// Bundles of one split library.
+pub const SPLIT_BUNDLES: usize = 1 << 16;
+
+/// Paths at which one split library has its archives looked for. One is usual.
+pub const SEARCH_PATHS: usize = 64;

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 use std::{env, fs, io};
 
-use test_builders::{Compression, Fatbin, Value, bundle, compressed_bundle, dll, ptx};
+use test_builders::{
+    Compression, Fatbin, SplitLibrary, Value, bundle, compressed_bundle, dll, kpack, ptx,
+};
 
 fn main() -> io::Result<()> {
     let root = PathBuf::from(env::args_os().nth(1).expect("the corpus folder"));
@@ -33,6 +35,17 @@ fn main() -> io::Result<()> {
             "container",
             compressed_bundle(&bundle(&[("gfx90a", b"x")]), 1, compression),
         ));
+    }
+
+    for compression in [Compression::None, Compression::Zstd] {
+        let entries = [("k#0", "gfx90a", &b"x"[..]), ("k#1", "gfx942", b"y")];
+        seeds.push(("kpack", kpack(&entries, compression)));
+    }
+    let split = SplitLibrary::new("k", &["k_@GFXARCH@.kpack"])
+        .bundles(2)
+        .dead_bytes(&bundle(&[]));
+    for target in ["container", "kpack"] {
+        seeds.extend([(target, split.elf()), (target, split.dll())]);
     }
 
     let node = |kind: &str, key, value| Value::map([("type", kind.into()), (key, value)]);

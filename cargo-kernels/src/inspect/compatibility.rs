@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use registry_formats::kpack::TARGET_PLACEHOLDER;
 use registry_model::target::{TargetId, best_for};
 use registry_model::text::printable;
 use serde::Serialize;
@@ -25,6 +26,9 @@ pub struct Compatibility {
     /// Whether the file has code for one of those devices, and yet does not run there.
     #[serde(skip)]
     pub is_faulty: bool,
+    /// Whether the question concerns the file at all: it has AMD code, or with `--kernel` a match.
+    #[serde(skip)]
+    pub is_concerned: bool,
 }
 
 /// A part of a file that needs code of its own for each device.
@@ -32,6 +36,8 @@ pub struct Compatibility {
 enum Part<'a> {
     /// The bundle at this offset: HIP loads each on its own.
     Bundle(usize),
+    /// The bundle that has this name in kpack archives.
+    Archived(&'a str),
     /// The objects in no bundle, which are taken as alternatives to each other.
     Bare,
     Kernel(&'a str),
@@ -55,13 +61,16 @@ impl Compatibility {
         let mut devices = Vec::new();
         let mut is_faulty = false;
         let mut failures = Failures::new();
+        let mut missing = BTreeSet::new();
         for device in target.settings() {
+            let archives = missing_archives(report, device);
             let mut has_code = false;
-            let mut all_run = true;
+            let mut all_run = archives.is_empty();
+            missing.extend(archives);
             for (&part, objects) in &parts {
                 let Some(best) = best_for(&device, objects, |object| object.target) else {
                     all_run = false;
-                    let reasons = why_none_runs(objects, target, device);
+                    let reasons = why_none_runs(part, objects, target, device);
                     failures.entry(part).or_default().extend(reasons);
                     continue;
                 };
@@ -79,8 +88,13 @@ impl Compatibility {
             }
             is_faulty |= has_code && !all_run;
         }
-        let reasons = if !parts.is_empty() {
-            describe_failures(&failures, parts.len())
+        let is_concerned = !parts.is_empty() || !missing.is_empty();
+        let reasons = if is_concerned {
+            let mut reasons = Vec::from_iter(missing);
+            reasons.extend(describe_failures(&failures, parts.len()));
+            reasons
+        } else if report.unread {
+            vec!["its code was not read".to_owned()]
         } else if by_kernel {
             vec!["no kernel for an AMD GPU matches".to_owned()]
         } else {
@@ -93,6 +107,7 @@ impl Compatibility {
             reasons,
             devices,
             is_faulty,
+            is_concerned,
         }
     }
 }
@@ -102,6 +117,28 @@ pub fn alphabetical(targets: &BTreeSet<TargetId>) -> Vec<TargetId> {
     let mut targets: Vec<_> = targets.iter().copied().collect();
     targets.sort_by_cached_key(TargetId::to_string);
     targets
+}
+
+/// Names the archives in which HIP would look for a split library's code for `device`, unless one
+/// that is there has some.
+fn missing_archives(report: &FileReport, device: TargetId) -> Vec<String> {
+    let Some(split) = &report.split else {
+        return Vec::new();
+    };
+    for object in &report.code_objects {
+        let is_archived = report.containers[object.container].archive.is_some();
+        if is_archived && object.target.runs_on(&device).is_ok() {
+            return Vec::new();
+        }
+    }
+    let mut reasons = Vec::new();
+    for search_path in &split.search_paths {
+        let path = search_path.replacen(TARGET_PLACEHOLDER, &device.processor().to_string(), 1);
+        if !split.archives.contains(&path) {
+            reasons.push(format!("the archive {} is missing", printable(&path)));
+        }
+    }
+    reasons
 }
 
 fn candidates_by_kernel(report: &FileReport) -> Candidates<'_> {
@@ -121,6 +158,9 @@ fn candidates_by_container(report: &FileReport) -> Candidates<'_> {
     for container in &report.containers {
         parts.insert(part_of(container), Vec::new());
     }
+    for name in report.split.iter().flat_map(|split| &split.bundles) {
+        parts.insert(Part::Archived(name), Vec::new());
+    }
     for object in &report.code_objects {
         let part = part_of(&report.containers[object.container]);
         parts.entry(part).or_default().push(object);
@@ -128,8 +168,10 @@ fn candidates_by_container(report: &FileReport) -> Candidates<'_> {
     parts
 }
 
-fn part_of(container: &ContainerJson) -> Part<'static> {
-    if container.kind == BARE {
+fn part_of(container: &ContainerJson) -> Part<'_> {
+    if let Some(name) = &container.bundle {
+        Part::Archived(name)
+    } else if container.kind == BARE {
         Part::Bare
     } else {
         Part::Bundle(container.offset)
@@ -143,17 +185,26 @@ fn why_it_fails<'a>(object: &'a CodeObjectJson, part: Part<'_>) -> Option<&'a st
     }
     let defects = match part {
         Part::Kernel(name) => object.defects_of(name),
-        Part::Bundle(_) | Part::Bare => &object.defects,
+        Part::Bundle(_) | Part::Archived(_) | Part::Bare => &object.defects,
     };
     let defect = defects.iter().find(|defect| defect.cannot_run)?;
     Some(&defect.message)
 }
 
 /// Why none of `objects` runs on `device`, which is one of those that `asked` stands for.
-fn why_none_runs(objects: &[&CodeObjectJson], asked: TargetId, device: TargetId) -> Vec<String> {
+fn why_none_runs(
+    part: Part<'_>,
+    objects: &[&CodeObjectJson],
+    asked: TargetId,
+    device: TargetId,
+) -> Vec<String> {
     let targets: BTreeSet<_> = objects.iter().map(|object| object.target).collect();
     if targets.is_empty() {
-        return vec!["no entry is a linked code object".to_owned()];
+        let reason = match part {
+            Part::Archived(_) => "no archive has a code object for it",
+            _ => "no entry is a linked code object",
+        };
+        return vec![reason.to_owned()];
     }
     // A reason names the target as the user wrote it where it can: `gfx90a may have xnack-`.
     let named = if asked.is_generic() { device } else { asked };
@@ -193,6 +244,7 @@ impl fmt::Display for Part<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Bundle(offset) => write!(f, "bundle at offset {offset:#x}"),
+            Self::Archived(name) => write!(f, "bundle `{}`", printable(name)),
             Self::Bare => f.write_str("outside the bundles"),
             Self::Kernel(name) => write!(f, "`{}`", printable(name)),
         }

@@ -1,8 +1,10 @@
 //! `cargo kernels inspect`: what is in a GPU binary.
 
 mod answer;
+mod archives;
 mod compatibility;
 mod detail;
+mod gaps;
 mod listing;
 mod picture;
 mod read;
@@ -14,9 +16,9 @@ use std::path::{Path, PathBuf};
 
 use answer::TargetAnswer;
 use compatibility::Compatibility;
+use gaps::Gaps;
 use listing::{Kernels, Listing};
 use rayon::prelude::*;
-use registry_formats::container;
 use registry_model::target::TargetId;
 use registry_model::text::printable;
 use report::FileReport;
@@ -31,7 +33,7 @@ const BATCH: usize = 32;
 /// Show the GPU code in files and folders
 ///
 /// Reads AMD code objects and offload bundles, and NVIDIA fatbins: bare, or anywhere inside a
-/// library for Linux or Windows.
+/// library for Linux or Windows. Follows a split library to its kpack archives.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -109,15 +111,23 @@ struct Inspection<'a> {
 #[derive(Default)]
 struct Totals {
     summary: Summary,
+    gaps: Gaps,
     answer: TargetAnswer,
+}
+
+impl Totals {
+    fn add(&mut self, report: &FileReport, is_in_folder: bool) {
+        self.summary.add(report);
+        self.gaps.add(report);
+        self.answer.add(report, is_in_folder);
+    }
 }
 
 impl Inspection<'_> {
     fn files(&mut self, paths: &[PathBuf]) -> Result<(), Failure> {
         self.for_each_report(paths, false, |this, path, report| {
             let mut totals = Totals::default();
-            totals.summary.add(report);
-            totals.answer.add(report, false);
+            totals.add(report, false);
             this.print_totals(path, &totals, false)
         })
     }
@@ -125,14 +135,19 @@ impl Inspection<'_> {
     fn folder(&mut self, folder: &Path) -> Result<(), Failure> {
         let mut totals = Totals::default();
         let mut has_code = false;
-        self.for_each_report(&files::walk(folder)?, true, |_, _, report| {
-            has_code |= report.note.is_none();
-            totals.summary.add(report);
-            totals.answer.add(report, true);
+        let paths = files::without_repeats(files::walk(folder)?);
+        self.for_each_report(&paths, true, |_, _, report| {
+            has_code |= report.has_gpu_code();
+            totals.add(report, true);
             Ok(())
         })?;
         if !has_code {
-            output::warning(Failure::at(folder, "no GPU code was found in this folder"));
+            let message = if totals.gaps.is_empty() {
+                "no GPU code was found in this folder"
+            } else {
+                "no GPU code was found in those files of this folder that can be read"
+            };
+            output::warning(Failure::at(folder, message));
         }
         self.print_totals(folder, &totals, true)
     }
@@ -200,11 +215,17 @@ impl Inspection<'_> {
         // A library may well have no GPU code; naming any other such file is a mistake.
         if let Some(note) = report.note
             && !is_in_folder
-            && !container::is_host(&bytes)
+            && !report.is_host
+            && !report.unread
         {
+            let what = if report.may_hide_code() {
+                "cannot be read"
+            } else {
+                "no GPU code was found"
+            };
             return Err(Failure::at(
                 path,
-                format_args!("no GPU code was found: {note}"),
+                format_args!("{what}: {}", note.description),
             ));
         }
         if let Some(target) = self.args.target {
@@ -212,7 +233,7 @@ impl Inspection<'_> {
             report.compatibility = Some(Compatibility::new(&report, target, by_kernel));
         }
         let text = match self.args.format {
-            Format::Json if is_in_folder && report.note.is_some() => String::new(),
+            Format::Json if is_in_folder && !report.has_gpu_code() => String::new(),
             Format::Json => output::json(&report) + "\n",
             Format::Text => detail::render(&report, self.args.target),
         };
@@ -226,11 +247,15 @@ impl Inspection<'_> {
         is_folder: bool,
     ) -> Result<(), Failure> {
         let name = output::path(path);
-        let mut text = match (&self.args.kernel, self.args.target) {
-            (None, _) => totals.summary.render(&name, is_folder),
-            (Some(_), Some(_)) => format!("{0}{name}{0:#}\n", output::style::HEADING),
-            (Some(_), None) => String::new(),
+        let gaps = totals.gaps.render(is_folder);
+        let mut text = if self.args.kernel.is_none() {
+            totals.summary.render(&name, is_folder)
+        } else if self.args.target.is_some() || !gaps.is_empty() {
+            format!("{0}{name}{0:#}\n", output::style::HEADING)
+        } else {
+            String::new()
         };
+        text += &gaps;
         if let Some(target) = self.args.target {
             let outcome = Outcome::of_check(totals.answer.runs_on(target));
             self.outcome = self.outcome.max(outcome);

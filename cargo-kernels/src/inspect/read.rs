@@ -4,10 +4,11 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use registry_formats::code_object::{CodeObject, DefectKind};
-use registry_formats::container::{self, Container};
+use registry_formats::container::{self, Container, GpuCode, OtherFile};
 use registry_formats::fatbin::{self, Fatbin, PtxEntry};
-use registry_formats::{Result, ptx};
+use registry_formats::{Result, kpack, ptx};
 
+use super::archives;
 use super::listing::Listing;
 use super::report::{
     AmdKernelJson, CodeObjectJson, ContainerJson, DefectJson, FatbinJson, FileReport, GlobalJson,
@@ -16,6 +17,13 @@ use super::report::{
 use super::uses::UsesJson;
 use crate::machine_code;
 use crate::output::Progress;
+use crate::split_library::SplitLibrary;
+
+/// A container and its code objects, which do not know its index in the report yet.
+pub struct ReadContainer {
+    pub container: ContainerJson,
+    pub objects: Vec<CodeObjectJson>,
+}
 
 /// Reads all the GPU code in a file, and lists the kernels that `listing` includes.
 pub fn read(
@@ -24,64 +32,81 @@ pub fn read(
     listing: &Listing,
     progress: &Progress,
 ) -> Result<FileReport> {
+    let mut report = FileReport {
+        version: 1,
+        path: crate::output::portable_path(path),
+        size: bytes.len(),
+        ..FileReport::default()
+    };
+    if kpack::is_archive(bytes) {
+        add_containers(&mut report, archives::read_archive(path, bytes, listing)?);
+        progress.advance(bytes.len() as u64);
+        if report.containers.is_empty() {
+            let description = "it is a kpack archive with no entries";
+            report.note = Some(OtherFile {
+                description,
+                gpu_code: GpuCode::None,
+            });
+        }
+        return Ok(report);
+    }
+
     let found = container::scan(bytes)?;
+    // A code object is an ELF file too, but it starts with a container.
+    report.is_host =
+        container::is_host(bytes) && found.first().is_none_or(|first| first.offset != 0);
     // Searching the rest of a large library takes as long as reading its containers.
     let (amd, nvidia) = rayon::join(
         || read_containers(&found, listing, progress),
         || read_fatbins(bytes, &found, listing, progress),
     );
-    let (containers, code_objects) = amd?;
-    let (fatbins, ptx_modules) = nvidia?;
+    add_containers(&mut report, amd?);
+    (report.fatbins, report.ptx_modules) = nvidia?;
 
-    let is_empty = containers.is_empty() && fatbins.is_empty();
-    Ok(FileReport {
-        version: 1,
-        path: crate::output::portable_path(path),
-        size: bytes.len(),
-        containers,
-        code_objects,
-        fatbins,
-        ptx_modules,
-        note: is_empty.then(|| container::describe_other(bytes)),
-        compatibility: None,
-    })
+    if let Some(library) = SplitLibrary::follow(path, bytes)? {
+        add_containers(&mut report, archives::read_library(&library, listing)?);
+        report.split = Some(archives::describe(&library));
+    } else if report.containers.is_empty() && report.fatbins.is_empty() {
+        let other = OtherFile::of(bytes);
+        report.note = Some(other);
+        report.unread = other.gpu_code == GpuCode::Unread;
+    }
+    Ok(report)
+}
+
+fn add_containers(report: &mut FileReport, containers: Vec<ReadContainer>) {
+    for ReadContainer { container, objects } in containers {
+        for mut object in objects {
+            object.container = report.containers.len();
+            report.code_objects.push(object);
+        }
+        report.containers.push(container);
+    }
 }
 
 fn read_containers(
     found: &[Container<'_>],
     listing: &Listing,
     progress: &Progress,
-) -> Result<(Vec<ContainerJson>, Vec<CodeObjectJson>)> {
+) -> Result<Vec<ReadContainer>> {
     // All results are collected first, so that the error reported is always the file's first.
     let results: Vec<_> = found
         .par_iter()
-        .enumerate()
         .with_max_len(1)
-        .map(|(index, container)| {
-            let result = read_container(index, container, listing);
+        .map(|container| {
+            let result = read_container(container, listing);
             progress.advance(container.bytes.len() as u64);
             result
         })
         .collect();
-    let mut containers = Vec::new();
-    let mut code_objects = Vec::new();
-    for result in results {
-        let (container, objects) = result?;
-        containers.push(container);
-        code_objects.extend(objects);
-    }
-    Ok((containers, code_objects))
+    results.into_iter().collect()
 }
 
-fn read_container(
-    index: usize,
-    container: &Container<'_>,
-    listing: &Listing,
-) -> Result<(ContainerJson, Vec<CodeObjectJson>)> {
+fn read_container(container: &Container<'_>, listing: &Listing) -> Result<ReadContainer> {
     let unpacked = container.unpack()?;
     let mut objects = Vec::new();
     for bytes in unpacked.objects() {
-        let object = read_object(index, bytes, listing);
+        let object = read_object(bytes, listing);
         objects.push(object.map_err(|error| container.locate(error))?);
     }
     let kind = container.kind.key;
@@ -94,11 +119,13 @@ fn read_container(
         size: container.bytes.len(),
         compression,
         other_entries: unpacked.other_entries().to_vec(),
+        bundle: None,
+        archive: None,
     };
-    Ok((container, objects))
+    Ok(ReadContainer { container, objects })
 }
 
-fn read_object(container: usize, bytes: &[u8], listing: &Listing) -> Result<CodeObjectJson> {
+pub fn read_object(bytes: &[u8], listing: &Listing) -> Result<CodeObjectJson> {
     let object = CodeObject::parse(bytes)?;
     let kernels = list_kernels(&object, listing);
     let mut globals = Vec::new();
@@ -127,7 +154,7 @@ fn read_object(container: usize, bytes: &[u8], listing: &Listing) -> Result<Code
         target: object.target,
         version: object.version,
         size: bytes.len(),
-        container,
+        container: 0,
         unloadable,
         defects,
         kernel_count: object.kernels.len(),

@@ -2,6 +2,7 @@
 //! views are drawn from them too. They own their data, as they outlive the decoded containers.
 
 use registry_formats::code_object::{AmdKernel, ArgMetadata};
+use registry_formats::container::{GpuCode, OtherFile};
 use registry_formats::ptx::{Param, PtxKernel};
 use registry_model::target::TargetId;
 use serde::{Serialize, Serializer};
@@ -12,7 +13,10 @@ use super::uses::UsesJson;
 /// The [`ContainerJson::kind`] of a code object that is in no bundle.
 pub const BARE: &str = registry_formats::container::Kind::OBJECT.key;
 
-#[derive(Serialize)]
+/// The [`ContainerJson::kind`] of an entry of a kpack archive.
+pub const KPACK_OBJECT: &str = "kpack_object";
+
+#[derive(Default, Serialize)]
 pub struct FileReport {
     /// The version of this JSON format.
     pub version: u32,
@@ -22,15 +26,37 @@ pub struct FileReport {
     pub code_objects: Vec<CodeObjectJson>,
     pub fatbins: Vec<FatbinJson>,
     pub ptx_modules: Vec<PtxModuleJson>,
-    /// What the file seems to be, if it holds no GPU code.
+    /// Where the GPU code of a split library is.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub note: Option<&'static str>,
+    pub split: Option<SplitJson>,
+    /// What the file seems to be, if nothing in it was read.
+    #[serde(
+        skip_serializing_if = "Option::is_none",
+        serialize_with = "as_description"
+    )]
+    pub note: Option<OtherFile>,
+    /// Whether it is a kind of binary that carries GPU code in a form that is not read.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unread: bool,
+    /// Whether it is a library or program for the host.
+    #[serde(skip)]
+    pub is_host: bool,
     /// The answer to `--target`.
     #[serde(rename = "verdict", skip_serializing_if = "Option::is_none")]
     pub compatibility: Option<Compatibility>,
 }
 
 impl FileReport {
+    /// Whether the file has GPU code, or leads to some, be that read or not.
+    pub fn has_gpu_code(&self) -> bool {
+        self.note.is_none() || self.unread
+    }
+
+    /// Whether the file may have GPU code of which this report shows nothing.
+    pub fn may_hide_code(&self) -> bool {
+        self.note.is_some_and(|note| note.gpu_code != GpuCode::None)
+    }
+
     pub fn lists_kernels(&self) -> bool {
         let lists_amd = self
             .code_objects
@@ -46,13 +72,29 @@ impl FileReport {
 
 #[derive(Serialize)]
 pub struct ContainerJson {
-    /// The kind is `code_object`, `bundle` or `compressed_bundle`.
+    /// The kind is `code_object`, `bundle`, `compressed_bundle` or `kpack_object`.
     pub kind: &'static str,
     pub offset: usize,
     pub size: usize,
     pub compression: Option<String>,
     /// The IDs of entries that are not code objects.
     pub other_entries: Vec<String>,
+    /// The name of the bundle that a kpack object came from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bundle: Option<String>,
+    /// The path of the archive that holds a kpack object, and that `offset` is in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub archive: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct SplitJson {
+    /// The name that each of the library's bundles has in an archive.
+    pub bundles: Vec<String>,
+    /// Where HIP looks for archives, with `@GFXARCH@` for the target.
+    pub search_paths: Vec<String>,
+    /// The archives that are there.
+    pub archives: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -237,6 +279,13 @@ impl From<&Param> for ArgJson {
             type_name: None,
         }
     }
+}
+
+fn as_description<S: Serializer>(
+    note: &Option<OtherFile>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    note.map(|note| note.description).serialize(serializer)
 }
 
 fn as_sm<S: Serializer>(sm: &u32, serializer: S) -> Result<S::Ok, S::Error> {

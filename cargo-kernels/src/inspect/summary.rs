@@ -1,11 +1,13 @@
 //! The default view: what a file or a whole folder holds, in one screen.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
 
 use registry_model::target::TargetId;
 use registry_model::text::printable;
 
-use super::report::FileReport;
+use super::report::{ContainerJson, FileReport};
+use crate::files;
 use crate::output::style::{HEADING, WARNING};
 use crate::output::{count, list, size, table};
 
@@ -17,6 +19,11 @@ pub struct Summary {
     /// How many containers there are of each kind and compression.
     containers: BTreeMap<(&'static str, Option<String>), usize>,
     other_entries: BTreeSet<String>,
+    /// The archives that split libraries led to.
+    archives: BTreeSet<String>,
+    /// The archive and offset of each kpack object counted. A folder may hold both an archive and
+    /// the libraries that lead to it.
+    kpack_objects: HashSet<(PathBuf, usize)>,
     amd: BTreeMap<TargetId, TargetTotals>,
     fatbins: usize,
     cubins: usize,
@@ -66,16 +73,30 @@ impl Summary {
     pub fn add(&mut self, report: &FileReport) {
         self.files += 1;
         self.bytes += report.size as u64;
-        if let Some(note) = report.note {
-            *self.without_code.entry(note).or_default() += 1;
+        if let Some(note) = report.note
+            && !report.may_hide_code()
+        {
+            *self.without_code.entry(note.description).or_default() += 1;
         }
+        if let Some(split) = &report.split {
+            self.archives.extend(split.archives.iter().cloned());
+        }
+        let mut is_counted = Vec::new();
         for container in &report.containers {
+            let is_new = self.is_first_sight_of(container);
+            is_counted.push(is_new);
+            if !is_new {
+                continue;
+            }
             let key = (container.kind, container.compression.clone());
             *self.containers.entry(key).or_default() += 1;
             self.other_entries
                 .extend(container.other_entries.iter().cloned());
         }
         for object in &report.code_objects {
+            if !is_counted[object.container] {
+                continue;
+            }
             let version = format!("v{}", object.version);
             let totals = self.amd.entry(object.target).or_default();
             totals.add(version, object.kernel_count, object.size);
@@ -107,6 +128,14 @@ impl Summary {
         }
     }
 
+    fn is_first_sight_of(&mut self, container: &ContainerJson) -> bool {
+        let Some(archive) = &container.archive else {
+            return true;
+        };
+        let archive = files::real_path(Path::new(archive));
+        self.kpack_objects.insert((archive, container.offset))
+    }
+
     /// The summary of the file or folder shown as `name`.
     pub fn render(&self, name: &str, is_folder: bool) -> String {
         let files = if is_folder {
@@ -122,14 +151,8 @@ impl Summary {
             text += &self.render_nvidia();
         }
         for (note, &files) in &self.without_code {
-            // The advice after the semicolon is only for a file that the user named.
-            let what = note.split(';').next().unwrap_or_default();
-            let which = if is_folder {
-                format!(" in {}", count(files, "file"))
-            } else {
-                "".into()
-            };
-            text += &format!("  no GPU code{which}: {what}\n");
+            let what = what_files_are(note, is_folder.then_some(files));
+            text += &format!("  no GPU code{what}\n");
         }
         if let Some(first) = &self.first_unloadable {
             let objects = count(self.unloadable, "code object");
@@ -156,6 +179,9 @@ impl Summary {
             rows.push((target.to_string(), totals));
         }
         text += &render_table("version", ">objects", &rows);
+        for archive in &self.archives {
+            text += &format!("    from the archive {}\n", printable(archive));
+        }
         for id in &self.other_entries {
             text += &format!("    not a code object, and not read: {}\n", printable(id));
         }
@@ -181,6 +207,16 @@ impl Summary {
             rows.push((format!("sm_{sm}"), totals));
         }
         text + "\n" + &render_table("stored", ">modules", &rows)
+    }
+}
+
+/// Ends a line about a file, or about that number of `files` in a folder, with what they are.
+pub fn what_files_are(description: &str, files: Option<usize>) -> String {
+    // The advice after the semicolon is for one who means to use the file.
+    let what = description.split(';').next().unwrap_or_default();
+    match files {
+        Some(files) => format!(" in {}: {what}", count(files, "file")),
+        None => format!(": {what}"),
     }
 }
 

@@ -9,7 +9,7 @@ use test_support::fixture;
 
 use crate::{layout, list, reports, run, run_in};
 
-fn folder(files: &[(&str, &[u8])]) -> TempDir {
+pub fn folder(files: &[(&str, &[u8])]) -> TempDir {
     let folder = TempDir::new().unwrap();
     for (name, bytes) in files {
         let path = folder.path().join(name);
@@ -19,7 +19,7 @@ fn folder(files: &[(&str, &[u8])]) -> TempDir {
     folder
 }
 
-fn object(target: &str) -> CodeObject {
+pub fn object(target: &str) -> CodeObject {
     CodeObject::new(target).kernel(Kernel::new("k").pointer())
 }
 

@@ -1,5 +1,6 @@
 //! `cargo kernels inspect` and `inventory`, and what all commands share.
 
+mod containers;
 mod defects;
 mod frame;
 mod inspect;

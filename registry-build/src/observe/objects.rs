@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use registry_formats::container;
 use registry_model::glob;
 use registry_model::lock::Lock;
+use registry_model::revision::Revision;
 
 use super::search::{Provenance, Search};
 use super::sources::{SourceObject, SourceObjects};
@@ -270,7 +271,7 @@ fn search_bytes(
 ) {
     let Input { path, span, .. } = input;
     let mut has_objects = false;
-    let result = container::for_each_object(bytes, |object| {
+    let result = container::for_each_pinnable_object(bytes, |object| {
         has_objects = true;
         let output = only_output_with(object, outputs);
         for from in input.provenances() {
@@ -288,7 +289,16 @@ fn search_bytes(
         }
         Ok(())
     });
-    if let Err(error) = result {
+    if container::is_split(bytes) {
+        // The first revision took whatever objects are left in the file for all of its code.
+        let was_accepted = result.is_ok() && has_objects;
+        let since = if was_accepted {
+            Revision::SECOND
+        } else {
+            Revision::FIRST
+        };
+        findings.add(split_library(path, span).since(since));
+    } else if let Err(error) = result {
         findings.add(invalid_binary(path, span, error));
     } else if !has_objects {
         let message = format!("{path} holds no AMD code object");
@@ -296,4 +306,13 @@ fn search_bytes(
             Finding::new("invalid-binary", span, message).fix(container::describe_other(bytes)),
         );
     }
+}
+
+fn split_library(path: &str, span: &Span) -> Finding {
+    let message = format!(
+        "{path} is a split library: its GPU code is in kpack archives, which a build does not read"
+    );
+    Finding::new("invalid-binary", span, message).fix(
+        "in its place, list the code objects that `cargo kernels add` or `cargo kernels extract` takes out of the installed library",
+    )
 }

@@ -1,5 +1,6 @@
 //! Finding AMD code objects in any file: bare, in plain or compressed offload bundles, and
-//! wherever those lie in a host library. Only magic numbers count, never names or sections.
+//! wherever those lie in a host library. Magic numbers count, and not names or sections, but for
+//! the dead bytes of a split library.
 //!
 //! Each format is a module that defines a `Format`, and a line in `FORMATS`.
 
@@ -8,13 +9,15 @@ mod bundle;
 mod compressed;
 mod other;
 mod search;
+pub(crate) mod split;
 
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
-pub use other::{describe_other, is_host};
+pub use other::{GpuCode, OtherFile, describe_other, is_host};
 use search::Search;
+pub use split::is_split;
 
 use crate::decompress::Method;
 use crate::{Error, Result, host};
@@ -102,14 +105,22 @@ pub struct Unpacked<'a> {
 }
 
 /// Every container in a file, in order. Nothing is decoded, but for a version 1 zlib bundle.
+/// What is left of the bundles of a split library is passed over.
 pub fn scan(bytes: &[u8]) -> Result<Vec<Container<'_>>> {
+    scan_except(bytes, split::dead_bytes(bytes))
+}
+
+/// Every container that does not start in `dead`.
+fn scan_except(bytes: &[u8], dead: Range<usize>) -> Result<Vec<Container<'_>>> {
     let mut containers = Vec::new();
     let mut search = Search::new(bytes);
     // The start is tried whatever its magic, so that a format can explain what is wrong there.
     let mut candidate = Some(0);
     while let Some(offset) = candidate {
         let mut next = offset + 1;
-        if let Some(container) = Container::at(bytes, offset)? {
+        if offset != 0 && dead.contains(&offset) {
+            next = dead.end;
+        } else if let Some(container) = Container::at(bytes, offset)? {
             next = offset + container.bytes.len();
             containers.push(container);
         } else if offset == 0 {
@@ -128,7 +139,23 @@ pub fn scan(bytes: &[u8]) -> Result<Vec<Container<'_>>> {
 
 /// Calls `visit` with each code object of a file, holding one decoded bundle at a time.
 pub fn for_each_object(bytes: &[u8], mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-    for container in scan(bytes)? {
+    visit_objects(scan(bytes)?, &mut visit)
+}
+
+/// Like [`for_each_object`], but also finds objects in the dead bytes of a split library. A lock
+/// from the first revision of the checks may pin those, and its crate must keep working.
+pub fn for_each_pinnable_object(
+    bytes: &[u8],
+    mut visit: impl FnMut(&[u8]) -> Result<()>,
+) -> Result<()> {
+    visit_objects(scan_except(bytes, 0..0)?, &mut visit)
+}
+
+fn visit_objects(
+    containers: Vec<Container<'_>>,
+    visit: &mut dyn FnMut(&[u8]) -> Result<()>,
+) -> Result<()> {
+    for container in containers {
         for object in container.unpack()?.objects() {
             visit(object).map_err(|error| container.locate(error))?;
         }

@@ -6,6 +6,7 @@ mod damage;
 mod defects;
 mod fatbins;
 mod hash_lists;
+mod kpack;
 #[cfg(target_os = "linux")]
 mod limits;
 mod linked;

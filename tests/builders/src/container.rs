@@ -1,6 +1,7 @@
-//! Offload bundles, and a Windows library to put things in.
+//! Offload bundles, and host libraries to put things in.
 
 use crate::Put;
+use crate::elf::{PROGBITS, Writer};
 
 /// How a payload is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,16 +96,28 @@ pub fn dll(parts: &[&[u8]]) -> Vec<u8> {
         section.extend(b"other data");
         section.align(8);
     }
-    let size = section.align(512);
+    pe(&[(".rdata", &section)])
+}
 
+/// An ELF file for the host, with sections of these names and contents.
+pub fn host_elf(sections: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut writer = Writer::new();
+    for (name, data) in sections {
+        writer.section(name, PROGBITS, 0, data);
+    }
+    writer.finish_for_host()
+}
+
+/// A PE library with up to seven sections of these names and contents.
+pub(crate) fn pe(sections: &[(&str, &[u8])]) -> Vec<u8> {
     let mut out = b"MZ".to_vec();
     out.resize(60, 0);
     out.put(&[(4, 64)]);
     out.extend(b"PE\0\0");
-    // x86-64, one section, no symbols, a PE32+ header with no directories; an executable DLL.
+    // x86-64, the sections, no symbols, a PE32+ header with no directories; an executable DLL.
     out.put(&[
         (2, 0x8664),
-        (2, 1),
+        (2, sections.len() as u64),
         (4, 0),
         (8, 0),
         (2, 112),
@@ -112,17 +125,25 @@ pub fn dll(parts: &[&[u8]]) -> Vec<u8> {
         (2, 0x20b),
     ]);
     out.resize(64 + 24 + 112, 0);
-    out.extend(b".rdata\0\0");
-    out.put(&[
-        (4, size),
-        (4, 0x1000),
-        (4, size),
-        (4, 512),
-        (8, 0),
-        (4, 0),
-        (4, 0x4000_0040),
-    ]);
-    out.align(512);
-    out.extend(section);
+    let mut contents = Vec::new();
+    let mut address = 0x1000;
+    for (name, data) in sections {
+        let start = contents.len() as u64;
+        contents.extend(*data);
+        let size = contents.align(512) - start;
+        out.extend(format!("{name:\0<8}").bytes());
+        out.put(&[
+            (4, size),
+            (4, address),
+            (4, size),
+            (4, 512 + start),
+            (8, 0),
+            (4, 0),
+            (4, 0x4000_0040),
+        ]);
+        address += size.max(1).next_multiple_of(0x1000);
+    }
+    assert_eq!(out.align(512), 512);
+    out.extend(contents);
     out
 }

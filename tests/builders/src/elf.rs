@@ -7,6 +7,7 @@ pub(crate) const SYMTAB: u64 = 2;
 pub(crate) const STRTAB: u64 = 3;
 pub(crate) const RELA: u64 = 4;
 pub(crate) const NOTE: u64 = 7;
+pub(crate) const NOBITS: u64 = 8;
 pub(crate) const DYNSYM: u64 = 11;
 
 /// The file header and two program headers.
@@ -46,7 +47,8 @@ impl Writer {
         let (alignment, flags) = match (name, kind) {
             (".text", _) => (256, 6),
             (".rodata", _) => (64, 2),
-            (".data", _) => (8, 3),
+            (".data" | ".hipFatBinSegment", _) => (8, 3),
+            (".hip_fatbin", _) => (4096, 2),
             (_, NOTE) => (4, 2),
             (".dynsym" | ".dynstr" | ".rela.dyn", _) => (8, 2),
             _ => (8, 0),
@@ -73,6 +75,16 @@ impl Writer {
             self.notes = (address, size);
         }
         Placed { index, address }
+    }
+
+    /// The file as one for x86-64 Linux, rather than for a GPU.
+    pub(crate) fn finish_for_host(self) -> Vec<u8> {
+        const OS_ABI: usize = 7;
+        const MACHINE: usize = 18;
+        let mut bytes = self.finish(0, 0, true);
+        bytes[OS_ABI] = 0;
+        bytes[MACHINE] = 62;
+        bytes
     }
 
     pub(crate) fn finish(mut self, abi_version: u8, flags: u32, with_sections: bool) -> Vec<u8> {

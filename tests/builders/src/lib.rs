@@ -17,12 +17,14 @@ mod container;
 mod elf;
 mod fatbin;
 mod kernel;
+mod kpack;
 mod msgpack;
 
 pub use code_object::CodeObject;
-pub use container::{Compression, bundle, bundle_with_ids, compressed_bundle, dll};
+pub use container::{Compression, bundle, bundle_with_ids, compressed_bundle, dll, host_elf};
 pub use fatbin::{Fatbin, ptx};
 pub use kernel::{Arg, Kernel};
+pub use kpack::{SplitLibrary, kpack};
 pub use msgpack::Value;
 
 /// Appends little-endian fields.

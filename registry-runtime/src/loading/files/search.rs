@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use registry_formats::code_object::CodeObject;
-use registry_formats::container::{describe_other, for_each_object};
+use registry_formats::container::{describe_other, for_each_pinnable_object};
 use registry_model::code::{Entry, Object};
 use registry_model::digest::Sha256;
 use registry_model::target::TargetId;
@@ -112,7 +112,7 @@ impl<'a> Search<'a> {
     pub fn consider(&mut self, path: &Path, file: &[u8]) {
         let accepted_before = self.accepted.len();
         let mut objects = 0;
-        let read = for_each_object(file, |bytes| {
+        let read = for_each_pinnable_object(file, |bytes| {
             objects += 1;
             self.consider_object(path, &CodeObject::parse(bytes)?, bytes);
             Ok(())

@@ -27,4 +27,5 @@ mod rebuilds;
 mod sccache;
 mod signatures;
 mod source_sets;
+mod split_libraries;
 mod variants;

@@ -1,9 +1,15 @@
-//! The executables and libraries that carry device code. We find that code by its magic, so all
-//! that matters of a host is whether it is whole.
+//! The executables and libraries that carry device code. We find that code by its magic, so what
+//! matters most of a host is whether it is whole.
+
+#[cfg(feature = "bundle")]
+mod sections;
 
 use object::LittleEndian as LE;
 use object::elf::{ProgramHeader64, SectionHeader64};
 use object::pe::{self, ImageDosHeader, ImageFileHeader, ImageSectionHeader};
+
+#[cfg(feature = "bundle")]
+pub(crate) use sections::{Section, sections};
 
 use crate::bytes::{slice, structure, table};
 use crate::{Error, Result, elf_header};
@@ -50,14 +56,26 @@ fn find_elf_parts(bytes: &[u8]) -> Option<()> {
 
 /// Returns `None` if the header at `offset`, the table of sections or a section is missing.
 fn find_pe_parts(bytes: &[u8], offset: u64) -> Option<()> {
+    for section in pe_section_table(bytes, offset)? {
+        pe_section_data(bytes, section)?;
+    }
+    Some(())
+}
+
+/// The table of sections that follows the file header at `offset`, if it is all there.
+fn pe_section_table(bytes: &[u8], offset: u64) -> Option<&[ImageSectionHeader]> {
     let header: &ImageFileHeader = structure(bytes, offset)?;
     let optional_size = u64::from(header.size_of_optional_header.get(LE));
     let table_offset = offset + size_of_val(header) as u64 + optional_size;
-    let count = header.number_of_sections.get(LE).into();
-    for section in table::<ImageSectionHeader>(bytes, table_offset, count)? {
-        let start = section.pointer_to_raw_data.get(LE);
-        let size = section.size_of_raw_data.get(LE);
-        slice(bytes, start.into(), size.into())?;
-    }
-    Some(())
+    table(
+        bytes,
+        table_offset,
+        header.number_of_sections.get(LE).into(),
+    )
+}
+
+fn pe_section_data<'a>(bytes: &'a [u8], section: &ImageSectionHeader) -> Option<&'a [u8]> {
+    let start = section.pointer_to_raw_data.get(LE);
+    let size = section.size_of_raw_data.get(LE);
+    slice(bytes, start.into(), size.into())
 }
