@@ -181,7 +181,7 @@ impl Files {
     }
 
     /// Reports a path that was found only because this file system ignores case.
-    fn check_case(&mut self, path: &str, span: &Span, findings: &mut Findings) {
+    pub fn check_case(&mut self, path: &str, span: &Span, findings: &mut Findings) {
         for finding in self.case_check.findings(&self.root, path, span) {
             findings.add(finding);
         }

@@ -30,6 +30,8 @@ mod operation;
 mod package;
 mod pin;
 mod report;
+#[doc(hidden)]
+pub mod triton;
 
 pub use audit::Audit;
 pub use error::{Error, ErrorKind};

@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 
 use crate::digest::Sha256;
 use crate::target::TargetId;
+use crate::triton::TritonNeeds;
 
 /// The code of the finding for a launch that lacks dynamic LDS. Its waiver holds at run time too.
 pub const DYNAMIC_LDS: &str = "dynamic-lds";
@@ -48,6 +49,9 @@ pub struct Entry<Text = String> {
         serde(default, skip_serializing_if = "std::ops::Not::not")
     )]
     pub uses_dynamic_lds: bool,
+    /// What else a launch must give it, if it is declared with `triton = true`. It then has a
+    /// `required_block` too.
+    pub triton: Option<TritonNeeds>,
 }
 
 impl<Text: AsRef<str>> Entry<Text> {
@@ -60,6 +64,7 @@ impl<Text: AsRef<str>> Entry<Text> {
             max_block_size: self.max_block_size,
             required_block: self.required_block,
             uses_dynamic_lds: self.uses_dynamic_lds,
+            triton: self.triton,
         }
     }
 }

@@ -27,6 +27,7 @@ pub mod revision;
 mod stored_as_text;
 pub mod target;
 pub mod text;
+pub mod triton;
 #[cfg(feature = "audit")]
 pub mod types;
 pub mod wording;

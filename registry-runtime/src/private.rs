@@ -7,6 +7,7 @@ use registry_model::digest::Sha256;
 use registry_model::layout::{POINTER, Slot, VALUE};
 use registry_model::revision::Revision;
 pub use registry_model::target::TargetId;
+use registry_model::triton::TritonNeeds;
 
 pub use crate::arg::plumbing as arg;
 pub use crate::backend::cpu::HostTable;
@@ -82,7 +83,25 @@ pub const fn entry(
         max_block_size,
         required_block,
         uses_dynamic_lds,
+        triton: None,
     }
+}
+
+/// `entry` with what Triton's JSON says of it.
+pub const fn of_triton(
+    mut entry: Entry<&'static str>,
+    dynamic_lds: u32,
+    cooperative: bool,
+    global_scratch: Option<u32>,
+    profile_scratch: Option<u32>,
+) -> Entry<&'static str> {
+    entry.triton = Some(TritonNeeds {
+        dynamic_lds,
+        cooperative,
+        global_scratch,
+        profile_scratch,
+    });
+    entry
 }
 
 pub const fn code(

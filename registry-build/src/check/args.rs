@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 
 use registry_model::layout::Slot;
 use registry_model::record::{Arg, Kernel, plain_args};
+use registry_model::triton::is_unused_scratch;
 use registry_model::types::{
     ArgType, Evidence, Source, Verdict, judge, suggest, suggest_declarations,
 };
 use registry_model::wording::{counted, listing};
 
+use super::triton;
 use crate::finding::{Finding, Findings};
 use crate::manifest::{At, Declaration, DeclaredArg};
 
@@ -21,6 +23,7 @@ pub(super) fn check(
     findings: &mut Findings,
 ) -> Vec<Verdict> {
     check_skipped_names(declaration, slots, findings);
+    triton::check_skipped_scratch(declaration, slots, kernel, findings);
     // An entry with no `args` must keep the types that the first revision gave it.
     let mut first_evidence = Vec::new();
     let evidence = match declaration.args {
@@ -37,9 +40,10 @@ pub(super) fn check(
         }
     };
     kernel.args = plain_args(slots, evidence);
-    for (arg, slot) in kernel.args.iter_mut().zip(slots) {
-        if declaration.skips(slot) {
-            arg.ty = None;
+    let needs = triton::needs(kernel);
+    for (index, slot) in slots.iter().enumerate() {
+        if declaration.skips(slot) || is_unused_scratch(&needs, index, slots.len()) {
+            kernel.args[index].ty = None;
         }
     }
     if declaration.args.is_none() {

@@ -10,6 +10,7 @@ mod ptx_types;
 mod replacement;
 mod same_types;
 mod structs;
+mod triton;
 mod unfilled;
 mod unpinned_claims;
 
@@ -66,6 +67,9 @@ pub(crate) fn declarations(package: &Package, facts: &Lock) -> Checked {
             Some(&(index, _)) => facts.objects[index].object.to_string(),
             None => "kernels.lock".to_owned(),
         };
+        if !triton::check_key(declaration, &kernel, &record.objects, &mut findings) {
+            continue;
+        }
         replacement::check(declaration, signature, facts, &mut kernel, &mut findings);
         let slots = &signature.args;
         code_evidence::note_unread_machine_code(signature, &uses, facts, &mut kernel);
@@ -86,6 +90,7 @@ pub(crate) fn declarations(package: &Package, facts: &Lock) -> Checked {
         kernel.outcomes = own.iter().map(Verdict::in_words).collect();
         verdicts.push(own);
         launch::check(declaration, &kernel, &record.objects, &mut findings);
+        triton::check_safe_launch(declaration, &kernel, &mut findings);
         record.kernels.push(kernel);
     }
     Checked {

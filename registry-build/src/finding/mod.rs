@@ -33,6 +33,7 @@ pub(crate) const WAIVABLE: &[&str] = &[
     "arg-order",
     "types-differ",
     "dynamic-lds",
+    "triton",
     "field-name",
     "field-layout",
     "field-type",

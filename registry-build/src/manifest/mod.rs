@@ -65,6 +65,7 @@ pub(crate) struct Declaration {
     pub embed: Option<At<bool>>,
     pub launch: Option<At<SafeLaunch>>,
     pub assume_safe: Option<At<bool>>,
+    pub triton: Option<At<bool>>,
 }
 
 #[derive(Debug)]
@@ -191,11 +192,18 @@ impl Declaration {
             embed: None,
             launch: None,
             assume_safe: None,
+            triton: None,
         }
     }
 
     pub fn is_embedded(&self) -> bool {
         self.embed.as_ref().is_none_or(|embed| embed.value)
+    }
+
+    /// The place of `triton = true`, if it has that.
+    pub fn triton(&self) -> Option<&Span> {
+        let key = self.triton.as_ref()?;
+        key.value.then_some(&key.span)
     }
 
     pub fn is_family(&self) -> bool {

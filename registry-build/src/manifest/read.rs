@@ -99,6 +99,7 @@ fn kernel(name: At<String>, value: &Value<'_>, findings: &mut Vec<Finding>) -> O
         launch: table.get("launch"),
         assume_safe: table.get("unsafe-assume-safe"),
         doc: table.get("doc"),
+        triton: table.get("triton"),
     })
 }
 

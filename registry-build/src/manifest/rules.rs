@@ -33,6 +33,7 @@ pub(super) fn drop_unsound_kernels(manifest: &mut Manifest, findings: &mut Vec<F
         let before = findings.len();
         check_references(manifest, kernel, findings);
         check_args(kernel, findings);
+        check_triton(kernel, findings);
         check_safety(manifest, kernel, findings);
         findings.len() == before
     });
@@ -159,6 +160,16 @@ fn check_references(manifest: &Manifest, kernel: &Declaration, findings: &mut Ve
             .expected(format!("one of {}", WAIVABLE.join(", ")))
             .fix("remove it, and follow the finding's own help"),
         );
+    }
+}
+
+/// Triton's JSON describes one symbol, so nothing would tell how to launch a phase.
+fn check_triton(kernel: &Declaration, findings: &mut Vec<Finding>) {
+    let phase = kernel.phases.first().or(kernel.optional_phases.first());
+    if let Some(phase) = phase.filter(|_| kernel.triton().is_some()) {
+        let message = format!("`{}` has both `triton = true` and phases", kernel.name);
+        let fix = "Triton makes an object for each kernel, so declare each by itself";
+        findings.push(conflict(&phase.span, message).fix(fix));
     }
 }
 

@@ -9,6 +9,7 @@ mod release;
 mod search;
 mod sources;
 mod survey;
+mod triton;
 mod unresolved;
 
 use std::collections::BTreeMap;
@@ -79,6 +80,8 @@ pub(crate) struct Content {
     /// The same code with debug information, if it was just compiled.
     pub debug: Option<Vec<u8>>,
     pub origin: Option<Origin>,
+    /// Whether its bytes were read, and have no other kernel than the one that was found.
+    pub has_one_kernel: bool,
 }
 
 /// The source that an object was compiled from.
@@ -146,6 +149,7 @@ pub(crate) fn binaries(
         &mut search,
     ));
     findings.append(sources::search_all(package, &of_sources, &mut search));
+    findings.append(triton::read_all(package, files, &mut search));
 
     let all_was_read = !findings.has_errors();
     let (mut observed, disagreements) = agreement::facts(package, search, all_was_read);

@@ -147,6 +147,7 @@ impl<'a> Search<'a> {
             from,
             Content {
                 bytes: Some(bytes.to_vec()),
+                has_one_kernel: code.kernels.len() == 1,
                 ..content
             },
         );

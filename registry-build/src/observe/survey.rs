@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use registry_model::lock::UsedObject;
 
 use super::search::{Match, Search};
-use super::{Content, Reading, SourceCode, agreement, objects, sources, unresolved};
+use super::{Content, Reading, SourceCode, agreement, objects, sources, triton, unresolved};
 use crate::files::Files;
 use crate::finding::{Finding, Findings};
 use crate::manifest::Declaration;
@@ -23,6 +23,8 @@ pub(crate) struct Survey {
     code: BTreeMap<String, Vec<Match>>,
     objects: Vec<UsedObject>,
     contents: Vec<Content>,
+    /// For each of `objects`, whether Triton compiled it.
+    is_tritons: Vec<bool>,
 }
 
 pub(crate) fn survey(
@@ -62,6 +64,11 @@ pub(crate) fn survey(
         }
     }
     (survey.objects, survey.contents) = search.objects.into_iter().unzip();
+    for content in &survey.contents {
+        survey
+            .is_tritons
+            .push(triton::is_triton_code(content, files));
+    }
     survey
 }
 
@@ -86,6 +93,11 @@ impl Survey {
         symbol: &str,
     ) -> Option<Finding> {
         let mut matches = self.code.remove(symbol)?;
+        // Only an entry can have `triton = true`, and without that any block would be launched.
+        if let Some(found) = matches.iter().find(|found| self.is_tritons[found.object]) {
+            let object = &self.objects[found.object].object;
+            return Some(triton::without_the_key(kernel, vec![object]));
+        }
         let mut findings = package.new_findings();
         agreement::signature(
             kernel,

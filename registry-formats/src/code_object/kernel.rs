@@ -68,6 +68,7 @@ impl<'a> AmdKernel<'a> {
                 .args
                 .iter()
                 .any(|arg| arg.kind == "hidden_dynamic_lds_size"),
+            triton: None,
         }
     }
 

@@ -17,6 +17,7 @@ mod reader;
 
 use registry_model::types::{CType, Evidence, Parameter, Source};
 
+pub use dwarf::producer;
 #[cfg(feature = "fatbin")]
 pub use ptx::ptx_evidence;
 pub use reader::TypeReader;

@@ -13,6 +13,7 @@ use registry_model::names::static_name;
 use registry_model::record::{Arg, Code, CppName, Kernel, Original, Record};
 use registry_model::revision::Revision;
 use registry_model::target::TargetId;
+use registry_model::triton::TritonNeeds;
 use syn::Path;
 
 use super::{docs, identifier};
@@ -250,9 +251,22 @@ fn entry_row(entry: &Entry, private: &TokenStream) -> TokenStream {
         max_block_size,
         required_block,
         uses_dynamic_lds,
+        triton,
     } = entry;
     let block = option(required_block.map(|[x, y, z]| quote!([#x, #y, #z])));
-    quote!(#private::entry(#symbol, #kernarg_size, #lds_size, #max_block_size, #block, #uses_dynamic_lds))
+    let row = quote!(#private::entry(#symbol, #kernarg_size, #lds_size, #max_block_size, #block, #uses_dynamic_lds));
+    let Some(TritonNeeds {
+        dynamic_lds,
+        cooperative,
+        global_scratch,
+        profile_scratch,
+    }) = *triton
+    else {
+        return row;
+    };
+    let global_scratch = option(global_scratch);
+    let profile_scratch = option(profile_scratch);
+    quote!(#private::of_triton(#row, #dynamic_lds, #cooperative, #global_scratch, #profile_scratch))
 }
 
 fn code_row(code: &Code, private: &TokenStream) -> TokenStream {

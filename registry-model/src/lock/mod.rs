@@ -208,6 +208,8 @@ impl Lock {
 
     /// What a release of the first revision would have written of the same facts. A lock is out of
     /// date only if it differs in this, so that what later releases add to it never outdates one.
+    ///
+    /// What Triton's JSON says stays in, as a pin: no crate of that revision has `triton = true`.
     pub fn in_first_revision(&self) -> Self {
         let mut lock = self.without_transient_objects();
         lock.checks = Revision::FIRST;

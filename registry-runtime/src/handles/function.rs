@@ -230,9 +230,15 @@ impl<K> Function<K> {
         self.loaded.entry.max_block_size
     }
 
-    /// The only block that it may be launched with, if it has `.reqd_workgroup_size`.
+    /// The only block that it may be launched with, if it has `.reqd_workgroup_size` or
+    /// `triton = true`.
     pub fn required_block(&self) -> Option<[u32; 3]> {
         self.loaded.entry.required_block
+    }
+
+    /// The bytes of dynamic LDS that a launch must give it, if it has `triton = true`.
+    pub fn required_dynamic_lds(&self) -> Option<u32> {
+        Some(self.loaded.entry.triton?.dynamic_lds)
     }
 
     /// How many blocks of `launch` one [compute unit](Device::compute_units) can hold at once, by

@@ -1,6 +1,6 @@
 //! The geometry of a launch, and its limits.
 
-use registry_model::code::{BlockLimit, Entry};
+use registry_model::code::Entry;
 
 use crate::backend::{Geometry, Limits};
 use crate::{Error, ErrorKind, Result};
@@ -70,6 +70,10 @@ impl Launch {
     }
 
     /// A `grid` of blocks of the size that the kernel's `.reqd_workgroup_size` gives.
+    ///
+    /// For a kernel with `triton = true`, this is the whole launch that Triton would make of a grid
+    /// of programs: it has the block and the dynamic LDS of the code for the device, and is
+    /// cooperative if that must be.
     #[inline]
     pub const fn with_required_block<const N: usize>(grid: [u32; N]) -> Self {
         Self {
@@ -82,7 +86,8 @@ impl Launch {
 
     /// Gives each block this many bytes of `extern __shared__` memory.
     ///
-    /// A launch with none is an error where the kernel is known to use some.
+    /// A launch with none is an error where the kernel is known to use some, and so is one with
+    /// less than a kernel with `triton = true` needs.
     #[inline]
     pub const fn dynamic_lds(self, bytes: u32) -> Self {
         Self {
@@ -103,6 +108,21 @@ impl Launch {
         }
     }
 
+    /// The launch with all that [`Launch::with_required_block`] leaves to the kernel.
+    #[inline(always)]
+    fn completed_for(mut self, kernel: &Entry<&str>) -> Self {
+        if self.block.is_none() {
+            self.block = kernel.required_block;
+            if let Some(needs) = &kernel.triton {
+                if self.dynamic_lds == 0 {
+                    self.dynamic_lds = needs.dynamic_lds;
+                }
+                self.cooperative |= needs.cooperative;
+            }
+        }
+        self
+    }
+
     /// The geometry to send, if it is within the limits.
     ///
     /// HIP's own checks differ by version, and it silently replaces a block that is not the
@@ -114,16 +134,26 @@ impl Launch {
             block,
             dynamic_lds,
             cooperative,
-        } = *self;
-        let Some(block) = block.or(kernel.required_block) else {
+        } = self.completed_for(kernel);
+        let Some(block) = block else {
             return Err(self.explain(Fault::NoBlock, kernel, device));
         };
-        let kernel_limit = kernel.check_block(block);
-        let fault = if let Err(BlockLimit::Exactly(_)) = kernel_limit {
-            Fault::OtherBlock
-        } else if (0..3).any(|axis| block[axis].wrapping_sub(1) >= device.block[axis]) {
+        // Only a kernel with a required block can be Triton's, so no other pays for those checks.
+        if let Some(required) = kernel.required_block {
+            if block != required {
+                return Err(self.explain(Fault::OtherBlock, kernel, device));
+            }
+            if let Some(needs) = &kernel.triton
+                && (dynamic_lds < needs.dynamic_lds || needs.cooperative && !cooperative)
+            {
+                return Err(self.explain(Fault::TritonNeeds, kernel, device));
+            }
+        }
+        let fault = if (0..3).any(|axis| block[axis].wrapping_sub(1) >= device.block[axis]) {
             Fault::BlockSide
-        } else if kernel_limit.is_err() || volume(block) > device.block_size.into() {
+        } else if volume(block) > kernel.max_block_size.into()
+            || volume(block) > device.block_size.into()
+        {
             Fault::BlockSize
         } else if (0..3).any(|axis| grid[axis] > MAX_GRID[axis]) {
             Fault::Grid
@@ -148,11 +178,25 @@ impl Launch {
     fn explain(&self, fault: Fault, kernel: &Entry<&str>, device: &Limits) -> Error {
         let Self {
             grid, dynamic_lds, ..
-        } = *self;
+        } = self.completed_for(kernel);
         let required = kernel.required_block.unwrap_or_default();
         let block = self.block.unwrap_or(required);
         let message = match fault {
             Fault::NoBlock => "the kernel has no required block size; use `Launch::new`".into(),
+            Fault::OtherBlock if kernel.triton.is_some() => format!(
+                "the block is {block:?}, but Triton compiled this code for {required:?}; \
+                 `Launch::with_required_block` supplies that, and its LDS"
+            ),
+            Fault::TritonNeeds => match kernel.triton {
+                Some(needs) if dynamic_lds < needs.dynamic_lds => format!(
+                    "the launch gives it {dynamic_lds} bytes of dynamic LDS, but Triton compiled \
+                     this code for {}; `Launch::with_required_block` alone supplies that",
+                    needs.dynamic_lds
+                ),
+                _ => "Triton compiled this code for a cooperative launch; \
+                      `Launch::with_required_block` makes one"
+                    .into(),
+            },
             Fault::OtherBlock => {
                 format!("the block is {block:?}, but the kernel requires {required:?}")
             }
@@ -214,6 +258,7 @@ const fn in_3d<const N: usize>(sizes: [u32; N]) -> [u32; 3] {
 enum Fault {
     NoBlock,
     OtherBlock,
+    TritonNeeds,
     BlockSide,
     BlockSize,
     Grid,

@@ -91,7 +91,8 @@ impl Arg {
         self.slot.is_pointer()
     }
 
-    /// Whether `skip-args` leaves it out of the signature.
+    /// Whether it is left out of the signature: by `skip-args`, or as an unused scratch pointer of
+    /// Triton's.
     pub fn is_skipped(&self) -> bool {
         self.skipped
     }

@@ -28,6 +28,17 @@ pub fn installed(name: &str) -> PathBuf {
     existing(cache().join(name), ".ci/install")
 }
 
+/// Python, with the Triton that `.ci/install` provides. Triton writes a folder into `cache` for each
+/// kernel that it compiles, and needs no GPU for that.
+pub fn python_with_triton(cache: &Path) -> Command {
+    let mut python = Command::new("python3");
+    python
+        .env("PYTHONPATH", installed("triton"))
+        .env("PYTHONDONTWRITEBYTECODE", "1")
+        .env("TRITON_CACHE_DIR", cache);
+    python
+}
+
 /// The real library, or folder of them, that `tests/corpus.txt` lists as `id`.
 pub fn corpus(id: &str) -> PathBuf {
     let row = include_str!("../../corpus.txt")

@@ -3,6 +3,7 @@
 mod caveats;
 mod convert;
 mod fields;
+mod producer;
 mod tree;
 mod unread;
 
@@ -10,6 +11,7 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use convert::Converter;
+pub use producer::producer;
 use registry_model::revision::Revision;
 use tree::{Fault, Node, Sections, Tree};
 use unread::Unread;

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use registry_model::code::Entry;
 use registry_model::record::{Kernel, Record};
+use registry_model::triton::{Scratch, TritonNeeds};
 
 use super::cpp;
 use super::markdown::{code_list, code_span, plain_text};
@@ -65,7 +66,23 @@ fn limits(entry: &Entry) -> String {
     if entry.uses_dynamic_lds {
         limits += "; it needs dynamic LDS";
     }
+    if let Some(needs) = &entry.triton {
+        limits += &triton_needs(needs);
+    }
     limits
+}
+
+fn triton_needs(needs: &TritonNeeds) -> String {
+    let mut text = format!("; it needs {} bytes of dynamic LDS", needs.dynamic_lds);
+    for Scratch { name, size } in needs.scratch() {
+        if size > 0 {
+            _ = write!(text, "; `{name}` must have {size} bytes for each block");
+        }
+    }
+    if needs.cooperative {
+        text += "; the launch must be cooperative";
+    }
+    text
 }
 
 fn section(title: &str, list: &str) -> String {

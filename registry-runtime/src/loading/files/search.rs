@@ -177,6 +177,12 @@ impl<'a> Search<'a> {
                 "its SHA-256 is {sha256}, but kernels.lock pins {expected}"
             ));
         }
+        if self.audited.iter().any(|code| code.entry.triton.is_some()) {
+            return Err(format!(
+                "its SHA-256 is {sha256}, and only for pinned code of Triton's is it known how to \
+                 launch it; pin it with `cargo kernels accept`"
+            ));
+        }
         signature::check(&self.choice.kernel.row, object, symbol)?;
         Ok(Origin::Newer { symbol, sha256 })
     }
@@ -286,7 +292,8 @@ impl Candidate {
 /// the lock, which may have been made before all of an entry's facts were kept.
 fn as_stated_in<'a>(object: &CodeObject<'a>, audited: Entry<&'a str>) -> Entry<&'a str> {
     match object.kernel(audited.symbol) {
-        Some(kernel) => kernel.entry(),
-        None => audited,
+        // What Triton's JSON said is not in the object, and every lock with it has all the facts.
+        Some(kernel) if audited.triton.is_none() => kernel.entry(),
+        _ => audited,
     }
 }

@@ -28,4 +28,5 @@ mod sccache;
 mod signatures;
 mod source_sets;
 mod split_libraries;
+mod triton;
 mod variants;

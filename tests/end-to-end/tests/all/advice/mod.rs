@@ -9,6 +9,7 @@ mod lock;
 mod manifest;
 mod rustc;
 mod sources;
+mod triton;
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -27,6 +28,7 @@ fn with_made_up_binaries() -> Vec<Case> {
         generate::cases(),
         kernels::cases(),
         lock::cases(),
+        triton::cases(),
     ];
     tables.into_iter().flatten().collect()
 }

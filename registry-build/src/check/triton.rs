@@ -1,0 +1,100 @@
+//! Checks what is particular to a kernel with `triton = true`.
+
+use registry_model::code::Object;
+use registry_model::layout::Slot;
+use registry_model::record::Kernel;
+use registry_model::triton::{SCRATCH_NAMES, TritonNeeds, is_unused_scratch};
+
+use crate::finding::{Finding, Findings};
+use crate::manifest::Declaration;
+
+/// What each piece of the kernel's code needs; nothing unless Triton compiled it.
+pub(super) fn needs(kernel: &Kernel) -> Vec<TritonNeeds> {
+    let mut needs = Vec::new();
+    for code in &kernel.code {
+        needs.extend(code.entry.triton);
+    }
+    needs
+}
+
+/// Where the lock stands in for an object, it may be from before the key was added or removed.
+/// Returns whether the facts fit the key.
+pub(super) fn check_key(
+    declaration: &Declaration,
+    kernel: &Kernel,
+    objects: &[Object],
+    findings: &mut Findings,
+) -> bool {
+    let has_key = declaration.triton().is_some();
+    let mut all_code = kernel.code.iter();
+    let Some(code) = all_code.find(|code| code.entry.triton.is_some() != has_key) else {
+        return true;
+    };
+    let message = format!(
+        "kernels.lock pins `{}` {} `triton = true`, and {} was not read",
+        kernel.name,
+        if has_key { "without" } else { "with" },
+        objects[code.object]
+    );
+    let fix = "run `cargo kernels accept` where that object and its JSON are";
+    findings.add(Finding::new("outdated-lock", &declaration.name.span, message).fix(fix));
+    false
+}
+
+/// A scratch pointer has a name, but `skip-args` must not send a null for one that is used.
+pub(super) fn check_skipped_scratch(
+    declaration: &Declaration,
+    slots: &[Slot],
+    kernel: &Kernel,
+    findings: &mut Findings,
+) {
+    let needs = needs(kernel);
+    if needs.is_empty() {
+        return;
+    }
+    for skipped in &declaration.skip_args {
+        let name = Some(&skipped.value);
+        let index = slots.iter().position(|slot| slot.name.as_ref() == name);
+        if SCRATCH_NAMES.contains(&skipped.as_str())
+            && index.is_some_and(|index| !is_unused_scratch(&needs, index, slots.len()))
+        {
+            let message = format!("`{}` uses `{skipped}`, by Triton's JSON", kernel.name);
+            let fix = "take it out of `skip-args`, and declare it in `args`";
+            findings.add(Finding::new("invalid-value", &skipped.span, message).fix(fix));
+        }
+    }
+}
+
+/// A safe launch has one geometry for all code, so one that would be refused is known now. Its block
+/// is checked like any kernel's.
+pub(super) fn check_safe_launch(
+    declaration: &Declaration,
+    kernel: &Kernel,
+    findings: &mut Findings,
+) {
+    let Some(launch) = &declaration.launch else {
+        return;
+    };
+    let needs = needs(kernel);
+    if needs.iter().any(|needs| needs.cooperative) {
+        let message = format!(
+            "`{}` needs a cooperative launch, which cannot be safe",
+            kernel.name
+        );
+        let fix = "remove `unsafe-assume-safe` and `launch`, and declare its slices as pointers";
+        findings.add(Finding::new("safe-launch", &launch.span, message).fix(fix));
+    }
+    let most = needs.iter().map(|needs| needs.dynamic_lds).max();
+    if let Some(most) = most.filter(|&most| most > launch.dynamic_lds) {
+        let message = format!(
+            "`{}` uses more dynamic LDS than its launch gives it",
+            kernel.name
+        );
+        findings.add(
+            Finding::new("safe-launch", &launch.span, message)
+                .expected(format!("at least {most} bytes, by Triton's JSON"))
+                .found(format!("{} bytes", launch.dynamic_lds))
+                .fix(format!("write `dynamic-lds = {most}` in `launch`")),
+        );
+    }
+}
