@@ -30,7 +30,7 @@ pub fn expand(record: &Record, runtime: &Path) -> TokenStream {
     quote! {
         #structs
 
-        #[allow(long_running_const_eval, unused_imports, dead_code, clippy::all, clippy::pedantic)]
+        #[allow(long_running_const_eval, clippy::all, clippy::pedantic)]
         const _: () = {
             use #runtime::__private::arg as __arg;
             use __arg::Undescribed as _;

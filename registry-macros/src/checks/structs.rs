@@ -163,7 +163,7 @@ impl<'a> Generator<'a> {
             pub struct #ident(#[doc = "The value."] pub #integer);
         };
         let item = self.with_traits(item, ident, definition.size, Some(&[integer]));
-        quote!(#item #[allow(dead_code)] impl #ident { #(#constants)* })
+        quote!(#item impl #ident { #(#constants)* })
     }
 
     /// Every type that a field can have is `Zeroable`. For `Pod`, the compiler confirms that the
@@ -187,7 +187,7 @@ impl<'a> Generator<'a> {
         quote! {
             #[derive(::core::clone::Clone, ::core::marker::Copy, ::core::fmt::Debug, ::core::cmp::PartialEq, #runtime::KernelArg)]
             #[kernel_arg(crate = #runtime)]
-            #[allow(dead_code, non_camel_case_types, clippy::all, clippy::pedantic, clippy::nursery)]
+            #[allow(clippy::all, clippy::pedantic, clippy::nursery)]
             #item
 
             const _: [(); #size] = [(); ::core::mem::size_of::<#ident>()];

@@ -44,7 +44,6 @@ fn implement(input: &DeriveInput) -> Result<TokenStream> {
     Ok(quote! {
         const _: () = {
             use #runtime::__private::arg as __arg;
-            #[allow(unused_imports)]
             use __arg::Undescribed as _;
 
             #[automatically_derived]

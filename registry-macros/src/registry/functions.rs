@@ -64,7 +64,6 @@ pub(super) fn expand(record: &Record, runtime: &Path) -> Result<TokenStream> {
             let shared = &shared_signatures[args];
             tokens.extend(quote! {
                 #[doc = #doc]
-                #[allow(non_camel_case_types)]
                 pub type #name = #shared;
             });
         }
@@ -131,7 +130,6 @@ fn signature(
     let body = packing(parameters, runtime);
     quote! {
         #[doc = #type_doc]
-        #[allow(non_camel_case_types)]
         pub enum #name {}
 
         impl #name {

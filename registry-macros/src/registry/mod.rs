@@ -1,4 +1,7 @@
 //! `kernel_registry!`: from the audit record to Rust.
+//!
+//! rustc does not report names or unused items that a macro wrote. So what is emitted needs no `allow`
+//! for those, which would be an error in a crate that forbids them.
 
 mod docs;
 mod functions;

@@ -21,7 +21,7 @@ unsafe-assume-safe = true
 "#;
 
 const LIBRARY: &str = "//! Under the strictest lints, and with the runtime under another name.
-#![forbid(unsafe_code)]
+#![forbid(unsafe_code, dead_code, non_camel_case_types, unused_imports)]
 #![deny(warnings, missing_docs, unused, clippy::all, clippy::pedantic, clippy::undocumented_unsafe_blocks)]
 #![deny(rustdoc::all)]
 
