@@ -3,30 +3,33 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
 use registry_formats::code_object::CodeObject;
 use registry_formats::fatbin::PtxEntry;
 use registry_formats::types::TypeReader;
 use registry_formats::{Result, container, fatbin, ptx};
-use registry_model::changes::Summary;
+use registry_model::changes::{Code, Site, Summary, named_slots};
 use registry_model::digest::Sha256;
-use registry_model::layout;
+use registry_model::layout::Slot;
 use registry_model::lock::Lock;
+use registry_model::types::Evidence;
 use serde::Serialize;
 
 use crate::output::{self, Format, changes};
 use crate::{Failure, Outcome, files};
 
-/// Compare the kernels of two binaries, or of two locks
+/// Compare the kernels of two binaries, two folders of them, or two locks
 ///
-/// Lists the kernels and targets that were added or removed, the signatures that changed, and the
-/// kernels where only the code did. The exit status is 1 if there is any difference.
+/// Lists the kernels and targets that were added or removed, the signatures and launch limits that
+/// changed, and the kernels where only the code did. The exit status is 1 if there is any difference.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   cargo kernels diff v1/nvjpeg64_12.dll v2/nvjpeg64_13.dll
+  cargo kernels diff aiter-0.1.6/hsa aiter-0.1.7/hsa
   git show HEAD:./kernels.lock > old.lock && cargo kernels diff old.lock kernels.lock")]
 pub struct Args {
-    /// A code object, bundle, fatbin, host library or kernels.lock
+    /// A code object, bundle, fatbin, host library, folder or kernels.lock
     old: PathBuf,
     /// Another of the same kind
     new: PathBuf,
@@ -45,6 +48,15 @@ struct DiffJson<'a> {
 enum Kind {
     Binary,
     Lock,
+}
+
+/// A kernel as one code object or PTX module has it.
+struct Found {
+    name: String,
+    target: String,
+    slots: Vec<Slot>,
+    evidence: Vec<Evidence>,
+    code: Code,
 }
 
 pub fn run(args: Args) -> Result<Outcome, Failure> {
@@ -70,9 +82,13 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
             .keys()
             .filter(|name| !changed.contains(name))
             .count();
+        let text = if args.old.is_dir() || args.new.is_dir() {
+            changes::text_with_files(&changes)
+        } else {
+            changes::text(&changes)
+        };
         output::print(&format!(
-            "{}{} the same\n",
-            changes::text(&changes),
+            "{text}{} the same\n",
             output::count(same, "kernel")
         ))?;
     }
@@ -80,10 +96,12 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
 }
 
 fn read(path: &Path) -> Result<(Kind, Summary), Failure> {
+    if path.is_dir() {
+        return Ok((Kind::Binary, summary(read_folder(path)?)));
+    }
     let bytes = files::open(path)?;
-    let mut summary = Summary::default();
-    if read_binary(&bytes, &mut summary).map_err(|error| Failure::at(path, error))? {
-        return Ok((Kind::Binary, summary));
+    if let Some(kernels) = read_binary(&bytes).map_err(|error| Failure::at(path, error))? {
+        return Ok((Kind::Binary, summary(kernels)));
     }
     match str::from_utf8(&bytes) {
         Ok(text) if text.contains("version =") || text.contains("version=") => Ok((
@@ -97,49 +115,111 @@ fn read(path: &Path) -> Result<(Kind, Summary), Failure> {
     }
 }
 
-/// Adds the kernels of a binary to `summary`, and returns whether it has any container of them.
-fn read_binary(bytes: &[u8], summary: &mut Summary) -> Result<bool> {
-    let mut has_containers = false;
-    container::for_each_object(bytes, |object| {
-        has_containers = true;
-        read_object(object, summary)
-    })?;
-    for fatbin in fatbin::scan(bytes)? {
-        has_containers = true;
-        for entry in fatbin.ptx_entries() {
-            read_ptx(entry, summary)?;
+fn summary(kernels: Vec<Found>) -> Summary {
+    let mut summary = Summary::default();
+    for found in kernels {
+        let known = summary.kernels.entry(found.name).or_default();
+        known.add_layout(named_slots(&found.slots, &found.evidence));
+        for evidence in &found.evidence {
+            known.add_evidence(evidence);
         }
+        let site = Site {
+            target: found.target,
+            ..Site::default()
+        };
+        known.add_code(site, found.code);
     }
-    Ok(has_containers)
+    summary
 }
 
-fn read_object(bytes: &[u8], summary: &mut Summary) -> Result<()> {
+/// The kernels of all the binaries in `folder` and below it, each with its file's path from there.
+fn read_folder(folder: &Path) -> Result<Vec<Found>, Failure> {
+    let paths = files::walk(folder)?;
+    let results: Vec<_> = paths
+        .par_iter()
+        .map(|path| read_in_folder(path, folder))
+        .collect();
+    let mut kernels = Vec::new();
+    for result in results {
+        kernels.extend(result?);
+    }
+    if kernels.is_empty() {
+        let message = "has no file with a kernel that can be compared; see what it holds with \
+                       `cargo kernels inspect`";
+        return Err(Failure::at(folder, message));
+    }
+    Ok(kernels)
+}
+
+fn read_in_folder(path: &Path, folder: &Path) -> Result<Vec<Found>, Failure> {
+    let kernels = read_binary(&files::open(path)?).map_err(|error| Failure::at(path, error))?;
+    let mut kernels = kernels.unwrap_or_default();
+    let file = output::portable_path(path.strip_prefix(folder).unwrap_or(path));
+    for found in &mut kernels {
+        found.code.file = Some(file.clone());
+    }
+    Ok(kernels)
+}
+
+/// The kernels of a binary; `None` if it has no container of them.
+fn read_binary(bytes: &[u8]) -> Result<Option<Vec<Found>>> {
+    let mut kernels = None;
+    container::for_each_object(bytes, |object| {
+        read_object(object, kernels.get_or_insert_default())
+    })?;
+    for fatbin in fatbin::scan(bytes)? {
+        let kernels = kernels.get_or_insert_default();
+        for entry in fatbin.ptx_entries() {
+            read_ptx(entry, kernels)?;
+        }
+    }
+    Ok(kernels)
+}
+
+fn read_object(bytes: &[u8], kernels: &mut Vec<Found>) -> Result<()> {
     let object = CodeObject::parse(bytes)?;
     let types = TypeReader::new(&object);
+    let mut digest_of_object = None;
     for kernel in &object.kernels {
-        let known = summary.kernels.entry(kernel.name.to_owned()).or_default();
-        known.add_layout(layout::describe(kernel.slots()));
         // Assembly may give its function no size.
-        let code = if kernel.code.is_empty() {
-            bytes
+        let digest = if kernel.code.is_empty() {
+            *digest_of_object.get_or_insert_with(|| Sha256::of(bytes))
         } else {
-            kernel.code
+            Sha256::of(kernel.code)
         };
-        known.add_code(object.target.to_string(), Sha256::of(code));
-        for evidence in types.evidence(kernel)? {
-            known.add_evidence(&evidence);
-        }
+        kernels.push(Found {
+            name: kernel.name.to_owned(),
+            target: object.target.to_string(),
+            slots: kernel.slots().iter().map(Slot::owned).collect(),
+            evidence: types.evidence(kernel)?,
+            code: Code {
+                file: None,
+                digest,
+                entries: vec![(kernel.entry().owned(), Some(kernel.wave_size))],
+            },
+        });
     }
     Ok(())
 }
 
-fn read_ptx(entry: &PtxEntry<'_>, summary: &mut Summary) -> Result<()> {
+fn read_ptx(entry: &PtxEntry<'_>, kernels: &mut Vec<Found>) -> Result<()> {
     let text = entry.decode()?;
     for kernel in ptx::kernels(&text).map_err(|error| entry.locate(error))? {
-        let known = summary.kernels.entry(kernel.name.clone()).or_default();
-        let places = kernel.params.iter().map(ptx::Param::place);
-        known.add_layout(layout::describe(places));
-        known.add_code(format!("sm_{}", entry.sm), Sha256::of(kernel.text(&text)));
+        kernels.push(Found {
+            name: kernel.name.clone(),
+            target: format!("sm_{}", entry.sm),
+            slots: kernel
+                .params
+                .iter()
+                .map(|it| Slot::at(it.place()))
+                .collect(),
+            evidence: Vec::new(),
+            code: Code {
+                file: None,
+                digest: Sha256::of(kernel.text(&text)),
+                entries: Vec::new(),
+            },
+        });
     }
     Ok(())
 }

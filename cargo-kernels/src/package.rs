@@ -1,6 +1,7 @@
 //! Which Cargo packages a command works on.
 
 use std::collections::BTreeSet;
+use std::env;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -8,6 +9,7 @@ use std::process::Command;
 use registry_build::internal::Operation;
 use registry_build::{Audit, Report};
 use serde::Deserialize;
+use tempfile::TempDir;
 
 use crate::{Failure, machine_code};
 
@@ -111,6 +113,14 @@ impl Package {
         self.manifest_path.parent().unwrap_or(Path::new("."))
     }
 
+    /// The manifest's path from the current folder, or the whole path if it does not lie below that.
+    pub fn shown_manifest_path(&self) -> &Path {
+        let current = env::current_dir().unwrap_or_default();
+        self.manifest_path
+            .strip_prefix(current)
+            .unwrap_or(&self.manifest_path)
+    }
+
     pub fn declares_kernels(&self) -> bool {
         self.metadata.get("kernel-registry").is_some()
     }
@@ -129,6 +139,24 @@ impl Package {
             .machine_code(machine_code::evidence)
     }
 
+    /// If Cargo's target folder cannot be written, takes a temporary one for as long as the result
+    /// is kept. Even an audit needs one, for `cargo package` and to compile sources.
+    pub fn work_elsewhere_if_read_only(&mut self) -> Result<Option<TempDir>, Failure> {
+        let nearest = self.target_folder.ancestors().find(|path| path.exists());
+        if nearest.is_some_and(|folder| tempfile::tempfile_in(folder).is_ok()) {
+            return Ok(None);
+        }
+        let temporary = TempDir::new().map_err(|error| {
+            let fix = "set `CARGO_TARGET_DIR` to a folder that can be";
+            Failure::at(
+                &self.target_folder,
+                format_args!("cannot be written, nor can a temporary folder: {error}; {fix}"),
+            )
+        })?;
+        self.target_folder = temporary.path().to_owned();
+        Ok(Some(temporary))
+    }
+
     fn work_folder(&self) -> PathBuf {
         self.target_folder.join("kernel-registry").join(&self.name)
     }
@@ -141,15 +169,22 @@ impl Package {
             .map_err(|error| {
                 Failure::at(
                     &path,
-                    format_args!("cannot be locked: {error}; check its folder"),
+                    format_args!("cannot be written and locked: {error}; check its folder"),
                 )
             })
     }
 
     /// The files that `cargo package` would include.
     pub fn packaged_files(&self) -> Result<BTreeSet<String>, Failure> {
+        let target = format!("--target-dir={}", self.target_folder.display());
         let list = cargo(
-            &["package", "--list", "--allow-dirty", "--exclude-lockfile"],
+            &[
+                "package",
+                "--list",
+                "--allow-dirty",
+                "--exclude-lockfile",
+                &target,
+            ],
             Some(&self.manifest_path),
         )?;
         Ok(list.lines().map(|path| path.replace('\\', "/")).collect())
@@ -162,7 +197,7 @@ pub fn run(audit: &Audit) -> Result<Report, Failure> {
 }
 
 fn cargo(args: &[&str], manifest: Option<&Path>) -> Result<String, Failure> {
-    let mut command = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    let mut command = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
     command.args(args).args(["--color", "never"]);
     if let Some(manifest) = manifest {
         command.arg("--manifest-path").arg(manifest);
@@ -174,7 +209,18 @@ fn cargo(args: &[&str], manifest: Option<&Path>) -> Result<String, Failure> {
     })?;
     if !output.status.success() {
         let message = String::from_utf8_lossy(&output.stderr);
-        return Err(Failure::new(message.trim().trim_start_matches("error: ")));
+        return Err(Failure::new(format_args!(
+            "`cargo {}` failed: {}",
+            args[0],
+            from_the_error_on(&message)
+        )));
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// Cargo's warnings and progress come before its error, and are not the cause.
+fn from_the_error_on(message: &str) -> &str {
+    let error = message.strip_prefix("error: ");
+    let error = error.or_else(|| Some(message.split_once("\nerror: ")?.1));
+    error.unwrap_or(message).trim()
 }

@@ -91,7 +91,7 @@ fn pin(selection: &Selection, operation: Operation, format: Format) -> Result<Ou
 pub fn print(package: &Package, report: &Report) -> Result<(), Failure> {
     let name = &package.name;
     let details = report.details();
-    findings::eprint(report);
+    findings::eprint(package, report);
     if !report.passed() {
         let errors = findings::error_count(report);
         output::eprint(&format!(

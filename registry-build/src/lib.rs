@@ -42,7 +42,9 @@ pub use report::Report;
 /// It is not part of the stable API.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::drift::{Cause, SiteGroup, causes, site_groups};
     pub use crate::files::write_atomically;
+    pub use crate::finding::{WIDTH, side_by_side, wrap};
     pub use crate::operation::Operation;
 }
 

@@ -204,6 +204,7 @@ impl Examined {
         let facts_are_whole = !findings.has_errors();
         let checked = check::declarations(package, &observed.facts);
         findings.append(checked.findings);
+        findings.append(check::patterns(package));
         let mut details = Details {
             record: checked.record,
             verdicts: checked.verdicts,
@@ -211,7 +212,7 @@ impl Examined {
         };
         if facts_are_whole && !package.manifest.is_partial {
             findings.append(check::structs(package, &details.record));
-            if package.manifest.lock {
+            if package.manifest.lock && package.pinned != observed.facts {
                 let pinned = Summary::of(&package.pinned);
                 details.changes = pinned.changes_to(&Summary::of(&observed.facts));
             }
@@ -257,6 +258,7 @@ impl Examined {
         report.details = Details {
             passed: report.details.passed,
             intermediates: self.observed.products.intermediates,
+            libraries: self.observed.facts.libraries,
             dependencies: files.into_dependencies(),
             ..self.details
         };

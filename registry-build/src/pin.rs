@@ -1,6 +1,7 @@
 //! Writes what was accepted: the prebuilt objects and the lock.
 
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use registry_model::lock::{self, Lock};
 use registry_model::revision::Revision;
@@ -33,9 +34,18 @@ pub(crate) fn write(
             checks: Revision::LATEST,
             ..observed.facts.clone()
         };
-        write(lock::FILE_NAME, lock.to_text().as_bytes())?;
+        let text = lock.to_text();
+        if !has_text(&files.path(lock::FILE_NAME), &text) {
+            write(lock::FILE_NAME, text.as_bytes())?;
+        }
     }
     Ok(written)
+}
+
+/// Git on Windows changes a file's line endings, and an editor may add a byte-order mark.
+fn has_text(path: &Path, text: &str) -> bool {
+    let old = fs::read_to_string(path).unwrap_or_default();
+    old.trim_start_matches('\u{feff}').lines().eq(text.lines())
 }
 
 /// Writes the lock for `facts` into the work folder, and returns its path.

@@ -5,6 +5,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use registry_model::changes::Change;
+use registry_model::lock::Library;
 use registry_model::record::{PATH_VARIABLE, Record};
 use registry_model::types::Verdict;
 use registry_model::wording::counted;
@@ -36,6 +37,8 @@ pub struct Details {
     pub record: Record,
     /// For each kernel of `record`, what each of its arguments was held against.
     pub verdicts: Vec<Vec<Verdict>>,
+    /// The libraries whose kernels are replaced, by their key in the manifest.
+    pub libraries: BTreeMap<String, Library>,
     /// The checks that passed.
     pub passed: Vec<PassedCheck>,
     /// How the binaries differ from the lock that was there.

@@ -8,9 +8,6 @@ pub const POINTER: &str = "global_buffer";
 /// The [`Slot::kind`] of an argument that is passed by value.
 pub const VALUE: &str = "by_value";
 
-/// How to read the text of [`describe`], for those who meet it in a finding.
-pub const LEGEND: &str = "(a layout gives each argument as offset:size, with * after a pointer)";
-
 /// A range of a launch's argument bytes. It is all that PTX says of where a parameter lies.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "audit", derive(serde::Serialize, serde::Deserialize))]
@@ -64,6 +61,18 @@ impl<Text: AsRef<str>> Slot<Text> {
             size: self.size,
             kind: self.kind.as_ref().to_owned(),
             name: self.name.as_ref().map(|name| name.as_ref().to_owned()),
+        }
+    }
+}
+
+impl Slot {
+    /// A parameter of PTX, which does not tell pointers from values.
+    pub fn at(place: Place) -> Self {
+        Self {
+            offset: place.offset,
+            size: place.size,
+            kind: VALUE.to_owned(),
+            name: None,
         }
     }
 }

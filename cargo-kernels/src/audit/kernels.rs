@@ -3,15 +3,21 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
+use anstyle::Style;
 use registry_build::Report;
+use registry_build::internal::wrap;
 use registry_model::record::{Arg, Kernel, Record};
 use registry_model::text::printable;
 use registry_model::types::{Outcome, Verdict};
 use serde::Serialize;
 
+use super::code::{self, AuditedCode, ReplacedRelease};
 use crate::output;
 use crate::output::csv::Csv;
 use crate::output::style::{BAD, DIM, HEADING, WARNING};
+
+/// A longer declaration does not push the outcomes of the others to the right.
+const WIDEST_DECLARATION: usize = 36;
 
 #[derive(Serialize)]
 pub struct AuditedKernel<'a> {
@@ -21,6 +27,10 @@ pub struct AuditedKernel<'a> {
     args: Vec<AuditedArg<'a>>,
     /// The arguments that `skip-args` names, which are sent as zeros.
     skipped: Vec<&'a str>,
+    code: Vec<AuditedCode<'a>>,
+    releases: Vec<ReplacedRelease<'a>>,
+    #[serde(skip)]
+    is_family: bool,
 }
 
 #[derive(Serialize)]
@@ -43,8 +53,14 @@ struct AuditedArg<'a> {
 pub fn of(report: &Report) -> Vec<AuditedKernel<'_>> {
     let details = report.details();
     let mut kernels = Vec::new();
+    let releases = code::Releases::new(&details.libraries);
     for (kernel, verdicts) in details.record.kernels.iter().zip(&details.verdicts) {
-        kernels.push(AuditedKernel::new(kernel, verdicts, &details.record));
+        kernels.push(AuditedKernel::new(
+            kernel,
+            verdicts,
+            &details.record,
+            releases.of(kernel),
+        ));
     }
     kernels
 }
@@ -72,7 +88,12 @@ pub fn caveat(kernels: &[AuditedKernel<'_>]) -> Option<String> {
 }
 
 impl<'a> AuditedKernel<'a> {
-    fn new(kernel: &'a Kernel, verdicts: &'a [Verdict], record: &Record) -> Self {
+    fn new(
+        kernel: &'a Kernel,
+        verdicts: &'a [Verdict],
+        record: &'a Record,
+        releases: Vec<ReplacedRelease<'a>>,
+    ) -> Self {
         let args = kernel.args.iter().zip(verdicts);
         let objects = kernel.code.iter().map(|code| &record.objects[code.object]);
         Self {
@@ -92,48 +113,32 @@ impl<'a> AuditedKernel<'a> {
                 .filter(|arg| arg.ty.is_none())
                 .map(|arg| arg.name.as_str())
                 .collect(),
+            code: AuditedCode::all_of(kernel, record),
+            releases,
+            is_family: kernel.family,
         }
     }
 
     pub fn text(&self) -> String {
-        let mut about = output::join(&self.targets, ", ");
+        let mut about = code::plain_targets(&self.code);
         if self.symbols.len() > 1 {
             _ = write!(about, "; {}", output::count(self.symbols.len(), "member"));
         }
-        let mut text = format!(
-            "{HEADING}{}{HEADING:#}  {DIM}{}{DIM:#}\n",
-            self.name,
-            printable(&about)
-        );
+        let about = wrap(&printable(&about), self.name.len() + 2, 4);
+        let mut text = format!("{HEADING}{}{HEADING:#}  {DIM}{about}{DIM:#}\n", self.name);
+        text += &code::text(&self.code, self.is_family);
+        for release in &self.releases {
+            text += &release.text();
+        }
 
-        let width = self
-            .args
-            .iter()
-            .map(|arg| arg.declaration().len())
-            .max()
-            .unwrap_or(0);
+        let widths = self.args.iter().map(|arg| arg.declaration().len());
+        let width = widths.filter(|&width| width <= WIDEST_DECLARATION).max();
         for arg in &self.args {
-            let style = match arg.outcome {
-                Outcome::Checked | Outcome::LeftToRustc => anstyle::Style::new(),
-                Outcome::NotChecked => WARNING,
-                Outcome::Wrong => BAD,
-            };
-            let place = arg.place();
-            let declaration = arg.declaration();
-            let outcome = &arg.in_words;
-            _ = writeln!(
-                text,
-                "  {place:>7}  {declaration:width$}  {style}{}{style:#}",
-                printable(outcome)
-            );
+            text += &arg.text(width.unwrap_or(0));
         }
         if !self.skipped.is_empty() {
-            let names = output::join(&self.skipped, ", ");
-            _ = writeln!(
-                text,
-                "  {DIM}skipped, and sent as zeros: {}{DIM:#}",
-                printable(&names)
-            );
+            let names = output::list(&self.skipped);
+            text += &output::wrapped("  ", &format!("skipped, and sent as zeros: {names}"), DIM);
         }
         text + "\n"
     }
@@ -179,6 +184,24 @@ impl<'a> AuditedArg<'a> {
             unchecked: verdict.unchecked.as_deref(),
             in_words: verdict.in_words(),
         })
+    }
+
+    /// The outcome stands beside a declaration of at most `width` columns, and below a longer one.
+    fn text(&self, width: usize) -> String {
+        let style = match self.outcome {
+            Outcome::Checked | Outcome::LeftToRustc => Style::new(),
+            Outcome::NotChecked => WARNING,
+            Outcome::Wrong => BAD,
+        };
+        let place = format!("  {:>7}  ", self.place());
+        let declaration = self.declaration();
+        let outcome = &self.in_words;
+        if declaration.len() <= width {
+            return output::wrapped(&format!("{place}{declaration:width$}  "), outcome, style);
+        }
+        let margin = " ".repeat(place.len() + width + 2);
+        output::wrapped(&place, &declaration, Style::new())
+            + &output::wrapped(&margin, outcome, style)
     }
 
     fn place(&self) -> String {

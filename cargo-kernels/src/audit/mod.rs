@@ -1,8 +1,9 @@
 //! `cargo kernels audit`.
 
+mod code;
 mod kernels;
 
-use registry_build::internal::Operation;
+use registry_build::internal::{Operation, wrap};
 use registry_build::{Report, Severity};
 use serde::Serialize;
 
@@ -40,21 +41,20 @@ struct AuditJson<'a> {
 }
 
 pub fn run(args: Args) -> Result<Outcome, Failure> {
-    let packages = args.selection.packages()?;
+    let mut packages = args.selection.packages()?;
+    let is_only_one = packages.len() == 1;
     let mut csv = Csv::new();
     let mut passed = true;
-    for package in &packages {
+    for package in &mut packages {
+        let _temporary = package.work_elsewhere_if_read_only()?;
         // What is never published can do without a whole package.
         let severity = if package.can_be_published() {
             Severity::Error
         } else {
             Severity::Warning
         };
-        let report = package::run(
-            &package
-                .audit(Operation::Audit)
-                .packaged(package.packaged_files()?, severity),
-        )?;
+        let audit = package.audit(Operation::Audit);
+        let report = package::run(&audit.packaged(package.packaged_files()?, severity))?;
         passed &= report.passed();
         match args.format {
             CheckFormat::Text => print_text(package, &report)?,
@@ -65,7 +65,7 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
                 findings: findings::rows(&report),
                 kernels: kernels::of(&report),
             })?,
-            CheckFormat::Csv if packages.len() == 1 => add_rows(&mut csv, "", &report),
+            CheckFormat::Csv if is_only_one => add_rows(&mut csv, "", &report),
             CheckFormat::Csv => add_rows(&mut csv, &format!("{}: ", package.name), &report),
         }
     }
@@ -84,14 +84,18 @@ fn print_text(package: &Package, report: &Report) -> Result<(), Failure> {
             .map(kernels::AuditedKernel::text)
             .collect::<String>(),
     )?;
-    findings::eprint(report);
+    findings::eprint(package, report);
     if report.passed() {
         output::print(&format!(
             "{GOOD}ok{GOOD:#}: {name} has {}, as declared\n",
             output::count(kernels.len(), "kernel")
         ))?;
         return match kernels::caveat(&kernels) {
-            Some(caveat) => output::print(&format!("{WARNING}note{WARNING:#}: {caveat}\n")),
+            Some(caveat) => {
+                let label = "note: ".len();
+                let caveat = wrap(&caveat, label, label);
+                output::print(&format!("{WARNING}note{WARNING:#}: {caveat}\n"))
+            }
             None => Ok(()),
         };
     }

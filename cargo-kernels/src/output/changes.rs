@@ -2,21 +2,34 @@
 
 use std::fmt::Write;
 
-use registry_model::changes::{Change, ChangeKind};
+use anstyle::Style;
+use registry_build::internal::{Cause, WIDTH, causes, side_by_side};
+use registry_model::changes::{Change, ChangeKind, Detail};
 use registry_model::text::printable;
+use registry_model::wording::listing;
 use serde::Serialize;
 
-use super::demangle;
 use super::style::{BAD, DIM, GOOD, WARNING};
+use super::{count, demangle, join, wrapped};
+
+/// The column in which a change's kernel is named.
+const NAME_COLUMN: usize = 21;
 
 /// A change in JSON.
 #[derive(Serialize)]
 pub struct ChangeJson<'a> {
     kind: &'static str,
     name: &'a str,
-    target: Option<&'a str>,
+    target: Option<String>,
     old: Option<&'a str>,
     new: Option<&'a str>,
+    files: &'a [String],
+    /// For a removed AMD target, the targets whose code its GPUs now run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    served_by: Option<&'a [String]>,
+    /// Likewise, if that is so for only some of its GPUs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    partly_served_by: Option<&'a [String]>,
 }
 
 pub fn rows(changes: &[Change]) -> Vec<ChangeJson<'_>> {
@@ -31,6 +44,7 @@ impl<'a> ChangeJson<'a> {
             ChangeKind::SignatureChanged => "signature-changed",
             ChangeKind::TargetAdded => "target-added",
             ChangeKind::TargetRemoved => "target-removed",
+            ChangeKind::LimitsChanged => "limits-changed",
             ChangeKind::CodeChanged => "code-changed",
             ChangeKind::ReleaseAdded => "release-added",
             ChangeKind::ReleaseRemoved => "release-removed",
@@ -38,58 +52,137 @@ impl<'a> ChangeJson<'a> {
         Self {
             kind,
             name: &change.name,
-            target: change.target.as_deref(),
+            target: (!change.sites.is_empty()).then(|| join(&change.sites, "; ")),
             old: change.old.as_deref(),
             new: change.new.as_deref(),
+            files: &change.files,
+            served_by: match &change.detail {
+                Detail::Served(targets) => Some(targets),
+                Detail::Unserved | Detail::PartlyServed(_) => Some(&[]),
+                _ => None,
+            },
+            partly_served_by: match &change.detail {
+                Detail::PartlyServed(targets) => Some(targets),
+                _ => None,
+            },
         }
     }
 }
 
-/// One line for each kernel and kind of change, with a changed signature's two forms below it.
+/// One entry for each cause, with the kernels and the targets that it touches.
 pub fn text(changes: &[Change]) -> String {
-    let mut sorted: Vec<&Change> = changes.iter().collect();
-    sorted.sort_by_key(|change| (change.kind, &change.name));
+    entries(changes, false)
+}
 
+/// Likewise, with the files.
+pub fn text_with_files(changes: &[Change]) -> String {
+    entries(changes, true)
+}
+
+fn entries(changes: &[Change], shows_files: bool) -> String {
+    let mut causes = causes(changes);
+    causes.sort_by_key(|cause| cause.change().kind);
     let mut text = String::new();
-    for group in sorted.chunk_by(|a, b| (a.kind, &a.name) == (b.kind, &b.name)) {
-        let Change {
-            kind,
-            name,
-            old,
-            new,
-            ..
-        } = group[0];
-        let (style, label) = match kind {
-            ChangeKind::KernelAdded => (GOOD, "+ kernel added"),
-            ChangeKind::KernelRemoved => (BAD, "- kernel removed"),
-            ChangeKind::SignatureChanged => (BAD, "! signature changed"),
-            ChangeKind::TargetAdded => (GOOD, "+ target added"),
-            ChangeKind::TargetRemoved => (BAD, "- target removed"),
-            ChangeKind::CodeChanged => (WARNING, "~ only code changed"),
-            ChangeKind::ReleaseAdded => (GOOD, "+ release added"),
-            ChangeKind::ReleaseRemoved => (BAD, "- release removed"),
-        };
-        let name = demangle(name).unwrap_or_else(|| name.clone());
-        _ = write!(text, "{style}{label:19}{style:#}  {}", printable(&name));
-
-        let is_release = matches!(kind, ChangeKind::ReleaseAdded | ChangeKind::ReleaseRemoved);
-        let details = group.iter().filter_map(|change| match is_release {
-            true => change.new.as_deref().or(change.old.as_deref()),
-            false => change.target.as_deref(),
-        });
-        let details: Vec<&str> = details.collect();
-        if !details.is_empty() {
-            _ = write!(text, "  {DIM}({}){DIM:#}", printable(&details.join("; ")));
+    for cause in &causes {
+        text += &heading(cause);
+        if shows_files && !cause.files.is_empty() {
+            text += &wrapped("    in ", &listing(&cause.files), DIM);
         }
-        text.push('\n');
-
-        if *kind == ChangeKind::SignatureChanged {
-            for (label, signature) in [("was", old), ("now", new)] {
-                for line in signature.iter().flat_map(|signature| signature.lines()) {
-                    _ = writeln!(text, "    {label}  {}", printable(line));
-                }
+        if let Some(remark) = cause.remark() {
+            text += &wrapped("    ", &remark, Style::new());
+        }
+        text += &both_sides(cause.change());
+        if cause.names.len() > 1 {
+            for name in &cause.names {
+                text += &wrapped("    * ", &readable(name), Style::new());
             }
         }
     }
     text
+}
+
+/// What happened, to whom, and where: on one line if that fits.
+fn heading(cause: &Cause<'_>) -> String {
+    let (style, label) = label(cause);
+    let name = match cause.names[..] {
+        [name] => readable(name),
+        _ => count(cause.names.len(), "kernel"),
+    };
+    let places = places(cause);
+    let beside = format!("({})", places.join("; "));
+    let mut text = format!("{style}{label:NAME_COLUMN$}{style:#}");
+    if !places.is_empty() && NAME_COLUMN + name.len() + 2 + beside.len() <= WIDTH {
+        _ = writeln!(
+            text,
+            "{}  {DIM}{}{DIM:#}",
+            printable(&name),
+            printable(&beside)
+        );
+        return text;
+    }
+    text += &wrapped(&" ".repeat(NAME_COLUMN), &name, Style::new())[NAME_COLUMN..];
+    for place in places {
+        text += &wrapped("    ", &place, DIM);
+    }
+    text
+}
+
+fn label(cause: &Cause<'_>) -> (Style, &'static str) {
+    let change = cause.change();
+    match change.kind {
+        ChangeKind::KernelAdded => (GOOD, "+ kernel added"),
+        ChangeKind::KernelRemoved => (BAD, "- kernel removed"),
+        ChangeKind::SignatureChanged => (BAD, "! signature changed"),
+        ChangeKind::TargetAdded => (GOOD, "+ target added"),
+        ChangeKind::TargetRemoved => match change.detail {
+            Detail::Served(_) => (WARNING, "~ target replaced"),
+            _ => (BAD, "- target removed"),
+        },
+        ChangeKind::LimitsChanged => (BAD, "! limits changed"),
+        ChangeKind::CodeChanged if cause.remark().is_some() => (WARNING, "~ code changed"),
+        ChangeKind::CodeChanged => (WARNING, "~ only code changed"),
+        ChangeKind::ReleaseAdded => (GOOD, "+ release added"),
+        ChangeKind::ReleaseRemoved => (BAD, "- release removed"),
+    }
+}
+
+fn places(cause: &Cause<'_>) -> Vec<String> {
+    let change = cause.change();
+    let mut places = Vec::new();
+    if let ChangeKind::ReleaseAdded | ChangeKind::ReleaseRemoved = change.kind {
+        places.extend(change.new.clone().or(change.old.clone()));
+    }
+    let is_whole_kernel = matches!(
+        change.kind,
+        ChangeKind::KernelAdded | ChangeKind::KernelRemoved
+    );
+    for group in cause.site_groups() {
+        if is_whole_kernel && !group.members.is_empty() {
+            let members = count(group.members.len(), "member");
+            places.push(format!("{}: {members}", group.without_members()));
+        } else {
+            places.push(group.to_string());
+        }
+    }
+    places
+}
+
+fn both_sides(change: &Change) -> String {
+    let mut text = String::new();
+    if let Detail::Layouts(old, new) = &change.detail {
+        for line in side_by_side(["was", "now"], old, new).lines() {
+            _ = writeln!(text, "    {line}");
+        }
+    } else if let ChangeKind::SignatureChanged | ChangeKind::LimitsChanged = change.kind {
+        for (label, side) in [("    was  ", &change.old), ("    now  ", &change.new)] {
+            for line in side.as_deref().unwrap_or_default().lines() {
+                text += &wrapped(label, line, Style::new());
+            }
+        }
+    }
+    text
+}
+
+fn readable(name: &str) -> String {
+    demangle(name).unwrap_or_else(|| name.to_owned())
 }

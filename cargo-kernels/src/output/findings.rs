@@ -4,6 +4,7 @@ use registry_build::{Finding, Report, Severity};
 use serde::Serialize;
 
 use super::style::{BAD, DIM, HEADING, WARNING};
+use crate::package::Package;
 
 /// A finding in JSON.
 #[derive(Serialize)]
@@ -38,18 +39,21 @@ impl<'a> FindingJson<'a> {
 }
 
 /// Writes each finding to standard error, as a build shows it.
-pub fn eprint(report: &Report) {
+pub fn eprint(package: &Package, report: &Report) {
+    let manifest = super::path(package.shown_manifest_path());
     for finding in report.findings() {
         let colour = match finding.severity {
             Severity::Error => BAD,
             Severity::Warning => WARNING,
             _ => DIM,
         };
-        let text = finding.to_string();
-        let (title, body) = text.split_once('\n').unwrap_or((&text, ""));
+        let text = finding.draw(&manifest);
+        // The title may take several lines, and ends where the line with the manifest's path starts.
+        let arrow = text.find(&format!("--> {manifest}")).unwrap_or(0);
+        let (title, body) = text.split_at(text[..arrow].rfind('\n').unwrap_or(0));
         let (label, message) = title.split_once(": ").unwrap_or((title, ""));
         super::eprint(&format!(
-            "{colour}{label}{colour:#}{HEADING}: {message}{HEADING:#}\n{body}\n\n"
+            "{colour}{label}{colour:#}{HEADING}: {message}{HEADING:#}{body}\n\n"
         ));
     }
 }

@@ -124,6 +124,13 @@ pub fn warning(message: impl fmt::Display) {
     eprint(&format!("{0}warning{0:#}: {message}\n", style::WARNING));
 }
 
+/// A whole line: `label`, and beside it `text` in `style`, made safe and broken to fit a terminal.
+pub fn wrapped(label: &str, text: &str, style: anstyle::Style) -> String {
+    let column = label.chars().count();
+    let text = registry_build::internal::wrap(&printable(text), column, column);
+    format!("{label}{style}{text}{style:#}\n")
+}
+
 /// A path as it is safe to show.
 pub fn path(path: &Path) -> String {
     printable(&path.to_string_lossy()).into_owned()

@@ -3,9 +3,11 @@
 mod add;
 mod add_sources;
 mod audit;
+mod checkouts;
 mod diff;
 mod guides;
 mod machine_code;
+mod reports;
 
 use std::path::Path;
 use std::process::Command;

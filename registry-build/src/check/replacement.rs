@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 
 use registry_formats::hash_list;
+use registry_model::changes::named_slots;
 use registry_model::digest::Fnv1a;
 use registry_model::layout::{self, Slot};
 use registry_model::lock::{Library, Lock, Module, Release, Signature};
 use registry_model::record::{Kernel, Original};
 
 use crate::files::{Files, unreadable};
-use crate::finding::{Finding, Findings, Span};
+use crate::finding::{Finding, Findings, Layout, Span};
 use crate::manifest::{Declaration, Globs};
 use crate::package::Package;
 
@@ -27,6 +28,8 @@ pub(super) fn check(
     let Some(library) = facts.libraries.get(name.as_str()) else {
         return;
     };
+    // The members of a family usually share a wrong layout.
+    let mut reported = Vec::new();
     for symbol in &signature.symbols {
         let Some(original) = library.kernels.get(symbol) else {
             continue;
@@ -34,17 +37,13 @@ pub(super) fn check(
         let expected = layout::describe(&original.args);
         let found = layout::describe(signature.args.iter().map(Slot::place));
         if expected != found {
-            let message = format!(
-                "`{}` does not take the arguments of the kernel that it replaces",
-                kernel.name
-            );
-            let fix = "give the replacement the same parameters, and rebuild it";
-            findings.add(
-                Finding::new("ptx-layout", &name.span, message)
-                    .expected(format!("{expected}\nfor `{symbol}` in the PTX of `{name}`"))
-                    .found(format!("{found}\nin the AMD code"))
-                    .fix(format!("{fix}\n{}", layout::LEGEND)),
-            );
+            if !reported.contains(&expected) {
+                let origin = format!("for `{symbol}` in the PTX of `{name}`");
+                let original = original.args.iter().copied().map(Slot::at).collect();
+                let original = Layout::new(original, origin);
+                findings.add(other_layout(declaration, &name.span, original, signature));
+                reported.push(expected);
+            }
             continue;
         }
         findings.pass(
@@ -69,6 +68,32 @@ pub(super) fn check(
     kernel.originals.dedup();
     kernel.evidence.sort();
     kernel.evidence.dedup();
+}
+
+fn other_layout(
+    declaration: &Declaration,
+    span: &Span,
+    original: Layout,
+    signature: &Signature,
+) -> Finding {
+    // PTX does not tell pointers from values, so that is no difference.
+    let mut slots = Vec::new();
+    for slot in named_slots(&signature.args, &signature.evidence) {
+        slots.push(Slot {
+            kind: layout::VALUE.to_owned(),
+            ..slot
+        });
+    }
+    let message = format!(
+        "`{}` does not take the arguments of the kernel that it replaces",
+        declaration.name
+    );
+    Finding::new("ptx-layout", span, message)
+        .layouts(
+            original,
+            Layout::new(slots, "in the AMD code").named_by(declaration),
+        )
+        .fix("give the replacement the same parameters, and rebuild it")
 }
 
 fn modules_with<'a>(library: &'a Library, symbol: &String) -> Vec<(&'a Release, &'a Module)> {

@@ -7,7 +7,16 @@ use std::sync::Arc;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use registry_model::text::printable;
 
-use super::{Finding, Severity};
+use super::{Finding, WIDTH, wrap};
+
+/// The parts of a finding that stand below the excerpt.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Note {
+    Expected,
+    Found,
+    Layouts,
+    Help,
+}
 
 /// A line of the manifest.
 #[derive(Debug, Clone, Default)]
@@ -48,33 +57,73 @@ fn shown_line(line: &str) -> Arc<str> {
         .into()
 }
 
-impl fmt::Display for Finding {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let level = match self.severity {
-            Severity::Error => Level::ERROR,
-            Severity::Warning => Level::WARNING,
-            Severity::Waived => Level::WARNING.with_name("waived"),
-        };
+impl Finding {
+    /// What `Display` shows, but with another path for the manifest.
+    #[doc(hidden)]
+    pub fn draw(&self, manifest: &str) -> String {
         let snippet = Snippet::source(&*self.excerpt.line)
-            .path("Cargo.toml")
+            .path(manifest)
             .line_start(self.line)
             .annotation(AnnotationKind::Primary.span(self.excerpt.marked.clone()));
-        let mut group = level
-            .primary_title(printable(&self.message))
-            .id(self.code)
-            .element(snippet);
-
-        let notes = [
-            ("expected", self.expected.as_deref()),
-            ("found", self.found.as_deref()),
-            ("help", Some(self.fix.as_str())),
-        ];
-        for (label, note) in notes {
-            let lines: Vec<_> = note.unwrap_or_default().lines().map(printable).collect();
-            if !lines.is_empty() {
-                group = group.element(Level::NOTE.with_name(label).message(lines.join("\n")));
+        // The title is written below, as the renderer would not indent its second line.
+        let mut group = Level::ERROR.primary_title("title").element(snippet);
+        for note in [Note::Expected, Note::Found, Note::Layouts, Note::Help] {
+            let text = self.text_of(note);
+            if !text.is_empty() {
+                group = group.element(Level::NOTE.with_name(note.label()).message(text));
             }
         }
-        f.write_str(&Renderer::plain().render(&[group]))
+        let drawn = Renderer::plain().term_width(WIDTH).render(&[group]);
+        let (_, body) = drawn.split_once('\n').unwrap_or_default();
+
+        let label = format!("{}[{}]: ", self.severity, self.code);
+        let title = wrap(&printable(&self.message), label.len(), label.len());
+        format!("{label}{title}\n{body}")
+    }
+
+    /// The note's lines, broken to fit beside its label.
+    fn text_of(&self, note: Note) -> String {
+        let text = match note {
+            Note::Expected => self.expected.as_deref(),
+            Note::Found => self.found.as_deref(),
+            Note::Layouts => self.drawing.as_deref(),
+            Note::Help => Some(self.fix.as_str()),
+        };
+        let repeats_the_drawing =
+            self.drawing.is_some() && matches!(note, Note::Expected | Note::Found);
+        let margin = format!("{} = {}: ", self.line, note.label()).len();
+        let mut lines = Vec::new();
+        for line in text
+            .unwrap_or_default()
+            .lines()
+            .skip(repeats_the_drawing.into())
+        {
+            let line = printable(line);
+            if self.verbatim == Some(note) || note == Note::Layouts {
+                lines.push(line.into_owned());
+            } else {
+                // The renderer indents each line to the margin.
+                let wrapped = wrap(&line, margin, margin);
+                lines.push(wrapped.replace(&format!("\n{:margin$}", ""), "\n"));
+            }
+        }
+        lines.join("\n")
+    }
+}
+
+impl Note {
+    fn label(self) -> &'static str {
+        match self {
+            Self::Expected => "expected",
+            Self::Found => "found",
+            Self::Layouts => "note",
+            Self::Help => "help",
+        }
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.draw("Cargo.toml"))
     }
 }

@@ -2,11 +2,10 @@
 
 use std::collections::HashMap;
 
-/// A [`subject`] names up to this many kernels.
-pub(super) const MOST_NAMED: usize = 3;
+use registry_model::wording::counted;
 
 /// The indexes of the `keys` that are equal, each group where its first key stands.
-pub fn groups(keys: &[String]) -> Vec<Vec<usize>> {
+pub(crate) fn groups(keys: &[String]) -> Vec<Vec<usize>> {
     let mut positions = HashMap::new();
     let mut groups: Vec<Vec<usize>> = Vec::new();
     for (index, key) in keys.iter().enumerate() {
@@ -24,14 +23,35 @@ pub(crate) fn subject(names: &[&str]) -> String {
     match names {
         [] => "no kernel".to_owned(),
         [one] => format!("`{one}`"),
-        [others @ .., last] if names.len() <= MOST_NAMED => {
+        [others @ .., last] if are_few_and_short(names) => {
             format!("`{}` and `{last}`", others.join("`, `"))
         }
-        [first, others @ ..] => format!("`{first}` and {} other kernels", others.len()),
+        [first, others @ ..] => format!(
+            "`{first}` and {}",
+            counted(others.len() as u64, "other kernel")
+        ),
     }
+}
+
+/// Whether a [`subject`] has room for all of `names`.
+pub(super) fn are_few_and_short(names: &[&str]) -> bool {
+    names.len() == 1 || names.len() <= 3 && names.concat().len() <= 40
 }
 
 /// The form of a verb that goes with the [`subject`] of `names`.
 pub(crate) fn verb(names: &[&str], singular: &'static str, plural: &'static str) -> &'static str {
     if names.len() == 1 { singular } else { plural }
+}
+
+/// Enough of `lines` to act on, and how many more there are.
+pub(crate) fn first_lines(lines: &[String]) -> String {
+    const SHOWN: usize = 6;
+    if lines.len() <= SHOWN + 1 {
+        return lines.join("\n");
+    }
+    format!(
+        "{}\nand {} more",
+        lines[..SHOWN].join("\n"),
+        lines.len() - SHOWN
+    )
 }

@@ -2,7 +2,7 @@
 
 use registry_model::revision::Revision;
 
-use super::{Finding, Severity};
+use super::{Finding, Severity, groups};
 use crate::manifest::Declaration;
 
 /// One comparison that came out right.
@@ -65,6 +65,22 @@ impl Findings {
     pub fn append(&mut self, mut other: Self) {
         self.list.append(&mut other.list);
         self.passed.append(&mut other.passed);
+    }
+
+    /// Of the findings that say the same, keeps the first.
+    pub fn drop_repeats(&mut self) {
+        let mut texts = Vec::new();
+        for it in &self.list {
+            texts.push(format!(
+                "{} {} {:?} {:?} {}",
+                it.severity, it.message, it.expected, it.found, it.fix
+            ));
+        }
+        let groups = groups(&texts);
+        self.list = groups
+            .iter()
+            .map(|group| self.list[group[0]].clone())
+            .collect();
     }
 
     pub fn has_errors(&self) -> bool {

@@ -2,7 +2,9 @@
 
 mod draw;
 mod groups;
+mod layouts;
 mod list;
+mod wrap;
 
 use std::fmt;
 use std::ops::Range;
@@ -11,11 +13,14 @@ use registry_model::revision::Revision;
 use registry_model::wording::listing;
 
 use draw::Excerpt;
+pub(crate) use draw::Note;
 pub(crate) use draw::locate;
-pub use groups::groups;
-pub(crate) use groups::{subject, verb};
+pub(crate) use groups::{first_lines, groups, subject, verb};
+pub(crate) use layouts::Layout;
+pub use layouts::side_by_side;
 pub(crate) use list::Findings;
 pub use list::PassedCheck;
+pub use wrap::{WIDTH, wrap};
 
 /// A byte range of `Cargo.toml`.
 pub(crate) type Span = Range<usize>;
@@ -63,6 +68,10 @@ pub struct Finding {
     pub column: usize,
     span: Span,
     excerpt: Excerpt,
+    /// The two layouts that `expected` and `found` start with, drawn for a person to read.
+    drawing: Option<String>,
+    /// The note whose lines must not be broken, if there is one.
+    verbatim: Option<Note>,
     /// The revision of the checks that first looked for it.
     since: Revision,
 }
@@ -92,6 +101,8 @@ impl Finding {
             column: 1,
             span: span.clone(),
             excerpt: Excerpt::default(),
+            drawing: None,
+            verbatim: None,
             since: Revision::FIRST,
         }
     }
@@ -117,9 +128,36 @@ impl Finding {
         }
     }
 
+    /// Gives two layouts as what was expected and found.
+    pub(crate) fn layouts(mut self, expected: Layout, found: Layout) -> Self {
+        self.drawing = Some(layouts::draw(["expected", "found"], &expected, &found));
+        self.expected(expected.to_string()).found(found.to_string())
+    }
+
+    /// Takes over what `cause` expected and found.
+    pub(crate) fn sides_of(self, cause: Self) -> Self {
+        Self {
+            expected: cause.expected,
+            found: cause.found,
+            drawing: cause.drawing,
+            ..self
+        }
+    }
+
+    /// Gives what a compiler printed as what was found.
+    pub(crate) fn compiler_output(mut self, output: &str) -> Self {
+        self.keep_lines_whole(Note::Found);
+        self.found(format!("this output:\n{output}"))
+    }
+
+    /// Shows the lines of `note` as they are, however long.
+    pub(crate) fn keep_lines_whole(&mut self, note: Note) {
+        self.verbatim = Some(note);
+    }
+
     /// Lists the kernels that it is about under `found`, if its [`subject`] only counts them.
     pub(crate) fn kernels(self, names: &[&str]) -> Self {
-        if names.len() <= groups::MOST_NAMED {
+        if groups::are_few_and_short(names) {
             return self;
         }
         let list = format!("the kernels are {}", listing(names));

@@ -137,8 +137,7 @@ fn not_generated(kernel: &Declaration, symbol: &str, obstacle: Finding) -> Findi
          its entry under `kernels` would start as `{name} = {{ symbol = \"{symbol}\" }}`",
         obstacle.code, obstacle.fix
     );
-    let mut finding = Finding::new("not-generated", &name.span, message).fix(fix);
-    finding.expected = obstacle.expected;
-    finding.found = obstacle.found;
-    finding
+    Finding::new("not-generated", &name.span, message)
+        .sides_of(obstacle)
+        .fix(fix)
 }

@@ -6,12 +6,12 @@ use registry_formats::code_object::Defect;
 use registry_model::code::Object;
 use registry_model::layout::{self, Slot};
 use registry_model::lock::{Signature, Use, UsedObject};
-use registry_model::names::{demangle, function_name, phase_symbol};
+use registry_model::names::{demangle, function_name};
 use registry_model::wording::listing;
 
 use super::search::{Match, Search, Symbol};
-use super::{Content, Observed, unresolved};
-use crate::finding::{Finding, Findings, Severity};
+use super::{Content, Observed, phases, unresolved};
+use crate::finding::{Finding, Findings, Layout, Severity};
 use crate::manifest::Declaration;
 use crate::package::Package;
 
@@ -47,6 +47,9 @@ pub(super) fn facts(
             }
         }
     }
+
+    // A defect of a whole object is found once for each of its kernels.
+    findings.drop_repeats();
 
     let mut objects: Vec<_> = objects.into_iter().zip(contents).collect();
     objects.retain(|(used, _)| !used.entries.is_empty());
@@ -87,9 +90,7 @@ pub(super) fn signature(
         return None;
     }
     drop_duplicates(kernel, matches, objects, contents, findings);
-    for found in matches.iter() {
-        report_missing_phases(kernel, found, &objects[found.object].object, findings);
-    }
+    phases::report_missing(kernel, matches, objects, findings);
     report_defects(kernel, matches, objects, findings);
     if let Some(finding) = differing_layout(kernel, matches, objects) {
         findings.add(finding);
@@ -110,6 +111,7 @@ fn add_entries(kernel: &Declaration, found: Match, objects: &mut [UsedObject]) {
         kernel: kernel.name.to_string(),
         phase_of: None,
         evidence: None,
+        wave_size: found.main.wave_size,
         entry: found.main.entry,
     });
     for phase in found.phases {
@@ -117,6 +119,7 @@ fn add_entries(kernel: &Declaration, found: Match, objects: &mut [UsedObject]) {
             kernel: kernel.name.to_string(),
             phase_of: Some(main.clone()),
             evidence: None,
+            wave_size: phase.wave_size,
             entry: phase.entry,
         });
     }
@@ -191,27 +194,6 @@ fn duplicate_symbol(
         .fix(fix)
 }
 
-fn report_missing_phases(
-    kernel: &Declaration,
-    found: &Match,
-    object: &Object,
-    findings: &mut Findings,
-) {
-    let symbol = &found.main.entry.symbol;
-    for phase in &kernel.phases {
-        let wanted = phase_symbol(phase, symbol);
-        if found
-            .phases
-            .iter()
-            .all(|phase| phase.entry.symbol != wanted)
-        {
-            let message = format!("{object} has `{symbol}`, but not `{wanted}`");
-            let fix = "build the phase into the same object, or move it to `optional-phases`";
-            findings.add(Finding::new("missing-phase", &phase.span, message).fix(fix));
-        }
-    }
-}
-
 /// One finding for each defect, however many objects have it.
 fn report_defects(
     kernel: &Declaration,
@@ -264,17 +246,11 @@ fn differing_layout(
     let message = format!("`{}` has more than one argument layout", kernel.name);
     Some(
         Finding::new("layout-differs", &kernel.name.span, message)
-            .expected(describe_layout(
-                kernel,
-                &first.main,
-                &objects[first.object].object,
-            ))
-            .found(describe_layout(
-                kernel,
-                symbol,
-                &objects[other.object].object,
-            ))
-            .fix(format!("{fix}\n{}", layout::LEGEND)),
+            .layouts(
+                layout_of(kernel, &first.main, &objects[first.object].object),
+                layout_of(kernel, symbol, &objects[other.object].object),
+            )
+            .fix(fix),
     )
 }
 
@@ -287,18 +263,7 @@ fn takes_the_same(kernel: &Declaration, one: &[Slot], other: &[Slot]) -> bool {
             .all(|(a, b)| kernel.skips(a) == kernel.skips(b))
 }
 
-fn describe_layout(kernel: &Declaration, symbol: &Symbol, object: &Object) -> String {
-    let mut slots = Vec::new();
-    for slot in &symbol.args {
-        slots.push(if kernel.skips(slot) {
-            format!("{slot}(skipped)")
-        } else {
-            slot.to_string()
-        });
-    }
-    format!(
-        "{}\nfor `{}` in {object}",
-        layout::describe(slots),
-        symbol.entry.symbol
-    )
+fn layout_of(kernel: &Declaration, symbol: &Symbol, object: &Object) -> Layout {
+    let origin = format!("for `{}` in {object}", symbol.entry.symbol);
+    Layout::new(symbol.args.clone(), origin).declared_by(kernel)
 }

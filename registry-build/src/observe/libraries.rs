@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use registry_formats::ptx::{Param, PtxKernel};
 use registry_formats::types::ptx_evidence;
 use registry_formats::{container, fatbin};
-use registry_model::layout::{self, Place};
+use registry_model::layout::{Place, Slot};
 use registry_model::lock::{Library, Lock, PtxSignature, Release};
 use registry_model::wording::listing;
 
 use super::{Reading, invalid_binary, release};
 use crate::files::{Files, portable, unreadable};
-use crate::finding::{Finding, Findings, Severity, Span};
+use crate::finding::{Finding, Findings, Layout, Severity, Span};
 use crate::manifest::DeclaredLibrary;
 use crate::package::Package;
 
@@ -279,17 +279,20 @@ fn add_signature(
                    `cargo kernels accept --prune`";
         return findings.add(
             Finding::new("ptx-layout", file.span, message)
-                .expected(format!(
-                    "{}, as in the others",
-                    layout::describe(&signature.args)
-                ))
-                .found(format!("{} in {}", layout::describe(&args), file.path))
+                .layouts(
+                    ptx_layout(&signature.args, "in the others".to_owned()),
+                    ptx_layout(&args, format!("in {}", file.path)),
+                )
                 .fix(fix),
         );
     }
     signature.evidence.extend(ptx_evidence(kernel));
     signature.evidence.sort();
     signature.evidence.dedup();
+}
+
+fn ptx_layout(args: &[Place], origin: String) -> Layout {
+    Layout::new(args.iter().copied().map(Slot::at).collect(), origin)
 }
 
 fn missing_original(library: &DeclaredLibrary, symbol: &str, is_present: bool) -> Finding {

@@ -4,6 +4,7 @@ mod agreement;
 mod evidence;
 mod libraries;
 mod objects;
+mod phases;
 mod prebuilt;
 mod release;
 mod search;

@@ -52,6 +52,7 @@ pub(super) struct Match {
 /// One symbol of an object.
 pub(super) struct Symbol {
     pub entry: Entry,
+    pub wave_size: Option<u32>,
     pub args: Vec<Slot>,
     pub defects: Vec<Defect>,
 }
@@ -131,6 +132,7 @@ impl<'a> Search<'a> {
         }
         self.add_matches(wanted, |name| Symbol {
             entry: kernels[name].entry().owned(),
+            wave_size: Some(kernels[name].wave_size),
             args: kernels[name].slots().iter().map(Slot::owned).collect(),
             defects: defects.get(name).cloned().unwrap_or_default(),
         });
@@ -165,7 +167,7 @@ impl<'a> Search<'a> {
         let mut symbols = BTreeMap::new();
         for used in &absent.entries {
             if let Some(signature) = pinned.kernels.get(&used.kernel) {
-                symbols.insert(used.entry.symbol.as_str(), (&used.entry, &signature.args));
+                symbols.insert(used.entry.symbol.as_str(), (used, &signature.args));
             }
         }
         let mut wanted = self.wanted_among(
@@ -181,9 +183,10 @@ impl<'a> Search<'a> {
             return false;
         }
         self.add_matches(wanted, |name| {
-            let (entry, args) = symbols[name];
+            let (used, args) = symbols[name];
             Symbol {
-                entry: entry.clone(),
+                entry: used.entry.clone(),
+                wave_size: used.wave_size,
                 args: args.clone(),
                 defects: Vec::new(),
             }

@@ -314,7 +314,7 @@ fn overridden_key(sources: &Sources, object: &SourceObject) -> Option<Finding> {
 pub(crate) fn compile_failure(span: &Span, error: CompileError) -> Finding {
     let mut finding = Finding::new("compile-failed", span, error.message);
     if !error.output.is_empty() {
-        finding = finding.found(format!("this output:\n{}", error.output));
+        finding = finding.compiler_output(&error.output);
     }
     finding.fix(
         error
@@ -334,7 +334,7 @@ fn report_warnings(sources: &Sources, objects: &[Compiled], findings: &mut Findi
         let message = format!("{source} compiles with warnings");
         findings.add(
             Finding::new("compiler-warning", &sources.name.span, message)
-                .found(format!("this output:\n{warnings}"))
+                .compiler_output(warnings)
                 .fix("correct them, or silence them in `flags`")
                 .severity(Severity::Warning),
         );

@@ -97,6 +97,8 @@ pub struct Use {
     pub phase_of: Option<String>,
     /// Which of [`Signature::all_evidence`] was read from this code; `None` for all of it.
     pub evidence: Option<Vec<usize>>,
+    /// The number of threads in a wave, which only reports use. Older locks lack it.
+    pub wave_size: Option<u32>,
     /// The symbol, and its limits.
     #[serde(flatten)]
     pub entry: Entry,
@@ -222,6 +224,7 @@ impl Lock {
         }
         for entry in lock.objects.iter_mut().flat_map(|used| &mut used.entries) {
             entry.evidence = None;
+            entry.wave_size = None;
             entry.entry.uses_dynamic_lds = false;
         }
         for library in lock.libraries.values_mut() {

@@ -89,7 +89,7 @@ fn a_new_match_waits_for_accept_and_renames_nothing() {
     let old = [like_saxpy(SCALE_INT), fill_float()];
     package.object("gfx1100", more.into_iter().chain(old));
     let refusal = package.run(Operation::Build).to_string();
-    assert!(refusal.contains("`blas_scale_float` is not in kernels.lock"));
+    assert!(refusal.contains("`blas_scale_float` and `fill_double_ptr` are not in kernels.lock"));
     assert_eq!(
         names(&package),
         [
@@ -102,7 +102,7 @@ fn a_new_match_waits_for_accept_and_renames_nothing() {
     assert_eq!(package.codes(Operation::Build), NONE);
 
     package.declare(&keys(r#""fill""#), "");
-    assert_eq!(package.codes(Operation::Build), ["error[outdated-lock]"; 2]);
+    assert_eq!(package.codes(Operation::Build), ["error[outdated-lock]"]);
 }
 
 #[test]

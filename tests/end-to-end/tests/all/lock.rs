@@ -132,3 +132,13 @@ fn a_lock_of_format_1_opens_whole() {
     assert_eq!(written.checks, Revision::LATEST);
     assert_eq!(written.in_first_revision().to_text(), committed);
 }
+
+#[test]
+fn a_set_that_starts_with_a_caret_is_refused_but_published_crates_build() {
+    let package = Package::saxpy();
+    package.declare("objects = ['kernels/[^g]*']", "saxpy = {}");
+    assert_eq!(package.codes(Operation::Build), ["error[invalid-value]"]);
+    package.refusal();
+    package.lower_lock_to_the_first_revision();
+    assert_eq!(package.codes(Operation::Build), ["warning[invalid-value]"]);
+}

@@ -68,6 +68,32 @@ fn keys() -> Vec<Case> {
         ),
         case("missing-key", &[AddKey("libraries.net.optional = true")])
             .way("or `env`", &[AddKey("libraries.net.{1} = 'NET_DLL'")]),
+        case("invalid-value", &[Replace("*.hsaco", "[^g]*.hsaco")])
+            .way("for these and the caret", &[Replace("[^g]", "{1}")]),
+        case(
+            "invalid-value",
+            &[
+                AddToKernel("symbols = ['k', '[^k]']"),
+                Do(|package| package.object("gfx1100", [kernel("k"), kernel("j")])),
+            ],
+        )
+        .way("for any other character", &[Replace("[^k]", "{0}")]),
+        case(
+            "packaged-library",
+            &[
+                LIBRARY,
+                REPLACES,
+                VENDOR_DLL,
+                AddKey("libraries.net.optional = true"),
+                Run("cargo kernels accept"),
+            ],
+        )
+        .seen(Seen::WhenPackaged)
+        .way(
+            "list it in",
+            &[Replace("[package]", "[package]\n{0} = ['vendor']")],
+        )
+        .way("yours to publish", &[Replace("libraries.net.{2}", "")]),
         case("not-packaged", &excluded)
             .seen(Seen::WhenPackaged)
             .way("and `exclude`", &[Replace("{1} = ['kernels']", "")])

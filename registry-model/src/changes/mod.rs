@@ -1,11 +1,13 @@
 //! How two sets of kernels differ: two locks, or two binaries.
 
+mod code;
+
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::digest::Sha256;
-use crate::layout;
+use crate::layout::{self, Slot};
 use crate::lock::{Lock, Signature, Uses};
 use crate::types::{Evidence, Source};
+pub use code::{Code, Site};
 
 /// What is compared of a lock or a binary.
 #[derive(Debug, Default)]
@@ -19,13 +21,15 @@ pub struct Summary {
 /// What is compared of one kernel. In a binary, one name can stand for several kernels.
 #[derive(Debug, Default)]
 pub struct KernelSummary {
+    /// Each of its layouts, as [`layout::describe`] writes it.
     layouts: BTreeSet<String>,
+    /// The same layouts, with the names of their arguments.
+    slots: Vec<Vec<Slot>>,
     /// What each source says of its types, as lines of text.
     types: BTreeMap<Source, BTreeSet<String>>,
     /// The `args` that `generate` gave it, on one line.
     generated: Option<String>,
-    /// By [`Change::target`].
-    code: BTreeMap<String, BTreeSet<Sha256>>,
+    code: BTreeMap<Site, Vec<Code>>,
 }
 
 /// One difference.
@@ -35,12 +39,33 @@ pub struct Change {
     pub kind: ChangeKind,
     /// The kernel, or the library, that it happened to.
     pub name: String,
-    /// The target, with the variant and the family's member where there are such.
-    pub target: Option<String>,
+    /// The code that it happened to: all of a kernel that came or went, and otherwise at most one.
+    pub sites: Vec<Site>,
+    /// The files of that code, where they are known.
+    pub files: Vec<String>,
     /// What was there.
     pub old: Option<String>,
     /// What is there now.
     pub new: Option<String>,
+    /// What else a reader should know.
+    pub detail: Detail,
+}
+
+/// What a [`Change`] has to tell beside its two sides.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Detail {
+    /// Nothing.
+    None,
+    /// An old and a new layout that differ.
+    Layouts(Vec<Slot>, Vec<Slot>),
+    /// More than the code may have changed, as a lock does not hold the wave size.
+    UnknownWaveSize,
+    /// Every GPU of the target that was removed now runs the code for these targets.
+    Served(Vec<String>),
+    /// Only some of them do.
+    PartlyServed(Vec<String>),
+    /// No code is left for any of them.
+    Unserved,
 }
 
 /// The kinds of [`Change`].
@@ -52,7 +77,9 @@ pub enum ChangeKind {
     SignatureChanged,
     TargetAdded,
     TargetRemoved,
-    /// The code is another, and the signature is the same.
+    /// The wave size, the LDS, the blocks that it takes or its phases are others.
+    LimitsChanged,
+    /// The code is another, and the signature and the limits are the same.
     CodeChanged,
     ReleaseAdded,
     ReleaseRemoved,
@@ -84,14 +111,12 @@ impl Summary {
             match (self.kernels.get(name), new.kernels.get(name)) {
                 (Some(old), Some(new)) => old.add_changes_to(new, name, &mut changes),
                 (Some(old), None) => changes.push(Change {
-                    target: old.targets(),
                     old: Some(old.layout()),
-                    ..Change::new(ChangeKind::KernelRemoved, name)
+                    ..old.change_of_all_code(ChangeKind::KernelRemoved, name)
                 }),
                 (None, Some(new)) => changes.push(Change {
-                    target: new.targets(),
                     new: Some(new.layout()),
-                    ..Change::new(ChangeKind::KernelAdded, name)
+                    ..new.change_of_all_code(ChangeKind::KernelAdded, name)
                 }),
                 (None, None) => {}
             }
@@ -119,27 +144,26 @@ impl Change {
         Self {
             kind,
             name: name.to_owned(),
-            target: None,
+            sites: Vec::new(),
+            files: Vec::new(),
             old: None,
             new: None,
+            detail: Detail::None,
         }
     }
 }
 
-/// How the two sides of a [`Change`] show a digest.
-pub fn digest_label(digest: Sha256) -> String {
-    format!("SHA-256 {digest}")
-}
-
 impl KernelSummary {
-    /// Notes a layout, as [`layout::describe`] writes it.
-    pub fn add_layout(&mut self, layout: String) {
-        self.layouts.insert(layout);
+    /// Notes a layout.
+    pub fn add_layout(&mut self, slots: Vec<Slot>) {
+        if self.layouts.insert(layout::describe(&slots)) {
+            self.slots.push(slots);
+        }
     }
 
-    /// Notes the digest of its code for one target.
-    pub fn add_code(&mut self, target: String, digest: Sha256) {
-        self.code.entry(target).or_default().insert(digest);
+    /// Notes a piece of its code.
+    pub fn add_code(&mut self, site: Site, code: Code) {
+        self.code.entry(site).or_default().push(code);
     }
 
     /// Notes what one source says of its types. A change then shows only the lines that differ.
@@ -174,7 +198,7 @@ impl KernelSummary {
 
     fn of(signature: &Signature, uses: &Uses<'_>, lock: &Lock) -> Self {
         let mut summary = Self::default();
-        summary.add_layout(layout::describe(&signature.args));
+        summary.add_layout(named_slots(&signature.args, &signature.evidence));
         if let Some(args) = &signature.generated {
             summary.generated = Some(format!("({})", args.join(", ")));
         }
@@ -182,18 +206,21 @@ impl KernelSummary {
             summary.add_evidence(evidence);
         }
         for &(index, used) in uses {
-            if lock.objects[index].transient || used.phase_of.is_some() {
+            if lock.objects[index].transient {
                 continue;
             }
             let object = &lock.objects[index].object;
-            let mut target = object.target.to_string();
-            if let Some(variant) = &object.variant {
-                target += &format!(", variant {variant}");
+            let member = used.phase_of.as_ref().unwrap_or(&used.entry.symbol);
+            let site = Site {
+                variant: object.variant.clone(),
+                member: signature.family.then(|| member.clone()),
+                target: object.target.to_string(),
+            };
+            let all = summary.code.entry(site).or_default();
+            match all.last_mut() {
+                Some(code) if used.phase_of.is_some() => code.add_phase(used),
+                _ => all.push(Code::pinned(object, used)),
             }
-            if signature.family {
-                target += &format!(", {}", used.entry.symbol);
-            }
-            summary.add_code(target, object.sha256);
         }
         summary
     }
@@ -202,37 +229,40 @@ impl KernelSummary {
         joined(&self.layouts, " or ")
     }
 
-    fn targets(&self) -> Option<String> {
-        (!self.code.is_empty()).then(|| joined(self.code.keys(), "; "))
+    fn change_of_all_code(&self, kind: ChangeKind, name: &str) -> Change {
+        Change {
+            sites: self.code.keys().cloned().collect(),
+            files: code::files(self.code.values().flatten()),
+            ..Change::new(kind, name)
+        }
     }
 
     fn add_changes_to(&self, new: &Self, name: &str, changes: &mut Vec<Change>) {
         let signatures = self.signature_change_to(new);
         let signature_changed = signatures.is_some();
-        if let Some((old, new)) = signatures {
-            let change = Change::new(ChangeKind::SignatureChanged, name);
-            changes.push(Change {
-                old: Some(old),
-                new: Some(new),
-                ..change
-            });
+        if let Some((old_text, new_text)) = signatures {
+            let mut change = Change::new(ChangeKind::SignatureChanged, name);
+            change.old = Some(old_text);
+            change.new = Some(new_text);
+            if self.layouts != new.layouts {
+                change.detail = Detail::Layouts(self.layout_not_in(new), new.layout_not_in(self));
+            }
+            changes.push(change);
         }
-        for target in keys_of_both(&self.code, &new.code) {
-            let old_code = self.code.get(target);
-            let new_code = new.code.get(target);
-            let kind = match (old_code, new_code) {
-                (None, _) => ChangeKind::TargetAdded,
-                (_, None) => ChangeKind::TargetRemoved,
-                _ if old_code == new_code || signature_changed => continue,
-                _ => ChangeKind::CodeChanged,
-            };
-            changes.push(Change {
-                target: Some(target.clone()),
-                old: old_code.map(digests_label),
-                new: new_code.map(digests_label),
-                ..Change::new(kind, name)
-            });
+        for site in keys_of_both(&self.code, &new.code) {
+            if let Some(change) = code::change_at(site, &self.code, &new.code, name)
+                && !(signature_changed && change.kind == ChangeKind::CodeChanged)
+            {
+                changes.push(change);
+            }
         }
+    }
+
+    /// A layout that `other` lacks, or else the first.
+    fn layout_not_in(&self, other: &Self) -> Vec<Slot> {
+        let mut all = self.slots.iter();
+        let own = all.find(|slots| !other.layouts.contains(&layout::describe(*slots)));
+        own.or(self.slots.first()).cloned().unwrap_or_default()
     }
 
     /// The old and the new signature, as far as they differ.
@@ -256,8 +286,16 @@ impl KernelSummary {
     }
 }
 
-fn digests_label(digests: &BTreeSet<Sha256>) -> String {
-    format!("SHA-256 {}", joined(digests, " or "))
+/// The slots, with the names that `evidence` has for those that the metadata does not name.
+pub fn named_slots(slots: &[Slot], evidence: &[Evidence]) -> Vec<Slot> {
+    let mut named = slots.to_vec();
+    for (index, slot) in named.iter_mut().enumerate() {
+        if slot.name.is_none() {
+            let name = evidence.iter().find_map(|from| from.arg_name(index));
+            slot.name = name.map(str::to_owned);
+        }
+    }
+    named
 }
 
 fn lines_only_in(one: &BTreeSet<String>, other: &BTreeSet<String>) -> String {
@@ -272,9 +310,18 @@ fn joined(items: impl IntoIterator<Item = impl ToString>, separator: &str) -> St
     items.join(separator)
 }
 
-fn keys_of_both<'a, V>(
-    old: &'a BTreeMap<String, V>,
-    new: &'a BTreeMap<String, V>,
-) -> BTreeSet<&'a String> {
-    old.keys().chain(new.keys()).collect()
+/// In order, and each once.
+fn keys_of_both<'a, K: Ord, V>(old: &'a BTreeMap<K, V>, new: &'a BTreeMap<K, V>) -> Vec<&'a K> {
+    let mut keys = Vec::new();
+    let mut new_keys = new.keys().peekable();
+    for key in old.keys() {
+        while let Some(earlier) = new_keys.next_if(|new_key| *new_key <= key) {
+            if earlier != key {
+                keys.push(earlier);
+            }
+        }
+        keys.push(key);
+    }
+    keys.extend(new_keys);
+    keys
 }

@@ -1,0 +1,201 @@
+//! What an audited kernel's code is for: its targets, variants, members and phases, and the releases
+//! of a library that it replaces a kernel of.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anstyle::Style;
+use registry_build::internal::{SiteGroup, site_groups};
+use registry_model::changes::Site;
+use registry_model::digest::Sha256;
+use registry_model::lock::Library;
+use registry_model::record::{Kernel, Record};
+use registry_model::target::TargetId;
+use registry_model::wording::listing;
+use serde::Serialize;
+
+use crate::output::style::DIM;
+use crate::output::{self, count, demangle};
+
+/// One symbol in one object.
+#[derive(Serialize)]
+pub struct AuditedCode<'a> {
+    symbol: &'a str,
+    target: TargetId,
+    variant: Option<&'a str>,
+    file: &'a str,
+    phases: Vec<&'a str>,
+}
+
+/// A pinned release of a library that has a replaced kernel.
+#[derive(Serialize, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ReplacedRelease<'a> {
+    library: &'a str,
+    file: &'a str,
+    sha256: Sha256,
+}
+
+/// The releases that have each replaced kernel, by its library and its symbol.
+pub struct Releases<'a>(BTreeMap<(&'a str, &'a str), Vec<ReplacedRelease<'a>>>);
+
+impl<'a> AuditedCode<'a> {
+    pub fn all_of(kernel: &'a Kernel, record: &'a Record) -> Vec<Self> {
+        let mut all = Vec::new();
+        for code in &kernel.code {
+            let object = &record.objects[code.object];
+            all.push(Self {
+                symbol: &code.entry.symbol,
+                target: object.target,
+                variant: object.variant.as_deref(),
+                file: &object.path,
+                phases: code.phases.iter().map(|it| it.symbol.as_str()).collect(),
+            });
+        }
+        all
+    }
+
+    fn site(&self, is_family: bool) -> Site {
+        Site {
+            variant: self.variant.map(str::to_owned),
+            member: is_family.then(|| self.symbol.to_owned()),
+            target: self.target.to_string(),
+        }
+    }
+}
+
+/// The targets that are served if no variant is chosen.
+pub fn plain_targets(all: &[AuditedCode<'_>]) -> String {
+    let plain = all.iter().filter(|code| code.variant.is_none());
+    let targets: BTreeSet<String> = plain.map(|code| code.target.to_string()).collect();
+    if targets.is_empty() {
+        return "only in variants".to_owned();
+    }
+    output::list(targets)
+}
+
+/// The lines on variants, members and phases; none for a kernel that has none of those.
+pub fn text(all: &[AuditedCode<'_>], is_family: bool) -> String {
+    let sites: BTreeSet<Site> = all.iter().map(|code| code.site(is_family)).collect();
+    let all_targets: BTreeSet<TargetId> = all.iter().map(|code| code.target).collect();
+    let mut text = String::new();
+    for group in site_groups(&Vec::from_iter(&sites)) {
+        if is_family || group.variant.is_some() {
+            text += &group_text(&group, &all_targets);
+        }
+    }
+    text + &phases_text(all, is_family)
+}
+
+fn group_text(group: &SiteGroup<'_>, all_targets: &BTreeSet<TargetId>) -> String {
+    let mut line = match group.variant {
+        Some(variant) => format!("variant {variant}"),
+        None => "plain code".to_owned(),
+    };
+    if !group.members.is_empty() {
+        line += &format!(", {}", count(group.members.len(), "member"));
+    }
+    line += &format!(": {}", output::list(&group.targets));
+    let lacking = not_served(group, all_targets);
+    if !lacking.is_empty() {
+        line += &format!("; not {}", output::list(lacking));
+    }
+    let mut text = output::wrapped("  ", &line, Style::new());
+    if !group.members.is_empty() {
+        text += &output::wrapped("    ", &output::list(group.member_names()), DIM);
+    }
+    text
+}
+
+/// The targets of the kernel's other code on which none of the group's runs.
+fn not_served(group: &SiteGroup<'_>, all_targets: &BTreeSet<TargetId>) -> BTreeSet<String> {
+    let own: Vec<TargetId> = group
+        .targets
+        .iter()
+        .filter_map(|it| it.parse().ok())
+        .collect();
+    let mut lacking = BTreeSet::new();
+    for target in all_targets {
+        if !own.iter().any(|own| own.runs_on_some_of(target)) {
+            lacking.insert(target.to_string());
+        }
+    }
+    lacking
+}
+
+/// A line for each set of phases, with `{}` for a family's member. It says which code has the set,
+/// unless all does.
+fn phases_text(all: &[AuditedCode<'_>], is_family: bool) -> String {
+    let mut sites_by_phases = BTreeMap::<Vec<String>, BTreeSet<Site>>::new();
+    for code in all {
+        let mut phases = Vec::new();
+        for &phase in &code.phases {
+            phases.push(if is_family {
+                phase.replacen(code.symbol, "{}", 1)
+            } else {
+                demangle(phase).unwrap_or_else(|| phase.to_owned())
+            });
+        }
+        sites_by_phases
+            .entry(phases)
+            .or_default()
+            .insert(code.site(is_family));
+    }
+    let mut text = String::new();
+    for (phases, sites) in &sites_by_phases {
+        if phases.is_empty() {
+            continue;
+        }
+        text += &output::wrapped("  phases: ", &listing(phases), Style::new());
+        if sites_by_phases.len() > 1 {
+            for group in site_groups(&Vec::from_iter(sites)) {
+                text += &output::wrapped("    for ", &group.to_string(), DIM);
+            }
+        }
+    }
+    text
+}
+
+impl<'a> Releases<'a> {
+    pub fn new(libraries: &'a BTreeMap<String, Library>) -> Self {
+        let mut by_kernel = BTreeMap::<_, Vec<_>>::new();
+        for (name, library) in libraries {
+            for release in &library.releases {
+                for symbol in release.modules.iter().flat_map(|module| &module.symbols) {
+                    by_kernel
+                        .entry((name.as_str(), symbol.as_str()))
+                        .or_default()
+                        .push(ReplacedRelease {
+                            library: name,
+                            file: &release.file,
+                            sha256: release.sha256,
+                        });
+                }
+            }
+        }
+        Self(by_kernel)
+    }
+
+    /// The releases in which `kernel`, or a member of it, replaces a kernel.
+    pub fn of(&self, kernel: &'a Kernel) -> Vec<ReplacedRelease<'a>> {
+        let mut releases = BTreeSet::new();
+        for original in &kernel.originals {
+            let key = (original.library.as_str(), original.symbol.as_str());
+            releases.extend(self.0.get(&key).into_iter().flatten().copied());
+        }
+        Vec::from_iter(releases)
+    }
+}
+
+impl ReplacedRelease<'_> {
+    pub fn text(&self) -> String {
+        let Self {
+            library,
+            file,
+            sha256,
+        } = self;
+        let line = format!(
+            "{file} of `{library}`, SHA-256 {:.16}...",
+            sha256.to_string()
+        );
+        output::wrapped("  replaces in: ", &line, Style::new())
+    }
+}
