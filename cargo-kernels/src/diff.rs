@@ -1,10 +1,14 @@
 //! `cargo kernels diff`.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use registry_build::internal::wrap;
+use registry_build::triton::{self, Metadata};
 use registry_formats::code_object::CodeObject;
+use registry_formats::container::{GpuCode, OtherFile};
 use registry_formats::fatbin::PtxEntry;
 use registry_formats::types::TypeReader;
 use registry_formats::{Result, container, fatbin, ptx};
@@ -12,7 +16,9 @@ use registry_model::changes::{Code, Site, Summary, named_slots};
 use registry_model::digest::Sha256;
 use registry_model::layout::Slot;
 use registry_model::lock::Lock;
+use registry_model::text::printable;
 use registry_model::types::Evidence;
+use registry_model::wording::listing;
 use serde::Serialize;
 
 use crate::output::{self, Format, changes};
@@ -59,6 +65,13 @@ struct Found {
     code: Code,
 }
 
+/// What one file of a folder holds.
+enum InFolder {
+    Kernels(Vec<Found>),
+    /// GPU code in a form that is not read, such as bitcode.
+    UnreadCode,
+}
+
 pub fn run(args: Args) -> Result<Outcome, Failure> {
     let (old, new) = rayon::join(|| read(&args.old), || read(&args.new));
     let (old_kind, old) = old?;
@@ -100,7 +113,7 @@ fn read(path: &Path) -> Result<(Kind, Summary), Failure> {
         return Ok((Kind::Binary, summary(read_folder(path)?)));
     }
     let bytes = files::open(path)?;
-    if let Some(kernels) = read_binary(&bytes).map_err(|error| Failure::at(path, error))? {
+    if let Some(kernels) = read_binary(path, &bytes).map_err(|error| Failure::at(path, error))? {
         return Ok((Kind::Binary, summary(kernels)));
     }
     match str::from_utf8(&bytes) {
@@ -108,10 +121,15 @@ fn read(path: &Path) -> Result<(Kind, Summary), Failure> {
             Kind::Lock,
             Summary::of(&Lock::parse(text).map_err(|error| Failure::at(path, error))?),
         )),
-        _ => Err(Failure::at(
-            path,
-            format_args!("holds no GPU code: {}", container::describe_other(&bytes)),
-        )),
+        _ => {
+            let other = OtherFile::of(&bytes);
+            let verdict = match other.gpu_code {
+                GpuCode::None => "holds no GPU code",
+                _ => "cannot be compared",
+            };
+            let message = format!("{verdict}: {}", other.description);
+            Err(Failure::at(path, message))
+        }
     }
 }
 
@@ -140,8 +158,20 @@ fn read_folder(folder: &Path) -> Result<Vec<Found>, Failure> {
         .map(|path| read_in_folder(path, folder))
         .collect();
     let mut kernels = Vec::new();
-    for result in results {
-        kernels.extend(result?);
+    let mut unread = Vec::new();
+    for (path, result) in paths.iter().zip(results) {
+        match result? {
+            InFolder::Kernels(found) => kernels.extend(found),
+            InFolder::UnreadCode => unread.push(output::portable_path(path)),
+        }
+    }
+    if !unread.is_empty() {
+        let message = format!(
+            "the GPU code in {} was not compared; `cargo kernels inspect` says why it is not read",
+            listing(unread)
+        );
+        let label = "warning: ".len();
+        output::warning(wrap(&printable(&message), label, label));
     }
     if kernels.is_empty() {
         let message = "has no file with a kernel that can be compared; see what it holds with \
@@ -151,21 +181,27 @@ fn read_folder(folder: &Path) -> Result<Vec<Found>, Failure> {
     Ok(kernels)
 }
 
-fn read_in_folder(path: &Path, folder: &Path) -> Result<Vec<Found>, Failure> {
-    let kernels = read_binary(&files::open(path)?).map_err(|error| Failure::at(path, error))?;
+fn read_in_folder(path: &Path, folder: &Path) -> Result<InFolder, Failure> {
+    let bytes = files::open(path)?;
+    let kernels = read_binary(path, &bytes).map_err(|error| Failure::at(path, error))?;
+    if kernels.is_none() && OtherFile::of(&bytes).gpu_code == GpuCode::Unread {
+        return Ok(InFolder::UnreadCode);
+    }
     let mut kernels = kernels.unwrap_or_default();
     let file = output::portable_path(path.strip_prefix(folder).unwrap_or(path));
     for found in &mut kernels {
         found.code.file = Some(file.clone());
     }
-    Ok(kernels)
+    Ok(InFolder::Kernels(kernels))
 }
 
 /// The kernels of a binary; `None` if it has no container of them.
-fn read_binary(bytes: &[u8]) -> Result<Option<Vec<Found>>> {
+fn read_binary(path: &Path, bytes: &[u8]) -> Result<Option<Vec<Found>>> {
+    let json = fs::read(triton::json_path(path)).ok();
+    let json = json.and_then(|json| Metadata::parse(&json).ok());
     let mut kernels = None;
     container::for_each_object(bytes, |object| {
-        read_object(object, kernels.get_or_insert_default())
+        read_object(object, json.as_ref(), kernels.get_or_insert_default())
     })?;
     for fatbin in fatbin::scan(bytes)? {
         let kernels = kernels.get_or_insert_default();
@@ -176,7 +212,8 @@ fn read_binary(bytes: &[u8]) -> Result<Option<Vec<Found>>> {
     Ok(kernels)
 }
 
-fn read_object(bytes: &[u8], kernels: &mut Vec<Found>) -> Result<()> {
+/// `json` is what Triton wrote beside the object's file, if it compiled that.
+fn read_object(bytes: &[u8], json: Option<&Metadata>, kernels: &mut Vec<Found>) -> Result<()> {
     let object = CodeObject::parse(bytes)?;
     let types = TypeReader::new(&object);
     let mut digest_of_object = None;
@@ -187,6 +224,13 @@ fn read_object(bytes: &[u8], kernels: &mut Vec<Found>) -> Result<()> {
         } else {
             Sha256::of(kernel.code)
         };
+        let mut entry = kernel.entry().owned();
+        if let Some(json) = json
+            && let Ok((block, needs)) = json.launch_of(&object, kernel)
+        {
+            entry.required_block = Some(block);
+            entry.triton = Some(needs);
+        }
         kernels.push(Found {
             name: kernel.name.to_owned(),
             target: object.target.to_string(),
@@ -195,7 +239,7 @@ fn read_object(bytes: &[u8], kernels: &mut Vec<Found>) -> Result<()> {
             code: Code {
                 file: None,
                 digest,
-                entries: vec![(kernel.entry().owned(), Some(kernel.wave_size))],
+                entries: vec![(entry, Some(kernel.wave_size))],
             },
         });
     }

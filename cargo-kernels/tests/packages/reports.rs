@@ -321,6 +321,37 @@ fn folders_are_compared_by_their_kernels() {
 }
 
 #[test]
+fn code_in_a_folder_that_is_not_read_is_named() {
+    let scratch = ScratchCrate::empty("reports-unread");
+    for side in ["old", "new"] {
+        scratch.write(&format!("{side}/k.co"), object("gfx942", [kernel("k")]));
+    }
+    scratch.write("new/k.bc", b"BC\xc0\xde");
+    let text = shown(&scratch, &["diff", "old", "new"], 0);
+    assert!(text.contains("in new/k.bc was not compared"), "{text}");
+    let run = kernels(scratch.root(), &["diff", "old", "new/k.bc"], 2);
+    assert!(
+        run.stderr
+            .contains("cannot be compared: it is LLVM bitcode"),
+        "{run:?}"
+    );
+}
+
+#[test]
+fn the_lds_in_tritons_json_is_a_limit() {
+    let scratch = ScratchCrate::empty("reports-triton");
+    for (side, lds) in [("old", 8192), ("new", 4096)] {
+        let code = kernel("k").wave_size(64).max_block_size(256);
+        scratch.write(&format!("{side}/k.hsaco"), object("gfx942", [code]));
+        let json = json!({
+            "name": "k", "arch": "gfx942", "num_warps": 4, "warp_size": 64, "shared": lds,
+        });
+        scratch.write(&format!("{side}/k.json"), json.to_string());
+    }
+    assert_snapshot!(shown(&scratch, &["diff", "old", "new"], 1));
+}
+
+#[test]
 #[ignore = "needs the corpus"]
 fn two_releases_of_the_jax_plugin() {
     let scratch = package("reports-jax", "objects = ['linalg.so']\ngenerate = ['*']");

@@ -8,9 +8,10 @@ use registry_model::digest::Fnv1a;
 use registry_model::layout::{self, Slot};
 use registry_model::lock::{Library, Lock, Module, Release, Signature};
 use registry_model::record::{Kernel, Original};
+use registry_model::wording::listing;
 
 use crate::files::{Files, unreadable};
-use crate::finding::{Finding, Findings, Layout, Span};
+use crate::finding::{Finding, Findings, Layout, Span, distinct};
 use crate::manifest::{Declaration, Globs};
 use crate::package::Package;
 
@@ -125,15 +126,11 @@ pub(crate) fn listed_hashes(package: &Package, files: &mut Files, facts: &Lock) 
             && let Some(observed) = facts.libraries.get(library.name.as_str())
         {
             for declaration in package.manifest.replacements_for(library) {
-                for symbol in facts.symbols_of(&declaration.name) {
-                    report_unlisted(
-                        declaration,
-                        symbol,
-                        observed,
-                        &listed,
-                        &first.span,
-                        &mut findings,
-                    );
+                let symbols = facts.symbols_of(&declaration.name);
+                if let Some(finding) =
+                    unlisted(declaration, symbols, observed, &listed, &first.span)
+                {
+                    findings.add(finding);
                 }
             }
         }
@@ -165,23 +162,37 @@ fn read_hash_lists(globs: &Globs, files: &mut Files, findings: &mut Findings) ->
     listed
 }
 
-fn report_unlisted(
+/// One finding for a kernel, however many members, releases and targets lack a line.
+fn unlisted(
     declaration: &Declaration,
-    symbol: &String,
+    symbols: &[String],
     library: &Library,
     listed: &Listed,
     span: &Span,
-    findings: &mut Findings,
-) {
-    for (release, module) in modules_with(library, symbol) {
-        let hash = module.ptx_fnv1a64;
-        if !listed.contains(&(symbol.clone(), hash)) {
-            let message = format!(
-                "`ptx-hashes` does not list `{}` as it is in {}",
-                declaration.name, release.file
-            );
-            let fix = format!("if it replaces that PTX too, add the line `{symbol} {hash}`");
-            findings.add(Finding::new("unlisted-ptx", span, message).fix(fix));
+) -> Option<Finding> {
+    let mut files = Vec::new();
+    let mut lines = Vec::new();
+    for symbol in symbols {
+        for (release, module) in modules_with(library, symbol) {
+            let hash = module.ptx_fnv1a64;
+            if !listed.contains(&(symbol.clone(), hash)) {
+                files.push(release.file.clone());
+                lines.push(format!("`{symbol} {hash}`"));
+            }
         }
     }
+    let fix = match &distinct(lines)[..] {
+        [] => return None,
+        [line] => format!("if it replaces that PTX too, add the line {line}"),
+        lines => format!(
+            "if it replaces that PTX too, add the lines\n{}",
+            lines.join("\n")
+        ),
+    };
+    let message = format!(
+        "`ptx-hashes` does not list `{}` as it is in {}",
+        declaration.name,
+        listing(distinct(files))
+    );
+    Some(Finding::new("unlisted-ptx", span, message).fix(fix))
 }

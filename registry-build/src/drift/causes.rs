@@ -6,7 +6,7 @@ use registry_model::changes::{Change, ChangeKind, Detail};
 use registry_model::wording::listing;
 
 use super::sites::{SiteGroup, site_groups};
-use crate::finding::groups;
+use crate::finding::{distinct, groups};
 
 /// One thing that happened alike to some kernels, on any number of targets.
 pub struct Cause<'a> {
@@ -156,11 +156,4 @@ impl<'a> Cause<'a> {
         }
         key + &self.remark().unwrap_or_default()
     }
-}
-
-fn distinct(texts: Vec<String>) -> Vec<String> {
-    groups(&texts)
-        .iter()
-        .map(|group| texts[group[0]].clone())
-        .collect()
 }

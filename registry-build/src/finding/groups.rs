@@ -43,6 +43,14 @@ pub(crate) fn verb(names: &[&str], singular: &'static str, plural: &'static str)
     if names.len() == 1 { singular } else { plural }
 }
 
+/// Each of `texts` once, in their order.
+pub(crate) fn distinct(texts: Vec<String>) -> Vec<String> {
+    groups(&texts)
+        .iter()
+        .map(|group| texts[group[0]].clone())
+        .collect()
+}
+
 /// Enough of `lines` to act on, and how many more there are.
 pub(crate) fn first_lines(lines: &[String]) -> String {
     const SHOWN: usize = 6;

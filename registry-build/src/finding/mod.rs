@@ -15,7 +15,7 @@ use registry_model::wording::listing;
 use draw::Excerpt;
 pub(crate) use draw::Note;
 pub(crate) use draw::locate;
-pub(crate) use groups::{first_lines, groups, subject, verb};
+pub(crate) use groups::{distinct, first_lines, groups, subject, verb};
 pub(crate) use layouts::Layout;
 pub use layouts::side_by_side;
 pub(crate) use list::Findings;

@@ -122,7 +122,7 @@ fn limits_of(entry: &Entry, wave_size: Option<u32>) -> Vec<(&'static str, String
 /// As in `with 8192 bytes of dynamic LDS and 64 bytes of global_scratch`.
 fn needs_in_words(needs: Option<&TritonNeeds>) -> String {
     let Some(needs) = needs else {
-        return "not pinned".to_owned();
+        return "unknown".to_owned();
     };
     let mut text = format!("with {} bytes of dynamic LDS", needs.dynamic_lds);
     for scratch in needs.scratch() {

@@ -154,6 +154,20 @@ fn a_hash_list_must_agree_however_it_is_saved() {
 }
 
 #[test]
+fn a_kernel_that_a_hash_list_lacks_in_two_releases_is_one_finding() {
+    let package = package(r#", ptx-hashes = ["hashes.txt"]"#);
+    package.write("vendor/2/net.dll", release(2));
+    package.write("hashes.txt", "");
+    let report = package.run(Operation::Accept { prune: false });
+    let [finding] = report.findings() else {
+        panic!("{report}");
+    };
+    let (_, lines) = finding.fix.split_once("add the lines\n").unwrap();
+    package.write("hashes.txt", lines.replace('`', ""));
+    package.accept();
+}
+
+#[test]
 fn no_ptx_text_and_no_path_of_this_machine_reaches_the_lock() {
     let package = package("");
     let root = package.root().display().to_string();

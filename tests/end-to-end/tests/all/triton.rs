@@ -285,6 +285,11 @@ fn the_json_is_pinned_watched_and_packaged() {
     edit(&package, json, "8192", "4096");
     let report = package.run(Operation::Build);
     assert!(!report.passed(), "{report}");
+    let found = report.findings()[0].found.as_deref();
+    assert!(
+        found.unwrap().contains("4096 bytes of dynamic LDS"),
+        "{report}"
+    );
 
     package.remove(json);
     assert_eq!(package.codes(Operation::Build), ["error[missing-file]"]);
