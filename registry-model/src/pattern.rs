@@ -22,7 +22,9 @@ pub fn matches(mut pattern: &str, mut name: &str) -> bool {
         let Some(character) = characters.next() else {
             return pattern.is_empty();
         };
-        if let Some(after) = match_first_element(pattern, character) {
+        if let Some((element, after)) = Element::first_of(pattern)
+            && element.accepts(character)
+        {
             pattern = after;
             name = characters.as_str();
         } else if let Some((after_star, tried)) = retry {
@@ -59,22 +61,48 @@ pub fn escape(name: &str) -> String {
     pattern
 }
 
-/// The rest of `pattern`, if its first element accepts `character`.
-fn match_first_element(pattern: &str, character: char) -> Option<&str> {
-    let mut elements = pattern.chars();
-    let first = elements.next()?;
-    let rest = elements.as_str();
-    if first == '['
-        && let Some((set, after)) = rest.split_once(']')
-        && !set.is_empty()
-    {
-        let accepted = match set.strip_prefix('!') {
-            Some(set) => !contains(set, character),
-            None => contains(set, character),
+/// The smallest part of a pattern.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Element<'a> {
+    /// `*`.
+    AnyText,
+    /// `?`.
+    AnyCharacter,
+    Character(char),
+    /// What stands between `[` and `]`.
+    Set(&'a str),
+}
+
+impl<'a> Element<'a> {
+    /// The first element of `pattern`, and the text after it.
+    pub(crate) fn first_of(pattern: &'a str) -> Option<(Self, &'a str)> {
+        let mut characters = pattern.chars();
+        let first = characters.next()?;
+        let rest = characters.as_str();
+        if first == '['
+            && let Some((set, after)) = rest.split_once(']')
+            && !set.is_empty()
+        {
+            return Some((Self::Set(set), after));
+        }
+        let element = match first {
+            '*' => Self::AnyText,
+            '?' => Self::AnyCharacter,
+            _ => Self::Character(first),
         };
-        return accepted.then_some(after);
+        Some((element, rest))
     }
-    (first == '?' || first == character).then_some(rest)
+
+    pub(crate) fn accepts(self, character: char) -> bool {
+        match self {
+            Self::AnyText | Self::AnyCharacter => true,
+            Self::Character(own) => own == character,
+            Self::Set(set) => match set.strip_prefix('!') {
+                Some(set) => !contains(set, character),
+                None => contains(set, character),
+            },
+        }
+    }
 }
 
 /// Whether a set such as `a-z_` has `character`.

@@ -1,8 +1,8 @@
 //! The findings for a name that fits no kernel, or several.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use registry_model::names::{demangle, function_name, pattern_matches, symbol_matches};
+use registry_model::names::{NameIndex, demangle, function_name, pattern_matches, symbol_matches};
 use registry_model::pattern;
 use registry_model::text::closest;
 use registry_model::wording::listing;
@@ -109,17 +109,29 @@ fn unmatched_names<'a>(kernel: &'a Declaration, matches: &[Match]) -> Vec<&'a At
     match &kernel.symbols {
         Symbols::One(name) if matches.is_empty() => vec![name],
         Symbols::One(_) => Vec::new(),
-        Symbols::Family(patterns) => patterns
-            .iter()
-            .filter(|pattern| !finds_a_member(pattern, matches))
-            .collect(),
+        Symbols::Family(patterns) => patterns_with_no_member(patterns, matches),
     }
 }
 
-fn finds_a_member(pattern: &str, matches: &[Match]) -> bool {
-    matches
-        .iter()
-        .any(|found| pattern_matches(pattern, &found.main.entry.symbol))
+fn patterns_with_no_member<'a>(
+    patterns: &'a [At<String>],
+    matches: &[Match],
+) -> Vec<&'a At<String>> {
+    let mut index = NameIndex::default();
+    for (owner, pattern) in patterns.iter().enumerate() {
+        index.add_pattern(owner, pattern);
+    }
+    let mut matched = HashSet::new();
+    for found in matches {
+        for (owner, _) in index.owners_of(&found.main.entry.symbol) {
+            matched.insert(owner);
+        }
+        if matched.len() == patterns.len() {
+            break;
+        }
+    }
+    let unmatched = (0..patterns.len()).filter(|owner| !matched.contains(owner));
+    unmatched.map(|owner| &patterns[owner]).collect()
 }
 
 fn explain(

@@ -5,6 +5,8 @@ mod closeness;
 mod demangle;
 #[cfg(feature = "demangle")]
 mod launch;
+#[cfg(feature = "demangle")]
+mod pattern_set;
 mod phases;
 mod rust;
 #[cfg(feature = "demangle")]

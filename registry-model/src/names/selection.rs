@@ -1,18 +1,17 @@
 //! Which symbols the patterns of `generate` select.
 
-use std::collections::HashMap;
-
+use super::pattern_set::PatternSet;
 use super::{demangle, qualified_name};
-use crate::pattern;
 
 /// Patterns for kernels as their source names them: `blas::*`, `scale<float>`, or `scale` for all
 /// its instances. One that starts with `_Z` is for the mangled name.
 #[derive(Default)]
 pub struct Selection {
-    /// The indexes of the patterns that have no wildcard, so that thousands cost one look-up.
-    literal: HashMap<String, Vec<usize>>,
-    with_wildcards: Vec<(usize, String)>,
-    names_parameters: bool,
+    all: PatternSet,
+    // `*scale*` must not find a kernel by the type of a parameter, so the two spellings that have
+    // those are only for patterns that are written like them.
+    for_symbols: PatternSet,
+    for_signatures: PatternSet,
 }
 
 impl Selection {
@@ -21,11 +20,12 @@ impl Selection {
         let mut selection = Self::default();
         for (index, text) in patterns.iter().enumerate() {
             let text = normalized(text.as_ref());
-            selection.names_parameters |= text.contains('(');
-            if pattern::is_literal(&text) {
-                selection.literal.entry(text).or_default().push(index);
-            } else {
-                selection.with_wildcards.push((index, text));
+            selection.all.add(index, &text);
+            if text.starts_with("_Z") {
+                selection.for_symbols.add(index, &text);
+            }
+            if text.contains('(') {
+                selection.for_signatures.add(index, &text);
             }
         }
         selection
@@ -34,39 +34,28 @@ impl Selection {
     /// The indexes of the patterns that select `symbol`, in order.
     pub fn patterns_for(&self, symbol: &str) -> Vec<usize> {
         let mut found = Vec::new();
-        if self.literal.is_empty() && self.with_wildcards.is_empty() {
+        if self.all.is_empty() {
             return found;
         }
-        // `*scale*` must not find a kernel by the type of a parameter, so the spellings that have
-        // those are only for patterns that are written like them.
         match qualified_name(symbol) {
             Some(name) => {
                 let name = normalized(&name);
-                let template = name.split('<').next().unwrap_or_default();
-                self.find(&name, |_| true, &mut found);
-                self.find(template, |_| true, &mut found);
-                self.find(symbol, |text| text.starts_with("_Z"), &mut found);
+                found.extend(self.all.owners_of(&name));
+                if let Some((template, _)) = name.split_once('<') {
+                    found.extend(self.all.owners_of(template));
+                }
+                found.extend(self.for_symbols.owners_of(symbol));
             }
-            None => self.find(symbol, |_| true, &mut found),
+            None => found.extend(self.all.owners_of(symbol)),
         }
-        if self.names_parameters
+        if !self.for_signatures.is_empty()
             && let Some(signature) = demangle(symbol)
         {
-            let signature = normalized(&signature);
-            self.find(&signature, |text| text.contains('('), &mut found);
+            found.extend(self.for_signatures.owners_of(&normalized(&signature)));
         }
         found.sort_unstable();
         found.dedup();
         found
-    }
-
-    fn find(&self, spelling: &str, applies: fn(&str) -> bool, found: &mut Vec<usize>) {
-        found.extend(self.literal.get(spelling).into_iter().flatten());
-        for (index, text) in &self.with_wildcards {
-            if applies(text) && pattern::matches(text, spelling) {
-                found.push(*index);
-            }
-        }
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::cell::LazyCell;
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+use super::pattern_set::PatternSet;
 use super::{Closeness, closeness, demangle, function_name, qualified_name, without_spaces};
 use crate::pattern;
 
@@ -13,22 +14,30 @@ use crate::pattern;
 pub struct NameIndex<'a> {
     /// The owners of each name.
     exact: HashMap<&'a str, Vec<usize>>,
-    /// The names without their spaces, with their owners, by the bare name of the function.
-    by_function: HashMap<&'a str, Vec<(usize, String)>>,
-    patterns: Vec<(usize, &'a str)>,
+    /// The same, by the name without its spaces.
+    demangled: HashMap<String, Vec<usize>>,
+    /// The bare name of the function in each name.
+    functions: HashSet<&'a str>,
+    symbol_patterns: PatternSet,
+    demangled_patterns: PatternSet,
 }
 
 impl<'a> NameIndex<'a> {
     /// Adds the `symbol` of a single kernel, which may be demangled.
     pub fn add_name(&mut self, owner: usize, name: &'a str) {
         self.exact.entry(name).or_default().push(owner);
-        let namesakes = self.by_function.entry(function_name(name)).or_default();
-        namesakes.push((owner, without_spaces(name)));
+        let owners = self.demangled.entry(without_spaces(name)).or_default();
+        owners.push(owner);
+        self.functions.insert(function_name(name));
     }
 
     /// Adds one of the `symbols` of a family.
-    pub fn add_pattern(&mut self, owner: usize, pattern: &'a str) {
-        self.patterns.push((owner, pattern));
+    pub fn add_pattern(&mut self, owner: usize, pattern: &str) {
+        if is_for_demangled_names(pattern) {
+            self.demangled_patterns.add(owner, &without_spaces(pattern));
+        } else {
+            self.symbol_patterns.add(owner, pattern);
+        }
     }
 
     /// The owners that have a name for `symbol`, each once, with its closest name.
@@ -39,17 +48,24 @@ impl<'a> NameIndex<'a> {
         }
         // Demangling is slow in a build script, so it waits until a name could match.
         let spellings = LazyCell::new(|| spellings(symbol));
-        for word in identifiers(symbol) {
-            for (owner, name) in self.by_function.get(word).into_iter().flatten() {
-                if let Some(closeness) = closeness(&spellings, name) {
-                    owners.push((*owner, closeness));
+        let words = identifiers(symbol);
+        if words.iter().any(|word| self.functions.contains(word)) {
+            for name in possible_names(&spellings) {
+                if let Some(of_name) = self.demangled.get(name)
+                    && let Some(closeness) = closeness(&spellings, name)
+                {
+                    owners.extend(of_name.iter().map(|&owner| (owner, closeness)));
                 }
             }
         }
-        for &(owner, pattern) in &self.patterns {
-            if pattern_matches(pattern, symbol) {
-                owners.push((owner, Closeness::Exact));
+        let mut families = self.symbol_patterns.owners_of(symbol);
+        if !self.demangled_patterns.is_empty() {
+            for spelling in spellings.iter() {
+                families.extend(self.demangled_patterns.owners_of(spelling));
             }
+        }
+        for owner in families {
+            owners.push((owner, Closeness::Exact));
         }
         owners.sort_by_key(|&(owner, closeness)| (owner, Reverse(closeness)));
         owners.dedup_by_key(|(owner, _)| *owner);
@@ -57,10 +73,29 @@ impl<'a> NameIndex<'a> {
     }
 }
 
-/// Whether one of a family's `symbols` finds `symbol`. A pattern is for the demangled name if it
-/// has characters that a symbol cannot have.
+/// Every name that [`closeness`] could accept: the spellings and the template, each whole and
+/// without its first namespaces.
+fn possible_names(spellings: &[String]) -> Vec<&str> {
+    let template = spellings.last().and_then(|name| name.split('<').next());
+    let mut names = Vec::new();
+    for spelling in spellings.iter().map(String::as_str).chain(template) {
+        names.push(spelling);
+        let path = spelling.split('<').next().unwrap_or_default();
+        for (at, _) in path.match_indices([':', ')']) {
+            names.push(&spelling[at + 1..]);
+        }
+    }
+    names
+}
+
+/// Whether one of a family's `symbols` has characters that a symbol cannot have.
+fn is_for_demangled_names(pattern: &str) -> bool {
+    pattern.contains(['<', ':', '('])
+}
+
+/// Whether one of a family's `symbols` finds `symbol`.
 pub fn pattern_matches(pattern: &str, symbol: &str) -> bool {
-    if !pattern.contains(['<', ':', '(']) {
+    if !is_for_demangled_names(pattern) {
         return pattern::matches(pattern, symbol);
     }
     let pattern = without_spaces(pattern);
@@ -122,6 +157,10 @@ mod tests {
             (whole, Some(Closeness::Demangled)),
             ("CholeskyUpdateKernel< double >", Some(Closeness::Partial)),
             ("CholeskyUpdateKernel", Some(Closeness::Partial)),
+            (
+                "hip::(anonymous namespace)::CholeskyUpdateKernel",
+                Some(Closeness::Partial),
+            ),
             ("CholeskyUpdateKernel<float>", None),
             ("other::CholeskyUpdateKernel", None),
         ] {
@@ -131,6 +170,10 @@ mod tests {
                 expected,
                 "{name}"
             );
+            let mut index = NameIndex::default();
+            index.add_name(7, name);
+            let expected = Vec::from_iter(expected.map(|closeness| (7, closeness)));
+            assert_eq!(index.owners_of(SYMBOL), expected, "{name}");
         }
         assert_eq!(closeness(&spellings(SYMBOL), "UpdateKernel"), None);
     }
