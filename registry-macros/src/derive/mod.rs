@@ -6,7 +6,9 @@ use attributes::Repr;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
-use syn::{Data, DataEnum, DeriveInput, Error, Fields, Ident, Path, Result, Type, parse_quote};
+use syn::{
+    Data, DataEnum, DeriveInput, Error, Fields, Generics, Ident, Path, Result, Type, parse_quote,
+};
 
 /// The implementation of `KernelArg` for `input`, or the reason why it can have none.
 pub fn expand(input: DeriveInput) -> TokenStream {
@@ -18,6 +20,7 @@ fn implement(input: &DeriveInput) -> Result<TokenStream> {
     let repr = Repr::of(&input.attrs)?;
     let name = &input.ident;
     let mut generics = input.generics.clone();
+    let mut offsets = TokenStream::new();
     let members = match &input.data {
         Data::Struct(data) => {
             for parameter in generics.type_params_mut() {
@@ -29,6 +32,7 @@ fn implement(input: &DeriveInput) -> Result<TokenStream> {
                     parameter.bounds.push(parse_quote!(#runtime::KernelArg));
                 }
             }
+            offsets = field_offsets(name, &generics, &data.fields);
             struct_members(name, &data.fields, &repr, &runtime)?
         }
         Data::Enum(data) => enum_members(name, data, &repr)?,
@@ -46,6 +50,8 @@ fn implement(input: &DeriveInput) -> Result<TokenStream> {
             use #runtime::__private::arg as __arg;
             use __arg::Undescribed as _;
 
+            #offsets
+
             #[automatically_derived]
             unsafe impl #impl_generics #runtime::KernelArg for #name #type_generics #where_clause {
                 type Pointee = ();
@@ -53,6 +59,31 @@ fn implement(input: &DeriveInput) -> Result<TokenStream> {
             }
         };
     })
+}
+
+/// A constant for the offset of each field. For every `offset_of!`, rustc hashes all that it knows
+/// of the surrounding item, so many in one item would take quadratic time.
+fn field_offsets(name: &Ident, generics: &Generics, fields: &Fields) -> TokenStream {
+    if fields.is_empty() {
+        return TokenStream::new();
+    }
+    let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+    let constants: Vec<Ident> = (0..fields.len()).map(offset_constant).collect();
+    let members = fields.members();
+    quote! {
+        trait __Offsets {
+            #(const #constants: ::core::primitive::usize;)*
+        }
+
+        #[automatically_derived]
+        impl #impl_generics __Offsets for #name #type_generics #where_clause {
+            #(const #constants: ::core::primitive::usize = ::core::mem::offset_of!(Self, #members);)*
+        }
+    }
+}
+
+fn offset_constant(position: usize) -> Ident {
+    format_ident!("__OFFSET_{position}")
 }
 
 fn struct_members(
@@ -70,7 +101,7 @@ fn struct_members(
     let levels = ["SHAPE", "SHAPE_1", "SHAPE_0"].map(|level| format_ident!("{level}"));
     let mut described = [const { Vec::new() }; 3];
     let mut writes = Vec::new();
-    for (field, member) in fields.iter().zip(fields.members()) {
+    for (position, (field, member)) in fields.iter().zip(fields.members()).enumerate() {
         let ty = &field.ty;
         let own_name = field.ident.as_ref().map(|ident| ident.unraw().to_string());
         // A transparent wrapper stands for what it wraps, whatever it calls its field.
@@ -79,7 +110,8 @@ fn struct_members(
             .or(implied_name)
             .unwrap_or_default();
         let name = own_name.unwrap_or_else(|| member.to_token_stream().to_string());
-        let offset = quote!(::core::mem::offset_of!(Self, #member));
+        let constant = offset_constant(position);
+        let offset = quote!(<Self as __Offsets>::#constant);
         for (index, level) in levels.iter().enumerate() {
             let pointee = match levels.get(index + 1) {
                 Some(next) => quote!(__arg::Behind::<#ty>::#next),

@@ -2,6 +2,9 @@
 //!
 //! Structs are matched by their fields' names. Where a side has no names (arrays, vectors, tuple
 //! structs), it is enough that the same kinds of value lie at the same offsets.
+//!
+//! rustc lets a constant nest only 128 calls. The audit's limit on the levels of a struct counts on
+//! each level taking at most three, here and in the report.
 
 use registry_model::leaf::{Agreement, Class, agreement};
 use registry_model::revision::Revision;
@@ -126,7 +129,7 @@ const fn by_name(rust: &'static Shape, c: &'static Shape, at: &Place<'_>, report
             Some(field)
                 if field.offset == c_field.offset
                     && field.shape.size == c_field.shape.size
-                    && named_like(c, field).is_none() =>
+                    && !has_namesake(c, field) =>
             {
                 let at = at.field(field.name, rust, c);
                 if !field.c_name.is_empty() {
@@ -204,26 +207,33 @@ const fn find_spelt(
     None
 }
 
-const fn named_like(owner: &'static Shape, other: &Field) -> Option<&'static Field> {
+/// Whether a field of `owner` has a name like that of `other`.
+const fn has_namesake(owner: &'static Shape, other: &Field) -> bool {
+    // Looking first where it should be spares a right struct a search for each field.
+    if let Some(field) = owner.field_at(other.offset)
+        && field.is_called(other.c_name, false)
+    {
+        return true;
+    }
     let mut fields = owner.fields();
     while let [field, rest @ ..] = fields {
         if field.is_called(other.c_name, false) {
-            return Some(field);
+            return true;
         }
         fields = rest;
     }
-    None
+    false
 }
 
 /// Whether `field` is neither padding nor stands for anything in `c`.
 const fn is_extra(field: &Field, rust: &'static Shape, c: &'static Shape) -> bool {
-    if field.is_filler() || named_like(c, field).is_some() {
+    if field.is_filler() || has_namesake(c, field) {
         return false;
     }
     let mut c_fields = c.fields();
     while let [c_field, rest @ ..] = c_fields {
         let overlaps = c_field.offset < field.end() && field.offset < c_field.end();
-        if overlaps && named_like(rust, c_field).is_none() {
+        if overlaps && !has_namesake(rust, c_field) {
             return false;
         }
         c_fields = rest;
@@ -262,20 +272,24 @@ const fn by_offset(
 }
 
 const fn locate(
-    rust: Piece,
-    offset: usize,
+    mut rust: Piece,
+    mut offset: usize,
     c: &'static Shape,
     at: &Place<'_>,
     report: &mut Report,
 ) {
+    while !rust.shape.is_opaque()
+        && let Some((part, start)) = rust.part_at(offset)
+        && offset + c.size <= start + part.shape.size
+    {
+        rust = part;
+        offset -= start;
+    }
     if rust.shape.is_opaque() || matches!(c.kind, Kind::Opaque | Kind::Unknown) {
         return;
     }
     let is_compound = matches!(c.kind, Kind::Struct(_) | Kind::Array(..));
     match rust.part_at(offset) {
-        Some((part, start)) if offset + c.size <= start + part.shape.size => {
-            locate(part, offset - start, c, at, report);
-        }
         _ if offset == 0 && rust.shape.size == c.size => values(rust, c, at, report),
         _ if is_compound => by_offset(rust, offset, c, at, report),
         Some((part, _)) => differ(at.code, part.shape, c, at, report),

@@ -36,6 +36,17 @@ impl Shape {
     /// The field that the byte at `offset` belongs to.
     pub(super) const fn field_at(&self, offset: usize) -> Option<&'static Field> {
         let mut fields = self.fields();
+        while let (before, [field, after @ ..]) = fields.split_at(fields.len() / 2) {
+            if offset < field.offset {
+                fields = before;
+            } else if offset >= field.end() {
+                fields = after;
+            } else {
+                return Some(field);
+            }
+        }
+        // Halving needs the fields in order, which those of a `repr(transparent)` struct may not be.
+        fields = self.fields();
         while let [field, rest @ ..] = fields {
             if field.offset <= offset && offset < field.end() {
                 return Some(field);
@@ -167,6 +178,9 @@ impl Piece {
 pub(super) const fn same_text(a: &str, b: &str) -> bool {
     let mut a = a.as_bytes();
     let mut b = b.as_bytes();
+    if a.len() != b.len() {
+        return false;
+    }
     while let ([x, a_rest @ ..], [y, b_rest @ ..]) = (a, b)
         && *x == *y
     {

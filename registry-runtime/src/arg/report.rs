@@ -16,6 +16,8 @@ const MAX_FIELDS: usize = 24;
 #[derive(Clone, Copy)]
 pub struct Place<'a> {
     parent: Option<&'a Place<'a>>,
+    /// How many places lie around it.
+    depth: usize,
     /// Empty for an element of an array or a buffer.
     name: &'a str,
     /// The code of a finding on the type here.
@@ -56,6 +58,7 @@ impl<'a> Place<'a> {
     pub const fn argument(name: &'a str) -> Self {
         Self {
             parent: None,
+            depth: 0,
             name,
             code: "arg-type",
             owners: None,
@@ -65,6 +68,7 @@ impl<'a> Place<'a> {
     pub const fn field(&'a self, name: &'a str, rust: &'static Shape, c: &'static Shape) -> Self {
         Self {
             parent: Some(self),
+            depth: self.depth + 1,
             name,
             code: "field-type",
             owners: Some([rust, c]),
@@ -74,6 +78,7 @@ impl<'a> Place<'a> {
     pub const fn element(&'a self) -> Self {
         Self {
             parent: Some(self),
+            depth: self.depth + 1,
             name: "",
             code: self.code,
             owners: None,
@@ -96,9 +101,28 @@ impl<'a> Place<'a> {
 
     /// Whether these two structs are already being compared further out.
     pub const fn is_within(&self, rust: &Shape, c: &Shape) -> bool {
-        matches!(self.owners, Some([rust_owner, c_owner])
-            if same_text(c_owner.name, c.name) && same_text(rust_owner.name, rust.name))
-            || matches!(self.parent, Some(parent) if parent.is_within(rust, c))
+        let mut next = Some(self);
+        while let Some(place) = next {
+            if let Some([rust_owner, c_owner]) = place.owners
+                && same_text(c_owner.name, c.name)
+                && same_text(rust_owner.name, rust.name)
+            {
+                return true;
+            }
+            next = place.parent;
+        }
+        false
+    }
+
+    /// The place around this one that has this `depth`.
+    const fn at_depth(&self, depth: usize) -> &Self {
+        let mut place = self;
+        while let Some(parent) = place.parent
+            && place.depth > depth
+        {
+            place = parent;
+        }
+        place
     }
 }
 
@@ -222,14 +246,22 @@ impl Report {
     }
 
     const fn push_place(&mut self, place: &Place<'_>) {
-        if let (None, Some([_, c])) = (self.subject, place.owners) {
-            self.subject = Some(c);
+        let mut innermost_struct = None;
+        let mut depth = 0;
+        while depth <= place.depth {
+            let step = place.at_depth(depth);
+            if depth > 0 {
+                self.push(if step.name.is_empty() { "[i]" } else { "." });
+            }
+            self.push(step.name);
+            if let Some([_, c]) = step.owners {
+                innermost_struct = Some(c);
+            }
+            depth += 1;
         }
-        if let Some(parent) = place.parent {
-            self.push_place(parent);
-            self.push(if place.name.is_empty() { "[i]" } else { "." });
+        if self.subject.is_none() {
+            self.subject = innermost_struct;
         }
-        self.push(place.name);
     }
 
     const fn push_type(&mut self, shape: &Shape) {
