@@ -5,6 +5,8 @@ use std::process::Command;
 
 use test_support::{ScratchCrate, repository, stdout_of};
 
+use crate::measure::{self, Cost};
+
 /// A library of kernels, and a program that prints how many there are.
 pub fn new(name: &str, metadata: &str) -> ScratchCrate {
     let repository = repository().display();
@@ -61,4 +63,18 @@ pub fn cargo(scratch: &ScratchCrate, target_folder: &Path, args: &[&str]) -> Com
         .env("RUSTC_WRAPPER", "");
     cargo.env_remove("CARGO_INCREMENTAL");
     cargo
+}
+
+/// Builds all that the crate depends on, so that no measurement pays for it.
+pub fn build_dependencies(scratch: &ScratchCrate) {
+    stdout_of(&mut cargo(scratch, &target_folder(), &["build"]));
+}
+
+/// Builds the crate's script and library anew. Returns that cost, and what its program prints.
+pub fn rebuild_library(scratch: &ScratchCrate) -> (Cost, String) {
+    let cargo = |args: &[&str]| cargo(scratch, &target_folder(), args);
+    let name = scratch.root().file_name().unwrap().to_str().unwrap();
+    stdout_of(&mut cargo(&["clean", "-p", name]));
+    let (cost, _) = measure::command(&cargo(&["build", "--lib"]));
+    (cost, stdout_of(&mut cargo(&["run"])))
 }

@@ -21,7 +21,7 @@ pub const LAUNCHER_FLAG: &str = "--launcher";
 pub fn run(size: Size) -> Vec<Line> {
     let (program, launches) = (env::current_exe().unwrap(), size.pick(10_000_u32, 10));
     let mut lines = Vec::new();
-    for &hip in size.pick(&[Hip::V5, Hip::V6][..], &[Hip::V5]) {
+    for &hip in size.pick(Hip::all(), &[Hip::V5]) {
         let device = TestDevice::new(hip, &["gfx90a"]);
         let output = device.output(Command::new(&program).args([LAUNCHER_FLAG, "0"]));
         assert!(output.status.success(), "{}", output.stderr);
@@ -57,10 +57,7 @@ pub fn run(size: Size) -> Vec<Line> {
             total.parse::<f64>().unwrap() / f64::from(launches)
         });
         for (way, ours) in [("typed", typed), ("safe", safe)] {
-            let work = format!(
-                "{way} launch, HIP {}",
-                if hip == Hip::V5 { "5.2" } else { "6.3" }
-            );
+            let work = format!("{way} launch, HIP {}", hip.major());
             lines.push(Line::new(
                 work,
                 Unit::Instructions,

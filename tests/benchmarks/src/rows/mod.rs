@@ -6,10 +6,12 @@ pub mod inventory;
 pub mod large_registry;
 pub mod launch;
 pub mod lookup;
+pub mod many_names;
 pub mod matmul;
 pub mod pinned_library;
 pub mod tensile;
 pub mod uses;
+pub mod wide_struct;
 
 use serde_json::Value;
 
