@@ -4,12 +4,15 @@
 
 mod add;
 mod audit;
+mod binary;
 mod completions;
 mod diff;
 mod doctor;
+mod extract;
 mod files;
 mod inspect;
 mod inventory;
+mod kernel_pattern;
 mod machine_code;
 mod outcome;
 mod output;
@@ -17,6 +20,7 @@ mod package;
 mod pin;
 mod split_library;
 mod tensile;
+mod undo;
 
 use std::process::ExitCode;
 
@@ -45,6 +49,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Inspect(inspect::Args),
+    Extract(extract::Args),
     Add(add::Args),
     Audit(audit::Args),
     Accept(pin::Accept),
@@ -59,6 +64,7 @@ enum Command {
 fn run(command: Command) -> Result<Outcome, Failure> {
     match command {
         Command::Inspect(args) => inspect::run(args),
+        Command::Extract(args) => extract::run(args),
         Command::Add(args) => add::run(args),
         Command::Audit(args) => audit::run(args),
         Command::Accept(args) => pin::accept(args),

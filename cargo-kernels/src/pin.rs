@@ -2,6 +2,7 @@
 
 use registry_build::Report;
 use registry_build::internal::Operation;
+use registry_model::changes::Change;
 use serde::Serialize;
 
 use crate::output::style::{BAD, GOOD};
@@ -89,6 +90,11 @@ fn pin(selection: &Selection, operation: Operation, format: Format) -> Result<Ou
 
 /// Shows what was pinned, or why nothing was.
 pub fn print(package: &Package, report: &Report) -> Result<(), Failure> {
+    print_with(package, report, &report.details().changes)
+}
+
+/// Likewise, with only these of its changes.
+pub fn print_with(package: &Package, report: &Report, shown: &[Change]) -> Result<(), Failure> {
     let name = &package.name;
     let details = report.details();
     findings::eprint(package, report);
@@ -99,7 +105,7 @@ pub fn print(package: &Package, report: &Report) -> Result<(), Failure> {
         ));
         return Ok(());
     }
-    let mut text = changes::text(&details.changes);
+    let mut text = changes::text(shown);
     for path in &details.intermediates {
         text += &format!("kept {}\n", output::path(path));
     }

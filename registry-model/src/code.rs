@@ -9,6 +9,12 @@ use crate::triton::TritonNeeds;
 /// The code of the finding for a launch that lacks dynamic LDS. Its waiver holds at run time too.
 pub const DYNAMIC_LDS: &str = "dynamic-lds";
 
+/// Whether `symbol` is one of the two kernels that clang makes of an object's global constructors and
+/// destructors. They are for the loader, and launching one would run those a second time.
+pub fn is_run_by_the_loader(symbol: &str) -> bool {
+    matches!(symbol, "amdgcn.device.init" | "amdgcn.device.fini")
+}
+
 /// A code object that the audit has seen: the GPU's equivalent of a shared library, for one target.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(feature = "audit", derive(serde::Serialize, serde::Deserialize))]

@@ -1,23 +1,25 @@
 //! Adding from one of the package's own `prebuilt` objects. Those are stripped, so the types come
 //! from their source.
 
-use std::fs;
-
 use registry_build::internal::Operation;
 use registry_model::digest::Sha256;
-use registry_model::lock::{self, Lock};
+use registry_model::lock::Lock;
 
 use crate::Failure;
 use crate::package::{self, Package};
 
 /// If `bytes` are a prebuilt object of the package, the same object with its debug information.
-pub fn with_types(package: &Package, bytes: &[u8]) -> Result<Option<Vec<u8>>, Failure> {
-    let Some(path) = output_path(package, Sha256::of(bytes)) else {
+pub fn with_types(
+    package: &Package,
+    lock: &Lock,
+    bytes: &[u8],
+) -> Result<Option<Vec<u8>>, Failure> {
+    let Some(path) = output_path(lock, Sha256::of(bytes)) else {
         return Ok(None);
     };
-    check_audit_passes(package, &path)?;
+    check_audit_passes(package, path)?;
     let report = package::run(&package.audit(Operation::Describe))?;
-    match report.details().with_types.get(&path) {
+    match report.details().with_types.get(path) {
         Some(object) => Ok(Some(object.clone())),
         None => Err(Failure::new(format_args!(
             "{path} is prebuilt, so its types must come from compiling its source, which failed\n\n{report}"
@@ -37,10 +39,7 @@ pub fn check_audit_passes(package: &Package, path: &str) -> Result<(), Failure> 
     )))
 }
 
-/// A lock that is missing or damaged pins no output, and the audit will say so.
-fn output_path(package: &Package, digest: Sha256) -> Option<String> {
-    let text = fs::read_to_string(package.root().join(lock::FILE_NAME)).ok()?;
-    let sources = Lock::parse(&text).ok()?.sources;
-    let mut outputs = sources.into_values().flat_map(|prebuilt| prebuilt.outputs);
-    Some(outputs.find(|output| output.sha256 == digest)?.path)
+fn output_path(lock: &Lock, digest: Sha256) -> Option<&str> {
+    let mut outputs = lock.sources.values().flat_map(|prebuilt| &prebuilt.outputs);
+    Some(&outputs.find(|output| output.sha256 == digest)?.path)
 }

@@ -11,7 +11,7 @@ use registry_model::pattern;
 use registry_runtime::Device;
 
 use super::edit::ManifestEditor;
-use super::{Change, path_in_package};
+use super::{ANOTHER_NAME, COPIES, Change, path_in_package};
 use crate::package::{self, Package};
 use crate::{Failure, files, output};
 
@@ -33,7 +33,10 @@ struct Named {
 
 /// Whether `path` is for [`prepare`], and not a binary.
 pub fn are_at(path: &Path) -> bool {
-    path.is_dir() || is_source(&path.to_string_lossy())
+    match path.is_dir() {
+        true => sources_in(path).is_ok_and(|sources| !sources.is_empty()),
+        false => is_source(&path.to_string_lossy()),
+    }
 }
 
 /// Copies the sources at `path` into the package if need be, and edits the manifest. `patterns` are
@@ -131,18 +134,13 @@ impl Named {
             files::open(path)?;
             vec![path.to_owned()]
         };
-        let Some(first) = sources.first() else {
-            return Err(Failure::at(
-                path,
-                "has no kernel source directly in it; name the folder that has them, or one file",
-            ));
-        };
+        let first = sources.first().map_or(path, PathBuf::as_path);
         let (in_package, is_outside) = path_in_package(package, first)?;
         let mut prefix = in_package[..in_package.rfind('/').map_or(0, |at| at + 1)].to_owned();
         if is_outside && is_whole_folder {
             let whole = path.canonicalize().map_err(|it| Failure::at(path, it))?;
             let name = whole.file_name().unwrap_or_default().to_string_lossy();
-            if name != "kernels" {
+            if name != COPIES {
                 prefix = format!("{prefix}{name}/");
             }
         }
@@ -208,7 +206,7 @@ impl Named {
         let mut copied = 0;
         for (name, bytes) in contents {
             let copy = package.root().join(&self.prefix).join(name);
-            copied += usize::from(change.undo.create(&copy, &bytes)?);
+            copied += usize::from(change.undo.create(&copy, &bytes, ANOTHER_NAME)?);
         }
         if copied > 0 {
             let count = output::count(copied, "file");

@@ -1,9 +1,11 @@
 //! What is left for the user to do after `add`.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
 use registry_build::Report;
+use registry_model::names::static_name;
 use registry_model::record::{Kernel, Record};
 use registry_model::types::{ArgType, Scalar, Source};
 
@@ -22,7 +24,8 @@ pub fn text(package: &Package, build_script: &Path, report: &Report, added: &[St
         );
     }
 
-    let guessed = guessed_args(report, added);
+    let added: HashSet<&str> = added.iter().map(String::as_str).collect();
+    let guessed = guessed_args(report, &added);
     if guessed > 0 {
         text += &format!(
             "\n{HEADING}Compare `args` with the kernels' source.{HEADING:#} The binary gives no type for {}, \
@@ -33,10 +36,8 @@ pub fn text(package: &Package, build_script: &Path, report: &Report, added: &[St
 
     let sources = files::walk(&package.root().join("src")).unwrap_or_default();
     let record = &report.details().record;
-    let first = record
-        .kernels
-        .iter()
-        .find(|kernel| added.first() == Some(&kernel.name));
+    let new = record.kernels.iter().filter(|it| added.contains(&*it.name));
+    let first = new.min_by_key(|kernel| needs_more_than_a_call(kernel));
     if let Some(program) = first.and_then(|kernel| program(record, kernel))
         && !sources
             .iter()
@@ -55,10 +56,10 @@ pub fn text(package: &Package, build_script: &Path, report: &Report, added: &[St
 }
 
 /// How many arguments of the `added` kernels have a type that only their size suggested.
-fn guessed_args(report: &Report, added: &[String]) -> usize {
+fn guessed_args(report: &Report, added: &HashSet<&str>) -> usize {
     let details = report.details();
     let kernels = details.record.kernels.iter().zip(&details.verdicts);
-    let new = kernels.filter(|(kernel, _)| added.contains(&kernel.name));
+    let new = kernels.filter(|(kernel, _)| added.contains(&*kernel.name));
     let args = new.flat_map(|(kernel, verdicts)| kernel.args.iter().zip(verdicts));
     args.filter(|(arg, verdict)| {
         matches!(arg.ty, Some(ArgType::Scalar(_)))
@@ -81,15 +82,8 @@ fn program(record: &Record, kernel: &Kernel) -> Option<String> {
         .entry
         .required_block
         .unwrap_or([code.entry.max_block_size.min(64), 1, 1]);
-    let args = kernel.args.iter().filter_map(|arg| {
-        Some(format!(
-            "            {}, // {}\n",
-            zero(arg.ty.as_ref()?),
-            arg.name
-        ))
-    });
-    let args: String = args.collect();
-    let name = &kernel.name;
+    let launch = format!("registry_runtime::Launch::new([1, 1, 1], {block:?})");
+    let call = call(kernel, &code.entry.symbol, &launch);
     Some(format!(
         r#"mod kernels {{
     registry_runtime::kernel_registry!();
@@ -101,15 +95,44 @@ fn main() -> registry_runtime::Result<()> {{
     let stream = device.stream()?;
     // SAFETY: a dry run runs nothing.
     unsafe {{
-        kernels::{name}(
-            &stream,
-            registry_runtime::Launch::new([1, 1, 1], {block:?}),
-{args}        )?;
+{call}
     }}
     println!("{{:?}}", device.take_launches());
     Ok(())
 }}"#
     ))
+}
+
+/// The statements that launch `symbol` of `kernel` with zeros.
+fn call(kernel: &Kernel, symbol: &str, launch: &str) -> String {
+    let name = &kernel.name;
+    let mut args = String::new();
+    for arg in &kernel.args {
+        if let Some(ty) = &arg.ty {
+            args += &format!("            {}, // {}\n", zero(ty), arg.name);
+        }
+    }
+    if kernel.launches_directly {
+        return format!(
+            "        kernels::{name}(
+            &stream,
+            {launch},
+{args}        )?;"
+        );
+    }
+    let row = static_name(name);
+    format!(
+        "        let args = kernels::{name}::args(
+{args}        );
+        let member = kernels::{row}.select().member({symbol:?});
+        member.load(&device)?.launch(&stream, {launch}, &args)?;"
+    )
+}
+
+/// The starter is for a kernel that it is simplest to launch.
+fn needs_more_than_a_call(kernel: &Kernel) -> (bool, bool) {
+    let needs_lds = kernel.code.iter().any(|code| code.entry.uses_dynamic_lds);
+    (needs_lds, !kernel.launches_directly)
 }
 
 fn zero(ty: &ArgType) -> String {

@@ -1,7 +1,6 @@
 //! Which kernels a report lists, and how fully.
 
-use registry_model::names::{demangle, function_name, qualified_name};
-use registry_model::pattern;
+use crate::kernel_pattern::matches_kernel;
 
 /// What a report says of single kernels.
 pub struct Listing {
@@ -27,27 +26,4 @@ impl Listing {
             Kernels::Matching(pattern) => matches_kernel(pattern, symbol),
         }
     }
-}
-
-/// A pattern may match the symbol, the C++ signature, or the function's name with or without its
-/// namespaces and template arguments.
-fn matches_kernel(pattern: &str, symbol: &str) -> bool {
-    if matches_name(pattern, symbol) {
-        return true;
-    }
-    if demangle(symbol).is_some_and(|signature| matches_name(pattern, &signature)) {
-        return true;
-    }
-    let Some(name) = qualified_name(symbol) else {
-        return false;
-    };
-    let template = name.split('<').next().unwrap_or_default();
-    matches_name(pattern, &name)
-        || matches_name(pattern, template)
-        || matches_name(pattern, function_name(&name))
-}
-
-/// A name that the user pasted in may hold `[` or `*` as itself, so an equal text matches too.
-fn matches_name(pattern: &str, name: &str) -> bool {
-    name == pattern || pattern::matches(pattern, name)
 }

@@ -6,11 +6,10 @@ use registry_formats::code_object::Defect;
 use registry_model::code::Object;
 use registry_model::layout::{self, Slot};
 use registry_model::lock::{Signature, Use, UsedObject};
-use registry_model::names::{demangle, function_name};
 use registry_model::wording::listing;
 
 use super::search::{Match, Search, Symbol};
-use super::{Content, Observed, phases, unresolved};
+use super::{Content, Observed, copies, phases, unresolved};
 use crate::finding::{Finding, Findings, Layout, Severity};
 use crate::manifest::Declaration;
 use crate::package::Package;
@@ -89,7 +88,7 @@ pub(super) fn signature(
         findings.add(finding);
         return None;
     }
-    drop_duplicates(kernel, matches, objects, contents, findings);
+    copies::keep_the_first(kernel, matches, objects, contents, findings);
     phases::report_missing(kernel, matches, objects, findings);
     report_defects(kernel, matches, objects, findings);
     if let Some(finding) = differing_layout(kernel, matches, objects) {
@@ -123,75 +122,6 @@ fn add_entries(kernel: &Declaration, found: Match, objects: &mut [UsedObject]) {
             entry: phase.entry,
         });
     }
-}
-
-/// Leaves one match for each symbol, target and variant. Copies of one object are no conflict.
-fn drop_duplicates(
-    kernel: &Declaration,
-    matches: &mut Vec<Match>,
-    objects: &[UsedObject],
-    contents: &[Content],
-    findings: &mut Findings,
-) {
-    let mut first_objects = BTreeMap::new();
-    let mut conflict = None;
-    for found in std::mem::take(matches) {
-        let object = &objects[found.object].object;
-        let symbol = &found.main.entry.symbol;
-        let key = (symbol.clone(), object.target, &object.variant);
-        let first = *first_objects.entry(key).or_insert(found.object);
-        let first_object = &objects[first].object;
-        if first == found.object {
-            matches.push(found);
-        } else if first_object.sha256 != object.sha256 && conflict.is_none() {
-            let both = [first, found.object].map(|index| (&objects[index], &contents[index]));
-            conflict = Some(duplicate_symbol(kernel, symbol, both));
-        }
-    }
-    if let Some(finding) = conflict {
-        findings.add(finding);
-    }
-}
-
-fn duplicate_symbol(
-    kernel: &Declaration,
-    symbol: &str,
-    both: [(&UsedObject, &Content); 2],
-) -> Finding {
-    let objects = both.map(|(used, _)| &used.object);
-    let message = format!(
-        "two different objects have `{symbol}` for {}",
-        objects[0].target
-    );
-    let found = objects.map(|object| format!("{}, SHA-256 {}", object.path, object.sha256));
-    let sets = both.map(|(_, content)| content.origin.as_ref().map(|origin| origin.set));
-    // The output of a source is plain code, even where `variants` names it.
-    let as_variant = match sets[0] == sets[1] {
-        true => "",
-        false => "\nor give one of their `sources` its own variant, as in `variant = \"fast\"`",
-    };
-    let fix = if both.iter().all(|(used, _)| used.transient) {
-        // What is compiled in the build has no file that `objects` could name.
-        let name = demangle(symbol).unwrap_or_else(|| symbol.to_owned());
-        let function = function_name(&name);
-        format!(
-            "leave one out of `sources`, or rename the kernel in one, as `-D{function}={function}_2` \
-             among its flags does{as_variant}"
-        )
-    } else if sets.iter().all(Option::is_some) {
-        format!(
-            "give `{}` its own `objects` with only one{as_variant}",
-            kernel.name
-        )
-    } else {
-        format!(
-            "give `{}` its own `objects` with only one, or make one a variant",
-            kernel.name
-        )
-    };
-    Finding::new("duplicate-symbol", kernel.symbols.span(), message)
-        .found(found.join("\n"))
-        .fix(fix)
 }
 
 /// One finding for each defect, however many objects have it.

@@ -1,6 +1,7 @@
 //! From the files that the manifest names to the *facts*, which have the lock's type.
 
 mod agreement;
+mod copies;
 mod evidence;
 mod libraries;
 mod objects;
@@ -13,9 +14,11 @@ mod survey;
 mod triton;
 mod unresolved;
 
-use std::collections::BTreeMap;
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::Display;
 
+use registry_model::digest::Sha256;
 use registry_model::lock::{Lock, UsedObject};
 
 use crate::files::Files;
@@ -83,6 +86,8 @@ pub(crate) struct Content {
     pub origin: Option<Origin>,
     /// Whether its bytes were read, and have no other kernel than the one that was found.
     pub has_one_kernel: bool,
+    /// Those of its kernels, by symbol. They are read only if another object has the same symbol.
+    pub fingerprints: OnceCell<HashMap<String, Sha256>>,
 }
 
 /// The source that an object was compiled from.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use registry_formats::Error;
 use registry_formats::code_object::{AmdKernel, CodeObject, Defect};
-use registry_model::code::{Entry, Object};
+use registry_model::code::{Entry, Object, is_run_by_the_loader};
 use registry_model::digest::Sha256;
 use registry_model::glob;
 use registry_model::layout::Slot;
@@ -208,7 +208,7 @@ impl<'a> Search<'a> {
                 self.seen
                     .insert(main.to_owned(), format!("{} ({target})", from.path));
             }
-            if from.shared {
+            if from.shared && !is_run_by_the_loader(main) {
                 for pattern in self.selection.patterns_for(main) {
                     wanted.push(Wanted {
                         kernel: self.manifest.kernels.len() + pattern,

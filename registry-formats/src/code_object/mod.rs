@@ -5,6 +5,8 @@ mod compressed_section;
 mod defects;
 mod descriptor;
 pub(crate) mod elf;
+#[cfg(feature = "types")]
+mod fingerprint;
 mod kernel;
 mod metadata;
 

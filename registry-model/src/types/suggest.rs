@@ -48,7 +48,9 @@ pub(super) fn suggest_one(arg: &Arg, statements: &[Statement<'_>]) -> ArgType {
         return ArgType::pointer(mutable, ArgType::Void);
     }
     let plain = ArgType::plain(false, arg.size);
-    if suits_all(&plain) {
+    // A struct that is known only by its name is no integer, though it may have the size of one.
+    let is_named = statements.iter().any(|it| matches!(it.ty, CType::Named(_)));
+    if suits_all(&plain) && !is_named {
         plain
     } else {
         ArgType::bytes(arg.size)

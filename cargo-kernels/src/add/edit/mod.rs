@@ -1,18 +1,16 @@
 //! Edits to `Cargo.toml` that leave the rest of it as it was written.
 
+mod kernels;
 mod sources;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use registry_model::names::{demangle, launch_names, symbol_matches};
-use registry_model::text::printable;
-use registry_model::{glob, pattern};
-use toml_edit::{Array, Decor, DocumentMut, InlineTable, Item, Key, Table, TableLike, Value};
+use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
-use super::candidates::{Candidate, FILLER};
 use crate::package::Package;
 use crate::{Failure, output};
+pub use kernels::{NewEntry, Written};
 
 const TABLE: [&str; 3] = ["package", "metadata", "kernel-registry"];
 const LINE_WIDTH: usize = 100;
@@ -85,43 +83,13 @@ impl ManifestEditor {
         notes
     }
 
-    /// Makes `objects` include the file at `path`.
-    pub fn add_object(&mut self, path: &str) -> Result<(), Failure> {
-        let objects = self.list("objects")?;
-        if !objects
-            .iter()
-            .filter_map(Value::as_str)
-            .any(|glob| glob::matches(glob, path))
-        {
-            push(objects, &pattern::escape(path));
+    /// A key of our table.
+    fn get(&self, key: &str) -> Option<&Item> {
+        let mut item = self.document.as_item();
+        for step in TABLE {
+            item = item.get(step)?;
         }
-        Ok(())
-    }
-
-    /// Declares the kernels that are not declared yet, and returns their keys.
-    pub fn add_kernels(&mut self, mut kernels: Vec<Candidate>) -> Result<Vec<String>, Failure> {
-        let generated = self.selection();
-        kernels.retain(|kernel| generated.patterns_for(&kernel.symbol).is_empty());
-        let table = self.table(&[&TABLE[..], &["kernels"]].concat())?;
-        let declared: Vec<String> = table.iter().flat_map(declared_symbols).collect();
-        kernels.retain(|kernel| {
-            !declared
-                .iter()
-                .any(|name| symbol_matches(name, &kernel.symbol))
-        });
-
-        let symbols: Vec<&str> = kernels.iter().map(|it| it.symbol.as_str()).collect();
-        let keys = launch_names(&symbols, table.iter().map(|(key, _)| key));
-        for (key, kernel) in keys.iter().zip(&kernels) {
-            table.insert(key, entry(key, kernel).into());
-        }
-        for name in kernels.iter().flat_map(|kernel| &kernel.structs) {
-            let structs = self.list("structs")?;
-            if structs.iter().all(|listed| listed.as_str() != Some(name)) {
-                push(structs, name);
-            }
-        }
-        Ok(keys)
+        item.get(key)
     }
 
     /// The table at `keys`, which is made if it is not there.
@@ -198,44 +166,8 @@ fn wrap(key: &str, list: &mut Array) {
     }
 }
 
-fn declared_symbols((key, kernel): (&str, &Item)) -> Vec<String> {
-    match kernel.get("symbols").and_then(Item::as_array) {
-        Some(patterns) => patterns
-            .iter()
-            .filter_map(Value::as_str)
-            .map(str::to_owned)
-            .collect(),
-        None => vec![
-            kernel
-                .get("symbol")
-                .and_then(Item::as_str)
-                .unwrap_or(key)
-                .to_owned(),
-        ],
-    }
-}
-
-fn entry(key: &str, kernel: &Candidate) -> Table {
-    let mut table = Table::new();
-    if let Some(signature) = demangle(&kernel.symbol) {
-        table
-            .decor_mut()
-            .set_prefix(format!("\n# {}\n", printable(&signature)));
-    }
-    if key != kernel.symbol {
-        table.insert("symbol", kernel.symbol.as_str().into());
-    }
-    if kernel.has_fillers {
-        table.insert("skip-args", Array::from_iter([FILLER]).into());
-    }
-    let mut args = Array::from_iter(&kernel.args);
-    wrap("args", &mut args);
-    let comments: String = kernel
-        .remarks
-        .iter()
-        .map(|remark| format!("# {remark}\n"))
-        .collect();
-    let key = Key::new("args").with_leaf_decor(Decor::new(comments, " "));
-    table.insert_formatted(&key, args.into());
-    table
+/// The strings of a list. The audit reports a value of any other kind.
+fn strings(list: Option<&Item>) -> Vec<&str> {
+    let items = list.and_then(Item::as_array).into_iter().flatten();
+    items.filter_map(Value::as_str).collect()
 }

@@ -4,7 +4,7 @@ use registry_model::glob;
 use registry_model::names::Selection;
 use toml_edit::{Array, Item, Table, TableLike, Value};
 
-use super::{ManifestEditor, TABLE, push, wrap};
+use super::{ManifestEditor, TABLE, push, strings, wrap};
 use crate::Failure;
 
 impl ManifestEditor {
@@ -35,7 +35,7 @@ impl ManifestEditor {
     }
 
     /// What `generate` selects.
-    pub(super) fn selection(&self) -> Selection {
+    pub fn selection(&self) -> Selection {
         Selection::new(&strings(self.get("generate")))
     }
 
@@ -102,19 +102,4 @@ impl ManifestEditor {
             sources.into_inline_table()
         )
     }
-
-    /// A key of our table.
-    fn get(&self, key: &str) -> Option<&Item> {
-        let mut item = self.document.as_item();
-        for step in TABLE {
-            item = item.get(step)?;
-        }
-        item.get(key)
-    }
-}
-
-/// The strings of a list. The audit reports a value of any other kind.
-fn strings(list: Option<&Item>) -> Vec<&str> {
-    let items = list.and_then(Item::as_array).into_iter().flatten();
-    items.filter_map(Value::as_str).collect()
 }

@@ -20,6 +20,9 @@ const PACKED: [SectionType; 5] = [
 pub(crate) struct Relocation<'a> {
     /// The number of its `R_AMDGPU_` type.
     pub kind: u32,
+    /// The address that is filled.
+    #[cfg(feature = "types")]
+    pub address: u64,
     /// The symbol whose address it takes, if it names one.
     pub target: Option<RelocationTarget<'a>>,
 }
@@ -54,6 +57,8 @@ impl<'a> Elf<'a> {
                 let table = header.sh_link.get(LE) as usize;
                 relocations.push(Relocation {
                     kind: info as u32,
+                    #[cfg(feature = "types")]
+                    address: row.r_offset.get(LE),
                     target: self.relocation_target(table, (info >> 32) as usize)?,
                 });
             }

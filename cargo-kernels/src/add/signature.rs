@@ -1,0 +1,55 @@
+//! The `args` that a kernel's code supports, as the manifest would declare them.
+
+use std::collections::BTreeSet;
+
+use registry_model::layout::Slot;
+use registry_model::record::{Arg, plain_args};
+use registry_model::types::{Evidence, suggest};
+
+use super::remarks;
+
+/// The part of a kernel's entry that describes its arguments.
+pub struct Signature {
+    pub args: Vec<String>,
+    pub skip_args: Vec<String>,
+    /// The structs that `args` name, which the macro is to generate.
+    pub structs: BTreeSet<String>,
+    /// Comments that say how far `args` can be believed.
+    pub remarks: Vec<String>,
+}
+
+impl Signature {
+    pub fn new(slots: &[Slot], evidence: &[Evidence], skip_args: Vec<String>) -> Self {
+        let args = suggested_args(slots, evidence, &skip_args);
+        let mut signature = Self {
+            args: Vec::new(),
+            skip_args,
+            structs: BTreeSet::new(),
+            remarks: remarks::on(&args, evidence),
+        };
+        for arg in &args {
+            if let Some(ty) = &arg.ty {
+                signature.args.push(format!("{}: {ty}", arg.name));
+                signature.structs.extend(ty.named_type().map(str::to_owned));
+            }
+        }
+        signature
+    }
+}
+
+/// An argument for each slot, with the richest type that the evidence allows, or none if it is skipped.
+pub fn suggested_args(slots: &[Slot], evidence: &[Evidence], skip_args: &[String]) -> Vec<Arg> {
+    let mut args = plain_args(slots, evidence);
+    for (arg, slot) in args.iter_mut().zip(slots) {
+        if slot.name.as_ref().is_some_and(|it| skip_args.contains(it)) {
+            arg.ty = None;
+        }
+    }
+    let types = suggest(&args, evidence);
+    for (arg, ty) in args.iter_mut().zip(types) {
+        if arg.ty.is_some() {
+            arg.ty = Some(ty);
+        }
+    }
+    args
+}

@@ -1,0 +1,114 @@
+//! `cargo kernels extract`.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use registry_formats::Error;
+use registry_formats::code_object::CodeObject;
+use registry_model::target::TargetId;
+use registry_model::text::printable;
+
+use crate::binary::{self, ObjectPaths};
+use crate::kernel_pattern::matches_kernel;
+use crate::output::style::GOOD;
+use crate::undo::Undo;
+use crate::{Failure, Outcome, files, output};
+
+/// Write the AMD code objects of a library or a bundle to files
+///
+/// Each goes to FOLDER/TARGET/NAME.hsaco, byte for byte. If the file has several bundles, NAME ends in
+/// the bundle's number. No other file is overwritten.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  cargo kernels extract librocrand.so --output objects
+  cargo kernels extract librocrand.so --output objects --kernel '*sobol*' --target gfx1100")]
+pub struct Args {
+    /// A host library, a split library, an offload bundle or a kpack archive
+    file: PathBuf,
+    /// The folder to write to
+    #[arg(long, value_name = "FOLDER")]
+    output: PathBuf,
+    /// Only the objects with a kernel that matches, by its symbol or its demangled name
+    #[arg(long, value_name = "PATTERN")]
+    kernel: Option<String>,
+    /// Only the objects that run on this GPU
+    #[arg(long, value_name = "GFX")]
+    target: Option<TargetId>,
+}
+
+/// An object to write.
+struct Chosen {
+    path: PathBuf,
+    bytes: Vec<u8>,
+    kernels: usize,
+}
+
+pub fn run(args: Args) -> Result<Outcome, Failure> {
+    let bytes = files::open(&args.file)?;
+    let chosen = choose(&args, &bytes).map_err(|error| Failure::at(&args.file, error))?;
+    let mut undo = Undo::default();
+    let mut text = String::new();
+    for object in &chosen {
+        let fix = "remove it, or choose another `--output`";
+        undo.create(&object.path, &object.bytes, fix)?;
+        text += &format!(
+            "{GOOD}wrote{GOOD:#} {} ({}, {})\n",
+            output::path(&object.path),
+            output::count(object.kernels, "kernel"),
+            output::size(object.bytes.len() as u64)
+        );
+    }
+    undo.keep_changes();
+    output::print(&text)?;
+    Ok(Outcome::Fine)
+}
+
+fn choose(args: &Args, file: &[u8]) -> Result<Vec<Chosen>, Error> {
+    let mut chosen = Vec::new();
+    let mut targets = BTreeSet::new();
+    let mut paths = ObjectPaths::of(&args.file);
+    binary::for_each_object(&args.file, file, |bundle, bytes| {
+        let object = CodeObject::parse(bytes)?;
+        targets.insert(object.target);
+        let path = args.output.join(paths.next(bundle, object.target));
+        if args.wants_target(object.target) && args.wants_kernels_of(&object) {
+            chosen.push(Chosen {
+                path,
+                bytes: bytes.to_vec(),
+                kernels: object.kernels.len(),
+            });
+        }
+        Ok(())
+    })?;
+    if !chosen.is_empty() {
+        return Ok(chosen);
+    }
+    let has_target = targets.iter().any(|&target| args.wants_target(target));
+    Err(match (&args.kernel, args.target) {
+        (Some(pattern), _) if has_target => Error::new(
+            format_args!("no kernel matches `{}`", printable(pattern)),
+            "`cargo kernels inspect FILE --kernel '*'` lists them, with their targets",
+        ),
+        (_, Some(wanted)) if !targets.is_empty() => Error::new(
+            format_args!("it has no code that runs on {wanted}"),
+            format!("choose one of {}", output::list(targets)),
+        ),
+        _ => binary::no_code_object(file),
+    })
+}
+
+impl Args {
+    fn wants_target(&self, target: TargetId) -> bool {
+        self.target
+            .is_none_or(|wanted| target.runs_on_some_of(&wanted))
+    }
+
+    fn wants_kernels_of(&self, object: &CodeObject<'_>) -> bool {
+        let Some(pattern) = &self.kernel else {
+            return true;
+        };
+        let mut kernels = object.kernels.iter();
+        kernels.any(|kernel| matches_kernel(pattern, kernel.name))
+    }
+}

@@ -1,0 +1,112 @@
+//! A kernel that is in several objects for one target. Equal copies count as one.
+
+use std::collections::{BTreeMap, HashMap};
+
+use registry_formats::code_object::CodeObject;
+use registry_model::digest::Sha256;
+use registry_model::lock::UsedObject;
+use registry_model::names::{demangle, function_name};
+
+use super::Content;
+use super::search::Match;
+use crate::finding::{Finding, Findings};
+use crate::manifest::Declaration;
+
+/// Leaves one match for each symbol, target and variant: the first. Reports copies that differ.
+pub(super) fn keep_the_first(
+    kernel: &Declaration,
+    matches: &mut Vec<Match>,
+    objects: &[UsedObject],
+    contents: &[Content],
+    findings: &mut Findings,
+) {
+    let mut kept = BTreeMap::new();
+    let mut conflict = None;
+    for found in std::mem::take(matches) {
+        let object = &objects[found.object].object;
+        let symbol = &found.main.entry.symbol;
+        let key = (symbol.clone(), object.target, &object.variant);
+        let index = *kept.entry(key).or_insert(matches.len());
+        let Some(first) = matches.get(index) else {
+            matches.push(found);
+            continue;
+        };
+        let is_same_object = objects[first.object].object.sha256 == object.sha256;
+        if conflict.is_none() && !is_same_object && !are_equal(first, &found, contents) {
+            let both = [first.object, found.object].map(|it| (&objects[it], &contents[it]));
+            conflict = Some(duplicate_symbol(kernel, symbol, both));
+        }
+    }
+    if let Some(finding) = conflict {
+        findings.add(finding);
+    }
+}
+
+/// Whether the kernel and each of its phases do the same in both objects.
+fn are_equal(one: &Match, other: &Match, contents: &[Content]) -> bool {
+    let of_one = fingerprints(one, &contents[one.object]);
+    of_one.is_some() && of_one == fingerprints(other, &contents[other.object])
+}
+
+fn fingerprints(found: &Match, content: &Content) -> Option<Vec<Sha256>> {
+    let all = content.fingerprints.get_or_init(|| read_all(content));
+    let mut fingerprints = Vec::new();
+    for symbol in found.symbols() {
+        fingerprints.push(*all.get(&symbol.entry.symbol)?);
+    }
+    Some(fingerprints)
+}
+
+/// An object that is not on this machine has none.
+fn read_all(content: &Content) -> HashMap<String, Sha256> {
+    let mut all = HashMap::new();
+    if let Some(Ok(object)) = content.bytes.as_deref().map(CodeObject::parse) {
+        for kernel in &object.kernels {
+            if let Some(fingerprint) = object.fingerprint(kernel) {
+                all.insert(kernel.name.to_owned(), fingerprint);
+            }
+        }
+    }
+    all
+}
+
+fn duplicate_symbol(
+    kernel: &Declaration,
+    symbol: &str,
+    both: [(&UsedObject, &Content); 2],
+) -> Finding {
+    let objects = both.map(|(used, _)| &used.object);
+    let message = format!(
+        "two different objects have `{symbol}` for {}",
+        objects[0].target
+    );
+    let found = objects.map(|object| format!("{}, SHA-256 {}", object.path, object.sha256));
+    let sets = both.map(|(_, content)| content.origin.as_ref().map(|origin| origin.set));
+    // The output of a source is plain code, even where `variants` names it.
+    let as_variant = match sets[0] == sets[1] {
+        true => "",
+        false => "\nor give one of their `sources` its own variant, as in `variant = \"fast\"`",
+    };
+    let fix = if both.iter().all(|(used, _)| used.transient) {
+        // What is compiled in the build has no file that `objects` could name.
+        let name = demangle(symbol).unwrap_or_else(|| symbol.to_owned());
+        let function = function_name(&name);
+        format!(
+            "leave one out of `sources`, or rename the kernel in one, as `-D{function}={function}_2` \
+             among its flags does{as_variant}"
+        )
+    } else if sets.iter().all(Option::is_some) {
+        format!(
+            "give `{}` its own `objects` with only one{as_variant}",
+            kernel.name
+        )
+    } else {
+        format!(
+            "give `{}` its own `objects` with only one, or make one a variant",
+            kernel.name
+        )
+    };
+    Finding::new("duplicate-symbol", kernel.symbols.span(), message)
+        .found(found.join("\n"))
+        .fix(fix)
+}
