@@ -42,12 +42,13 @@ pub struct Reader<'a> {
 macro_rules! expect {
     ($(#[$doc:meta])* $name:ident, $variant:ident, $type:ty, $what:literal) => {
         $(#[$doc])*
+        #[inline]
         pub fn $name(&mut self) -> Result<$type> {
             let start = self.at;
-            match self.token() {
-                Ok(Token::$variant(value)) => Ok(value),
-                Ok(_) => Err(expected($what, start)),
-                Err(error) => Err(error),
+            match self.decode() {
+                Some(Token::$variant(value)) => Ok(value),
+                Some(_) => Err(expected($what, start)),
+                None => Err(self.no_token_at(start)),
             }
         }
     };
@@ -107,14 +108,21 @@ impl<'a> Reader<'a> {
         let start = self.at;
         match self.decode() {
             Some(token) => Ok(token),
-            None if self.bytes.get(start) == Some(&0xc1) => Err(expected("a value", start)),
-            None => Err(Error::cut_short(format_args!(
-                "the MessagePack value at byte {start}"
-            ))),
+            None => Err(self.no_token_at(start)),
         }
     }
 
-    #[inline]
+    #[cold]
+    fn no_token_at(&self, start: usize) -> Error {
+        if self.bytes.get(start) == Some(&0xc1) {
+            expected("a value", start)
+        } else {
+            Error::cut_short(format_args!("the MessagePack value at byte {start}"))
+        }
+    }
+
+    // Each caller wants one kind of token, and is much faster when the others are compiled away.
+    #[inline(always)]
     fn decode(&mut self) -> Option<Token<'a>> {
         if self.at >= self.bytes.len() {
             return None;

@@ -45,7 +45,7 @@ fn amd_builds(report: &FileReport, target: Option<TargetId>) -> Vec<Vec<AmdBuild
         }
         for kernel in &object.kernels {
             let segment = (kernel.kernarg_size, kernel.kernarg_align);
-            let key = (&kernel.name, &kernel.args, &kernel.hidden_args, segment);
+            let key = (&kernel.name, &*kernel.args, &*kernel.hidden_args, segment);
             builds.push((key, (kernel, object)));
         }
     }

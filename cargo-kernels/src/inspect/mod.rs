@@ -2,6 +2,7 @@
 
 mod answer;
 mod archives;
+mod arg_lists;
 mod compatibility;
 mod detail;
 mod gaps;
@@ -170,7 +171,7 @@ impl Inspection<'_> {
                 .collect();
             progress.suspend(|| {
                 for (path, result) in batch.iter().zip(results) {
-                    if let Some(report) = self.print_result(result)? {
+                    if let Some(report) = self.print_result(result, is_in_folder)? {
                         visit(self, path, &report)?;
                     }
                 }
@@ -180,16 +181,18 @@ impl Inspection<'_> {
         Ok(())
     }
 
-    /// Prints a file's text or its error. Returns the report if the file could be read.
+    /// Prints a file's text, its JSON or its error. Returns the report if the file could be read.
     fn print_result(
         &mut self,
         result: Result<(FileReport, String), Failure>,
+        is_in_folder: bool,
     ) -> Result<Option<FileReport>, Failure> {
         match result {
             Ok((report, text)) => {
                 self.matched |= report.lists_kernels();
                 match self.args.format {
-                    Format::Json => output::print_plain(text.as_bytes())?,
+                    Format::Json if is_in_folder && !report.has_gpu_code() => {}
+                    Format::Json => output::print_json(&report)?,
                     Format::Text => output::print(&text)?,
                 }
                 Ok(Some(report))
@@ -202,7 +205,7 @@ impl Inspection<'_> {
         }
     }
 
-    /// Reads one file. Returns its report, and the text to print for it ahead of any totals.
+    /// Reads one file. Returns its report, and what the text view prints ahead of any totals.
     fn inspect(
         &self,
         path: &Path,
@@ -233,8 +236,7 @@ impl Inspection<'_> {
             report.compatibility = Some(Compatibility::new(&report, target, by_kernel));
         }
         let text = match self.args.format {
-            Format::Json if is_in_folder && !report.has_gpu_code() => String::new(),
-            Format::Json => output::json(&report) + "\n",
+            Format::Json => String::new(),
             Format::Text => detail::render(&report, self.args.target),
         };
         Ok((report, text))

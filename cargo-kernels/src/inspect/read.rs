@@ -9,6 +9,7 @@ use registry_formats::fatbin::{self, Fatbin, PtxEntry};
 use registry_formats::{Result, kpack, ptx};
 
 use super::archives;
+use super::arg_lists::KnownLists;
 use super::listing::Listing;
 use super::report::{
     AmdKernelJson, CodeObjectJson, ContainerJson, DefectJson, FatbinJson, FileReport, GlobalJson,
@@ -164,20 +165,22 @@ pub fn read_object(bytes: &[u8], listing: &Listing) -> Result<CodeObjectJson> {
 }
 
 fn list_kernels(object: &CodeObject<'_>, listing: &Listing) -> Vec<AmdKernelJson> {
-    let listed = object
-        .kernels
-        .iter()
-        .filter(|kernel| listing.includes(kernel.name));
-    if !listing.with_uses {
-        return listed.map(AmdKernelJson::from).collect();
+    let mut known_lists = KnownLists::default();
+    let mut listed = Vec::new();
+    let mut reports = Vec::new();
+    for kernel in &object.kernels {
+        if listing.includes(kernel.name) {
+            listed.push(kernel);
+            reports.push(AmdKernelJson::new(kernel, known_lists.of(kernel)));
+        }
     }
-    Vec::from_iter(listed)
-        .into_par_iter()
-        .map(|kernel| AmdKernelJson {
-            uses: Some(UsesJson(machine_code::uses(object, kernel))),
-            ..kernel.into()
-        })
-        .collect()
+    if listing.with_uses {
+        let pairs = reports.par_iter_mut().zip(listed);
+        pairs.for_each(|(report, kernel)| {
+            report.uses = Some(UsesJson(machine_code::uses(object, kernel)));
+        });
+    }
+    reports
 }
 
 /// Reads the fatbins in the parts of the file that `containers` leave.

@@ -7,6 +7,7 @@ use registry_formats::ptx::{Param, PtxKernel};
 use registry_model::target::TargetId;
 use serde::{Serialize, Serializer};
 
+use super::arg_lists::{ArgList, ArgLists};
 use super::compatibility::Compatibility;
 use super::uses::UsesJson;
 
@@ -144,8 +145,8 @@ pub struct AmdKernelJson {
     pub name: String,
     pub kernarg_size: u32,
     pub kernarg_align: u32,
-    pub args: Vec<ArgJson>,
-    pub hidden_args: Vec<ArgJson>,
+    pub args: ArgList,
+    pub hidden_args: ArgList,
     pub lds_size: u32,
     /// The size of LDS in the descriptor, where that is not the metadata's.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -211,25 +212,16 @@ pub struct PtxKernelJson {
     pub args: Vec<ArgJson>,
 }
 
-impl From<&AmdKernel<'_>> for AmdKernelJson {
-    fn from(kernel: &AmdKernel<'_>) -> Self {
-        let mut args = Vec::new();
-        let mut hidden_args = Vec::new();
-        for arg in &kernel.args {
-            if arg.slot.is_hidden() {
-                hidden_args.push(arg.into());
-            } else {
-                args.push(arg.into());
-            }
-        }
+impl AmdKernelJson {
+    pub fn new(kernel: &AmdKernel<'_>, lists: ArgLists) -> Self {
         let entry = kernel.entry();
         let descriptor_lds_size = kernel.descriptor.map(|descriptor| descriptor.lds_size);
         Self {
             name: entry.symbol.to_owned(),
             kernarg_size: entry.kernarg_size,
             kernarg_align: kernel.kernarg_align,
-            args,
-            hidden_args,
+            args: lists.explicit,
+            hidden_args: lists.hidden,
             // The report shows what the metadata says. The entry may have the descriptor's size.
             lds_size: kernel.lds_size,
             descriptor_lds_size: descriptor_lds_size.filter(|&size| size != kernel.lds_size),

@@ -7,10 +7,11 @@
 pub mod changes;
 pub mod csv;
 pub mod findings;
+mod json;
 mod progress;
 mod table;
 
-use std::fmt::{self, Write as _};
+use std::fmt;
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -76,27 +77,15 @@ pub fn print_plain(bytes: &[u8]) -> Result<(), Failure> {
 
 /// Writes a value to standard output as one line of JSON.
 pub fn print_json(value: &impl serde::Serialize) -> Result<(), Failure> {
-    print_plain((json(value) + "\n").as_bytes())
-}
-
-/// A value as JSON on one line. It is all ASCII, so that no name in it can act on a terminal.
-pub fn json(value: &impl serde::Serialize) -> String {
-    let text = serde_json::to_string(value).expect("our reports have only strings as keys");
-    if text.is_ascii() {
-        return text;
-    }
-    let mut escaped = String::new();
-    for unit in text.encode_utf16() {
-        match u8::try_from(unit) {
-            Ok(byte) if byte.is_ascii() => escaped.push(byte.into()),
-            _ => _ = write!(escaped, "\\u{unit:04x}"),
-        }
-    }
-    escaped
+    check_written(json::write_line(io::stdout().lock(), value))
 }
 
 fn write_out(mut stream: impl Write, bytes: &[u8]) -> Result<(), Failure> {
-    match stream.write_all(bytes).and_then(|()| stream.flush()) {
+    check_written(stream.write_all(bytes).and_then(|()| stream.flush()))
+}
+
+fn check_written(result: io::Result<()>) -> Result<(), Failure> {
+    match result {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
             CLOSED.store(true, Ordering::Relaxed);
             Ok(())

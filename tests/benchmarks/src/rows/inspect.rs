@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use serde_json::Value;
-use test_support::corpus;
+use test_support::{corpus, has_corpus};
 
 use super::{kernels_in_notes, list};
 use crate::measure::{self, Cost};
@@ -16,17 +16,30 @@ use crate::{Size, cargo_kernels};
 type Listing = (Cost, Vec<String>);
 
 pub fn amd(size: Size) -> Vec<Line> {
-    let ids = size.pick(&["A1", "A6"][..], &["A6"]);
-    ids.iter()
-        .map(|id| compare(size, id, "code_objects", llvm, 10.0))
-        .collect()
+    let beside_llvm = |id, rounds| compare(rounds, id, "code_objects", llvm, 10.0);
+    if size == Size::Smoke {
+        return vec![beside_llvm("A6", 1)];
+    }
+    let mut lines = vec![beside_llvm("A1", 31), beside_llvm("A6", 31)];
+    if has_corpus("G1") {
+        lines.push(beside_llvm("G1", 7));
+    } else {
+        eprintln!("G1 is left out: run .ci/fetch-corpus --large");
+    }
+    lines
 }
 
 pub fn nvidia(size: Size) -> Vec<Line> {
-    vec![compare(size, "N4", "ptx_modules", cuobjdump, 2.0)]
+    vec![compare(
+        size.rounds(31),
+        "N4",
+        "ptx_modules",
+        cuobjdump,
+        2.0,
+    )]
 }
 
-fn compare(size: Size, id: &str, parts: &str, peer: fn(&Path) -> Listing, times: f64) -> Line {
+fn compare(rounds: usize, id: &str, parts: &str, peer: fn(&Path) -> Listing, times: f64) -> Line {
     let file = corpus(id);
     let mut inspect = Command::new(cargo_kernels());
     inspect.args(["inspect", "--format", "json"]).arg(&file);
@@ -41,7 +54,7 @@ fn compare(size: Size, id: &str, parts: &str, peer: fn(&Path) -> Listing, times:
             sorted(kernels.map(|kernel| kernel["name"].as_str().unwrap())),
         )
     };
-    let walls = measure::by_turns(size.rounds(31), ours, || peer(&file)).map(|cost| cost.wall);
+    let walls = measure::by_turns(rounds, ours, || peer(&file)).map(|cost| cost.wall);
     Line::new(
         format!("inspect {id}"),
         Unit::Seconds,
