@@ -71,15 +71,38 @@ pub(super) fn expand(record: &Record, runtime: &Path) -> TokenStream {
 /// The lists that kernels have in common, each of which is emitted once.
 #[derive(Default)]
 struct SharedLists<'a> {
-    args: HashMap<&'a [Arg], Ident>,
+    args: HashMap<Vec<ArgRow<'a>>, Ident>,
     objects: HashMap<Vec<usize>, Ident>,
     statics: TokenStream,
+}
+
+/// What the table says of an argument. It has no type, so the instances of a template can share it.
+#[derive(PartialEq, Eq, Hash)]
+struct ArgRow<'a> {
+    name: &'a str,
+    offset: u32,
+    size: u32,
+    pointer: bool,
+    skipped: bool,
+}
+
+impl<'a> ArgRow<'a> {
+    fn of(arg: &'a Arg) -> Self {
+        Self {
+            name: &arg.name,
+            offset: arg.offset,
+            size: arg.size,
+            pointer: arg.pointer,
+            skipped: arg.ty.is_none(),
+        }
+    }
 }
 
 impl<'a> SharedLists<'a> {
     /// The name of the static that lists `args`.
     fn args(&mut self, args: &'a [Arg], runtime: &Path) -> Ident {
-        if let Some(name) = self.args.get(args) {
+        let args: Vec<_> = args.iter().map(ArgRow::of).collect();
+        if let Some(name) = self.args.get(&args) {
             return name.clone();
         }
         let name = format_ident!("__KERNEL_ARGS_{}", self.args.len());
@@ -231,15 +254,14 @@ fn cpp_name_row(name: &CppName, private: &TokenStream) -> TokenStream {
     quote!(#private::cpp_name(#symbol, [#(#spellings),*]))
 }
 
-fn arg_row(arg: &Arg, private: &TokenStream) -> TokenStream {
-    let Arg {
+fn arg_row(arg: &ArgRow<'_>, private: &TokenStream) -> TokenStream {
+    let ArgRow {
         name,
         offset,
         size,
         pointer,
-        ty,
+        skipped,
     } = arg;
-    let skipped = ty.is_none();
     quote!(#private::arg(#name, #offset, #size, #pointer, #skipped))
 }
 
