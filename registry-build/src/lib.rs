@@ -30,6 +30,7 @@ mod operation;
 mod package;
 mod pin;
 mod report;
+mod struct_limits;
 #[doc(hidden)]
 pub mod triton;
 

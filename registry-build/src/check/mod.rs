@@ -88,6 +88,7 @@ pub(crate) fn declarations(package: &Package, facts: &Lock) -> Checked {
         );
         ptx_types::check(declaration, &code, &kernel, &mut own, &mut findings);
         order::check(declaration, slots, &kernel, &mut own, &mut findings);
+        structs::check_own_types(manifest, declaration, &kernel, &mut findings);
         unfilled::check(declaration, &kernel, &mut findings);
         kernel.outcomes = own.iter().map(Verdict::in_words).collect();
         verdicts.push(own);

@@ -38,6 +38,7 @@ pub(crate) const WAIVABLE: &[&str] = &[
     "arg-order",
     "types-differ",
     "dynamic-lds",
+    "struct-limit",
     "triton",
     "field-name",
     "field-layout",

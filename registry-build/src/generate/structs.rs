@@ -1,5 +1,5 @@
 //! Which structs the generated kernels may name. All are defined in one module, so a name can stand
-//! for only one.
+//! for only one, and none may be past the limits of rustc.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -12,6 +12,7 @@ use registry_model::wording::listing;
 use crate::finding::{Finding, Findings, Severity};
 use crate::manifest::{At, Manifest};
 use crate::package::Package;
+use crate::struct_limits::{self, Excess};
 
 /// The types that the manifest has generated already, or that its entries take from the user's code.
 pub(super) fn in_scope(manifest: &Manifest) -> HashSet<String> {
@@ -24,32 +25,52 @@ pub(super) fn in_scope(manifest: &Manifest) -> HashSet<String> {
     names
 }
 
-/// The Rust names that would stand for more than one C type, each with the kernels that must
-/// therefore do without it.
-pub(super) struct Clashes(BTreeMap<String, Vec<At<String>>>);
+/// The Rust names under which no struct can be generated.
+pub(super) struct LeftOut(BTreeMap<String, Omission>);
 
-impl Clashes {
+struct Omission {
+    reason: Reason,
+    /// The kernels that must do without the struct.
+    kernels: Vec<At<String>>,
+}
+
+enum Reason {
+    /// The name would stand for more than one C type.
+    Clash,
+    TooLarge(Excess),
+}
+
+impl LeftOut {
     pub fn among(facts: &Lock) -> Self {
         let mut first_definitions = HashMap::new();
-        let mut clashes = BTreeMap::new();
+        let mut left_out = BTreeMap::new();
         for evidence in facts.kernels.values().flat_map(|it| it.all_evidence()) {
             for c_name in evidence.structs.keys().chain(evidence.enums.keys()) {
                 let rust_name = rust_type_name(c_name);
-                let (first_name, first) = *first_definitions
-                    .entry(rust_name.clone())
-                    .or_insert((c_name, evidence));
-                if first_name != c_name || !define_alike(c_name, first, evidence) {
-                    clashes.insert(rust_name, Vec::new());
+                let reason = match first_definitions.get(&rust_name) {
+                    None => {
+                        first_definitions.insert(rust_name.clone(), (c_name, evidence));
+                        struct_limits::to_generate(c_name, evidence).map(Reason::TooLarge)
+                    }
+                    Some(&(first_name, first)) => {
+                        let is_same = first_name == c_name && define_alike(c_name, first, evidence);
+                        (!is_same).then_some(Reason::Clash)
+                    }
+                };
+                if let Some(reason) = reason {
+                    let kernels = Vec::new();
+                    left_out.insert(rust_name, Omission { reason, kernels });
                 }
             }
         }
-        Self(clashes)
+        Self(left_out)
     }
 
-    /// Makes `arg` opaque if its type has a name that clashes.
+    /// Makes `arg` opaque if its type is left out.
     pub fn avoid(&mut self, arg: &mut Arg, kernel: &At<String>) {
         let Some(ty) = &arg.ty else { return };
-        let Some(kernels) = ty.named_type().and_then(|name| self.0.get_mut(name)) else {
+        let Some(Omission { kernels, .. }) = ty.named_type().and_then(|name| self.0.get_mut(name))
+        else {
             return;
         };
         if kernels.last().is_none_or(|last| last.value != kernel.value) {
@@ -63,14 +84,25 @@ impl Clashes {
 
     pub fn into_findings(self, package: &Package) -> Findings {
         let mut findings = package.new_findings();
-        for (name, kernels) in self.0 {
+        for (name, Omission { reason, kernels }) in self.0 {
             let Some(first) = kernels.first() else {
                 continue;
             };
-            let message = format!("`{name}` is not generated, as it would be more than one struct");
+            let (why, remedy) = match reason {
+                Reason::Clash => (
+                    "would be more than one struct".to_owned(),
+                    "rename one of them in its source",
+                ),
+                Reason::TooLarge(excess) => (
+                    format!("has {excess}"),
+                    "hide a part of it behind `void*` in its source",
+                ),
+            };
+            let message = format!("`{name}` is not generated, as it {why}");
             let found = format!("it is bytes or `c_void` for {}", listing(&kernels));
-            let fix = "rename one of them in its source, or declare these kernels under `kernels`, \
-                       with types of your own";
+            let fix = format!(
+                "{remedy}, or declare these kernels under `kernels`, with types of your own"
+            );
             findings.add(
                 Finding::new("not-generated", &first.span, message)
                     .found(found)

@@ -7,7 +7,7 @@ use registry_model::record::{Arg, plain_args};
 use registry_model::types::{ArgClaims, ArgType, Evidence, Source, judge, suggest};
 
 use super::Generated;
-use super::structs::{self, Clashes};
+use super::structs::{self, LeftOut};
 use crate::finding::Findings;
 use crate::manifest::{At, DeclaredArg};
 use crate::observe::Reading;
@@ -24,7 +24,7 @@ pub(crate) fn declare_types(
     if generated.is_empty() {
         return package.new_findings();
     }
-    let mut clashes = Clashes::among(facts);
+    let mut left_out = LeftOut::among(facts);
     let mut in_scope = structs::in_scope(&package.manifest);
     for index in 0..package.manifest.kernels.len() {
         let name = package.manifest.kernels[index].name.clone();
@@ -37,7 +37,7 @@ pub(crate) fn declare_types(
         let evidence: Vec<Evidence> = signature.all_evidence().cloned().collect();
         let mut args = richest_args(signature, &evidence);
         for arg in &mut args {
-            clashes.avoid(arg, &name);
+            left_out.avoid(arg, &name);
         }
         if reading.keeps_generated_types
             && let Some(pinned) = pinned_args(package, &name, signature, &evidence)
@@ -59,7 +59,7 @@ pub(crate) fn declare_types(
         signature.generated = Some(declared.iter().map(ToString::to_string).collect());
         package.manifest.kernels[index].args = Some(At::new(declared, &name.span));
     }
-    clashes.into_findings(package)
+    left_out.into_findings(package)
 }
 
 /// A value that no evidence describes is so many bytes, since any number would be a guess.

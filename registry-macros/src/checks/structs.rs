@@ -11,7 +11,7 @@ use syn::Path;
 
 use super::names::{field_case, field_name, unique};
 
-/// Only an edited lock nests structs deeper.
+/// Twice what the audit allows, which a crate with an older lock may pass.
 const MAX_NESTING: usize = 64;
 /// The largest that `repr(align)` takes.
 const MAX_ALIGN: u32 = 1 << 29;

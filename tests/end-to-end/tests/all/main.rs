@@ -28,5 +28,6 @@ mod sccache;
 mod signatures;
 mod source_sets;
 mod split_libraries;
+mod struct_limits;
 mod triton;
 mod variants;

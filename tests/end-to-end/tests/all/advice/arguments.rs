@@ -1,9 +1,11 @@
 //! Declared types that are not the kernel's.
 
-use super::case::Step::{self, AddKey, AddToKernel, Replace, ReplaceIn};
+use super::case::Step::{self, AddKey, AddToKernel, Do, Replace, ReplaceIn};
 use super::case::{Case, case};
 use super::manifest::SAFE;
 use super::sources::{FROM_SOURCE, PLAIN, SOURCE};
+use crate::package::Package;
+use crate::struct_limits::nested;
 
 const ARGS: Step = AddToKernel(r#"args = ["v: f32", "y: *mut f32"]"#);
 const LAUNCH: Step = AddToKernel("launch = { threads = [1], block = [1] }");
@@ -19,7 +21,12 @@ fn misdeclared(code: &'static str, right: &'static str, wrong: &'static str) -> 
 }
 
 pub fn cases() -> Vec<Case> {
-    let tables = [types(), several_pieces_of_code(), safe_launches()];
+    let tables = [
+        types(),
+        several_pieces_of_code(),
+        safe_launches(),
+        large_structs(),
+    ];
     tables.into_iter().flatten().collect()
 }
 
@@ -175,5 +182,28 @@ fn safe_launches() -> Vec<Case> {
                     Replace("k.launch =", "# "),
                 ],
             ),
+    ]
+}
+
+fn take_a_deep_struct(package: &Package) {
+    let kernel = "extern \"C\" __attribute__((global)) void k(Outer* p) {}\n";
+    package.write(SOURCE, nested(33) + kernel);
+}
+
+fn large_structs() -> Vec<Case> {
+    let own = [
+        FROM_SOURCE,
+        Do(take_a_deep_struct),
+        AddToKernel("args = ['p: *mut Outer']"),
+    ];
+    let generated = [&own[..], &[AddKey("structs = ['Outer']")]].concat();
+    let opaque = Replace("*mut Outer", "*mut c_void");
+    vec![
+        case("struct-limit", &own)
+            .way("as `c_void` behind a pointer", &[opaque])
+            .way("add `allow", &[AddToKernel("{1}")]),
+        case("struct-limit", &generated)
+            .way("take it out", &[Replace("'Outer'", ""), opaque])
+            .way("hide a part", &[ReplaceIn(SOURCE, "S9 inner", "{2} inner")]),
     ]
 }
