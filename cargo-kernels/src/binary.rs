@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use registry_formats::container::Container;
 use registry_formats::{Error, Result, container, fatbin, kpack};
 use registry_model::target::TargetId;
 
@@ -17,7 +18,7 @@ pub struct Bundle {
     pub number: usize,
     /// How many the file has.
     pub count: usize,
-    /// Whether it lies in a kpack archive, which builds cannot read.
+    /// Whether it is from a kpack archive or a split library, which builds cannot read.
     pub is_archived: bool,
 }
 
@@ -29,7 +30,7 @@ pub fn for_each_object(
 ) -> Result<()> {
     if kpack::is_archive(bytes) {
         let entries = kpack::entries(bytes)?;
-        let bundles = bundles_of(entries.iter());
+        let bundles = bundles_of(entries.iter(), 0);
         for entry in &entries {
             visit_entry(entry, bundles[entry.bundle], &mut visit)?;
         }
@@ -38,28 +39,44 @@ pub fn for_each_object(
         if entries.is_empty() {
             return Err(missing_archive(&library));
         }
-        let bundles = bundles_of(entries.iter().map(|(_, entry)| entry));
+        // Splitting moves only the bundles that HIP registers, and leaves any other code in place.
+        let containers = container::scan(bytes)?;
+        let bundles = bundles_of(entries.iter().map(|(_, entry)| entry), containers.len());
         for (archive, entry) in &entries {
             visit_entry(entry, bundles[entry.bundle], &mut visit)
                 .map_err(|error| archive.locate(error))?;
         }
+        visit_containers(&containers, bundles.len(), &mut visit)?;
     } else {
-        let containers = container::scan(bytes)?;
-        for (index, container) in containers.iter().enumerate() {
-            let bundle = Bundle {
-                number: index + 1,
-                count: containers.len(),
-                is_archived: false,
-            };
-            for object in container.unpack()?.objects() {
-                visit(bundle, object).map_err(|error| container.locate(error))?;
-            }
+        visit_containers(&container::scan(bytes)?, 0, &mut visit)?;
+    }
+    Ok(())
+}
+
+/// Visits the containers in a file itself. They are numbered after its `archived` bundles.
+fn visit_containers(
+    containers: &[Container<'_>],
+    archived: usize,
+    visit: &mut impl FnMut(Bundle, &[u8]) -> Result<()>,
+) -> Result<()> {
+    for (index, container) in containers.iter().enumerate() {
+        let bundle = Bundle {
+            number: archived + index + 1,
+            count: archived + containers.len(),
+            is_archived: archived > 0,
+        };
+        for object in container.unpack()?.objects() {
+            visit(bundle, object).map_err(|error| container.locate(error))?;
         }
     }
     Ok(())
 }
 
-fn bundles_of<'a>(entries: impl Iterator<Item = &'a kpack::Entry<'a>>) -> HashMap<&'a str, Bundle> {
+/// Numbers the bundles of `entries`, for a file that has `others` besides.
+fn bundles_of<'a>(
+    entries: impl Iterator<Item = &'a kpack::Entry<'a>>,
+    others: usize,
+) -> HashMap<&'a str, Bundle> {
     let mut names: Vec<&str> = entries.map(|entry| entry.bundle).collect();
     // The names end in numbers, so this puts `#9` before `#10`.
     names.sort_by_key(|name| (name.len(), *name));
@@ -68,7 +85,7 @@ fn bundles_of<'a>(entries: impl Iterator<Item = &'a kpack::Entry<'a>>) -> HashMa
     for (index, name) in names.iter().enumerate() {
         let bundle = Bundle {
             number: index + 1,
-            count: names.len(),
+            count: names.len() + others,
             is_archived: true,
         };
         bundles.insert(*name, bundle);

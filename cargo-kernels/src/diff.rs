@@ -11,7 +11,7 @@ use registry_formats::code_object::CodeObject;
 use registry_formats::container::{GpuCode, OtherFile};
 use registry_formats::fatbin::PtxEntry;
 use registry_formats::types::TypeReader;
-use registry_formats::{Result, container, fatbin, ptx};
+use registry_formats::{Result, fatbin, ptx};
 use registry_model::changes::{Code, Site, Summary, named_slots};
 use registry_model::digest::Sha256;
 use registry_model::layout::Slot;
@@ -22,7 +22,8 @@ use registry_model::wording::listing;
 use serde::Serialize;
 
 use crate::output::{self, Format, changes};
-use crate::{Failure, Outcome, files};
+use crate::split_library::SplitLibrary;
+use crate::{Failure, Outcome, binary, files};
 
 /// Compare the kernels of two binaries, two folders of them, or two locks
 ///
@@ -183,6 +184,11 @@ fn read_folder(folder: &Path) -> Result<Vec<Found>, Failure> {
 
 fn read_in_folder(path: &Path, folder: &Path) -> Result<InFolder, Failure> {
     let bytes = files::open(path)?;
+    if let Ok(Some(library)) = SplitLibrary::follow(path, &bytes)
+        && library.archives.is_empty()
+    {
+        return Ok(InFolder::UnreadCode);
+    }
     let kernels = read_binary(path, &bytes).map_err(|error| Failure::at(path, error))?;
     if kernels.is_none() && OtherFile::of(&bytes).gpu_code == GpuCode::Unread {
         return Ok(InFolder::UnreadCode);
@@ -200,7 +206,7 @@ fn read_binary(path: &Path, bytes: &[u8]) -> Result<Option<Vec<Found>>> {
     let json = fs::read(triton::json_path(path)).ok();
     let json = json.and_then(|json| Metadata::parse(&json).ok());
     let mut kernels = None;
-    container::for_each_object(bytes, |object| {
+    binary::for_each_object(path, bytes, |_, object| {
         read_object(object, json.as_ref(), kernels.get_or_insert_default())
     })?;
     for fatbin in fatbin::scan(bytes)? {

@@ -172,6 +172,10 @@ fn code_that_is_not_read_is_told_for_what_it_is() {
         (bitcode, "LLVM bitcode"),
         (&old_driver, "device bitcode"),
         (&new_driver, "device bitcode"),
+        (
+            &host_elf(&[(".hip_fatbin", b"NEXT")]),
+            "a form that is not known",
+        ),
     ] {
         let root = folder(&[("file", bytes)]);
         for path in ["file", "."] {

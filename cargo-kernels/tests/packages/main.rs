@@ -8,6 +8,7 @@ mod diff;
 mod guides;
 mod machine_code;
 mod reports;
+mod split_libraries;
 
 use std::path::Path;
 use std::process::Command;

@@ -144,6 +144,11 @@ fn identify(bytes: &[u8]) -> (GpuCode, &'static str) {
         let description = "it holds device bitcode that is not linked yet, as `-fgpu-rdc` leaves it; link it first";
         return (GpuCode::Unread, description);
     }
+    if has_section_of_bundles(bytes) {
+        let description = "its section for HIP's bundles is damaged, or in a form that is not known; \
+            fetch the file again, or update kernel-registry";
+        return (GpuCode::Unread, description);
+    }
     match elf_header::read(bytes) {
         Some(header) if header.e_machine.get(LE) == elf::EM_CUDA => (
             GpuCode::Unread,
@@ -181,6 +186,11 @@ fn has_unlinked_code(bytes: &[u8]) -> bool {
         }
     }
     false
+}
+
+fn has_section_of_bundles(bytes: &[u8]) -> bool {
+    let sections = host::sections(bytes);
+    split::find(&sections, split::BUNDLES).is_some_and(|section| !section.data.is_empty())
 }
 
 /// As much of a file as shows whether it is text.

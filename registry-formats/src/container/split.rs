@@ -15,7 +15,7 @@ pub(crate) type Names = [&'static [u8]; 2];
 pub(crate) const WRAPPERS: Names = [b".hipFatBinSegment", b".hipFatB"];
 
 /// The section that held the bundles.
-const BUNDLES: Names = [b".hip_fatbin", b".hip_fat"];
+pub(super) const BUNDLES: Names = [b".hip_fatbin", b".hip_fat"];
 
 /// How a wrapper starts once its bundle has been moved.
 pub(crate) const MOVED_WRAPPER: &[u8] = b"HIPK";
