@@ -132,6 +132,11 @@ impl Change {
             added.extend(new.map(|change| change.name.clone()));
         }
         print_changes(package, &report, added.len())?;
+        if !self.upgraded.is_empty() {
+            let count = output::count(self.upgraded.len(), "kernel");
+            self.notes
+                .push(format!("upgraded {count}; the changes are listed above"));
+        }
         self.notes.push(format!(
             "declared {} in Cargo.toml",
             output::count(added.len(), "new kernel")

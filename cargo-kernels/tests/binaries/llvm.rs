@@ -179,6 +179,15 @@ fn extract_with_bundler(library: &Path, section: &str, folder: &Path) -> BTreeMa
     objects
 }
 
+/// The objects of a library of the corpus, each with its target, from the tool that can read it.
+pub fn extract_with_llvm(id: &str, folder: &Path) -> BTreeMap<PathBuf, String> {
+    match id {
+        "A3" | "A4" => extract_with_bundler(&corpus(id), ".hip_fatbin", folder),
+        "A5" => extract_with_bundler(&corpus(id), ".hip_fat", folder),
+        _ => extract_with_objdump(&corpus(id), folder),
+    }
+}
+
 #[track_caller]
 fn assert_same(mut ours: Vec<KernelFacts>, mut theirs: Vec<KernelFacts>) {
     ours.sort();
@@ -194,11 +203,7 @@ fn assert_same(mut ours: Vec<KernelFacts>, mut theirs: Vec<KernelFacts>) {
 fn every_kernel_of_the_libraries_is_as_llvm_readobj_prints_it() {
     for id in ["A1", "A2", "A3", "A4", "A5", "A6", "A7"] {
         let folder = tempfile::tempdir().unwrap();
-        let objects = match id {
-            "A3" | "A4" => extract_with_bundler(&corpus(id), ".hip_fatbin", folder.path()),
-            "A5" => extract_with_bundler(&corpus(id), ".hip_fat", folder.path()),
-            _ => extract_with_objdump(&corpus(id), folder.path()),
-        };
+        let objects = extract_with_llvm(id, folder.path());
         let reports = reports(&corpus(id));
         assert_eq!(
             list(&reports[0], "code_objects").len(),

@@ -2,6 +2,7 @@
 
 mod containers;
 mod defects;
+mod extract;
 mod frame;
 mod inspect;
 mod inventory;

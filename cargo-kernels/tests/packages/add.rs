@@ -15,7 +15,7 @@ pub fn new_crate(name: &str) -> ScratchCrate {
 }
 
 /// Adds `file`, follows the printed steps, and returns the manifest and what the program prints.
-fn add_and_run(name: &str, file: &std::path::Path) -> (String, String) {
+pub fn add_and_run(name: &str, file: &std::path::Path) -> (String, String) {
     let scratch = new_crate(name);
     let added = kernels(scratch.root(), &["add", file.to_str().unwrap()], 0);
     scratch.write(

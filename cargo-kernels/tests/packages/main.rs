@@ -2,6 +2,8 @@
 
 mod add;
 mod add_sources;
+mod add_trees;
+mod add_upgrades;
 mod audit;
 mod checkouts;
 mod diff;

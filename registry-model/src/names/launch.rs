@@ -74,11 +74,35 @@ fn name_from(text: &str, symbol: &str) -> String {
 /// The namespaces of types are left out, as they seldom tell two instances apart.
 fn words_of_types(types: &str) -> Vec<String> {
     let mut all = Vec::new();
-    for ty in types.split(['<', '>', '(', ')', ',']) {
+    for ty in with_short_vectors(&without_casts(types)).split(['<', '>', '(', ')', ',']) {
         let bare = ty.rsplit("::").next().unwrap_or(ty);
         all.extend(words(&bare.replace('*', " ptr ").replace('-', " minus ")));
     }
     all
+}
+
+/// `<2>` for `<(unsigned int)2>`.
+fn without_casts(types: &str) -> String {
+    let mut plain = String::new();
+    for (at, character) in types.char_indices() {
+        let starts_number = |c: char| c.is_ascii_digit() || c == '-';
+        let ends_cast = character == ')' && types[at + 1..].starts_with(starts_number);
+        match plain.rfind('(').filter(|_| ends_cast) {
+            Some(start) => plain.truncate(start),
+            None => plain.push(character),
+        }
+    }
+    plain
+}
+
+/// `float4` for `HIP_vector_type<float, 4>`, as a source writes it.
+fn with_short_vectors(types: &str) -> String {
+    let mut parts = types.split("HIP_vector_type<");
+    let mut short = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        short += &part.replacen(", ", "", 1);
+    }
+    short
 }
 
 fn words(text: &str) -> Vec<String> {
@@ -109,6 +133,11 @@ mod tests {
             ("f32", "kernel_f32"),
             // void blas::scale<float, 4>(float*)
             ("_ZN4blas5scaleIfLi4EEEvPT_", "blas_scale_float_4"),
+            // void pack<HIP_vector_type<double, 2u>, HIP_vector_type<float, 2u>>()
+            (
+                "_Z4packI15HIP_vector_typeIdLj2EES0_IfLj2EEEvv",
+                "pack_double2_float2",
+            ),
             // void shift<-1>()
             ("_Z5shiftILin1EEvv", "shift_minus_1"),
             // void (anonymous namespace)::fill<ns::Pixel*>()

@@ -3,6 +3,7 @@
 mod advice;
 mod bools;
 mod build_errors;
+mod copies;
 mod defects;
 mod documentation;
 mod dynamic_lds;

@@ -1,0 +1,169 @@
+//! `add` of a file or a folder whose name the package has already.
+
+use std::fs;
+use std::path::Path;
+
+use test_builders::Kernel;
+use test_support::ScratchCrate;
+
+use crate::add::new_crate;
+use crate::add_trees::{TARGETS, add, copies, kernel, keys, library, object, strings, table};
+
+fn state(scratch: &ScratchCrate) -> (String, String, Vec<Vec<u8>>) {
+    let read = |path| fs::read(scratch.root().join("kernels").join(path)).unwrap();
+    let files = copies(scratch).into_iter().map(read).collect();
+    (
+        scratch.read("Cargo.toml"),
+        scratch.read("kernels.lock"),
+        files,
+    )
+}
+
+#[test]
+fn files_of_one_name_for_two_targets_are_kept_apart_and_each_is_upgraded_alone() {
+    let elsewhere = ScratchCrate::empty("targets-elsewhere");
+    for (name, folders, expected) in [
+        ("targets-by-folder", TARGETS, "gfx942/k.hsaco"),
+        ("targets-in-turn", ["out", "out"], "k.hsaco"),
+    ] {
+        let scratch = new_crate(name);
+        let add_build = |index: usize, version| {
+            let path = format!("{}/k.hsaco", folders[index]);
+            elsewhere.write(&path, object(TARGETS[index], [kernel("k", version)]));
+            add(&scratch, &elsewhere.root().join(path), &[], 0).stdout
+        };
+        add_build(0, 0);
+        assert!(add_build(1, 0).contains("target added"));
+        for index in [0, 1] {
+            let printed = add_build(index, 1);
+            let change = format!("only code changed  k  ({})", TARGETS[index]);
+            assert!(printed.contains(&change), "{printed}");
+            assert_eq!(copies(&scratch), ["gfx1100/k.hsaco", expected]);
+        }
+    }
+}
+
+#[test]
+fn a_new_release_renews_the_entries_that_were_not_edited() {
+    let elsewhere = ScratchCrate::empty("upgrade-elsewhere");
+    let old = ["edited", "gone", "same", "wider"].map(|name| kernel(name, 0));
+    elsewhere.write("libk.so.1.0", library(&[&old], 0));
+    let scratch = new_crate("upgrade");
+    add(&scratch, &elsewhere.root().join("libk.so.1.0"), &[], 0);
+    let manifest = scratch.read("Cargo.toml").replacen("arg0:", "out:", 1);
+    let header = "[package.metadata.kernel-registry.kernels.wider]";
+    let commented = format!("# Mine.\n{header}");
+    scratch.write("Cargo.toml", manifest.replace(header, &commented));
+
+    let release = |edited: Kernel| {
+        let new = [
+            edited,
+            kernel("new", 0),
+            kernel("same", 0),
+            kernel("wider", 0).value(4),
+        ];
+        elsewhere.write("libk.so.2.0", library(&[&new], 0));
+        elsewhere.root().join("libk.so.2.0")
+    };
+    let before = state(&scratch);
+    let refused = add(&scratch, &release(kernel("edited", 0).value(4)), &[], 1);
+    assert!(
+        refused.stderr.contains("error[arg-count]: `edited`"),
+        "{refused:?}"
+    );
+    assert!(refused.stdout.contains("signature changed"), "{refused:?}");
+    assert!(state(&scratch) == before);
+
+    let printed = add(&scratch, &release(kernel("edited", 1)), &[], 0).stdout;
+    for change in [
+        "kernel added       new",
+        "kernel removed     gone",
+        "signature changed  wider",
+        "only code changed",
+    ] {
+        assert!(printed.contains(change), "{printed}");
+    }
+    assert_eq!(keys(&scratch), ["edited", "same", "wider", "new"]);
+    assert_eq!(copies(&scratch), ["libk.so.2.0"]);
+    let table = table(&scratch);
+    assert_eq!(strings(&table["objects"]), ["kernels/libk.so.2.0"]);
+    assert_eq!(
+        strings(&table["kernels"]["edited"]["args"]),
+        ["out: *mut c_void"]
+    );
+    assert_eq!(strings(&table["kernels"]["wider"]["args"]).len(), 2);
+    assert!(scratch.read("Cargo.toml").contains(&commented));
+}
+
+#[test]
+fn the_chosen_kernels_of_a_large_library_are_followed_to_other_bundles() {
+    let elsewhere = ScratchCrate::empty("upgrade-large-elsewhere");
+    let release = |name: &str, sources: &[&[Kernel]]| {
+        elsewhere.write(name, library(sources, 6_000_000));
+        elsewhere.root().join(name)
+    };
+    let [other, twin] = [kernel("other", 0), kernel("twin", 0)];
+    let scratch = new_crate("upgrade-large");
+    let old = release(
+        "libk-0123abcd.so",
+        &[&[twin.clone(), other.clone()], &[kernel("twin", 1)]],
+    );
+    add(&scratch, &old, &["twin"], 0);
+
+    let new = release(
+        "libk-4567cdef.so",
+        &[&[other], &[twin], &[kernel("twin", 2)]],
+    );
+    add(&scratch, &new, &[], 0);
+    assert_eq!(keys(&scratch), ["twin_1", "twin_2"]);
+    let parts = [
+        "gfx1100/libk-2",
+        "gfx1100/libk-3",
+        "gfx942/libk-2",
+        "gfx942/libk-3",
+    ];
+    assert_eq!(copies(&scratch), parts.map(|it| format!("libk/{it}.hsaco")));
+}
+
+#[test]
+fn a_family_follows_its_folder_to_a_new_release() {
+    let elsewhere = ScratchCrate::empty("upgrade-tree-elsewhere");
+    let release = |version: &str, tiles: std::ops::Range<u32>| {
+        for tile in tiles {
+            let bytes = object("gfx942", [kernel(&format!("gemm_{tile}"), 0)]);
+            elsewhere.write(&format!("{version}/hsa/gemm/{tile}.co"), bytes);
+        }
+        elsewhere.root().join(version).join("hsa")
+    };
+    let scratch = new_crate("upgrade-tree");
+    add(&scratch, &release("v1", 0..8), &[], 0);
+    add(&scratch, &release("v2", 7..9), &[], 0);
+    assert_eq!(keys(&scratch), ["gemm"]);
+    let family = &table(&scratch)["kernels"]["gemm"];
+    assert_eq!(strings(&family["symbols"]), ["gemm_7", "gemm_8"]);
+    assert_eq!(copies(&scratch), ["hsa/gemm/7.co", "hsa/gemm/8.co"]);
+}
+
+#[test]
+fn an_upgrade_accepts_no_change_to_another_file() {
+    let scratch = new_crate("upgrade-in-place");
+    for name in ["a", "b"] {
+        scratch.write(name, object("gfx942", [kernel(name, 0)]));
+        add(&scratch, Path::new(name), &[], 0);
+    }
+    for name in ["a", "b"] {
+        scratch.write(name, object("gfx942", [kernel(name, 1)]));
+    }
+    let refused = add(&scratch, Path::new("a"), &[], 2);
+    assert!(
+        refused.stderr.contains("`b` is no longer as"),
+        "{refused:?}"
+    );
+
+    scratch.write("b", object("gfx942", [kernel("b", 0)]));
+    assert!(
+        add(&scratch, Path::new("a"), &[], 0)
+            .stdout
+            .contains("only code changed  a")
+    );
+}

@@ -1,0 +1,78 @@
+//! A kernel that is in several objects for one target.
+
+use registry_build::internal::Operation;
+use test_builders::Kernel;
+
+use crate::package::{Package, like_saxpy, saxpy};
+
+const ACCEPT: Operation = Operation::Accept { prune: false };
+const REFUSED: [&str; 1] = ["error[duplicate-symbol]"];
+
+/// What accepting says of two objects, which also differ in a kernel that is not declared.
+fn codes(target: &str, entry: &str, one: Vec<Kernel>, other: Vec<Kernel>) -> Vec<String> {
+    let package = Package::new("objects = ['*.hsaco']", entry);
+    package.object_at("a.hsaco", target, one);
+    let first = [Kernel::new("unrelated").code(&[0; 512])];
+    package.object_at("b.hsaco", target, first.into_iter().chain(other));
+    package.codes(ACCEPT)
+}
+
+#[test]
+fn equal_copies_count_as_one_and_any_difference_is_a_conflict() {
+    let with = |other| codes("gfx90a", "saxpy = {}", vec![saxpy()], vec![other]);
+    assert_eq!(with(saxpy()), [""; 0]);
+    for other in [
+        saxpy().code(&[1; 4]),
+        saxpy().lds_size(64),
+        saxpy().private_size(16),
+        saxpy().max_block_size(64),
+        saxpy().value(4),
+    ] {
+        assert_eq!(with(other), REFUSED);
+    }
+}
+
+#[test]
+fn the_phases_must_be_equal_too() {
+    let entry = "saxpy = { optional-phases = ['{}_*'] }";
+    let phase = || like_saxpy("saxpy_prep");
+    let with = |other| codes("gfx90a", entry, vec![saxpy(), phase()], other);
+    assert_eq!(with(vec![saxpy(), phase()]), [""; 0]);
+    assert_eq!(with(vec![saxpy(), phase().code(&[1; 4])]), REFUSED);
+    assert_eq!(with(vec![saxpy()]), REFUSED);
+}
+
+#[test]
+fn equal_code_that_takes_its_own_address_is_a_conflict() {
+    // llvm-mc's encodings of `s_getpc_b64 s[4:5]`.
+    for (target, getpc) in [
+        ("gfx942", [0x00, 0x1c, 0x84, 0xbe]),
+        ("gfx1030", [0x00, 0x1f, 0x84, 0xbe]),
+        ("gfx11-generic", [0x00, 0x47, 0x84, 0xbe]),
+        ("gfx1201", [0x00, 0x47, 0x84, 0xbe]),
+    ] {
+        let copy = || vec![saxpy().code(&getpc)];
+        assert_eq!(codes(target, "saxpy = {}", copy(), copy()), REFUSED);
+    }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_template_of_two_sources_is_one_kernel_unless_it_uses_their_globals() {
+    let keys = "targets = ['gfx942', 'gfx1100']\nsources.k = { files = ['*.hip'] }";
+    let package = Package::new(keys, "");
+    for (file, start) in [("a", 1), ("b", 2)] {
+        let source = format!(
+            "#include <hip/hip_runtime.h>\n__device__ int step = {start};\n\
+             template <class T> __global__ void fill(T* out) {{ *out = 7; }}\n\
+             template <class T> __global__ void advance(T* out) {{ *out += step; }}\n\
+             template __global__ void fill<int>(int*);\n\
+             template __global__ void advance<int>(int*);\n"
+        );
+        package.write(&format!("{file}.hip"), source);
+    }
+    package.declare(keys, "fill = {}");
+    assert_eq!(package.codes(ACCEPT), [""; 0]);
+    package.declare(keys, "advance = {}");
+    assert_eq!(package.codes(ACCEPT), REFUSED);
+}
