@@ -23,6 +23,12 @@ fn replacing_a_dlls_kernel() {
 }
 
 #[test]
+#[ignore = "downloads two libraries"]
+fn calling_and_upgrading_a_vendors_kernel() {
+    follow("prebuilt", &[]);
+}
+
+#[test]
 #[ignore = "needs clang"]
 fn checking_kernels_in_ci() {
     follow("ci", &[]);
