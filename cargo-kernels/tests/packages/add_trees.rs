@@ -239,10 +239,12 @@ fn a_global_constructor_is_left_out_and_a_small_struct_is_bytes() {
     let scratch = new_crate("add-constructor");
     let source = "struct Size { short width, height; };\n\
         __attribute__((device)) volatile int level;\n\
-        __attribute__((device, constructor)) void set_up() { level = 3; }\n\
+        struct Start { __attribute__((device)) Start() { level = 3; } };\n\
+        __attribute__((device)) Start start;\n\
         __attribute__((global)) void area(Size size, Size* out) { *out = size; }\n";
     scratch.write("k.hip", source);
-    let flags = "--offload-arch=gfx942 --offload-device-only --no-gpu-bundle-output -nogpuinc";
+    let flags = "--offload-arch=gfx942 --offload-device-only --no-gpu-bundle-output -nogpuinc \
+        -fgpu-allow-device-init";
     compile(&scratch, "k.hip", &Vec::from_iter(flags.split(' ')));
     let run = add(&scratch, Path::new("k.hsaco"), &[], 0);
     let reason = "left out `amdgcn.device.init`: it runs the object's global constructors";
