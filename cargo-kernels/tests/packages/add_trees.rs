@@ -230,6 +230,7 @@ fn only_the_needed_objects_of_a_large_library_are_copied() {
 fn compile(scratch: &ScratchCrate, source: &str, flags: &[&str]) {
     let mut clang = Command::new("clang-22");
     clang.current_dir(scratch.root()).arg(source).args(flags);
+    clang.args(["--target=amdgcn-amd-amdhsa", "-mcpu=gfx942"]);
     stdout_of(clang.args(["-O2", "-nogpulib", "-o", "k.hsaco"]));
 }
 
@@ -237,15 +238,12 @@ fn compile(scratch: &ScratchCrate, source: &str, flags: &[&str]) {
 #[ignore = "needs clang-22"]
 fn a_global_constructor_is_left_out_and_a_small_struct_is_bytes() {
     let scratch = new_crate("add-constructor");
-    let source = "struct Size { short width, height; };\n\
-        __attribute__((device)) volatile int level;\n\
-        struct Start { __attribute__((device)) Start() { level = 3; } };\n\
-        __attribute__((device)) Start start;\n\
-        __attribute__((global)) void area(Size size, Size* out) { *out = size; }\n";
-    scratch.write("k.hip", source);
-    let flags = "--offload-arch=gfx942 --offload-device-only --no-gpu-bundle-output -nogpuinc \
-        -fgpu-allow-device-init";
-    compile(&scratch, "k.hip", &Vec::from_iter(flags.split(' ')));
+    let source = "struct Size { short width, height; };\nvolatile int level;\n\
+        __attribute__((constructor)) void set_up() { level = 3; }\n\
+        __attribute__((amdgpu_kernel, visibility(\"protected\")))\n\
+        void area(Size size, Size* out) { *out = size; }\n";
+    scratch.write("k.cpp", source);
+    compile(&scratch, "k.cpp", &[]);
     let run = add(&scratch, Path::new("k.hsaco"), &[], 0);
     let reason = "left out `amdgcn.device.init`: it runs the object's global constructors";
     assert!(run.stderr.contains(reason), "{run:?}");
@@ -270,12 +268,7 @@ fn padding_is_told_from_an_argument_that_is_only_called_so() {
     let source = "kernel void k(global int* out, int pad0, int _pad1, int idle, int reserved) {\n\
         *out = pad0 * 3; }\n";
     scratch.write("k.cl", source);
-    let flags = [
-        "--target=amdgcn-amd-amdhsa",
-        "-mcpu=gfx942",
-        "-cl-kernel-arg-info",
-    ];
-    compile(&scratch, "k.cl", &flags);
+    compile(&scratch, "k.cl", &["-cl-kernel-arg-info"]);
     add(&scratch, Path::new("k.hsaco"), &[], 0);
     let entry = &table(&scratch)["kernels"]["k"];
     assert_eq!(strings(&entry["skip-args"]), ["_pad1", "reserved"]);
