@@ -167,3 +167,16 @@ fn an_upgrade_accepts_no_change_to_another_file() {
             .contains("only code changed  a")
     );
 }
+
+#[test]
+fn unrelated_folders_of_one_name_do_not_replace_each_other() {
+    let elsewhere = ScratchCrate::empty("same-name-elsewhere");
+    let scratch = new_crate("same-name");
+    for (name, version) in [("a", 0), ("b", 0), ("a", 1), ("b", 1)] {
+        let bytes = object("gfx942", [kernel(name, version)]);
+        elsewhere.write(&format!("{name}/out/k.co"), bytes);
+        add(&scratch, &elsewhere.root().join(name).join("out"), &[], 0);
+    }
+    assert_eq!(copies(&scratch), ["out-2/k.co", "out/k.co"]);
+    assert_eq!(keys(&scratch), ["a", "b"]);
+}

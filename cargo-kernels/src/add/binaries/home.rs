@@ -69,7 +69,7 @@ impl Home {
     ) -> Result<Self, Failure> {
         let inside = folder_in_package(package, folder)?;
         let is_outside = inside.is_none();
-        let prefix = inside.unwrap_or_else(|| format!("{COPIES}/{}/", telling_name(folder)));
+        let prefix = inside.unwrap_or_else(|| folder_for_copies(folder, tree, pinned));
         let earlier = relatives_under(&prefix, tree, pinned);
         Ok(Self::new(prefix, is_outside, earlier))
     }
@@ -125,6 +125,21 @@ impl Home {
             false => format!("{COPIES}/{stem}/"),
         }
     }
+}
+
+/// Unrelated trees may have one name, such as `out`. Each gets its own folder, as an upgrade of one
+/// would otherwise remove the files of the other.
+fn folder_for_copies(folder: &Path, tree: &Tree, pinned: &[&UsedObject]) -> String {
+    let name = telling_name(folder);
+    let mut prefix = format!("{COPIES}/{name}/");
+    let mut number = 1;
+    while pinned.iter().any(|it| it.object.path.starts_with(&prefix))
+        && relatives_under(&prefix, tree, pinned).is_empty()
+    {
+        number += 1;
+        prefix = format!("{COPIES}/{name}-{number}/");
+    }
+    prefix
 }
 
 /// The folder's name, unless that is also the name of the folder that it is copied into.

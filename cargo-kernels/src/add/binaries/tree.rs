@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use registry_formats::Error;
 use registry_formats::code_object::{AmdKernel, CodeObject, Defect};
 use registry_formats::types::TypeReader;
-use registry_formats::{Error, container};
+
 use registry_model::code::is_run_by_the_loader;
 use registry_model::digest::Sha256;
 use registry_model::layout::Slot;
@@ -182,7 +183,7 @@ fn read_file(path: &Path, file: &[u8], filter: Filter<'_>) -> Result<Content, Er
     let mut paths = ObjectPaths::of(path);
     let mut is_bare = false;
     binary::for_each_object(path, file, |bundle, bytes| {
-        is_bare = bytes.len() == file.len() && !container::is_split(file);
+        is_bare = std::ptr::eq(bytes, file);
         let parsed = CodeObject::parse(bytes)?;
         let object = Object {
             file: 0,
