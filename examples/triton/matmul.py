@@ -57,7 +57,7 @@ def matmul(
 
 
 def compile_into(folder: Path, target: str, wave_size: int, step: int) -> None:
-    """Writes the object, and beside it the JSON that says how to launch it."""
+    """Writes the object, the JSON that says how to launch it, and the IR with its types."""
     aligned = {(index,): [["tt.divisibility", 16]] for index in range(3)}
     source = ASTSource(matmul, SIGNATURE, {"TILE": 32, "STEP": step}, aligned)
     kernel = triton.compile(source, target=GPUTarget("hip", target, wave_size))
@@ -67,6 +67,7 @@ def compile_into(folder: Path, target: str, wave_size: int, step: int) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "matmul.hsaco").write_bytes(kernel.asm["hsaco"])
     (folder / "matmul.json").write_text(json.dumps(metadata) + "\n")
+    (folder / "matmul.ttir").write_text(kernel.asm["ttir"])
 
 
 def main() -> None:

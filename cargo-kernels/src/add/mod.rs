@@ -7,6 +7,8 @@ mod remarks;
 mod signature;
 mod sources;
 mod steps;
+mod triton;
+mod ttir;
 
 use std::collections::BTreeSet;
 use std::fs;

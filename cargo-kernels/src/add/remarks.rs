@@ -56,7 +56,7 @@ pub fn on(args: &[Arg], evidence: &[Evidence]) -> Vec<String> {
 }
 
 /// Breaks a line after commas.
-fn wrapped(text: &str) -> Vec<String> {
+pub fn wrapped(text: &str) -> Vec<String> {
     let mut lines = Vec::new();
     let mut line = String::new();
     for item in text.split_inclusive(", ") {

@@ -7,11 +7,14 @@ use registry_model::record::{Arg, plain_args};
 use registry_model::types::{Evidence, suggest};
 
 use super::remarks;
+use super::triton::{self, Compiled};
 
 /// The part of a kernel's entry that describes its arguments.
 pub struct Signature {
     pub args: Vec<String>,
     pub skip_args: Vec<String>,
+    /// Whether the entry needs `triton = true`.
+    pub is_tritons: bool,
     /// The structs that `args` name, which the macro is to generate.
     pub structs: BTreeSet<String>,
     /// Comments that say how far `args` can be believed.
@@ -21,13 +24,28 @@ pub struct Signature {
 impl Signature {
     pub fn new(slots: &[Slot], evidence: &[Evidence], skip_args: Vec<String>) -> Self {
         let args = suggested_args(slots, evidence, &skip_args);
+        Self::of_args(&args, skip_args, remarks::on(&args, evidence))
+    }
+
+    /// The signature of a kernel that Triton compiled into `all` these objects.
+    pub fn of_triton(slots: &[Slot], evidence: &[Evidence], all: &[&Compiled]) -> Self {
+        let mut args = suggested_args(slots, evidence, &[]);
+        let remarks = triton::describe(&mut args, evidence, all);
+        Self {
+            is_tritons: true,
+            ..Self::of_args(&args, Vec::new(), remarks)
+        }
+    }
+
+    fn of_args(args: &[Arg], skip_args: Vec<String>, remarks: Vec<String>) -> Self {
         let mut signature = Self {
             args: Vec::new(),
             skip_args,
             structs: BTreeSet::new(),
-            remarks: remarks::on(&args, evidence),
+            is_tritons: false,
+            remarks,
         };
-        for arg in &args {
+        for arg in args {
             if let Some(ty) = &arg.ty {
                 signature.args.push(format!("{}: {ty}", arg.name));
                 signature.structs.extend(ty.named_type().map(str::to_owned));

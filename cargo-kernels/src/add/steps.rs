@@ -60,6 +60,8 @@ fn guessed_args(report: &Report, added: &HashSet<&str>) -> usize {
     let details = report.details();
     let kernels = details.record.kernels.iter().zip(&details.verdicts);
     let new = kernels.filter(|(kernel, _)| added.contains(&*kernel.name));
+    // The audit does not know which of Triton's types came from a `.ttir`; their comments say.
+    let new = new.filter(|(kernel, _)| kernel.code.iter().all(|it| it.entry.triton.is_none()));
     let args = new.flat_map(|(kernel, verdicts)| kernel.args.iter().zip(verdicts));
     args.filter(|(arg, verdict)| {
         matches!(arg.ty, Some(ArgType::Scalar(_)))
@@ -82,7 +84,10 @@ fn program(record: &Record, kernel: &Kernel) -> Option<String> {
         .entry
         .required_block
         .unwrap_or([code.entry.max_block_size.min(64), 1, 1]);
-    let launch = format!("registry_runtime::Launch::new([1, 1, 1], {block:?})");
+    let launch = match code.entry.triton {
+        Some(_) => "registry_runtime::Launch::with_required_block([1, 1, 1])".to_owned(),
+        None => format!("registry_runtime::Launch::new([1, 1, 1], {block:?})"),
+    };
     let call = call(kernel, &code.entry.symbol, &launch);
     Some(format!(
         r#"mod kernels {{

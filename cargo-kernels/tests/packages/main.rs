@@ -3,6 +3,7 @@
 mod add;
 mod add_sources;
 mod add_trees;
+mod add_triton;
 mod add_upgrades;
 mod audit;
 mod checkouts;

@@ -11,6 +11,7 @@ use registry_model::types::Evidence;
 use registry_model::wording::listing;
 
 use super::tree::{Code, Tree};
+use crate::add::triton;
 use crate::binary::folder_of;
 use crate::output;
 
@@ -45,12 +46,14 @@ pub fn of<'a>(symbol: &'a str, tree: &'a Tree) -> Vec<Build<'a>> {
         .iter()
         .map(|code| tree.object_of(code).target)
         .collect();
+    let are_alike = |one: &Code, other: &Code| {
+        takes_the_same(one, other) && triton::are_alike(tree.triton_of(one), tree.triton_of(other))
+    };
     let groups = if targets.len() == distinct.len() {
-        group_by(&distinct, takes_the_same)
+        group_by(&distinct, are_alike)
     } else {
-        let are_twins = |one: &Code, other: &Code| {
-            takes_the_same(one, other) && are_of_one_source(one, other, tree)
-        };
+        let are_twins =
+            |one: &Code, other: &Code| are_alike(one, other) && are_of_one_source(one, other, tree);
         without_equal_groups(group_by(&usable, are_twins), tree)
     };
     let has_rivals = groups.len() > 1 || usable.len() < all.len();
@@ -127,10 +130,12 @@ fn is_padding(code: &Code, slot: &layout::Slot) -> bool {
         .is_some_and(|it| code.padding.contains(it))
 }
 
-/// Whether they are for two targets, and their places differ in nothing else.
+/// Whether they are for two targets, and their places differ in nothing else. The places in Triton's
+/// cache are hashes, so there its intermediate code tells.
 fn are_of_one_source(one: &Code, other: &Code, tree: &Tree) -> bool {
     tree.object_of(one).target != tree.object_of(other).target
-        && place_for_any_target(one, tree) == place_for_any_target(other, tree)
+        && (place_for_any_target(one, tree) == place_for_any_target(other, tree)
+            || triton::have_one_ttir(tree.triton_of(one), tree.triton_of(other)))
 }
 
 /// [`Tree::place_of`], with `*` where that names the target.

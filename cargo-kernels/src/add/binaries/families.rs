@@ -66,7 +66,10 @@ pub fn group<'a>(builds: Vec<Build<'a>>, tree: &Tree, earlier: &'a [Written]) ->
 /// A family's `objects` serve all its members, so they must not hold the rivals of any.
 fn can_be_a_member(build: &Build<'_>, tree: &Tree) -> bool {
     let mut objects = build.code.iter().map(|code| tree.object_of(code));
-    tree.is_folder && (!build.has_rivals || objects.all(|object| object.kernel_count == 1))
+    // Each of Triton's kernels has names and types of its own, which one `args` would lose.
+    tree.is_folder
+        && tree.triton_of(build.code[0]).is_none()
+        && (!build.has_rivals || objects.all(|object| object.kernel_count == 1))
 }
 
 /// Groups builds of one [`Kind`], each of which comes with the key of its earlier family.
@@ -135,10 +138,14 @@ impl<'a> Group<'a> {
     }
 
     /// The `args` that suit all its code.
-    pub fn signature(&self) -> Signature {
+    pub fn signature(&self, tree: &Tree) -> Signature {
         let evidence: BTreeSet<&Evidence> = self.builds.iter().flat_map(Build::evidence).collect();
         let evidence: Vec<Evidence> = evidence.into_iter().cloned().collect();
         let first = self.first();
+        let triton = Vec::from_iter(first.code.iter().filter_map(|code| tree.triton_of(code)));
+        if !triton.is_empty() {
+            return Signature::of_triton(&first.code[0].slots, &evidence, &triton);
+        }
         Signature::new(&first.code[0].slots, &evidence, first.padding())
     }
 }

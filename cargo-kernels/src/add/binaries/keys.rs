@@ -54,7 +54,7 @@ pub fn choose(groups: &[Group<'_>], tree: &Tree, taken: &[&str]) -> Vec<String> 
         if group.is_family {
             words = vec![family_name(group, tree)];
             if families_in[&words[0]] > 1 {
-                words.push(format!("{}_args", group.signature().args.len()));
+                words.push(format!("{}_args", group.signature(tree).args.len()));
             }
         } else {
             words = vec![plain[first.symbol].clone()];

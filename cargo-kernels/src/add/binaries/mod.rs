@@ -17,6 +17,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use registry_build::internal::Operation;
+use registry_build::triton::json_path;
 use registry_model::lock::Lock;
 use registry_model::names::{NameIndex, symbol_matches};
 use registry_model::text::printable;
@@ -87,7 +88,7 @@ pub fn prepare(
     let taken: Vec<&str> = entries.iter().map(|entry| entry.key.as_str()).collect();
     let mut new = Vec::new();
     for (group, key) in groups.iter().zip(keys::choose(&groups, &tree, &taken)) {
-        new.push(entry(key, group, &placement));
+        new.push(entry(key, group, &tree, &placement));
     }
     change.offer = variants::offer(&groups, &new, &tree);
     change.upgraded = upgrade::kernels_in(&home, &lock);
@@ -162,6 +163,17 @@ fn put_into_package(
     for path in &outdated {
         change.undo.remove(&package.root().join(path))?;
     }
+    for used in lock
+        .objects
+        .iter()
+        .filter(|it| outdated.contains(&it.object.path))
+    {
+        if used.entries.iter().any(|it| it.entry.triton.is_some()) {
+            change
+                .undo
+                .remove(&json_path(&package.root().join(&used.object.path)))?;
+        }
+    }
     placement.copy(needed, package, change)?;
     if !outdated.is_empty() {
         let count = crate::output::count(outdated.len(), "file");
@@ -183,7 +195,7 @@ fn put_into_package(
     Ok(())
 }
 
-fn entry(key: String, group: &Group<'_>, placement: &Placement<'_>) -> NewEntry {
+fn entry(key: String, group: &Group<'_>, tree: &Tree, placement: &Placement<'_>) -> NewEntry {
     let mut symbols = Vec::new();
     let mut objects = BTreeSet::new();
     for build in &group.builds {
@@ -200,7 +212,7 @@ fn entry(key: String, group: &Group<'_>, placement: &Placement<'_>) -> NewEntry 
         symbols,
         is_family: group.is_family,
         objects: objects.into_iter().collect(),
-        signature: group.signature(),
+        signature: group.signature(tree),
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
+use registry_build::triton::json_path;
 use registry_model::pattern;
 
 use super::builds::Build;
@@ -118,6 +119,13 @@ impl<'a> Placement<'a> {
                 }
             }
         }
+        for &index in needed {
+            if let Some(triton) = &self.tree.objects[index].triton
+                && self.home.is_outside
+            {
+                self.write_json(&self.path(index), &triton.json, package, change)?;
+            }
+        }
         change.notes.extend(self.note_on(&copied));
         Ok(())
     }
@@ -160,6 +168,22 @@ impl<'a> Placement<'a> {
             change.undo.replace(&on_disk, bytes)
         } else {
             change.undo.create(&on_disk, bytes, ANOTHER_NAME)
+        }
+    }
+
+    /// Puts Triton's JSON beside the copy at `object`. It may be replaced whenever that may.
+    fn write_json(
+        &self,
+        object: &str,
+        json: &[u8],
+        package: &Package,
+        change: &mut Change,
+    ) -> Result<bool, Failure> {
+        let on_disk = json_path(&package.root().join(object));
+        if self.home.is_upgrade || self.home.earlier.contains(object) {
+            change.undo.replace(&on_disk, json)
+        } else {
+            change.undo.create(&on_disk, json, ANOTHER_NAME)
         }
     }
 

@@ -17,6 +17,7 @@ use registry_model::types::{Evidence, first_unfilled_use};
 use super::padding;
 use crate::add::NOT_UTF8;
 use crate::add::signature::suggested_args;
+use crate::add::triton::Compiled;
 use crate::binary::{self, Bundle, ObjectPaths};
 use crate::{Failure, files, machine_code, output};
 
@@ -55,6 +56,8 @@ pub struct Object {
     pub sha256: Sha256,
     /// How many kernels it has, of interest or not.
     pub kernel_count: usize,
+    /// What Triton wrote beside it.
+    pub triton: Option<Compiled>,
 }
 
 /// One kernel of one object.
@@ -147,6 +150,10 @@ impl Tree {
         &self.objects[code.object]
     }
 
+    pub fn triton_of(&self, code: &Code) -> Option<&Compiled> {
+        self.object_of(code).triton.as_ref()
+    }
+
     /// Where `code` is, as a path from what the user named. Each object has its own.
     pub fn place_of(&self, code: &Code) -> String {
         let object = self.object_of(code);
@@ -185,6 +192,10 @@ fn read_file(path: &Path, file: &[u8], filter: Filter<'_>) -> Result<Content, Er
     binary::for_each_object(path, file, |bundle, bytes| {
         is_bare = std::ptr::eq(bytes, file);
         let parsed = CodeObject::parse(bytes)?;
+        let triton = match is_bare {
+            true => Compiled::beside(path, &parsed),
+            false => Ok(None),
+        };
         let object = Object {
             file: 0,
             bundle,
@@ -192,8 +203,12 @@ fn read_file(path: &Path, file: &[u8], filter: Filter<'_>) -> Result<Content, Er
             target: parsed.target,
             sha256: Sha256::of(bytes),
             kernel_count: parsed.kernels.len(),
+            triton: triton.clone().unwrap_or_default(),
         };
-        let kernels = read_kernels(&parsed, object.sha256, filter)?;
+        let mut kernels = read_kernels(&parsed, object.sha256, filter)?;
+        if let (Err(why), [(_, code)]) = (triton, &mut kernels[..]) {
+            code.obstacle.get_or_insert(why);
+        }
         objects.push((object, kernels));
         Ok(())
     })?;

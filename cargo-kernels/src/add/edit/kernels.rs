@@ -150,6 +150,9 @@ impl NewEntry {
                 table.insert("symbol", symbol.as_str().into());
             }
         }
+        if self.signature.is_tritons {
+            table.insert("triton", true.into());
+        }
         for (key, items) in [
             ("objects", &self.objects),
             ("skip-args", &self.signature.skip_args),

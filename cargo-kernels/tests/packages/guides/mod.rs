@@ -33,3 +33,27 @@ fn calling_and_upgrading_a_vendors_kernel() {
 fn checking_kernels_in_ci() {
     follow("ci", &[]);
 }
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs Triton"]
+fn launching_tritons_kernels() {
+    use std::fs::{self, Permissions};
+    use std::os::unix::fs::PermissionsExt;
+
+    // The guide's `python3` is this script, which finds Triton and keeps its cache to itself.
+    let folder = tempfile::tempdir().unwrap();
+    let python = test_support::python_with_triton(&folder.path().join("cache"));
+    let mut script = "#!/bin/sh\n".to_owned();
+    for (name, value) in python.get_envs() {
+        script += &format!("export {}='{}'\n", name.display(), value.unwrap().display());
+    }
+    script += &format!(
+        "PATH='{}' exec python3 \"$@\"\n",
+        std::env::var("PATH").unwrap()
+    );
+    let path = folder.path().join("python3");
+    fs::write(&path, script).unwrap();
+    fs::set_permissions(path, Permissions::from_mode(0o755)).unwrap();
+    follow("triton", &[folder.path().to_owned()]);
+}
