@@ -202,10 +202,8 @@ impl TestDevice {
         }
     }
 
-    /// Only sets the environment of `command`, for a caller that runs it in its own way.
-    /// Nothing is recorded. Panics for HIP 7, which needs more than an environment.
-    pub fn configure<'a>(&self, command: &'a mut Command) -> &'a mut Command {
-        assert!(self.hip != Hip::V7, "HIP 7 needs `run` or `output`");
+    /// Sets the environment of `command`, which is all that HIP 5 and 6 need.
+    fn configure<'a>(&self, command: &'a mut Command) -> &'a mut Command {
         let library = self.hip.library();
         // conda's HIP finds the real HSA beside itself before any search path, so ours must be
         // there first. So must conda's libstdc++, in case the program links the system's.
@@ -224,6 +222,16 @@ impl TestDevice {
         self.describe(command)
     }
 
+    /// Has `tool`, such as valgrind, start `program` with HIP on this device. Nothing is recorded.
+    pub fn under<'a>(&self, tool: &'a mut Command, program: &Path) -> &'a mut Command {
+        if self.hip != Hip::V7 {
+            return self.configure(tool.arg(program));
+        }
+        let loader = self.through_loader(&Command::new(program));
+        copy_variables(&loader, tool);
+        tool.arg(loader.get_program()).args(loader.get_args())
+    }
+
     /// HIP 7 needs the C library that it came with, and so that library's loader. Its folders are
     /// given as arguments, since the program's own children would inherit a variable.
     fn through_loader(&self, command: &Command) -> Command {
@@ -239,12 +247,7 @@ impl TestDevice {
             .args(command.get_args())
             // HIP 7 keeps its compiled kernels, by default in the home folder.
             .env("AMD_COMGR_CACHE_DIR", concat!(env!("OUT_DIR"), "/comgr"));
-        for (name, value) in command.get_envs() {
-            match value {
-                Some(value) => loader.env(name, value),
-                None => loader.env_remove(name),
-            };
-        }
+        copy_variables(command, &mut loader);
         if let Some(folder) = command.get_current_dir() {
             loader.current_dir(folder);
         }
@@ -287,6 +290,15 @@ pub fn pinned() -> Vec<Range<usize>> {
         .into_iter()
         .map(|(start, len)| start..start + len)
         .collect()
+}
+
+fn copy_variables(from: &Command, to: &mut Command) {
+    for (name, value) in from.get_envs() {
+        match value {
+            Some(value) => to.env(name, value),
+            None => to.env_remove(name),
+        };
+    }
 }
 
 /// Skips HIP's destructors, which crash if one of its handlers is still running on another thread.

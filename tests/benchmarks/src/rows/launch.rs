@@ -42,11 +42,11 @@ pub fn run(size: Size) -> Vec<Line> {
             "--toggle-collect=counted_launches",
             "--dump-after=counted_launches",
         ]);
-        valgrind
-            .arg(&program)
+        device
+            .under(&mut valgrind, &program)
             .arg(LAUNCHER_FLAG)
             .arg(launches.to_string());
-        test_support::stdout_of(device.configure(&mut valgrind));
+        test_support::stdout_of(&mut valgrind);
         let [bare, typed, safe] = [1, 2, 3].map(|dump| {
             let profile =
                 fs::read_to_string(folder.path().join(format!("profile.{dump}"))).unwrap();
