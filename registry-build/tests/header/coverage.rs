@@ -25,10 +25,11 @@ const MACROS_WITHOUT_A_CASE: [&str; 1] = ["__managed__"];
 const LEAST: [(Header, &str); 1] = [(Header::Ours, "values.hip")];
 
 /// The cases of what `headers` adds.
-const WITH_THE_KEY: [(Header, &str); 3] = [
+const WITH_THE_KEY: [(Header, &str); 4] = [
     (Header::Bundled, "bundled/values.hip"),
     (Header::Bundled, "bundled/documented.hip"),
     (Header::Cuda, "cuda/documented.cu"),
+    (Header::Cuda, "cuda/values.cu"),
 ];
 
 #[test]
@@ -89,6 +90,9 @@ fn functions(output: &str) -> BTreeSet<String> {
     for binding in output.split("Binding for \"function\":\n").skip(1) {
         let (before_type, _) = binding.split_once(" '").unwrap();
         let (_, name) = before_type.rsplit_once(' ').unwrap();
+        // Each instance of a conversion is named after its own type.
+        let is_conversion = binding.starts_with("CXXConversionDecl");
+        let name = if is_conversion { "operator" } else { name };
         let (_, range) = before_type.split_once('<').unwrap();
         let (range, _) = range.split_once("> ").unwrap();
         functions.insert(format!("{name} at {range}"));

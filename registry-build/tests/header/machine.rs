@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use tempfile::TempDir;
-use test_support::stdout_of;
+use test_support::{installed, stdout_of};
 
 use crate::{Header, case, cpu_flags, gpu_flags, wave_size_flag};
 
@@ -48,6 +48,17 @@ impl<'a> Machine<'a> {
                 .args(["-O0", "-DCPU_DEVICE"])
                 .arg(case("machine.cpp")),
         )
+    }
+
+    /// Runs the cases with the host's side of NVIDIA's headers.
+    pub(crate) fn run_nvidias_code(&self) -> String {
+        let mut compile = Command::new("g++");
+        compile.args(["-std=c++17", "-w", "-DWITH_NVIDIAS_HEADERS"]);
+        for package in ["cuda_runtime", "cuda_nvcc", "cuda_cccl"] {
+            let folder = installed(&format!("cuda-headers/nvidia/{package}/include"));
+            compile.arg("-isystem").arg(folder);
+        }
+        self.run(compile.args(["machine.o", "-xc++"]).arg(&self.cases))
     }
 
     /// Has a compiler make the program, and returns what that prints.

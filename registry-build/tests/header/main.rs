@@ -1,4 +1,5 @@
-//! Our header means what HIP's means. The sources in `cases` are compiled with each, and compared.
+//! Our header means what HIP's or CUDA's means. The sources in `cases` are compiled with ours and
+//! with theirs, and compared.
 //!
 //! The tests that need HIP's header are named `hip_7_…`, so that CI can leave them out if Debian
 //! no longer has it.

@@ -1,5 +1,5 @@
 //! Result types and values. A GPU's LLVM IR is built for the host and run there, so the expected
-//! values come from the code of HIP's own header.
+//! values come from the code of HIP's own header. For CUDA they come from NVIDIA's.
 
 use std::collections::BTreeMap;
 
@@ -30,6 +30,19 @@ fn hip_7_gives_the_same_as_the_bundled_headers_with_waves_of_64() {
     compare_bundled_with_hip("clang-19", "gfx90a", "clang++-19");
 }
 
+#[test]
+#[ignore = "needs NVIDIA's headers, the device libraries and clang-22"]
+fn nvidias_headers_give_the_same_small_floats() {
+    let rows = [
+        "exact __hadd_sat(a, b) = __half 1",
+        "exact (long long)a = long long -9223372036854775808",
+        "exact float(one) = float 57344",
+    ];
+    let machine = Machine::new("cuda/values.cu", "gfx942");
+    let expected = machine.run_nvidias_code();
+    compare(&machine, &expected, Header::Cuda, "clang-22", "g++", &rows);
+}
+
 fn compare_with_hip(clang: &str, target: &str, host_compiler: &str) {
     let rows = [
         "exact __hadd(10, 20) = int 15",
@@ -37,7 +50,15 @@ fn compare_with_hip(clang: &str, target: &str, host_compiler: &str) {
         "exact __syncthreads_count(vote) = int 33",
     ];
     let machine = Machine::new("values.hip", target);
-    compare(&machine, Header::Ours, clang, host_compiler, &rows);
+    let expected = machine.run_gpu_code(clang, Header::Hip);
+    compare(
+        &machine,
+        &expected,
+        Header::Ours,
+        clang,
+        host_compiler,
+        &rows,
+    );
 }
 
 fn compare_bundled_with_hip(clang: &str, target: &str, host_compiler: &str) {
@@ -47,20 +68,34 @@ fn compare_bundled_with_hip(clang: &str, target: &str, host_compiler: &str) {
         "exact __ballot_sync(all, vote) = unsigned long long 31",
     ];
     let machine = Machine::new("bundled/values.hip", target);
-    compare(&machine, Header::Bundled, clang, host_compiler, &rows);
+    let expected = machine.run_gpu_code(clang, Header::Hip);
+    compare(
+        &machine,
+        &expected,
+        Header::Bundled,
+        clang,
+        host_compiler,
+        &rows,
+    );
 }
 
 /// `rows` has one row of each kind, worked out by hand, which shows that the cases ran.
-fn compare(machine: &Machine, ours: Header, clang: &str, host_compiler: &str, rows: &[&str]) {
-    let expected = machine.run_gpu_code(clang, Header::Hip);
+fn compare(
+    machine: &Machine,
+    expected: &str,
+    ours: Header,
+    clang: &str,
+    host_compiler: &str,
+    rows: &[&str],
+) {
     for row in rows {
         assert!(expected.lines().any(|found| found == *row), "no `{row}`");
     }
 
     let on_gpu = machine.run_gpu_code(clang, ours);
     let on_cpu = machine.run_cpu_code(host_compiler, ours);
-    let mut report = differences(&expected, &on_gpu, "the GPU");
-    report += &differences(&expected, &on_cpu, "the CPU device");
+    let mut report = differences(expected, &on_gpu, "the GPU");
+    report += &differences(expected, &on_cpu, "the CPU device");
     assert!(report.is_empty(), "\n{report}");
 }
 
@@ -75,10 +110,10 @@ fn differences(expected: &str, found: &str, device: &str) -> String {
         }
         let agree = expected == found || expected.starts_with("close") && close(expected, found);
         if !agree {
-            let (name, hip) = expected.rsplit_once(" =").unwrap_or(("", expected));
+            let (name, theirs) = expected.rsplit_once(" =").unwrap_or(("", expected));
             let (_, ours) = found.rsplit_once(" =").unwrap_or(("", found));
             by_case.entry(name).or_insert(format!(
-                "{name}, {inputs}: HIP gives{hip}, and ours on {device}{ours}\n"
+                "{name}, {inputs}: theirs gives{theirs}, and ours on {device}{ours}\n"
             ));
         }
     }

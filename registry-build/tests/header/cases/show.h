@@ -1,8 +1,12 @@
 // How a case reports its result, and the edge values that the cases share.
 #pragma once
 
+#if defined(WITH_NVIDIAS_HEADERS)
+#include "cuda/nvidia.h"
+#else
 #include <hip/hip_fp16.h>
 #include <hip/hip_runtime.h>
+#endif
 
 // These are in machine.cpp. A line has a case's text, its inputs, and its result's type and value.
 extern "C" {

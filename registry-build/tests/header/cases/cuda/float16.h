@@ -7,6 +7,8 @@ template <class One, class Pair> __device__ void cuda_meanings() {
     IS(false, __hne(nan, one)) TRUE(__hne(zero, one)) TRUE(nan != one) IS(false, nan <= one) IS(false, nan >= one)
     IS(1, __hisinf(One(infinity))) IS(-1, __hisinf(One(-infinity))) IS(0, __hisinf(nan))
     IS(zero, __hmax(zero, -zero)) IS(zero, __hmax(-zero, zero)) IS(-zero, __hmin(zero, -zero)) IS(-zero, __hmin(-zero, zero))
+    IS(zero, __hmax_nan(zero, -zero)) IS(zero, __hmax_nan(-zero, zero)) IS(-zero, __hmin_nan(zero, -zero)) IS(-zero, __hmin_nan(-zero, zero))
+    IS((unsigned short)0x7fff, kernel_registry::bit_cast<unsigned short>(__hfma_relu(-nan, one, one)))
     IS(zero, __hadd_sat(nan, one)) IS(zero, __hmul_sat(-one, one)) IS(one, __hfma_sat(one, one, one))
 
     const Pair nans(nan, nan);
@@ -15,6 +17,25 @@ template <class One, class Pair> __device__ void cuda_meanings() {
     TRUE(__hbgtu2(nans, p)) TRUE(__hbgeu2(nans, p)) IS(false, __hbne2(nans, p)) IS(Pair(0, 0), __hne2(nans, p))
     IS(false, p != Pair(one, one)) TRUE(p != Pair(one, zero)) IS(false, nans <= p) IS(false, nans >= p)
     IS(Pair(1, 0), __hequ2(Pair(nan, zero), p)) IS(Pair(1, 0), __hneu2(Pair(nan, one), p))
+}
+
+// What a function gives of -infinity, -0, +0 and infinity. Of a NaN, each gives a NaN.
+#define SPECIAL(name, of_least, of_minus_zero, of_zero, of_greatest)                               \
+    IS(One(of_least), h##name(hidden(One(-infinity)))) IS(One(of_minus_zero), h##name(hidden(One(-0.0f)))) \
+    IS(One(of_zero), h##name(hidden(One(0)))) IS(One(of_greatest), h##name(hidden(One(infinity))))  \
+    IS(One(nan), h##name(hidden(One(nan))))
+
+// CUDA 12.9 documents these for `__half`. For bfloat16 it has only those of `htanh`.
+template <class One> __device__ void special_values() {
+    const float nan = not_a_number;
+    SPECIAL(sqrt, nan, -0.0f, 0, infinity) SPECIAL(rsqrt, nan, -infinity, infinity, 0) SPECIAL(rcp, -0.0f, -infinity, infinity, 0)
+    SPECIAL(log, nan, -infinity, -infinity, infinity) SPECIAL(log2, nan, -infinity, -infinity, infinity)
+    SPECIAL(log10, nan, -infinity, -infinity, infinity)
+    SPECIAL(exp, 0, 1, 1, infinity) SPECIAL(exp2, 0, 1, 1, infinity) SPECIAL(exp10, 0, 1, 1, infinity)
+    SPECIAL(sin, nan, -0.0f, 0, nan) SPECIAL(cos, nan, 1, 1, nan) SPECIAL(tanh, -1, -0.0f, 0, 1)
+    const One one = hidden(1);
+    IS(One(0), hlog(one)) IS(One(0), hlog2(one)) IS(One(0), hlog10(one))
+    IS(One(nan), hlog(-one)) IS(One(nan), hlog2(-one)) IS(One(nan), hlog10(-one)) IS(One(nan), hsqrt(-one)) IS(One(nan), hrsqrt(-one))
 }
 
 template <class One> __device__ void limits(double least, double least_normal, double greatest, int digits) {
@@ -27,6 +48,8 @@ template <class One> __device__ void limits(double least, double least_normal, d
 __device__ void float16s() {
     cuda_meanings<half, half2>();
     cuda_meanings<nv_bfloat16, nv_bfloat162>();
+    special_values<half>();
+    special_values<nv_bfloat16>();
     limits<half>(0x1p-24, 0x1p-14, 65504, 11);
     limits<__nv_bfloat16>(0x1p-133, 0x1p-126, 0x1.fep127, 8);
     IS(255, +cuda::std::numeric_limits<uint8_t>::max())

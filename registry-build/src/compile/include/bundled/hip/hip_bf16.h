@@ -18,6 +18,12 @@ struct __hip_bfloat16 {
 
     __host__ __device__ operator float() const { return kernel_registry::bit_cast<float>(unsigned(__x) << 16); }
     __host__ __device__ constexpr operator __hip_bfloat16_raw() const { return {__x}; }
+#if defined(KERNEL_REGISTRY_CUDA)
+    // Through a float, a NaN or a number out of range would have no defined result.
+    template <class Integer, kernel_registry::IfInteger<Integer> = 0> __host__ __device__ operator Integer() const {
+        return kernel_registry::to_integer<Integer, kernel_registry::Rounding::TowardZero>(operator float());
+    }
+#endif
 };
 
 struct alignas(4) __hip_bfloat162 {

@@ -32,6 +32,12 @@ struct __half {
 
     __host__ __device__ constexpr operator float() const { return (float)data; }
     __host__ __device__ operator __half_raw() const { return kernel_registry::bit_cast<__half_raw>(data); }
+#if defined(KERNEL_REGISTRY_CUDA)
+    // Through a float, a NaN or a number out of range would have no defined result.
+    template <class Integer, kernel_registry::IfInteger<Integer> = 0> __host__ __device__ operator Integer() const {
+        return kernel_registry::to_integer<Integer, kernel_registry::Rounding::TowardZero>(operator float());
+    }
+#endif
 };
 
 struct alignas(4) __half2 {

@@ -19,6 +19,7 @@ template <class Type> constexpr bool is_number = std::is_arithmetic_v<Type>;
 
 template <class Type> using IfNumber = std::enable_if_t<is_number<Type>, int>;
 template <class Type> using IfFloat16 = std::enable_if_t<is_float16<Type>, int>;
+template <class Type> using IfInteger = std::enable_if_t<std::is_integral_v<Type> && !std::is_same_v<Type, bool>, int>;
 
 // The bits of the nearest bfloat16, which are the upper half of a float's.
 template <class Number> __host__ __device__ unsigned short bfloat16_bits(Number number) {

@@ -55,13 +55,24 @@ __host__ __device__ inline int fp8_magnitude(float magnitude, Fp8Format format) 
     return ((exponent - format.least_exponent) << format.mantissa_bits) + steps;
 }
 
+// CUDA has one NaN for every source but a double, of which it keeps the sign, and in E5M2 one more bit.
+template <class Number> __host__ __device__ unsigned char fp8_nan(Number number, int sign, Fp8Format format) {
+    if (format.is_fnuz) return 0x80;
+    if (!is_cuda) return sign | 0x7f;
+    if constexpr (std::is_same_v<Number, double>) {
+        const int last_bit = format.has_infinity ? bit_cast<unsigned long long>(number) >> 50 & 1 : 1;
+        return sign | 0x7e | last_bit;
+    }
+    return 0x7f;
+}
+
 template <class Number> __host__ __device__ unsigned char to_fp8(Number number, bool saturates, int format_number) {
     const Fp8Format format = fp8_format(format_number);
     float x = float(number);
     if constexpr (std::is_same_v<Number, double>) x = to_real<float, Rounding::ToOdd>(number);
     const int sign = bit_cast<unsigned>(x) >> 24 & 0x80;
     const float magnitude = __builtin_fabsf(x);
-    if (x != x) return format.is_fnuz ? 0x80 : is_cuda ? 0x7f : sign | 0x7f;
+    if (x != x) return fp8_nan(number, sign, format);
 
     // CUDA saturates an infinity, and HIP does not. HIP looks for overflow before it rounds.
     const bool is_infinite = __builtin_isinf(x);
