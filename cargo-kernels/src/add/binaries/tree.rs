@@ -180,7 +180,8 @@ fn visible_files(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
     paths.retain(|path| {
         let mut names = path.strip_prefix(folder).unwrap_or(path).iter();
         let is_hidden = names.any(|name| name.as_encoded_bytes().starts_with(b"."));
-        !is_hidden && !(skips_target && path.starts_with(&target))
+        let is_cargos = skips_target && path.starts_with(&target);
+        !is_hidden && !is_cargos
     });
     Ok(files::without_repeats(paths))
 }
