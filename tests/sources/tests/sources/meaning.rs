@@ -129,8 +129,9 @@ fn what_the_cpu_device_may_not_follow_is_warned_of() {
             "out[t] = warpSize;",
         ),
         &[
-            "k.hip: the CPU device keeps subnormal numbers in spite of `-fgpu-flush",
-            "k.hip:2: `__GFX9__` is not defined on the CPU device, whose waves here have 64 lanes",
+            "k.hip: the CPU device keeps subnormal numbers in spite of",
+            "`-fgpu-flush-denormals-to-zero`; compare with a tolerance",
+            "k.hip:2: `__GFX9__` is not defined on the CPU device, whose waves here have 64",
             "[64.0, 64.0, 0.0, ",
         ],
     );
