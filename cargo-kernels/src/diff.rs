@@ -10,7 +10,7 @@ use registry_build::triton::{self, Metadata};
 use registry_formats::code_object::CodeObject;
 use registry_formats::container::{GpuCode, OtherFile};
 use registry_formats::fatbin::PtxEntry;
-use registry_formats::types::TypeReader;
+use registry_formats::types::{Ttir, TypeReader};
 use registry_formats::{Result, fatbin, ptx};
 use registry_model::changes::{Code, Site, Summary, named_slots};
 use registry_model::digest::Sha256;
@@ -21,6 +21,7 @@ use registry_model::types::Evidence;
 use registry_model::wording::listing;
 use serde::Serialize;
 
+use crate::kernel_pattern::matches_kernel;
 use crate::output::{self, Format, changes};
 use crate::split_library::SplitLibrary;
 use crate::{Failure, Outcome, binary, files};
@@ -40,6 +41,9 @@ pub struct Args {
     old: PathBuf,
     /// Another of the same kind
     new: PathBuf,
+    /// Compare only the kernels that match: a symbol, a demangled name, or a pattern with `*`
+    #[arg(long, value_name = "PATTERN")]
+    kernel: Option<String>,
     /// How to report
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -75,13 +79,25 @@ enum InFolder {
 
 pub fn run(args: Args) -> Result<Outcome, Failure> {
     let (old, new) = rayon::join(|| read(&args.old), || read(&args.new));
-    let (old_kind, old) = old?;
-    let (new_kind, new) = new?;
+    let (old_kind, mut old) = old?;
+    let (new_kind, mut new) = new?;
     if old_kind != new_kind {
         let fix = "`cargo kernels audit` holds a lock against its binaries";
         return Err(Failure::new(format_args!(
             "one file is a lock and the other a binary; {fix}"
         )));
+    }
+    if let Some(pattern) = &args.kernel {
+        for side in [&mut old, &mut new] {
+            side.kernels.retain(|name, _| matches_kernel(pattern, name));
+        }
+        if old.kernels.is_empty() && new.kernels.is_empty() {
+            return Err(Failure::new(format_args!(
+                "no kernel of either side matches `{}`; `cargo kernels inspect FILE --kernel '*'` \
+                 lists those of a binary, and a lock has them under their keys",
+                printable(pattern)
+            )));
+        }
     }
     let changes = old.changes_to(&new);
     if args.format == Format::Json {
@@ -205,9 +221,11 @@ fn read_in_folder(path: &Path, folder: &Path) -> Result<InFolder, Failure> {
 fn read_binary(path: &Path, bytes: &[u8]) -> Result<Option<Vec<Found>>> {
     let json = fs::read(triton::json_path(path)).ok();
     let json = json.and_then(|json| Metadata::parse(&json).ok());
+    let ttir = fs::read(triton::ttir_path(path)).unwrap_or_default();
+    let triton = json.as_ref().map(|json| (json, &ttir[..]));
     let mut kernels = None;
     binary::for_each_object(path, bytes, |_, object| {
-        read_object(object, json.as_ref(), kernels.get_or_insert_default())
+        read_object(object, triton, kernels.get_or_insert_default())
     })?;
     for fatbin in fatbin::scan(bytes)? {
         let kernels = kernels.get_or_insert_default();
@@ -218,8 +236,12 @@ fn read_binary(path: &Path, bytes: &[u8]) -> Result<Option<Vec<Found>>> {
     Ok(kernels)
 }
 
-/// `json` is what Triton wrote beside the object's file, if it compiled that.
-fn read_object(bytes: &[u8], json: Option<&Metadata>, kernels: &mut Vec<Found>) -> Result<()> {
+/// `triton` is the JSON and the `.ttir` beside the object's file, if Triton compiled that.
+fn read_object(
+    bytes: &[u8],
+    triton: Option<(&Metadata, &[u8])>,
+    kernels: &mut Vec<Found>,
+) -> Result<()> {
     let object = CodeObject::parse(bytes)?;
     let types = TypeReader::new(&object);
     let mut digest_of_object = None;
@@ -231,17 +253,20 @@ fn read_object(bytes: &[u8], json: Option<&Metadata>, kernels: &mut Vec<Found>) 
             Sha256::of(kernel.code)
         };
         let mut entry = kernel.entry().owned();
-        if let Some(json) = json
+        let mut evidence = types.evidence(kernel)?;
+        if let Some((json, ttir)) = triton
             && let Ok((block, needs)) = json.launch_of(&object, kernel)
         {
             entry.required_block = Some(block);
             entry.triton = Some(needs);
+            let ttir = Ttir::read(ttir, kernel.name, &kernel.slots(), needs.scratch().len());
+            evidence.extend(ttir.map(|ttir| ttir.evidence));
         }
         kernels.push(Found {
             name: kernel.name.to_owned(),
             target: object.target.to_string(),
             slots: kernel.slots().iter().map(Slot::owned).collect(),
-            evidence: types.evidence(kernel)?,
+            evidence,
             code: Code {
                 file: None,
                 digest,

@@ -205,6 +205,7 @@ impl Examined {
         let checked = check::declarations(package, &observed.facts);
         findings.append(checked.findings);
         findings.append(check::patterns(package));
+        findings.append(check::features(package));
         let mut details = Details {
             record: checked.record,
             verdicts: checked.verdicts,

@@ -41,6 +41,11 @@ pub fn json_path(object: &Path) -> PathBuf {
     object.with_extension("json")
 }
 
+/// Where its intermediate code is, if that was kept.
+pub fn ttir_path(object: &Path) -> PathBuf {
+    object.with_extension("ttir")
+}
+
 /// Whether the object's debug information says that Triton compiled it. It may have none.
 pub fn is_signed_by_triton(object: &CodeObject<'_>) -> bool {
     producer(object) == Some(b"triton")

@@ -8,7 +8,6 @@ mod signature;
 mod sources;
 mod steps;
 mod triton;
-mod ttir;
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -16,10 +15,10 @@ use std::path::{Path, PathBuf};
 
 use registry_build::Report;
 use registry_build::internal::Operation;
-use registry_model::changes::ChangeKind;
+use registry_model::changes::{self, ChangeKind, Detail};
 use registry_model::lock::{self, Lock};
 
-use crate::output::style::GOOD;
+use crate::output::style::{BAD, GOOD};
 use crate::package::{self, Package, Selection};
 use crate::undo::{self, Undo};
 use crate::{Failure, Outcome, output, pin};
@@ -56,6 +55,9 @@ pub struct Args {
     /// Symbols, demangled names, or patterns with `*`; all if there are none
     #[arg(value_name = "KERNEL")]
     kernels: Vec<String>,
+    /// Let an upgrade take away declared kernels, members or targets that the new release lacks
+    #[arg(long)]
+    allow_removals: bool,
     #[command(flatten)]
     selection: Selection,
 }
@@ -75,6 +77,8 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         operation: Operation::Accept { prune: false },
         declared: Vec::new(),
         upgraded: BTreeSet::new(),
+        allows_removals: args.allow_removals,
+        sources: None,
         offer: None,
     };
     if sources::are_at(&args.file) {
@@ -97,6 +101,9 @@ struct Change {
     declared: Vec<String>,
     /// The keys of the kernels whose files are replaced by a new release, and whose pins may change.
     upgraded: BTreeSet<String>,
+    allows_removals: bool,
+    /// What was added, if that was sources.
+    sources: Option<sources::Added>,
     /// Another way to declare what was added.
     offer: Option<String>,
 }
@@ -117,11 +124,9 @@ impl Change {
         self.undo.keep_content_of(&lock_path);
         let text = self.manifest.text();
         let report = package::run(&package.audit(self.operation).manifest_text(text.clone()))?;
-        if !report.passed() {
-            if !self.upgraded.is_empty() {
-                output::print(&output::changes::text(&report.details().changes))?;
-            }
-            return pin::print(package, &report).map(|()| Outcome::Findings);
+        let changes = &report.details().changes;
+        if !report.passed() || !self.allows_removals && changes.iter().any(is_a_loss) {
+            return self.explain_refusal(package, &report);
         }
         undo::write(&package.manifest_path, text.as_bytes())?;
         self.undo.keep_changes();
@@ -129,13 +134,19 @@ impl Change {
         let mut added = self.declared;
         if added.is_empty() {
             // Only the audit knows what `generate` has added.
-            let changes = report.details().changes.iter();
-            let new = changes.filter(|change| change.kind == ChangeKind::KernelAdded);
+            let new = changes
+                .iter()
+                .filter(|it| it.kind == ChangeKind::KernelAdded);
             added.extend(new.map(|change| change.name.clone()));
         }
         print_changes(package, &report, added.len())?;
-        if !self.upgraded.is_empty() {
-            let count = output::count(self.upgraded.len(), "kernel");
+        if let Some(sources) = &self.sources {
+            sources.warn_of_those_with_no_kernel(&report);
+        }
+        let changed = changes.iter().map(|change| &change.name);
+        let upgraded = BTreeSet::from_iter(changed.filter(|name| self.upgraded.contains(*name)));
+        if !upgraded.is_empty() {
+            let count = output::count(upgraded.len(), "kernel");
             self.notes
                 .push(format!("upgraded {count}; the changes are listed above"));
         }
@@ -151,15 +162,36 @@ impl Change {
         Ok(Outcome::Fine)
     }
 
+    /// Says why nothing is written: the audit failed, or the package would lose code.
+    fn explain_refusal(&self, package: &Package, report: &Report) -> Result<Outcome, Failure> {
+        if !self.upgraded.is_empty() {
+            output::print(&output::changes::text(&report.details().changes))?;
+        }
+        if report.passed() {
+            output::eprint(&format!(
+                "{BAD}error{BAD:#}: this would take away the code that is marked with `-`; nothing was \
+                 written\nif the new release is whole, and you can do without that code, add it with \
+                 `--allow-removals`\n"
+            ));
+        } else {
+            pin::print(package, report)?;
+            if let Some(sources) = &self.sources {
+                output::eprint(&sources.unwritten_table());
+            }
+        }
+        Ok(Outcome::Findings)
+    }
+
     /// Adding must not accept, in passing, a change to what was pinned before.
     fn check_pins_still_hold(&self, package: &Package) -> Result<(), Failure> {
         let audit = package.audit(Operation::Audit);
         let report = package::run(&audit.manifest_text(self.manifest.text()))?;
         for change in &report.details().changes {
-            let is_addition = matches!(
-                change.kind,
-                ChangeKind::KernelAdded | ChangeKind::TargetAdded
-            );
+            let is_addition = match change.kind {
+                ChangeKind::KernelAdded | ChangeKind::TargetAdded => true,
+                ChangeKind::SymbolsChanged => change.old.is_none(),
+                _ => false,
+            };
             if !is_addition && !self.upgraded.contains(&change.name) {
                 return Err(Failure::new(format_args!(
                     "`{}` is no longer as kernels.lock pins it; see why with `cargo kernels audit`, \
@@ -169,6 +201,15 @@ impl Change {
             }
         }
         Ok(())
+    }
+}
+
+/// Whether a launch that had code has none after the change.
+fn is_a_loss(change: &changes::Change) -> bool {
+    match change.kind {
+        ChangeKind::KernelRemoved => true,
+        ChangeKind::TargetRemoved => !matches!(change.detail, Detail::Served(_)),
+        _ => false,
     }
 }
 

@@ -30,7 +30,8 @@ impl Signature {
     /// The signature of a kernel that Triton compiled into `all` these objects.
     pub fn of_triton(slots: &[Slot], evidence: &[Evidence], all: &[&Compiled]) -> Self {
         let mut args = suggested_args(slots, evidence, &[]);
-        let remarks = triton::describe(&mut args, evidence, all);
+        triton::settle_scratch(&mut args, all);
+        let remarks = triton::comments(&args, evidence, all);
         Self {
             is_tritons: true,
             ..Self::of_args(&args, Vec::new(), remarks)

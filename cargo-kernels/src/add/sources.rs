@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+use registry_build::Report;
 use registry_build::compile::is_source;
 use registry_build::internal::Operation;
 use registry_model::names::qualified_name;
@@ -18,6 +19,15 @@ use crate::{Failure, files, output};
 /// For a machine with no GPU: one with waves of 64 and one with waves of 32, which every supported
 /// clang knows.
 const DEFAULT_TARGETS: [&str; 2] = ["gfx942", "gfx1100"];
+
+/// What is kept of the sources until the audit has spoken.
+pub struct Added {
+    /// The paths of those that are compiled for the audit, and should each give it a kernel.
+    paths: Vec<String>,
+    /// The text of the entry that was made in `sources`, if one was.
+    table: Option<String>,
+    is_outside: bool,
+}
 
 /// The sources that the user named.
 struct Named {
@@ -53,16 +63,31 @@ pub fn prepare(
     }
     let paths = named.paths();
     let manifest = &mut change.manifest;
-    let had_code = manifest.names_any_code();
+    // A pattern that finds one file of a folder may find its others too.
+    let has_other_code =
+        manifest.names_code_beside(if named.is_whole_folder { &paths } else { &[] });
     let mut unlisted = paths.clone();
     unlisted.retain(|path| manifest.sources_with(path).is_empty());
+    let mut table = None;
     if !unlisted.is_empty() {
-        let mut targets = Vec::new();
-        if !manifest.has_targets() {
-            targets = choose_targets(&mut change.notes);
-        }
-        manifest.add_sources(&named.key(), &named.globs(&unlisted), &targets)?;
+        table = Some(manifest.add_sources(&named.key(), &named.globs(&unlisted))?);
     }
+    let without_targets = manifest.sources_without_targets(&paths);
+    if !without_targets.is_empty() {
+        let targets = choose_targets(&mut change.notes);
+        // The table's `targets` would also bind the kernels that are there already.
+        match has_other_code {
+            true => manifest.set_targets_of(&without_targets, &targets)?,
+            false => manifest.set_targets(&targets)?,
+        }
+    }
+    let mut expected = paths.clone();
+    expected.retain(|path| patterns.is_empty() && !manifest.is_prebuilt(path));
+    change.sources = Some(Added {
+        paths: expected,
+        table,
+        is_outside: named.is_outside,
+    });
 
     if paths.iter().any(|path| manifest.is_prebuilt(path)) {
         super::prebuilt::check_audit_passes(package, &output::path(path))?;
@@ -70,13 +95,52 @@ pub fn prepare(
     }
     if !patterns.is_empty() {
         manifest.add_to_generate(patterns)
-    } else if had_code {
+    } else if has_other_code {
         // `*` would also take in every kernel of the package's other code.
         let names = kernel_names(package, manifest, &paths)?;
         manifest.add_to_generate(&names)
     } else {
         manifest.add_to_generate(&["*".to_owned()])
     }
+}
+
+impl Added {
+    /// After a failure, the way to add sources that need flags.
+    pub fn unwritten_table(&self) -> String {
+        let Some(table) = &self.table else {
+            return String::new();
+        };
+        let copy = match self.is_outside {
+            true => "copy them into the package, ",
+            false => "",
+        };
+        let table: String = table.lines().map(|line| format!("    {line}\n")).collect();
+        format!(
+            "\nIf the sources need `-I` or `-D`, {copy}append this to Cargo.toml with your flags, \
+             and add them again:\n\n{table}    flags = [\"-Iinclude\", \"-DBLOCK_SIZE=256\"]\n"
+        )
+    }
+
+    /// A template that host code once launched is no kernel now, and no error says so.
+    pub fn warn_of_those_with_no_kernel(&self, report: &Report) {
+        let objects = &report.details().record.objects;
+        for path in &self.paths {
+            if !objects
+                .iter()
+                .any(|object| is_made_from(&object.path, path))
+            {
+                output::warning(format_args!(
+                    "{path} gives no kernel; if it has a template, add a line such as \
+                     `template __global__ void scale<float>(float*);` for each instance"
+                ));
+            }
+        }
+    }
+}
+
+/// The object of a file that is compiled twice is called `FILE as SOURCES`.
+fn is_made_from(object: &str, source: &str) -> bool {
+    object.starts_with(source)
 }
 
 fn choose_targets(notes: &mut Vec<String>) -> Vec<String> {
@@ -99,6 +163,7 @@ fn choose_targets(notes: &mut Vec<String>) -> Vec<String> {
 }
 
 /// A pattern for each kernel of the sources at `paths`; one serves all the instances of a template.
+/// There are none if a source does not compile, which the audit of the real manifest will explain.
 fn kernel_names(
     package: &Package,
     manifest: &ManifestEditor,
@@ -107,16 +172,10 @@ fn kernel_names(
     let text = manifest.text_with_only_the_sources_of(paths);
     let report = package::run(&package.audit(Operation::Audit).manifest_text(text))?;
     let record = &report.details().record;
-    if record.kernels.is_empty() {
-        return Err(Failure::new(format_args!(
-            "these sources give no kernel; nothing was written\n\n{report}"
-        )));
-    }
     let mut names = BTreeSet::new();
     for code in record.kernels.iter().flat_map(|kernel| &kernel.code) {
-        // The object of a file that is compiled twice is called `FILE as SOURCES`.
         let object = &record.objects[code.object].path;
-        if paths.iter().any(|path| object.starts_with(path)) {
+        if paths.iter().any(|path| is_made_from(object, path)) {
             let symbol = &code.entry.symbol;
             let name = qualified_name(symbol).unwrap_or_else(|| symbol.clone());
             names.insert(pattern::escape(name.split('<').next().unwrap_or(&name)));

@@ -43,9 +43,12 @@ pub fn text(package: &Package, build_script: &Path, report: &Report, added: &[St
             .iter()
             .any(|source| mentions(source, "kernel_registry!"))
     {
-        text += &format!(
-            "\n{HEADING}Put this in src/main.rs, and try it with `cargo run`:{HEADING:#}\n\n"
-        );
+        let (file, command) = match package.root().join("src/main.rs").exists() {
+            true => ("src/main.rs", "cargo run"),
+            false => ("examples/launch.rs", "cargo run --example launch"),
+        };
+        text +=
+            &format!("\n{HEADING}Put this in {file}, and try it with `{command}`:{HEADING:#}\n\n");
         text.extend(
             program
                 .lines()
@@ -60,7 +63,7 @@ fn guessed_args(report: &Report, added: &HashSet<&str>) -> usize {
     let details = report.details();
     let kernels = details.record.kernels.iter().zip(&details.verdicts);
     let new = kernels.filter(|(kernel, _)| added.contains(&*kernel.name));
-    // The audit does not know which of Triton's types came from a `.ttir`; their comments say.
+    // The comments of Triton's kernels say which types did not come from a `.ttir`.
     let new = new.filter(|(kernel, _)| kernel.code.iter().all(|it| it.entry.triton.is_none()));
     let args = new.flat_map(|(kernel, verdicts)| kernel.args.iter().zip(verdicts));
     args.filter(|(arg, verdict)| {
@@ -102,7 +105,9 @@ fn main() -> registry_runtime::Result<()> {{
     unsafe {{
 {call}
     }}
-    println!("{{:?}}", device.take_launches());
+    for launch in device.take_launches() {{
+        println!("launched {{}} for {{}}", launch.symbol, launch.target);
+    }}
     Ok(())
 }}"#
     ))

@@ -26,16 +26,23 @@ pub struct AuditedCode<'a> {
     phases: Vec<&'a str>,
 }
 
-/// A pinned release of a library that has a replaced kernel.
-#[derive(Serialize, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// A pinned release of a library, and those of a kernel's symbols that are replaced in it.
+#[derive(Serialize)]
 pub struct ReplacedRelease<'a> {
+    #[serde(flatten)]
+    release: Release<'a>,
+    symbols: BTreeSet<&'a str>,
+}
+
+#[derive(Serialize, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Release<'a> {
     library: &'a str,
     file: &'a str,
     sha256: Sha256,
 }
 
 /// The releases that have each replaced kernel, by its library and its symbol.
-pub struct Releases<'a>(BTreeMap<(&'a str, &'a str), Vec<ReplacedRelease<'a>>>);
+pub struct Releases<'a>(BTreeMap<(&'a str, &'a str), Vec<Release<'a>>>);
 
 impl<'a> AuditedCode<'a> {
     pub fn all_of(kernel: &'a Kernel, record: &'a Record) -> Vec<Self> {
@@ -163,7 +170,7 @@ impl<'a> Releases<'a> {
                     by_kernel
                         .entry((name.as_str(), symbol.as_str()))
                         .or_default()
-                        .push(ReplacedRelease {
+                        .push(Release {
                             library: name,
                             file: &release.file,
                             sha256: release.sha256,
@@ -176,26 +183,33 @@ impl<'a> Releases<'a> {
 
     /// The releases in which `kernel`, or a member of it, replaces a kernel.
     pub fn of(&self, kernel: &'a Kernel) -> Vec<ReplacedRelease<'a>> {
-        let mut releases = BTreeSet::new();
+        let mut by_release = BTreeMap::<_, BTreeSet<&str>>::new();
         for original in &kernel.originals {
             let key = (original.library.as_str(), original.symbol.as_str());
-            releases.extend(self.0.get(&key).into_iter().flatten().copied());
+            for &release in self.0.get(&key).into_iter().flatten() {
+                by_release.entry(release).or_default().insert(key.1);
+            }
         }
-        Vec::from_iter(releases)
+        let replaced = |(release, symbols)| ReplacedRelease { release, symbols };
+        by_release.into_iter().map(replaced).collect()
     }
 }
 
 impl ReplacedRelease<'_> {
-    pub fn text(&self) -> String {
-        let Self {
+    /// `members` is the number of the kernel's symbols.
+    pub fn text(&self, members: usize) -> String {
+        let Release {
             library,
             file,
             sha256,
-        } = self;
-        let line = format!(
+        } = self.release;
+        let mut line = format!(
             "{file} of `{library}`, SHA-256 {:.16}...",
             sha256.to_string()
         );
+        if self.symbols.len() < members {
+            line += &format!("; only {} of the {members} members", self.symbols.len());
+        }
         output::wrapped("  replaces in: ", &line, Style::new())
     }
 }

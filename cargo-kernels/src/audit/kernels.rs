@@ -128,7 +128,12 @@ impl<'a> AuditedKernel<'a> {
         let mut text = format!("{HEADING}{}{HEADING:#}  {DIM}{about}{DIM:#}\n", self.name);
         text += &code::text(&self.code, self.is_family);
         for release in &self.releases {
-            text += &release.text();
+            text += &release.text(self.symbols.len());
+        }
+        if !self.releases.is_empty() {
+            let compared = "offsets and sizes are the original's; \
+                            the fields of its structs are not known, and not compared";
+            text += &output::wrapped("  ", compared, DIM);
         }
 
         let widths = self.args.iter().map(|arg| arg.declaration().len());

@@ -98,9 +98,10 @@ fn gpus(page: &mut Page, report: &MachineReport) {
 }
 
 fn compiler(page: &mut Page, compiler: &Compiler) {
-    let none = "none installed";
-    let headers = compiler.rocm.as_deref().unwrap_or(none);
-    let libraries = compiler.device_libraries.as_deref().unwrap_or(none);
+    let headers = compiler.rocm.as_deref().unwrap_or("none installed");
+    let libraries = compiler.device_libraries.as_deref().unwrap_or(
+        "none installed; for most math, get `rocm-device-libs` and set HIP_DEVICE_LIB_PATH",
+    );
     page.line(&format!("{}, from {}", compiler.version, compiler.clang));
     page.line(&format!("linker: {}", compiler.linker));
     page.line(&format!("HIP headers: {headers}"));

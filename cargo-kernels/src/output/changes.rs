@@ -42,6 +42,7 @@ impl<'a> ChangeJson<'a> {
             ChangeKind::KernelAdded => "kernel-added",
             ChangeKind::KernelRemoved => "kernel-removed",
             ChangeKind::SignatureChanged => "signature-changed",
+            ChangeKind::SymbolsChanged => "symbols-changed",
             ChangeKind::TargetAdded => "target-added",
             ChangeKind::TargetRemoved => "target-removed",
             ChangeKind::LimitsChanged => "limits-changed",
@@ -133,6 +134,7 @@ fn label(cause: &Cause<'_>) -> (Style, &'static str) {
         ChangeKind::KernelAdded => (GOOD, "+ kernel added"),
         ChangeKind::KernelRemoved => (BAD, "- kernel removed"),
         ChangeKind::SignatureChanged => (BAD, "! signature changed"),
+        ChangeKind::SymbolsChanged => (WARNING, "~ symbols changed"),
         ChangeKind::TargetAdded => (GOOD, "+ target added"),
         ChangeKind::TargetRemoved => match change.detail {
             Detail::Served(_) => (WARNING, "~ target replaced"),
@@ -172,6 +174,12 @@ fn both_sides(change: &Change) -> String {
     if let Detail::Layouts(old, new) = &change.detail {
         for line in side_by_side(["was", "now"], old, new).lines() {
             _ = writeln!(text, "    {line}");
+        }
+    } else if change.kind == ChangeKind::SymbolsChanged {
+        for (label, side) in [("    lost    ", &change.old), ("    gained  ", &change.new)] {
+            for symbol in side.as_deref().unwrap_or_default().lines() {
+                text += &wrapped(label, &readable(symbol), Style::new());
+            }
         }
     } else if let ChangeKind::SignatureChanged | ChangeKind::LimitsChanged = change.kind {
         for (label, side) in [("    was  ", &change.old), ("    now  ", &change.new)] {

@@ -33,7 +33,7 @@ pub fn add_and_run(name: &str, file: &std::path::Path) -> (String, String) {
 #[test]
 fn one_add_and_its_steps_launch_a_kernel() {
     let (_, printed) = add_and_run("add-and-launch", &fixture("containers/host.dll"));
-    assert!(printed.starts_with("[RecordedLaunch"), "{printed}");
+    assert!(printed.starts_with("launched "), "{printed}");
 }
 
 #[test]
@@ -42,7 +42,7 @@ fn one_add_of_a_real_library_and_its_steps_launch_a_kernel() {
     for (id, kernels) in [("A5", 25), ("A1", 80)] {
         let (manifest, printed) = add_and_run(&format!("add-{}", id.to_lowercase()), &corpus(id));
         assert_eq!(manifest.matches("\nargs = [").count(), kernels);
-        assert!(printed.starts_with("[RecordedLaunch"), "{printed}");
+        assert!(printed.starts_with("launched "), "{printed}");
     }
 }
 
@@ -135,9 +135,9 @@ fn a_failure_leaves_everything_as_it_was() {
     let before = state();
 
     assert!(
-        kernels(scratch.root(), &["add", &path("saxpy/gfx1100-v6.hsaco")], 1)
+        kernels(scratch.root(), &["add", &path("saxpy/gfx1100-v6.hsaco")], 2)
             .stderr
-            .contains("duplicate-symbol")
+            .contains("declared already")
     );
     assert!(
         kernels(

@@ -71,7 +71,7 @@ fn one_add_of_a_folder_and_its_steps_launch_a_kernel() {
     scratch.write("src/main.rs", program);
     scratch.copy(&repository().join("Cargo.lock"), "Cargo.lock");
     kernels(scratch.root(), &["audit"], 0);
-    assert!(stdout_of(&mut scratch.cargo("run")).starts_with("[RecordedLaunch"));
+    assert!(stdout_of(&mut scratch.cargo("run")).starts_with("launched "));
 
     add(&scratch, &["kernels/math/copy.hip"], 0);
     assert_eq!(table(&scratch), expected);
@@ -149,4 +149,61 @@ fn a_source_that_cannot_be_added_leaves_everything_as_it_was() {
     for path in ["kernels/broken.hip", "build.rs", "kernels.lock"] {
         assert!(!scratch.root().join(path).exists(), "{path}");
     }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn sources_that_need_flags_are_added_by_following_the_advice() {
+    let scratch = new_crate("add-flags");
+    scratch.write("include/common.cuh", "using Real = float;\n");
+    let source = "#include \"common.cuh\"\n\
+        __global__ void first(Real* out) { *out = BLOCK_SIZE; }\n";
+    scratch.write("cuda/first.cu", source);
+    let template = "template <class T> __global__ void second(T* out) {}\n";
+    scratch.write("cuda/second.cu", template);
+    let refused = add(&scratch, &["cuda"], 1).stderr;
+    assert!(refused.contains("add `-IFOLDER` to `flags`"), "{refused}");
+
+    let (_, table_with_flags) = refused.split_once("add them again:\n").unwrap();
+    let manifest = scratch.read("Cargo.toml") + table_with_flags + "cpu = true\n";
+    let without_the_macro = manifest.replace("-DBLOCK_SIZE=256", "-O2");
+    scratch.write("Cargo.toml", without_the_macro);
+    let refused = add(&scratch, &["cuda"], 1).stderr;
+    assert!(refused.contains("`-DBLOCK_SIZE=VALUE`"), "{refused}");
+
+    scratch.write("Cargo.toml", manifest);
+    let warnings = add(&scratch, &["cuda"], 0).stderr;
+    assert!(warnings.contains("cuda/second.cu gives no kernel"));
+    assert!(!warnings.contains("first.cu"), "{warnings}");
+    let expected = [r#"targets = ["gfx942", "gfx1100"]"#, r#"generate = ["*"]"#];
+    assert_eq!(table(&scratch)[1..3], expected);
+    let manifest = scratch.read("Cargo.toml");
+    assert_eq!(manifest.matches(r#"features = ["cpu"]"#).count(), 2);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_generated_name_leads_to_its_symbol_and_a_new_member_is_a_change() {
+    let scratch = new_crate("add-then-declare");
+    write_sources(&scratch, "gpu");
+    add(&scratch, &["gpu"], 0);
+    let manifest = scratch.read("Cargo.toml");
+    let declare = |entry: &str| {
+        let table = "[package.metadata.kernel-registry.kernels]";
+        scratch.write("Cargo.toml", format!("{manifest}\n{table}\n{entry}\n"));
+    };
+    declare("fill_float = {}");
+    let error = kernels(scratch.root(), &["accept"], 1).stderr;
+    assert!(error.contains(r#"`symbol = "fill<float>"`"#), "{error}");
+
+    scratch.write(
+        "gpu/fill.hip",
+        FILL.replace("T* out", "int* out").replace("float*", "int*"),
+    );
+    declare("all.symbols = ['fill<*']");
+    kernels(scratch.root(), &["accept"], 0);
+    let more = "template __global__ void fill<long>(Range, int*);\n";
+    scratch.write("gpu/fill.hip", scratch.read("gpu/fill.hip") + more);
+    let changes = kernels(scratch.root(), &["accept"], 0).stdout;
+    assert!(changes.contains("gained  void fill<long>("), "{changes}");
 }

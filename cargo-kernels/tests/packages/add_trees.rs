@@ -143,7 +143,7 @@ fn the_starter_launches_a_member_if_there_are_only_families() {
     let folder = vendor.root().join("hsa/gfx942/gemm");
     fs::remove_file(folder.join("reduce.co")).unwrap();
     let (_, printed) = add_and_run("tree-starter", &folder);
-    assert!(printed.contains("\"gemm_1\""), "{printed}");
+    assert!(printed.contains("launched gemm_1 "), "{printed}");
 }
 
 #[test]

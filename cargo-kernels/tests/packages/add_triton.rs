@@ -108,13 +108,75 @@ fn the_json_follows_its_object_through_an_upgrade() {
     kernels(scratch.root(), &add, 0);
     fs::remove_dir_all(output.path().join("gfx1100")).unwrap();
     edit(&output.path().join("gfx942/matmul.json"), "8192", "9000");
-    kernels(scratch.root(), &add, 0);
+    kernels(scratch.root(), &[add[0], add[1], "--allow-removals"], 0);
 
     assert!(scratch.read("kernels.lock").contains("dynamic-lds = 9000"));
     let copies = fs::read_dir(scratch.root().join("kernels")).unwrap();
     let copy = copies.flatten().next().unwrap().path();
     assert!(copy.join("gfx942/matmul.json").exists());
-    assert!(!copy.join("gfx1100/matmul.json").exists());
+    assert!(copy.join("gfx942/matmul.ttir").exists());
+    assert_eq!(fs::read_dir(copy.join("gfx1100")).unwrap().count(), 0);
+}
+
+/// Stands for compiling the kernel again with `old` changed to `new` in its signature.
+fn recompile(folder: &Path, old: &str, new: &str) {
+    for target in TARGETS {
+        edit(&folder.join(target).join("matmul.ttir"), old, new);
+        let object = folder.join(target).join("matmul.hsaco");
+        fs::write(&object, [fs::read(&object).unwrap(), vec![0]].concat()).unwrap();
+    }
+}
+
+#[test]
+fn a_type_that_changed_in_the_ttir_is_refused_until_args_have_it() {
+    let scratch = new_crate("add-triton-new-type");
+    scratch.copy_folder(example_output().path(), "kernels");
+    kernels(scratch.root(), &["add", "kernels"], 0);
+    let folder = scratch.root().join("kernels");
+    recompile(&folder, "%a: !tt.ptr<f32>", "%a: !tt.ptr<f64>");
+    let error = kernels(scratch.root(), &["accept"], 1).stderr;
+    assert!(error.contains("write `a: *mut f64`"), "{error}");
+
+    let upgraded = kernels(scratch.root(), &["add", "kernels"], 0).stdout;
+    assert!(upgraded.contains("signature changed"), "{upgraded}");
+    let expected = MATMUL_ARGS.replacen("f32", "f64", 1);
+    assert!(scratch.read("Cargo.toml").contains(&expected));
+}
+
+#[test]
+fn a_ttir_confirms_no_type_and_leaves_sign_and_const_to_the_user() {
+    let output = example_output();
+    let (scratch, _) = added("add-triton-unconfirmed", output.path());
+    let manifest = scratch.root().join("Cargo.toml");
+    edit(&manifest, "a: *mut f32", "a: *const f32");
+    edit(
+        &manifest,
+        "\"m: i32\", \"n: i32\"",
+        "\"n: u32\", \"m: i32\"",
+    );
+    let audit = kernels(scratch.root(), &["audit"], 0);
+    assert!(audit.stdout.contains("only Triton's .ttir"), "{audit:?}");
+    assert!(audit.stdout.contains("of 6 arguments, 6 not checked"));
+    assert!(audit.stderr.contains("warning[arg-order]"), "{audit:?}");
+
+    edit(&manifest, ", \"k: i32\"", "");
+    let error = kernels(scratch.root(), &["audit"], 1).stderr;
+    assert!(error.contains(r#""c: *mut f32", "m: i32""#), "{error}");
+}
+
+#[test]
+fn an_upgrade_with_no_ttir_keeps_the_names_and_types() {
+    let output = example_output();
+    let scratch = new_crate("add-triton-bare-upgrade");
+    let add = ["add", output.path().to_str().unwrap()];
+    kernels(scratch.root(), &add, 0);
+    recompile(output.path(), "%a", "%a");
+    for target in TARGETS {
+        fs::remove_file(output.path().join(target).join("matmul.ttir")).unwrap();
+    }
+    kernels(scratch.root(), &add, 0);
+    assert!(scratch.read("Cargo.toml").contains(MATMUL_ARGS));
+    assert!(!scratch.read("kernels.lock").contains("ttir"));
 }
 
 #[test]

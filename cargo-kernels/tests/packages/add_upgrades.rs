@@ -1,7 +1,8 @@
 //! `add` of a file or a folder whose name the package has already.
 
 use std::fs;
-use std::path::Path;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use test_builders::Kernel;
 use test_support::ScratchCrate;
@@ -74,7 +75,8 @@ fn a_new_release_renews_the_entries_that_were_not_edited() {
     assert!(refused.stdout.contains("signature changed"), "{refused:?}");
     assert!(state(&scratch) == before);
 
-    let printed = add(&scratch, &release(kernel("edited", 1)), &[], 0).stdout;
+    let all = ["*", "--allow-removals"];
+    let printed = add(&scratch, &release(kernel("edited", 1)), &all, 0).stdout;
     for change in [
         "kernel added       new",
         "kernel removed     gone",
@@ -128,7 +130,7 @@ fn the_chosen_kernels_of_a_large_library_are_followed_to_other_bundles() {
 #[test]
 fn a_family_follows_its_folder_to_a_new_release() {
     let elsewhere = ScratchCrate::empty("upgrade-tree-elsewhere");
-    let release = |version: &str, tiles: std::ops::Range<u32>| {
+    let release = |version: &str, tiles: Range<u32>| {
         for tile in tiles {
             let bytes = object("gfx942", [kernel(&format!("gemm_{tile}"), 0)]);
             elsewhere.write(&format!("{version}/hsa/gemm/{tile}.co"), bytes);
@@ -137,7 +139,12 @@ fn a_family_follows_its_folder_to_a_new_release() {
     };
     let scratch = new_crate("upgrade-tree");
     add(&scratch, &release("v1", 0..8), &[], 0);
-    add(&scratch, &release("v2", 7..9), &[], 0);
+    add(
+        &scratch,
+        &release("v2", 7..9),
+        &["*", "--allow-removals"],
+        0,
+    );
     assert_eq!(keys(&scratch), ["gemm"]);
     let family = &table(&scratch)["kernels"]["gemm"];
     assert_eq!(strings(&family["symbols"]), ["gemm_7", "gemm_8"]);
@@ -179,4 +186,89 @@ fn unrelated_folders_of_one_name_do_not_replace_each_other() {
     }
     assert_eq!(copies(&scratch), ["out-2/k.co", "out/k.co"]);
     assert_eq!(keys(&scratch), ["a", "b"]);
+}
+
+/// Writes a release of a vendor's folder, with one object for each tile.
+fn tiles(vendor: &ScratchCrate, folder: &str, version: u8, tiles: Range<u32>) -> PathBuf {
+    for tile in tiles {
+        let bytes = object("gfx942", [kernel(&format!("gemm_{tile}"), version)]);
+        vendor.write(&format!("{folder}/{tile}.co"), bytes);
+    }
+    vendor.root().join(folder)
+}
+
+fn members(scratch: &ScratchCrate) -> usize {
+    strings(&table(scratch)["kernels"]["gemm"]["symbols"]).len()
+}
+
+#[test]
+fn an_upgrade_takes_nothing_away_unasked() {
+    let vendor = ScratchCrate::empty("losses-vendor");
+    let scratch = new_crate("losses");
+    add(&scratch, &tiles(&vendor, "v1/gemm", 0, 0..8), &[], 0);
+    let before = state(&scratch);
+
+    let hotfix = tiles(&vendor, "hotfix/gemm", 1, 0..1);
+    let damaged = tiles(&vendor, "damaged/gemm", 1, 0..8);
+    let whole = fs::read(damaged.join("3.co")).unwrap();
+    fs::write(damaged.join("3.co"), &whole[..whole.len() / 2]).unwrap();
+    let other_gpu = tiles(&vendor, "other-gpu/gemm", 1, 0..8);
+    let for_gfx950 = object("gfx950", [kernel("gemm_3", 1)]);
+    fs::write(other_gpu.join("3.co"), for_gfx950).unwrap();
+    for release in [hotfix, damaged, other_gpu] {
+        let refused = add(&scratch, &release, &[], 1);
+        assert!(refused.stdout.contains("- target removed"), "{refused:?}");
+        assert!(refused.stderr.contains("`--allow-removals`"), "{refused:?}");
+        assert!(state(&scratch) == before);
+    }
+}
+
+#[test]
+fn an_upgrade_declares_no_kernel_unasked() {
+    let vendor = ScratchCrate::empty("unasked-vendor");
+    let scratch = new_crate("unasked");
+    let old = tiles(&vendor, "v1/gemm", 0, 0..9);
+    add(&scratch, &old, &["gemm_[0-7]"], 0);
+    let new = tiles(&vendor, "v2/gemm", 1, 0..10);
+    let upgraded = add(&scratch, &new, &[], 0).stdout;
+    assert!(upgraded.contains("left out 2 kernels"), "{upgraded}");
+    assert_eq!(members(&scratch), 8);
+
+    add(&scratch, &new, &[], 0);
+    assert_eq!((keys(&scratch).len(), members(&scratch)), (1, 10));
+}
+
+#[test]
+fn an_entry_with_a_comment_counts_as_edited() {
+    let vendor = ScratchCrate::empty("comments-vendor");
+    for (old, new) in [
+        ("\"gemm_2\",", "\"gemm_2\", # our default\n"),
+        ("\nargs =", "\n# The output.\nargs ="),
+    ] {
+        let scratch = new_crate("comments");
+        add(&scratch, &tiles(&vendor, "v1/gemm", 0, 0..8), &[], 0);
+        scratch.write("Cargo.toml", scratch.read("Cargo.toml").replace(old, new));
+
+        let smaller = tiles(&vendor, "v3/gemm", 2, 1..8);
+        let refused = add(&scratch, &smaller, &["--allow-removals"], 1).stderr;
+        assert!(refused.contains("take it out of `symbols`"), "{refused}");
+        add(&scratch, &tiles(&vendor, "v2/gemm", 1, 0..9), &["*"], 0);
+        assert!(scratch.read("Cargo.toml").contains(new));
+    }
+}
+
+#[test]
+fn a_release_with_another_name_is_not_copied_beside_the_first() {
+    let vendor = ScratchCrate::empty("renamed-vendor");
+    let scratch = new_crate("renamed");
+    add(&scratch, &tiles(&vendor, "gemm", 0, 0..8), &[], 0);
+    let before = state(&scratch);
+    let advice = "add a file or folder of the same name as before";
+    let refused = add(&scratch, &tiles(&vendor, "gemm-2.0", 1, 0..8), &[], 2);
+    assert!(refused.stderr.contains(advice), "{refused:?}");
+    assert!(state(&scratch) == before);
+
+    let larger = add(&scratch, &tiles(&vendor, "gemm-3.0", 1, 0..9), &[], 0);
+    assert!(larger.stderr.contains(advice), "{larger:?}");
+    assert_eq!(copies(&scratch).len(), 9);
 }

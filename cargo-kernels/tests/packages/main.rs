@@ -10,6 +10,7 @@ mod checkouts;
 mod diff;
 mod guides;
 mod machine_code;
+mod replacements;
 mod reports;
 mod split_libraries;
 

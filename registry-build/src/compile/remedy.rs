@@ -128,7 +128,10 @@ fn left_out_of_our_headers(output: &str, headers: Headers) -> Option<String> {
             _ => "`#ifndef KERNELS_ONLY`, and add `-DKERNELS_ONLY` to `flags`",
         };
         return Some(format!(
-            "`{host_code}` is host code, and Rust launches these kernels: put the host code under {guard}"
+            "`{host_code}` is host code, and Rust launches these kernels: put the host code under \
+             {guard}\n\
+             a template that only it launched then needs a line such as \
+             `template __global__ void scale<float>(float*);`"
         ));
     }
     if headers == Headers::Cuda && mentions(output, BAD_ASSEMBLY) {
@@ -137,14 +140,29 @@ fn left_out_of_our_headers(output: &str, headers: Headers) -> Option<String> {
         ));
     }
     let name = name.filter(|_| mentions(output, UNKNOWN_NAME))?;
-    Some(if headers == Headers::Cuda {
+    let if_left_out = if headers == Headers::Cuda {
         format!("if `{name}` is part of CUDA, the bundled headers leave it out: {ONLY_FOR_NVIDIA}")
     } else {
         format!(
             "if `{name}` is part of HIP, the bundled headers leave it out: install ROCm, and set \
              `headers = \"rocm\"`"
         )
+    };
+    Some(match flag_that_may_give(name, output) {
+        Some(flag) => format!("if `{name}` is your own, add `{flag}` to `flags`\n{if_left_out}"),
+        None => if_left_out,
     })
+}
+
+/// A project's build often tells the compiler where its headers are, and sets constants in capitals.
+fn flag_that_may_give(name: &str, output: &str) -> Option<String> {
+    if output.contains(&format!("'{name}' file not found")) {
+        Some("-IFOLDER".to_owned())
+    } else if !name.contains(char::is_lowercase) {
+        Some(format!("-D{name}=VALUE"))
+    } else {
+        None
+    }
 }
 
 /// The first function, type or header that clang did not know.
@@ -195,7 +213,7 @@ fn undefined_symbol(of_device_libraries: bool, build: &Build) -> String {
         ),
         None => format!(
             "{need}: install ROCm, or only `rocm-device-libs` (conda-forge has it) and set \
-             HIP_DEVICE_LIB_PATH to its `amdgcn/bitcode` folder"
+             HIP_DEVICE_LIB_PATH to its `lib/amdgcn/bitcode` folder"
         ),
     }
 }

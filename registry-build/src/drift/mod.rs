@@ -117,6 +117,13 @@ fn finding_for(manifest: &Manifest, cause: &Cause<'_>) -> Option<Finding> {
     let finding = match change.kind {
         ChangeKind::KernelAdded | ChangeKind::KernelRemoved => return None,
         ChangeKind::SignatureChanged => other_signature(manifest, cause),
+        ChangeKind::SymbolsChanged => {
+            let message = format!("the symbols of {who} are not those in kernels.lock");
+            let mut finding = about(manifest, "outdated-lock", names, message);
+            finding.expected.clone_from(&change.old);
+            finding.found.clone_from(&change.new);
+            finding
+        }
         ChangeKind::CodeChanged => other_code(manifest, cause),
         ChangeKind::LimitsChanged => {
             let message = format!("the launch limits of {who} changed in {}", place(cause));

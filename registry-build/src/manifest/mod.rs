@@ -35,6 +35,8 @@ pub(crate) struct Manifest {
     pub span: Span,
     /// Whether kernels were left out for a mistake in their own entries.
     pub is_partial: bool,
+    /// The names that Cargo could take for features of the package.
+    pub features: Vec<String>,
     pub objects: Globs,
     pub targets: Vec<At<TargetId>>,
     pub lock: bool,

@@ -26,6 +26,7 @@ pub(crate) fn read(text: &str, findings: &mut Vec<Finding>) -> Result<Option<Man
     let manifest = Table::read(TABLE, value, findings, |table| Manifest {
         span,
         is_partial: false,
+        features: features(document.get_ref()),
         objects: table.get_or_default("objects"),
         targets: table.get_or_default("targets"),
         kernels: table.each("kernels", |name, value, _| {
@@ -53,6 +54,20 @@ pub(crate) fn read(text: &str, findings: &mut Vec<Finding>) -> Result<Option<Man
 fn not_toml(error: toml::de::Error) -> Error {
     let cause = error.to_string().trim_end().to_owned();
     Error::new(ErrorKind::UnreadableManifest, cause, "make it valid TOML").caused_by(error)
+}
+
+/// An optional dependency is a feature too.
+fn features(document: &DeTable<'_>) -> Vec<String> {
+    let mut names = Vec::new();
+    for section in ["features", "dependencies", "build-dependencies"] {
+        let table = document.get(section).and_then(|it| it.get_ref().as_table());
+        for (name, value) in table.into_iter().flatten() {
+            if section == "features" || value.get_ref().get("optional").is_some() {
+                names.push(name.get_ref().to_string());
+            }
+        }
+    }
+    names
 }
 
 /// Our table, and the place of its name.

@@ -7,8 +7,8 @@ use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap};
 
 use registry_formats::Error;
-use registry_formats::code_object::CodeObject;
-use registry_formats::types::TypeReader;
+use registry_formats::code_object::{AmdKernel, CodeObject};
+use registry_formats::types::{Ttir, TypeReader};
 use registry_model::digest::Sha256;
 use registry_model::layout::Slot;
 use registry_model::lock::{Lock, Signature, Use, UsedObject, Uses};
@@ -145,10 +145,22 @@ fn of_one_object(
                 _ => memory.recall_machine_code(used, entry),
             };
             evidence.extend(of_the_code);
+            evidence.extend(kernel.and_then(|kernel| of_ttir(content, kernel, entry)));
         }
         of_each_entry.push(evidence);
     }
     Ok(of_each_entry)
+}
+
+/// What the `.ttir` beside one of Triton's objects says, if that file is there.
+fn of_ttir(content: &Content, kernel: &AmdKernel<'_>, entry: &Use) -> Option<Evidence> {
+    let text = content.ttir.as_ref()?;
+    let scratch = entry.entry.triton?.scratch().len();
+    let slots = kernel.slots();
+    Some(match Ttir::read(text, kernel.name, &slots, scratch) {
+        Some(ttir) => ttir.evidence,
+        None => Evidence::unread(Source::Ttir, slots.len(), "it is not the object's own"),
+    })
 }
 
 /// The machine code speaks where other evidence does not. It must speak of a skipped argument, as

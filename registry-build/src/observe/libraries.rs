@@ -5,13 +5,15 @@ use std::collections::BTreeSet;
 use registry_formats::ptx::{Param, PtxKernel};
 use registry_formats::types::ptx_evidence;
 use registry_formats::{container, fatbin};
+use registry_model::digest::Sha256;
 use registry_model::layout::{Place, Slot};
 use registry_model::lock::{Library, Lock, PtxSignature, Release};
+use registry_model::names::demangle;
 use registry_model::wording::listing;
 
 use super::{Reading, invalid_binary, release};
 use crate::files::{Files, portable, unreadable};
-use crate::finding::{Finding, Findings, Layout, Severity, Span};
+use crate::finding::{Finding, Findings, Layout, Severity, Span, first_lines};
 use crate::manifest::DeclaredLibrary;
 use crate::package::Package;
 
@@ -44,13 +46,17 @@ pub(super) fn observe_all(
             continue;
         }
         let pinned = package.pinned.libraries.get(declared.name.as_str());
-        let library = observe(pinned, &present, &symbols, reading, files, &mut findings);
+        let (library, searched) =
+            observe(pinned, &present, &symbols, reading, files, &mut findings);
         if all_was_read && !findings.has_errors() {
             for symbol in symbols
                 .iter()
                 .filter(|symbol| !library.kernels.contains_key(**symbol))
             {
-                findings.add(missing_original(declared, symbol, !present.is_empty()));
+                findings.add(missing_original(declared, symbol, &present, files));
+            }
+            if let Some(finding) = unsearched_releases(declared, pinned, &library, &searched) {
+                findings.add(finding);
             }
         }
         facts.libraries.insert(declared.name.to_string(), library);
@@ -113,7 +119,8 @@ fn find_files<'a>(
     found
 }
 
-/// What is pinned of the kernels with these `symbols`, and what the `present` files add to that.
+/// What is pinned of the kernels with these `symbols`, and what the `present` files add to that. Also
+/// returns the digests of the files that were searched for them.
 fn observe(
     pinned: Option<&Library>,
     present: &[LibraryFile<'_>],
@@ -121,7 +128,8 @@ fn observe(
     reading: Reading,
     files: &mut Files,
     findings: &mut Findings,
-) -> Library {
+) -> (Library, Vec<Sha256>) {
+    let mut searched = Vec::new();
     let mut library = pinned
         .filter(|_| !reading.prunes)
         .cloned()
@@ -141,6 +149,7 @@ fn observe(
             check_release(file, &release, &library.releases, findings);
             continue;
         }
+        searched.push(release.sha256);
         for kernel in &kernels {
             add_signature(file, kernel, &mut library, findings);
         }
@@ -156,7 +165,42 @@ fn observe(
     library
         .releases
         .sort_by(|a, b| (&a.file, a.sha256).cmp(&(&b.file, b.sha256)));
-    library
+    (library, searched)
+}
+
+/// A kernel that is replaced for the first time can be found only in the releases that are here.
+fn unsearched_releases(
+    declared: &DeclaredLibrary,
+    pinned: Option<&Library>,
+    library: &Library,
+    searched: &[Sha256],
+) -> Option<Finding> {
+    let pinned = pinned?;
+    let symbols = library.kernels.keys();
+    let new = symbols.filter(|symbol| !pinned.kernels.contains_key(*symbol));
+    let new = Vec::from_iter(new.map(|symbol| readable(symbol)));
+    let releases = library.releases.iter();
+    let absent = releases.filter(|release| !searched.contains(&release.sha256));
+    let absent = Vec::from_iter(absent.map(|release| &release.file));
+    if new.is_empty() || absent.is_empty() {
+        return None;
+    }
+    let message = format!(
+        "some kernels will not be replaced in {}, which is pinned but not here",
+        listing(absent)
+    );
+    let fix = "put that release at `paths` or name it in `env`, and run `cargo kernels accept`";
+    let finding = Finding::new("missing-original", &declared.name.span, message);
+    Some(
+        finding
+            .expected(format!("PTX for:\n{}", first_lines(&new)))
+            .fix(fix)
+            .severity(Severity::Warning),
+    )
+}
+
+fn readable(symbol: &str) -> String {
+    demangle(symbol).unwrap_or_else(|| symbol.to_owned())
 }
 
 /// A build's check, whose cost follows the size of the pinned fatbins and not of the library.
@@ -244,18 +288,36 @@ fn read_release(
     let bytes = files.read_or_report(&file.path, file.span, findings)?;
     let finding = match release::read(&portable(&file.path), &bytes, symbols) {
         Ok((release, kernels)) if !kernels.is_empty() => return Some((release, kernels)),
-        Ok(_) => no_fatbin(file, &bytes).unwrap_or_else(|| no_replaced_kernel(file, symbols)),
+        Ok(_) => {
+            no_fatbin(file, &bytes).unwrap_or_else(|| no_replaced_kernel(file, symbols, &bytes))
+        }
         Err(error) => invalid_binary(&file.path, file.span, error),
     };
     findings.add(finding);
     None
 }
 
-fn no_replaced_kernel(file: &LibraryFile<'_>, symbols: &BTreeSet<&str>) -> Finding {
+fn no_replaced_kernel(file: &LibraryFile<'_>, symbols: &BTreeSet<&str>, bytes: &[u8]) -> Finding {
     let message = format!("{} has none of the replaced kernels", file.path);
-    Finding::new("missing-original", file.span, message)
-        .expected(format!("PTX for one of {}", listing(symbols)))
-        .fix(USE_THE_ORIGINALS_NAME)
+    let finding = Finding::new("missing-original", file.span, message)
+        .expected(format!("PTX for one of {}", listing(symbols)));
+    with_namesakes(finding, &Vec::from_iter(symbols.iter().copied()), bytes)
+}
+
+/// The symbol of a C++ kernel is also made of its parameters, so the right name is not enough.
+fn with_namesakes(finding: Finding, symbols: &[&str], library: &[u8]) -> Finding {
+    let namesakes = release::namesakes(library, symbols).unwrap_or_default();
+    if namesakes.is_empty() {
+        return finding.fix(USE_THE_ORIGINALS_NAME);
+    }
+    let ours = Vec::from_iter(symbols.iter().map(|symbol| readable(symbol)));
+    finding
+        .expected(format!("PTX for:\n{}", first_lines(&ours)))
+        .found(format!(
+            "these of that name:\n{}",
+            first_lines(&Vec::from_iter(namesakes))
+        ))
+        .fix("give the replacement the original's namespaces, template arguments and parameter types")
 }
 
 fn add_signature(
@@ -295,11 +357,18 @@ fn ptx_layout(args: &[Place], origin: String) -> Layout {
     Layout::new(args.iter().copied().map(Slot::at).collect(), origin)
 }
 
-fn missing_original(library: &DeclaredLibrary, symbol: &str, is_present: bool) -> Finding {
+fn missing_original(
+    library: &DeclaredLibrary,
+    symbol: &str,
+    present: &[LibraryFile<'_>],
+    files: &mut Files,
+) -> Finding {
     let name = &library.name;
-    if is_present {
+    if let Some(file) = present.last() {
         let message = format!("no release of `{name}` has PTX for `{symbol}`");
-        return Finding::new("missing-original", &name.span, message).fix(USE_THE_ORIGINALS_NAME);
+        let finding = Finding::new("missing-original", &name.span, message);
+        let bytes = files.read(&file.path).unwrap_or_default();
+        return with_namesakes(finding, &[symbol], &bytes);
     }
     let message = format!("`{symbol}` of `{name}` is not pinned yet, and the library is not here");
     Finding::new("missing-original", &name.span, message)

@@ -83,6 +83,8 @@ pub(crate) struct Content {
     pub bytes: Option<Vec<u8>>,
     /// The same code with debug information, if it was just compiled.
     pub debug: Option<Vec<u8>>,
+    /// The `.ttir` beside it, if it is Triton's and that file is there.
+    pub ttir: Option<Vec<u8>>,
     pub origin: Option<Origin>,
     /// Whether its bytes were read, and have no other kernel than the one that was found.
     pub has_one_kernel: bool,

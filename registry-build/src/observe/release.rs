@@ -9,6 +9,7 @@ use registry_formats::fatbin::{self, Fatbin};
 use registry_formats::ptx::{self, PtxKernel};
 use registry_model::digest::{Fnv1a, Sha256};
 use registry_model::lock::{Module, Release};
+use registry_model::names::{demangle, function_name, qualified_name};
 
 /// Decodes every PTX module, and keeps those with one of `symbols`. Also returns those kernels.
 pub(super) fn read(
@@ -47,6 +48,24 @@ pub(super) fn read(
         modules,
     };
     Ok((release, all_kernels))
+}
+
+/// The kernels of a library that have the function name of one of `symbols`, as C++ writes them.
+pub(super) fn namesakes(bytes: &[u8], symbols: &[&str]) -> Result<BTreeSet<String>, Error> {
+    let names = Vec::from_iter(symbols.iter().filter_map(|symbol| qualified_name(symbol)));
+    let functions = Vec::from_iter(names.iter().map(|name| function_name(name)));
+    let mut found = BTreeSet::new();
+    for fatbin in fatbin::scan(bytes)? {
+        for entry in fatbin.ptx_entries() {
+            for kernel in ptx::kernels(&entry.decode()?)? {
+                let name = qualified_name(&kernel.name).unwrap_or_else(|| kernel.name.clone());
+                if functions.contains(&function_name(&name)) {
+                    found.insert(demangle(&kernel.name).unwrap_or(name));
+                }
+            }
+        }
+    }
+    Ok(found)
 }
 
 /// Whether `file` has each fatbin of `release` where the lock says. Nothing else is read.

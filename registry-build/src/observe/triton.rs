@@ -1,4 +1,4 @@
-//! Reads the JSON beside the objects of kernels with `triton = true`, and notices Triton's code in
+//! Reads the files beside the objects of kernels with `triton = true`, and notices Triton's code in
 //! other kernels.
 
 use std::collections::HashMap;
@@ -17,7 +17,7 @@ use crate::files::{Files, unreadable};
 use crate::finding::{Finding, Findings, Severity, Span};
 use crate::manifest::Declaration;
 use crate::package::Package;
-use crate::triton::{Metadata, Unfit, is_signed_by_triton, json_path};
+use crate::triton::{Metadata, Unfit, is_signed_by_triton, json_path, ttir_path};
 
 /// The lock's entries that have Triton's needs, by the digest of their object and their symbol.
 /// Each comes with the path of its object.
@@ -46,12 +46,14 @@ pub(super) fn read_all(package: &Package, files: &mut Files, search: &mut Search
         };
         let mut all_were_read = true;
         for found in matches.iter_mut() {
-            let object = &search.objects[found.object];
+            let object = &mut search.objects[found.object];
             if let Err(finding) = complete(kernel, span, found, object, &pinned, files) {
                 findings.add(*finding);
                 all_were_read = false;
             } else if let Some(file) = &object.1.file {
                 files.check_case(&json_beside(file), span, &mut findings);
+                let path = ttir_path(Path::new(file));
+                object.1.ttir = files.read(&path.to_string_lossy()).ok();
             }
         }
         if !all_were_read {

@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use registry_model::names::{NameIndex, demangle, function_name, pattern_matches, symbol_matches};
+use registry_model::names::{
+    NameIndex, demangle, function_name, launch_names, pattern_matches, qualified_name,
+    symbol_matches,
+};
 use registry_model::pattern;
 use registry_model::text::closest;
 use registry_model::wording::listing;
@@ -16,6 +19,8 @@ const MOST_SEARCHES: usize = 20;
 
 /// This many names are enough to find the likely one, without demangling a whole library.
 const MOST_DEMANGLED: usize = 200;
+
+const LISTS_ALL: &str = "`cargo kernels inspect FILE --kernel '*'` lists all";
 
 /// `seen` has every symbol of every object, and where it was first seen.
 pub(super) fn report_missing(
@@ -173,22 +178,47 @@ fn suggest_symbol(
         function,
         candidates.iter().map(|candidate| function_name(candidate)),
     );
-    let key = if kernel.is_family() {
-        "symbols"
-    } else {
-        "symbol"
-    };
-    let fix = match near_symbol
-        .or(near_function)
-        .filter(|&meant| meant != function)
-    {
-        Some(meant) if kernel.is_family() => format!("did you mean `symbols = [\"{meant}\"]`?"),
-        Some(meant) => format!("did you mean `symbol = \"{meant}\"`?"),
-        None => format!(
-            "set `{key}` to one of them; `cargo kernels inspect FILE --kernel '*'` lists all"
-        ),
+    let meant = near_symbol.or(near_function).filter(|&it| it != function);
+    let fix = match &kernel.symbols {
+        Symbols::Family(patterns) => fix_for_a_family(name, patterns.len(), meant, &candidates),
+        Symbols::One(_) => match generated_as(name, seen).as_deref().or(meant) {
+            Some(meant) => format!("did you mean `symbol = \"{meant}\"`?"),
+            None => format!("set `symbol` to one of them; {LISTS_ALL}"),
+        },
     };
     finding.found(listing(&candidates)).fix(fix)
+}
+
+/// `name` is one of the family's so many `patterns`, and `meant` a symbol that is spelt much like it.
+fn fix_for_a_family(
+    name: &str,
+    patterns: usize,
+    meant: Option<&str>,
+    candidates: &[String],
+) -> String {
+    let of_template = format!("{name}<");
+    if candidates.iter().any(|it| it.starts_with(&of_template)) {
+        return format!("for all its instances, write `{name}<*`");
+    }
+    match meant {
+        // Members are spelt much alike, so a near one is seldom the one that is missing.
+        _ if patterns > 1 => {
+            format!("if that member is gone, take it out of `symbols`; {LISTS_ALL}")
+        }
+        Some(meant) => format!("did you mean `symbols = [\"{meant}\"]`?"),
+        None => format!("set `symbols` to one of them; {LISTS_ALL}"),
+    }
+}
+
+/// The name of the kernel whose function `generate` would call `key`.
+fn generated_as(key: &str, seen: &BTreeMap<String, String>) -> Option<String> {
+    let symbols = Vec::from_iter(seen.keys().take(MOST_DEMANGLED).map(String::as_str));
+    let names = launch_names(&symbols, std::iter::empty());
+    let symbol = symbols[names.iter().position(|name| name == key)?];
+    let is_overloaded =
+        |name: &String| symbols.iter().filter(|it| symbol_matches(name, it)).count() > 1;
+    let name = qualified_name(symbol).filter(|name| !is_overloaded(name));
+    Some(name.unwrap_or_else(|| symbol.to_owned()))
 }
 
 fn demangled(symbol: &str) -> String {

@@ -14,6 +14,7 @@ mod metadata;
 #[cfg(feature = "fatbin")]
 mod ptx;
 mod reader;
+mod ttir;
 
 use registry_model::types::{CType, Evidence, Parameter, Source};
 
@@ -21,3 +22,4 @@ pub use dwarf::producer;
 #[cfg(feature = "fatbin")]
 pub use ptx::ptx_evidence;
 pub use reader::TypeReader;
+pub use ttir::{Ttir, TtirParameter};

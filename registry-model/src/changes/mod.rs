@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::layout::{self, Slot};
 use crate::lock::{Lock, Signature, Uses};
+use crate::revision::Revision;
 use crate::types::{Evidence, Source};
 pub use code::{Code, Site};
 
@@ -25,10 +26,13 @@ pub struct KernelSummary {
     layouts: BTreeSet<String>,
     /// The same layouts, with the names of their arguments.
     slots: Vec<Vec<Slot>>,
-    /// What each source says of its types, as lines of text.
-    types: BTreeMap<Source, BTreeSet<String>>,
+    /// What each source says of its types, as lines of text. What only a later revision reads is kept
+    /// apart, as an older lock lacks it.
+    types: BTreeMap<(Source, Revision), BTreeSet<String>>,
     /// The `args` that `generate` gave it, on one line.
     generated: Option<String>,
+    /// In a lock, its symbol or those of its members.
+    symbols: BTreeSet<String>,
     code: BTreeMap<Site, Vec<Code>>,
 }
 
@@ -75,6 +79,8 @@ pub enum ChangeKind {
     KernelAdded,
     KernelRemoved,
     SignatureChanged,
+    /// It stands for other symbols, and its code is not pinned, so that nothing else shows this.
+    SymbolsChanged,
     TargetAdded,
     TargetRemoved,
     /// The wave size, the LDS, the blocks that it takes or its phases are others.
@@ -172,7 +178,10 @@ impl KernelSummary {
         if evidence.unread.is_some() {
             return;
         }
-        let lines = self.types.entry(evidence.source).or_default();
+        let lines = self
+            .types
+            .entry((evidence.source, evidence.since))
+            .or_default();
         let args: Vec<String> = evidence.args.iter().map(ToString::to_string).collect();
         lines.insert(format!(
             "({}), by its {}",
@@ -198,11 +207,12 @@ impl KernelSummary {
 
     fn of(signature: &Signature, uses: &Uses<'_>, lock: &Lock) -> Self {
         let mut summary = Self::default();
+        summary.symbols.extend(signature.symbols.iter().cloned());
         summary.add_layout(named_slots(&signature.args, &signature.evidence));
         if let Some(args) = &signature.generated {
             summary.generated = Some(format!("({})", args.join(", ")));
         }
-        for evidence in &signature.evidence {
+        for evidence in signature.all_evidence() {
             summary.add_evidence(evidence);
         }
         for &(index, used) in uses {
@@ -238,6 +248,7 @@ impl KernelSummary {
     }
 
     fn add_changes_to(&self, new: &Self, name: &str, changes: &mut Vec<Change>) {
+        let before = changes.len();
         let signatures = self.signature_change_to(new);
         let signature_changed = signatures.is_some();
         if let Some((old_text, new_text)) = signatures {
@@ -256,6 +267,19 @@ impl KernelSummary {
                 changes.push(change);
             }
         }
+        if changes.len() == before && self.symbols != new.symbols {
+            changes.push(Change {
+                old: self.symbols_not_in(new),
+                new: new.symbols_not_in(self),
+                ..Change::new(ChangeKind::SymbolsChanged, name)
+            });
+        }
+    }
+
+    /// One on each line; `None` if there are none.
+    fn symbols_not_in(&self, other: &Self) -> Option<String> {
+        let lines = joined(self.symbols.difference(&other.symbols), "\n");
+        Some(lines).filter(|lines| !lines.is_empty())
     }
 
     /// A layout that `other` lacks, or else the first.

@@ -49,13 +49,13 @@ impl<'a> ArgClaims<'a> {
                 .any(|claim| claim.kind == Kind::Pointer { written: true })
     }
 
-    /// Whether the metadata's `statement` is false. The code overrules it then.
+    /// Whether `statement` is the metadata's or a `.ttir`'s, and false. The code overrules it then.
     pub(super) fn overrule(&self, statement: Statement<'_>) -> bool {
         let Statement { mut ty, evidence } = statement;
         while let CType::Array(element, _) = ty {
             ty = element;
         }
-        evidence.source == Source::Metadata
+        matches!(evidence.source, Source::Metadata | Source::Ttir)
             && evidence
                 .leaf(ty)
                 .is_some_and(|leaf| self.first_against(leaf).is_some())

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use super::suggest::suggest_one;
-use super::{ArgType, CType, Evidence, Opaque};
+use super::{ArgType, CType, Evidence, Opaque, Source};
 use crate::leaf::{self, Agreement, Position};
 use crate::record::Arg;
 
@@ -108,8 +108,13 @@ impl<'a> Statement<'a> {
         }
     }
 
-    /// Whether the argument is a pointer that the kernel may write through.
+    /// Whether the argument is a pointer that the kernel may write through. Triton's kernels seldom mark
+    /// those that they only read, so there the machine code alone tells.
     pub(super) fn may_write(self) -> bool {
+        self.evidence.source != Source::Ttir && self.is_mutable_pointer()
+    }
+
+    pub(super) fn is_mutable_pointer(self) -> bool {
         self.as_pointer().is_some_and(|(mutable, _)| mutable)
     }
 

@@ -12,6 +12,8 @@ pub enum Source {
     MangledName,
     /// What the kernel's instructions do with its arguments.
     MachineCode,
+    /// The intermediate code that Triton writes beside an object.
+    Ttir,
     /// The code object's metadata: OpenCL type names, and which buffers the code writes.
     Metadata,
     /// The parameter types and the mangled name of the CUDA kernel that is replaced.
@@ -25,6 +27,7 @@ impl Source {
             Self::Dwarf => "DWARF",
             Self::MangledName => "mangled name",
             Self::MachineCode => "machine code",
+            Self::Ttir => ".ttir",
             Self::Metadata => "metadata",
             Self::Ptx => "PTX",
         }
@@ -35,14 +38,21 @@ impl Source {
     pub fn has_the_authors_types(self) -> bool {
         match self {
             Self::Dwarf | Self::MangledName => true,
-            Self::MachineCode | Self::Metadata | Self::Ptx => false,
+            Self::MachineCode | Self::Ttir | Self::Metadata | Self::Ptx => false,
         }
+    }
+
+    /// Whether it is sure to be about this very code. A file beside an object may be left from another
+    /// build, so it can show that a declaration is wrong, but never that one is right.
+    pub fn can_confirm(self) -> bool {
+        self != Self::Ttir
     }
 
     /// What a sentence about a kernel calls it.
     pub fn witness(self) -> String {
         match self {
             Self::Ptx => "the PTX that it replaces".to_owned(),
+            Self::Ttir => "Triton's .ttir".to_owned(),
             own => format!("its {}", own.label()),
         }
     }

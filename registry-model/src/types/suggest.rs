@@ -62,7 +62,7 @@ fn needs_mut(statements: &[Statement<'_>]) -> bool {
     let is_known = statements
         .iter()
         .any(|statement| statement.as_pointer().is_some());
-    !is_known || statements.iter().any(|statement| statement.may_write())
+    !is_known || statements.iter().any(|it| it.is_mutable_pointer())
 }
 
 fn declare_argument(arg: &Arg, statement: Statement<'_>, mutable: bool) -> Option<ArgType> {
@@ -91,6 +91,10 @@ fn declare(ty: &CType, evidence: &Evidence) -> Option<ArgType> {
         CType::Scalar(scalar) => ArgType::Scalar(*scalar),
         CType::Half | CType::BrainFloat => ArgType::Scalar(Scalar::U16),
         CType::Char => ArgType::Scalar(Scalar::U8),
+        // Triton takes the integers of Python as signed.
+        CType::Integer(size) if evidence.source == Source::Ttir => {
+            declare(&CType::integer(true, *size), evidence)?
+        }
         CType::Integer(size) => ArgType::plain(false, *size),
         CType::Opaque(_, size) => ArgType::bytes(*size),
         CType::Pointer { mutable, pointee } => ArgType::pointer(

@@ -168,7 +168,8 @@ fn compare_with_each(
         let comparison = statement.compare(declared);
         let Evidence { source, since, .. } = *statement.evidence;
         let checks_access = declared.is_pointer() && statement.as_pointer().is_some();
-        if (comparison.is_checked() || checks_access) && !verdict.sources.contains(&source) {
+        let counts = source.can_confirm() && (comparison.is_checked() || checks_access);
+        if counts && !verdict.sources.contains(&source) {
             verdict.sources.push(source);
         }
         for (code, message) in faults(&shown.as_used, declared, statement, comparison) {
@@ -199,8 +200,12 @@ fn compare_with_each(
 pub fn what_is_unchecked(args: &[Arg], index: usize, evidence: &[Evidence]) -> Option<String> {
     let declared = args[index].ty.as_ref()?;
     let mut first_gap = None;
+    let mut unsure = None;
     for statement in statements_on(args, index, evidence) {
         match statement.compare(declared) {
+            _ if !statement.evidence.source.can_confirm() => {
+                unsure = Some(statement.evidence.source);
+            }
             Comparison::Unchecked(gap) => first_gap = first_gap.or(Some(gap)),
             _ => {
                 return statement
@@ -213,6 +218,14 @@ pub fn what_is_unchecked(args: &[Arg], index: usize, evidence: &[Evidence]) -> O
         return Some(gap.to_string());
     }
     let shown = ArgClaims::on(args, index, evidence);
+    if let Some(source) = unsure
+        && (shown.claims.is_empty() || declared.is_pointer())
+    {
+        let witness = source.witness();
+        return Some(format!(
+            "its type: only {witness} gives it, and nothing ties that file to the object"
+        ));
+    }
     if !shown.claims.is_empty() && !declared.is_bytes() {
         return shown.gap(declared);
     }

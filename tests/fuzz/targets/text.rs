@@ -1,4 +1,4 @@
-//! The small languages that people write: target IDs, patterns, hash lists and types.
+//! The small languages that people write: target IDs, patterns, hash lists and types; and a `.ttir`.
 
 #![no_main]
 
@@ -6,6 +6,8 @@ use std::fmt::{Debug, Display};
 use std::str::FromStr;
 
 use registry_formats::hash_list;
+use registry_formats::types::Ttir;
+use registry_model::layout::{Slot, VALUE};
 use registry_model::target::TargetId;
 use registry_model::types::{ArgType, CType, Field, Parameter, Product};
 use registry_model::{pattern, text};
@@ -26,6 +28,17 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     round_trip::<Field>(input);
     TargetId::from_device_name(input);
     _ = hash_list::parse(input);
+    let slot = Slot {
+        offset: 0,
+        size: 4,
+        kind: VALUE,
+        name: None,
+    };
+    let ttir = format!("tt.func public @k({input}");
+    if let Some(ttir) = Ttir::read(ttir.as_bytes(), "k", &[slot], 0) {
+        let parameter = &ttir.evidence.args[0];
+        assert_eq!(parameter.to_string().parse().as_ref(), Ok(parameter));
+    }
     assert!(!text::printable(input).contains(char::is_control));
     assert!(pattern::matches(&pattern::escape(input), input));
     if let Some((first, second)) = input.split_once(' ') {

@@ -113,6 +113,12 @@ impl Home {
         object.bundle.is_archived || self.is_outside && is_large
     }
 
+    /// Whether `path` is that of an object which was taken out of one of the tree's files.
+    pub fn is_part(&self, path: &str, tree: &Tree) -> bool {
+        let mut libraries = tree.files.iter().filter(|file| !file.is_bare);
+        libraries.any(|file| path.starts_with(&self.folder_of_parts(file)))
+    }
+
     pub fn path_of_whole(&self, file: &File) -> String {
         format!("{}{}", self.prefix, file.name)
     }

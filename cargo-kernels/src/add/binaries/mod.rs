@@ -4,6 +4,7 @@
 //! into the groups that get an entry each. Only the objects that those need reach the package.
 
 mod builds;
+mod elsewhere;
 mod families;
 mod home;
 mod keys;
@@ -17,7 +18,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use registry_build::internal::Operation;
-use registry_build::triton::json_path;
+use registry_build::triton::{json_path, ttir_path};
 use registry_model::lock::Lock;
 use registry_model::names::{NameIndex, symbol_matches};
 use registry_model::text::printable;
@@ -27,12 +28,16 @@ use super::edit::{NewEntry, Written};
 use super::{Change, prebuilt};
 use crate::kernel_pattern::matches_kernel;
 use crate::package::Package;
-use crate::{Failure, files};
+use crate::{Failure, files, output};
 use builds::Build;
+use elsewhere::PinnedElsewhere;
 use families::Group;
 use home::Home;
 use placement::Placement;
 use tree::Tree;
+
+const NOTHING_TO_DECLARE: &str =
+    "none of these kernels can be declared as it is; see the warnings above";
 
 /// Copies what is needed of the binaries at `path` into the package, and edits the manifest. `names`
 /// say which kernels to declare; with none, all are.
@@ -45,39 +50,54 @@ pub fn prepare(
     let lock = super::read_lock(package);
     let tree = read(package, path, names, &lock, change)?;
     let home = Home::choose(package, path, &tree, &lock)?;
-    let takes_all = names.is_empty() && !upgrade::was_a_choice(package, &home, &lock);
-    let in_use = symbols_in(&home, &lock);
-    let mut symbols = Vec::new();
-    for symbol in tree.kernels.keys() {
-        if takes_all || in_use.contains(symbol.as_str()) || is_named(symbol, names) {
-            symbols.push(symbol.as_str());
-        }
+    let mut entries = change.manifest.entries();
+    let renewable = upgrade::take_renewable(&mut entries, &home, &tree, &lock);
+    change.upgraded = renewable.iter().map(|entry| entry.key.clone()).collect();
+    if home.is_upgrade {
+        change.upgraded = upgrade::kernels_in(&home, &lock);
     }
-    let builds: Vec<Build<'_>> = symbols
+
+    // An upgrade brings no kernel unasked, as the user may have left it out on purpose.
+    let takes_all = names.is_empty() && !home.is_upgrade;
+    let in_use = symbols_of(&change.upgraded, &lock);
+    let all = tree.kernels.keys().map(String::as_str);
+    let (symbols, others): (Vec<&str>, Vec<&str>) =
+        all.partition(|symbol| takes_all || in_use.contains(symbol) || is_named(symbol, names));
+    let mut builds: Vec<Build<'_>> = symbols
         .iter()
         .flat_map(|symbol| builds::of(symbol, &tree))
         .collect();
     let placement = Placement::new(&tree, &home, &builds);
 
-    let mut entries = change.manifest.entries();
-    let renewable = upgrade::take_renewable(&mut entries, &home, &placement, &lock);
     let declared = Declared::new(&entries, change);
+    let mut elsewhere = PinnedElsewhere::new(&home, &lock);
     let mut needed = BTreeSet::new();
     for symbol in symbols {
         if declared.has(symbol) {
             let code = Vec::from_iter(&tree.kernels[symbol]);
-            let distinct = builds::without_equal_copies(&code, &tree);
-            needed.extend(distinct.iter().map(|code| code.object));
+            for code in builds::without_equal_copies(&code, &tree) {
+                if !elsewhere.has(symbol, tree.object_of(code).target) {
+                    needed.insert(code.object);
+                }
+            }
         } else {
             builds::warn_of_obstacles(symbol, &tree);
         }
     }
-    let mut builds = builds;
     builds.retain(|build| !declared.has_build(build, &placement));
     needed.extend(builds.iter().flat_map(|it| &it.code).map(|it| it.object));
-    if needed.is_empty() {
-        let message = "none of these kernels can be declared as it is; see the warnings above";
-        return Err(Failure::at(path, message));
+    match (needed.is_empty(), elsewhere.advice()) {
+        (true, Some(advice)) => return Err(Failure::at(path, advice)),
+        (true, None) => return Err(Failure::at(path, NOTHING_TO_DECLARE)),
+        (false, Some(advice)) => output::warning(format_args!("{}: {advice}", output::path(path))),
+        (false, None) => {}
+    }
+    let undeclared = others.iter().filter(|symbol| !declared.has(symbol)).count();
+    if names.is_empty() && undeclared > 0 {
+        change.notes.push(format!(
+            "left out {} that had no entry; to declare all, add the release again",
+            output::count(undeclared, "kernel")
+        ));
     }
 
     // The manifest's `sources` name a prebuilt object already.
@@ -91,7 +111,6 @@ pub fn prepare(
         new.push(entry(key, group, &tree, &placement));
     }
     change.offer = variants::offer(&groups, &new, &tree);
-    change.upgraded = upgrade::kernels_in(&home, &lock);
     change.declared = change.manifest.put_kernels(new, &renewable)?;
     Ok(())
 }
@@ -141,15 +160,11 @@ fn is_meant(name: &str, symbol: &str) -> bool {
     matches_kernel(name, symbol) || symbol_matches(name, symbol)
 }
 
-/// The symbols that are declared from the files that are upgraded. They come along unasked.
-fn symbols_in<'a>(home: &Home, lock: &'a Lock) -> HashSet<&'a str> {
-    let mut symbols = HashSet::new();
-    for used in &lock.objects {
-        if home.is_upgrade && home.earlier.contains(&used.object.path) {
-            symbols.extend(used.entries.iter().map(|it| it.entry.symbol.as_str()));
-        }
-    }
-    symbols
+/// The pinned symbols of the kernels with these keys. They come along unasked.
+fn symbols_of<'a>(keys: &BTreeSet<String>, lock: &'a Lock) -> HashSet<&'a str> {
+    let entries = lock.objects.iter().flat_map(|used| &used.entries);
+    let theirs = entries.filter(|used| keys.contains(&used.kernel));
+    theirs.map(|used| used.entry.symbol.as_str()).collect()
 }
 
 fn put_into_package(
@@ -169,14 +184,14 @@ fn put_into_package(
         .filter(|it| outdated.contains(&it.object.path))
     {
         if used.entries.iter().any(|it| it.entry.triton.is_some()) {
-            change
-                .undo
-                .remove(&json_path(&package.root().join(&used.object.path)))?;
+            let object = package.root().join(&used.object.path);
+            change.undo.remove(&json_path(&object))?;
+            change.undo.remove(&ttir_path(&object))?;
         }
     }
     placement.copy(needed, package, change)?;
     if !outdated.is_empty() {
-        let count = crate::output::count(outdated.len(), "file");
+        let count = output::count(outdated.len(), "file");
         let note = format!("removed {count} of the earlier release");
         change.notes.push(note);
     }

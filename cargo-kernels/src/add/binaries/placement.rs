@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
-use registry_build::triton::json_path;
 use registry_model::pattern;
 
 use super::builds::Build;
 use super::home::Home;
 use super::tree::{Code, Tree};
+use crate::add::triton::Compiled;
 use crate::add::{ANOTHER_NAME, Change};
 use crate::binary;
 use crate::package::Package;
@@ -123,7 +123,7 @@ impl<'a> Placement<'a> {
             if let Some(triton) = &self.tree.objects[index].triton
                 && self.home.is_outside
             {
-                self.write_json(&self.path(index), &triton.json, package, change)?;
+                self.write_beside(&self.path(index), triton, package, change)?;
             }
         }
         change.notes.extend(self.note_on(&copied));
@@ -164,27 +164,35 @@ impl<'a> Placement<'a> {
         change: &mut Change,
     ) -> Result<bool, Failure> {
         let on_disk = package.root().join(path);
-        if self.home.is_upgrade || self.home.earlier.contains(path) {
+        if self.may_replace(path) {
             change.undo.replace(&on_disk, bytes)
         } else {
             change.undo.create(&on_disk, bytes, ANOTHER_NAME)
         }
     }
 
-    /// Puts Triton's JSON beside the copy at `object`. It may be replaced whenever that may.
-    fn write_json(
+    /// Puts Triton's files beside the copy at `object`. They may be replaced whenever that may.
+    fn write_beside(
         &self,
         object: &str,
-        json: &[u8],
+        triton: &Compiled,
         package: &Package,
         change: &mut Change,
-    ) -> Result<bool, Failure> {
-        let on_disk = json_path(&package.root().join(object));
-        if self.home.is_upgrade || self.home.earlier.contains(object) {
-            change.undo.replace(&on_disk, json)
-        } else {
-            change.undo.create(&on_disk, json, ANOTHER_NAME)
+    ) -> Result<(), Failure> {
+        let may_replace = self.may_replace(object);
+        for (path, content) in triton.files_beside(&package.root().join(object)) {
+            match content {
+                Some(bytes) if may_replace => _ = change.undo.replace(&path, bytes)?,
+                Some(bytes) => _ = change.undo.create(&path, bytes, ANOTHER_NAME)?,
+                None if may_replace => change.undo.remove(&path)?,
+                None => {}
+            }
         }
+        Ok(())
+    }
+
+    fn may_replace(&self, path: &str) -> bool {
+        self.home.is_upgrade || self.home.earlier.contains(path)
     }
 
     fn note_on(&self, copied: &[String]) -> Option<String> {
@@ -210,15 +218,10 @@ impl<'a> Placement<'a> {
     }
 
     fn copies_of_earlier_release(&self) -> BTreeSet<String> {
-        let mut paths = self.home.earlier.clone();
-        paths.retain(|path| self.home.is_upgrade && (self.home.is_outside || self.is_part(path)));
+        let home = self.home;
+        let mut paths = home.earlier.clone();
+        paths.retain(|path| home.is_upgrade && (home.is_outside || home.is_part(path, self.tree)));
         paths
-    }
-
-    /// Whether `path` is that of an object which was taken out of one of the tree's files.
-    pub fn is_part(&self, path: &str) -> bool {
-        let mut libraries = self.tree.files.iter().filter(|file| !file.is_bare);
-        libraries.any(|file| path.starts_with(&self.home.folder_of_parts(file)))
     }
 }
 

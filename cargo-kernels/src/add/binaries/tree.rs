@@ -207,8 +207,12 @@ fn read_file(path: &Path, file: &[u8], filter: Filter<'_>) -> Result<Content, Er
             triton: triton.clone().unwrap_or_default(),
         };
         let mut kernels = read_kernels(&parsed, object.sha256, filter)?;
-        if let (Err(why), [(_, code)]) = (triton, &mut kernels[..]) {
-            code.obstacle.get_or_insert(why);
+        // Triton makes an object for each kernel.
+        if let [(_, code)] = &mut kernels[..] {
+            match triton {
+                Ok(compiled) => code.evidence.extend(compiled.and_then(|it| it.evidence())),
+                Err(why) => _ = code.obstacle.get_or_insert(why),
+            }
         }
         objects.push((object, kernels));
         Ok(())

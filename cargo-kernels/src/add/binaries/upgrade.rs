@@ -1,34 +1,34 @@
 //! What a new release of declared binaries may change in the manifest.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 use registry_model::lock::Lock;
+use registry_model::triton::SCRATCH_NAMES;
+use registry_model::types::Source;
 
 use super::home::Home;
-use super::placement::Placement;
 use super::tree::Tree;
 use crate::add::edit::Written;
 use crate::add::signature::Signature;
-use crate::files;
-use crate::package::Package;
 
-/// The keys of the kernels that have code in the files that are upgraded.
+/// The keys of the kernels that have code in the files that the tree stands for.
 pub fn kernels_in(home: &Home, lock: &Lock) -> BTreeSet<String> {
     let mut keys = BTreeSet::new();
     for used in &lock.objects {
-        if home.is_upgrade && home.earlier.contains(&used.object.path) {
+        if home.earlier.contains(&used.object.path) {
             keys.extend(used.entries.iter().map(|entry| entry.kernel.clone()));
         }
     }
     keys
 }
 
-/// Takes out of `entries` those that can be written afresh for the new release with nothing lost:
-/// all their code is upgraded, and they say only what `add` would say of the old code.
+/// Takes out of `entries` those that can be written afresh for the tree with nothing lost: it has all
+/// their code, and they say only what `add` would say of the pinned code. Unless it is a new
+/// release, only a family can change, by gaining members.
 pub fn take_renewable(
     entries: &mut Vec<Written>,
     home: &Home,
-    placement: &Placement<'_>,
+    tree: &Tree,
     lock: &Lock,
 ) -> Vec<Written> {
     let mut keys = kernels_in(home, lock);
@@ -40,9 +40,12 @@ pub fn take_renewable(
         }
     }
     let is_renewable = |entry: &mut Written| {
-        // A path of the user's tree may be the user's choice. Those of a library's parts are ours.
-        let has_our_paths = entry.objects.iter().all(|path| placement.is_part(path));
-        keys.contains(&entry.key) && has_our_paths && is_unedited(entry, lock)
+        keys.contains(&entry.key)
+            && (home.is_upgrade || entry.is_family)
+            // A path of the user's tree may be the user's choice. Those of a library's parts are ours.
+            && entry.objects.iter().all(|path| home.is_part(path, tree))
+            && is_unedited(entry, lock)
+            && !would_lose_its_types(entry, tree)
     };
     entries.extract_if(.., is_renewable).collect()
 }
@@ -52,24 +55,20 @@ fn is_unedited(entry: &Written, lock: &Lock) -> bool {
         return false;
     };
     let evidence: BTreeSet<_> = pinned.all_evidence().cloned().collect();
-    let evidence = Vec::from_iter(evidence);
-    !entry.has_other_keys
+    let mut skipped = entry.skip_args.clone();
+    for name in SCRATCH_NAMES {
+        if entry.is_tritons && !entry.args.iter().any(|arg| arg.starts_with(name)) {
+            skipped.push(name.to_owned());
+        }
+    }
+    !entry.has_additions
         && entry.symbols == pinned.symbols
-        && entry.args == Signature::new(&pinned.args, &evidence, entry.skip_args.clone()).args
+        && entry.args == Signature::new(&pinned.args, &Vec::from_iter(evidence), skipped).args
 }
 
-/// Whether the user took only some kernels of the earlier release, and so wants no new ones unasked.
-pub fn was_a_choice(package: &Package, home: &Home, lock: &Lock) -> bool {
-    let entries = lock.objects.iter().flat_map(|used| &used.entries);
-    let pinned: HashSet<&str> = entries.map(|used| used.entry.symbol.as_str()).collect();
-    let is_unpinned = |symbol: &str| !pinned.contains(symbol);
-    // A file of the package that the user has replaced no longer shows what it had.
-    home.is_upgrade
-        && home.is_outside
-        && home.earlier.iter().any(|path| {
-            let path = package.root().join(path);
-            let tree = files::open(&path).and_then(|it| Tree::of_file(&path, &it, &is_unpinned));
-            let kernels = tree.map(|tree| tree.kernels).unwrap_or_default();
-            kernels.values().flatten().any(|it| it.obstacle.is_none())
-        })
+/// Triton's objects alone give no names, and few types.
+fn would_lose_its_types(entry: &Written, tree: &Tree) -> bool {
+    let all_code = entry.symbols.iter().filter_map(|it| tree.kernels.get(it));
+    let mut evidence = all_code.flatten().map(|code| &code.evidence);
+    entry.is_tritons && evidence.any(|all| all.iter().all(|it| it.source != Source::Ttir))
 }

@@ -9,10 +9,18 @@ use toml_edit::{Array, Decor, Item, Key, Table, TableLike, Value};
 
 use super::{ManifestEditor, TABLE, push, strings, wrap};
 use crate::Failure;
+use crate::add::remarks;
 use crate::add::signature::Signature;
 
 /// The keys of an entry that [`NewEntry`] stands for.
-const OUR_KEYS: [&str; 5] = ["symbol", "symbols", "objects", "skip-args", "args"];
+const OUR_KEYS: [&str; 6] = [
+    "symbol",
+    "symbols",
+    "triton",
+    "objects",
+    "skip-args",
+    "args",
+];
 
 /// An entry that the manifest has. The audit reports a value of the wrong kind.
 pub struct Written {
@@ -23,7 +31,11 @@ pub struct Written {
     pub objects: Vec<String>,
     pub skip_args: Vec<String>,
     pub args: Vec<String>,
-    pub has_other_keys: bool,
+    pub is_tritons: bool,
+    /// The lines of comment in it that `add` could have written.
+    remarks: Vec<String>,
+    /// Whether it has a key or a comment that `add` does not write.
+    pub has_additions: bool,
 }
 
 /// An entry to write.
@@ -114,6 +126,14 @@ impl Written {
         let is_family = item.get("symbols").is_some();
         let symbol = item.get("symbol").and_then(Item::as_str).unwrap_or(key);
         let mut keys = item.as_table_like().into_iter().flat_map(TableLike::iter);
+        let mut has_additions = keys.any(|(key, _)| !OUR_KEYS.contains(&key));
+        let mut remarks = Vec::new();
+        for line in item.to_string().lines().filter(|line| line.contains('#')) {
+            match line.strip_prefix("# ").filter(|it| remarks::is_ours(it)) {
+                Some(remark) => remarks.push(remark.to_owned()),
+                None => has_additions = true,
+            }
+        }
         Self {
             key: key.to_owned(),
             symbols: match is_family {
@@ -124,7 +144,9 @@ impl Written {
             objects: list("objects"),
             skip_args: list("skip-args"),
             args: list("args"),
-            has_other_keys: keys.any(|(key, _)| !OUR_KEYS.contains(&key)),
+            is_tritons: item.get("triton").and_then(Item::as_bool) == Some(true),
+            remarks,
+            has_additions,
         }
     }
 
@@ -134,6 +156,7 @@ impl Written {
             && self.objects == new.objects
             && self.skip_args == new.signature.skip_args
             && self.args == new.signature.args
+            && self.remarks == new.signature.remarks
     }
 }
 

@@ -64,6 +64,7 @@ impl ManifestEditor {
     /// Adds the two crates where they are missing, and says what it did.
     pub fn add_dependencies(&mut self) -> Vec<String> {
         let mut notes = Vec::new();
+        let needs_cpu = self.always_builds_for_the_cpu();
         for (section, name) in [
             ("dependencies", "registry-runtime"),
             ("build-dependencies", "registry-build"),
@@ -75,7 +76,7 @@ impl ManifestEditor {
                 item.get("package").and_then(Item::as_str).unwrap_or(key) == name
             };
             if !table.iter().any(is_it) {
-                let dependency = dependency(name);
+                let dependency = dependency(name, needs_cpu);
                 notes.push(format!("added `{name} = {dependency}` to [{section}]"));
                 table.insert(name, dependency.into());
             }
@@ -122,17 +123,20 @@ impl ManifestEditor {
 }
 
 /// The libraries that belong with this command: those beside its source, if that is still there.
-fn dependency(name: &str) -> Value {
+fn dependency(name: &str, needs_cpu: bool) -> Value {
     let version = env!("CARGO_PKG_VERSION");
+    let mut keys = InlineTable::from_iter([("version", version)]);
     let beside = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(name);
-    if !beside.join("Cargo.toml").exists() {
-        return version.into();
+    if beside.join("Cargo.toml").exists() {
+        keys.insert("path", output::path(&beside).into());
     }
-    InlineTable::from_iter([
-        ("version", version.to_owned()),
-        ("path", output::path(&beside)),
-    ])
-    .into()
+    if needs_cpu {
+        keys.insert("features", Array::from_iter(["cpu"]).into());
+    }
+    match keys.len() {
+        1 => version.into(),
+        _ => keys.into(),
+    }
 }
 
 /// Adds to a list in the manner of its last item.

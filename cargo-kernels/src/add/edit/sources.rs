@@ -1,21 +1,60 @@
 //! The edits to `sources` and `generate`.
 
+use std::collections::BTreeSet;
+
 use registry_model::glob;
 use registry_model::names::Selection;
-use toml_edit::{Array, Item, Table, TableLike, Value};
+use toml_edit::{Array, Item, Key, Table, TableLike, Value};
 
 use super::{ManifestEditor, TABLE, push, strings, wrap};
 use crate::Failure;
 
 impl ManifestEditor {
-    /// Whether the table has kernels already, from anywhere.
-    pub fn names_any_code(&self) -> bool {
-        let keys = ["objects", "variants", "sources", "kernels"];
+    /// Whether the table has kernels from anywhere but the sources at `paths`.
+    pub fn names_code_beside(&self, paths: &[String]) -> bool {
+        let keys = ["objects", "variants", "kernels"];
+        let sources = self.get("sources").and_then(Item::as_table_like);
+        let entries = sources.into_iter().flat_map(TableLike::iter);
+        let mut globs = entries.flat_map(|(_, entry)| strings(entry.get("files")));
         keys.iter().any(|key| self.get(key).is_some())
+            || globs.any(|glob| !paths.iter().any(|path| glob::matches(glob, path)))
     }
 
-    pub fn has_targets(&self) -> bool {
-        !strings(self.get("targets")).is_empty()
+    /// The keys of those `sources` of `paths` for which neither they nor the table have `targets`.
+    pub fn sources_without_targets(&self, paths: &[String]) -> BTreeSet<String> {
+        let mut keys = BTreeSet::new();
+        for (key, entry) in paths.iter().flat_map(|path| self.sources_with(path)) {
+            if strings(entry.get("targets").or(self.get("targets"))).is_empty() {
+                keys.insert(key.to_owned());
+            }
+        }
+        keys
+    }
+
+    pub fn set_targets(&mut self, targets: &[String]) -> Result<(), Failure> {
+        let list = Array::from_iter(targets);
+        self.table(&TABLE)?.insert("targets", list.into());
+        Ok(())
+    }
+
+    /// Sets the `targets` of the entries of `sources` with these keys.
+    pub fn set_targets_of(
+        &mut self,
+        keys: &BTreeSet<String>,
+        targets: &[String],
+    ) -> Result<(), Failure> {
+        for key in keys {
+            let entry = self.table(&[&TABLE[..], &["sources", key]].concat())?;
+            entry.insert("targets", Array::from_iter(targets).into());
+        }
+        Ok(())
+    }
+
+    /// Whether every build compiles some source for the CPU device.
+    pub fn always_builds_for_the_cpu(&self) -> bool {
+        let sources = self.get("sources").and_then(Item::as_table_like);
+        let mut entries = sources.into_iter().flat_map(TableLike::iter);
+        entries.any(|(_, entry)| entry.get("cpu").and_then(Item::as_bool) == Some(true))
     }
 
     /// The entries of `sources` whose `files` find `path`.
@@ -39,24 +78,10 @@ impl ManifestEditor {
         Selection::new(&strings(self.get("generate")))
     }
 
-    /// Adds an entry to `sources`, under `name` or one like it. `targets` are none if the table's serve.
-    pub fn add_sources(
-        &mut self,
-        name: &str,
-        files: &[String],
-        targets: &[String],
-    ) -> Result<(), Failure> {
+    /// Adds an entry to `sources`, under `name` or one like it, and returns its text.
+    pub fn add_sources(&mut self, name: &str, files: &[String]) -> Result<String, Failure> {
         let mut entry = Table::new();
         entry.insert("files", Array::from_iter(files).into());
-        if !targets.is_empty() {
-            let targets = Array::from_iter(targets).into();
-            // The table's `targets` would also bind the kernels that are there already.
-            if self.names_any_code() {
-                entry.insert("targets", targets);
-            } else {
-                self.table(&TABLE)?.insert("targets", targets);
-            }
-        }
         let sources = self.table(&[&TABLE[..], &["sources"]].concat())?;
         let mut key = name.to_owned();
         let mut number = 1;
@@ -64,11 +89,15 @@ impl ManifestEditor {
             number += 1;
             key = format!("{name}-{number}");
         }
+        let text = format!("[{}.sources.{}]\n{entry}", TABLE.join("."), Key::new(&key));
         sources.insert(&key, entry.into());
-        Ok(())
+        Ok(text)
     }
 
     pub fn add_to_generate(&mut self, patterns: &[String]) -> Result<(), Failure> {
+        if patterns.is_empty() {
+            return Ok(());
+        }
         let list = self.list("generate")?;
         let is_new = list.is_empty();
         for pattern in patterns {

@@ -21,7 +21,8 @@ use crate::table::{AuditedObject, Row};
 use fault::Fault;
 
 const NO_HOST_BUILD: &str = "it has no host build, which takes a HIP source under \
-    `sources.NAME` with `cpu = true`, the `cpu` feature of registry-build, and 64-bit Linux";
+    `sources.NAME` with `cpu = true` or with the feature that `cpu` names turned on, the `cpu` \
+    feature of registry-build, and 64-bit Linux";
 
 /// The bytes of LDS that a block may use.
 const MAX_LDS: u32 = 64 * 1024;

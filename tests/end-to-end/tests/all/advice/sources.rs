@@ -54,6 +54,18 @@ fn listing() -> Vec<Case> {
         )
         .way("use 4", &[Replace("version = 3", "version = 4")])
         .way("otherwise 5", &[Replace("version = 3", "version = 5")]),
+        of_source("invalid-value", &[AddKey("sources.one.cpu = 'emulate'")]).way(
+            "under `[features]`",
+            &[Replace("[package]", "[features]\n{0}\n[package]")],
+        ),
+        of_source(
+            "invalid-value",
+            &[
+                Replace("[package]", "[features]\nemulate = []\n[package]"),
+                AddKey("sources.one.cpu = 'emulat'"),
+            ],
+        )
+        .way("did you mean", &[Replace("cpu = 'emulat'", "{0}")]),
         case("missing-symbol", &[Replace(OBJECTS, ""), PLAIN]).way(
             "their sources in",
             &[AddKey(

@@ -1,13 +1,26 @@
 //! The signature in a `.ttir` file, which is Triton's intermediate code in MLIR's text form.
 
 use registry_model::layout::Slot;
-use registry_model::types::{ArgType, Scalar};
+use registry_model::revision::Revision;
+use registry_model::types::{Scalar, is_plain_name};
+
+use super::{CType, Evidence, Parameter, Source};
 
 const POINTER: &str = "!tt.ptr<";
 
+/// What a `.ttir` says of a kernel.
+#[derive(Debug, Clone)]
+pub struct Ttir {
+    /// The kernel's own arguments, which come before its scratch pointers.
+    pub parameters: Vec<TtirParameter>,
+    /// Their names and types, and an unknown type for each scratch pointer.
+    pub evidence: Evidence,
+}
+
 /// An argument as the `.ttir` states it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Parameter {
+pub struct TtirParameter {
+    /// Its name, without the `%`.
     pub name: String,
     /// As it is written there, such as `!tt.ptr<f16>`.
     pub ty: String,
@@ -17,15 +30,42 @@ pub struct Parameter {
     pub has_short_range: bool,
 }
 
+impl Ttir {
+    /// Reads the signature of `symbol`, whose object has `slots`; the last `scratch` of those are scratch
+    /// pointers. `None` if the text has no such function, or one that does not fit the slots.
+    pub fn read(text: &[u8], symbol: &str, slots: &[Slot<&str>], scratch: usize) -> Option<Self> {
+        let parameters = parse_signature(&String::from_utf8_lossy(text), symbol)?;
+        let mut evidence = Evidence::new(Source::Ttir, Vec::new());
+        evidence.since = Revision::SECOND;
+        for (parameter, slot) in parameters.iter().zip(slots) {
+            let ty = parameter.c_type();
+            let is_pointer = matches!(ty, CType::Pointer { .. });
+            let fits = |size| size == slot.size && is_pointer == slot.is_pointer();
+            if !evidence.size_of(&ty).is_none_or(fits) {
+                return None;
+            }
+            // The parts of a tuple are called `pair.0` and `pair.1`.
+            let name = Some(parameter.name.replace('.', "_")).filter(|it| is_plain_name(it));
+            evidence.args.push(Parameter { name, ty });
+        }
+        let unknown = Parameter::unnamed(CType::Unknown);
+        evidence.args.resize(slots.len(), unknown);
+        (parameters.len() + scratch == slots.len()).then_some(Self {
+            parameters,
+            evidence,
+        })
+    }
+}
+
 /// Reads `tt.func public @NAME(%a: !tt.ptr<f32> {tt.divisibility = 16 : i32} loc("a"), ...)`.
-pub fn parse_signature(text: &str, symbol: &str) -> Option<Vec<Parameter>> {
+fn parse_signature(text: &str, symbol: &str) -> Option<Vec<TtirParameter>> {
     let (_, rest) = text.split_once(&format!("tt.func public @{symbol}("))?;
     let mut parameters = Vec::new();
     for item in list_items(rest)? {
         let (name, rest) = item.strip_prefix('%')?.split_once(": ")?;
         let described = rest.split(" loc(").next()?;
         let (ty, attributes) = described.split_once(" {").unwrap_or((described, ""));
-        parameters.push(Parameter {
+        parameters.push(TtirParameter {
             name: name.to_owned(),
             ty: ty.to_owned(),
             divisor: attribute(attributes, "tt.divisibility").filter(|&divisor| divisor > 1),
@@ -67,50 +107,40 @@ fn attribute(attributes: &str, name: &str) -> Option<u32> {
     value.split([' ', ',', '}']).next()?.parse().ok()
 }
 
-impl Parameter {
+impl TtirParameter {
     /// Its type, or for a pointer the type that it points to.
     pub fn element(&self) -> &str {
         let inner = self.ty.strip_prefix(POINTER).unwrap_or(&self.ty);
         inner.split([',', '>']).next().unwrap_or(inner)
     }
 
-    /// The type to declare it with, unless Triton's is unknown here.
-    pub fn rust_type(&self) -> Option<ArgType> {
+    fn c_type(&self) -> CType {
         if !self.ty.starts_with(POINTER) {
-            return scalar(&self.ty).map(ArgType::Scalar);
+            return number(&self.ty);
         }
-        let pointee = match scalar(self.element()) {
+        let pointee = match number(self.element()) {
             // Triton stores these as bytes, and not only 0 and 1.
-            Some(Scalar::Bool) => ArgType::Scalar(Scalar::U8),
-            Some(scalar) => ArgType::Scalar(scalar),
-            None => ArgType::Void,
+            CType::Scalar(Scalar::Bool) => CType::Scalar(Scalar::U8),
+            other => other,
         };
         let is_constant = self.ty.ends_with(", \"constant\">") || self.ty.ends_with(", 4>");
-        Some(ArgType::pointer(!is_constant, pointee))
-    }
-
-    /// Whether an object could have it in `slot`.
-    pub fn fits(&self, slot: &Slot<&str>) -> bool {
-        match self.rust_type() {
-            Some(ArgType::Scalar(scalar)) => !slot.is_pointer() && scalar.size() == slot.size,
-            Some(_) => slot.is_pointer(),
-            None => true,
-        }
+        CType::pointer(!is_constant, pointee)
     }
 }
 
-/// Rust has no floats of under 32 bits, so those become unsigned integers of their size.
-fn scalar(ty: &str) -> Option<Scalar> {
-    Some(match ty {
-        "i1" => Scalar::Bool,
-        "i8" => Scalar::I8,
-        "i16" => Scalar::I16,
-        "i32" => Scalar::I32,
-        "i64" => Scalar::I64,
-        "f16" | "bf16" => Scalar::U16,
-        "f32" => Scalar::F32,
-        "f64" => Scalar::F64,
-        _ if ty.starts_with("f8E") => Scalar::U8,
-        _ => return None,
-    })
+/// Triton's integers have no sign, and no language here has its floats of 8 bits.
+fn number(ty: &str) -> CType {
+    match ty {
+        "i1" => CType::Scalar(Scalar::Bool),
+        "i8" => CType::Integer(1),
+        "i16" => CType::Integer(2),
+        "i32" => CType::Integer(4),
+        "i64" => CType::Integer(8),
+        "f16" => CType::Half,
+        "bf16" => CType::BrainFloat,
+        "f32" => CType::Scalar(Scalar::F32),
+        "f64" => CType::Scalar(Scalar::F64),
+        _ if ty.starts_with("f8E") => CType::Scalar(Scalar::U8),
+        _ => CType::Unknown,
+    }
 }
