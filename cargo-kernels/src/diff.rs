@@ -24,7 +24,7 @@ use serde::Serialize;
 use crate::kernel_pattern::matches_kernel;
 use crate::output::{self, Format, changes};
 use crate::split_library::SplitLibrary;
-use crate::{Failure, Outcome, binary, files};
+use crate::{Failure, Outcome, binary, files, machine_code};
 
 /// Compare the kernels of two binaries, two folders of them, or two locks
 ///
@@ -254,6 +254,7 @@ fn read_object(
         };
         let mut entry = kernel.entry().owned();
         let mut evidence = types.evidence(kernel)?;
+        evidence.extend(machine_code::evidence(&object, kernel, &evidence));
         if let Some((json, ttir)) = triton
             && let Ok((block, needs)) = json.launch_of(&object, kernel)
         {

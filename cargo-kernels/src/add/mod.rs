@@ -17,6 +17,7 @@ use registry_build::Report;
 use registry_build::internal::Operation;
 use registry_model::changes::{self, ChangeKind, Detail};
 use registry_model::lock::{self, Lock};
+use registry_model::wording::listing;
 
 use crate::output::style::{BAD, GOOD};
 use crate::package::{self, Package, Selection};
@@ -77,6 +78,7 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         operation: Operation::Accept { prune: false },
         declared: Vec::new(),
         upgraded: BTreeSet::new(),
+        removed: BTreeSet::new(),
         allows_removals: args.allow_removals,
         sources: None,
         offer: None,
@@ -101,6 +103,8 @@ struct Change {
     declared: Vec<String>,
     /// The keys of the kernels whose files are replaced by a new release, and whose pins may change.
     upgraded: BTreeSet<String>,
+    /// The files of the earlier release that the new one does not replace.
+    removed: BTreeSet<String>,
     allows_removals: bool,
     /// What was added, if that was sources.
     sources: Option<sources::Added>,
@@ -175,6 +179,12 @@ impl Change {
             ));
         } else {
             pin::print(package, report)?;
+            let mut note = "note: the errors are of the package as it would have been".to_owned();
+            if !self.removed.is_empty() {
+                let files = listing(&self.removed);
+                note += &format!(", without {files}: the new release has no declared kernel there");
+            }
+            output::eprint(&format!("{note}\n"));
             if let Some(sources) = &self.sources {
                 output::eprint(&sources.unwritten_table());
             }

@@ -9,28 +9,6 @@ use crate::output;
 /// Where a comment's list of names wraps.
 const LINE_WIDTH: usize = 100;
 
-const GUESSED_TYPE: &str = "Guessed from the size alone";
-const USED_PARTS: &str = "The code uses these parts of";
-pub const GUESSED_SIGN: &str = "Integers whose sign is a guess";
-pub const MULTIPLES: &str = "Must be multiples of";
-pub const SHORT_RANGE: &str = "Must point to under 2 GiB";
-pub const TRITONS_TYPE: &str = "Triton's type is";
-const CONTINUED: &str = "  ";
-
-/// Whether `add` could have written this line of comment, given without its `# `.
-pub fn is_ours(line: &str) -> bool {
-    let starts = [
-        GUESSED_TYPE,
-        USED_PARTS,
-        GUESSED_SIGN,
-        MULTIPLES,
-        SHORT_RANGE,
-        TRITONS_TYPE,
-        CONTINUED,
-    ];
-    starts.iter().any(|start| line.starts_with(start))
-}
-
 /// The lines of comment, without their `#`, for `args` that have the suggested types.
 pub fn on(args: &[Arg], evidence: &[Evidence]) -> Vec<String> {
     let mut guessed_types = Vec::new();
@@ -51,7 +29,11 @@ pub fn on(args: &[Arg], evidence: &[Evidence]) -> Vec<String> {
                 guessed_signs.push(&arg.name);
             }
             Some(ty) if ty.is_bytes() && !shown.claims.is_empty() => {
-                fields.push(format!("{USED_PARTS} `{}`: {}", arg.name, shown.describe()));
+                fields.push(format!(
+                    "The code uses these parts of `{}`: {}",
+                    arg.name,
+                    shown.describe()
+                ));
             }
             _ => {}
         }
@@ -59,13 +41,13 @@ pub fn on(args: &[Arg], evidence: &[Evidence]) -> Vec<String> {
     let mut lines = Vec::new();
     if !guessed_types.is_empty() {
         lines.push(format!(
-            "{GUESSED_TYPE}: {}",
+            "Guessed from the size alone: {}",
             output::join(guessed_types, ", ")
         ));
     }
     if !guessed_signs.is_empty() {
         lines.push(format!(
-            "{GUESSED_SIGN}: {}",
+            "Integers whose sign is a guess: {}",
             output::join(guessed_signs, ", ")
         ));
     }
@@ -80,7 +62,7 @@ pub fn wrapped(text: &str) -> Vec<String> {
     for item in text.split_inclusive(", ") {
         if !line.is_empty() && line.len() + item.len() > LINE_WIDTH {
             lines.push(line.trim_end().to_owned());
-            line = CONTINUED.to_owned();
+            line = "  ".to_owned();
         }
         line += item;
     }

@@ -12,8 +12,14 @@ use registry_model::text::printable;
 use registry_model::triton::{TritonNeeds, is_unused_scratch};
 use registry_model::types::{ArgType, Evidence};
 
-use super::remarks::{self, GUESSED_SIGN, MULTIPLES, SHORT_RANGE, TRITONS_TYPE};
+use super::remarks;
 use crate::output;
+
+// How each of our comments starts.
+const GUESSED_SIGN: &str = "Integers whose sign is a guess";
+const MULTIPLES: &str = "Must be multiples of";
+const SHORT_RANGE: &str = "Must point to under 2 GiB";
+const TRITONS_TYPE: &str = "Triton's type is";
 
 /// The files beside one of Triton's objects.
 #[derive(Clone)]
@@ -127,6 +133,20 @@ pub fn comments(args: &[Arg], evidence: &[Evidence], all: &[&Compiled]) -> Vec<S
         )));
     }
     lines
+}
+
+/// Whether [`comments`] could have written `line` for these `args`. The lock does not keep what Triton
+/// assumed, so the line itself must tell.
+pub fn could_have_written(line: &str, args: &[String]) -> bool {
+    let starts = [GUESSED_SIGN, MULTIPLES, SHORT_RANGE, TRITONS_TYPE];
+    let names = match line.split_once(": ") {
+        Some((heading, names)) if starts.iter().any(|it| heading.starts_with(it)) => names,
+        // A long list goes on in the next line.
+        _ => line,
+    };
+    let is_declared = |name: &str| args.iter().any(|arg| arg.split(':').next() == Some(name));
+    let mut names = names.split(',').map(str::trim);
+    names.all(|name| name.is_empty() || is_declared(name))
 }
 
 /// What any of the objects was specialised on, as the caller must suit them all.

@@ -144,20 +144,47 @@ fn a_type_that_changed_in_the_ttir_is_refused_until_args_have_it() {
 }
 
 #[test]
+fn a_new_name_with_the_same_code_is_written_unless_a_comment_was_edited() {
+    for note in ["", " (all are sizes)"] {
+        let output = example_output();
+        let scratch = new_crate("add-triton-new-name");
+        let add = ["add", output.path().to_str().unwrap()];
+        kernels(scratch.root(), &add, 0);
+        let comment = format!("guess: m, n, k{note}");
+        edit(
+            &scratch.root().join("Cargo.toml"),
+            "guess: m, n, k",
+            &comment,
+        );
+        for target in TARGETS {
+            edit(
+                &output.path().join(target).join("matmul.ttir"),
+                "%a:",
+                "%x:",
+            );
+        }
+        let printed = kernels(scratch.root(), &add, 0).stdout;
+        let manifest = scratch.read("Cargo.toml");
+        assert!(manifest.contains(&comment), "{manifest}");
+        assert_eq!(manifest.contains("x: *mut f32"), note.is_empty());
+        assert_eq!(printed.contains("wrote new `args`"), note.is_empty());
+    }
+}
+
+#[test]
 fn a_ttir_confirms_no_type_and_leaves_sign_and_const_to_the_user() {
     let output = example_output();
     let (scratch, _) = added("add-triton-unconfirmed", output.path());
     let manifest = scratch.root().join("Cargo.toml");
     edit(&manifest, "a: *mut f32", "a: *const f32");
-    edit(
-        &manifest,
-        "\"m: i32\", \"n: i32\"",
-        "\"n: u32\", \"m: i32\"",
-    );
+    edit(&manifest, "m: i32", "m: u32");
     let audit = kernels(scratch.root(), &["audit"], 0);
     assert!(audit.stdout.contains("only Triton's .ttir"), "{audit:?}");
     assert!(audit.stdout.contains("of 6 arguments, 6 not checked"));
-    assert!(audit.stderr.contains("warning[arg-order]"), "{audit:?}");
+
+    edit(&manifest, r#""m: u32", "n: i32""#, r#""n: i32", "m: u32""#);
+    let error = kernels(scratch.root(), &["audit"], 1).stderr;
+    assert!(error.contains("error[arg-order]"), "{error}");
 
     edit(&manifest, ", \"k: i32\"", "");
     let error = kernels(scratch.root(), &["audit"], 1).stderr;
@@ -174,7 +201,8 @@ fn an_upgrade_with_no_ttir_keeps_the_names_and_types() {
     for target in TARGETS {
         fs::remove_file(output.path().join(target).join("matmul.ttir")).unwrap();
     }
-    kernels(scratch.root(), &add, 0);
+    let changes = kernels(scratch.root(), &add, 0).stdout;
+    assert!(changes.contains("the new code has no .ttir"), "{changes}");
     assert!(scratch.read("Cargo.toml").contains(MATMUL_ARGS));
     assert!(!scratch.read("kernels.lock").contains("ttir"));
 }

@@ -3,12 +3,14 @@
 use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use test_builders::Kernel;
-use test_support::ScratchCrate;
+use test_support::{ScratchCrate, stdout_of};
 
 use crate::add::new_crate;
 use crate::add_trees::{TARGETS, add, copies, kernel, keys, library, object, strings, table};
+use crate::kernels;
 
 fn state(scratch: &ScratchCrate) -> (String, String, Vec<Vec<u8>>) {
     let read = |path| fs::read(scratch.root().join("kernels").join(path)).unwrap();
@@ -234,7 +236,7 @@ fn an_upgrade_declares_no_kernel_unasked() {
     assert!(upgraded.contains("left out 2 kernels"), "{upgraded}");
     assert_eq!(members(&scratch), 8);
 
-    add(&scratch, &new, &[], 0);
+    add(&scratch, &new, &["*"], 0);
     assert_eq!((keys(&scratch).len(), members(&scratch)), (1, 10));
 }
 
@@ -271,4 +273,71 @@ fn a_release_with_another_name_is_not_copied_beside_the_first() {
     let larger = add(&scratch, &tiles(&vendor, "gemm-3.0", 1, 0..9), &[], 0);
     assert!(larger.stderr.contains(advice), "{larger:?}");
     assert_eq!(copies(&scratch).len(), 9);
+}
+
+#[test]
+fn a_release_that_only_renames_a_file_is_an_upgrade() {
+    let vendor = ScratchCrate::empty("moved-vendor");
+    let scratch = new_crate("moved");
+    let bytes = library(&[&[kernel("chosen", 0), kernel("other", 0)]], 0);
+    for (name, chosen) in [("libk.so.1", &["chosen"][..]), ("libk.so.2", &[])] {
+        vendor.write(name, &bytes);
+        add(&scratch, &vendor.root().join(name), chosen, 0);
+        assert_eq!(keys(&scratch), ["chosen"]);
+        assert_eq!(copies(&scratch), [name]);
+    }
+}
+
+#[test]
+fn a_new_key_must_be_accepted_before_an_upgrade() {
+    let vendor = ScratchCrate::empty("new-key-vendor");
+    let scratch = new_crate("new-key");
+    add(&scratch, &tiles(&vendor, "v1/gemm", 0, 0..8), &[], 0);
+    let manifest = scratch.read("Cargo.toml");
+    scratch.write("Cargo.toml", manifest.replace(".gemm]", ".product]"));
+    let new = tiles(&vendor, "v2/gemm", 1, 0..8);
+    let refused = add(&scratch, &new, &[], 2).stderr;
+    assert!(refused.contains("has `product` as `gemm`"), "{refused}");
+
+    kernels(scratch.root(), &["accept"], 0);
+    add(&scratch, &new, &[], 0);
+    assert_eq!(keys(&scratch), ["product"]);
+}
+
+/// Compiles `scale` with these parameters into the release `folder`, with or without debug information.
+fn compile(vendor: &ScratchCrate, folder: &str, parameters: &str, debug: &str) -> PathBuf {
+    let source = format!(
+        "extern \"C\" __attribute__((global)) void scale({parameters}) {{ y[n * n] *= a; }}"
+    );
+    vendor.write(&format!("{folder}/k.hip"), source);
+    let mut clang = Command::new("clang-19");
+    clang.args(["-xhip", "--offload-arch=gfx1100", "--cuda-device-only"]);
+    clang.args(["--no-gpu-bundle-output", "-nogpulib", "-nogpuinc", "-O2"]);
+    clang.args([debug, "k.hip", "-o", "k.hsaco"]);
+    stdout_of(clang.current_dir(vendor.root().join(folder)));
+    vendor.root().join(folder).join("k.hsaco")
+}
+
+#[test]
+#[ignore = "needs clang-19"]
+fn other_types_in_stripped_code_are_never_only_code() {
+    let vendor = ScratchCrate::empty("stripped-vendor");
+    let old = compile(&vendor, "v1", "float* y, int n, float a", "-g0");
+    let new = compile(&vendor, "v2", "float* y, float a, int n", "-g0");
+    let scratch = new_crate("stripped-upgrade");
+    add(&scratch, &old, &[], 0);
+    let diff = ["diff", old.to_str().unwrap(), new.to_str().unwrap()];
+    for run in [
+        add(&scratch, &new, &[], 0),
+        kernels(scratch.root(), &diff, 1),
+    ] {
+        assert!(run.stdout.contains("signature changed"), "{run:?}");
+    }
+
+    let described = compile(&vendor, "v0", "double* y, float a, int n", "-g");
+    let scratch = new_crate("stripped-later");
+    add(&scratch, &described, &[], 0);
+    let changes = add(&scratch, &new, &[], 0).stdout;
+    assert!(changes.contains("the new code has no DWARF"), "{changes}");
+    assert!(scratch.read("Cargo.toml").contains("y: *mut f64"));
 }

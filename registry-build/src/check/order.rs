@@ -1,4 +1,4 @@
-//! Warns of `args` that have the kernel's own names in another order. Two arguments of one type
+//! Reports `args` that have the kernel's own names in another order. Two arguments of one type
 //! that are swapped pass every other check.
 
 use std::collections::HashSet;
@@ -63,11 +63,16 @@ pub(super) fn check(
         );
         let in_kernel: Vec<&str> = misplaced.iter().map(|arg| arg.in_kernel).collect();
         let declared: Vec<&str> = misplaced.iter().map(|arg| arg.declared).collect();
+        // Triton's names are the only sign that a new build takes its arguments in another order.
+        let severity = match declaration.triton() {
+            Some(_) => Severity::Error,
+            None => Severity::Warning,
+        };
         let finding = Finding::new("arg-order", &args.span, message)
             .expected(in_kernel.join(", "))
             .found(declared.join(", "))
             .fix("put them in the kernel's order, and mend the callers; or add `allow = [\"arg-order\"]`")
-            .severity(Severity::Warning);
+            .severity(severity);
         return findings.add_unless_waived(declaration, finding);
     }
 }

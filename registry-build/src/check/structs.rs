@@ -31,7 +31,8 @@ pub(crate) fn structs(package: &Package, record: &Record) -> Findings {
             .collect();
         let message = format!("no declared kernel's DWARF describes `{name}`");
         let fix = "compile with `-g -fstandalone-debug`, or write the struct with \
-                   `#[derive(KernelArg)]`";
+                   `#[derive(KernelArg)]`\n\
+                   if no kernel takes it any more, take it out of `structs`";
         findings.add(
             Finding::new("unknown-struct", &name.span, message)
                 .found(format!("these structs: {}", listing(known)))

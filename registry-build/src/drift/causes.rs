@@ -96,6 +96,12 @@ impl<'a> Cause<'a> {
                 Detail::UnknownWaveSize => {
                     return Some("the wave size was not compared, as a lock lacks it".to_owned());
                 }
+                Detail::LostEvidence(source) => {
+                    let label = source.label();
+                    return Some(format!(
+                        "the types were not compared, as the new code has no {label}"
+                    ));
+                }
                 _ => {}
             }
         }

@@ -195,10 +195,11 @@ fn other_code(manifest: &Manifest, cause: &Cause<'_>) -> Finding {
         1 => place(cause),
         files => format!("{files} files"),
     };
-    let message = format!(
-        "the code of {} changed in {place}; the signature did not",
-        subject(names)
-    );
+    let rest = match cause.change().detail {
+        Detail::LostEvidence(_) => "its types are no longer known",
+        _ => "the signature did not",
+    };
+    let message = format!("the code of {} changed in {place}; {rest}", subject(names));
     let mut expected = Vec::new();
     let mut found = Vec::new();
     for change in cause.one_for_each_object() {

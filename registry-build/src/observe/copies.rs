@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use registry_formats::code_object::CodeObject;
+use registry_formats::types::TypeReader;
 use registry_model::digest::Sha256;
 use registry_model::lock::UsedObject;
 use registry_model::names::{demangle, function_name};
@@ -61,8 +62,11 @@ fn fingerprints(found: &Match, content: &Content) -> Option<Vec<Sha256>> {
 fn read_all(content: &Content) -> HashMap<String, Sha256> {
     let mut all = HashMap::new();
     if let Some(Ok(object)) = content.bytes.as_deref().map(CodeObject::parse) {
+        let types = TypeReader::new(&object);
         for kernel in &object.kernels {
-            if let Some(fingerprint) = object.fingerprint(kernel) {
+            // The object of a source has been stripped, so only a mangled name still shows its types.
+            let hides_its_types = content.origin.is_some() && demangle(kernel.name).is_none();
+            if let Some(fingerprint) = types.fingerprint(kernel).filter(|_| !hides_its_types) {
                 all.insert(kernel.name.to_owned(), fingerprint);
             }
         }

@@ -18,7 +18,7 @@ impl CodeObject<'_> {
     ///
     /// Returns `None` if the kernel may depend on the rest of the object. Each object has its own
     /// variables and functions, so equal code that uses them need not do the same.
-    pub fn fingerprint(&self, kernel: &AmdKernel<'_>) -> Option<Sha256> {
+    pub(crate) fn fingerprint(&self, kernel: &AmdKernel<'_>) -> Option<Sha256> {
         let descriptor = kernel.descriptor?;
         let end = descriptor
             .entry_address

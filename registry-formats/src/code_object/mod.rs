@@ -6,6 +6,7 @@ mod defects;
 mod descriptor;
 pub(crate) mod elf;
 #[cfg(feature = "types")]
+#[cfg(feature = "types")]
 mod fingerprint;
 mod kernel;
 mod metadata;

@@ -1,5 +1,7 @@
 //! All the evidence that a code object has on a kernel.
 
+use registry_model::digest::Sha256;
+
 use super::{CType, Evidence, dwarf, mangled, metadata};
 use crate::Result;
 use crate::code_object::{AmdKernel, ArgMetadata, CodeObject};
@@ -23,6 +25,7 @@ pub(super) trait EvidenceReader: Send + Sync {
 
 /// Reads the types of one code object's kernels.
 pub struct TypeReader<'a> {
+    object: &'a CodeObject<'a>,
     /// The reader of each source, the richest first.
     readers: Vec<Box<dyn EvidenceReader + 'a>>,
 }
@@ -31,12 +34,27 @@ impl<'a> TypeReader<'a> {
     /// A reader for the kernels of `object`.
     pub fn new(object: &'a CodeObject<'a>) -> Self {
         Self {
+            object,
             readers: vec![
                 Box::new(dwarf::Reader::new(object)),
                 Box::new(mangled::Reader),
                 Box::new(metadata::Reader),
             ],
         }
+    }
+
+    /// A digest that is the same for equal copies of a kernel; `None` if it can equal no other.
+    ///
+    /// Copying an `int` takes the same instructions as copying a `float`, so the types count too.
+    pub fn fingerprint(&self, kernel: &AmdKernel<'_>) -> Option<Sha256> {
+        let of_the_code = self.object.fingerprint(kernel)?;
+        // All other evidence comes from the name and the metadata, which that digest covers.
+        let sections = [".debug_info", ".zdebug_info"];
+        if sections.iter().all(|it| self.object.section(it).is_none()) {
+            return Some(of_the_code);
+        }
+        let evidence = self.evidence(kernel).ok()?;
+        Some(Sha256::of(format!("{of_the_code} {evidence:?}").as_bytes()))
     }
 
     /// What each source says of the explicit arguments of `kernel`, the richest first.

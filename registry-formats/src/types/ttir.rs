@@ -2,6 +2,7 @@
 
 use registry_model::layout::Slot;
 use registry_model::revision::Revision;
+use registry_model::triton::SCRATCH_NAMES;
 use registry_model::types::{Scalar, is_plain_name};
 
 use super::{CType, Evidence, Parameter, Source};
@@ -48,8 +49,12 @@ impl Ttir {
             let name = Some(parameter.name.replace('.', "_")).filter(|it| is_plain_name(it));
             evidence.args.push(Parameter { name, ty });
         }
-        let unknown = Parameter::unnamed(CType::Unknown);
-        evidence.args.resize(slots.len(), unknown);
+        for name in SCRATCH_NAMES.iter().take(scratch) {
+            evidence.args.push(Parameter {
+                name: Some((*name).to_owned()),
+                ty: CType::Unknown,
+            });
+        }
         (parameters.len() + scratch == slots.len()).then_some(Self {
             parameters,
             evidence,

@@ -4,6 +4,7 @@ mod code;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::claim::Kind;
 use crate::layout::{self, Slot};
 use crate::lock::{Lock, Signature, Uses};
 use crate::revision::Revision;
@@ -29,6 +30,8 @@ pub struct KernelSummary {
     /// What each source says of its types, as lines of text. What only a later revision reads is kept
     /// apart, as an older lock lacks it.
     types: BTreeMap<(Source, Revision), BTreeSet<String>>,
+    /// What its machine code takes the bytes at each offset for.
+    uses: BTreeSet<(u32, Kind)>,
     /// The `args` that `generate` gave it, on one line.
     generated: Option<String>,
     /// In a lock, its symbol or those of its members.
@@ -64,6 +67,8 @@ pub enum Detail {
     Layouts(Vec<Slot>, Vec<Slot>),
     /// More than the code may have changed, as a lock does not hold the wave size.
     UnknownWaveSize,
+    /// The types may have changed too, as the new code lacks this source of evidence.
+    LostEvidence(Source),
     /// Every GPU of the target that was removed now runs the code for these targets.
     Served(Vec<String>),
     /// Only some of them do.
@@ -178,6 +183,10 @@ impl KernelSummary {
         if evidence.unread.is_some() {
             return;
         }
+        if evidence.source == Source::MachineCode {
+            let claims = evidence.claims.iter();
+            return self.uses.extend(claims.map(|it| (it.offset, it.kind)));
+        }
         let lines = self
             .types
             .entry((evidence.source, evidence.since))
@@ -261,11 +270,18 @@ impl KernelSummary {
             changes.push(change);
         }
         for site in keys_of_both(&self.code, &new.code) {
-            if let Some(change) = code::change_at(site, &self.code, &new.code, name)
-                && !(signature_changed && change.kind == ChangeKind::CodeChanged)
-            {
-                changes.push(change);
+            let Some(mut change) = code::change_at(site, &self.code, &new.code, name) else {
+                continue;
+            };
+            if change.kind == ChangeKind::CodeChanged {
+                if signature_changed {
+                    continue;
+                }
+                if let Some(source) = self.source_not_in(new) {
+                    change.detail = Detail::LostEvidence(source);
+                }
             }
+            changes.push(change);
         }
         if changes.len() == before && self.symbols != new.symbols {
             changes.push(Change {
@@ -274,6 +290,34 @@ impl KernelSummary {
                 ..Change::new(ChangeKind::SymbolsChanged, name)
             });
         }
+    }
+
+    fn source_not_in(&self, other: &Self) -> Option<Source> {
+        let mut sources = self.types.keys().map(|&(source, _)| source);
+        sources.find(|&source| other.types.keys().all(|&(known, _)| known != source))
+    }
+
+    /// The old and the new use of the first bytes that the machine code now takes for something else.
+    /// A use that only one side shows is no change.
+    fn use_changed_to(&self, new: &Self) -> Option<(String, String)> {
+        for &(offset, kind) in &self.uses {
+            let mut old_kinds = self.uses_at(offset);
+            if let Some(new_kind) = new.uses_at(offset).next()
+                && old_kinds.all(|old| new.uses_at(offset).all(|new| old.excludes(new)))
+            {
+                let [old, new] = [kind, new_kind].map(|kind| {
+                    let what = kind.in_a_sentence();
+                    format!("{what} at offset {offset}, by its machine code")
+                });
+                return Some((old, new));
+            }
+        }
+        None
+    }
+
+    fn uses_at(&self, offset: u32) -> impl Iterator<Item = Kind> {
+        let at_offset = self.uses.iter().filter(move |it| it.0 == offset);
+        at_offset.map(|&(_, kind)| kind)
     }
 
     /// One on each line; `None` if there are none.
@@ -306,7 +350,8 @@ impl KernelSummary {
             }
         }
         let generated = self.generated.clone().zip(new.generated.clone());
-        generated.filter(|(old, new)| old != new)
+        let generated = generated.filter(|(old, new)| old != new);
+        generated.or_else(|| self.use_changed_to(new))
     }
 }
 

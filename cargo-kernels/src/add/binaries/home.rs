@@ -21,7 +21,7 @@ pub struct Home {
     pub is_outside: bool,
     /// The pinned files that the tree stands for.
     pub earlier: BTreeSet<String>,
-    /// Whether it lacks some object that is pinned in those.
+    /// Whether it lacks some object that is pinned in those, or has it under another name.
     pub is_upgrade: bool,
 }
 
@@ -46,10 +46,22 @@ impl Home {
             home.earlier.extend(relatives_under(&folder, tree, &pinned));
         }
         let digests: HashSet<_> = tree.objects.iter().map(|it| it.sha256).collect();
+        let paths = home.possible_paths(tree);
         let mut objects = pinned.iter().map(|used| &used.object);
-        home.is_upgrade =
-            objects.any(|it| home.earlier.contains(&it.path) && !digests.contains(&it.sha256));
+        home.is_upgrade = objects.any(|it| {
+            let is_in_the_tree = digests.contains(&it.sha256) && paths.contains(&it.path);
+            home.earlier.contains(&it.path) && !is_in_the_tree
+        });
         Ok(home)
+    }
+
+    /// The paths that the tree's objects would have, whether or not their files are taken apart.
+    fn possible_paths(&self, tree: &Tree) -> HashSet<String> {
+        let mut paths = HashSet::from_iter(tree.files.iter().map(|it| self.path_of_whole(it)));
+        for object in &tree.objects {
+            paths.insert(self.folder_of_parts(&tree.files[object.file]) + &object.own_path);
+        }
+        paths
     }
 
     fn new(prefix: String, is_outside: bool, earlier: BTreeSet<String>) -> Self {

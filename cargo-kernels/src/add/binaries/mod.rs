@@ -14,7 +14,7 @@ mod tree;
 mod upgrade;
 mod variants;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use registry_build::internal::Operation;
@@ -22,6 +22,7 @@ use registry_build::triton::{json_path, ttir_path};
 use registry_model::lock::Lock;
 use registry_model::names::{NameIndex, symbol_matches};
 use registry_model::text::printable;
+use registry_model::wording::listing;
 use registry_model::{glob, pattern};
 
 use super::edit::{NewEntry, Written};
@@ -51,11 +52,9 @@ pub fn prepare(
     let tree = read(package, path, names, &lock, change)?;
     let home = Home::choose(package, path, &tree, &lock)?;
     let mut entries = change.manifest.entries();
+    change.upgraded = upgrade::kernels_in(&home, &lock);
+    upgrade::check_keys_are_pinned(&entries, &change.upgraded, &lock)?;
     let renewable = upgrade::take_renewable(&mut entries, &home, &tree, &lock);
-    change.upgraded = renewable.iter().map(|entry| entry.key.clone()).collect();
-    if home.is_upgrade {
-        change.upgraded = upgrade::kernels_in(&home, &lock);
-    }
 
     // An upgrade brings no kernel unasked, as the user may have left it out on purpose.
     let takes_all = names.is_empty() && !home.is_upgrade;
@@ -95,7 +94,7 @@ pub fn prepare(
     let undeclared = others.iter().filter(|symbol| !declared.has(symbol)).count();
     if names.is_empty() && undeclared > 0 {
         change.notes.push(format!(
-            "left out {} that had no entry; to declare all, add the release again",
+            "left out {} that had no entry; to declare all, add the release with `'*'`",
             output::count(undeclared, "kernel")
         ));
     }
@@ -110,9 +109,25 @@ pub fn prepare(
     for (group, key) in groups.iter().zip(keys::choose(&groups, &tree, &taken)) {
         new.push(entry(key, group, &tree, &placement));
     }
+    change.notes.extend(note_on_new_args(&new, &renewable));
     change.offer = variants::offer(&groups, &new, &tree);
     change.declared = change.manifest.put_kernels(new, &renewable)?;
     Ok(())
+}
+
+/// The calls of these kernels must be looked at, even where they still compile.
+fn note_on_new_args(new: &[NewEntry], renewed: &[Written]) -> Option<String> {
+    let old_args: HashMap<_, _> = renewed.iter().map(|it| (&it.key, &it.args)).collect();
+    let mut keys = Vec::new();
+    for entry in new {
+        if old_args
+            .get(&entry.key)
+            .is_some_and(|old| **old != entry.signature.args)
+        {
+            keys.push(format!("`{}`", entry.key));
+        }
+    }
+    (!keys.is_empty()).then(|| format!("wrote new `args` for {}; check the calls", listing(keys)))
 }
 
 /// Reads the kernels that are named, and those that may be declared already.
@@ -195,6 +210,7 @@ fn put_into_package(
         let note = format!("removed {count} of the earlier release");
         change.notes.push(note);
     }
+    change.removed.clone_from(&outdated);
 
     let globs = placement.globs(needed);
     let pinned = lock.objects.iter().map(|used| &used.object.path);

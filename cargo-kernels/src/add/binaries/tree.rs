@@ -242,7 +242,7 @@ fn read_kernels(
         evidence.extend(machine_code::evidence(object, kernel, &evidence));
         let mut code = Code {
             object: 0,
-            identity: object.fingerprint(kernel).unwrap_or(sha256),
+            identity: types.fingerprint(kernel).unwrap_or(sha256),
             slots: kernel.slots().iter().map(Slot::owned).collect(),
             evidence,
             padding: padding::names_in(object, kernel),

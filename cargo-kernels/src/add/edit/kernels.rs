@@ -9,7 +9,6 @@ use toml_edit::{Array, Decor, Item, Key, Table, TableLike, Value};
 
 use super::{ManifestEditor, TABLE, push, strings, wrap};
 use crate::Failure;
-use crate::add::remarks;
 use crate::add::signature::Signature;
 
 /// The keys of an entry that [`NewEntry`] stands for.
@@ -32,10 +31,9 @@ pub struct Written {
     pub skip_args: Vec<String>,
     pub args: Vec<String>,
     pub is_tritons: bool,
-    /// The lines of comment in it that `add` could have written.
-    remarks: Vec<String>,
-    /// Whether it has a key or a comment that `add` does not write.
-    pub has_additions: bool,
+    /// Its lines that have a comment, without a leading `# `.
+    pub comments: Vec<String>,
+    pub has_other_keys: bool,
 }
 
 /// An entry to write.
@@ -126,14 +124,9 @@ impl Written {
         let is_family = item.get("symbols").is_some();
         let symbol = item.get("symbol").and_then(Item::as_str).unwrap_or(key);
         let mut keys = item.as_table_like().into_iter().flat_map(TableLike::iter);
-        let mut has_additions = keys.any(|(key, _)| !OUR_KEYS.contains(&key));
-        let mut remarks = Vec::new();
-        for line in item.to_string().lines().filter(|line| line.contains('#')) {
-            match line.strip_prefix("# ").filter(|it| remarks::is_ours(it)) {
-                Some(remark) => remarks.push(remark.to_owned()),
-                None => has_additions = true,
-            }
-        }
+        let text = item.to_string();
+        let comments = text.lines().filter(|line| line.contains('#'));
+        let comments = comments.map(|line| line.strip_prefix("# ").unwrap_or(line).to_owned());
         Self {
             key: key.to_owned(),
             symbols: match is_family {
@@ -145,8 +138,8 @@ impl Written {
             skip_args: list("skip-args"),
             args: list("args"),
             is_tritons: item.get("triton").and_then(Item::as_bool) == Some(true),
-            remarks,
-            has_additions,
+            comments: comments.collect(),
+            has_other_keys: keys.any(|(key, _)| !OUR_KEYS.contains(&key)),
         }
     }
 
@@ -156,7 +149,7 @@ impl Written {
             && self.objects == new.objects
             && self.skip_args == new.signature.skip_args
             && self.args == new.signature.args
-            && self.remarks == new.signature.remarks
+            && self.comments == new.signature.remarks
     }
 }
 

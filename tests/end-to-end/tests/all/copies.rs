@@ -1,7 +1,10 @@
 //! A kernel that is in several objects for one target.
 
+use std::process::Command;
+
 use registry_build::internal::Operation;
 use test_builders::Kernel;
+use test_support::stdout_of;
 
 use crate::package::{Package, like_saxpy, saxpy};
 
@@ -74,5 +77,38 @@ fn a_template_of_two_sources_is_one_kernel_unless_it_uses_their_globals() {
     package.declare(keys, "fill = {}");
     assert_eq!(package.codes(ACCEPT), [""; 0]);
     package.declare(keys, "advance = {}");
+    assert_eq!(package.codes(ACCEPT), REFUSED);
+}
+
+#[test]
+#[ignore = "needs clang-19"]
+fn equal_code_with_other_types_is_a_conflict() {
+    let source =
+        |ty| format!("extern \"C\" __attribute__((global)) void k({ty} v, {ty}* y) {{ *y = v; }}");
+    let with_dwarf = |package: &Package, name: &str, ty| {
+        package.write(&format!("{name}.cpp"), source(ty));
+        let mut clang = Command::new("clang-19");
+        clang.args(["-xhip", "--offload-arch=gfx1100", "--cuda-device-only"]);
+        clang.args([
+            "--no-gpu-bundle-output",
+            "-nogpulib",
+            "-nogpuinc",
+            "-O2",
+            "-g",
+        ]);
+        clang.args([&format!("{name}.cpp"), "-o", &format!("{name}.hsaco")]);
+        stdout_of(clang.current_dir(package.root()));
+    };
+    let package = Package::new("objects = ['*.hsaco']", "k = {}");
+    with_dwarf(&package, "a", "float");
+    with_dwarf(&package, "b", "float");
+    assert_eq!(package.codes(ACCEPT), [""; 0]);
+    with_dwarf(&package, "b", "int");
+    assert_eq!(package.codes(ACCEPT), REFUSED);
+
+    let keys = "targets = ['gfx1100']\nsources.k = { files = ['*.hip'] }";
+    let package = Package::new(keys, "k = {}");
+    package.write("a.hip", source("float"));
+    package.write("b.hip", source("int"));
     assert_eq!(package.codes(ACCEPT), REFUSED);
 }

@@ -71,7 +71,8 @@ fn types() -> Vec<Case> {
             &[Replace("y: *mut f32", "{0}"), AddKey("{1}")],
         ),
         declared("unknown-struct", &[AddKey("structs = ['Pair']")])
-            .way("or write the struct", &[Replace("structs = ['Pair']", "")]),
+            .way("or write the struct", &[Replace("structs = ['Pair']", "")])
+            .way("take it out of", &[Replace("'Pair'", "")]),
         declared(
             "unknown-struct",
             &[
