@@ -7,6 +7,8 @@ use registry_formats::types::TypeReader;
 use registry_model::digest::Sha256;
 use registry_model::lock::UsedObject;
 use registry_model::names::{demangle, function_name};
+use registry_model::revision::Revision;
+use registry_model::types::Evidence;
 
 use super::Content;
 use super::search::Match;
@@ -33,9 +35,14 @@ pub(super) fn keep_the_first(
             continue;
         };
         let is_same_object = objects[first.object].object.sha256 == object.sha256;
-        if conflict.is_none() && !is_same_object && !are_equal(first, &found, contents) {
-            let both = [first.object, found.object].map(|it| (&objects[it], &contents[it]));
+        let both = [first.object, found.object].map(|it| (&objects[it], &contents[it]));
+        if conflict.is_some() {
+            continue;
+        } else if !is_same_object && !are_equal(first, &found, contents) {
             conflict = Some(duplicate_symbol(kernel, symbol, both));
+        } else if have_other_types(symbol, both.map(|(_, content)| content)) {
+            // The first revision took equal bytes for one kernel.
+            conflict = Some(duplicate_symbol(kernel, symbol, both).since(Revision::SECOND));
         }
     }
     if let Some(finding) = conflict {
@@ -47,6 +54,23 @@ pub(super) fn keep_the_first(
 fn are_equal(one: &Match, other: &Match, contents: &[Content]) -> bool {
     let of_one = fingerprints(one, &contents[one.object]);
     of_one.is_some() && of_one == fingerprints(other, &contents[other.object])
+}
+
+/// Two sources can compile to the same code, even to the same bytes, and differ in their types.
+fn have_other_types(symbol: &str, both: [&Content; 2]) -> bool {
+    // Reading the types is slow, and a mangled name has them already.
+    if both[0].debug == both[1].debug || demangle(symbol).is_some() {
+        return false;
+    }
+    let [one, other] = both.map(|content| types_in_the_source(symbol, content));
+    one.zip(other).is_some_and(|(one, other)| one != other)
+}
+
+/// `None` unless the object was just compiled.
+fn types_in_the_source(symbol: &str, content: &Content) -> Option<Vec<Evidence>> {
+    let object = CodeObject::parse(content.debug.as_ref()?).ok()?;
+    let types = TypeReader::new(&object);
+    types.evidence(object.kernel(symbol)?).ok()
 }
 
 fn fingerprints(found: &Match, content: &Content) -> Option<Vec<Sha256>> {
