@@ -78,6 +78,7 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         operation: Operation::Accept { prune: false },
         declared: Vec::new(),
         upgraded: BTreeSet::new(),
+        files: BTreeSet::new(),
         removed: BTreeSet::new(),
         allows_removals: args.allow_removals,
         sources: None,
@@ -103,6 +104,8 @@ struct Change {
     declared: Vec<String>,
     /// The keys of the kernels whose files are replaced by a new release, and whose pins may change.
     upgraded: BTreeSet<String>,
+    /// The files of both releases. Only in those may the code of the `upgraded` kernels change.
+    files: BTreeSet<String>,
     /// The files of the earlier release that the new one does not replace.
     removed: BTreeSet<String>,
     allows_removals: bool,
@@ -202,7 +205,9 @@ impl Change {
                 ChangeKind::SymbolsChanged => change.old.is_none(),
                 _ => false,
             };
-            if !is_addition && !self.upgraded.contains(&change.name) {
+            let is_of_the_upgrade = self.upgraded.contains(&change.name)
+                && change.files.iter().all(|file| self.files.contains(file));
+            if !is_addition && !is_of_the_upgrade {
                 return Err(Failure::new(format_args!(
                     "`{}` is no longer as kernels.lock pins it; see why with `cargo kernels audit`, \
                      and run `cargo kernels accept` first",

@@ -341,3 +341,15 @@ fn other_types_in_stripped_code_are_never_only_code() {
     assert!(changes.contains("the new code has no DWARF"), "{changes}");
     assert!(scratch.read("Cargo.toml").contains("y: *mut f64"));
 }
+
+#[test]
+fn adding_one_targets_file_accepts_no_change_to_anothers() {
+    let scratch = new_crate("upgrade-one-target");
+    for target in TARGETS {
+        scratch.write(target, object(target, [kernel("k", 0)]));
+        add(&scratch, Path::new(target), &[], 0);
+    }
+    scratch.write(TARGETS[1], object(TARGETS[1], [kernel("k", 1)]));
+    let refused = add(&scratch, Path::new(TARGETS[0]), &[], 2).stderr;
+    assert!(refused.contains("`k` is no longer as"), "{refused}");
+}

@@ -70,19 +70,11 @@ pub fn prepare(
 
     let declared = Declared::new(&entries, change);
     let mut elsewhere = PinnedElsewhere::new(&home, &lock);
-    let mut needed = BTreeSet::new();
-    for symbol in symbols {
-        if declared.has(symbol) {
-            let code = Vec::from_iter(&tree.kernels[symbol]);
-            for code in builds::without_equal_copies(&code, &tree) {
-                if !elsewhere.has(symbol, tree.object_of(code).target) {
-                    needed.insert(code.object);
-                }
-            }
-        } else {
-            builds::warn_of_obstacles(symbol, &tree);
-        }
+    let (old, new): (Vec<&str>, Vec<&str>) = symbols.iter().partition(|it| declared.has(it));
+    for symbol in new {
+        builds::warn_of_obstacles(symbol, &tree);
     }
+    let mut needed = objects_of_declared(&old, &tree, &mut elsewhere);
     builds.retain(|build| !declared.has_build(build, &placement));
     needed.extend(builds.iter().flat_map(|it| &it.code).map(|it| it.object));
     match (needed.is_empty(), elsewhere.advice()) {
@@ -99,6 +91,10 @@ pub fn prepare(
         ));
     }
 
+    change.files.clone_from(&home.earlier);
+    change
+        .files
+        .extend(needed.iter().map(|&it| placement.path(it)));
     // The manifest's `sources` name a prebuilt object already.
     if change.operation != Operation::Prebuild {
         put_into_package(&needed, &placement, package, &lock, change)?;
@@ -113,6 +109,24 @@ pub fn prepare(
     change.offer = variants::offer(&groups, &new, &tree);
     change.declared = change.manifest.put_kernels(new, &renewable)?;
     Ok(())
+}
+
+/// The objects that give the declared `symbols` code which the package has in no other file.
+fn objects_of_declared<'a>(
+    symbols: &[&'a str],
+    tree: &Tree,
+    elsewhere: &mut PinnedElsewhere<'a>,
+) -> BTreeSet<usize> {
+    let mut objects = BTreeSet::new();
+    for &symbol in symbols {
+        let copies = Vec::from_iter(&tree.kernels[symbol]);
+        for code in builds::without_equal_copies(&copies, tree) {
+            if !elsewhere.has(symbol, tree.object_of(code).target) {
+                objects.insert(code.object);
+            }
+        }
+    }
+    objects
 }
 
 /// The calls of these kernels must be looked at, even where they still compile.
