@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::suggest::{suggest_one, suits_all};
 use super::verdict::Mismatch;
 use super::{ArgType, CType, Evidence, Scalar, Source, Statement};
 use crate::claim::{Claim, Kind, Proof};
@@ -126,8 +127,10 @@ impl<'a> ArgClaims<'a> {
         mismatches
     }
 
-    /// `suggested`, or a type that suits the code better.
-    pub(super) fn improve(&self, suggested: ArgType) -> ArgType {
+    /// The richest type that suits both the code and the `statements`. Where one target takes a
+    /// float and another an integer, that is bytes.
+    pub(super) fn suggest(&self, statements: &[Statement<'_>]) -> ArgType {
+        let suggested = suggest_one(&self.as_used, statements);
         if let ArgType::Pointer {
             mutable,
             pointee,
@@ -146,7 +149,9 @@ impl<'a> ArgClaims<'a> {
             _ => None,
         };
         for candidate in [Some(suggested), float].into_iter().flatten() {
-            if self.first_against_declared(&candidate).is_none() {
+            if self.first_against_declared(&candidate).is_none()
+                && suits_all(&candidate, statements)
+            {
                 return candidate;
             }
         }

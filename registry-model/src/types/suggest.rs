@@ -10,10 +10,7 @@ pub fn suggest(args: &[Arg], evidence: &[Evidence]) -> Vec<ArgType> {
     let mut types = Vec::new();
     for index in 0..args.len() {
         let shown = ArgClaims::on(args, index, evidence);
-        types.push(shown.improve(suggest_one(
-            &shown.as_used,
-            &statements_on(args, index, evidence),
-        )));
+        types.push(shown.suggest(&statements_on(args, index, evidence)));
     }
     types
 }
@@ -30,16 +27,11 @@ pub fn suggest_declarations(args: &[Arg], evidence: &[Evidence]) -> Vec<String> 
 }
 
 pub(super) fn suggest_one(arg: &Arg, statements: &[Statement<'_>]) -> ArgType {
-    let suits_all = |declared: &ArgType| {
-        statements
-            .iter()
-            .all(|statement| !statement.compare(declared).is_fault())
-    };
     let mutable = needs_mut(statements);
     for &statement in statements {
         if let Some(declared) = declare_argument(arg, statement, mutable)
             && (declared.named_type().is_none() || all_define_alike(statement, statements))
-            && suits_all(&declared)
+            && suits_all(&declared, statements)
         {
             return declared;
         }
@@ -50,11 +42,16 @@ pub(super) fn suggest_one(arg: &Arg, statements: &[Statement<'_>]) -> ArgType {
     let plain = ArgType::plain(false, arg.size);
     // A struct that is known only by its name is no integer, though it may have the size of one.
     let is_named = statements.iter().any(|it| matches!(it.ty, CType::Named(_)));
-    if suits_all(&plain) && !is_named {
+    if suits_all(&plain, statements) && !is_named {
         plain
     } else {
         ArgType::bytes(arg.size)
     }
+}
+
+pub(super) fn suits_all(declared: &ArgType, statements: &[Statement<'_>]) -> bool {
+    let mut comparisons = statements.iter().map(|it| it.compare(declared));
+    !comparisons.any(|comparison| comparison.is_fault())
 }
 
 /// A pointer is `*const` only if some source knows that it is never written, and none disagrees.
@@ -113,4 +110,40 @@ fn declare(ty: &CType, evidence: &Evidence) -> Option<ArgType> {
             }
         },
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::claim::{Claim, Kind, Proof};
+    use crate::types::Parameter;
+
+    #[test]
+    fn an_integer_in_one_object_and_a_float_in_another_is_bytes() {
+        let arg = Arg {
+            name: "v".to_owned(),
+            offset: 0,
+            size: 4,
+            pointer: false,
+            ty: Some(ArgType::plain(false, 4)),
+        };
+        let says = |source, ty| Evidence::new(source, vec![Parameter::unnamed(ty)]);
+        let mut of_the_code = says(Source::MachineCode, CType::Unknown);
+        of_the_code.claims.push(Claim {
+            offset: 0,
+            size: 4,
+            kind: Kind::F32,
+            proof: Proof {
+                offset: 0,
+                text: "v_mul_f32_e32 v0, s0, v0".to_owned(),
+            },
+        });
+        let evidence = [of_the_code, says(Source::Dwarf, CType::Scalar(Scalar::U32))];
+        let args = [arg];
+        assert_eq!(
+            suggest(&args, &evidence[..1]),
+            [ArgType::Scalar(Scalar::F32)]
+        );
+        assert_eq!(suggest(&args, &evidence), [ArgType::bytes(4)]);
+    }
 }

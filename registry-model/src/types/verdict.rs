@@ -5,7 +5,6 @@
 use serde::Serialize;
 
 use super::compare::Comparison;
-use super::suggest::suggest_one;
 use super::{ArgClaims, ArgType, CType, Evidence, Source, Statement};
 use crate::record::Arg;
 use crate::revision::Revision;
@@ -309,7 +308,7 @@ fn fix(
 
 /// The declaration to write instead, which keeps all that was right in `declared`.
 fn corrected(declared: &ArgType, shown: &ArgClaims<'_>, statements: &[Statement<'_>]) -> ArgType {
-    let suggested = shown.improve(suggest_one(&shown.as_used, statements));
+    let suggested = shown.suggest(statements);
     let (
         ArgType::Pointer {
             mutable,
