@@ -25,6 +25,7 @@ pub(super) fn keep_the_first(
 ) {
     let mut kept = BTreeMap::new();
     let mut conflict = None;
+    let mut other_types = None;
     for found in std::mem::take(matches) {
         let object = &objects[found.object].object;
         let symbol = &found.main.entry.symbol;
@@ -36,16 +37,15 @@ pub(super) fn keep_the_first(
         };
         let is_same_object = objects[first.object].object.sha256 == object.sha256;
         let both = [first.object, found.object].map(|it| (&objects[it], &contents[it]));
-        if conflict.is_some() {
-            continue;
-        } else if !is_same_object && !are_equal(first, &found, contents) {
+        if conflict.is_none() && !is_same_object && !are_equal(first, &found, contents) {
             conflict = Some(duplicate_symbol(kernel, symbol, both));
-        } else if have_other_types(symbol, both.map(|(_, content)| content)) {
+        } else if other_types.is_none() && have_other_types(symbol, both.map(|it| it.1)) {
             // The first revision took equal bytes for one kernel.
-            conflict = Some(duplicate_symbol(kernel, symbol, both).since(Revision::SECOND));
+            other_types = Some(duplicate_symbol(kernel, symbol, both).since(Revision::SECOND));
         }
     }
-    if let Some(finding) = conflict {
+    // What an older lock makes a warning must not hide an error.
+    if let Some(finding) = conflict.or(other_types) {
         findings.add(finding);
     }
 }
