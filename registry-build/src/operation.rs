@@ -65,7 +65,6 @@ impl Operation {
             }
         };
         if let Some(packaging) = packaging.filter(|_| !package.manifest.is_partial) {
-            observe::require_host_inputs(package, &mut files);
             examined
                 .findings
                 .append(check::packaging(package, &files, packaging));
@@ -87,11 +86,6 @@ fn build(package: &mut Package, files: &mut Files) -> Result<Examined, Error> {
     }
     examined.findings.append(drift);
 
-    if !examined.findings.has_errors() {
-        let (symbol, findings) = handover::build_for_host(package, files, &examined.observed);
-        examined.details.record.host_symbol = symbol;
-        examined.findings.append(findings);
-    }
     examined.hand_over(package)?;
     Ok(examined)
 }

@@ -16,6 +16,7 @@ pub mod digest;
 pub mod glob;
 pub mod layout;
 pub mod leaf;
+pub mod lines;
 #[cfg(feature = "audit")]
 pub mod lock;
 pub mod names;

@@ -25,12 +25,13 @@ pub struct Record {
     pub objects: Vec<Object>,
     /// The absolute path of the audited copy of each object that is embedded, by its index.
     pub embedded: BTreeMap<usize, String>,
+    /// The absolute path of the [`LineTable`](crate::lines::LineTable) of each object that keeps one,
+    /// by its index.
+    pub line_tables: BTreeMap<usize, String>,
     /// The declared kernels, sorted by name.
     pub kernels: Vec<Kernel>,
     /// The structs that the macro generates from their DWARF description.
     pub structs: Vec<String>,
-    /// The linker symbol of the package's host builds, if it has any.
-    pub host_symbol: Option<String>,
 }
 
 /// An audited kernel: what the manifest declares, joined with what the binaries hold.

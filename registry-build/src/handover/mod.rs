@@ -1,7 +1,4 @@
-//! What a build leaves in `OUT_DIR` for the macro: the audited bytes, host builds and the record.
-
-#[cfg(feature = "cpu")]
-mod host;
+//! What a build leaves in `OUT_DIR` for the macro: the audited bytes and the record.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -11,8 +8,6 @@ use registry_model::record::Record;
 use crate::Error;
 use crate::observe::Observed;
 use crate::package::Package;
-#[cfg(feature = "cpu")]
-pub(crate) use host::build_for_host;
 
 /// Copies the embedded objects, notes the copies in `record`, and writes that. Returns its path.
 pub(crate) fn write(
@@ -45,33 +40,4 @@ fn make_empty_folder(folder: &Path) -> io::Result<()> {
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
         _ => fs::create_dir_all(folder),
     }
-}
-
-/// Without the feature, it is a finding to ask for a host build.
-#[cfg(not(feature = "cpu"))]
-pub(crate) fn build_for_host(
-    package: &Package,
-    _: &mut crate::files::Files,
-    _: &Observed,
-) -> (Option<String>, crate::finding::Findings) {
-    use crate::finding::Finding;
-    use crate::manifest::Sources;
-
-    let mut findings = package.new_findings();
-    if let Some(cpu) = package
-        .manifest
-        .sources
-        .iter()
-        .find_map(Sources::wants_host_build)
-    {
-        findings.add(
-            Finding::new(
-                "missing-feature",
-                &cpu.span,
-                "compiling for the CPU needs a Cargo feature",
-            )
-            .fix(r#"add `features = ["cpu"]` to both `registry-build` and `registry-runtime`"#),
-        );
-    }
-    (None, findings)
 }

@@ -25,9 +25,6 @@ use crate::files::Files;
 use crate::finding::{Finding, Findings, Span};
 use crate::package::Package;
 use search::Search;
-#[cfg(feature = "cpu")]
-pub(crate) use sources::compile_failure;
-pub(crate) use sources::require_host_inputs;
 pub(crate) use survey::{Survey, survey};
 
 /// How much is read, and how far the lock that is there is believed.

@@ -130,21 +130,6 @@ pub(super) fn search_all(
     findings
 }
 
-/// Notes that builds need the headers that only the host's compiler reads. The audit runs no such
-/// compiler, so every header of the package that a source could include counts.
-pub(crate) fn require_host_inputs(package: &Package, files: &mut Files) {
-    for sources in &package.manifest.sources {
-        if !sources.can_be_built_for_host() {
-            continue;
-        }
-        // Whatever goes wrong here was reported when the sources were compiled or proved.
-        let job = job(package, sources, files, &mut Findings::default());
-        for input in own_inputs(&job.possible_inputs().unwrap_or_default()) {
-            files.require(&input);
-        }
-    }
-}
-
 fn job(package: &Package, sources: &Sources, files: &mut Files, findings: &mut Findings) -> Job {
     let mut paths = Vec::new();
     for glob in &sources.files {
@@ -311,7 +296,7 @@ fn overridden_key(sources: &Sources, object: &SourceObject) -> Option<Finding> {
     )
 }
 
-pub(crate) fn compile_failure(span: &Span, error: CompileError) -> Finding {
+fn compile_failure(span: &Span, error: CompileError) -> Finding {
     let mut finding = Finding::new("compile-failed", span, error.message);
     if !error.output.is_empty() {
         finding = finding.compiler_output(&error.output);

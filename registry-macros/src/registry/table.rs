@@ -22,16 +22,7 @@ pub(super) fn expand(record: &Record, runtime: &Path) -> TokenStream {
     let private = quote!(#runtime::__private);
     let mut tokens = TokenStream::new();
 
-    let host = record.host_symbol.as_ref().map(|symbol| {
-        tokens.extend(quote! {
-            unsafe extern "C" {
-                #[link_name = #symbol]
-                static __KERNEL_HOST_TABLE: #private::HostTable;
-            }
-        });
-        quote!(&raw const __KERNEL_HOST_TABLE)
-    });
-    let host = option(host);
+    let host = option(None::<TokenStream>);
     for (index, object) in record.objects.iter().enumerate() {
         tokens.extend(object_static(
             index,
