@@ -7,7 +7,7 @@
 //!
 //! `registry_runtime::kernel_registry!()` then turns what was audited into typed launch functions.
 //!
-//! The `cpu` feature also compiles HIP sources for the host, for `Device::cpu()`.
+//! The `cpu` feature keeps line tables, so that the reports of `Device::cpu()` name a line of source.
 //!
 //! Items that this documentation hides serve `cargo kernels`, and may change in any release.
 
@@ -24,6 +24,7 @@ mod finding;
 mod generate;
 mod handover;
 mod letter_case;
+mod line_tables;
 mod manifest;
 mod observe;
 mod operation;

@@ -85,8 +85,8 @@ fn build(package: &mut Package, files: &mut Files) -> Result<Examined, Error> {
         drift::mention_spare_copy(&mut drift, &copy);
     }
     examined.findings.append(drift);
-
-    examined.hand_over(package)?;
+    examined.findings.append(check::cpu_feature(package));
+    examined.hand_over(package, files)?;
     Ok(examined)
 }
 
@@ -101,7 +101,7 @@ fn docs(package: &mut Package, files: &mut Files) -> Result<Examined, Error> {
     let mut examined = Examined::new(package, observed, findings);
     if !package.manifest.is_partial {
         examined.findings.append(examined.drift(package));
-        examined.hand_over(package)?;
+        examined.hand_over(package, files)?;
     }
     Ok(examined)
 }
@@ -240,9 +240,9 @@ impl Examined {
     }
 
     /// Leaves the record for the macro, unless something is wrong.
-    fn hand_over(&mut self, package: &Package) -> Result<(), Error> {
+    fn hand_over(&mut self, package: &Package, files: &mut Files) -> Result<(), Error> {
         if !self.findings.has_errors() {
-            let path = handover::write(package, &self.observed, &mut self.details.record)?;
+            let path = handover::write(package, files, &self.observed, &mut self.details.record)?;
             self.details.record_path = Some(path);
         }
         Ok(())

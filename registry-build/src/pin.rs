@@ -1,4 +1,4 @@
-//! Writes what was accepted: the prebuilt objects and the lock.
+//! Writes what was accepted: the prebuilt objects, their line tables and the lock.
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -25,6 +25,8 @@ pub mod hash_list;
 #[cfg(feature = "kpack")]
 pub mod kpack;
 pub mod limits;
+#[cfg(feature = "lines")]
+pub mod lines;
 #[cfg(feature = "code-object")]
 pub mod msgpack;
 #[cfg(feature = "fatbin")]

@@ -41,3 +41,10 @@ pub const SPLIT_BUNDLES: usize = 1 << 16;
 
 /// Paths at which one split library has its archives looked for. One is usual.
 pub const SEARCH_PATHS: usize = 64;
+
+/// How much work each byte of debug information may cause. Its abbreviations, strings and lists are
+/// shared, so a small file could otherwise ask for any amount.
+pub const DWARF_WORK_PER_BYTE: usize = 256;
+
+/// Bytes of the path of a source file, in debug information.
+pub const SOURCE_PATH_BYTES: usize = 4096;

@@ -4,18 +4,21 @@ use std::collections::BTreeMap;
 
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
-use registry_model::digest::{Fnv1a, Sha256};
+use registry_model::digest::Fnv1a;
 use registry_model::lines::{LineTable, Location};
 
-const OBJECT: Sha256 = Sha256([7; 32]);
-
+/// Line 300 is not exact.
 fn at(file: &str, line: u32) -> Option<Location<'_>> {
-    Some(Location { file, line })
+    Some(Location {
+        file,
+        line,
+        is_exact: line != 300,
+    })
 }
 
-/// The bytes of a table of [`OBJECT`] with these files and rows.
+/// The bytes of a new table with these files and rows.
 fn stored(files_and_rows: &[u8]) -> Vec<u8> {
-    let mut bytes = [b"lines\0\x01", &OBJECT.0[..], files_and_rows].concat();
+    let mut bytes = [b"lines\0\x01", &[0; 32][..], files_and_rows].concat();
     bytes.extend(Fnv1a::of(&bytes).0.to_le_bytes());
     bytes
 }
@@ -28,20 +31,22 @@ fn the_format_is_the_documented_one() {
         (0x108, at("a.h", 300)),
         (0x110, None),
     ]);
-    let bytes = stored(b"\x02\x03a.h\x05k.hip\x03\x80\x02\x0c\x01\x08\xac\x02\x00\x08\x00");
-    assert_eq!(LineTable::new(OBJECT, &starts).to_bytes(), bytes);
+    let bytes = stored(b"\x02\x03a.h\x05k.hip\x03\x80\x02\x0c\x02\x08\xac\x02\x01\x08\x00");
+    assert_eq!(LineTable::new(&starts).to_bytes(), bytes);
 
     let table = LineTable::parse(&bytes).unwrap();
-    assert_eq!(table.object(), OBJECT);
     assert_eq!(table.locate(0xfc), None);
     assert_eq!(table.locate(0x104).unwrap().to_string(), "k.hip:12");
-    assert_eq!(table.locate(0x10c).unwrap().to_string(), "a.h:300");
+    assert_eq!(
+        table.locate(0x10c).unwrap().to_string(),
+        "a.h:300 or near it"
+    );
     assert_eq!(table.locate(0x110), None);
 }
 
 #[test]
 fn a_damaged_table_is_not_read() {
-    let bytes = LineTable::new(OBJECT, &BTreeMap::from([(4, at("k.hip", 1))])).to_bytes();
+    let bytes = LineTable::new(&BTreeMap::from([(4, at("k.hip", 1))])).to_bytes();
     for index in 0..bytes.len() {
         assert_eq!(LineTable::parse(&bytes[..index]), None);
         let mut damaged = bytes.clone();
@@ -59,7 +64,7 @@ proptest! {
         for (&address, place) in &given {
             starts.insert(address, place.as_ref().and_then(|(file, line)| at(file, *line)));
         }
-        let table = LineTable::parse(&LineTable::new(OBJECT, &starts).to_bytes()).unwrap();
+        let table = LineTable::parse(&LineTable::new(&starts).to_bytes()).unwrap();
         for (&address, &location) in &starts {
             prop_assert_eq!(table.locate(address), location);
         }

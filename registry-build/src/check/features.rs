@@ -1,10 +1,10 @@
-//! Refuses a `cpu` key whose feature can never be turned on.
+//! Refuses a `cpu` key that the features of Cargo cannot follow.
 
 use registry_model::revision::Revision;
 use registry_model::text::closest;
 
 use crate::finding::{Finding, Findings};
-use crate::manifest::Cpu;
+use crate::manifest::{Cpu, Sources};
 use crate::package::Package;
 
 pub(crate) fn features(package: &Package) -> Findings {
@@ -25,6 +25,20 @@ pub(crate) fn features(package: &Package) -> Findings {
             let finding = Finding::new("invalid-value", &cpu.span, message);
             findings.add(finding.fix(fix).since(Revision::SECOND));
         }
+    }
+    findings
+}
+
+/// A build cannot keep line tables without this crate's own feature.
+pub(crate) fn cpu_feature(package: &Package) -> Findings {
+    let mut findings = package.new_findings();
+    let mut sources = package.manifest.sources.iter();
+    if !cfg!(feature = "cpu")
+        && let Some(cpu) = sources.find_map(Sources::keeps_lines)
+    {
+        let message = "keeping lines for the CPU device needs a Cargo feature";
+        let fix = r#"add `features = ["cpu"]` to `registry-build`"#;
+        findings.add(Finding::new("missing-feature", &cpu.span, message).fix(fix));
     }
     findings
 }

@@ -27,7 +27,7 @@ use crate::finding::Findings;
 use crate::manifest::{Declaration, Manifest, values};
 use crate::package::Package;
 pub(crate) use coverage::coverage;
-pub(crate) use features::features;
+pub(crate) use features::{cpu_feature, features};
 pub(crate) use packaging::{Packaging, packaging};
 pub(crate) use patterns::patterns;
 pub(crate) use replacement::listed_hashes;

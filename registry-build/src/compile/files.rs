@@ -46,11 +46,6 @@ impl Scratch {
         Ok(Self(path))
     }
 
-    #[cfg(feature = "cpu")]
-    pub(super) fn path(&self) -> &Path {
-        &self.0
-    }
-
     pub(super) fn join(&self, name: &str) -> PathBuf {
         self.0.join(name)
     }

@@ -357,7 +357,7 @@ impl Build<'_> {
         }
         let headers = &self.folders.our_headers;
         clang.arg("-nogpuinc");
-        clang.args(headers::flags(headers, self.task.headers, "-isystem"));
+        clang.args(headers::flags(headers, self.task.headers));
         clang.arg(joined("-ffile-prefix-map=", headers, "=/kernel-registry"));
         clang.arg(format!(
             "-DKERNEL_REGISTRY_WAVE_SIZE={}",

@@ -14,7 +14,7 @@ use super::{CompileError, files};
 pub enum Headers {
     /// Ours, even where ROCm is installed.
     Bundled,
-    /// ROCm's, which must be installed. The CPU device has ours in their place.
+    /// ROCm's, which must be installed.
     Rocm,
     /// Ours, with CUDA's names and meanings.
     Cuda,
@@ -60,7 +60,6 @@ const HEADERS: &[(&str, &str)] = headers![
     "bundled/hip/hip_version.h",
     "bundled/kernel_registry/bundled.h",
     "bundled/kernel_registry/conversions.h",
-    "bundled/kernel_registry/cpu_special_math.h",
     "bundled/kernel_registry/dot_products.h",
     "bundled/kernel_registry/float16.h",
     "bundled/kernel_registry/float16_arithmetic.h",
@@ -98,10 +97,7 @@ const HEADERS: &[(&str, &str)] = headers![
     "kernel_registry/atomics.h",
     "kernel_registry/bits.h",
     "kernel_registry/collective.h",
-    "kernel_registry/cpu.h",
-    "kernel_registry/cpu_math.h",
     "kernel_registry/gpu.h",
-    "kernel_registry/table.h",
     "kernel_registry/vectors.h",
 ];
 
@@ -115,9 +111,8 @@ pub(super) fn install(work: &Path) -> Result<PathBuf, CompileError> {
     Ok(folder)
 }
 
-/// The flags that give a compiler our headers, which are installed in `folder`. `search` is its flag
-/// for a folder of headers.
-pub(super) fn flags(folder: &Path, headers: Option<Headers>, search: &str) -> Vec<OsString> {
+/// The flags that give clang our headers, which are installed in `folder`.
+pub(super) fn flags(folder: &Path, headers: Option<Headers>) -> Vec<OsString> {
     let (layers, first_header): (&[&str], _) = match headers {
         None => (&[], None),
         Some(Headers::Bundled | Headers::Rocm) => (&["bundled"], Some("kernel_registry/bundled.h")),
@@ -125,9 +120,9 @@ pub(super) fn flags(folder: &Path, headers: Option<Headers>, search: &str) -> Ve
     };
     let mut flags = Vec::new();
     for layer in layers {
-        flags.extend([search.into(), folder.join(layer).into()]);
+        flags.extend(["-isystem".into(), folder.join(layer).into()]);
     }
-    flags.extend([search.into(), folder.into()]);
+    flags.extend(["-isystem".into(), folder.into()]);
     if let Some(header) = first_header {
         flags.extend(["-include".into(), header.into()]);
     }

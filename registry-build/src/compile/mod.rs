@@ -7,8 +7,6 @@ mod files;
 mod flags;
 mod gpu;
 mod headers;
-#[cfg(feature = "cpu")]
-pub mod host;
 mod inputs;
 mod parallel;
 mod remedy;
@@ -80,19 +78,6 @@ impl Job {
     pub(crate) fn object_sources(&self) -> Result<Vec<&str>, CompileError> {
         let groups = task::group_sources(self)?;
         Ok(groups.iter().map(|(_, sources)| sources[0]).collect())
-    }
-
-    /// Every file that a source could include, whichever way its conditions go.
-    pub(crate) fn possible_inputs(&self) -> Result<Inputs, CompileError> {
-        let subject = Subject {
-            root: &files::absolute(&self.root)?,
-            work: &files::absolute(&self.work)?,
-            sources: self.files.iter().map(String::as_str).collect(),
-            flags: self.flags.clone(),
-            toolchain_folders: toolchain::system_folders(),
-            heeds_variables: false,
-        };
-        subject.expected_inputs()
     }
 
     /// The inputs of an earlier compilation that read the files `listed`, as far as they can be told

@@ -30,7 +30,7 @@ impl Language {
     }
 }
 
-/// Whether a file is compiled as HIP, and so can be compiled for the CPU device too.
+/// Whether a file is compiled as HIP.
 pub(crate) fn is_hip_or_cuda(file: &str) -> bool {
     matches!(Language::of(file), Ok(Language::Hip))
 }

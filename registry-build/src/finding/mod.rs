@@ -9,6 +9,7 @@ mod wrap;
 use std::fmt;
 use std::ops::Range;
 
+use registry_model::code::RACE;
 use registry_model::revision::Revision;
 use registry_model::wording::listing;
 
@@ -26,7 +27,8 @@ pub use wrap::{WIDTH, wrap};
 pub(crate) type Span = Range<usize>;
 
 /// The codes that a kernel's `allow` can waive: those where the binary may be the one that is
-/// wrong. Those from `field-name` on come only from the checks that the macro generates.
+/// wrong. Those from `field-name` on come only from the checks that the macro generates, but for the
+/// last, which only the CPU device reports.
 pub(crate) const WAIVABLE: &[&str] = &[
     "arg-kind",
     "descriptor",
@@ -45,6 +47,7 @@ pub(crate) const WAIVABLE: &[&str] = &[
     "field-type",
     "enum-value",
     "unchecked-pointee",
+    RACE,
 ];
 
 /// One thing that is wrong. `Display` shows it in the manner of a compiler error.

@@ -111,7 +111,7 @@ pub(crate) struct Sources {
     pub keep_intermediates: bool,
 }
 
-/// When sources are also compiled for the host.
+/// When a program keeps the line tables of sources.
 #[derive(Debug)]
 pub(crate) enum Cpu {
     Never,
@@ -231,13 +231,8 @@ impl Declaration {
 }
 
 impl Sources {
-    /// Whether some build, with the right features, compiles them for the host.
-    pub fn can_be_built_for_host(&self) -> bool {
-        !matches!(self.cpu.as_deref(), None | Some(Cpu::Never))
-    }
-
-    /// The `cpu` key, if it asks for a host build in the build that is running.
-    pub fn wants_host_build(&self) -> Option<&At<Cpu>> {
+    /// The `cpu` key, if it asks for their line tables in the build that is running.
+    pub fn keeps_lines(&self) -> Option<&At<Cpu>> {
         let cpu = self.cpu.as_ref()?;
         let is_wanted = match &cpu.value {
             Cpu::Never => false,

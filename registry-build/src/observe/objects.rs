@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use registry_formats::container;
 use registry_model::glob;
+use registry_model::lines::LineTable;
 use registry_model::lock::Lock;
 use registry_model::revision::Revision;
 
@@ -73,7 +74,10 @@ pub(super) fn search_all(
                 &mut findings,
             );
         } else if !absent.contains(&input.path) {
-            if let Some(bytes) = files.read_or_report(&input.path, input.span, &mut findings) {
+            if let Some(bytes) = files.read_or_report(&input.path, input.span, &mut findings)
+                // A glob over a `prebuilt` folder finds the line tables too.
+                && !LineTable::is_one(&bytes)
+            {
                 search_bytes(&input, &bytes, &outputs, search, &mut findings);
             }
         } else if search_pins(&input, &package.pinned, search) && !reading.trusts_pins {

@@ -15,6 +15,7 @@ use super::sources::{Products, SourceObject, own_inputs, own_paths};
 use crate::compile::{self, Compiled, Inputs, Job, Unpinnable};
 use crate::files::Files;
 use crate::finding::{Finding, Findings};
+use crate::line_tables;
 use crate::manifest::{At, Sources};
 use crate::package::Package;
 
@@ -64,6 +65,12 @@ pub(super) fn plan(
     }
     for cause in &unpinnable {
         findings.add(refusal(sources, cause));
+    }
+    for (output, object) in pin.outputs.iter().zip(&objects) {
+        if let Some(debug) = &object.debug {
+            let table = line_tables::file_for(&output.path, output.sha256, debug, &pin);
+            products.prebuilt_files.extend(table);
+        }
     }
     products.pins.insert(sources.name.to_string(), pin);
     objects

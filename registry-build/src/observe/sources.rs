@@ -22,7 +22,7 @@ use crate::package::Package;
 pub(crate) struct Products {
     /// What each set of prebuilt objects was made from.
     pub pins: BTreeMap<String, Prebuilt>,
-    /// The path and the bytes of each prebuilt object to write, once the audit has passed.
+    /// The path and the bytes of each prebuilt object and line table to write, once the audit has passed.
     pub prebuilt_files: Vec<(String, Vec<u8>)>,
     pub intermediates: Vec<PathBuf>,
 }

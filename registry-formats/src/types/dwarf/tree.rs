@@ -4,11 +4,9 @@ use std::collections::BTreeMap;
 
 use gimli::{AttributeValue, DwAte, DwTag, EndianSlice, LittleEndian, UnitHeader};
 
-type Slice<'a> = EndianSlice<'a, LittleEndian>;
+use crate::limits;
 
-/// How much work each byte of input may cause. Abbreviations and strings are shared, so a small
-/// file could otherwise ask for any amount.
-const WORK_PER_BYTE: usize = 256;
+type Slice<'a> = EndianSlice<'a, LittleEndian>;
 
 /// The offset of an entry in a type unit or another file: there is a type, but at no offset here.
 pub const ELSEWHERE: usize = usize::MAX;
@@ -129,7 +127,7 @@ impl<'a> Tree<'a> {
         let input = sections.info.len() + sections.str.len();
         let mut parser = Parser {
             sections,
-            work: input.saturating_mul(WORK_PER_BYTE),
+            work: input.saturating_mul(limits::DWARF_WORK_PER_BYTE),
             tree: Self::default(),
         };
         for unit in &units {

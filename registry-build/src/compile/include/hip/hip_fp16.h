@@ -3,10 +3,6 @@
 
 #include <hip/hip_runtime.h>
 
-#ifndef __FLT16_MAX__
-#error "__half on the CPU device needs a compiler with _Float16, such as g++ 12 or clang++ 15: set CXX"
-#endif
-
 struct __half {
     _Float16 data;
 
@@ -74,11 +70,7 @@ __device__ inline __half hexp(__half a) { return expf(a); }
 __device__ inline __half hlog(__half a) { return logf(a); }
 
 __device__ inline __half __hfma(__half a, __half b, __half c) {
-#if defined(__HIP__)
     return kernel_registry::bit_cast<__half>(__builtin_fmaf16(a.data, b.data, c.data));
-#else
-    return double(a) * double(b) + double(c);
-#endif
 }
 
 __device__ inline __half2 __hfma2(__half2 a, __half2 b, __half2 c) {

@@ -1,21 +1,13 @@
-// Stands in for ROCm's header of this name: the device side of HIP, for the GPU where ROCm is
-// not installed, and for the CPU device always.
+// Stands in for ROCm's header of this name: the device side of HIP, where ROCm is not installed.
 //
-// gpu.h and cpu.h each supply the same few primitives; the rest is written once, on top of them.
 // No name here is a single capital, because flags such as -DN=256 are common.
 #pragma once
 
 // HIP's vectors take any number in braces, as in `uint2{__ffs(x), 0}`. Ours are aggregates, for
 // which clang would refuse that. It stays off for the source, whose own aggregates may do the same.
-#if defined(__clang__)
 #pragma clang diagnostic ignored "-Wc++11-narrowing"
-#endif
 
-#if defined(__HIP__)
 #include <kernel_registry/gpu.h>
-#else
-#include <kernel_registry/cpu.h>
-#endif
 
 #include <kernel_registry/atomics.h>
 #include <kernel_registry/bits.h>

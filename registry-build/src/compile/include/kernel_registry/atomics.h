@@ -14,42 +14,17 @@ template <class Type> __device__ Type wrapping_negative(Type value) {
     else return -value;
 }
 
-#if !defined(__HIP__)
-template <class Type, class Step> Type update(Type* address, Step next) {
-    Type old, replacement;
-    __atomic_load(address, &old, __ATOMIC_RELAXED);
-    do {
-        replacement = next(old);
-        if (memcmp(&old, &replacement, sizeof old) == 0) return let_others_run(), old;
-    } while (!__atomic_compare_exchange(address, &old, &replacement, true, __ATOMIC_RELAXED,
-                                        __ATOMIC_RELAXED));
-    return old;
-}
-#endif
-
 } // namespace kernel_registry
 
-#if defined(__HIP__)
-#define KERNEL_REGISTRY_FETCH(builtin, operand, scope, result)                                     \
+#define KERNEL_REGISTRY_FETCH(builtin, operand, scope)                                             \
     __hip_atomic_##builtin(address, operand, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_##scope)
-#define KERNEL_REGISTRY_SWAP(scope)                                                                \
-    __hip_atomic_compare_exchange_strong(address, &expected, value, __ATOMIC_RELAXED,              \
-                                         __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_##scope)
-#else
-#define KERNEL_REGISTRY_FETCH(builtin, operand, scope, result)                                     \
-    kernel_registry::update(address, [=]([[maybe_unused]] Type old) { return Type(result); })
-#define KERNEL_REGISTRY_SWAP(scope)                                                                \
-    __atomic_compare_exchange(address, &expected, &value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED)
-#endif
 
 // Some atomic instructions do not work on fine-grained or remote memory, such as the host's. A
 // clang that knows this attribute uses them unless it is told that the memory may be of that kind.
-#define KERNEL_REGISTRY_ON_ANY_MEMORY
-#if defined(__HIP__)
 #if __has_extension(clang_atomic_attributes)
-#undef KERNEL_REGISTRY_ON_ANY_MEMORY
 #define KERNEL_REGISTRY_ON_ANY_MEMORY [[clang::atomic(fine_grained_memory, remote_memory)]]
-#endif
+#else
+#define KERNEL_REGISTRY_ON_ANY_MEMORY
 #endif
 
 // HIP lets any memory be the target of the `_system` forms, and of arithmetic on floats. With
@@ -61,37 +36,35 @@ template <class Type, class Step> Type update(Type* address, Step next) {
 #define KERNEL_REGISTRY_IF_FLOAT_SUM KERNEL_REGISTRY_IF_FLOAT
 #endif
 
-#define KERNEL_REGISTRY_ATOMIC(name, builtin, operand, on_any_memory, result)                      \
+#define KERNEL_REGISTRY_ATOMIC(name, builtin, operand, on_any_memory)                              \
     template <class Type> __device__ Type name(Type* address, kernel_registry::Converted<Type> value) { \
         if constexpr (on_any_memory) {                                                             \
-            KERNEL_REGISTRY_ON_ANY_MEMORY { return KERNEL_REGISTRY_FETCH(builtin, operand, AGENT, result); } \
+            KERNEL_REGISTRY_ON_ANY_MEMORY { return KERNEL_REGISTRY_FETCH(builtin, operand, AGENT); } \
         } else {                                                                                   \
-            return KERNEL_REGISTRY_FETCH(builtin, operand, AGENT, result);                         \
+            return KERNEL_REGISTRY_FETCH(builtin, operand, AGENT);                                 \
         }                                                                                          \
     }                                                                                              \
     template <class Type>                                                                          \
     __device__ Type name##_system(Type* address, kernel_registry::Converted<Type> value) {         \
-        KERNEL_REGISTRY_ON_ANY_MEMORY { return KERNEL_REGISTRY_FETCH(builtin, operand, SYSTEM, result); } \
+        KERNEL_REGISTRY_ON_ANY_MEMORY { return KERNEL_REGISTRY_FETCH(builtin, operand, SYSTEM); } \
     }
 
-KERNEL_REGISTRY_ATOMIC(atomicAdd, fetch_add, value, KERNEL_REGISTRY_IF_FLOAT_SUM,
-                       kernel_registry::wrapping_sum(old, value))
+KERNEL_REGISTRY_ATOMIC(atomicAdd, fetch_add, value, KERNEL_REGISTRY_IF_FLOAT_SUM)
 // An addition, because more memory has an instruction for that than for a subtraction.
-KERNEL_REGISTRY_ATOMIC(atomicSub, fetch_add, kernel_registry::wrapping_negative(value),
-                       KERNEL_REGISTRY_IF_FLOAT_SUM,
-                       kernel_registry::wrapping_sum(old, kernel_registry::wrapping_negative(value)))
-KERNEL_REGISTRY_ATOMIC(atomicMin, fetch_min, value, KERNEL_REGISTRY_IF_FLOAT, min(old, value))
-KERNEL_REGISTRY_ATOMIC(atomicMax, fetch_max, value, KERNEL_REGISTRY_IF_FLOAT, max(old, value))
-KERNEL_REGISTRY_ATOMIC(atomicExch, exchange, value, false, value)
-KERNEL_REGISTRY_ATOMIC(atomicAnd, fetch_and, value, false, old & value)
-KERNEL_REGISTRY_ATOMIC(atomicOr, fetch_or, value, false, old | value)
-KERNEL_REGISTRY_ATOMIC(atomicXor, fetch_xor, value, false, old ^ value)
+KERNEL_REGISTRY_ATOMIC(atomicSub, fetch_add, kernel_registry::wrapping_negative(value), KERNEL_REGISTRY_IF_FLOAT_SUM)
+KERNEL_REGISTRY_ATOMIC(atomicMin, fetch_min, value, KERNEL_REGISTRY_IF_FLOAT)
+KERNEL_REGISTRY_ATOMIC(atomicMax, fetch_max, value, KERNEL_REGISTRY_IF_FLOAT)
+KERNEL_REGISTRY_ATOMIC(atomicExch, exchange, value, false)
+KERNEL_REGISTRY_ATOMIC(atomicAnd, fetch_and, value, false)
+KERNEL_REGISTRY_ATOMIC(atomicOr, fetch_or, value, false)
+KERNEL_REGISTRY_ATOMIC(atomicXor, fetch_xor, value, false)
 
 #define KERNEL_REGISTRY_COMPARE_AND_SWAP(name, scope)                                              \
     template <class Type>                                                                          \
     __device__ Type name(Type* address, kernel_registry::Converted<Type> expected,                 \
                          kernel_registry::Converted<Type> value) {                                 \
-        if (!KERNEL_REGISTRY_SWAP(scope) || expected == value) kernel_registry::let_others_run();  \
+        __hip_atomic_compare_exchange_strong(address, &expected, value, __ATOMIC_RELAXED,          \
+                                             __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_##scope);        \
         return expected;                                                                           \
     }
 
@@ -103,22 +76,12 @@ KERNEL_REGISTRY_COMPARE_AND_SWAP(atomicCAS_system, SYSTEM)
 #undef KERNEL_REGISTRY_IF_FLOAT_SUM
 #undef KERNEL_REGISTRY_IF_FLOAT
 #undef KERNEL_REGISTRY_ON_ANY_MEMORY
-#undef KERNEL_REGISTRY_SWAP
 #undef KERNEL_REGISTRY_FETCH
 
 __device__ inline unsigned atomicInc(unsigned* address, unsigned limit) {
-#if defined(__HIP__)
     return __builtin_amdgcn_atomic_inc32(address, limit, __ATOMIC_RELAXED, "agent");
-#else
-    return kernel_registry::update(address, [=](unsigned old) { return old >= limit ? 0 : old + 1; });
-#endif
 }
 
 __device__ inline unsigned atomicDec(unsigned* address, unsigned limit) {
-#if defined(__HIP__)
     return __builtin_amdgcn_atomic_dec32(address, limit, __ATOMIC_RELAXED, "agent");
-#else
-    return kernel_registry::update(
-        address, [=](unsigned old) { return old == 0 || old > limit ? limit : old - 1; });
-#endif
 }

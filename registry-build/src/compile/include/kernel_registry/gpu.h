@@ -1,4 +1,4 @@
-// The primitives on an AMD GPU.
+// The primitives on which the other headers are written: indices, barriers, fences and lanes.
 #pragma once
 
 // Part of clang, not of ROCm: the attributes, and all of HIP's math as builtins and calls into
@@ -42,18 +42,13 @@ KERNEL_REGISTRY_COORDINATES(BlockIndex, KERNEL_REGISTRY_BLOCK)
 KERNEL_REGISTRY_COORDINATES(BlockSize, KERNEL_REGISTRY_THREADS)
 KERNEL_REGISTRY_COORDINATES(GridSize, KERNEL_REGISTRY_BLOCKS)
 
-// Where threads meet. Only the CPU device needs to know.
-struct Site {
-    static __device__ constexpr Site here() { return {}; }
-};
-
-__device__ inline void barrier(Site) {
+__device__ inline void barrier() {
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
     __builtin_amdgcn_s_barrier();
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }
 
-__device__ inline void wave_barrier(Site) {
+__device__ inline void wave_barrier() {
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
     __builtin_amdgcn_wave_barrier();
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
@@ -65,11 +60,11 @@ __device__ inline unsigned lane() { return __builtin_amdgcn_mbcnt_hi(~0u, __buil
 // The lane of the wave at which this thread's warp starts.
 __device__ inline unsigned start_of_warp() { return __builtin_amdgcn_mbcnt_lo(~0u, 0) & 32; }
 
-__device__ inline unsigned long long ballot(bool vote, Site) {
+__device__ inline unsigned long long ballot(bool vote) {
     return unsigned(__builtin_amdgcn_ballot_w64(vote) >> start_of_warp());
 }
 
-__device__ inline unsigned permute(unsigned word, unsigned from_lane, Site) {
+__device__ inline unsigned permute(unsigned word, unsigned from_lane) {
     return __builtin_amdgcn_ds_bpermute((start_of_warp() + from_lane % 32) * 4, word);
 }
 #else
@@ -77,7 +72,7 @@ __device__ inline unsigned lane() {
     return __builtin_amdgcn_mbcnt_hi(~0u, __builtin_amdgcn_mbcnt_lo(~0u, 0));
 }
 
-__device__ inline unsigned long long ballot(bool vote, Site) {
+__device__ inline unsigned long long ballot(bool vote) {
 #if KERNEL_REGISTRY_WAVE_SIZE == 64
     return __builtin_amdgcn_ballot_w64(vote);
 #else
@@ -85,13 +80,10 @@ __device__ inline unsigned long long ballot(bool vote, Site) {
 #endif
 }
 
-__device__ inline unsigned permute(unsigned word, unsigned from_lane, Site) {
+__device__ inline unsigned permute(unsigned word, unsigned from_lane) {
     return __builtin_amdgcn_ds_bpermute(from_lane * 4, word);
 }
 #endif
-
-// Other waves run by themselves.
-__device__ inline void let_others_run() {}
 
 } // namespace kernel_registry
 

@@ -3,10 +3,6 @@
 
 #include <kernel_registry/float16.h>
 
-#ifndef __FLT16_MAX__
-#error "__half on the CPU device needs a compiler with _Float16, such as g++ 12 or clang++ 15: set CXX"
-#endif
-
 #if defined(KERNEL_REGISTRY_CUDA)
 struct __half_raw { unsigned short x; };
 struct alignas(4) __half2_raw { unsigned short x, y; };
@@ -56,11 +52,7 @@ using half2 = __half2;
 namespace kernel_registry {
 
 __host__ __device__ inline __half fused(__half a, __half b, __half c) {
-#if defined(__HIP__)
     return bit_cast<__half>(__builtin_fmaf16(a.data, b.data, c.data));
-#else
-    return double(a) * double(b) + double(c);
-#endif
 }
 
 } // namespace kernel_registry

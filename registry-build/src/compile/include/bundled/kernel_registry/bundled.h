@@ -33,8 +33,4 @@ constexpr bool is_cuda = false;
 #include <kernel_registry/memory.h>
 #include <kernel_registry/system.h>
 
-#if !defined(__HIP__)
-#include <kernel_registry/cpu_special_math.h>
-#endif
-
 #include <assert.h>

@@ -26,11 +26,7 @@ KERNEL_REGISTRY_OPERATOR(/, __hdiv, __h2div)
 KERNEL_REGISTRY_BOTH_2(__hdiv2, __hdiv)
 
 // A GPU never fuses the forms that end in `_rn` with another operation.
-#if defined(__clang__)
 #define KERNEL_REGISTRY_UNFUSED _Pragma("clang fp contract(off)")
-#else
-#define KERNEL_REGISTRY_UNFUSED
-#endif
 #define KERNEL_REGISTRY_FORMS(op, name)                                                            \
     KERNEL_REGISTRY_FUNCTION KERNEL_REGISTRY_ONE name##_rn(KERNEL_REGISTRY_ONE a, KERNEL_REGISTRY_ONE b) { KERNEL_REGISTRY_UNFUSED return float(a) op float(b); } \
     KERNEL_REGISTRY_FUNCTION KERNEL_REGISTRY_ONE name##_sat(KERNEL_REGISTRY_ONE a, KERNEL_REGISTRY_ONE b) { return kernel_registry::saturated(a op b); } \

@@ -1,5 +1,4 @@
-// The macros by which a source asks what it is compiled for. They are the same with any clang, and
-// on the CPU device.
+// The macros by which a source asks what it is compiled for. They are the same with any clang.
 #pragma once
 
 // Older clangs define these by themselves.
@@ -35,8 +34,4 @@
 #define __HIP_ARCH_HAS_WARP_FUNNEL_SHIFT__ 0
 #define __HIP_ARCH_HAS_WARP_SHUFFLE__ 1
 #define __HIP_ARCH_HAS_WARP_VOTE__ 1
-#endif
-
-#if !defined(__clang__)
-#define __builtin_assume(condition) void(0)
 #endif

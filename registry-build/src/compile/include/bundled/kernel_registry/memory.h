@@ -1,7 +1,6 @@
 // Copying and filling memory, and HIP's further atomics on floats.
 #pragma once
 
-#if defined(__HIP__)
 __device__ inline void* memcpy(void* to, const void* from, size_t size) { return __builtin_memcpy(to, from, size); }
 __device__ inline void* memset(void* to, int byte, size_t size) { return __builtin_memset(to, byte, size); }
 
@@ -9,7 +8,6 @@ namespace std {
 using ::memcpy;
 using ::memset;
 } // namespace std
-#endif
 
 // HIP's `unsafe` forms may use instructions that fail on fine-grained memory. Ours work wherever the
 // plain ones do, and -munsafe-fp-atomics makes the sums as fast.
@@ -34,7 +32,6 @@ template <class Type> __device__ Type load_afresh(const Type* address) {
     typedef Word __attribute__((may_alias)) AnyWord;
     Word words[sizeof(Type) / sizeof(Word)];
     for (size_t i = 0; i < sizeof(Type) / sizeof(Word); i++) words[i] = ((const volatile AnyWord*)address)[i];
-    let_others_run();
     Type value;
     __builtin_memcpy((void*)&value, words, sizeof value);
     return value;

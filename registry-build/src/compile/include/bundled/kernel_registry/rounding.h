@@ -65,9 +65,7 @@ template <class Real, Rounding rounding, class Number> __host__ __device__ Real 
 
 // `a + b`, rounded to odd.
 template <class Real> __host__ __device__ Real sum_to_odd(Real a, Real b) {
-#if defined(__clang__)
 #pragma clang fp reassociate(off) contract(off)
-#endif
     const Real sum = a + b;
     const Real part_of_b = sum - a;
     const Real lost = (a - (sum - part_of_b)) + (b - part_of_b);

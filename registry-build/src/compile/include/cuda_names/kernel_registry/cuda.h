@@ -26,10 +26,8 @@
 #define __grid_constant__
 
 // CUDA's second bound counts blocks, and is only a hint. HIP's counts waves.
-#if defined(__HIP__)
 #undef __launch_bounds__
 #define __launch_bounds__(threads, ...) __attribute__((amdgpu_flat_work_group_size(1, threads)))
-#endif
 
 #include <kernel_registry/cuda_intrinsics.h>
 #include <kernel_registry/cuda_math.h>

@@ -5,8 +5,8 @@ namespace kernel_registry::in_cuda {
 
 __device__ inline int popc(unsigned x) { return __popc(x); }
 __device__ inline int popcll(unsigned long long x) { return __popcll(x); }
-__device__ inline unsigned ballot(int vote, Site site = Site::here()) { return __ballot(vote, site); }
-__device__ inline unsigned activemask(Site site = Site::here()) { return __activemask(site); }
+__device__ inline unsigned ballot(int vote) { return __ballot(vote); }
+__device__ inline unsigned activemask() { return __activemask(); }
 
 } // namespace kernel_registry::in_cuda
 
@@ -58,12 +58,5 @@ template <class Type> __device__ void __stcs(Type* address, kernel_registry::Con
 template <class Type> __device__ void __stwt(Type* address, kernel_registry::Converted<Type> value) { *address = value; }
 
 // CUDA lets a sleep be as short as no time at all.
-#if defined(__HIP__)
 __device__ inline void __nanosleep(unsigned) { __builtin_amdgcn_s_sleep(1); }
 [[noreturn]] __device__ inline void __trap() { __builtin_trap(); }
-#else
-inline void __nanosleep(unsigned) { kernel_registry::let_others_run(); }
-[[noreturn]] inline void __trap(kernel_registry::Site site = kernel_registry::Site::here()) {
-    kernel_registry::end_launch(kernel_registry::Reason::Trap, site);
-}
-#endif
