@@ -33,7 +33,7 @@
 //!
 //! # Features
 //!
-//! - `cpu`: [`Device::cpu`].
+//! - `cpu`: [`Device::cpu`] and [`Device::cpu_as`], which run GPU code with no GPU, and check it.
 //! - `half`: `half::f16` and `half::bf16` as arguments.
 //! - `load`: reads binaries at run time, for `Selection::load_folder`, the `inspect` module, and
 //!   globals in a dry run.

@@ -10,13 +10,13 @@ pub use registry_model::target::TargetId;
 use registry_model::triton::TritonNeeds;
 
 pub use crate::arg::plumbing as arg;
-pub use crate::backend::cpu::HostTable;
 use crate::backend::hip::Hip;
 pub use crate::handles::args::Packer;
+pub use crate::handles::launch_function::launch;
 pub use crate::handles::safe::SafeCall;
+use crate::table::Row;
 pub use crate::table::{AuditedObject, CppName};
-use crate::table::{Row, StaticAddress};
-use crate::{Arg, Args, Code, Kernel, Launch, Original, Registry, Result, Stream};
+use crate::{Arg, Code, Kernel, Original, Registry, Result};
 
 /// Must equal the version of `registry-build`.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -25,7 +25,7 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 ///
 /// # Safety
 ///
-/// All must be true of one audited code object, and `host` must point to a static table.
+/// All must be true of one audited code object.
 #[allow(clippy::too_many_arguments)]
 pub const unsafe fn object(
     path: &'static str,
@@ -35,7 +35,7 @@ pub const unsafe fn object(
     (sha256, sha256_text): (&[u8; 32], &'static str),
     size: u64,
     bytes: Option<&'static [u8]>,
-    host: Option<*const HostTable>,
+    line_table: Option<&'static [u8]>,
 ) -> AuditedObject {
     let facts = Object {
         path,
@@ -45,17 +45,18 @@ pub const unsafe fn object(
         sha256: Sha256(*sha256),
         size,
     };
-    let linked = match host {
-        Some(table) => Some(StaticAddress(table.cast())),
-        None => None,
-    };
     AuditedObject {
         facts,
         target_text,
         sha256_text,
         bytes,
-        linked,
+        line_table: for_the_cpu_device(line_table),
     }
+}
+
+/// Leaves out of a program that has no CPU device what only that would read.
+const fn for_the_cpu_device<T: Copy>(value: Option<T>) -> Option<T> {
+    if cfg!(feature = "cpu") { value } else { None }
 }
 
 pub const fn arg(name: &'static str, offset: u32, size: u32, pointer: bool, skipped: bool) -> Arg {
@@ -170,6 +171,7 @@ pub const unsafe fn kernel<K>(
     Kernel::new(Row {
         name,
         family,
+        demangled: None,
         cpp_names: &[],
         args,
         args_size: end_of(args),
@@ -207,6 +209,12 @@ pub const unsafe fn allowing<K>(
     kernel
 }
 
+/// `kernel`, which has this signature in C++.
+pub const fn demangled<K>(mut kernel: Kernel<K>, signature: &'static str) -> Kernel<K> {
+    kernel.row.demangled = for_the_cpu_device(Some(signature));
+    kernel
+}
+
 pub const fn cpp_name(symbol: &'static str, spellings: [&'static str; 2]) -> CppName {
     CppName { symbol, spellings }
 }
@@ -235,23 +243,6 @@ pub const unsafe fn plain_kernel<K>(
 /// `kernels` must be sorted by name.
 pub const fn registry(kernels: &'static [&'static Kernel]) -> Registry {
     Registry::new(kernels)
-}
-
-/// The body of an unsafe launch function.
-///
-/// # Safety
-///
-/// As [`Function::launch`](crate::Function::launch).
-#[inline]
-pub unsafe fn launch<K, const N: usize>(
-    kernel: &'static Kernel<K>,
-    stream: &Stream,
-    launch: Launch,
-    args: &Args<'_, K, N>,
-) -> Result<()> {
-    let function = kernel.load(stream.device())?;
-    // SAFETY: passed on to the caller.
-    unsafe { function.launch(stream, launch, args) }
 }
 
 /// The path of the HIP library as it was opened, and its version. It needs no GPU.

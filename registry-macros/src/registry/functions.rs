@@ -148,7 +148,8 @@ fn packing(parameters: &[Parameter<'_>], runtime: &Path) -> TokenStream {
         let offset = Literal::u32_unsuffixed(arg.offset);
         match form {
             Form::Value(_) => quote!(#packer.value(#offset, &#name);),
-            Form::Pointer { .. } => quote!(#packer.pointer(#offset, &#name);),
+            Form::Pointer { mutable: false, .. } => quote!(#packer.pointer(#offset, &#name);),
+            Form::Pointer { mutable: true, .. } => quote!(#packer.pointer_mut(#offset, &#name);),
         }
     });
     quote! {
@@ -178,7 +179,7 @@ fn unsafe_function(
         pub unsafe fn #function(
             stream: &#runtime::Stream, launch: #runtime::Launch, #(#inputs),*
         ) -> #runtime::Result<()> {
-            unsafe { #runtime::__private::launch(&#row, stream, launch, &#function::args(#(#names),*)) }
+            unsafe { #runtime::__private::launch(&#row, stream, launch, #function::args(#(#names),*)) }
         }
     }
 }
@@ -250,7 +251,7 @@ fn safe_function(
         {
             let #call = &#runtime::__private::SafeCall::new(&#row, stream);
             #(#checks)*
-            unsafe { #call.launch(&[#(#threads),*], [#x, #y, #z], #lds, &#function::args(#(#names),*)) }
+            unsafe { #call.launch(&[#(#threads),*], [#x, #y, #z], #lds, #function::args(#(#names),*)) }
         }
     }
 }

@@ -22,13 +22,12 @@ pub(super) fn expand(record: &Record, runtime: &Path) -> TokenStream {
     let private = quote!(#runtime::__private);
     let mut tokens = TokenStream::new();
 
-    let host = option(None::<TokenStream>);
     for (index, object) in record.objects.iter().enumerate() {
         tokens.extend(object_static(
             index,
             object,
             record.embedded.get(&index),
-            &host,
+            record.line_tables.get(&index),
             &private,
         ));
     }
@@ -137,11 +136,15 @@ fn option(value: Option<impl ToTokens>) -> TokenStream {
     }
 }
 
+fn contents_of(file: Option<&String>) -> TokenStream {
+    option(file.map(|path| quote!(::core::include_bytes!(#path))))
+}
+
 fn object_static(
     index: usize,
     object: &Object,
     copy: Option<&String>,
-    host: &TokenStream,
+    line_table: Option<&String>,
     private: &TokenStream,
 ) -> TokenStream {
     let Object {
@@ -154,12 +157,13 @@ fn object_static(
     } = object;
     let name = object_name(index);
     let variant = option(object.variant.as_ref());
-    let bytes = option(copy.map(|copy| quote!(::core::include_bytes!(#copy))));
+    let bytes = contents_of(copy);
+    let lines = contents_of(line_table);
     let target = target_and_text(*target, private);
     let sha256 = digest_and_text(*sha256);
     quote! {
         static #name: #private::AuditedObject =
-            unsafe { #private::object(#path, #target, #variant, #version, #sha256, #size, #bytes, #host) };
+            unsafe { #private::object(#path, #target, #variant, #version, #sha256, #size, #bytes, #lines) };
     }
 }
 
@@ -223,6 +227,9 @@ fn kernel_static(
             )
         }
     };
+    if let Some(signature) = &kernel.demangled {
+        value = quote!(#private::demangled(#value, #signature));
+    }
     if !kernel.cpp_names.is_empty() {
         let names = kernel
             .cpp_names

@@ -3,6 +3,7 @@
 use std::alloc::Layout;
 use std::any::Any;
 use std::ffi::c_void;
+use std::ops::Range;
 use std::time::Duration;
 
 use super::{PageTable, Shareable};
@@ -27,6 +28,13 @@ pub(crate) trait Driver: Shareable {
 
     /// `host` must be the very start of a registration that nothing uses.
     unsafe fn unregister(&self, host: *mut c_void) -> Result<()>;
+
+    /// Tells a driver that checks accesses which bytes of registered pages are meant for kernels.
+    /// They must be as `Device::register` asks until [`Self::end_loan`], and may overlap others.
+    unsafe fn lend(&self, _bytes: Range<usize>) {}
+
+    /// Undoes one call of [`Self::lend`].
+    fn end_loan(&self, _bytes: &Range<usize>) {}
 
     /// Where the device sees pinned or registered memory.
     fn mapped_address(&self, host: *mut c_void) -> Result<*mut c_void>;

@@ -4,7 +4,8 @@ use registry_model::code::Entry;
 use registry_model::target::TargetId;
 
 use super::{
-    Backend, Callee, Geometry, Global, Handle, Image, Launcher, Limits, Module, Properties,
+    Backend, Callee, Extents, Geometry, Global, Handle, Image, Launcher, Limits, Module,
+    Properties, Runs,
 };
 use crate::base::Result;
 use crate::table::Row;
@@ -19,18 +20,17 @@ impl Backend for DryRun {
     }
 
     fn properties(&self) -> Result<Properties> {
-        let lds_size = self.0.processor().lds_size().unwrap_or(64 * 1024);
         Ok(Properties {
             name: "dry run".into(),
             description: self.identity(),
             target_text: self.0.to_string(),
-            target: Ok(self.0),
+            runs: Runs::CodeFor(self.0),
             ordinal: None,
             memory: 0,
             pci_address: None,
             wave_size: Some(self.0.processor().wave_size()),
             compute_units: None,
-            limits: Limits::of_a_gpu(lds_size),
+            limits: Limits::of(self.0),
         })
     }
 
@@ -53,7 +53,7 @@ impl Module for Globals {
 struct DoNothing;
 
 impl Launcher for DoNothing {
-    unsafe fn launch(&self, _: Handle, _: Geometry, _: &[u8]) -> Result<()> {
+    unsafe fn launch(&self, _: Handle, _: Geometry, _: &[u8], _: Extents<'_>) -> Result<()> {
         Ok(())
     }
 }

@@ -2,22 +2,56 @@
 
 use std::alloc::{self, Layout};
 use std::ffi::c_void;
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use super::{Driver, Handle, Marker, MemoryKind, PageTable};
+use super::{Driver, Handle, Marker, MemoryKind, PageTable, Shareable};
 use crate::base::Result;
 
-pub(super) struct Host;
+/// What differs between those devices: who else must know of their memory. Each is a [`Driver`].
+pub(super) trait HostMemory: Shareable {
+    /// Allocates, as [`alloc::alloc`] does.
+    unsafe fn take(&self, layout: Layout) -> *mut u8;
 
-impl Driver for Host {
+    /// Frees what [`Self::take`] gave for this `layout`.
+    unsafe fn give_back(&self, start: *mut u8, layout: Layout);
+
+    /// Does `work`, which touches the memory at `addresses`, while no kernel does.
+    fn access(&self, _addresses: &[u64], work: impl FnOnce()) {
+        work();
+    }
+
+    /// As [`Driver::lend`].
+    unsafe fn lend(&self, _bytes: Range<usize>) {}
+
+    /// As [`Driver::end_loan`].
+    fn end_loan(&self, _bytes: &Range<usize>) {}
+}
+
+/// Memory that no kernel ever touches.
+pub(super) struct PlainMemory;
+
+impl HostMemory for PlainMemory {
+    unsafe fn take(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: passed on to the caller.
+        unsafe { alloc::alloc(layout) }
+    }
+
+    unsafe fn give_back(&self, start: *mut u8, layout: Layout) {
+        // SAFETY: passed on to the caller.
+        unsafe { alloc::dealloc(start, layout) };
+    }
+}
+
+impl<Memory: HostMemory> Driver for Memory {
     unsafe fn allocate(&self, layout: Layout, _: MemoryKind) -> Result<*mut c_void> {
         // SAFETY: the caller promised that the size is not zero.
-        Ok(unsafe { alloc::alloc(layout) }.cast())
+        Ok(unsafe { self.take(layout) }.cast())
     }
 
     unsafe fn free(&self, start: *mut c_void, layout: Layout, _: MemoryKind) -> Result<()> {
         // SAFETY: the caller promised that it came from `allocate` with this layout.
-        unsafe { alloc::dealloc(start.cast(), layout) };
+        unsafe { self.give_back(start.cast(), layout) };
         Ok(())
     }
 
@@ -35,6 +69,15 @@ impl Driver for Host {
         Ok(())
     }
 
+    unsafe fn lend(&self, bytes: Range<usize>) {
+        // SAFETY: passed on to the caller.
+        unsafe { HostMemory::lend(self, bytes) };
+    }
+
+    fn end_loan(&self, bytes: &Range<usize>) {
+        HostMemory::end_loan(self, bytes);
+    }
+
     fn mapped_address(&self, host: *mut c_void) -> Result<*mut c_void> {
         Ok(host)
     }
@@ -46,8 +89,10 @@ impl Driver for Host {
         to: *mut c_void,
         size: usize,
     ) -> Result<()> {
-        // SAFETY: the caller promised two ranges of that size, which are apart.
-        unsafe { to.cast::<u8>().copy_from_nonoverlapping(from.cast(), size) };
+        self.access(&[from.addr() as u64, to.addr() as u64], || {
+            // SAFETY: the caller promised two ranges of that size, which are apart.
+            unsafe { to.cast::<u8>().copy_from_nonoverlapping(from.cast(), size) };
+        });
         Ok(())
     }
 
@@ -63,8 +108,10 @@ impl Driver for Host {
     }
 
     unsafe fn zero(&self, _: Handle, memory: *mut c_void, size: usize) -> Result<()> {
-        // SAFETY: the caller promised a range of that size.
-        unsafe { memory.cast::<u8>().write_bytes(0, size) };
+        self.access(&[memory.addr() as u64], || {
+            // SAFETY: the caller promised a range of that size.
+            unsafe { memory.cast::<u8>().write_bytes(0, size) };
+        });
         Ok(())
     }
 

@@ -9,6 +9,7 @@ pub(crate) mod dry_run;
 pub(crate) mod hip;
 
 mod driver;
+mod extents;
 mod host;
 mod pages;
 mod properties;
@@ -21,8 +22,9 @@ use registry_model::code::{Entry, Object};
 use crate::base::{Result, bail};
 use crate::table::{AuditedObject, Row};
 pub(crate) use driver::{Driver, Handle, Marker, MemoryKind};
-pub(crate) use pages::{PageTable, PageUse};
-pub(crate) use properties::{Geometry, Limits, Properties};
+pub(crate) use extents::{Extent, Extents};
+pub(crate) use pages::{Loan, PageTable, PageUse};
+pub(crate) use properties::{Geometry, Limits, Properties, Runs};
 
 /// The auto traits that the public handles have, and so ask of all that they hold.
 pub(crate) trait Shareable: Send + Sync + UnwindSafe + RefUnwindSafe {}
@@ -45,12 +47,7 @@ pub(crate) trait Backend: Shareable {
     /// The device's memory, streams and events. By default it uses host memory, and finishes its
     /// work before each call returns.
     fn driver(&self) -> &dyn Driver {
-        &host::Host
-    }
-
-    /// Whether the device has its own build of the source of `object`, to run in its place.
-    fn has_own_build(&self, _object: &AuditedObject) -> bool {
-        false
+        &host::PlainMemory
     }
 
     /// Loads a code object for the life of the process.
@@ -88,6 +85,11 @@ pub(crate) enum Callee {
 }
 
 impl Callee {
+    #[inline]
+    pub fn is_gpu(&self) -> bool {
+        matches!(self, Self::Hip(_))
+    }
+
     /// The `hipFunction_t`, or null.
     pub fn handle(&self) -> Handle {
         match self {
@@ -99,11 +101,19 @@ impl Callee {
 
 /// Launches one symbol.
 pub(crate) trait Launcher: Shareable {
+    /// An error names the kernel.
+    ///
     /// # Safety
     ///
     /// `stream` must be live and of the same device, `geometry` within the limits, and `args` as
     /// long as the layout. The kernel must be safe to run with them.
-    unsafe fn launch(&self, stream: Handle, geometry: Geometry, args: &[u8]) -> Result<()>;
+    unsafe fn launch(
+        &self,
+        stream: Handle,
+        geometry: Geometry,
+        args: &[u8],
+        extents: Extents<'_>,
+    ) -> Result<()>;
 }
 
 /// A `__device__` variable of a [`Module`].

@@ -96,6 +96,29 @@ impl Drop for PageUse {
     }
 }
 
+/// The bytes within registered pages that kernels may reach, until this is dropped.
+pub(crate) struct Loan {
+    driver: &'static dyn Driver,
+    bytes: Range<usize>,
+}
+
+impl Loan {
+    /// # Safety
+    ///
+    /// As [`Driver::lend`].
+    pub unsafe fn new(driver: &'static dyn Driver, bytes: Range<usize>) -> Self {
+        // SAFETY: passed on to the caller.
+        unsafe { driver.lend(bytes.clone()) };
+        Self { driver, bytes }
+    }
+}
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        self.driver.end_loan(&self.bytes);
+    }
+}
+
 /// The highest registered range that overlaps `pages`, and its start.
 fn last_overlap<'a>(
     ranges: &'a mut Ranges,

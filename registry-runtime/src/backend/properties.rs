@@ -10,8 +10,7 @@ pub(crate) struct Properties {
     pub description: String,
     /// The target ID in the device's own words.
     pub target_text: String,
-    /// The target that code objects must suit, or why none can run here.
-    pub target: Result<TargetId, &'static str>,
+    pub runs: Runs,
     /// The driver's number for the device.
     pub ordinal: Option<usize>,
     /// The bytes of memory that the device has of its own.
@@ -23,15 +22,26 @@ pub(crate) struct Properties {
     pub limits: Limits,
 }
 
-impl Limits {
-    /// The limits of a real GPU with this much LDS, so that what launches here launches there.
-    pub(super) fn of_a_gpu(lds_size: u32) -> Self {
-        Self {
-            block_size: 1024,
-            block: [1024; 3],
-            lds_size,
+impl Properties {
+    /// The limits of a launch of code for `target`.
+    pub fn limits_for(&self, target: TargetId) -> Limits {
+        match self.runs {
+            Runs::AnyCode(_) => Limits::of(target),
+            Runs::CodeFor(_) | Runs::Nothing(_) => self.limits,
         }
     }
+}
+
+/// The code objects that a device can run.
+#[derive(Clone, Copy)]
+pub(crate) enum Runs {
+    /// Those that suit a GPU with this target.
+    CodeFor(TargetId),
+    /// Those of each target that the function passes, each as its own GPU would.
+    #[cfg_attr(not(feature = "cpu"), expect(dead_code))]
+    AnyCode(fn(TargetId) -> Result<(), String>),
+    /// None, for this reason.
+    Nothing(&'static str),
 }
 
 /// What a device allows a block.
@@ -40,6 +50,23 @@ pub(crate) struct Limits {
     pub block_size: u32,
     pub block: [u32; 3],
     pub lds_size: u32,
+}
+
+impl Limits {
+    /// What nearly every GPU allows.
+    pub(super) const USUAL: Self = Self {
+        block_size: 1024,
+        block: [1024; 3],
+        lds_size: 64 * 1024,
+    };
+
+    /// The limits of a real GPU with this target, so that what launches here launches there.
+    pub(super) fn of(gpu: TargetId) -> Self {
+        Self {
+            lds_size: gpu.processor().lds_size().unwrap_or(Self::USUAL.lds_size),
+            ..Self::USUAL
+        }
+    }
 }
 
 /// A launch that has been checked.

@@ -65,10 +65,24 @@ pub enum ErrorKind {
     OutOfMemory,
     /// Host memory partly overlaps memory that is already registered.
     Overlap,
-    /// This device, HIP version or set of Cargo features cannot do it.
+    /// This device, HIP version or set of Cargo features cannot do it. The CPU device also refuses
+    /// so whatever it does not model.
     Unsupported,
     /// The device refused or failed; see [`Error::hip_code`].
     Device,
+    /// On the CPU device, a kernel went outside a slice, an allocation, its LDS or its stack, or
+    /// wrote what it may only read.
+    OutOfBounds,
+    /// On the CPU device, nothing ordered two of a kernel's accesses to one place, and one wrote.
+    Race,
+    /// On the CPU device, a kernel's results depended on LDS that nothing had set.
+    NeverWritten,
+    /// On the CPU device, a kernel used a value without waiting for its load.
+    MissingWait,
+    /// On the CPU device, a kernel trapped, as a failed `assert` does.
+    Trap,
+    /// On the CPU device, a wave could never go on, or a block ran for too long.
+    Stuck,
 }
 
 /// A code object, file or library that was tried, and why it was not used.

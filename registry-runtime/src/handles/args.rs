@@ -4,6 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use crate::KernelArg;
+use crate::backend::Extent;
 use crate::handles::memory::sealed::Address;
 
 /// Room for a compiler's 256 bytes of hidden arguments and their alignment, so that HIP can be
@@ -24,10 +25,9 @@ const PADDING: usize = 256 + 16;
 /// assert_eq!(args.as_bytes()[4..8], 2.0f32.to_le_bytes());
 /// # Ok::<(), registry_runtime::Error>(())
 /// ```
-#[repr(C)]
 pub struct Args<'a, K, const N: usize> {
-    bytes: [u8; N],
-    zeros: [u8; PADDING],
+    pub(super) packed: Padded<N>,
+    pub(super) extents: PackedExtents<N>,
     signature: PhantomData<fn() -> K>,
     buffers: PhantomData<&'a ()>,
 }
@@ -39,49 +39,95 @@ impl<K, const N: usize> Args<'_, K, N> {
     /// it is told, so pad them with zeros to that size before passing them as `extra`.
     #[inline]
     pub fn as_bytes(&self) -> &[u8; N] {
-        &self.bytes
+        &self.packed.bytes
+    }
+}
+
+/// The packed arguments, and zeros after them.
+#[repr(C)]
+pub(super) struct Padded<const N: usize> {
+    bytes: [u8; N],
+    zeros: [u8; PADDING],
+}
+
+impl<const N: usize> Padded<N> {
+    #[inline(always)]
+    pub fn new(bytes: [u8; N]) -> Self {
+        Self {
+            bytes,
+            zeros: [0; PADDING],
+        }
     }
 
     #[inline(always)]
-    pub(crate) fn padded(&self) -> &[u8] {
+    pub fn as_slice(&self) -> &[u8] {
         // SAFETY: `repr(C)` puts the two arrays first, with no gap.
         unsafe { std::slice::from_raw_parts(std::ptr::from_ref(self).cast(), N + PADDING) }
     }
 }
 
+/// The bytes of [`Extents`](crate::backend::Extents). Without a CPU device there are none.
+#[cfg(feature = "cpu")]
+pub(super) type PackedExtents<const N: usize> = [u8; N];
+#[cfg(not(feature = "cpu"))]
+pub(super) type PackedExtents<const N: usize> = [u8; 0];
+
 impl<K, const N: usize> fmt::Debug for Args<'_, K, N> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Args({:02x?})", self.bytes)
+        write!(f, "Args({:02x?})", self.as_bytes())
     }
 }
 
 /// Builds [`Args`], for generated code.
 #[doc(hidden)]
-pub struct Packer<const N: usize>([u8; N]);
+pub struct Packer<const N: usize> {
+    bytes: [u8; N],
+    extents: PackedExtents<N>,
+}
 
 impl<const N: usize> Packer<N> {
     #[inline(always)]
     #[allow(clippy::new_without_default)]
     pub fn new() -> Self {
-        Self([0; N])
+        Self {
+            bytes: [0; N],
+            extents: [0; _],
+        }
     }
 
     #[inline(always)]
     pub fn value<T: KernelArg>(&mut self, offset: usize, value: &T) -> &mut Self {
-        value.write(&mut self.0[offset..offset + size_of::<T>()]);
+        value.write(&mut self.bytes[offset..offset + size_of::<T>()]);
         self
     }
 
+    /// Packs the argument of a `*const` parameter, which is read-only however it was borrowed.
     #[inline(always)]
     pub fn pointer(&mut self, offset: usize, pointer: &impl Address) -> &mut Self {
+        self.set_extent(offset, pointer.byte_length().map(Extent::Read));
         self.value(offset, &pointer.device_address())
+    }
+
+    /// Packs the argument of a `*mut` parameter.
+    #[inline(always)]
+    pub fn pointer_mut(&mut self, offset: usize, pointer: &impl Address) -> &mut Self {
+        self.set_extent(offset, pointer.byte_length().map(Extent::Write));
+        self.value(offset, &pointer.device_address())
+    }
+
+    #[inline(always)]
+    fn set_extent(&mut self, offset: usize, extent: Option<Extent>) {
+        if cfg!(feature = "cpu") {
+            let bytes = extent.unwrap_or(Extent::Allocation).to_bytes();
+            self.extents[offset..offset + bytes.len()].copy_from_slice(&bytes);
+        }
     }
 
     #[inline(always)]
     pub fn finish<'a, K>(&self) -> Args<'a, K, N> {
         Args {
-            bytes: self.0,
-            zeros: [0; PADDING],
+            packed: Padded::new(self.bytes),
+            extents: self.extents,
             signature: PhantomData,
             buffers: PhantomData,
         }

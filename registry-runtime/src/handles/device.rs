@@ -73,14 +73,28 @@ impl Device {
         })
     }
 
-    /// The device that runs kernels' host builds, for sources with `cpu = true`.
+    /// The device that interprets kernels' GPU code on the CPU, and checks every access.
+    ///
+    /// It runs each kernel as one of that kernel's targets: the oldest with waves of 32, or else the
+    /// oldest. [`Function::target`](crate::Function::target) tells which. A launch runs to its end
+    /// before it returns. A fault is its `Err`, and leaves memory as it was.
     ///
     /// # Errors
     ///
-    /// [`Unsupported`](crate::ErrorKind::Unsupported) without this crate's `cpu` feature, or on
-    /// another system than Linux.
+    /// [`Unsupported`](crate::ErrorKind::Unsupported) without this crate's `cpu` feature.
     pub fn cpu() -> Result<Self> {
-        Self::new(cpu::open()?)
+        Self::new(cpu::open(None)?)
+    }
+
+    /// As [`Device::cpu`], but with exactly the code, the wave size and the limits of the GPU
+    /// `target`, such as `gfx942`. Each target is a device of its own, with its own globals.
+    ///
+    /// # Errors
+    ///
+    /// As [`Device::cpu`] and [`Device::dry_run`], and [`Unsupported`](crate::ErrorKind::Unsupported)
+    /// if that GPU's code cannot be interpreted.
+    pub fn cpu_as(target: &str) -> Result<Self> {
+        Self::new(cpu::open(Some(parse_target(target)?))?)
     }
 
     /// A device that poses as `target`, such as `gfx1100` or `gfx90a:sramecc+:xnack-`.
@@ -112,7 +126,8 @@ impl Device {
         &self.processor.properties.name
     }
 
-    /// The device's target ID as HIP reports it, such as `gfx90a:sramecc+:xnack-`; `cpu` for the CPU.
+    /// The device's target ID as HIP reports it, such as `gfx90a:sramecc+:xnack-`; `cpu` for
+    /// [`Device::cpu`].
     pub fn target(&self) -> &str {
         &self.processor.properties.target_text
     }
@@ -133,7 +148,7 @@ impl Device {
 
     /// The threads of a wave, 32 or 64, unless a kernel was compiled for the other size.
     ///
-    /// This is `None` for the CPU device, where each crate's targets decide.
+    /// This is `None` for [`Device::cpu`], where each kernel's targets decide.
     pub fn wave_size(&self) -> Option<u32> {
         self.processor.properties.wave_size
     }
@@ -145,7 +160,7 @@ impl Device {
     }
 
     /// The most LDS (`__shared__` memory) that a block can have, static and dynamic together, in
-    /// bytes.
+    /// bytes. On [`Device::cpu`] it is 64 KiB, and a kernel may have more if its target does.
     pub fn lds_size(&self) -> u32 {
         self.processor.properties.limits.lds_size
     }

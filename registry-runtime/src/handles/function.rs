@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 
 use bytemuck::Pod;
 
-use crate::backend::{Callee, Geometry, Launcher};
+use crate::backend::{Callee, Extents, Geometry, Launcher};
 use crate::base::{bail, lock, with_zeros};
 use crate::loading::LoadedFunction;
 use crate::{
@@ -33,7 +33,7 @@ use crate::{
 /// # Ok::<(), registry_runtime::Error>(())
 /// ```
 pub struct Function<K = Untyped> {
-    loaded: &'static LoadedFunction,
+    pub(super) loaded: &'static LoadedFunction,
     signature: PhantomData<fn() -> K>,
 }
 
@@ -51,11 +51,15 @@ impl<K> Function<K> {
     /// On a GPU it does not wait, takes no lock, and allocates nothing for a kernarg segment of up
     /// to 4 KiB. `args` can be reused at once, also under graph capture.
     ///
+    /// The CPU device holds the kernel to the length of each buffer and view in `args`, and to the
+    /// allocation of each [`DevicePtr`].
+    ///
     /// # Errors
     ///
     /// [`InvalidLaunch`](ErrorKind::InvalidLaunch) if `launch` is beyond a limit,
     /// [`InvalidArgument`](ErrorKind::InvalidArgument) if `stream` is of another device, and
-    /// [`Device`](ErrorKind::Device) if the device refuses.
+    /// [`Device`](ErrorKind::Device) if the device refuses. The CPU device also returns the kernel's
+    /// own fault, such as [`OutOfBounds`](ErrorKind::OutOfBounds) or [`Race`](ErrorKind::Race).
     ///
     /// # Safety
     ///
@@ -75,8 +79,10 @@ impl<K> Function<K> {
         launch: Launch,
         args: &Args<'_, K, N>,
     ) -> Result<()> {
+        let packed = args.packed.as_slice();
+        let extents = Extents(&args.extents);
         // SAFETY: passed on to the caller.
-        unsafe { self.loaded.launch(stream, &launch, args.padded(), N) }
+        unsafe { self.loaded.launch(stream, &launch, packed, N, extents) }
     }
 
     /// Launches with arguments that you packed, which must be [`Kernel::args_size`] bytes long.
@@ -91,7 +97,10 @@ impl<K> Function<K> {
     #[inline]
     pub unsafe fn launch_bytes(&self, stream: &Stream, launch: Launch, args: &[u8]) -> Result<()> {
         // SAFETY: passed on to the caller.
-        unsafe { self.loaded.launch(stream, &launch, args, args.len()) }
+        unsafe {
+            self.loaded
+                .launch(stream, &launch, args, args.len(), Extents::NONE)
+        }
     }
 
     /// Launches with a pointer to each argument, as CUDA's and HIP's `void** kernelParams`.
@@ -251,7 +260,7 @@ impl<K> Function<K> {
     pub fn occupancy(&self, launch: Launch) -> Result<u32> {
         let processor = self.loaded.processor;
         let geometry = launch
-            .check(&self.loaded.entry, &processor.properties.limits)
+            .check(&self.loaded.entry, &self.loaded.limits)
             .map_err(|error| self.loaded.blame(error))?;
         match &self.loaded.callee {
             Callee::Hip(kernel) => kernel.occupancy(geometry),
@@ -347,35 +356,50 @@ impl LoadedFunction {
     /// As [`Function::launch_bytes`].
     // Once this is inlined, most checks of a constant block fold away. Debug builds would only grow.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    unsafe fn launch(
+    pub(super) unsafe fn launch(
         &'static self,
         stream: &Stream,
         launch: &Launch,
         args: &[u8],
         size: usize,
+        extents: Extents<'_>,
     ) -> Result<()> {
-        let sent = match (self.check(stream, launch, size), &self.callee) {
+        self.check_stream(stream)
+            .map_err(|error| self.blame(error))?;
+        if size != self.kernel.args_size() {
+            return Err(self.blame(self.wrong_size(size)));
+        }
+        // SAFETY: the stream's device and the length are checked; the rest is the caller's.
+        unsafe { self.send(stream, launch, args, extents) }
+    }
+
+    /// # Safety
+    ///
+    /// As [`Function::launch_bytes`]. `stream` must be of this function's device, and `args` must
+    /// start with all of the arguments and go on only with zeros.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) unsafe fn send(
+        &'static self,
+        stream: &Stream,
+        launch: &Launch,
+        args: &[u8],
+        extents: Extents<'_>,
+    ) -> Result<()> {
+        let sent = match (launch.check(&self.entry, &self.limits), &self.callee) {
             (Err(error), _) => Err(error),
             (Ok(geometry), _) if geometry.is_empty() => Ok(()),
             (Ok(geometry), Callee::Hip(kernel)) => {
-                // SAFETY: the stream's device and the length are checked; the rest is the caller's.
+                // SAFETY: passed on to the caller.
                 unsafe { kernel.launch(stream.queue.handle, geometry, args) }
             }
             (Ok(geometry), Callee::Indirect(launcher)) => {
-                // SAFETY: likewise, and the geometry is checked too.
-                unsafe { self.launch_indirect(&**launcher, stream, geometry, &args[..size]) }
+                // SAFETY: likewise, and the geometry is checked.
+                return unsafe {
+                    self.launch_indirect(&**launcher, stream, geometry, args, extents)
+                };
             }
         };
         sent.map_err(|error| self.blame(error))
-    }
-
-    #[inline(always)]
-    fn check(&self, stream: &Stream, launch: &Launch, size: usize) -> Result<Geometry> {
-        self.check_stream(stream)?;
-        if size != self.kernel.args_size() {
-            return Err(self.wrong_size(size));
-        }
-        launch.check(&self.entry, &self.processor.properties.limits)
     }
 
     /// Launches on a device that is not HIP's, and records the launch if the device keeps a log.
@@ -390,9 +414,11 @@ impl LoadedFunction {
         stream: &Stream,
         geometry: Geometry,
         args: &[u8],
+        extents: Extents<'_>,
     ) -> Result<()> {
+        let args = &args[..self.kernel.args_size()];
         // SAFETY: passed on to the caller.
-        unsafe { launcher.launch(stream.queue.handle, geometry, args) }?;
+        unsafe { launcher.launch(stream.queue.handle, geometry, args, extents) }?;
         if let Some(log) = &stream.device().log {
             lock(log).push(RecordedLaunch {
                 kernel: self.kernel,

@@ -99,7 +99,7 @@ impl Launch {
     /// Makes all blocks resident at once, so that the whole grid can synchronise.
     ///
     /// This needs HIP 5.5 or later, or HIP 7 under graph capture, and fails if the GPU cannot hold
-    /// the grid. The CPU device cannot do it.
+    /// the grid.
     #[inline]
     pub const fn cooperative(self) -> Self {
         Self {

@@ -10,6 +10,7 @@ pub(crate) mod function;
 #[cfg(feature = "load")]
 pub mod inspect;
 pub(crate) mod launch;
+pub(crate) mod launch_function;
 pub(crate) mod memory;
 pub(crate) mod recorded_launch;
 pub(crate) mod registry;

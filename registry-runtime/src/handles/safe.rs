@@ -1,7 +1,8 @@
 //! The checks that make a safe launch function safe.
 
 use crate::base::bail;
-use crate::handles::memory::Region;
+use crate::handles::launch_function;
+use crate::handles::memory::{Promised, Region};
 use crate::{Args, DevicePtr, Kernel, Launch, Result, Slice, SliceMut, Stream};
 
 /// One call of a safe launch function. A product is given as its factors, each cast to `i128`.
@@ -17,17 +18,20 @@ impl<'a, K> SafeCall<'a, K> {
         Self { kernel, stream }
     }
 
-    /// The address of the argument `name`, if it is long enough and belongs to the stream.
+    /// The first `length` elements of the argument `name`, if it is long enough and belongs to the stream.
     #[inline]
     pub fn slice<T>(
         &self,
         name: &str,
         slice: &impl Slice<T>,
         length: &[i128],
-    ) -> Result<DevicePtr<T>> {
+    ) -> Result<Promised<T>> {
         let region = slice.region();
         match self.check(region, length) {
-            Ok(()) => Ok(DevicePtr::at(region.address)),
+            Ok(len) => Ok(Promised {
+                start: DevicePtr::at(region.address),
+                len,
+            }),
             Err(error) => Err(error.context(format_args!(
                 "argument `{name}` of `{}`",
                 self.kernel.name()
@@ -42,12 +46,13 @@ impl<'a, K> SafeCall<'a, K> {
         name: &str,
         slice: &impl SliceMut<T>,
         length: &[i128],
-    ) -> Result<DevicePtr<T>> {
+    ) -> Result<Promised<T>> {
         self.slice(name, slice, length)
     }
 
+    /// Returns the number of elements that the kernel needs.
     #[inline]
-    fn check(&self, region: Region<'_>, length: &[i128]) -> Result<()> {
+    fn check(&self, region: Region<'_>, length: &[i128]) -> Result<u64> {
         self.stream.check_owns(region)?;
         let needed = product(length)?;
         if (region.len as u64) < needed {
@@ -57,7 +62,7 @@ impl<'a, K> SafeCall<'a, K> {
                 region.len
             );
         }
-        Ok(())
+        Ok(needed)
     }
 
     /// Launches `threads`, in up to three dimensions, rounded up to whole blocks.
@@ -72,7 +77,7 @@ impl<'a, K> SafeCall<'a, K> {
         threads: &[&[i128]],
         block: [u32; 3],
         dynamic_lds: u32,
-        args: &Args<'_, K, N>,
+        args: Args<'_, K, N>,
     ) -> Result<()> {
         let threads = thread_counts(threads).map_err(|error| {
             error.context(format_args!(
@@ -83,11 +88,7 @@ impl<'a, K> SafeCall<'a, K> {
         let launch = Launch::covering(threads, block).dynamic_lds(dynamic_lds);
         // SAFETY: the kernel's author promised that it stays within the slices. They belong to
         // this stream, so all other use of them, and their release, is ordered with this launch.
-        unsafe {
-            self.kernel
-                .load(self.stream.device())?
-                .launch(self.stream, launch, args)
-        }
+        unsafe { launch_function::launch(self.kernel, self.stream, launch, args) }
     }
 }
 

@@ -105,8 +105,8 @@ impl Stream {
     ///
     /// # Errors
     ///
-    /// [`Device`](crate::ErrorKind::Device) if a kernel has failed. A launch does not wait, so this
-    /// is where its fault shows.
+    /// [`Device`](crate::ErrorKind::Device) if a kernel has failed. A launch on a GPU does not
+    /// wait, so this is where its fault shows.
     pub fn synchronize(&self) -> Result<()> {
         self.queue.synchronize()
     }

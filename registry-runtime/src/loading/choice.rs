@@ -6,7 +6,7 @@ use registry_model::target::{TargetId, best_for};
 use registry_model::text::closest;
 
 use super::{Kernel, LoadedFunction, Processor, member};
-use crate::backend::Image;
+use crate::backend::{Image, Runs};
 use crate::base::{Error, ErrorKind, Rejection, Result, bail};
 use crate::table::Code;
 
@@ -73,7 +73,9 @@ impl Choice<'_> {
     /// Checks that `code` is of the chosen variant and runs on `destination`, or says why not.
     pub fn check(&self, code: &Code, destination: Destination) -> Result<(), String> {
         match code.variant() {
-            variant if variant == self.variant => destination.check(code),
+            variant if variant == self.variant => {
+                destination.check_target(code.object.facts.target)
+            }
             Some(variant) => Err(format!("it belongs to the variant `{variant}`")),
             None => Err("it belongs to no variant".into()),
         }
@@ -120,27 +122,22 @@ pub(crate) enum Destination {
 }
 
 impl Destination {
-    /// The target that code objects must suit, or why none can run here.
-    fn target(self) -> Result<TargetId, &'static str> {
+    fn runs(self) -> Runs {
         match self {
-            Self::Device(processor) => processor.properties.target,
-            Self::Target(target) => Ok(target),
-        }
-    }
-
-    fn check(self, code: &Code) -> Result<(), String> {
-        match self {
-            Self::Device(processor) if processor.backend.has_own_build(code.object) => Ok(()),
-            _ => self.check_target(code.object.facts.target),
+            Self::Device(processor) => processor.properties.runs,
+            Self::Target(target) => Runs::CodeFor(target),
         }
     }
 
     /// Checks that a code object for `target` runs here, or says why not.
     pub(super) fn check_target(self, target: TargetId) -> Result<(), String> {
-        let device = self.target()?;
-        target
-            .runs_on(&device)
-            .map_err(|mismatch| mismatch.to_string())
+        match self.runs() {
+            Runs::CodeFor(gpu) => target
+                .runs_on(&gpu)
+                .map_err(|mismatch| mismatch.to_string()),
+            Runs::AnyCode(check) => check(target),
+            Runs::Nothing(reason) => Err(reason.into()),
+        }
     }
 
     /// The best of `candidates`, all of which run here, and the first of equals.
@@ -149,10 +146,15 @@ impl Destination {
         candidates: impl IntoIterator<Item = T>,
         target_of: impl Fn(&T) -> TargetId,
     ) -> Option<T> {
-        match self.target() {
-            Ok(device) => best_for(&device, candidates, target_of),
-            // The device runs its own builds, so an object's target does not matter.
-            Err(_) => candidates.into_iter().next(),
+        match self.runs() {
+            Runs::CodeFor(gpu) => best_for(&gpu, candidates, target_of),
+            // Waves of 32 come first, and then the oldest GPU. As only the target decides, the
+            // kernels of one source come from one object, and share its globals.
+            Runs::AnyCode(_) => candidates.into_iter().min_by_key(|candidate| {
+                let target = target_of(candidate);
+                (target.wave_size(), target)
+            }),
+            Runs::Nothing(_) => None,
         }
     }
 }

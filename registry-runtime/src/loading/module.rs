@@ -8,7 +8,7 @@ use registry_model::code::Entry;
 use registry_model::digest::Sha256;
 
 use super::{Kernel, Processor};
-use crate::backend::{Callee, Image, Module};
+use crate::backend::{Callee, Image, Limits, Module};
 use crate::base::{Result, bail, lock};
 
 /// HIP's pool for kernel arguments holds nothing larger.
@@ -22,6 +22,8 @@ pub(crate) struct LoadedFunction {
     pub kernel: &'static Kernel,
     /// What launches are held to. It uses dynamic LDS only if a launch with none is to be refused.
     pub entry: Entry<&'static str>,
+    /// What the device allows this code.
+    pub limits: Limits,
     pub callee: Callee,
     pub phases: Vec<LoadedFunction>,
 }
@@ -30,6 +32,7 @@ pub(crate) struct LoadedFunction {
 pub(crate) struct LoadedModule {
     pub path: String,
     pub target: String,
+    limits: Limits,
     contents: Box<dyn Module>,
 }
 
@@ -87,7 +90,8 @@ impl Processor {
             kernel_address: std::ptr::from_ref(kernel).addr(),
             symbol: entry.symbol.to_owned(),
         };
-        if self.has_code_of(image)
+        // Asking for code that is not embedded must fail, whatever was loaded before.
+        if image.bytes.is_some()
             && let Some(function) = loaded.functions.get(&key)
         {
             return Ok(function);
@@ -108,15 +112,6 @@ impl Processor {
         Ok(loaded.functions.entry(key).or_insert(function))
     }
 
-    /// Whether `image` could be loaded afresh. Asking for code that is not embedded must fail
-    /// whatever was loaded before.
-    fn has_code_of(&self, image: &Image<'_>) -> bool {
-        match image.audited {
-            Some(object) if self.backend.has_own_build(object) => true,
-            _ => image.bytes.is_some(),
-        }
-    }
-
     /// # Safety
     ///
     /// As [`Self::load`].
@@ -126,7 +121,7 @@ impl Processor {
         image: &Image<'_>,
     ) -> Result<&'static LoadedModule> {
         let key = ModuleKey::of(image);
-        if self.has_code_of(image)
+        if image.bytes.is_some()
             && let Some(module) = loaded.modules.get(&key)
         {
             return Ok(module);
@@ -134,6 +129,7 @@ impl Processor {
         let module = Box::leak(Box::new(LoadedModule {
             path: image.facts.path.into(),
             target: image.facts.target.to_string(),
+            limits: self.properties.limits_for(image.facts.target),
             // SAFETY: passed on to the caller.
             contents: unsafe { self.backend.load(image) }?,
         }));
@@ -178,6 +174,7 @@ impl Processor {
             module,
             kernel,
             entry,
+            limits: module.limits,
             callee,
             phases,
         })

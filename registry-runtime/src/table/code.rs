@@ -13,20 +13,10 @@ pub struct AuditedObject {
     pub(crate) sha256_text: &'static str,
     /// The object itself, if it is embedded.
     pub(crate) bytes: Option<&'static [u8]>,
-    /// What else the build script linked in for this package. Only a backend knows its type.
+    /// The bytes of its `LineTable`, if the build kept one for the CPU device.
     #[cfg_attr(not(feature = "cpu"), expect(dead_code))]
-    pub(crate) linked: Option<StaticAddress>,
+    pub(crate) line_table: Option<&'static [u8]>,
 }
-
-/// The address of an immutable extern static, to which a constant cannot make a reference.
-#[derive(Clone, Copy)]
-#[cfg_attr(not(feature = "cpu"), expect(dead_code))]
-pub(crate) struct StaticAddress(pub *const ());
-
-// SAFETY: it points to an immutable static.
-unsafe impl Sync for StaticAddress {}
-// SAFETY: as above.
-unsafe impl Send for StaticAddress {}
 
 /// A kernel's code for one target, in one audited code object.
 ///

@@ -8,7 +8,6 @@ use registry_model::code::DYNAMIC_LDS;
 use registry_model::layout::Slot;
 use registry_model::revision::Revision;
 
-pub(crate) use code::StaticAddress;
 pub use code::{AuditedObject, Code};
 
 /// All that the audit knows of one entry of the manifest's `kernels`.
@@ -18,6 +17,8 @@ pub(crate) struct Row {
     pub name: &'static str,
     /// Whether it was declared with `symbols`, so that the caller chooses a member.
     pub family: bool,
+    /// Its signature in C++, for the CPU device's reports, if it is mangled and no family.
+    pub demangled: Option<&'static str>,
     /// What a family's C++ members are called in their source. It is empty for any other kernel.
     pub cpp_names: &'static [CppName],
     pub args: &'static [Arg],
@@ -42,6 +43,19 @@ impl Row {
     /// arguments, so a crate with an older lock may rightly launch it with none.
     pub fn insists_on_dynamic_lds(&self) -> bool {
         self.enforced.includes(Revision::SECOND) && !self.allow.contains(&DYNAMIC_LDS)
+    }
+
+    /// What the source calls `symbol`, which is the kernel's own, a member's or a phase's.
+    #[cfg_attr(not(feature = "cpu"), expect(dead_code))]
+    pub fn source_name_of<'a>(&self, symbol: &'a str) -> &'a str {
+        if let Some(member) = self.cpp_names.iter().find(|name| name.symbol == symbol) {
+            return member.with_parameters();
+        }
+        let is_phase = self.code.iter().all(|code| code.symbol() != symbol);
+        match self.demangled {
+            Some(demangled) if !is_phase => demangled,
+            _ => symbol,
+        }
     }
 }
 

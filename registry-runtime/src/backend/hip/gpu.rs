@@ -8,7 +8,7 @@ use registry_model::target::TargetId;
 use super::Hip;
 use super::api::{Status, call};
 use super::module::GpuModule;
-use crate::backend::{Backend, Driver, Image, Limits, Module, Properties};
+use crate::backend::{Backend, Driver, Image, Limits, Module, Properties, Runs};
 use crate::base::{Error, ErrorKind, Result, bail};
 
 /// A device of the loaded HIP.
@@ -166,12 +166,15 @@ impl Backend for Gpu {
 
     fn properties(&self) -> Result<Properties> {
         let (name, target_text) = self.names()?;
-        let target = TargetId::from_device_name(&target_text);
+        let runs = match TargetId::from_device_name(&target_text) {
+            Some(target) => Runs::CodeFor(target),
+            None => Runs::Nothing("this release does not know the GPU's target"),
+        };
         Ok(Properties {
             description: format!("GPU {} ({name}, {target_text})", self.ordinal),
             name,
             target_text,
-            target: target.ok_or("this release does not know the GPU's target"),
+            runs,
             ordinal: Some(self.ordinal as usize),
             memory: self.memory_size()?,
             pci_address: self.pci_address(),

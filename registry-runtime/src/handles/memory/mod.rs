@@ -28,6 +28,9 @@ pub(crate) mod sealed {
     /// Has a device address.
     pub trait Address {
         fn device_address(&self) -> u64;
+
+        /// The bytes from there that a kernel may touch; `None` if only the allocation limits it.
+        fn byte_length(&self) -> Option<u64>;
     }
 
     /// Seals the element type too. Without it, another crate could implement `Slice<Its>` for a
@@ -126,6 +129,11 @@ macro_rules! readable {
             fn device_address(&self) -> u64 {
                 self.whole().address
             }
+
+            #[inline]
+            fn byte_length(&self) -> Option<u64> {
+                Some(self.whole().len.wrapping_mul(size_of::<T>()) as u64)
+            }
         }
 
         pointer!($ty: Reads, ConstPtr);
@@ -160,6 +168,38 @@ impl<T> Address for DevicePtr<T> {
     fn device_address(&self) -> u64 {
         self.address()
     }
+
+    #[inline]
+    fn byte_length(&self) -> Option<u64> {
+        None
+    }
 }
 
 pointer!(DevicePtr<T>: Reads, ConstPtr, Writes, MutPtr);
+
+/// The part of a slice that the manifest promises a safe kernel stays within. Like a [`DevicePtr`],
+/// it borrows nothing.
+#[doc(hidden)]
+pub struct Promised<T> {
+    pub(crate) start: DevicePtr<T>,
+    pub(crate) len: u64,
+}
+
+impl<T> Address for Promised<T> {
+    #[inline]
+    fn device_address(&self) -> u64 {
+        self.start.address()
+    }
+
+    #[inline]
+    fn byte_length(&self) -> Option<u64> {
+        Some(self.len.wrapping_mul(size_of::<T>() as u64))
+    }
+}
+
+impl<T> Reads<T> for Promised<T> {}
+impl<T> Writes<T> for Promised<T> {}
+#[diagnostic::do_not_recommend]
+impl<T> ConstPtr<T> for Promised<T> {}
+#[diagnostic::do_not_recommend]
+impl<T> MutPtr<T> for Promised<T> {}

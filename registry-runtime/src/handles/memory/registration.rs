@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use super::DevicePtr;
-use crate::backend::PageUse;
+use crate::backend::{Loan, PageUse};
 use crate::base::bail;
 use crate::{Device, Result};
 
@@ -24,6 +24,7 @@ use crate::{Device, Result};
 /// ```
 pub struct Registration<T> {
     mapped: DevicePtr<T>,
+    _loan: Loan,
     page_use: PageUse,
 }
 
@@ -32,7 +33,8 @@ impl Device {
     ///
     /// If they lie within the pages of a live registration, the two share it, whichever GPU made
     /// that one. Register whole pages of your own where you can: HIP may refuse a copy from other
-    /// memory that starts in a registered page and runs past it.
+    /// memory that starts in a registered page and runs past it. The CPU device lets kernels reach
+    /// only `memory` itself.
     ///
     /// # Errors
     ///
@@ -43,17 +45,21 @@ impl Device {
     ///
     /// The pages must not be registered with HIP in any other way. `memory` must stay allocated
     /// until this registration, and all that share it, are dropped. By then the work that uses
-    /// them must be done.
+    /// them must be done. On the CPU device, `memory` must be initialised, must be no buffer's, and
+    /// no other thread may touch it during a launch that can reach it.
     pub unsafe fn register<T>(&self, memory: *mut [T]) -> Result<Registration<T>> {
         let host = memory.cast::<std::ffi::c_void>();
         let start = host.expose_provenance();
-        let pages = pages_of(start, memory.len().saturating_mul(size_of::<T>()))?;
+        let size = memory.len().saturating_mul(size_of::<T>());
+        let pages = pages_of(start, size)?;
         let driver = self.processor.driver();
         // SAFETY: passed on to the caller.
         let page_use = unsafe { PageUse::new(driver, pages) }?;
         let mapped = driver.mapped_address(host)?;
         Ok(Registration {
             mapped: DevicePtr::at(mapped.addr() as u64),
+            // SAFETY: passed on to the caller.
+            _loan: unsafe { Loan::new(driver, start..start + size) },
             page_use,
         })
     }

@@ -44,6 +44,9 @@ pub struct ViewMut<'a, T> {
 impl<'a, T: NoUninit> View<'a, T> {
     /// Treats memory of your own as a buffer of `stream`, for copies and safe launches.
     ///
+    /// The CPU device knows only its buffers, its globals and [registered](crate::Device::register)
+    /// memory. A kernel that touches any other is [out of bounds](crate::ErrorKind::OutOfBounds).
+    ///
     /// # Safety
     ///
     /// `start` must point to `len` valid elements on the stream's device, aligned as the

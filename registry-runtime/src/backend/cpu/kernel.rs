@@ -1,0 +1,142 @@
+//! Hands a launch to the interpreter, and turns its fault into an error that says what to do.
+
+use registry_cpu::{Argument, Fault, FaultKind, Launch};
+use registry_model::code::RACE;
+use registry_model::lines::LineTable;
+use registry_model::target::TargetId;
+
+use super::memory::{MEMORY, with_registrations_fixed};
+use crate::backend::{Extent, Extents, Geometry, Handle, Launcher};
+use crate::base::{Error, ErrorKind, Result};
+use crate::table::{Arg, Row};
+
+/// One symbol of a loaded code object.
+pub(super) struct CpuKernel {
+    pub kernel: registry_cpu::Kernel,
+    pub row: &'static Row,
+    /// What its source calls it.
+    pub name: String,
+    pub target: TargetId,
+    /// The bytes of its object's [`LineTable`], which only a fault needs.
+    pub line_table: Option<&'static [u8]>,
+}
+
+impl Launcher for CpuKernel {
+    unsafe fn launch(
+        &self,
+        _: Handle,
+        geometry: Geometry,
+        args: &[u8],
+        extents: Extents<'_>,
+    ) -> Result<()> {
+        let mut arguments = Vec::new();
+        for arg in self.row.args {
+            arguments.push(describe(arg, extents.of(arg)));
+        }
+        let launch = Launch {
+            dynamic_lds: geometry.dynamic_lds,
+            cooperative: geometry.cooperative,
+            arguments: &arguments,
+            allows_races: self.row.allow.contains(&RACE),
+            ..Launch::new(geometry.grid, geometry.block, args)
+        };
+        with_registrations_fixed(|| self.kernel.launch(&launch))
+            .map_err(|fault| self.explain(&fault, &launch))
+    }
+}
+
+fn describe(arg: &Arg, extent: Extent) -> Argument<'static> {
+    Argument {
+        name: arg.name(),
+        offset: arg.slot.offset,
+        size: arg.slot.size,
+        extent: match extent {
+            Extent::Allocation => registry_cpu::Extent::Allocation,
+            Extent::Read(bytes) => registry_cpu::Extent::Read(bytes),
+            Extent::Write(bytes) => registry_cpu::Extent::Write(bytes),
+        },
+    }
+}
+
+impl CpuKernel {
+    fn explain(&self, fault: &Fault, launch: &Launch<'_>) -> Error {
+        let lines = self.line_table.and_then(LineTable::parse);
+        let line_of = |address| Some(lines.as_ref()?.locate(address)?.to_string());
+        let mut message = format!(
+            "`{}` failed on the CPU device, as {}: {}",
+            self.name,
+            self.target,
+            fault.report(&line_of)
+        );
+        for advice in self.advice(fault, launch) {
+            message += "\n  help: ";
+            message += &advice;
+        }
+        Error::new(error_kind(fault.kind), message)
+    }
+
+    fn advice(&self, fault: &Fault, launch: &Launch<'_>) -> Vec<String> {
+        let mut advice = Vec::new();
+        match fault.kind {
+            FaultKind::OutOfBounds if fault.cause.contains("LDS") => advice.push(format!(
+                "the launch gave it {} bytes of dynamic LDS (`extern __shared__`); set that with \
+                 `Launch::dynamic_lds`, or with `dynamic-lds` in the `launch` of a safe kernel",
+                launch.dynamic_lds
+            )),
+            FaultKind::OutOfBounds => advice.extend(advice_on_foreign_pointer(launch)),
+            FaultKind::Race => advice.push(format!(
+                "order the two with a barrier, or make both atomic; if the race is meant, add \
+                 `allow = [\"{RACE}\"]` to the kernel `{}` in Cargo.toml",
+                self.row.name
+            )),
+            FaultKind::NeverWritten => advice.push(
+                "LDS (`__shared__` memory) starts with any values; set all that is read".into(),
+            ),
+            FaultKind::Stuck if !launch.cooperative && launch.grid != [1; 3] => {
+                advice.push("blocks that wait for each other need `Launch::cooperative`".into());
+            }
+            _ => {}
+        }
+        if fault.site.is_some() && self.line_table.is_none() {
+            advice.push(
+                "a report names the line if the kernel's source is under `sources` with \
+                 `cpu = true`, registry-build has its `cpu` feature, and any `prebuilt` folder is \
+                 fresh from `cargo kernels build`"
+                    .into(),
+            );
+        }
+        advice
+    }
+}
+
+/// Names a slice that lies in none of the device's memory, as one from `View::from_raw` can.
+fn advice_on_foreign_pointer(launch: &Launch<'_>) -> Option<String> {
+    for argument in launch.arguments {
+        let (registry_cpu::Extent::Read(1..) | registry_cpu::Extent::Write(1..)) = argument.extent
+        else {
+            continue;
+        };
+        let pointer = launch.args[argument.offset as usize..].first_chunk()?;
+        if MEMORY.read(u64::from_le_bytes(*pointer), 1).is_none() {
+            return Some(format!(
+                "`{}` is not in this device's memory; kernels reach host memory only through \
+                 `Device::register`",
+                argument.name
+            ));
+        }
+    }
+    None
+}
+
+fn error_kind(fault: FaultKind) -> ErrorKind {
+    match fault {
+        FaultKind::Invalid => ErrorKind::InvalidLaunch,
+        FaultKind::Unsupported => ErrorKind::Unsupported,
+        FaultKind::OutOfBounds => ErrorKind::OutOfBounds,
+        FaultKind::Race => ErrorKind::Race,
+        FaultKind::NeverWritten => ErrorKind::NeverWritten,
+        FaultKind::MissingWait => ErrorKind::MissingWait,
+        FaultKind::Trap => ErrorKind::Trap,
+        FaultKind::Stuck | FaultKind::OutOfSteps => ErrorKind::Stuck,
+    }
+}
