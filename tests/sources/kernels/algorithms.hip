@@ -1,6 +1,6 @@
 #include <hip/hip_runtime.h>
 
-// The twin crate has another kernel of this name, and another helper.
+// This stays a real call.
 __attribute__((noinline)) __device__ inline float combine(float product, float y) {
     return product + y;
 }

@@ -53,13 +53,12 @@ __global__ void no_arguments() {}
 
 __device__ unsigned tickets = 100;
 __constant__ float weights[3] = {1, 2, 3};
-#ifdef __HIP_DEVICE_COMPILE__
-__device__ unsigned only_on_the_gpu;
-#endif
 
 extern "C" __global__ void use_variables(float* out) {
     out[threadIdx.x] = weights[threadIdx.x] * atomicAdd(&tickets, 1);
 }
+
+extern "C" __global__ void read_tickets(unsigned* out) { *out = tickets; }
 
 // Both arrays are the same memory, and the static one is not.
 extern __shared__ unsigned words[];

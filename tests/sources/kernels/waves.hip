@@ -21,7 +21,7 @@ extern "C" __global__ void votes(unsigned long long* out) {
     out[4] = warpSize;
 }
 
-// The first wave waits for the last thread, which on the CPU device has not even started.
+// The first wave waits for the last thread.
 extern "C" __global__ void wait_for_a_later_wave(unsigned* flag, unsigned* out) {
     if (threadIdx.x == blockDim.x - 1) atomicExch(flag, 7);
     if (threadIdx.x < warpSize) {
@@ -42,15 +42,7 @@ extern "C" __global__ void barrier_in_each_branch(unsigned split, unsigned* out)
         __syncthreads();
         out[threadIdx.x] = message;
     } else {
-        message = 9;
+        if (threadIdx.x == split) message = 9;
         __syncthreads();
-    }
-}
-
-extern "C" __global__ void shuffle_in_each_branch(unsigned* out) {
-    if (threadIdx.x % 2 == 0) {
-        out[threadIdx.x] = __shfl(threadIdx.x, 2);
-    } else {
-        out[threadIdx.x] = __shfl(threadIdx.x, 1);
     }
 }

@@ -1,6 +1,6 @@
 //! Launches kernels of the crate candle-kernels, and holds their results against plain Rust.
 //!
-//! With the argument `gpu` it only launches them, as the test device runs no code.
+//! Its argument is the target that the CPU device runs them as. With `gpu` it only launches them.
 
 mod elementwise;
 #[cfg(with_quantized)]
@@ -76,9 +76,10 @@ fn from_bfloat(bits: u16) -> f32 {
 }
 
 fn main() -> Result<()> {
-    let computes = env::args().nth(1).as_deref() != Some("gpu");
+    let target = env::args().nth(1).expect("a target, or `gpu`");
+    let computes = target != "gpu";
     let device = if computes {
-        Device::cpu()?
+        Device::cpu_as(&target)?
     } else {
         Device::open(0)?
     };

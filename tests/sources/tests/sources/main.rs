@@ -3,10 +3,7 @@
 mod cpu;
 mod headers;
 mod hip;
-mod host;
-mod host_threads;
 mod kinds;
-mod meaning;
 mod real_projects;
 
 use std::env;

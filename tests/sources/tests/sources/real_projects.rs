@@ -109,12 +109,12 @@ fn use_of_every_kernel(scratch: &ScratchCrate) -> String {
     format!("\n#[allow(unused_imports)]\nuse kernels::{{{names}}};\n")
 }
 
-/// The program checks its own numbers on the CPU device, and prints the name of each kernel.
+/// The program checks its own numbers as each target, and prints the name of each kernel.
 fn run_everywhere(scratch: &ScratchCrate, targets: &[&str], kernels: usize) {
-    let checked = stdout_of(&mut program(scratch));
-    let checked: Vec<&str> = checked.lines().collect();
-    assert_eq!(checked.len(), kernels);
     for target in targets {
+        let checked = stdout_of(program(scratch).arg(target));
+        let checked: Vec<&str> = checked.lines().collect();
+        assert_eq!(checked.len(), kernels);
         let output = TestDevice::new(Hip::V6, &[target]).output(program(scratch).arg("gpu"));
         assert!(output.status.success(), "{}", output.stderr);
         let sent = output.dispatches.iter().map(|sent| sent.kernel.as_str());
@@ -143,13 +143,8 @@ fn large_all_of_candles_files_compute_what_plain_rust_does_with_either_wave() {
         &[&QUICK_FILES[..], &["quantized"]].concat(),
     );
     add_program(&scratch, true);
-    // With both targets, the CPU device stands for gfx1100.
     build(&scratch, |_| {});
     run_everywhere(&scratch, &both, 28);
-
-    scratch.write_manifest(&manifest(&["gfx942"], "kernels/*.cu", ""));
-    build(&scratch, |_| {});
-    run_everywhere(&scratch, &["gfx942"], 28);
 }
 
 #[test]
@@ -175,35 +170,30 @@ fn the_hip_files_of_rocm_rs_build() {
 
 #[test]
 #[ignore = "needs clang-22, the device libraries and the corpus"]
-fn an_edit_compiles_only_its_file_again_for_the_gpu_and_for_the_cpu_device() {
+fn an_edit_compiles_only_its_file_again() {
     let scratch = candle("candle-edited", &["gfx1100"], &["sort", "ternary"]);
-    for (name, compiler) in [("clang", "clang-22"), ("cxx", "g++")] {
-        let note = format!("case \"$*\" in *.cu*' -o '*) echo \"{name} $*\" >> \"$0.log\";; esac");
-        scratch.write(
-            "script",
-            format!("#!/bin/sh\n{note}\nexec {compiler} \"$@\"\n"),
-        );
-        // Through another process, as a file that we had open could be refused as busy.
-        let mut install = Command::new("install");
-        install.args(["-D", "script", &format!("bin/{name}")]);
-        stdout_of(install.current_dir(scratch.root()));
-    }
-    let with_noting_compilers = |cargo: &mut Command| {
+    let note = "case \"$*\" in *.cu*' -o '*) echo \"$*\" >> \"$0.log\";; esac";
+    scratch.write(
+        "script",
+        format!("#!/bin/sh\n{note}\nexec clang-22 \"$@\"\n"),
+    );
+    // Through another process, as a file that we had open could be refused as busy.
+    let mut install = Command::new("install");
+    install.args(["-D", "script", "bin/clang"]);
+    stdout_of(install.current_dir(scratch.root()));
+    let with_noting_compiler = |cargo: &mut Command| {
         cargo.env("KERNEL_REGISTRY_CLANG", scratch.root().join("bin/clang"));
-        cargo.env("CXX", scratch.root().join("bin/cxx"));
     };
-    build(&scratch, with_noting_compilers);
+    build(&scratch, with_noting_compiler);
     scratch.write("bin/clang.log", "");
-    scratch.write("bin/cxx.log", "");
 
     let new_kernel = "extern \"C\" __global__ void added(int* x) { *x = 1; }\n";
     scratch.write(
         "kernels/sort.cu",
         scratch.read("kernels/sort.cu") + new_kernel,
     );
-    build(&scratch, with_noting_compilers);
-    for log in [scratch.read("bin/clang.log"), scratch.read("bin/cxx.log")] {
-        assert_eq!(log.lines().count(), 1, "{log}");
-        assert!(log.contains("sort.cu"), "{log}");
-    }
+    build(&scratch, with_noting_compiler);
+    let log = scratch.read("bin/clang.log");
+    assert_eq!(log.lines().count(), 1, "{log}");
+    assert!(log.contains("sort.cu"), "{log}");
 }

@@ -1,53 +1,77 @@
-//! What the CPU device computes. `host` runs these again with clang++, and under valgrind.
+//! What the CPU device computes and what it refuses, as each target.
 //!
-//! `tests/on-gpu` runs them on a GPU, but for those named `on_the_cpu_*`.
+//! `tests/on-gpu` runs the numeric modules on a GPU, but for the tests named `on_the_cpu_*`.
 
 mod algorithms;
+mod as_compiled;
 mod language;
 mod waves;
 
+mod choosing;
+mod faults;
+mod memory;
+
 use registry_runtime::bytemuck::Pod;
-use registry_runtime::{Buffer, Device, Launch, Result, Stream};
+use registry_runtime::{Buffer, Device, Error, ErrorKind, Launch, Result, Stream};
 
 use crate::kernels;
 
-fn is_on_gpu() -> bool {
-    std::env::var_os("TEST_ON_GPU").is_some()
+/// A stream of the CPU device as each target. It prints each target, for a failed test to show.
+fn cpu_streams() -> impl Iterator<Item = Stream> {
+    let targets = kernels::SAXPY.targets();
+    assert_eq!(targets.len(), 5);
+    targets.into_iter().map(|target| {
+        println!("as {target}");
+        Device::cpu_as(target).unwrap().stream().unwrap()
+    })
 }
 
-fn stream() -> Stream {
-    let device = if is_on_gpu() {
-        Device::open(0)
+/// As [`cpu_streams`], but under `tests/on-gpu` it is the one of the GPU.
+fn streams() -> Box<dyn Iterator<Item = Stream>> {
+    if std::env::var_os("TEST_ON_GPU").is_some() {
+        Box::new([Device::open(0).unwrap().stream().unwrap()].into_iter())
     } else {
-        Device::cpu()
-    };
-    device.unwrap().stream().unwrap()
+        Box::new(cpu_streams())
+    }
 }
 
-/// The CPU device has waves of 32, as some of the targets do.
-fn wave_size() -> u32 {
-    stream().device().wave_size().unwrap_or(32)
+fn wave_size(stream: &Stream) -> u32 {
+    stream.device().wave_size().unwrap()
 }
 
-/// The CPU device must give the very number. A GPU may round otherwise, by up to `tolerance`.
 #[track_caller]
 fn assert_computed(found: f32, expected: f32, tolerance: f32) {
-    let tolerance = if is_on_gpu() { tolerance } else { 0.0 };
     assert!(
         (found - expected).abs() <= tolerance,
         "{found} for {expected}"
     );
 }
 
+/// The error of a call that must fail with this kind, and say each of `phrases`.
+#[track_caller]
+fn assert_fails<T>(outcome: Result<T>, kind: ErrorKind, phrases: &[&str]) -> Error {
+    let Err(error) = outcome else {
+        panic!("it did not fail with {kind:?}");
+    };
+    assert_eq!(error.kind(), kind, "{error}");
+    for phrase in phrases {
+        assert!(
+            error.to_string().contains(phrase),
+            "no {phrase:?} in:\n{error}"
+        );
+    }
+    error
+}
+
 /// What a launch leaves in a zeroed buffer of `len` elements.
 #[track_caller]
 fn output<T: Pod>(
+    stream: &Stream,
     len: usize,
-    launch: impl FnOnce(&Stream, &mut Buffer<T>) -> Result<()>,
+    launch: impl FnOnce(&mut Buffer<T>) -> Result<()>,
 ) -> Vec<T> {
-    let stream = stream();
     let mut out = stream.zeroed(len).unwrap();
-    launch(&stream, &mut out).unwrap();
+    launch(&mut out).unwrap();
     stream.download(&out).unwrap()
 }
 

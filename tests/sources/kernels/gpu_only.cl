@@ -1,1 +1,0 @@
-kernel void gpu_only(void) {}

@@ -1,0 +1,1 @@
+kernel void store_far(global uint* out) { out[1000] = 1; }

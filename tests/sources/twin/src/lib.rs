@@ -1,3 +1,0 @@
-//! Kernels with the same names as those of `test-sources`.
-
-registry_runtime::kernel_registry!();
