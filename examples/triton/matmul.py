@@ -52,7 +52,8 @@ def matmul(
         down = inner[:, None]
         left = tl.load(a + rows * k + across, (rows < m) & (across < k), 0.0)
         right = tl.load(b + down * n + columns, (down < k) & (columns < n), 0.0)
-        total += tl.dot(left, right)
+        # By default Triton rounds the factors to 11 bits on gfx942 (tf32).
+        total += tl.dot(left, right, input_precision="ieee")
     tl.store(c + rows * n + columns, total, (rows < m) & (columns < n))
 
 

@@ -4,13 +4,37 @@ use std::fs::File;
 use std::io::BufReader;
 use std::process::Command;
 
+use bytemuck::{Pod, Zeroable};
+use registry_runtime::{Device, KernelArg, Result};
+
+mod kernels {
+    use crate::Scene;
+    registry_runtime::kernel_registry!();
+}
+
+/// The kernel's `Scene`.
+#[repr(C)]
+#[derive(Clone, Copy, KernelArg, Pod, Zeroable)]
+pub struct Scene {
+    center_x: f32,
+    center_y: f32,
+    span: f32,
+    max_steps: u32,
+}
+
+/// What the example draws.
+const SCENE: Scene = Scene {
+    center_x: -0.7463,
+    center_y: 0.1102,
+    span: 0.012,
+    max_steps: 1000,
+};
+
 /// How many steps the point at this pixel takes to escape.
-fn steps(column: usize, row: usize) -> Option<usize> {
-    let pixel = 0.012 / 1280.0;
-    let (x, y) = (
-        -0.7463 + (column as f64 - 639.0) * pixel,
-        0.1102 + (359.0 - row as f64) * pixel,
-    );
+fn steps([column, row]: [usize; 2], [width, height]: [usize; 2]) -> Option<usize> {
+    let pixel = f64::from(SCENE.span) / width as f64;
+    let x = f64::from(SCENE.center_x) + ((column + 1) as f64 - width as f64 / 2.0) * pixel;
+    let y = f64::from(SCENE.center_y) + (height as f64 / 2.0 - (row + 1) as f64) * pixel;
     let orbit = std::iter::successors(Some((x, y)), |(a, b)| {
         Some((a * a - b * b + x, 2.0 * a * b + y))
     });
@@ -35,22 +59,37 @@ fn the_example_draws_the_set_black_and_what_escapes_early_not() {
     );
 
     let file = BufReader::new(File::open(folder.path().join("fractal.png")).unwrap());
-    let mut bytes = vec![0; 1280 * 720 * 4];
-    png::Decoder::new(file)
-        .read_info()
-        .unwrap()
-        .next_frame(&mut bytes)
-        .unwrap();
-    let (pixels, _) = bytes.as_chunks::<4>();
+    let mut reader = png::Decoder::new(file).read_info().unwrap();
+    let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
+    let frame = reader.next_frame(&mut bytes).unwrap();
+    assert_shows_the_set(bytes.as_chunks().0, frame.width as usize);
+}
+
+#[test]
+fn the_kernel_draws_the_set_as_each_target() -> Result<()> {
+    // Neither side fills its last block.
+    let (width, height) = (120, 70);
+    for target in kernels::DRAW.targets() {
+        println!("as {target}");
+        let stream = Device::cpu_as(target)?.stream()?;
+        let mut pixels = stream.zeroed((width * height) as usize)?;
+        kernels::draw(&stream, SCENE, width, height, &mut pixels)?;
+        assert_shows_the_set(&stream.download(&pixels)?, width as usize);
+    }
+    Ok(())
+}
+
+/// Checks some thousands of pixels: the set is black, and what escapes early is not.
+fn assert_shows_the_set(pixels: &[[u8; 4]], width: usize) {
     assert!(
         pixels.iter().all(|pixel| pixel[3] == 255),
         "a pixel was not written"
     );
-
+    let size = [width, pixels.len() / width];
     let (mut inside, mut outside) = (0, 0);
-    for (index, pixel) in pixels.iter().enumerate().step_by(97) {
+    for (index, pixel) in pixels.iter().enumerate().step_by(pixels.len() / 8000) {
         let brightness = pixel[..3].iter().max().copied().unwrap();
-        match steps(index % 1280, index / 1280) {
+        match steps([index % width, index / width], size) {
             None => {
                 inside += 1;
                 assert!(brightness < 32, "pixel {index} is {pixel:?}");

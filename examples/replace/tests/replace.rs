@@ -72,6 +72,34 @@ fn the_table_comes_from_the_lock_with_no_dll() {
 }
 
 #[test]
+fn the_phases_of_each_object_add_up_the_argument() -> registry_runtime::Result<()> {
+    let words: [u64; 21] = std::array::from_fn(|index| 1_000_003 * (index as u64 + 1).pow(5));
+    // Each of 15 blocks has 8 rows of 32 threads, and thread x adds the word x % 21.
+    let sum = 15 * 8 * (0..32).map(|x| words[x % 21]).sum::<u64>();
+    let kernel = kernels::INVERSE_DCT.untyped();
+    assert_eq!(kernel.code().len(), 5);
+    for code in kernel.code() {
+        let device = Device::cpu_as(code.target())?;
+        let function = kernel.select().variant(code.variant()).load(&device)?;
+        let replacer = Replacer::new(device.clone(), None);
+        let args = [words.as_ptr().cast_mut().cast()];
+        let geometry = Launch::new([5, 3], [32, 8]);
+        // The second launch shows that the first phase clears the sum.
+        for _ in 0..2 {
+            // SAFETY: the stand-in takes any 168 bytes, and the CPU device ignores the stream.
+            unsafe { replacer.launch(function, geometry, ptr::null_mut(), args.as_ptr())? };
+        }
+        let expected = match code.variant() {
+            Some("fp8") => sum & 0xff,
+            _ => sum,
+        };
+        let found: u64 = function.read_global(&device.stream()?, "sum")?;
+        assert_eq!(found, expected, "{code:?}");
+    }
+    Ok(())
+}
+
+#[test]
 #[ignore = "needs the corpus"]
 fn it_builds_with_both_real_dlls_and_their_pins_hold() {
     let manifest = fs::read_to_string(here().join("Cargo.toml")).unwrap();

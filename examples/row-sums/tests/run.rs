@@ -2,6 +2,43 @@
 
 use std::process::Command;
 
+use registry_runtime::{Device, Launch, Result};
+
+mod kernels {
+    registry_runtime::kernel_registry!();
+}
+
+#[test]
+fn each_variant_sums_ordinary_rows_as_each_target() -> Result<()> {
+    let shape = kernels::Shape {
+        rows: 7,
+        columns: 150,
+    };
+    let matrix = Vec::from_iter((0..7 * 150).map(|i| (i as f32).sin()));
+    for target in kernels::ROW_SUMS_FLOAT.targets() {
+        let stream = Device::cpu_as(target)?.stream()?;
+        let on_device = stream.upload(&matrix)?;
+        for (variant, tolerance) in [("fast", 1e-5), ("precise", 0.0)] {
+            let selection = kernels::ROW_SUMS_FLOAT.select().variant(variant);
+            let function = selection.load(stream.device())?;
+            let mut sums = stream.zeroed(7)?;
+            let args = kernels::row_sums_float::args(shape, &on_device, &mut sums);
+            // SAFETY: the buffers have that shape, and each block is made of whole warps.
+            unsafe { function.launch(&stream, Launch::linear(7 * 32, 128), &args)? };
+
+            for (found, row) in stream.download(&sums)?.into_iter().zip(matrix.chunks(150)) {
+                let expected = row.iter().copied().map(f64::from).sum::<f64>() as f32;
+                let error = (found - expected).abs();
+                assert!(
+                    error <= tolerance,
+                    "{variant} as {target}: {found} for {expected}"
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
 #[test]
 fn each_variant_adds_in_its_own_type_on_the_cpu_device() {
     let output = Command::new(env!("CARGO_BIN_EXE_row-sums"))

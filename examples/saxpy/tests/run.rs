@@ -3,7 +3,12 @@
 use std::fs;
 use std::process::Command;
 
+use registry_runtime::{Device, Launch, Result};
 use test_device::{Hip, TestDevice};
+
+mod kernels {
+    registry_runtime::kernel_registry!();
+}
 
 fn saxpy() -> Command {
     Command::new(env!("CARGO_BIN_EXE_saxpy"))
@@ -26,6 +31,22 @@ fn the_example_gives_the_right_numbers() {
         stdout.starts_with(device) && stdout.ends_with(numbers),
         "{stdout}"
     );
+}
+
+#[test]
+fn the_kernel_is_right_as_each_target() -> Result<()> {
+    let xs = Vec::from_iter((0..1000).map(|i| (i as f32).sin()));
+    let ys = Vec::from_iter((0..1000).map(|i| (i as f32).cos()));
+    // The compiler fuses the product and the sum.
+    let expected = Vec::from_iter(xs.iter().zip(&ys).map(|(x, y)| x.mul_add(0.3, *y)));
+    for target in kernels::SAXPY.targets() {
+        let stream = Device::cpu_as(target)?.stream()?;
+        let (x, mut y) = (stream.upload(&xs)?, stream.upload(&ys)?);
+        // SAFETY: both buffers have 1000 elements.
+        unsafe { kernels::saxpy(&stream, Launch::linear(1000, 256), 1000, 0.3, &x, &mut y)? };
+        assert_eq!(stream.download(&y)?, expected, "as {target}");
+    }
+    Ok(())
 }
 
 #[test]

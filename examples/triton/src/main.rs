@@ -1,5 +1,5 @@
-//! Multiplies two matrices with a kernel that Triton compiled. With no GPU, it shows what each of
-//! its targets would be sent.
+//! Multiplies two matrices with a kernel that Triton compiled. With no GPU, the CPU device runs
+//! the code of each of its targets.
 
 use registry_runtime::{Device, Launch, Result};
 
@@ -14,42 +14,50 @@ const M: usize = 100;
 const N: usize = 40;
 const K: usize = 70;
 
-/// Multiplies a matrix of ones by one of twos.
-fn multiply(device: &Device, launch: Launch) -> Result<Vec<f32>> {
+/// Pseudo-random numbers from -1 to 1, which use all the digits of an `f32`.
+fn random_matrix<const LEN: usize>(seed: u32) -> [f32; LEN] {
+    let mut state = seed;
+    std::array::from_fn(|_| {
+        state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        state as i32 as f32 / i32::MAX as f32
+    })
+}
+
+fn multiply(device: &Device, a: &[f32; M * K], b: &[f32; K * N]) -> Result<Vec<f32>> {
     let stream = device.stream()?;
-    let a = stream.upload(&[1.0; M * K])?;
-    let b = stream.upload(&[2.0; K * N])?;
+    let (a, b) = (stream.upload(a)?, stream.upload(b)?);
     let mut c = stream.zeroed(M * N)?;
+    // Each target's code has a block and an amount of LDS of its own, which this supplies.
+    let launch = Launch::with_required_block([M, N].map(|side| (side as u32).div_ceil(TILE)));
     let [m, n, k] = [M, N, K].map(|side| side as i32);
     // SAFETY: the kernel stays within matrices of these sizes, and a whole buffer is aligned.
     unsafe { kernels::matmul(&stream, launch, &a, &b, &mut c, m, n, k)? };
     stream.download(&c)
 }
 
-fn main() -> Result<()> {
-    let grid = [M, N].map(|side| (side as u32).div_ceil(TILE));
-    let launch = Launch::with_required_block(grid);
-
-    if let Ok(device) = Device::open(0) {
-        println!("running on {device}");
-        let product = multiply(&device, launch)?;
-        assert!(product == [2.0 * K as f32; M * N], "the numbers are wrong");
-        println!("all {} numbers are right", product.len());
-        return Ok(());
+/// Holds the kernel's product against a plain loop.
+fn check_on(device: &Device) -> Result<()> {
+    println!("running on {device}");
+    let (a, b) = (random_matrix(1), random_matrix(2));
+    let product = multiply(device, &a, &b)?;
+    for (index, &found) in product.iter().enumerate() {
+        let (row, column) = (index / N, index % N);
+        let expected: f32 = (0..K).map(|i| a[row * K + i] * b[i * N + column]).sum();
+        assert!(
+            (found - expected).abs() < 1e-5,
+            "the numbers are wrong: {found} for {expected}"
+        );
     }
+    println!("all {} numbers are right", product.len());
+    Ok(())
+}
 
-    println!("there is no GPU, so these are dry runs");
+fn main() -> Result<()> {
+    if let Ok(gpu) = Device::open(0) {
+        return check_on(&gpu);
+    }
     for target in kernels::MATMUL.targets() {
-        let device = Device::dry_run(target)?;
-        multiply(&device, launch)?;
-        for sent in device.take_launches() {
-            let threads = sent.block[0];
-            let lds = sent.dynamic_lds;
-            println!("{target}: {threads} threads and {lds} bytes of LDS");
-        }
-        if let Err(error) = multiply(&device, Launch::new(grid, [64])) {
-            println!("{target}: {error}");
-        }
+        check_on(&Device::cpu_as(target)?)?;
     }
     Ok(())
 }

@@ -3,7 +3,12 @@
 use std::fs;
 use std::process::Command;
 
+use registry_runtime::{Device, DevicePtr, Launch};
 use test_device::{Hip, TestDevice};
+
+mod kernels {
+    registry_runtime::kernel_registry!();
+}
 
 const TARGETS: [&str; 2] = ["gfx1100", "gfx942"];
 
@@ -19,23 +24,36 @@ fn threads_and_lds(target: &str) -> (u32, u32) {
 }
 
 #[test]
-fn each_target_gets_its_own_block_and_lds_and_refuses_another_block() {
+fn as_each_target_it_multiplies_random_matrices_as_a_plain_loop_does() {
     let mut command = example();
     let output = command.env("KERNEL_REGISTRY_HIP", "/nonexistent").output();
     let output = output.unwrap();
     assert!(output.status.success(), "{output:?}");
-    let stdout = String::from_utf8(output.stdout).unwrap();
+    let expected = TARGETS.map(|target| {
+        format!("running on the CPU device as {target}\nall 4000 numbers are right\n")
+    });
+    assert_eq!(String::from_utf8(output.stdout).unwrap(), expected.concat());
+}
 
+#[test]
+fn each_target_gets_its_own_block_and_lds_and_refuses_another_block() {
     let [one, other] = TARGETS.map(threads_and_lds);
     assert!(one.0 != other.0 && one.1 != other.1);
     for target in TARGETS {
+        let device = Device::dry_run(target).unwrap();
+        let stream = device.stream().unwrap();
+        let null = DevicePtr::null();
+        // SAFETY: a dry run runs nothing.
+        let send = |launch| unsafe { kernels::matmul(&stream, launch, null, null, null, 0, 0, 0) };
         let (threads, lds) = threads_and_lds(target);
-        let expected = format!(
-            "{target}: {threads} threads and {lds} bytes of LDS\n\
-             {target}: cannot launch `matmul`: the block is [64, 1, 1], but Triton compiled this \
-             code for [{threads}, 1, 1]"
-        );
-        assert!(stdout.contains(&expected), "{stdout}");
+
+        send(Launch::with_required_block([1])).unwrap();
+        let sent = device.take_launches().remove(0);
+        assert_eq!((sent.block, sent.dynamic_lds), ([threads, 1, 1], lds));
+
+        let error = send(Launch::new([1], [64])).unwrap_err().to_string();
+        let expected = format!("but Triton compiled this code for [{threads}, 1, 1]");
+        assert!(error.contains(&expected), "{error}");
     }
 }
 
