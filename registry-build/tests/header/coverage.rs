@@ -7,7 +7,7 @@ use std::process::Command;
 
 use test_support::stdout_of;
 
-use crate::{Header, case, cpu_flags, gpu_flags, our_headers};
+use crate::{Header, case, gpu_flags, our_headers};
 
 /// A function that our header writes out for sources to call. An instance of a template has the
 /// same place in the text as the template.
@@ -16,10 +16,6 @@ const PUBLIC: &str = r#"functionDecl(
     unless(anyOf(isImplicit(), isDefaulted(), matchesName("^::(kernel_registry::|__ocml_)"))),
     unless(hasAncestor(functionDecl()))
 ).bind("function")"#;
-
-/// Qualifiers that the CPU device defines as nothing, and that no case can use: a `__managed__`
-/// variable needs HIP's runtime.
-const MACROS_WITHOUT_A_CASE: [&str; 1] = ["__managed__"];
 
 /// The cases of what a `.hip` file gets when it asks for nothing.
 const LEAST: [(Header, &str); 1] = [(Header::Ours, "values.hip")];
@@ -35,35 +31,29 @@ const WITH_THE_KEY: [(Header, &str); 4] = [
 #[test]
 #[ignore = "needs clang-tools-22 and the device libraries"]
 fn the_cases_call_every_function_of_the_header() {
-    for is_for_gpu in [true, false] {
-        for sets in [&LEAST[..], &WITH_THE_KEY] {
-            let mut defined = BTreeSet::new();
-            let mut called = BTreeSet::new();
-            for &(header, cases) in sets {
-                let flags = if is_for_gpu {
-                    gpu_flags(header, "gfx1100")
-                } else {
-                    cpu_flags(header, "gfx1100")
-                };
-                let (more_defined, more_called) = defined_and_called(cases, &flags);
-                defined.extend(more_defined);
-                called.extend(more_called);
-            }
-            assert!(defined.iter().any(|function| function.contains("__ffs ")));
-            // The first set answers for the functions that both have.
-            if sets.len() > 1 {
-                defined.retain(|function| {
-                    function.contains("/bundled/") || function.contains("/cuda_names/")
-                });
-                assert!(
-                    defined
-                        .iter()
-                        .any(|function| function.contains("__vsubss4 "))
-                );
-            }
-            let left_out: Vec<_> = defined.difference(&called).collect();
-            assert!(left_out.is_empty(), "no case calls {left_out:#?}");
+    for sets in [&LEAST[..], &WITH_THE_KEY] {
+        let mut defined = BTreeSet::new();
+        let mut called = BTreeSet::new();
+        for &(header, cases) in sets {
+            let flags = gpu_flags(header, "gfx1100");
+            let (more_defined, more_called) = defined_and_called(cases, &flags);
+            defined.extend(more_defined);
+            called.extend(more_called);
         }
+        assert!(defined.iter().any(|function| function.contains("__ffs ")));
+        // The first set answers for the functions that both have.
+        if sets.len() > 1 {
+            defined.retain(|function| {
+                function.contains("/bundled/") || function.contains("/cuda_names/")
+            });
+            assert!(
+                defined
+                    .iter()
+                    .any(|function| function.contains("__vsubss4 "))
+            );
+        }
+        let left_out: Vec<_> = defined.difference(&called).collect();
+        assert!(left_out.is_empty(), "no case calls {left_out:#?}");
     }
 }
 
@@ -113,7 +103,7 @@ fn the_cases_use_every_macro_of_the_header() {
             left_out.push(name);
         }
     }
-    assert_eq!(left_out, MACROS_WITHOUT_A_CASE);
+    assert_eq!(left_out, [""; 0]);
 }
 
 fn is_in_word(char: char) -> bool {

@@ -2,37 +2,38 @@
 
 use std::collections::BTreeSet;
 
-use crate::machine::Machine;
+use crate::machine::run_gpu_code;
 use crate::{Header, simd};
 
 #[test]
 #[ignore = "needs the device libraries, clang-19 and clang-22"]
 fn the_bundled_headers_give_the_documented_results() {
-    let machine = Machine::new("bundled/documented.hip", "gfx90a");
-    check(&machine.run_gpu_code("clang-22", Header::Bundled));
-    check(&machine.run_cpu_code("g++", Header::Bundled));
+    for (clang, target) in [("clang-22", "gfx90a"), ("clang-19", "gfx1030")] {
+        check(&run_gpu_code(
+            "bundled/documented.hip",
+            clang,
+            target,
+            Header::Bundled,
+        ));
+    }
 }
 
 #[test]
-#[ignore = "needs the device libraries, clang-19 and clang-22"]
+#[ignore = "needs the device libraries and clang-19"]
 fn cuda_gives_the_documented_results_with_waves_of_32() {
-    check_cuda("clang-19", "gfx1100", "clang++-19");
+    check_cuda("clang-19", "gfx1100");
 }
 
 #[test]
 #[ignore = "needs the device libraries and clang-22"]
 fn cuda_gives_the_documented_results_with_waves_of_64() {
-    check_cuda("clang-22", "gfx942", "g++");
+    check_cuda("clang-22", "gfx942");
 }
 
-fn check_cuda(clang: &str, target: &str, host_compiler: &str) {
-    let machine = Machine::new("cuda/documented.cu", target);
-    let on_gpu = machine.run_gpu_code(clang, Header::Cuda);
-    let on_cpu = machine.run_cpu_code(host_compiler, Header::Cuda);
-    for output in [on_gpu, on_cpu] {
-        check(&output);
-        simd::check(&output);
-    }
+fn check_cuda(clang: &str, target: &str) {
+    let output = run_gpu_code("cuda/documented.cu", clang, target, Header::Cuda);
+    check(&output);
+    simd::check(&output);
 }
 
 /// Each line that starts with `expected` is followed by what was found.

@@ -1,94 +1,96 @@
-//! Runs a file of cases on the host, as a GPU's code or as the CPU device's.
+//! Runs a file of cases, and returns what they print: as a GPU's machine code on the interpreter, or
+//! with NVIDIA's headers on the host.
 
 use std::fs;
-use std::path::PathBuf;
 use std::process::Command;
+use std::sync::Arc;
 
+use registry_cpu::{Launch, Memory, Module};
 use tempfile::TempDir;
-use test_support::{installed, stdout_of};
+use test_support::{installed, run, stdout_of};
 
-use crate::{Header, case, cpu_flags, gpu_flags, wave_size_flag};
+use crate::{Header, case, gpu_flags, wave_size, wave_size_flag};
 
-pub(crate) struct Machine<'a> {
-    folder: TempDir,
-    cases: PathBuf,
-    target: &'a str,
+/// The room for the log of the first thread, and for that of each other.
+const FIRST_LOG_BYTES: usize = 16 << 20;
+const LOG_BYTES: usize = 512 << 10;
+
+/// The bytes after which `show.h` logs a number. All others are text.
+const REAL: u8 = 1;
+const SIGNED: u8 = 2;
+const UNSIGNED: u8 = 3;
+
+/// Runs the cases in a block of two waves.
+pub(crate) fn run_gpu_code(cases: &str, clang: &str, target: &str, header: Header) -> String {
+    let folder = TempDir::new().unwrap();
+    let mut compile = Command::new(clang);
+    compile.args(gpu_flags(header, target));
+    compile.args(["--no-gpu-bundle-output", "-fno-unroll-loops", "-oobject"]);
+    compile.arg(cases_flag(cases)).arg(case("machine.hip"));
+    stdout_of(compile.current_dir(&folder));
+    let object = fs::read(folder.path().join("object")).unwrap();
+
+    let block = [8, wave_size(target) / 8, 2];
+    let logs = interpret(&object, block)
+        .unwrap_or_else(|fault| panic!("{cases} with {header:?}, {clang}, {target}: {fault}"));
+    text_of(&logs)
 }
 
-impl<'a> Machine<'a> {
-    pub(crate) fn new(cases: &str, target: &'a str) -> Self {
-        let folder = TempDir::new().unwrap();
-        let mut machine = Command::new("g++");
-        machine.arg(wave_size_flag(target)).arg(case("machine.cpp"));
-        stdout_of(machine.args(["-c", "-o", "machine.o"]).current_dir(&folder));
-        Self {
-            folder,
-            cases: case(cases),
-            target,
-        }
+/// The logs of all threads, end to end.
+fn interpret(object: &[u8], block: [u32; 3]) -> registry_cpu::Result<Vec<u8>> {
+    let memory = Arc::new(Memory::new());
+    let mut starts = vec![memory.allocate(&vec![0; FIRST_LOG_BYTES])];
+    for _ in 1..block.iter().product() {
+        starts.push(memory.allocate(&vec![0; LOG_BYTES]));
     }
+    let pointers = Vec::from_iter(starts.iter().flat_map(|start| start.to_le_bytes()));
+    let ends = memory.allocate(&pointers);
+    let kernel = Module::load(&memory, object)?.kernel("run")?;
+    kernel.launch(&Launch::new([7, 5, 3], block, &ends.to_le_bytes()))?;
 
-    pub(crate) fn run_gpu_code(&self, clang: &str, header: Header) -> String {
-        let mut compile = Command::new(clang);
-        compile.args(gpu_flags(header, self.target));
-        compile.args(["-O1", "-fno-unroll-loops", "-S", "-emit-llvm", "-o-"]);
-        let ir = stdout_of(compile.arg(&self.cases));
-        fs::write(self.folder.path().join("cases.ll"), for_the_host(&ir)).unwrap();
-
-        let mut link = Command::new("clang++-22");
-        self.run(link.args(["-w", "-no-pie", "cases.ll", "machine.o"]))
+    let ends = memory.read(ends, pointers.len()).unwrap();
+    let mut logs = Vec::new();
+    for (&start, &end) in starts.iter().zip(ends.as_chunks().0) {
+        let size = u64::from_le_bytes(end) - start;
+        logs.extend(memory.read(start, size as usize).unwrap());
     }
-
-    pub(crate) fn run_cpu_code(&self, compiler: &str, header: Header) -> String {
-        let mut compile = Command::new(compiler);
-        compile.args(cpu_flags(header, self.target));
-        compile.arg(format!("-DCASES=\"{}\"", self.cases.display()));
-        self.run(
-            compile
-                .args(["-O0", "-DCPU_DEVICE"])
-                .arg(case("machine.cpp")),
-        )
-    }
-
-    /// Runs the cases with the host's side of NVIDIA's headers.
-    pub(crate) fn run_nvidias_code(&self) -> String {
-        let mut compile = Command::new("g++");
-        compile.args(["-std=c++17", "-w", "-DWITH_NVIDIAS_HEADERS"]);
-        for package in ["cuda_runtime", "cuda_nvcc", "cuda_cccl"] {
-            let folder = installed(&format!("cuda-headers/nvidia/{package}/include"));
-            compile.arg("-isystem").arg(folder);
-        }
-        self.run(compile.args(["machine.o", "-xc++"]).arg(&self.cases))
-    }
-
-    /// Has a compiler make the program, and returns what that prints.
-    fn run(&self, compiler: &mut Command) -> String {
-        stdout_of(compiler.args(["-o", "program"]).current_dir(&self.folder));
-        stdout_of(&mut Command::new(self.folder.path().join("program")))
-    }
+    Ok(logs)
 }
 
-/// Takes out of a GPU's IR what only a GPU has. Its intrinsics become calls into `machine.cpp`.
-fn for_the_host(ir: &str) -> String {
+/// Runs the cases with the host's side of NVIDIA's headers, for a block of two such waves.
+pub(crate) fn run_nvidias_code(cases: &str, target: &str) -> String {
+    let folder = TempDir::new().unwrap();
+    let mut compile = Command::new("g++");
+    compile.args(["-std=c++17", "-w", "-DWITH_NVIDIAS_HEADERS", "-oprogram"]);
+    for package in ["cuda_runtime", "cuda_nvcc", "cuda_cccl"] {
+        let headers = installed(&format!("cuda-headers/nvidia/{package}/include"));
+        compile.arg("-isystem").arg(headers);
+    }
+    compile.arg(wave_size_flag(target));
+    compile.arg(cases_flag(cases)).arg(case("machine.cpp"));
+    stdout_of(compile.current_dir(&folder));
+    let output = run(&mut Command::new(folder.path().join("program")));
+    assert!(output.status.success(), "{}", output.status);
+    text_of(&output.stdout)
+}
+
+fn cases_flag(cases: &str) -> String {
+    format!("-DCASES=\"{}\"", case(cases).display())
+}
+
+fn text_of(mut log: &[u8]) -> String {
     let mut text = String::new();
-    for line in ir.lines() {
-        if let Some(group) = line.strip_prefix("attributes #") {
-            let (number, _) = group.split_once(' ').unwrap();
-            text += &format!("attributes #{number} = {{ nounwind }}\n");
-        } else if line.starts_with("define ") && line.contains("@cases_for_") {
-            text += &line.replace(" internal ", " ");
-            text += "\n";
-        } else if !line.starts_with("target ") {
-            text += line;
-            text += "\n";
+    while let Some(&byte) = log.split_off_first() {
+        if !matches!(byte, REAL | SIGNED | UNSIGNED) {
+            text.push(byte.into());
+            continue;
         }
+        let bytes = log.split_off(..8).unwrap().try_into().unwrap();
+        text += &match byte {
+            REAL => format!(" {}", f64::from_le_bytes(bytes)),
+            SIGNED => format!(" {}", i64::from_le_bytes(bytes)),
+            _ => format!(" {}", u64::from_le_bytes(bytes)),
+        };
     }
-    for space in 1..=5 {
-        text = text.replace(&format!(", addrspace({space})"), "");
-        text = text.replace(&format!(" addrspace({space})"), "");
-    }
-    text.replace("addrspacecast", "bitcast")
-        .replace(" immarg", "")
-        .replace("@llvm.amdgcn.", "@amdgcn.")
-        .replace("\"=v,0\"", "\"=r,0\"")
+    text
 }

@@ -55,9 +55,12 @@ fn case(name: &str) -> PathBuf {
         .join(name)
 }
 
+fn wave_size(target: &str) -> u32 {
+    if target.starts_with("gfx9") { 64 } else { 32 }
+}
+
 fn wave_size_flag(target: &str) -> String {
-    let size = if target.starts_with("gfx9") { 64 } else { 32 };
-    format!("-DKERNEL_REGISTRY_WAVE_SIZE={size}")
+    format!("-DKERNEL_REGISTRY_WAVE_SIZE={}", wave_size(target))
 }
 
 /// The flags with which clang compiles HIP for `target`. The least of our headers gets no device
@@ -69,6 +72,8 @@ fn gpu_flags(header: Header, target: &str) -> Vec<String> {
     let libraries = || installed("device-libs/lib/amdgcn/bitcode");
     match header {
         Header::Hip => {
+            // The cases need it for the size of their block.
+            flags.push(wave_size_flag(target));
             let rocm = installed("hip-7/usr");
             flags.push(format!("--rocm-path={}", rocm.display()));
             flags.push(format!("-idirafter{}/include", rocm.display()));
@@ -87,25 +92,13 @@ fn gpu_flags(header: Header, target: &str) -> Vec<String> {
     flags
 }
 
-/// The flags with which a host's compiler takes HIP for a CPU device that stands for `target`.
-fn cpu_flags(header: Header, target: &str) -> Vec<String> {
-    let common = "-xc++ -std=c++17 -O2 -w -ffp-contract=off -fno-strict-aliasing -fsigned-char";
-    let mut flags: Vec<String> = common.split(' ').map(String::from).collect();
-    flags.extend(header.flags(target));
-    flags
-}
-
 #[test]
 #[ignore = "needs clang-19 and clang-22"]
 fn a_source_may_define_the_overloads_that_hip_has() {
-    for (compiler, flags) in [
-        ("clang-19", gpu_flags(Header::Ours, "gfx1100")),
-        ("clang-22", gpu_flags(Header::Ours, "gfx1100")),
-        ("clang++-19", cpu_flags(Header::Ours, "gfx1100")),
-        ("g++", cpu_flags(Header::Ours, "gfx1100")),
-    ] {
-        let mut check = Command::new(compiler);
-        check.args(flags).arg("-fsyntax-only");
+    for clang in CLANGS {
+        let mut check = Command::new(clang);
+        check.args(gpu_flags(Header::Ours, "gfx1100"));
+        check.arg("-fsyntax-only");
         stdout_of(check.arg(case("own_overloads.hip")));
     }
 }

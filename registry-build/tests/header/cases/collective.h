@@ -1,7 +1,5 @@
 // What every thread of a block of two waves sees.
 
-__device__ int thread_number() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }
-
 #define AXES(name) EXACT(name.x) EXACT(name.y) EXACT(name.z) EXACT(dim3(name))
 
 __device__ void indices() {

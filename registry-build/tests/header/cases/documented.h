@@ -1,5 +1,5 @@
 // What both sets of headers have, and HIP's own cannot be the measure of: it lacks the function, leaves
-// the result open, has a plain mistake in it, or uses instructions that machine.cpp lacks.
+// the result open, or has a plain mistake in it.
 
 #define TRUE(...) IS(true, __VA_ARGS__)
 

@@ -66,7 +66,7 @@ __device__ void math() {
     }
 }
 
-// The GPU has these from clang and the CPU device from the host's library, each with overloads.
+// Clang declares these, each with overloads.
 #define OF_ONE(name) TYPE(name(1.0f)) TYPE(name(1.0)) TYPE(name(1))
 #define OF_TWO(name)                                                                               \
     TYPE(name(1.0f, 1.0f)) TYPE(name(1.0, 1.0)) TYPE(name(1.0f, 1.0)) TYPE(name(1.0f, 1))          \

@@ -5,7 +5,7 @@
 
 #include "../documented.h"
 
-extern "C" __device__ __attribute__((used)) void cases_for_one_thread() {
+__device__ void cases_for_one_thread() {
     documented_for_one_thread();
     IS(70200000, HIP_VERSION) IS(2, HIP_VERSION_MINOR) IS(0, HIP_VERSION_PATCH)
     IS(0x48444038u, __hip_fp8x4_e4m3(half2(hidden(1), 2), half2(3, 4)).__x)
@@ -14,7 +14,7 @@ extern "C" __device__ __attribute__((used)) void cases_for_one_thread() {
     IS(make_float2(infinity, -infinity), infinities.operator float2()) IS(double(infinity), double(__hip_fp8_e5m2(infinity)))
 }
 
-extern "C" __device__ __attribute__((used)) void cases_for_a_block() {
+__device__ void cases_for_a_block() {
     documented_for_a_block<unsigned long long>();
     const unsigned long long all = ~0ull >> (64 - warpSize);
     IS(all, __lanemask_lt() + __lanemask_eq() + __lanemask_gt())

@@ -21,5 +21,3 @@ VALUES(reals_in_range, double, 0.0, -0.0, 1e-40, 0.3, 0.5, 1.5, 2.5, 2.75, 83886
 
 // Returns its argument, so that a case is worked out by the program and not by the optimiser.
 template <class Type> __device__ Type hidden(Type value) { return *(const Type*)opaque(&value); }
-
-__device__ inline int thread_number() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }

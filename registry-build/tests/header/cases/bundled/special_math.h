@@ -1,4 +1,4 @@
-// The math that a GPU has from the device libraries, and that the host's library lacks.
+// The math that comes from the device libraries, and that C's library lacks.
 
 VALUES(arguments, double, 0.0, -0.0, 1e-30, 0.001, 0.3, 0.5, -0.5, 0.75, 0.999, 1.0, -1.0, 1.5, 2.0, -2.25, 7.0, 30.0,
        __builtin_inf(), -__builtin_inf(), __builtin_nan(""))

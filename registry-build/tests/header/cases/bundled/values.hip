@@ -12,7 +12,7 @@
 #include "special_math.h"
 #include "waves.h"
 
-extern "C" __device__ __attribute__((used)) void cases_for_one_thread() {
+__device__ void cases_for_one_thread() {
     macros();
     integers();
     conversions();
@@ -22,4 +22,4 @@ extern "C" __device__ __attribute__((used)) void cases_for_one_thread() {
     special_math();
 }
 
-extern "C" __device__ __attribute__((used)) void cases_for_a_block() { masks_of_all_lanes(); }
+__device__ void cases_for_a_block() { masks_of_all_lanes(); }

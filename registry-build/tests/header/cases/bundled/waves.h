@@ -1,5 +1,4 @@
-// The wave functions with a mask. HIP's need branches for any other mask than that of all lanes, and
-// machine.cpp has none, so ../documented.h has those.
+// The wave functions with the mask of all lanes. ../documented.h has other masks.
 
 VALUES(distances, int, 0, 1, 5, 31, 32, 70, -1)
 

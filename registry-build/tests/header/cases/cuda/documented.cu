@@ -42,7 +42,7 @@ __device__ void macros() {
     IS(HIPRT_INF_BF16, CUDART_INF_BF16) IS(HIPRT_NAN_BF16, CUDART_NAN_BF16)
 }
 
-extern "C" __device__ __attribute__((used)) void cases_for_one_thread() {
+__device__ void cases_for_one_thread() {
     documented_for_one_thread();
     macros();
     float16s();
@@ -54,7 +54,7 @@ extern "C" __device__ __attribute__((used)) void cases_for_one_thread() {
 }
 
 // A warp has 32 lanes, so with waves of 64 the block has four.
-extern "C" __device__ __attribute__((used)) void cases_for_a_block() {
+__device__ void cases_for_a_block() {
     documented_for_a_block<unsigned>();
     const int thread = thread_number();
     const int lane = thread % 32;

@@ -41,9 +41,11 @@ __device__ inline Word scrambled(Word x) {
 }
 
 enum class Place { OutsideASweep, InARun, EndOfARun };
-__device__ Place place;
+__device__ Place places_of_threads[threads_of_the_block];
 
-template <class Type> __device__ __attribute__((noinline)) void report(Word& digest, const char* text, Type result) {
+template <class Type> __device__ __attribute__((noinline)) void report(Word* digests, const char* text, Type result) {
+    const Place place = places_of_threads[thread_number()];
+    Word& digest = digests[thread_number()];
     if (place != Place::OutsideASweep) digest = scrambled(digest + 1) ^ word_of(result);
     if (place == Place::InARun) return;
     print_text(place == Place::EndOfARun ? "digest " : "exact ");
@@ -56,14 +58,15 @@ template <class Type> __device__ __attribute__((noinline)) void report(Word& dig
 
 #define CASE(...)                                                                                  \
     {                                                                                              \
-        static Word digest;                                                                        \
-        report(digest, #__VA_ARGS__ " =", __VA_ARGS__);                                            \
+        static Word digests[threads_of_the_block];                                                 \
+        report(digests, #__VA_ARGS__ " =", __VA_ARGS__);                                           \
     }
 
-// Calls `cases` with every pattern of 16 bits.
+// Calls `cases` with every pattern of 16 bits. The threads of the block share the runs.
 template <class Cases> __device__ void sweep(Cases cases) {
     const unsigned run = 256;
-    for (unsigned first = 0; first < 0x10000; first += run) {
+    Place& place = places_of_threads[thread_number()];
+    for (unsigned first = thread_number() * run; first < 0x10000; first += threads_of_the_block * run) {
         GIVEN(first, first + run - 1);
         for (unsigned bits = first; bits < first + run; bits++) {
             place = bits == first + run - 1 ? Place::EndOfARun : Place::InARun;

@@ -120,6 +120,9 @@ template <class One, class Pair> __device__ void float16(Values<unsigned short> 
             }
         }
     }
+}
+
+template <class One> __device__ void every_float16() {
     sweep([](unsigned short bits) {
         const One a = same_bits<One>(bits);
         const Word random = scrambled(scrambled(bits));
@@ -177,7 +180,7 @@ VALUES(bfloat16_bits, unsigned short, 0, 0x8000, 1, 0x3eab, 0x3f80, 0xc020, 0x45
 VALUES(extremes, double, 1e-320, -1e-50, 65519.99, 65519.999999, 65520.0, -65520.0, 0x1.feffffffp127, 0x1.ffp127, -0x1.fffffep127,
        1e300, __builtin_inf(), -__builtin_inf(), __builtin_nan(""), -__builtin_nan(""), __builtin_nan("0x4000000000000"))
 
-extern "C" __device__ __attribute__((used)) void cases_for_one_thread() {
+__device__ void cases_for_one_thread() {
     float16<half, half2>(half_bits());
     float16<nv_bfloat16, nv_bfloat162>(bfloat16_bits());
     from_fp8<__nv_fp8_e4m3, __nv_fp8x2_e4m3, __nv_fp8x4_e4m3>(__NV_E4M3);
@@ -187,14 +190,6 @@ extern "C" __device__ __attribute__((used)) void cases_for_one_thread() {
         GIVEN(x);
         from_reals(x, x);
     }
-    sweep([](unsigned short bits) {
-        around<half>(bits, real_to_half);
-        around<nv_bfloat16>(bits, real_to_bfloat16);
-        // Only these halves are 8-bit floats, or ties between them. A case must also run at the end
-        // of a run, to print its digest.
-        if (bits % 64 == 0) around<half>(bits, from_reals);
-        else if (bits % 256 == 255) from_reals(0, 0);
-    });
 
     // Powers of two, the ties above them, and their neighbours.
     for (int power = 0; power < 64; power++) {
@@ -208,10 +203,21 @@ extern "C" __device__ __attribute__((used)) void cases_for_one_thread() {
             }
         }
     }
+}
+
+__device__ void cases_for_a_block() {
+    every_float16<half>();
+    every_float16<nv_bfloat16>();
+    sweep([](unsigned short bits) {
+        around<half>(bits, real_to_half);
+        around<nv_bfloat16>(bits, real_to_bfloat16);
+        // Only these halves are 8-bit floats, or ties between them. A case must also run at the end
+        // of a run, to print its digest.
+        if (bits % 64 == 0) around<half>(bits, from_reals);
+        else if (bits % 256 == 255) from_reals(0, 0);
+    });
     sweep([](unsigned short bits) {
         from_integer(bits);
         from_integer(-bits);
     });
 }
-
-extern "C" __device__ __attribute__((used)) void cases_for_a_block() {}
