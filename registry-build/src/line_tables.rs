@@ -9,6 +9,7 @@ use registry_model::lines::LineTable;
 use registry_model::lock::Prebuilt;
 
 use crate::files::Files;
+use crate::manifest::Cpu;
 use crate::observe::Content;
 use crate::package::Package;
 
@@ -19,11 +20,16 @@ pub(crate) fn to_keep(
     digest: Sha256,
     content: &Content,
 ) -> Option<LineTable> {
+    if !cfg!(feature = "cpu") {
+        return None;
+    }
     let Some(origin) = &content.origin else {
         return of_object(content.bytes.as_ref()?);
     };
     let sources = &package.manifest.sources[origin.set];
-    sources.keeps_lines()?;
+    if !sources.keeps_lines() {
+        return None;
+    }
     if let Some(debug) = &content.debug {
         return of_object(debug);
     }
@@ -38,6 +44,17 @@ pub(crate) fn to_keep(
     };
     let table = LineTable::parse(&bytes)?;
     (table.stamp == stamp(&table, digest, pin)).then_some(table)
+}
+
+/// Whether a build with the `cpu` feature could keep a table for this object.
+pub(crate) fn can_have(package: &Package, content: &Content) -> bool {
+    match &content.origin {
+        Some(origin) => {
+            let cpu = package.manifest.sources[origin.set].cpu.as_deref();
+            origin.has_debug_information() && !matches!(cpu, Some(Cpu::Never))
+        }
+        None => content.bytes.as_deref().and_then(of_object).is_some(),
+    }
 }
 
 /// The path and the bytes of the table of a prebuilt object, which has none in itself. `debug` is

@@ -8,7 +8,7 @@ use crate::finding::Findings;
 use crate::observe::{self, Observed, Reading};
 use crate::package::Package;
 use crate::report::Details;
-use crate::{Error, Report, drift, generate, handover, pin};
+use crate::{Error, Report, drift, generate, handover, line_tables, pin};
 
 /// What can be done with a package.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -119,6 +119,8 @@ fn accept(package: &mut Package, files: &mut Files, reading: Reading) -> Result<
     let mut examined = examine_binaries(package, files, reading);
     if !package.manifest.is_partial && !examined.findings.has_errors() {
         examined.details.written = pin::write(package, files, &examined.observed)?;
+        let mut objects = examined.observed.objects();
+        examined.details.has_lines = objects.any(|(_, it)| line_tables::can_have(package, it));
     }
     Ok(examined)
 }

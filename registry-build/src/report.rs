@@ -45,6 +45,8 @@ pub struct Details {
     pub changes: Vec<Change>,
     /// The files that were written, relative to the package.
     pub written: Vec<String>,
+    /// Whether any of the code that was just pinned can have a line table.
+    pub has_lines: bool,
     /// The prebuilt objects as they are before they are stripped, by their path.
     pub with_types: BTreeMap<String, Vec<u8>>,
     /// The assembly and IR that were kept on request.

@@ -4,7 +4,7 @@ use registry_model::revision::Revision;
 use registry_model::text::closest;
 
 use crate::finding::{Finding, Findings};
-use crate::manifest::{Cpu, Sources};
+use crate::manifest::Cpu;
 use crate::package::Package;
 
 pub(crate) fn features(package: &Package) -> Findings {
@@ -29,12 +29,13 @@ pub(crate) fn features(package: &Package) -> Findings {
     findings
 }
 
-/// A build cannot keep line tables without this crate's own feature.
+/// A `cpu` key that asks for line tables needs this crate's own feature.
 pub(crate) fn cpu_feature(package: &Package) -> Findings {
     let mut findings = package.new_findings();
-    let mut sources = package.manifest.sources.iter();
+    let sources = package.manifest.sources.iter();
+    let mut keys = sources.filter(|it| it.keeps_lines()).flat_map(|it| &it.cpu);
     if !cfg!(feature = "cpu")
-        && let Some(cpu) = sources.find_map(Sources::keeps_lines)
+        && let Some(cpu) = keys.next()
     {
         let message = "keeping lines for the CPU device needs a Cargo feature";
         let fix = r#"add `features = ["cpu"]` to `registry-build`"#;

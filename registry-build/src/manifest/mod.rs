@@ -231,18 +231,16 @@ impl Declaration {
 }
 
 impl Sources {
-    /// The `cpu` key, if it asks for their line tables in the build that is running.
-    pub fn keeps_lines(&self) -> Option<&At<Cpu>> {
-        let cpu = self.cpu.as_ref()?;
-        let is_wanted = match &cpu.value {
-            Cpu::Never => false,
-            Cpu::Always => true,
-            Cpu::WithFeature(feature) => {
+    /// Whether the build that is running keeps their line tables, if this crate has its `cpu` feature.
+    pub fn keeps_lines(&self) -> bool {
+        match self.cpu.as_deref() {
+            None | Some(Cpu::Always) => true,
+            Some(Cpu::Never) => false,
+            Some(Cpu::WithFeature(feature)) => {
                 let feature = feature.to_uppercase().replace('-', "_");
                 env::var_os(format!("CARGO_FEATURE_{feature}")).is_some()
             }
-        };
-        is_wanted.then_some(cpu)
+        }
     }
 }
 

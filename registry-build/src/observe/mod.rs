@@ -111,7 +111,7 @@ impl Content {
 
 impl Origin {
     /// Whether it is in a language that we compile with debug information.
-    fn has_debug_information(&self) -> bool {
+    pub fn has_debug_information(&self) -> bool {
         crate::compile::is_hip_or_cuda(&self.source) || self.source.ends_with(".cl")
     }
 }

@@ -184,3 +184,12 @@ fn every_missing_symbol_is_reported_but_only_the_first_are_searched_for() {
     assert_eq!(refusal.matches("error[missing-symbol]").count(), 500);
     assert_eq!(refusal.matches("found: saxpy\n").count(), 20);
 }
+
+#[test]
+fn a_kernel_that_means_its_races_says_so_to_the_runtime() {
+    let package = Package::saxpy();
+    package.declare(OBJECTS, &SAXPY.replace("] }", "], allow = ['race'] }"));
+    let report = package.run(Operation::Build);
+    assert!(report.findings().is_empty(), "{report}");
+    assert_eq!(report.details().record.kernels[0].allow, ["race"]);
+}

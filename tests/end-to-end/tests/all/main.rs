@@ -14,6 +14,7 @@ mod generate;
 mod generated;
 mod hidden_parts;
 mod libraries;
+mod line_tables;
 mod lock;
 mod manifest;
 mod manual;

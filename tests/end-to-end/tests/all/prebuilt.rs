@@ -27,7 +27,11 @@ fn any_change_to_what_they_were_built_from_makes_them_stale() {
     let built = package.run(Operation::Prebuild);
     assert_eq!(
         built.details().written,
-        ["prebuilt/gfx1100/fill.hsaco", "kernels.lock"],
+        [
+            "prebuilt/gfx1100/fill.hsaco",
+            "prebuilt/gfx1100/fill.lines",
+            "kernels.lock"
+        ],
         "{built}"
     );
 

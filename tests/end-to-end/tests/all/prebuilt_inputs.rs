@@ -94,17 +94,12 @@ fn a_new_header_that_hides_another_makes_them_stale() {
 }
 
 #[test]
-#[ignore = "needs clang and g++"]
-fn cargo_sees_a_new_header_of_the_gpu_s_or_of_the_cpu_device_s() {
-    let keys = keys(r#"flags = ["-Iinc"], cpu = true,"#);
+#[ignore = "needs clang"]
+fn cargo_sees_a_new_header() {
+    let keys = keys(r#"flags = ["-Iinc"],"#);
     // A pattern would have Cargo watch the folder in any case.
     let keys = keys.replace("k/*.hip", "k/fill.hip");
     let package = configured(&keys.replace(", prebuilt = \"out-of/k\"", ""));
-    let source = "#include <hip/hip_runtime.h>\n#include \"config.h\"\n\
-        #ifndef __HIP_DEVICE_COMPILE__\n#include \"host.h\"\n#endif\n\
-        extern \"C\" __global__ void fill(Real* out) { *out = 1; }\n";
-    package.write("k/fill.hip", source);
-    package.write("inc/host.h", "");
     let fails_with_new = |header: &str, complaint: &str| {
         stdout_of(&mut package.cargo("check"));
         package.write(header, "#error it is hidden");
@@ -117,7 +112,6 @@ fn cargo_sees_a_new_header_of_the_gpu_s_or_of_the_cpu_device_s() {
         package.remove(header);
     };
     package.accept();
-    fails_with_new("k/host.h", "cannot compile `k/fill.hip` for the CPU device");
     fails_with_new("k/config.h", "cannot compile `k/fill.hip` for gfx1100");
     package.declare(&keys, KERNEL);
     prebuild(&package);

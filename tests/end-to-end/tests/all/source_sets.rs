@@ -1,9 +1,7 @@
 //! Entries of `sources` with their own `targets` or a `variant`, and what each build does again.
 
-use std::collections::BTreeSet;
-
+use registry_build::Report;
 use registry_build::internal::Operation;
-use registry_build::{Audit, Report, Severity};
 use test_support::stdout_of;
 
 use crate::package::Package;
@@ -123,44 +121,6 @@ fn a_source_is_built_for_its_own_targets() {
 }
 
 #[test]
-#[ignore = "needs clang"]
-fn a_header_that_only_the_host_reads_must_be_packaged() {
-    let keys = |cpu: &str| {
-        format!(
-            "targets = ['gfx1100']\ngenerate = ['*']\n\
-             sources.all = {{ files = ['src/value.hip'], prebuilt = 'built', cpu = {cpu} }}"
-        )
-    };
-    let package = Package::new(&keys("true"), "");
-    let choice = "#ifdef __HIP_DEVICE_COMPILE__\n#define VALUE 1\n\
-        #else\n#include \"host.h\"\n#endif\n";
-    package.write("src/value.hip", format!("{choice}{VALUE}"));
-    package.write("src/host.h", "#define VALUE 1\n");
-    assert!(package.run(Operation::Prebuild).passed());
-
-    let left_out = |packaged: &[&str]| {
-        let files: BTreeSet<String> = packaged.iter().map(|&it| it.to_owned()).collect();
-        let audit = Audit::new(package.root()).packaged(files, Severity::Error);
-        let report = audit.run().unwrap();
-        let finding = report.findings().first()?;
-        assert_eq!(finding.code, "not-packaged");
-        finding.found.clone()
-    };
-    let all = [
-        "src/host.h",
-        "src/value.hip",
-        "built/gfx1100/value.hsaco",
-        "kernels.lock",
-    ];
-    assert_eq!(left_out(&all), None);
-    assert_eq!(left_out(&all[1..]).as_deref(), Some("src/host.h"));
-    package.declare(&keys("'a-feature'"), "");
-    assert_eq!(left_out(&all[1..]).as_deref(), Some("src/host.h"));
-    package.declare(&keys("false"), "");
-    assert_eq!(left_out(&all[1..]), None);
-}
-
-#[test]
 #[cfg(unix)]
 #[ignore = "needs clang-19"]
 fn editing_one_source_compiles_only_that_file_again() {
@@ -174,30 +134,25 @@ fn editing_one_source_compiles_only_that_file_again() {
     package.write("src/k2.hip", kernel("k2", "2"));
     package.accept();
 
-    // Each compiler notes its name and the sources of each compilation.
-    for compiler in ["clang-19", "g++"] {
-        let script = format!(
-            "#!/bin/sh\ncase \"$*\" in *' -c '*) for word; do case $word in\n\
-             *.hip) echo \"{compiler} ${{word##*/}}\" >> runs;; esac; done;; esac\n\
-             exec {compiler} \"$@\"\n"
-        );
-        let path = format!("bin/{compiler}");
-        package.write(&path, script);
-        let executable = std::fs::Permissions::from_mode(0o755);
-        std::fs::set_permissions(package.root().join(path), executable).unwrap();
-    }
+    // The compiler notes the sources of each compilation.
+    let script = "#!/bin/sh\ncase \"$*\" in *' -c '*) for word; do case $word in\n\
+                  *.hip) echo \"${word##*/}\" >> runs;; esac; done;; esac\n\
+                  exec clang-19 \"$@\"\n";
+    package.write("bin/clang-19", script);
+    let executable = std::fs::Permissions::from_mode(0o755);
+    std::fs::set_permissions(package.root().join("bin/clang-19"), executable).unwrap();
     let compiled = || {
         package.write("runs", "");
         let mut check = package.cargo("check");
         check.env("KERNEL_REGISTRY_CLANG", package.root().join("bin/clang-19"));
-        stdout_of(check.env("CXX", package.root().join("bin/g++")));
+        stdout_of(&mut check);
         let mut runs: Vec<String> = package.read("runs").lines().map(String::from).collect();
         runs.sort();
         runs
     };
     compiled();
     package.write("src/k2.hip", kernel("k2", "3"));
-    assert_eq!(compiled(), ["clang-19 k2.hip", "g++ k2.hip"]);
+    assert_eq!(compiled(), ["k2.hip"]);
     package.write("src/k2.hip", kernel("k2", "2"));
-    assert_eq!(compiled(), ["clang-19 k2.hip", "g++ k2.hip"]);
+    assert_eq!(compiled(), ["k2.hip"]);
 }

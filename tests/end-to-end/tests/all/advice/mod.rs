@@ -18,9 +18,6 @@ use test_support::repository;
 
 use case::{Case, check_all};
 
-/// A `cpu-build` warning only tells what will differ on the CPU device.
-const WITHOUT_HELP: [&str; 1] = ["cpu-build"];
-
 fn with_made_up_binaries() -> Vec<Case> {
     let tables = [
         manifest::cases(),
@@ -67,6 +64,6 @@ fn every_finding_of_the_manual_has_a_case() {
 
     let tables = [with_made_up_binaries(), with_sources(), rustc::cases()];
     let tested: BTreeSet<&str> = tables.iter().flatten().map(|case| case.code).collect();
-    documented.retain(|code| !tested.contains(code) && !WITHOUT_HELP.contains(code));
+    documented.retain(|code| !tested.contains(code));
     assert!(documented.is_empty(), "no case for {documented:?}");
 }

@@ -84,7 +84,7 @@ pub fn cases() -> Vec<Case> {
         case("missing-feature", &no_feature)
             .seen(Seen::ByCargo)
             .way(
-                "to both",
+                "to `registry-build`",
                 &[Replace("registry-build'", "registry-build', {0}")],
             ),
     ]
