@@ -38,12 +38,15 @@ pub struct Package {
     publish: Option<Vec<String>>,
     #[serde(skip)]
     target_folder: PathBuf,
+    #[serde(skip)]
+    pub workspace_manifest_path: PathBuf,
 }
 
 #[derive(Deserialize)]
 struct Workspace {
     packages: Vec<Package>,
     target_directory: PathBuf,
+    workspace_root: PathBuf,
 }
 
 impl Selection {
@@ -67,10 +70,12 @@ impl Selection {
         let Workspace {
             mut packages,
             target_directory,
+            workspace_root,
         } = serde_json::from_str(&json)
             .map_err(|error| Failure::new(format_args!("cannot read `cargo metadata`: {error}")))?;
         for package in &mut packages {
             package.target_folder.clone_from(&target_directory);
+            package.workspace_manifest_path = workspace_root.join("Cargo.toml");
         }
 
         if let Some(unknown) = self
@@ -119,6 +124,10 @@ impl Package {
         self.manifest_path
             .strip_prefix(current)
             .unwrap_or(&self.manifest_path)
+    }
+
+    pub fn is_workspace_root(&self) -> bool {
+        self.manifest_path == self.workspace_manifest_path
     }
 
     pub fn declares_kernels(&self) -> bool {

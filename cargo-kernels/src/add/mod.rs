@@ -1,6 +1,7 @@
 //! `cargo kernels add`.
 
 mod binaries;
+mod cpu_device;
 mod edit;
 mod prebuilt;
 mod remarks;
@@ -39,9 +40,9 @@ const NOT_UTF8: &str = "its name is not UTF-8; rename it";
 /// Declare the kernels of binaries or of sources in Cargo.toml, and pin them
 ///
 /// Each kernel of a binary gets the richest `args` that it supports; sources go into `sources`, and
-/// their kernels into `generate`. A missing build.rs and missing dependencies are added, and what is
-/// needed from outside the package is copied into its `kernels` folder. Adding a new release of a
-/// declared binary upgrades it, and shows what changed.
+/// their kernels into `generate`. A missing build.rs and missing dependencies are added, tests are
+/// given the CPU device, and what is needed from outside the package is copied into its `kernels`
+/// folder. Adding a new release of a declared binary upgrades it, and shows what changed.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -70,7 +71,7 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         ));
     };
     let _exclusive = package.lock_out_other_commands()?;
-    let mut manifest = ManifestEditor::read(&package)?;
+    let mut manifest = ManifestEditor::read(&package.manifest_path)?;
     let mut change = Change {
         notes: manifest.add_dependencies(),
         manifest,
@@ -129,14 +130,20 @@ impl Change {
             self.notes.push(format!("wrote {script}"));
         }
         self.undo.keep_content_of(&lock_path);
-        let text = self.manifest.text();
-        let report = package::run(&package.audit(self.operation).manifest_text(text.clone()))?;
+        let audit = package.audit(self.operation);
+        let report = package::run(&audit.manifest_text(self.manifest.text()))?;
         let changes = &report.details().changes;
         if !report.passed() || !self.allows_removals && changes.iter().any(is_a_loss) {
             return self.explain_refusal(package, &report);
         }
-        undo::write(&package.manifest_path, text.as_bytes())?;
+        self.notes.extend(cpu_device::edit_package(
+            package,
+            &mut self.manifest,
+            &report,
+        ));
+        undo::write(&package.manifest_path, self.manifest.text().as_bytes())?;
         self.undo.keep_changes();
+        self.notes.extend(cpu_device::edit_workspace(package));
 
         let mut added = self.declared;
         if added.is_empty() {

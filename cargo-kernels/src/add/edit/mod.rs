@@ -1,16 +1,18 @@
 //! Edits to `Cargo.toml` that leave the rest of it as it was written.
 
+mod dependencies;
 mod kernels;
+mod profile;
 mod sources;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value};
+use toml_edit::{Array, DocumentMut, Item, Table, TableLike, Value};
 
-use crate::package::Package;
-use crate::{Failure, output};
+use crate::Failure;
 pub use kernels::{NewEntry, Written};
+pub use profile::profile_text;
 
 const TABLE: [&str; 3] = ["package", "metadata", "kernel-registry"];
 const LINE_WIDTH: usize = 100;
@@ -23,16 +25,15 @@ pub struct ManifestEditor {
 }
 
 impl ManifestEditor {
-    pub fn read(package: &Package) -> Result<Self, Failure> {
-        let path = package.manifest_path.clone();
-        let text = fs::read_to_string(&path).map_err(|error| Failure::at(&path, error))?;
+    pub fn read(path: &Path) -> Result<Self, Failure> {
+        let text = fs::read_to_string(path).map_err(|error| Failure::at(path, error))?;
         let unmarked = text.strip_prefix('\u{feff}');
         let document = unmarked
             .unwrap_or(&text)
             .parse()
-            .map_err(|error| Failure::at(&path, error))?;
+            .map_err(|error| Failure::at(path, error))?;
         Ok(Self {
-            path,
+            path: path.to_owned(),
             document,
             has_byte_order_mark: unmarked.is_some(),
             has_crlf: text.contains("\r\n"),
@@ -59,29 +60,6 @@ impl ManifestEditor {
             .get("package")
             .and_then(|package| package.get("build"));
         build.and_then(Item::as_str).unwrap_or("build.rs")
-    }
-
-    /// Adds the two crates where they are missing, and says what it did.
-    pub fn add_dependencies(&mut self) -> Vec<String> {
-        let mut notes = Vec::new();
-        let needs_cpu = self.always_builds_for_the_cpu();
-        for (section, name) in [
-            ("dependencies", "registry-runtime"),
-            ("build-dependencies", "registry-build"),
-        ] {
-            let Ok(table) = self.table(&[section]) else {
-                continue;
-            };
-            let is_it = |(key, item): (&str, &Item)| {
-                item.get("package").and_then(Item::as_str).unwrap_or(key) == name
-            };
-            if !table.iter().any(is_it) {
-                let dependency = dependency(name, needs_cpu);
-                notes.push(format!("added `{name} = {dependency}` to [{section}]"));
-                table.insert(name, dependency.into());
-            }
-        }
-        notes
     }
 
     /// A key of our table.
@@ -119,23 +97,6 @@ impl ManifestEditor {
             .or_insert(Array::new().into())
             .as_array_mut()
             .ok_or(not_a_list)
-    }
-}
-
-/// The libraries that belong with this command: those beside its source, if that is still there.
-fn dependency(name: &str, needs_cpu: bool) -> Value {
-    let version = env!("CARGO_PKG_VERSION");
-    let mut keys = InlineTable::from_iter([("version", version)]);
-    let beside = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(name);
-    if beside.join("Cargo.toml").exists() {
-        keys.insert("path", output::path(&beside).into());
-    }
-    if needs_cpu {
-        keys.insert("features", Array::from_iter(["cpu"]).into());
-    }
-    match keys.len() {
-        1 => version.into(),
-        _ => keys.into(),
     }
 }
 

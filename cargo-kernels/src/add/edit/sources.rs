@@ -50,8 +50,8 @@ impl ManifestEditor {
         Ok(())
     }
 
-    /// Whether every build compiles some source for the CPU device.
-    pub fn always_builds_for_the_cpu(&self) -> bool {
+    /// Whether some sources have `cpu = true`.
+    pub fn has_sources_for_the_cpu(&self) -> bool {
         let sources = self.get("sources").and_then(Item::as_table_like);
         let mut entries = sources.into_iter().flat_map(TableLike::iter);
         entries.any(|(_, entry)| entry.get("cpu").and_then(Item::as_bool) == Some(true))
