@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Write};
 
+use crate::checks::order::Mark;
+
 /// The result of anything in this crate that can fail.
 pub type Result<T> = std::result::Result<T, Box<Fault>>;
 
@@ -16,6 +18,16 @@ pub struct Fault {
     pub site: Option<Site>,
     /// The other instruction of a race, or the load that was not waited for.
     pub other: Option<Site>,
+    pub(crate) clues: Clues,
+}
+
+/// What the code that finds a fault knows of its place. A caller gets it as sites.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Clues {
+    pub lane: Option<usize>,
+    pub other: Option<Mark>,
+    /// The address in global memory that was out of bounds.
+    pub stray_address: Option<u64>,
 }
 
 /// The kinds of [`Fault`].
@@ -66,7 +78,18 @@ impl Fault {
             cause: cause.to_string(),
             site: None,
             other: None,
+            clues: Clues::default(),
         })
+    }
+
+    pub(crate) fn in_lane(mut self: Box<Self>, lane: usize) -> Box<Self> {
+        self.clues.lane = Some(lane);
+        self
+    }
+
+    pub(crate) fn after(mut self: Box<Self>, other: Mark) -> Box<Self> {
+        self.clues.other = Some(other);
+        self
     }
 
     /// The whole report. `line_of` gives the place in the source, such as `kernels/k.hip:12`, of an

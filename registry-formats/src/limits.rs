@@ -27,6 +27,12 @@ pub const ARGUMENTS: usize = 1 << 14;
 /// Bytes of one kernel's arguments. This is the size of HIP's whole pool for them.
 pub const KERNARG_BYTES: usize = 1 << 20;
 
+/// Bytes that a code object takes once it is loaded, with its variables.
+pub const IMAGE_BYTES: usize = 1 << 30;
+
+/// Segments of a code object that is loaded. Eight are usual.
+pub const SEGMENTS: usize = 64;
+
 /// Bytes of one name. A name of 1,525 exists.
 pub const NAME_BYTES: usize = 1 << 16;
 

@@ -1,13 +1,14 @@
 //! What a kernel's machine code does with its arguments, for gfx9 to gfx1201. No I/O happens here.
 //!
-//! [`uses`] is the whole interface. When in doubt it claims nothing, so a missing claim is no
-//! evidence of anything.
+//! When in doubt [`uses`] claims nothing, so a missing claim is no evidence of anything. Its
+//! decoder, [`decode`], also serves the interpreter.
 //!
 //! This crate is internal to kernel-registry, and its API may change in any release.
 
 #![forbid(unsafe_code)]
 
-mod decode;
+#[allow(missing_docs)]
+pub mod decode;
 mod follow;
 mod meaning;
 
@@ -18,9 +19,7 @@ pub use registry_model::claim::{Claim, Kind, Proof, Undeclared};
 use registry_model::layout::Slot;
 use registry_model::target::TargetId;
 
-// Public for the tests that hold the decoder against LLVM's.
-#[doc(hidden)]
-pub use decode::{Instruction, InstructionSet};
+use decode::{Instruction, InstructionSet};
 
 /// Follows a kernel's arguments through its code, in time proportional to the code that it reaches.
 ///

@@ -8,6 +8,7 @@ pub(crate) mod elf;
 #[cfg(feature = "types")]
 #[cfg(feature = "types")]
 mod fingerprint;
+mod image;
 mod kernel;
 mod metadata;
 
@@ -17,6 +18,7 @@ use std::fmt;
 pub use defects::{Defect, DefectKind};
 pub use descriptor::Descriptor;
 use elf::{Elf, Symbol};
+pub use image::ImageLayout;
 pub use kernel::{AmdKernel, ArgMetadata};
 
 use object::LittleEndian as LE;
@@ -49,6 +51,8 @@ pub struct CodeObject<'a> {
 pub struct Global<'a> {
     /// The variable's name in the code object, mangled if it is C++.
     pub name: &'a str,
+    /// Its address in the code object.
+    pub address: u64,
     /// Its size in bytes.
     pub size: u64,
     /// Its initial value, or `None` if it starts as zeros that the file does not store.
@@ -197,6 +201,7 @@ fn globals<'a>(symbols: &[Symbol<'a>]) -> Vec<Global<'a>> {
         if let Ok(name) = str::from_utf8(symbol.name) {
             globals.push(Global {
                 name,
+                address: symbol.address,
                 size: symbol.size,
                 data: symbol.data,
             });

@@ -16,17 +16,18 @@ pub struct Instruction {
     pub offset: u32,
     /// Its length in bytes. The halves of a dual instruction have the same offset and length.
     pub length: u8,
-    pub(crate) opcode: &'static Opcode,
-    pub(crate) operands: ArrayVec<Operand, 6>,
-    pub(crate) literal: u32,
-    pub(crate) extension: Option<Extension>,
-    pub(super) family: Family,
+    pub opcode: &'static Opcode,
+    pub operands: ArrayVec<Operand, 6>,
+    pub literal: u32,
+    pub extension: Option<Extension>,
+    pub family: Family,
+    /// Its words. Those of a scaled matrix product are swapped, so that the product comes first.
     pub(super) bits: u128,
 }
 
 /// What a further word adds to a vector instruction.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Extension {
+pub enum Extension {
     /// Operands are bytes or halves of registers.
     Sdwa,
     /// The first source comes from another lane.
@@ -36,16 +37,27 @@ pub(crate) enum Extension {
 }
 
 impl Instruction {
-    pub(crate) fn operand(&self, role: Role) -> Option<Operand> {
+    pub fn operand(&self, role: Role) -> Option<Operand> {
         self.operands.iter().find(|o| o.role == role).copied()
     }
 
-    pub(crate) fn end(&self) -> u32 {
+    pub fn end(&self) -> u32 {
         self.offset + u32::from(self.length)
     }
 
-    pub(super) fn bit(&self, index: u32) -> bool {
+    pub fn bit(&self, index: u32) -> bool {
         self.bits >> index & 1 != 0
+    }
+
+    /// The `count` bits from `start` on; fewer than 32.
+    pub fn field(&self, start: u32, count: u32) -> u32 {
+        bits(start, count).read(self.bits)
+    }
+
+    /// The mnemonic without the ending that only names an encoding.
+    pub fn name(&self) -> &'static str {
+        let mnemonic = self.opcode.mnemonic;
+        mnemonic.trim_end_matches("_e32").trim_end_matches("_e64")
     }
 
     fn signed(&self, field: Bits) -> i32 {
@@ -54,12 +66,12 @@ impl Instruction {
     }
 
     /// The 16-bit constant of a branch, or of an instruction such as `s_movk_i32`.
-    pub(crate) fn short_constant(&self) -> i32 {
+    pub fn short_constant(&self) -> i32 {
         self.signed(bits(0, 16))
     }
 
     /// The constant that a scalar, flat or global memory instruction adds to its address.
-    pub(crate) fn address_offset(&self) -> i32 {
+    pub fn address_offset(&self) -> i32 {
         match (self.opcode.encoding, self.family) {
             (Encoding::Smem, Family::Gfx9 | Family::Gfx94) if !self.bit(17) => 0,
             (Encoding::Smem, Family::Gfx12) => self.signed(bits(32, 24)),
@@ -71,7 +83,7 @@ impl Instruction {
     }
 
     /// The bytes of its register that an operand of `size` bytes reads, unless it is packed.
-    pub(crate) fn bytes_read(&self, operand: Operand, size: u8) -> Range<u8> {
+    pub fn bytes_read(&self, operand: Operand, size: u8) -> Range<u8> {
         let source = source_number(operand.role);
         if let (Some(Extension::Sdwa), Some(source)) = (self.extension, source) {
             return match bits(48 + 8 * source, 3).read(self.bits) as u8 {
@@ -91,13 +103,13 @@ impl Instruction {
     }
 
     /// The operand's `op_sel` bit: whether it is the high half, or the low lane reads that half.
-    pub(crate) fn selects_high(&self, role: Role) -> bool {
+    pub fn selects_high(&self, role: Role) -> bool {
         self.bit(11 + source_number(role).unwrap_or(3))
     }
 
     /// The operand's `op_sel_hi` bit: whether the high lane of a packed instruction reads its high
     /// half.
-    pub(crate) fn high_lane_selects_high(&self, role: Role) -> bool {
+    pub fn high_lane_selects_high(&self, role: Role) -> bool {
         match role {
             Role::Src0 => self.bit(59),
             Role::Src1 => self.bit(60),
@@ -106,10 +118,9 @@ impl Instruction {
     }
 
     fn write_mnemonic(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mnemonic = self.opcode.mnemonic;
-        let stem = mnemonic.trim_end_matches("_e32").trim_end_matches("_e64");
+        let stem = self.name();
         match (self.extension, self.opcode.encoding) {
-            (None, _) => f.write_str(mnemonic),
+            (None, _) => f.write_str(self.opcode.mnemonic),
             (Some(Extension::Scale), _) => f.write_str(&stem.replace("v_mfma", "v_mfma_scale")),
             (Some(Extension::Sdwa), _) => write!(f, "{stem}_sdwa"),
             (Some(Extension::Dpp), Encoding::Vop3 | Encoding::Vop3p) => write!(f, "{stem}_e64_dpp"),
@@ -119,7 +130,7 @@ impl Instruction {
     }
 }
 
-pub(crate) fn source_number(role: Role) -> Option<u32> {
+pub fn source_number(role: Role) -> Option<u32> {
     match role {
         Role::Src0 => Some(0),
         Role::Src1 => Some(1),

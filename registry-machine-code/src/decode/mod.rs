@@ -1,9 +1,10 @@
 //! Bytes to instructions. The table gives each opcode's operands; this file adds what depends on
 //! an instruction's other bits.
 
-pub(crate) mod encoding;
-pub(crate) mod instruction;
-pub(crate) mod operand;
+pub mod descriptor;
+pub mod encoding;
+pub mod instruction;
+pub mod operand;
 mod table;
 
 use arrayvec::ArrayVec;
@@ -13,8 +14,8 @@ use encoding::{Encoding, Family, Layout, Role, bits};
 use instruction::Extension;
 pub use instruction::Instruction;
 use operand::{FIRST_ACCUMULATOR, FIRST_VECTOR, Half, LITERAL, M0, NULL, Operand, VCC};
-pub use table::InstructionSet;
-use table::{Bank, Opcode, OperandForm};
+use table::{Bank, OperandForm};
+pub use table::{InstructionSet, Opcode};
 
 /// The first word of gfx950's `v_mfma_ld_scale_b32`, without its low half.
 const SCALE_PREFIX: u32 = 0xd3ac;
@@ -107,6 +108,7 @@ impl InstructionSet {
         }
         product.operands.extend(scales.operands);
         product.extension = Some(Extension::Scale);
+        product.bits |= bits << 64;
         product.length = 16;
         Some(product)
     }

@@ -9,16 +9,16 @@ const TABLE: &str = include_str!("opcodes.txt");
 
 /// The instructions of one processor.
 pub struct InstructionSet {
-    pub(crate) family: Family,
+    pub family: Family,
     /// Each encoding with its opcodes, indexed by their number.
     pub(super) encodings: Vec<(Layout, Vec<Option<Opcode>>)>,
 }
 
 /// One row of the table.
-pub(crate) struct Opcode {
+pub struct Opcode {
     pub mnemonic: &'static str,
     pub encoding: Encoding,
-    pub meaning: Meaning,
+    pub(crate) meaning: Meaning,
     pub(super) operands: Vec<OperandForm>,
     /// Whether a constant word always follows the instruction.
     pub(super) has_literal: bool,
@@ -67,6 +67,11 @@ static SETS: LazyLock<Vec<Set>> = LazyLock::new(|| {
 });
 
 impl InstructionSet {
+    /// Whether the table has a processor such as `gfx90a`. Unlike [`Self::of`], this reads none of it.
+    pub fn knows(processor: &str) -> bool {
+        SETS.iter().any(|set| set.processors.contains(&processor))
+    }
+
     /// The instructions of a processor such as `gfx90a`, if the table has them.
     pub fn of(processor: &str) -> Option<&'static Self> {
         let set = SETS

@@ -6,10 +6,10 @@
 mod blocks;
 mod conclude;
 mod declared;
-mod descriptor;
 mod evidence;
 mod execute;
 mod registers;
+mod start;
 mod value;
 
 use std::collections::BTreeSet;
@@ -17,10 +17,10 @@ use std::collections::BTreeSet;
 use registry_model::layout::Slot;
 
 use crate::decode::InstructionSet;
+use crate::decode::descriptor::Descriptor;
 use crate::{Reason, Uses};
 use blocks::Program;
 use declared::Declared;
-use descriptor::Descriptor;
 use evidence::{Evidence, Step};
 use execute::Machine;
 use registers::Registers;
@@ -50,7 +50,7 @@ pub fn follow(
     let wave_size = descriptor.wave_size(set.family);
     let program = Program::decode(set, code, descriptor.entry(), wave_size)?;
     let mut machine = Machine::new(Registers::for_code(&program.instructions));
-    descriptor.set_up(&mut machine.registers);
+    start::set_up(&descriptor, &mut machine.registers);
     let starts = settle(&program, &mut machine)?;
 
     let mut evidence = Evidence::new(Declared::new(arguments));

@@ -8,7 +8,7 @@ use std::fs;
 use std::process::Command;
 
 use registry_formats::code_object::CodeObject;
-use registry_machine_code::InstructionSet;
+use registry_machine_code::decode::InstructionSet;
 use test_support::stdout_of;
 
 use crate::objects::{assemble, for_each_object, text_section};

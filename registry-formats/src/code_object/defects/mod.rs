@@ -4,7 +4,7 @@
 mod contradictions;
 mod hardware;
 mod loadable;
-mod relocations;
+pub(super) mod relocations;
 
 use std::collections::HashMap;
 use std::fmt;

@@ -4,15 +4,13 @@ use object::elf::{STT_FUNC, STT_OBJECT};
 use registry_model::text::printable;
 
 use crate::code_object::elf::{Elf, RelocationTarget};
+use crate::code_object::image::Filling;
 use crate::{Error, Result};
-
-/// `R_AMDGPU_ABS32_LO`, `ABS32_HI`, `ABS64`, `ABS32` and `RELATIVE64`: all that the loader applies.
-const SUPPORTED_TYPES: [u32; 5] = [1, 2, 3, 6, 13];
 
 /// How many undefined symbols an error names.
 const NAMED_SYMBOLS: usize = 5;
 
-pub(super) fn check(elf: &Elf<'_>) -> Result<()> {
+pub(in crate::code_object) fn check(elf: &Elf<'_>) -> Result<()> {
     if elf.has_packed_relocations() {
         return Err(Error::new(
             "its relocations are in a form that AMD's loader passes over, so its pointers would \
@@ -22,7 +20,7 @@ pub(super) fn check(elf: &Elf<'_>) -> Result<()> {
     }
     let mut undefined = Vec::new();
     for relocation in elf.dynamic_relocations()? {
-        if !SUPPORTED_TYPES.contains(&relocation.kind) {
+        if Filling::of(relocation.kind).is_none() {
             return Err(Error::new(
                 format_args!(
                     "it has a relocation of type {}, which AMD's loader refuses",

@@ -24,6 +24,7 @@ const NOTE_ALIGN: u64 = 4;
 #[derive(Clone)]
 pub(crate) struct Elf<'a> {
     pub(super) sections: Vec<Section<'a>>,
+    pub(super) segments: Vec<Segment<'a>>,
     section_names: &'a [u8],
     /// The sections that hold instructions, sorted by address.
     code_sections: Vec<Section<'a>>,
@@ -40,6 +41,12 @@ pub(super) struct Section<'a> {
     /// What a compressed section holds, once it has been asked for.
     #[cfg(feature = "types")]
     pub(super) decoded: std::sync::OnceLock<Vec<u8>>,
+}
+
+#[derive(Clone)]
+pub(super) struct Segment<'a> {
+    pub(super) header: &'a ProgramHeader64<LE>,
+    pub(super) data: &'a [u8],
 }
 
 impl Section<'_> {
@@ -120,7 +127,7 @@ impl<'a> Elf<'a> {
             bytes,
             end: size_of::<Header>(),
         };
-        let segments: &[ProgramHeader64<LE>] = parts.table(
+        let program_headers: &[ProgramHeader64<LE>] = parts.table(
             header.e_phoff.get(LE),
             header.e_phnum.get(LE),
             header.e_phentsize.get(LE),
@@ -148,12 +155,17 @@ impl<'a> Elf<'a> {
             sections.push(section);
         }
         code_sections.sort_by_key(Section::address);
-        for segment in segments {
+        let mut segments = Vec::with_capacity(program_headers.len());
+        for segment in program_headers {
             let size = segment.p_filesz.get(LE);
             let data = parts.take(segment.p_offset.get(LE), size, "an ELF segment")?;
             if sections.is_empty() && segment.p_type.get(LE) == elf::PT_NOTE {
                 note_areas.push(data);
             }
+            segments.push(Segment {
+                header: segment,
+                data,
+            });
         }
         // Many headers that name the same notes would take quadratic time to read.
         let note_bytes: u64 = note_areas.iter().map(|area| area.len() as u64).sum();
@@ -163,6 +175,7 @@ impl<'a> Elf<'a> {
         Ok(Self {
             section_names: data_of(&sections, header.e_shstrndx.get(LE).0.into()),
             sections,
+            segments,
             code_sections,
             note_areas,
             size: parts.end,

@@ -21,8 +21,8 @@ pub(crate) struct Relocation<'a> {
     /// The number of its `R_AMDGPU_` type.
     pub kind: u32,
     /// The address that is filled.
-    #[cfg(feature = "types")]
     pub address: u64,
+    pub addend: i64,
     /// The symbol whose address it takes, if it names one.
     pub target: Option<RelocationTarget<'a>>,
 }
@@ -31,6 +31,7 @@ pub(crate) struct Relocation<'a> {
 pub(crate) struct RelocationTarget<'a> {
     pub is_defined: bool,
     pub kind: SymbolType,
+    pub address: u64,
     symbol: &'a Sym64<LE>,
     /// The index of the section that holds its name.
     names: usize,
@@ -57,8 +58,8 @@ impl<'a> Elf<'a> {
                 let table = header.sh_link.get(LE) as usize;
                 relocations.push(Relocation {
                     kind: info as u32,
-                    #[cfg(feature = "types")]
                     address: row.r_offset.get(LE),
+                    addend: row.r_addend.get(LE),
                     target: self.relocation_target(table, (info >> 32) as usize)?,
                 });
             }
@@ -95,6 +96,7 @@ impl<'a> Elf<'a> {
         Ok(Some(RelocationTarget {
             is_defined: symbol.st_shndx.get(LE) != elf::SHN_UNDEF,
             kind: symbol.st_type(),
+            address: symbol.st_value.get(LE),
             symbol,
             names: table.header.sh_link.get(LE) as usize,
         }))

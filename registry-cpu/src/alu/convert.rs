@@ -1,0 +1,80 @@
+//! Conversions between number formats.
+
+use super::number::{Type, WORD, to_bf16, to_f16, to_f16_towards_zero};
+use super::rule::{Rule, rule};
+use super::{Mnemonic, Operation};
+
+pub fn operation(mnemonic: &Mnemonic, clamps: bool) -> Option<Operation> {
+    let new = |rule| Operation::new(mnemonic, rule);
+    let name = mnemonic.name.as_str();
+    if let Some(byte) = name.strip_prefix("cvt_f32_ubyte") {
+        let rule = rule!(with inputs |a: u32| (a >> inputs.constants.extra & 0xff) as i32 as f32);
+        return Some(new(rule).with_extra(8 * byte.parse::<u32>().ok()?));
+    }
+    Some(match mnemonic.stem.as_str() {
+        "cvt" | "cvt_hi" => new(plain(mnemonic.source, mnemonic.result)),
+        // The instruction does this once for each of two bytes.
+        "cvt_pk" if mnemonic.result == Type::F32 => new(plain(mnemonic.source, Type::F32)),
+        "cvt_flr" | "cvt_floor" => new(rule!(costly |a: f32| a.floor() as i32)),
+        "cvt_rpi" | "cvt_nearest" => {
+            new(rule!(costly |a: f32| (f64::from(a) + 0.5).floor() as i32))
+        }
+        "cvt_off" => new(rule!(|a: i32| a as f32 / 16.0)),
+        _ if clamps => return None,
+        "cvt_pk" if mnemonic.result == Type::Unsigned(8) => {
+            let rule = rule!(|a: f32, byte: u32, old: u32| {
+                let shift = byte % 4 * 8;
+                old & !(0xff << shift) | u32::from(a as u8) << shift
+            });
+            new(rule)
+                .with_sources([Type::F32, WORD, WORD])
+                .with_result(WORD)
+        }
+        "cvt_pk" if matches!(mnemonic.result, Type::Fp8(_)) => {
+            let rule = rule!(costly with inputs |a: f32, b: f32| {
+                let encode = |value: f32| inputs.constants.result.encode(value.into()) as u32;
+                encode(a) | encode(b) << 8
+            });
+            new(rule).with_result(Type::Unsigned(16))
+        }
+        _ => new(pair_of_halves(mnemonic)?).with_result(WORD),
+    })
+}
+
+/// A float becomes the nearest integer that fits, towards zero, and NaN becomes zero.
+fn plain(from: Type, to: Type) -> Rule {
+    use Type::{F64, Signed, Unsigned};
+    match (from, to) {
+        (F64, Signed(_)) => rule!(|a: f64| a as i32),
+        (F64, Unsigned(_)) => rule!(|a: f64| a as u32),
+        (F64, _) => rule!(|a: f64| a as f32),
+        (Signed(_), F64) => rule!(|a: i32| f64::from(a)),
+        (Unsigned(_), F64) => rule!(|a: u32| f64::from(a)),
+        (_, F64) => rule!(|a: f32| f64::from(a)),
+        (Signed(_) | Unsigned(_), Signed(_) | Unsigned(_)) => rule!(|a: u32| a),
+        (Signed(_), _) => rule!(|a: i32| a as f32),
+        (Unsigned(_), _) => rule!(|a: u32| a as f32),
+        (_, Signed(16)) => rule!(|a: f32| i32::from(a as i16)),
+        (_, Unsigned(16)) => rule!(|a: f32| u32::from(a as u16)),
+        (_, Signed(_)) => rule!(|a: f32| a as i32),
+        (_, Unsigned(_)) => rule!(|a: f32| a as u32),
+        _ => rule!(|a: f32| super::float::quiet(a)),
+    }
+}
+
+/// The conversions that put two results of 16 bits in one register.
+fn pair_of_halves(mnemonic: &Mnemonic) -> Option<Rule> {
+    macro_rules! both {
+        ($type:ty, $convert:expr) => {
+            rule!(|a: $type, b: $type| $convert(a) & 0xffff | $convert(b) << 16)
+        };
+    }
+    Some(match mnemonic.name.as_str() {
+        "cvt_pkrtz_f16_f32" | "cvt_pk_rtz_f16_f32" => both!(f32, to_f16_towards_zero),
+        "cvt_pk_f16_f32" => both!(f32, to_f16),
+        "cvt_pk_bf16_f32" => both!(f32, to_bf16),
+        "cvt_pk_u16_u32" => both!(u32, |value: u32| value.min(0xffff)),
+        "cvt_pk_i16_i32" => both!(i32, |value: i32| value.clamp(-0x8000, 0x7fff)),
+        _ => return None,
+    })
+}

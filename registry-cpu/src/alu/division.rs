@@ -1,0 +1,148 @@
+//! The helpers of a correctly rounded division: scale, multiply and add, and mend special cases.
+
+use super::number::{Type, power_of_two};
+use super::rule::{either, rule};
+use super::{Implied, Mnemonic, Operation};
+
+/// What scaling needs to know of a float format.
+struct Format {
+    /// The exponents of the operands may differ by less than this.
+    widest_gap: i32,
+    /// The power of two by which they are scaled.
+    scale: i32,
+    mantissa_bits: i32,
+    smallest_normal: f64,
+    biased_exponent: fn(f64) -> i32,
+}
+
+const SINGLE: Format = Format {
+    widest_gap: 96,
+    scale: 64,
+    mantissa_bits: 23,
+    smallest_normal: f32::MIN_POSITIVE as f64,
+    biased_exponent: |value| ((value as f32).to_bits() >> 23 & 0xff) as i32,
+};
+
+const DOUBLE: Format = Format {
+    widest_gap: 768,
+    scale: 128,
+    mantissa_bits: 53,
+    smallest_normal: f64::MIN_POSITIVE,
+    biased_exponent: |value| (value.to_bits() >> 52 & 0x7ff) as i32,
+};
+
+pub fn operation(mnemonic: &Mnemonic) -> Option<Operation> {
+    let new = |rule| Operation::new(mnemonic, rule);
+    Some(match (mnemonic.stem.as_str(), mnemonic.source) {
+        ("div_scale", Type::F32) => new(rule!(costly |a: f32, below: f32, above: f32| {
+            let (scaled, scales_back) = SINGLE.scale(a.into(), below.into(), above.into());
+            (scaled as f32, scales_back)
+        })),
+        ("div_scale", _) => new(rule!(costly |a: f64, below: f64, above: f64| {
+            DOUBLE.scale(a, below, above)
+        })),
+        ("div_fmas", Type::F32) => {
+            new(rule!(costly |a: f32, b: f32, c: f32, scales: bool| fmas_f32(a, b, c, scales)))
+                .implying(Implied::Vcc)
+        }
+        ("div_fmas", _) => {
+            new(rule!(costly |a: f64, b: f64, c: f64, scales: bool| fmas_f64(a, b, c, scales)))
+                .implying(Implied::Vcc)
+        }
+        ("div_fixup" | "div_fixup_legacy", ty) => {
+            new(
+                either!(ty == Type::F64, f64, f32, costly with inputs |quotient, below, above| {
+                    let exact = above / below;
+                    let is_plain = below.is_finite() && above.is_finite() && below != 0.0 && above != 0.0;
+                    // The steps before fail only where the quotient overflows or underflows.
+                    let has_failed = quotient.is_nan() && inputs.constants.source != Type::F16;
+                    if !is_plain || has_failed || underflows(below.into(), above.into(), inputs.constants.source) {
+                        exact
+                    } else {
+                        quotient.copysign(exact)
+                    }
+                }),
+            )
+        }
+        _ => return None,
+    })
+}
+
+fn underflows(below: f64, above: f64, ty: Type) -> bool {
+    match ty {
+        Type::F32 => SINGLE.gap(below, above) < -150,
+        Type::F64 => DOUBLE.gap(below, above) < -1075,
+        _ => false,
+    }
+}
+
+impl Format {
+    fn gap(&self, below: f64, above: f64) -> i32 {
+        (self.biased_exponent)(above) - (self.biased_exponent)(below)
+    }
+
+    /// `operand`, which is `below` or `above`, scaled so that no step of the division leaves the
+    /// normal numbers; and whether the quotient must be scaled back.
+    #[inline]
+    fn scale(&self, operand: f64, below: f64, above: f64) -> (f64, bool) {
+        let larger = operand * power_of_two(self.scale);
+        let smaller = operand * power_of_two(-self.scale);
+        let only = |which: f64, scaled: f64| if operand == which { scaled } else { operand };
+        let has_tiny_inverse = below.is_finite() && below.abs() * self.smallest_normal > 1.0;
+        // AMD's pseudocode asks whether the quotient is subnormal, but GPUs compare exponents.
+        let has_tiny_quotient = self.gap(below, above) <= -self.widest_gap;
+
+        if below == 0.0 || above == 0.0 {
+            (f64::NAN, true)
+        } else if self.gap(below, above) >= self.widest_gap {
+            (only(below, larger), true)
+        } else if below.abs() < self.smallest_normal {
+            (larger, false)
+        } else if has_tiny_inverse && has_tiny_quotient {
+            (only(below, smaller), true)
+        } else if has_tiny_inverse {
+            (smaller, false)
+        } else if has_tiny_quotient {
+            (only(above, larger), true)
+        } else if (self.biased_exponent)(above) <= self.mantissa_bits {
+            (larger, false)
+        } else {
+            (operand, false)
+        }
+    }
+
+    /// The factor that undoes [`Self::scale`], for a quotient of about `estimate`.
+    fn scale_back(&self, estimate: f64) -> f64 {
+        // AMD's pseudocode has a fixed factor, with which no division would be right.
+        power_of_two(if estimate.abs() >= 2.0 {
+            self.scale
+        } else {
+            -self.scale
+        })
+    }
+}
+
+fn fmas_f32(a: f32, b: f32, c: f32, scales: bool) -> f32 {
+    if !scales {
+        return a.mul_add(b, c);
+    }
+    let sum = f64::from(a).mul_add(b.into(), c.into());
+    (sum * SINGLE.scale_back(c.into())) as f32
+}
+
+fn fmas_f64(a: f64, b: f64, c: f64, scales: bool) -> f64 {
+    let sum = a.mul_add(b, c);
+    if !scales {
+        return sum;
+    }
+    // A subnormal quotient is rounded only once, so what `sum` has lost breaks a tie.
+    let factor = DOUBLE.scale_back(c);
+    let lost = a.mul_add(b, c - sum);
+    let excess = sum - sum * factor / factor;
+    let is_tie = factor < 1.0 && excess.abs() == power_of_two(DOUBLE.scale - 1075);
+    if is_tie && lost != 0.0 && (lost > 0.0) == (excess > 0.0) {
+        (sum + excess) * factor
+    } else {
+        sum * factor
+    }
+}

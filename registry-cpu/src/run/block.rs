@@ -1,0 +1,299 @@
+//! Runs one block. Its waves take turns in order, each until it ends, reaches a barrier, shows that
+//! it is waiting, or has run for long.
+
+use fnv::FnvHashSet;
+
+use super::Dispatch;
+use crate::checks::barrier::Barrier;
+use crate::checks::order::AccessKind;
+use crate::checks::repetition::Repetition;
+use crate::checks::unset::Doubts;
+use crate::code::{Idleness, Stop};
+use crate::fault::{Fault, FaultKind, Result};
+use crate::spaces::GlobalAccess;
+use crate::spaces::lds::Lds;
+use crate::transfer::Staging;
+use crate::vector::Workspace;
+use crate::wave::{State, Wave};
+
+/// The most instructions in one turn of a wave.
+const TURN: u64 = 1 << 20;
+
+/// All that an instruction can reach beside its wave.
+pub struct Context<'a, 'm> {
+    pub dispatch: &'a Dispatch<'a>,
+    /// The address on the device of the code object's start.
+    pub code_base: u64,
+    pub block: &'a mut Shared,
+    pub global: GlobalAccess<'a, 'm>,
+    pub workspace: &'a mut Workspace,
+    pub staging: &'a mut Staging,
+}
+
+/// What the waves of a block share.
+pub struct Shared {
+    pub lds: Lds,
+    pub barrier: Barrier,
+    /// The instructions that they have run.
+    pub steps: u64,
+    /// This grows whenever global memory may have changed.
+    pub changes: u64,
+    /// Whether they have used an atomic in global memory, and so may be waiting for another block.
+    pub talks_to_grid: bool,
+    pub doubts: Doubts,
+    /// The regions that each instruction has touched, in this block or an earlier one.
+    pub regions_touched: FnvHashSet<(u32, u32)>,
+}
+
+impl Shared {
+    pub fn note_region(&mut self, instruction: u64, region: usize) {
+        self.regions_touched
+            .insert((instruction as u32, region as u32));
+    }
+}
+
+/// Why a block has stopped running.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pause {
+    Ended,
+    /// It seems to wait for another block.
+    Stalled,
+    /// It will repeat itself until another block changes global memory.
+    Looping,
+    /// It was running ahead, and cannot go on so.
+    NeedsTurn,
+    /// It has run as many instructions as it was given.
+    OutOfBudget,
+}
+
+pub struct Block {
+    waves: Vec<Wave>,
+    pub shared: Shared,
+    round: Round,
+    repetition: Repetition,
+    workspace: Workspace,
+    staging: Staging,
+}
+
+/// How far a round of turns has come. A block that pauses within one goes on just where it was.
+#[derive(Default)]
+struct Round {
+    wave: usize,
+    /// The count of instructions at which that wave's turn began.
+    turn_start: u64,
+    /// The count of changes when the round began.
+    changes: u64,
+    is_waiting_for_grid: bool,
+    has_had_long_turn: bool,
+}
+
+impl Block {
+    pub fn new(dispatch: &Dispatch<'_>) -> Box<Self> {
+        let wave = |_| Wave::new(dispatch.code.hardware.wave_size, dispatch.stack_size);
+        Box::new(Self {
+            waves: (0..dispatch.waves()).map(wave).collect(),
+            shared: Shared {
+                lds: Lds::new(dispatch.lds_size, dispatch.launch.allows_races),
+                barrier: Barrier::default(),
+                steps: 0,
+                changes: 0,
+                talks_to_grid: false,
+                doubts: Doubts::default(),
+                regions_touched: FnvHashSet::default(),
+            },
+            round: Round::default(),
+            repetition: Repetition::default(),
+            workspace: Workspace::default(),
+            staging: Staging::default(),
+        })
+    }
+
+    /// Makes it the block with this number, before its first instruction.
+    pub fn start(&mut self, dispatch: &Dispatch<'_>, number: u32) {
+        for (index, wave) in self.waves.iter_mut().enumerate() {
+            dispatch.start(wave, number, index);
+        }
+        let shared = &mut self.shared;
+        shared.lds.reset();
+        shared.barrier = Barrier::new(self.waves.len());
+        (shared.steps, shared.changes, shared.talks_to_grid) = (0, 0, false);
+        shared.doubts = Doubts::default();
+        self.round = Round::default();
+        self.repetition = Repetition::default();
+    }
+
+    /// Runs it, but not past `budget` instructions in all.
+    pub fn run<'a>(
+        &'a mut self,
+        dispatch: &'a Dispatch<'a>,
+        global: GlobalAccess<'a, '_>,
+        budget: u64,
+    ) -> Result<Pause> {
+        let Self {
+            waves,
+            shared,
+            round,
+            repetition,
+            workspace,
+            staging,
+        } = self;
+        let code_base = dispatch.kernel.module.image.addresses.start;
+        let context = &mut Context {
+            dispatch,
+            code_base,
+            block: shared,
+            global,
+            workspace,
+            staging,
+        };
+        loop {
+            while let Some(wave) = waves.get_mut(round.wave) {
+                match round.take_turn(wave, context, budget) {
+                    Ok(None) => {}
+                    Ok(Some(pause)) => return Ok(pause),
+                    Err(fault) => return Err(dispatch.locate(fault, wave)),
+                }
+                round.wave += 1;
+                round.turn_start = context.block.steps;
+            }
+            let shared = &mut *context.block;
+            let next = Round {
+                turn_start: shared.steps,
+                changes: shared.changes,
+                ..Round::default()
+            };
+            if let Some(pause) = std::mem::replace(round, next).end(waves, shared, repetition) {
+                return Ok(pause);
+            }
+        }
+    }
+
+    pub fn number(&self) -> u32 {
+        self.waves[0].clock.block
+    }
+
+    /// `fault` at the wave that keeps the block from ending.
+    pub fn blame(&self, dispatch: &Dispatch<'_>, fault: Box<Fault>) -> Box<Fault> {
+        let in_state = |state| self.waves.iter().find(|wave| wave.state == state);
+        let wave = in_state(State::Running).or(in_state(State::AtBarrier));
+        dispatch.locate(fault, wave.unwrap_or(&self.waves[0]))
+    }
+}
+
+impl Round {
+    fn take_turn(
+        &mut self,
+        wave: &mut Wave,
+        context: &mut Context<'_, '_>,
+        budget: u64,
+    ) -> Result<Option<Pause>> {
+        let barrier = &mut context.block.barrier;
+        if wave.state == State::AtBarrier && barrier.has_released(&wave.clock) {
+            barrier.pass(&mut wave.clock);
+            wave.state = State::Running;
+        }
+        if wave.state != State::Running {
+            return Ok(None);
+        }
+        let (turn_end, limit) = (self.turn_start + TURN, context.dispatch.launch.step_limit);
+        match run_wave(wave, context, turn_end.min(budget).min(limit)) {
+            Some(Stop::Ended) => {
+                wave.state = State::Ended;
+                wave.waits.reset();
+                context.block.lds.forget_finished_loads(wave);
+                context.block.barrier.leave(&mut wave.clock);
+            }
+            Some(Stop::AtBarrier) => wave.state = State::AtBarrier,
+            Some(Stop::Idle(idleness)) => self.is_waiting_for_grid |= idleness == Idleness::OnGrid,
+            Some(Stop::NeedsTurn) => return Ok(Some(Pause::NeedsTurn)),
+            Some(Stop::Fault(fault)) => return Err(fault),
+            None if context.block.steps >= limit => {
+                let cause = format_args!(
+                    "the block has run {limit} instructions and has not ended, so it probably never will"
+                );
+                return Err(Fault::new(FaultKind::OutOfSteps, cause));
+            }
+            None if context.block.steps < turn_end => return Ok(Some(Pause::OutOfBudget)),
+            None => self.has_had_long_turn = true,
+        }
+        Ok(None)
+    }
+
+    /// Opens the barrier if all waves have come, and says whether the block must pause.
+    fn end(
+        self,
+        waves: &[Wave],
+        shared: &mut Shared,
+        repetition: &mut Repetition,
+    ) -> Option<Pause> {
+        if waves.iter().all(|wave| wave.state == State::Ended) {
+            return Some(Pause::Ended);
+        }
+        let is_any_running = waves.iter().any(|wave| wave.state == State::Running);
+        if shared.barrier.try_to_open() && !is_any_running {
+            shared.lds.pass_barrier(&shared.barrier.opened);
+        }
+        let is_released = |wave: &Wave| {
+            wave.state == State::AtBarrier && shared.barrier.has_released(&wave.clock)
+        };
+        if !is_any_running && !waves.iter().any(is_released)
+            || repetition.is_repeating(waves, shared.lds.bytes(), shared.steps, shared.changes)
+        {
+            return Some(Pause::Looping);
+        }
+        let is_stalled = self.is_waiting_for_grid && self.changes == shared.changes
+            || self.has_had_long_turn && shared.talks_to_grid;
+        is_stalled.then_some(Pause::Stalled)
+    }
+}
+
+/// Runs a wave until it stops, or the block has run `until` instructions.
+fn run_wave(wave: &mut Wave, context: &mut Context<'_, '_>, until: u64) -> Option<Stop> {
+    let code = context.dispatch.code;
+    while context.block.steps < until {
+        let address = wave.registers.pc;
+        let op = match code.ready(address) {
+            Some(op) => op,
+            None if code.contains(address) => {
+                wave.at = address;
+                match code.prepare(address) {
+                    Ok(op) => op,
+                    Err(fault) => return Some(fault.into()),
+                }
+            }
+            None => {
+                return Some(Fault::new(FaultKind::OutOfBounds, "it jumps out of the code").into());
+            }
+        };
+        wave.at = address;
+        wave.registers.pc = address + u64::from(op.length);
+        context.block.steps += 1;
+        if wave.registers.skips_vectors && op.is_vector {
+            continue;
+        }
+        if let Some(load) = wave.waits.unfinished_load(&op.uses) {
+            return Some(missing_wait(wave, load).into());
+        }
+        wave.registers.reserve(op.vector_registers.into());
+
+        let time = wave.clock.time;
+        let result = (op.run)(wave, context);
+        if let Err(Stop::NeedsTurn) = result {
+            wave.registers.pc = address;
+            context.block.steps -= 1;
+        } else if let Some(issue) = &op.issue {
+            wave.waits.issue(issue, address, time);
+        }
+        if let Err(stop) = result {
+            return Some(stop);
+        }
+    }
+    None
+}
+
+#[cold]
+fn missing_wait(wave: &mut Wave, load: u64) -> Box<Fault> {
+    let cause =
+        "it uses a register that a load may still be filling, with no `s_waitcnt` between the two";
+    Fault::new(FaultKind::MissingWait, cause).after(wave.clock.mark(AccessKind::Read, load, None))
+}

@@ -1,0 +1,205 @@
+//! Runs a grid. Its blocks start in order, and each runs until it ends or waits for another.
+//!
+//! Blocks that ran ahead on other cores only have less left to do when their turn comes. So the
+//! results are the same with any number of cores.
+
+use std::collections::VecDeque;
+
+use fnv::FnvHashMap;
+
+use super::Dispatch;
+use super::ahead::{self, Attempt, CORES, End};
+use super::block::{Block, Pause};
+use crate::checks::unset::Doubts;
+use crate::fault::{Fault, FaultKind, Result};
+use crate::spaces::GlobalAccess;
+use crate::spaces::global::GlobalMemory;
+
+/// How many blocks of a launch that is not cooperative can wait at once. Most GPUs hold as many,
+/// and none promises any.
+const MOST_WAITING: usize = 64;
+
+/// What came of one run.
+pub struct Outcome {
+    /// A race that was found in a block that had run ahead has no site.
+    pub result: Result<()>,
+    pub doubts: Doubts,
+    /// The most instructions that one block ran.
+    pub most_steps: u64,
+    /// Whether some instruction touched several regions, as one that runs over from one to the
+    /// next does.
+    pub has_mixed_regions: bool,
+}
+
+struct Grid<'a, 'm> {
+    dispatch: &'a Dispatch<'a>,
+    memory: &'a mut GlobalMemory<'m>,
+    started: u32,
+    waiting: VecDeque<Waiting>,
+    spare: Vec<Box<Block>>,
+    doubts: Doubts,
+    most_steps: u64,
+}
+
+struct Waiting {
+    block: Box<Block>,
+    is_looping: bool,
+    /// Global memory's count of changes when it paused.
+    changes: u64,
+}
+
+pub fn run(
+    dispatch: &Dispatch<'_>,
+    memory: &mut GlobalMemory<'_>,
+    uses_all_cores: bool,
+) -> Outcome {
+    let mut grid = Grid {
+        dispatch,
+        memory,
+        started: 0,
+        waiting: VecDeque::new(),
+        spare: Vec::new(),
+        doubts: Doubts::default(),
+        most_steps: 0,
+    };
+    let result = grid.run(uses_all_cores && *CORES > 1);
+    let mut regions = FnvHashMap::default();
+    let mut touched = grid
+        .spare
+        .iter()
+        .flat_map(|block| &block.shared.regions_touched);
+    let has_mixed_regions = touched
+        .any(|(instruction, region)| *regions.entry(instruction).or_insert(region) != region);
+    Outcome {
+        result,
+        doubts: grid.doubts,
+        most_steps: grid.most_steps,
+        has_mixed_regions,
+    }
+}
+
+impl Grid<'_, '_> {
+    fn run(&mut self, runs_ahead: bool) -> Result<()> {
+        let blocks = self.dispatch.blocks;
+        let mut stopwatch = super::slowness::Stopwatch::start();
+        while self.started < blocks {
+            if runs_ahead && self.waiting.is_empty() && blocks - self.started > 1 {
+                let first = self.started;
+                for attempt in ahead::run(
+                    self.dispatch,
+                    &self.memory.regions,
+                    first..blocks,
+                    &mut self.spare,
+                ) {
+                    self.make_room()?;
+                    self.take_over(attempt, first)?;
+                }
+            } else {
+                self.make_room()?;
+                self.start_next()?;
+            }
+            stopwatch.lap();
+        }
+        self.wait_until_fewer_than(1)
+    }
+
+    fn make_room(&mut self) -> Result<()> {
+        match self.dispatch.launch.cooperative {
+            true => Ok(()),
+            false => self.wait_until_fewer_than(MOST_WAITING),
+        }
+    }
+
+    fn start_next(&mut self) -> Result<()> {
+        let mut block = self
+            .spare
+            .pop()
+            .unwrap_or_else(|| Block::new(self.dispatch));
+        block.start(self.dispatch, self.started);
+        self.started += 1;
+        self.resume(block)
+    }
+
+    /// Starts the next block from where its attempt left it, if all that it read is still so.
+    fn take_over(&mut self, Attempt { log, end, .. }: Attempt, first_of_batch: u32) -> Result<()> {
+        if matches!(end, End::Faulted) || !log.is_current(self.memory, first_of_batch) {
+            if let End::Paused(block, _) = end {
+                self.spare.push(block);
+            }
+            return self.start_next();
+        }
+        self.started += 1;
+        log.replay(self.memory)?;
+        match end {
+            End::Paused(block, Pause::NeedsTurn | Pause::OutOfBudget) => return self.resume(block),
+            End::Paused(block, pause) => self.set_aside(block, pause),
+            End::Ended { doubts, steps } => {
+                self.doubts.append(doubts);
+                self.most_steps = self.most_steps.max(steps);
+            }
+            End::Faulted => {}
+        }
+        Ok(())
+    }
+
+    fn resume(&mut self, mut block: Box<Block>) -> Result<()> {
+        let result = block.run(self.dispatch, GlobalAccess::InTurn(self.memory), u64::MAX);
+        self.set_aside(block, *result.as_ref().unwrap_or(&Pause::Ended));
+        result.map(drop)
+    }
+
+    fn set_aside(&mut self, mut block: Box<Block>, pause: Pause) {
+        self.doubts.append(std::mem::take(&mut block.shared.doubts));
+        self.most_steps = self.most_steps.max(block.shared.steps);
+        if pause == Pause::Ended {
+            self.spare.push(block);
+        } else {
+            let (is_looping, changes) = (pause == Pause::Looping, self.memory.changes);
+            self.waiting.push_back(Waiting {
+                block,
+                is_looping,
+                changes,
+            });
+        }
+    }
+
+    /// Lets the waiting blocks take turns until fewer than `count` are left.
+    fn wait_until_fewer_than(&mut self, count: usize) -> Result<()> {
+        let mut passed_over = 0;
+        while self.waiting.len() >= count {
+            if passed_over == self.waiting.len() {
+                return Err(self.stuck());
+            }
+            let Some(mut waiting) = self.waiting.pop_front() else {
+                break;
+            };
+            let has_news = waiting.changes != self.memory.changes;
+            if waiting.is_looping && !has_news {
+                passed_over += 1;
+                self.waiting.push_back(waiting);
+            } else {
+                passed_over = 0;
+                waiting.block.shared.changes += u64::from(has_news);
+                self.resume(waiting.block)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn stuck(&self) -> Box<Fault> {
+        let advice = if self.started < self.dispatch.blocks {
+            "later blocks cannot start before these end, unless the launch is cooperative"
+        } else {
+            "the lanes of a wave move together, so one cannot wait for another of the same wave"
+        };
+        let cause = format_args!("it is in a loop that nothing can end any more; {advice}");
+        let first = self
+            .waiting
+            .iter()
+            .map(|waiting| &waiting.block)
+            .min_by_key(|block| block.number());
+        first
+            .expect("a block waits")
+            .blame(self.dispatch, Fault::new(FaultKind::Stuck, cause))
+    }
+}
