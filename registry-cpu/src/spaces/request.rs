@@ -108,7 +108,7 @@ impl Request<'_> {
 
     #[inline(always)]
     fn for_each_lane(&self, mut visit: impl FnMut(usize)) {
-        if self.lanes == u32::MAX.into() {
+        if self.lanes == u64::from(u32::MAX) {
             (0..32).for_each(visit);
         } else {
             lanes(self.lanes).for_each(|lane| visit(lane % 64));
