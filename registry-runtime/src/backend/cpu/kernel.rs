@@ -1,5 +1,7 @@
 //! Hands a launch to the interpreter, and turns its fault into an error that says what to do.
 
+use std::panic::AssertUnwindSafe;
+
 use registry_cpu::{Argument, Fault, FaultKind, Launch};
 use registry_model::code::RACE;
 use registry_model::lines::LineTable;
@@ -12,7 +14,7 @@ use crate::table::{Arg, Row};
 
 /// One symbol of a loaded code object.
 pub(super) struct CpuKernel {
-    pub kernel: registry_cpu::Kernel,
+    pub kernel: AssertUnwindSafe<registry_cpu::Kernel>,
     pub row: &'static Row,
     /// What its source calls it.
     pub name: String,

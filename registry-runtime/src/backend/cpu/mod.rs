@@ -4,6 +4,8 @@ mod kernel;
 mod memory;
 mod variables;
 
+use std::panic::AssertUnwindSafe;
+
 use registry_model::code::Entry;
 use registry_model::target::TargetId;
 
@@ -77,8 +79,9 @@ impl Backend for Cpu {
         if self.gpu.is_none() {
             self.variables.add(&image.facts, bytes)?;
         }
+        let module = registry_cpu::Module::load(&MEMORY, bytes).map_err(cannot_load)?;
         Ok(Box::new(CpuModule {
-            module: registry_cpu::Module::load(&MEMORY, bytes).map_err(cannot_load)?,
+            module: AssertUnwindSafe(module),
             target: image.facts.target,
             line_table: image.audited.and_then(|object| object.line_table),
         }))
@@ -86,15 +89,17 @@ impl Backend for Cpu {
 }
 
 struct CpuModule {
-    module: registry_cpu::Module,
+    // Decoded instructions are only ever added, so a panic leaves none half changed.
+    module: AssertUnwindSafe<registry_cpu::Module>,
     target: TargetId,
     line_table: Option<&'static [u8]>,
 }
 
 impl Module for CpuModule {
     unsafe fn function(&self, row: &'static Row, entry: &Entry<&str>) -> Result<Callee> {
+        let kernel = self.module.kernel(entry.symbol).map_err(cannot_load)?;
         Ok(Callee::Indirect(Box::new(CpuKernel {
-            kernel: self.module.kernel(entry.symbol).map_err(cannot_load)?,
+            kernel: AssertUnwindSafe(kernel),
             row,
             name: row.source_name_of(entry.symbol).to_owned(),
             target: self.target,
