@@ -1,5 +1,7 @@
 //! What the interpreter's tests share: making code objects, and launching their kernels.
 
+pub mod random;
+
 use std::fs;
 use std::process::Command;
 use std::sync::Arc;
