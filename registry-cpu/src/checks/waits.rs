@@ -27,6 +27,8 @@ pub struct Issue {
     capacity: u8,
     fills: Range<u16>,
     writes_memory: bool,
+    /// A flat instruction counts as one of LDS too, wherever its addresses lie.
+    is_flat: bool,
 }
 
 impl Issue {
@@ -65,6 +67,7 @@ impl Issue {
             fills,
             writes_memory: (name.contains("store") || name.contains("atomic"))
                 && instruction.opcode.encoding != Encoding::Scratch,
+            is_flat: instruction.opcode.encoding == Encoding::Flat,
         })
     }
 }
@@ -158,6 +161,14 @@ impl Waits {
             store_time: issue.writes_memory.then_some(time.saturating_add(1)),
         });
         self.finish(issue.counter, issue.capacity.into());
+        if issue.is_flat {
+            self.queues[Counter::Lds as usize].push_back(UnderWay {
+                fills: 0..0,
+                address,
+                store_time: None,
+            });
+            self.finish(Counter::Lds, issue.capacity.into());
+        }
     }
 
     /// Waits until at most `left` of a counter are under way.
