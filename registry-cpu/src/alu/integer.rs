@@ -43,6 +43,9 @@ pub fn operation(mnemonic: &Mnemonic) -> Option<Operation> {
             });
             new(rule).with_sources([WORD; 3]).with_result(WORD)
         }
+        "sad_hi" | "msad" | "lerp" => new(on_bytes(stem))
+            .with_sources([WORD; 3])
+            .with_result(WORD),
         _ => new(arithmetic(stem, ty)
             .or_else(|| logic(stem))
             .or_else(|| bit_fields(stem, ty))?),
@@ -128,6 +131,25 @@ fn arithmetic(stem: &str, ty: Type) -> Option<Rule> {
         "med3" => integers!(ty, |a, b, c| a.min(b).max(a.max(b).min(c))),
         _ => return None,
     })
+}
+
+fn on_bytes(stem: &str) -> Rule {
+    const BYTE: Type = Type::Unsigned(8);
+    match stem {
+        "sad_hi" => {
+            rule!(|a: u32, b: u32, c: u32| { c.wrapping_add(sum_of_differences(a, b, BYTE) << 16) })
+        }
+        // A byte of zero in `b` is left out.
+        "msad" => rule!(|a: u32, b: u32, c: u32| {
+            let counted = b.to_le_bytes().map(|byte| if byte == 0 { 0 } else { 0xff });
+            c.wrapping_add(sum_of_differences(a & u32::from_le_bytes(counted), b, BYTE))
+        }),
+        // The mean of each pair of bytes, which the lowest bit of `c`'s byte rounds up.
+        _ => rule!(|a: u32, b: u32, c: u32| {
+            let odd = a ^ b;
+            (a & b) + (odd >> 1 & 0x7f7f_7f7f) + (odd & c & 0x0101_0101)
+        }),
+    }
 }
 
 fn logic(stem: &str) -> Option<Rule> {

@@ -9,21 +9,21 @@ use crate::wave::{Registers, lanes};
 
 /// Patterns of `ds_swizzle_b32` from here on name a lane in each group of four.
 const QUADS: usize = 0x8000;
-/// Patterns from here on are rotations and the orders of an FFT.
+/// Patterns from here on are rotations.
 const ROTATIONS: usize = 0xc000;
+/// Patterns from here on are the orders of an FFT.
+const FFT: usize = 0xe000;
 
 pub fn build(instruction: &Instruction, verb: &str, hardware: &Hardware) -> Option<Run> {
     let to = vector_register(instruction, Role::Dst)?;
     let addresses = vector_register(instruction, Role::Addr)?;
     let constant = instruction.field(0, 16) as usize;
     if verb == "swizzle" {
-        let origins: [usize; 64] = std::array::from_fn(|lane| match constant {
-            ..QUADS => lane & 32 | ((lane & constant | constant >> 5) ^ constant >> 10) & 31,
-            _ => lane & !3 | constant >> (2 * (lane & 3)) & 3,
-        });
-        let run =
-            on_registers(move |registers| pull(registers, addresses, to, |lane| origins[lane]));
-        return (constant < ROTATIONS).then_some(run);
+        let origins: [usize; 64] =
+            std::array::from_fn(|lane| lane & 32 | swizzled(lane & 31, constant) & 31);
+        return Some(on_registers(move |registers| {
+            pull(registers, addresses, to, |lane| origins[lane]);
+        }));
     }
 
     let data = vector_register(instruction, Role::Data)?;
@@ -42,6 +42,19 @@ pub fn build(instruction: &Instruction, verb: &str, hardware: &Hardware) -> Opti
             pull(registers, data, to, other);
         }
     }))
+}
+
+/// The lane that `lane` reads, within a group of 32.
+fn swizzled(lane: usize, pattern: usize) -> usize {
+    let (mask, middle) = (pattern & 31, pattern >> 5 & 31);
+    let kept = lane & mask;
+    match pattern {
+        ..QUADS => (kept | middle) ^ pattern >> 10,
+        QUADS..ROTATIONS => lane & !3 | pattern >> (2 * (lane & 3)) & 3,
+        ROTATIONS..FFT if pattern & 1 << 10 == 0 => kept | (lane + middle) & !mask,
+        ROTATIONS..FFT => kept | (lane + 32 - middle) & !mask,
+        FFT.. => kept | lane.reverse_bits() >> (usize::BITS - 5) >> mask.count_ones(),
+    }
 }
 
 /// Each lane reads another. An idle one gives zero.
