@@ -27,6 +27,9 @@ FN u32 u24(u32 a) { return a & 0xffffff; }
 FN i32 i24(i32 a) { return a << 8 >> 8; }
 FN u32 funnel(u32 high, u32 low, u32 n) { return (u64(high) << 32 | low) >> n % 32; }
 
+// At -O0 for gfx11, clang 22 loses half of each word of `__builtin_bswap64`.
+FN u64 swap_bytes(u64 a) { return u64(__builtin_bswap32(a)) << 32 | __builtin_bswap32(a >> 32); }
+
 // Some releases of clang widen a narrow scalar before these builtins, but none widens a vector.
 template <class T> FN T add_saturated(T a, T b) {
     return __builtin_elementwise_add_sat(Vector<T, 1>(a), Vector<T, 1>(b)).x;
