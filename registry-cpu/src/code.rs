@@ -114,6 +114,7 @@ impl Hardware {
 /// An instruction that is ready to run.
 pub struct Op {
     pub run: Run,
+    /// Its bytes, and those of the hints that follow it.
     pub length: u8,
     /// Whether it is one that `s_setvskip` skips.
     pub is_vector: bool,
@@ -123,8 +124,11 @@ pub struct Op {
     pub uses: Vec<Range<u16>>,
     /// What it leaves under way.
     pub issue: Option<Issue>,
-    mnemonics: [&'static str; 2],
+    mnemonics: Vec<&'static str>,
 }
+
+/// The most hints that one op passes over.
+const MOST_HINTS: usize = 4;
 
 /// The words of code whose ops get their room together.
 const PAGE_WORDS: usize = 128;
@@ -195,18 +199,37 @@ impl Code {
         let ends = operands
             .filter(|operand| operand.is_register())
             .map(|operand| operand.end());
+        let hints = self.hints_after(first);
         let op = Op {
             run,
-            length: first.length,
+            length: first.length + 4 * hints.len() as u8,
             is_vector: first.opcode.encoding > Encoding::Smem,
             vector_registers: ends.max().unwrap_or(0).saturating_sub(FIRST_VECTOR),
             uses: waits::registers_used(&halves),
             issue: Issue::of(first),
-            mnemonics: [first.name(), halves[halves.len() - 1].name()],
+            mnemonics: halves.iter().chain(&hints).map(Instruction::name).collect(),
         };
         let page = self.pages[word / PAGE_WORDS]
             .get_or_init(|| Box::new([const { OnceLock::new() }; PAGE_WORDS]));
         Ok(page[word % PAGE_WORDS].get_or_init(|| op))
+    }
+
+    /// Hints are a quarter of gfx11's code, so each is passed over with the instruction before it,
+    /// unless that one saves the address of the next.
+    fn hints_after(&self, instruction: &Instruction) -> Vec<Instruction> {
+        let saves_address =
+            instruction.name().ends_with("pc_b64") || instruction.name() == "s_call_b64";
+        let later = self.instructions_from(instruction.end().into());
+        later
+            .take(if saves_address { 0 } else { MOST_HINTS })
+            .take_while(scalar::is_hint)
+            .collect()
+    }
+
+    /// The instructions from `address` on, up to the first that is not known.
+    pub fn instructions_from(&self, address: u64) -> impl Iterator<Item = Instruction> {
+        let next = |last: &Vec<Instruction>| self.decode(last[0].end().into());
+        std::iter::successors(self.decode(address), next).flatten()
     }
 
     /// The mnemonics of the instructions that waves have reached.
@@ -218,7 +241,7 @@ impl Code {
             .flat_map(|page| page.iter());
         slots
             .filter_map(OnceLock::get)
-            .flat_map(|op| op.mnemonics)
+            .flat_map(|op| op.mnemonics.iter().copied())
             .collect()
     }
 }

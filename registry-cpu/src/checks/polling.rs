@@ -19,14 +19,16 @@ pub fn polls(code: &Code, load: &Instruction) -> bool {
     if !is_load(load) {
         return false;
     }
-    for instruction in following(code, load.offset.into()).take(2 * REACH) {
+    for instruction in code.instructions_from(load.offset.into()).take(2 * REACH) {
         if ends_search(&instruction) {
             return false;
         }
         let name = instruction.name();
         let is_branch = name == "s_branch" || name.starts_with("s_cbranch");
         if is_branch && instruction.short_constant() < 0 {
-            let whole = following(code, branch_target(&instruction)).take(REACH);
+            let whole = code
+                .instructions_from(branch_target(&instruction))
+                .take(REACH);
             let body: Vec<_> = whole
                 .take_while(|it| it.offset <= instruction.offset)
                 .collect();
@@ -37,11 +39,6 @@ pub fn polls(code: &Code, load: &Instruction) -> bool {
         }
     }
     false
-}
-
-fn following(code: &Code, address: u64) -> impl Iterator<Item = Instruction> {
-    let next = |last: &Vec<Instruction>| code.decode(last[0].end().into());
-    std::iter::successors(code.decode(address), next).flatten()
 }
 
 fn is_load(instruction: &Instruction) -> bool {

@@ -20,26 +20,36 @@ const DEALLOCATE_REGISTERS: u32 = 3;
 /// The barrier of the whole block, as gfx12 numbers it.
 const BLOCK_BARRIER: i32 = -1;
 
+/// The instructions that only concern timing, caches, and counters of what is not modelled.
+const HINTS: [&str; 15] = [
+    "nop",
+    "clause",
+    "delay_alu",
+    "setprio",
+    "inst_prefetch",
+    "wakeup",
+    "version",
+    "set_inst_prefetch_distance",
+    "icache_inv",
+    "waitcnt_depctr",
+    "wait_alu",
+    "waitcnt_expcnt",
+    "wait_expcnt",
+    "wait_samplecnt",
+    "wait_bvhcnt",
+];
+
+/// Whether the instruction is one word that does nothing here.
+pub fn is_hint(instruction: &Instruction) -> bool {
+    let name = instruction.name().strip_prefix("s_");
+    name.is_some_and(|name| HINTS.contains(&name))
+}
+
 pub fn build(instruction: &Instruction) -> Option<Run> {
     let name = &instruction.name()[2..];
     let constant = instruction.short_constant();
     Some(match name {
-        // These only concern timing and caches.
-        "nop"
-        | "clause"
-        | "delay_alu"
-        | "setprio"
-        | "inst_prefetch"
-        | "wakeup"
-        | "version"
-        | "set_inst_prefetch_distance"
-        | "icache_inv"
-        | "waitcnt_depctr"
-        | "wait_alu"
-        | "waitcnt_expcnt"
-        | "wait_expcnt"
-        | "wait_samplecnt"
-        | "wait_bvhcnt" => on_registers(|_| {}),
+        _ if is_hint(instruction) => on_registers(|_| {}),
         "sendmsg"
             if instruction.family >= Family::Gfx11 && constant as u32 == DEALLOCATE_REGISTERS =>
         {

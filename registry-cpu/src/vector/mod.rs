@@ -5,6 +5,7 @@ mod dpp;
 mod matrix;
 mod modifiers;
 mod movement;
+mod shortcut;
 mod step;
 
 use registry_machine_code::decode::Instruction;
@@ -14,6 +15,7 @@ use crate::code::{Hardware, Run, Stop, on_registers};
 use crate::fault::{Fault, FaultKind};
 use crate::wave::Mode;
 use dpp::Shuffle;
+use shortcut::Shortcut;
 pub use step::Workspace;
 use step::{Step, Target};
 
@@ -45,12 +47,20 @@ pub fn build(halves: &[Instruction], hardware: &Hardware) -> Option<Run> {
         _ => None,
     };
     match steps.len() {
-        1 => Some(of_steps::<1>(steps.try_into().ok()?, shuffle)),
-        _ => Some(of_steps::<2>(steps.try_into().ok()?, shuffle)),
+        1 => Some(of_steps::<1>(
+            steps.try_into().ok()?,
+            shuffle,
+            hardware.wave_size,
+        )),
+        _ => Some(of_steps::<2>(
+            steps.try_into().ok()?,
+            shuffle,
+            hardware.wave_size,
+        )),
     }
 }
 
-fn of_steps<const N: usize>(steps: [Step; N], shuffle: Option<Shuffle>) -> Run {
+fn of_steps<const N: usize>(steps: [Step; N], shuffle: Option<Shuffle>, wave_size: u32) -> Run {
     let mode_bits = steps.iter().fold(0, |bits, step| bits | step.mode_bits());
     if let Some(shuffle) = shuffle {
         return without_index(Box::new(move |wave, context| {
@@ -64,10 +74,26 @@ fn of_steps<const N: usize>(steps: [Step; N], shuffle: Option<Shuffle>) -> Run {
     let is_scalar = steps[0]
         .result
         .is_some_and(|result| matches!(result.target, Target::Scalar(_)));
-    Box::new(move |wave, context| {
+    let shortcuts: Option<Vec<_>> = steps.iter().map(Shortcut::of).collect();
+    let in_full: Run = Box::new(move |wave, context| {
         check_mode(wave.registers.mode, mode_bits)?;
         let mask = if is_scalar { 1 } else { wave.registers.exec() };
         step::run(&steps, &mut wave.registers, context.workspace, mask);
+        Ok(())
+    });
+    match shortcuts.and_then(|all| all.try_into().ok()) {
+        Some(shortcuts) if wave_size == 32 => by_shortcut::<N, 1>(shortcuts, in_full),
+        Some(shortcuts) => by_shortcut::<N, 2>(shortcuts, in_full),
+        None => in_full,
+    }
+}
+
+fn by_shortcut<const N: usize, const HALVES: usize>(shortcuts: [Shortcut; N], in_full: Run) -> Run {
+    Box::new(move |wave, context| {
+        if !Shortcut::applies(&wave.registers) {
+            return in_full(wave, context);
+        }
+        shortcut::run::<N, HALVES>(&shortcuts, &mut wave.registers, context.workspace);
         Ok(())
     })
 }

@@ -10,13 +10,13 @@ use crate::wave::{Mode, Registers, Row, merge};
 /// The low and the high word of a value in 32 lanes.
 type Words = [Row; 2];
 
-const ZEROS: Row = [0; 32];
+pub const ZEROS: Row = [0; 32];
 
 /// Rows for values on their way.
 #[derive(Default)]
 pub struct Workspace {
-    sources: [Words; 3],
-    outputs: [Outputs; 2],
+    pub sources: [Words; 3],
+    pub outputs: [Outputs; 2],
     /// For each half of the wave, the first source as DPP has moved it.
     pub shuffled: [Words; 2],
 }
