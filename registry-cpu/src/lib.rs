@@ -7,6 +7,15 @@
 
 #![deny(unsafe_code)]
 
+/// Compiles a function a second time for x86-64 processors that have AVX2 and FMA, and chooses
+/// between the two when it is called. Without those, `mul_add` is a call for each lane.
+macro_rules! vectorised {
+    ($function:item) => {
+        #[multiversion::multiversion(targets("x86_64+avx2+fma"))]
+        $function
+    };
+}
+
 // From the instructions up:
 //
 // - `alu` says what arithmetic computes; `scalar`, `vector` and `transfer` make a closure of each

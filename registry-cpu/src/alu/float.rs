@@ -7,7 +7,7 @@ use std::f64::consts::TAU;
 use std::ops::Add;
 
 use super::number::{Type, WORD, flush, from_f16, power_of_two, round_to_odd, to_f16};
-use super::rule::{Inputs, Outputs, Rule, either, rule};
+use super::rule::{Inputs, Rule, either, rule};
 use super::{Implied, Mnemonic, Operation};
 
 /// A rule for `f64` if `$type` is that, and otherwise for `f32`.
@@ -122,38 +122,15 @@ fn transcendental(stem: &str, ty: Type) -> Option<Rule> {
 /// `a * b + c`, rounded once.
 fn fused(ty: Type) -> Rule {
     match ty {
-        Type::F64 => rule!(costly |a: f64, b: f64, c: f64| a.mul_add(b, c)),
+        Type::F64 => rule!(|a: f64, b: f64, c: f64| a.mul_add(b, c)),
         Type::F16 => rule!(|a: f32, b: f32, c: f32| round_to_odd(wide_fma(a, b, c))),
-        _ if cfg!(any(target_feature = "fma", target_arch = "aarch64")) => {
-            rule!(|a: f32, b: f32, c: f32| a.mul_add(b, c))
-        }
-        _ => fused_without_instruction,
+        _ => rule!(|a: f32, b: f32, c: f32| a.mul_add(b, c)),
     }
 }
 
 #[inline(always)]
 fn wide_fma(a: f32, b: f32, c: f32) -> f64 {
     f64::from(a) * f64::from(b) + f64::from(c)
-}
-
-/// On plain x86-64 `mul_add` is a call. The product is exact in an `f64`, and rounding the sum twice
-/// matters only if the first rounding leaves a tie, which lies elsewhere for a subnormal result.
-fn fused_without_instruction(inputs: &Inputs<'_>, outputs: &mut Outputs) {
-    let quick = rule!(|a: f32, b: f32, c: f32| {
-        let sum = wide_fma(a, b, c);
-        let is_tie = sum.to_bits() as u32 & 0x1fff_ffff == 0x1000_0000;
-        let magnitude = (sum as f32).to_bits() & 0x7fff_ffff;
-        let is_tiny = magnitude.wrapping_sub(1) < f32::MIN_POSITIVE.to_bits();
-        (sum as f32, is_tie | is_tiny)
-    });
-    quick(inputs, outputs);
-    let doubtful = Inputs {
-        active: outputs.flag_bits() & inputs.active,
-        ..*inputs
-    };
-    if doubtful.active != 0 {
-        rule!(costly |a: f32, b: f32, c: f32| a.mul_add(b, c))(&doubtful, outputs);
-    }
 }
 
 /// `a * b + c` with the product rounded, and no subnormal number.

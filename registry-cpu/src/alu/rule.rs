@@ -154,25 +154,33 @@ impl<T: Output> Output for (T, bool) {
 /// that it vectorises; one that cannot starts with `costly`, and skips them. `with NAME` gives the
 /// closure its [`Inputs`].
 macro_rules! rule {
-    (costly $($rest:tt)*) => {
-        rule!(@over |inputs: &$crate::alu::rule::Inputs<'_>| $crate::wave::lanes(inputs.active.into()), $($rest)*)
-    };
-    (@over $lanes:expr, $(with $inputs:ident)? |$($name:ident: $type:ty),*| $value:expr) => {{
-        use $crate::alu::rule::{Input, Inputs, Lane, Output, Outputs};
+    (costly $($rest:tt)*) => {{
+        use $crate::alu::rule::{Inputs, Outputs, Rule};
         fn apply(inputs: &Inputs<'_>, outputs: &mut Outputs) {
-            $(let $inputs = inputs;)?
-            for index in $lanes(inputs) {
-                let index = index % 32;
-                let mut lane = Lane::new(inputs, index);
-                $(let $name = <$type as Input>::read(&mut lane);)*
-                Output::write($value, outputs, index);
+            for lane in $crate::wave::lanes(inputs.active.into()) {
+                rule!(@lane inputs, outputs, lane % 32, $($rest)*);
             }
         }
-        apply as $crate::alu::rule::Rule
+        apply as Rule
     }};
-    ($($rest:tt)*) => {
-        rule!(@over |_| 0..32, $($rest)*)
-    };
+    (@lane $inputs:ident, $outputs:ident, $lane:expr, $(with $alias:ident)? |$($name:ident: $type:ty),*| $value:expr) => {{
+        use $crate::alu::rule::{Input, Lane, Output};
+        $(let $alias = $inputs;)?
+        let mut sources = Lane::new($inputs, $lane);
+        $(let $name = <$type as Input>::read(&mut sources);)*
+        Output::write($value, $outputs, $lane);
+    }};
+    ($($rest:tt)*) => {{
+        use $crate::alu::rule::{Inputs, Outputs, Rule};
+        vectorised! {
+            fn apply(inputs: &Inputs<'_>, outputs: &mut Outputs) {
+                for lane in 0..32 {
+                    rule!(@lane inputs, outputs, lane, $($rest)*);
+                }
+            }
+        }
+        apply as Rule
+    }};
 }
 pub(super) use rule;
 

@@ -301,7 +301,7 @@ impl Step {
 }
 
 /// Runs the steps of one instruction on the lanes of `mask`. All read before any writes.
-#[inline]
+#[multiversion::multiversion(targets("x86_64+avx2+fma"))]
 pub fn run<const N: usize>(
     steps: &[Step; N],
     registers: &mut Registers,
