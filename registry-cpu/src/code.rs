@@ -13,14 +13,13 @@ use registry_model::target::TargetId;
 use crate::alu::number::Fp8Flavour;
 use crate::checks::polling;
 use crate::checks::waits::{self, Issue};
-use crate::fault::{Fault, FaultKind, Result};
+use crate::fault::{Fault, FaultKind};
 use crate::run::Context;
 use crate::wave::{Registers, Wave};
 use crate::{scalar, transfer, vector};
 
 /// What an instruction does.
-pub type Run =
-    Box<dyn Fn(&mut Wave, &mut Context<'_, '_>) -> std::result::Result<(), Stop> + Send + Sync>;
+pub type Run = Box<dyn Fn(&mut Wave, &mut Context<'_, '_>) -> Result<(), Stop> + Send + Sync>;
 
 /// Why a wave does not simply go on to its next instruction.
 pub enum Stop {
@@ -114,8 +113,8 @@ impl Hardware {
 /// An instruction that is ready to run.
 pub struct Op {
     pub run: Run,
-    /// Its bytes, and those of the hints that follow it.
-    pub length: u8,
+    /// Its addresses in the code object.
+    pub addresses: Range<u64>,
     /// Whether it is one that `s_setvskip` skips.
     pub is_vector: bool,
     /// One more than the last vector register that it names.
@@ -124,13 +123,51 @@ pub struct Op {
     pub uses: Vec<Range<u16>>,
     /// What it leaves under way.
     pub issue: Option<Issue>,
+}
+
+impl Op {
+    fn new(halves: &[Instruction], run: Run) -> Self {
+        let first = &halves[0];
+        let operands = halves.iter().flat_map(|half| &half.operands);
+        let ends = operands
+            .filter(|operand| operand.is_register())
+            .map(|operand| operand.end());
+        Self {
+            run,
+            addresses: first.offset.into()..first.end().into(),
+            is_vector: first.opcode.encoding > Encoding::Smem,
+            vector_registers: ends.max().unwrap_or(0).saturating_sub(FIRST_VECTOR),
+            uses: waits::registers_used(halves),
+            issue: Issue::of(first),
+        }
+    }
+
+    /// Stands for what is not modelled, and is a fault once a wave comes to it.
+    fn refusal(address: u64, cause: String) -> Self {
+        Self {
+            run: Box::new(move |_, _| Err(Fault::new(FaultKind::Unsupported, &cause).into())),
+            addresses: address..address,
+            is_vector: false,
+            vector_registers: 0,
+            uses: Vec::new(),
+            issue: None,
+        }
+    }
+}
+
+/// Instructions that follow each other, of which only the last may lead elsewhere.
+pub struct Stretch {
+    /// Hints are a quarter of gfx11's code, and are left out.
+    pub ops: Vec<Op>,
+    /// Where the code goes on, if the stretch ends only because it is long.
+    pub sequel: Option<u64>,
     mnemonics: Vec<&'static str>,
 }
 
-/// The most hints that one op passes over.
-const MOST_HINTS: usize = 4;
+/// The most instructions in a stretch. A wave that pauses within one starts another there.
+const LONGEST_STRETCH: usize = 48;
 
-/// The words of code whose ops get their room together.
+/// The words of code whose stretches get their room together.
 const PAGE_WORDS: usize = 128;
 
 /// The instructions of a code object, for one size of wave.
@@ -139,7 +176,7 @@ pub struct Code {
     bytes: Arc<[u8]>,
     /// The address of the first byte.
     start: u64,
-    pages: Vec<OnceLock<Box<[OnceLock<Op>; PAGE_WORDS]>>>,
+    pages: Vec<OnceLock<Box<[OnceLock<Box<Stretch>>; PAGE_WORDS]>>>,
 }
 
 impl Code {
@@ -164,66 +201,56 @@ impl Code {
         address.wrapping_sub(self.start).rotate_right(2) as usize
     }
 
-    /// The op at `address`, if a wave has reached it before.
+    /// The stretch that starts at `address`, unless no instruction could start there.
     #[inline(always)]
-    pub fn ready(&self, address: u64) -> Option<&Op> {
+    pub fn stretch_at(&self, address: u64) -> Option<&Stretch> {
         let word = self.word_at(address);
-        self.pages.get(word / PAGE_WORDS)?.get()?[word % PAGE_WORDS].get()
-    }
-
-    /// Whether an instruction could start at `address`.
-    pub fn contains(&self, address: u64) -> bool {
-        self.word_at(address) < self.bytes.len() / 4
-    }
-
-    /// Makes the op at `address`, which must be [contained](Self::contains).
-    #[cold]
-    pub fn prepare(&self, address: u64) -> Result<&Op> {
-        let unsupported = |cause: String| Fault::new(FaultKind::Unsupported, cause);
-        let word = self.word_at(address);
-        let Some(halves) = self.decode(address) else {
-            let bytes = &self.bytes[4 * word..][..4];
-            return Err(unsupported(format!(
-                "the bytes {bytes:02x?} start no known instruction"
-            )));
-        };
-        let first = &halves[0];
-        let Some(run) = self.hardware.build(&halves, polling::polls(self, first)) else {
-            let names: Vec<_> = halves.iter().map(Instruction::to_string).collect();
-            return Err(unsupported(format!(
-                "the instruction `{}`, or a modifier that it has",
-                names.join(" :: ")
-            )));
-        };
-        let operands = halves.iter().flat_map(|half| &half.operands);
-        let ends = operands
-            .filter(|operand| operand.is_register())
-            .map(|operand| operand.end());
-        let hints = self.hints_after(first);
-        let op = Op {
-            run,
-            length: first.length + 4 * hints.len() as u8,
-            is_vector: first.opcode.encoding > Encoding::Smem,
-            vector_registers: ends.max().unwrap_or(0).saturating_sub(FIRST_VECTOR),
-            uses: waits::registers_used(&halves),
-            issue: Issue::of(first),
-            mnemonics: halves.iter().chain(&hints).map(Instruction::name).collect(),
-        };
+        if word >= self.bytes.len() / 4 {
+            return None;
+        }
         let page = self.pages[word / PAGE_WORDS]
             .get_or_init(|| Box::new([const { OnceLock::new() }; PAGE_WORDS]));
-        Ok(page[word % PAGE_WORDS].get_or_init(|| op))
+        Some(page[word % PAGE_WORDS].get_or_init(|| self.prepare(address)))
     }
 
-    /// Hints are a quarter of gfx11's code, so each is passed over with the instruction before it,
-    /// unless that one saves the address of the next.
-    fn hints_after(&self, instruction: &Instruction) -> Vec<Instruction> {
-        let saves_address =
-            instruction.name().ends_with("pc_b64") || instruction.name() == "s_call_b64";
-        let later = self.instructions_from(instruction.end().into());
-        later
-            .take(if saves_address { 0 } else { MOST_HINTS })
-            .take_while(scalar::is_hint)
-            .collect()
+    #[cold]
+    fn prepare(&self, mut address: u64) -> Box<Stretch> {
+        let mut stretch = Stretch {
+            ops: Vec::new(),
+            sequel: None,
+            mnemonics: Vec::new(),
+        };
+        for count in 1..=LONGEST_STRETCH {
+            let Some(halves) = self.decode(address) else {
+                stretch.ops.push(Op::refusal(
+                    address,
+                    "the bytes here are no known instruction".into(),
+                ));
+                break;
+            };
+            let first = &halves[0];
+            let Some(run) = self.hardware.build(&halves, polling::polls(self, first)) else {
+                let names: Vec<_> = halves.iter().map(Instruction::to_string).collect();
+                let cause = format!(
+                    "the instruction `{}`, or a modifier that it has",
+                    names.join(" :: ")
+                );
+                stretch.ops.push(Op::refusal(address, cause));
+                break;
+            };
+            stretch
+                .mnemonics
+                .extend(halves.iter().map(Instruction::name));
+            if !scalar::is_hint(first) {
+                stretch.ops.push(Op::new(&halves, run));
+            }
+            if scalar::may_lead_elsewhere(first) {
+                break;
+            }
+            address = first.end().into();
+            stretch.sequel = (count == LONGEST_STRETCH).then_some(address);
+        }
+        Box::new(stretch)
     }
 
     /// The instructions from `address` on, up to the first that is not known.
@@ -241,7 +268,7 @@ impl Code {
             .flat_map(|page| page.iter());
         slots
             .filter_map(OnceLock::get)
-            .flat_map(|op| op.mnemonics.iter().copied())
+            .flat_map(|stretch| stretch.mnemonics.iter().copied())
             .collect()
     }
 }

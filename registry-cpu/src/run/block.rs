@@ -8,7 +8,7 @@ use crate::checks::barrier::Barrier;
 use crate::checks::order::AccessKind;
 use crate::checks::repetition::Repetition;
 use crate::checks::unset::Doubts;
-use crate::code::{Idleness, Stop};
+use crate::code::{Idleness, Op, Stop};
 use crate::fault::{Fault, FaultKind, Result};
 use crate::spaces::GlobalAccess;
 use crate::spaces::lds::Lds;
@@ -250,45 +250,51 @@ impl Round {
 /// Runs a wave until it stops, or the block has run `until` instructions.
 fn run_wave(wave: &mut Wave, context: &mut Context<'_, '_>, until: u64) -> Option<Stop> {
     let code = context.dispatch.code;
-    while context.block.steps < until {
-        let address = wave.registers.pc;
-        let op = match code.ready(address) {
-            Some(op) => op,
-            None if code.contains(address) => {
-                wave.at = address;
-                match code.prepare(address) {
-                    Ok(op) => op,
-                    Err(fault) => return Some(fault.into()),
-                }
-            }
-            None => {
-                return Some(Fault::new(FaultKind::OutOfBounds, "it jumps out of the code").into());
-            }
+    loop {
+        let Some(stretch) = code.stretch_at(wave.registers.pc) else {
+            return Some(Fault::new(FaultKind::OutOfBounds, "it jumps out of the code").into());
         };
-        wave.at = address;
-        wave.registers.pc = address + u64::from(op.length);
-        context.block.steps += 1;
-        if wave.registers.skips_vectors && op.is_vector {
-            continue;
+        for op in &stretch.ops {
+            if context.block.steps >= until {
+                return None;
+            }
+            if let Err(stop) = run_op(op, wave, context) {
+                return Some(stop);
+            }
         }
-        if let Some(load) = wave.waits.unfinished_load(&op.uses) {
-            return Some(missing_wait(wave, load).into());
-        }
-        wave.registers.reserve(op.vector_registers.into());
-
-        let time = wave.clock.time;
-        let result = (op.run)(wave, context);
-        if let Err(Stop::NeedsTurn) = result {
-            wave.registers.pc = address;
-            context.block.steps -= 1;
-        } else if let Some(issue) = &op.issue {
-            wave.waits.issue(issue, address, time);
-        }
-        if let Err(stop) = result {
-            return Some(stop);
+        if let Some(sequel) = stretch.sequel {
+            wave.registers.pc = sequel;
         }
     }
-    None
+}
+
+#[inline(always)]
+fn run_op(
+    op: &Op,
+    wave: &mut Wave,
+    context: &mut Context<'_, '_>,
+) -> std::result::Result<(), Stop> {
+    (wave.at, wave.registers.pc) = (op.addresses.start, op.addresses.end);
+    context.block.steps += 1;
+    if wave.registers.skips_vectors && op.is_vector {
+        return Ok(());
+    }
+    if let Some(load) = wave.waits.unfinished_load(&op.uses) {
+        return Err(missing_wait(wave, load).into());
+    }
+    wave.registers.reserve(op.vector_registers.into());
+    let Some(issue) = &op.issue else {
+        return (op.run)(wave, context);
+    };
+    let time = wave.clock.time;
+    let result = (op.run)(wave, context);
+    if let Err(Stop::NeedsTurn) = result {
+        wave.registers.pc = wave.at;
+        context.block.steps -= 1;
+    } else {
+        wave.waits.issue(issue, wave.at, time);
+    }
+    result
 }
 
 #[cold]

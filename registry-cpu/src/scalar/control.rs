@@ -45,6 +45,22 @@ pub fn is_hint(instruction: &Instruction) -> bool {
     name.is_some_and(|name| HINTS.contains(&name))
 }
 
+/// Whether the instruction after it may not be the next that runs.
+pub fn may_lead_elsewhere(instruction: &Instruction) -> bool {
+    let name = instruction.name();
+    let prefixes = [
+        "s_branch",
+        "s_cbranch",
+        "s_setpc",
+        "s_swappc",
+        "s_call",
+        "s_endpgm",
+        "s_trap",
+        "s_barrier",
+    ];
+    prefixes.iter().any(|prefix| name.starts_with(prefix))
+}
+
 pub fn build(instruction: &Instruction) -> Option<Run> {
     let name = &instruction.name()[2..];
     let constant = instruction.short_constant();

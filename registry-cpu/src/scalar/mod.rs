@@ -9,7 +9,7 @@ use registry_machine_code::decode::Instruction;
 use crate::alu::Mnemonic;
 use crate::code::{Hardware, Run};
 use crate::vector;
-pub use control::{branch_target, is_hint};
+pub use control::{branch_target, is_hint, may_lead_elsewhere};
 pub use state::read_clock;
 
 /// `None` if anything of the instruction is not modelled.
