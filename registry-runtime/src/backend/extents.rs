@@ -7,7 +7,9 @@ use crate::table::Arg;
 /// What a kernel may touch through one argument.
 #[derive(Clone, Copy)]
 pub(crate) enum Extent {
-    /// Whichever allocation the argument points into.
+    /// No memory at all.
+    Nothing,
+    /// Whichever allocations the argument points into.
     Allocation,
     /// So many bytes, to read.
     Read(u64),
@@ -15,43 +17,48 @@ pub(crate) enum Extent {
     Write(u64),
 }
 
-impl Extent {
-    /// An extent in the room of a pointer: its kind in the low two bits, and its length above them.
-    /// Zero is [`Self::Allocation`].
+/// The extents of a launch's arguments.
+#[derive(Clone, Copy)]
+pub(crate) struct Extents<'a> {
+    /// The extent of each slice, [packed](Self::pack) at the offset that its pointer has among the
+    /// arguments, so that the one constant of `Args` sizes both. All other bytes are zero.
+    pub slices: &'a [u8],
+    /// The extent of each argument that is no slice.
+    pub others: Extent,
+}
+
+impl<'a> Extents<'a> {
+    /// The extents of an unsafe launch, in which any argument may hold an address.
     #[inline(always)]
-    pub fn to_bytes(self) -> [u8; 8] {
-        let word = match self {
-            Self::Allocation => 0,
-            Self::Read(length) => length << 2 | 1,
-            Self::Write(length) => length << 2 | 2,
+    pub const fn with_raw_pointers(slices: &'a [u8]) -> Self {
+        Self {
+            slices,
+            others: Extent::Allocation,
+        }
+    }
+
+    /// A slice's extent in the room of a pointer: its kind in the low two bits, and its length
+    /// above them.
+    #[inline(always)]
+    pub fn pack(slice: Extent) -> [u8; 8] {
+        let word = match slice {
+            Extent::Read(length) => length << 2 | 1,
+            Extent::Write(length) => length << 2 | 2,
+            Extent::Nothing | Extent::Allocation => 0,
         };
         word.to_le_bytes()
     }
 
-    fn from_bytes(bytes: [u8; 8]) -> Self {
-        let word = u64::from_le_bytes(bytes);
-        match word & 3 {
-            1 => Self::Read(word >> 2),
-            2 => Self::Write(word >> 2),
-            _ => Self::Allocation,
-        }
-    }
-}
-
-/// The extents of a launch. Each lies at the offset that its pointer has in the packed arguments,
-/// so that the one constant of `Args` sizes both.
-#[derive(Clone, Copy)]
-pub(crate) struct Extents<'a>(pub &'a [u8]);
-
-impl Extents<'_> {
-    /// Holds each argument only to its allocation.
-    pub const NONE: Self = Self(&[]);
-
     pub fn of(self, arg: &Arg) -> Extent {
-        let bytes = self.0.get(arg.offset()..arg.offset() + arg.size());
-        match bytes.map(<[u8; 8]>::try_from) {
-            Some(Ok(bytes)) => Extent::from_bytes(bytes),
-            _ => Extent::Allocation,
+        let bytes = self.slices.get(arg.offset()..arg.offset() + arg.size());
+        let word = match bytes.map(<[u8; 8]>::try_from) {
+            Some(Ok(bytes)) => u64::from_le_bytes(bytes),
+            _ => 0,
+        };
+        match word & 3 {
+            1 => Extent::Read(word >> 2),
+            2 => Extent::Write(word >> 2),
+            _ => self.others,
         }
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use crate::KernelArg;
-use crate::backend::Extent;
+use crate::backend::{Extent, Extents};
 use crate::handles::memory::sealed::Address;
 
 /// Room for a compiler's 256 bytes of hidden arguments and their alignment, so that HIP can be
@@ -66,7 +66,7 @@ impl<const N: usize> Padded<N> {
     }
 }
 
-/// The bytes of [`Extents`](crate::backend::Extents). Without a CPU device there are none.
+/// The bytes of [`Extents::slices`]. Without a CPU device there are none.
 #[cfg(feature = "cpu")]
 pub(super) type PackedExtents<const N: usize> = [u8; N];
 #[cfg(not(feature = "cpu"))]
@@ -117,8 +117,10 @@ impl<const N: usize> Packer<N> {
 
     #[inline(always)]
     fn set_extent(&mut self, offset: usize, extent: Option<Extent>) {
-        if cfg!(feature = "cpu") {
-            let bytes = extent.unwrap_or(Extent::Allocation).to_bytes();
+        if cfg!(feature = "cpu")
+            && let Some(extent) = extent
+        {
+            let bytes = Extents::pack(extent);
             self.extents[offset..offset + bytes.len()].copy_from_slice(&bytes);
         }
     }

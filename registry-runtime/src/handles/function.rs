@@ -71,7 +71,9 @@ impl<K> Function<K> {
     ///   stream's own buffers see to this if they are passed as `&mut` wherever it writes;
     /// - it must leave valid values in buffers, such as only 0 or 1 in a `bool`;
     /// - its threads must not race with each other;
-    /// - if it writes a `__device__` variable, no other stream or thread may use that meanwhile.
+    /// - if it writes a `__device__` variable, no other stream or thread may use that meanwhile;
+    /// - on the CPU device, the host must not borrow a pinned buffer meanwhile if the kernel has a
+    ///   raw pointer to it.
     #[inline]
     pub unsafe fn launch<const N: usize>(
         &self,
@@ -80,7 +82,7 @@ impl<K> Function<K> {
         args: &Args<'_, K, N>,
     ) -> Result<()> {
         let packed = args.packed.as_slice();
-        let extents = Extents(&args.extents);
+        let extents = Extents::with_raw_pointers(&args.extents);
         // SAFETY: passed on to the caller.
         unsafe { self.loaded.launch(stream, &launch, packed, N, extents) }
     }
@@ -96,10 +98,11 @@ impl<K> Function<K> {
     /// As [`Function::launch`], and each argument must be a valid value of its type.
     #[inline]
     pub unsafe fn launch_bytes(&self, stream: &Stream, launch: Launch, args: &[u8]) -> Result<()> {
+        let extents = Extents::with_raw_pointers(&[]);
         // SAFETY: passed on to the caller.
         unsafe {
             self.loaded
-                .launch(stream, &launch, args, args.len(), Extents::NONE)
+                .launch(stream, &launch, args, args.len(), extents)
         }
     }
 

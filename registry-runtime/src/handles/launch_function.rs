@@ -1,13 +1,10 @@
 //! The body of the generated launch functions.
 
 use super::args::Padded;
-use crate::backend::Extents;
+use crate::backend::{Extent, Extents};
 use crate::{Args, Kernel, Launch, Result, Stream};
 
-/// Loads `kernel` unless that has been done, and launches it.
-///
-/// Each path lends out only its own copies. So on the path to a GPU the optimiser still knows a
-/// constant block, and never works out the extents.
+/// The body of an unsafe launch function.
 ///
 /// # Safety
 ///
@@ -19,17 +16,43 @@ pub unsafe fn launch<K, const N: usize>(
     launch: Launch,
     args: Args<'_, K, N>,
 ) -> Result<()> {
+    // SAFETY: passed on to the caller.
+    unsafe { launch_within(kernel, stream, launch, args, Extent::Allocation) }
+}
+
+/// Loads `kernel` unless that has been done, and launches it. `others` is the extent of each
+/// argument that is no slice.
+///
+/// Each path lends out only its own copies. So on the path to a GPU the optimiser still knows a
+/// constant block, and never works out the extents.
+///
+/// # Safety
+///
+/// As [`launch`].
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) unsafe fn launch_within<K, const N: usize>(
+    kernel: &'static Kernel<K>,
+    stream: &Stream,
+    launch: Launch,
+    args: Args<'_, K, N>,
+    others: Extent,
+) -> Result<()> {
     let processor = stream.device().processor;
     match kernel.loaded.find(|it| it.is_on(processor)) {
         Some(loaded) if loaded.callee.is_gpu() => {
             let (launch, packed) = (launch, Padded::new(*args.as_bytes()));
+            let unused = Extents::with_raw_pointers(&[]);
             // SAFETY: it is on the stream's device, and the rest is passed on to the caller.
-            unsafe { loaded.send(stream, &launch, packed.as_slice(), Extents::NONE) }
+            unsafe { loaded.send(stream, &launch, packed.as_slice(), unused) }
         }
         _ => {
-            let (launch, bytes, extents) = (launch, *args.as_bytes(), args.extents);
+            let (launch, bytes, slices) = (launch, *args.as_bytes(), args.extents);
+            let extents = Extents {
+                slices: &slices,
+                others,
+            };
             // SAFETY: passed on to the caller.
-            unsafe { load_and_launch(kernel.untyped(), stream, &launch, &bytes, Extents(&extents)) }
+            unsafe { load_and_launch(kernel.untyped(), stream, &launch, &bytes, extents) }
         }
     }
 }

@@ -1,7 +1,8 @@
 //! The checks that make a safe launch function safe.
 
+use crate::backend::Extent;
 use crate::base::bail;
-use crate::handles::launch_function;
+use crate::handles::launch_function::launch_within;
 use crate::handles::memory::{Promised, Region};
 use crate::{Args, DevicePtr, Kernel, Launch, Result, Slice, SliceMut, Stream};
 
@@ -88,7 +89,7 @@ impl<'a, K> SafeCall<'a, K> {
         let launch = Launch::covering(threads, block).dynamic_lds(dynamic_lds);
         // SAFETY: the kernel's author promised that it stays within the slices. They belong to
         // this stream, so all other use of them, and their release, is ordered with this launch.
-        unsafe { launch_function::launch(self.kernel, self.stream, launch, args) }
+        unsafe { launch_within(self.kernel, self.stream, launch, args, Extent::Nothing) }
     }
 }
 

@@ -23,6 +23,10 @@ extern "C" __global__ void write_to_const(const unsigned* values) {
     *const_cast<unsigned*>(values) = 5; // casts const away
 }
 
+extern "C" __global__ void write_at_number(unsigned long long address) {
+    *reinterpret_cast<unsigned*>(address) = 5;
+}
+
 extern "C" __global__ void reverse_without_barrier(unsigned* values) {
     __shared__ unsigned tile[128];
     tile[threadIdx.x] = values[threadIdx.x]; // before the missing barrier

@@ -7,7 +7,7 @@ use registry_model::code::RACE;
 use registry_model::lines::LineTable;
 use registry_model::target::TargetId;
 
-use super::memory::{MEMORY, with_registrations_fixed};
+use super::memory::with_registrations_fixed;
 use crate::backend::{Extent, Extents, Geometry, Handle, Launcher};
 use crate::base::{Error, ErrorKind, Result};
 use crate::table::{Arg, Row};
@@ -53,6 +53,7 @@ fn describe(arg: &Arg, extent: Extent) -> Argument<'static> {
         offset: arg.slot.offset,
         size: arg.slot.size,
         extent: match extent {
+            Extent::Nothing => registry_cpu::Extent::Nothing,
             Extent::Allocation => registry_cpu::Extent::Allocation,
             Extent::Read(bytes) => registry_cpu::Extent::Read(bytes),
             Extent::Write(bytes) => registry_cpu::Extent::Write(bytes),
@@ -85,7 +86,10 @@ impl CpuKernel {
                  `Launch::dynamic_lds`, or with `dynamic-lds` in the `launch` of a safe kernel",
                 launch.dynamic_lds
             )),
-            FaultKind::OutOfBounds => advice.extend(advice_on_foreign_pointer(launch)),
+            // No wave has run, so the fault is a slice's own, as one from `View::from_raw` can be.
+            FaultKind::OutOfBounds if fault.site.is_none() => {
+                advice.push("kernels reach host memory only through `Device::register`".into());
+            }
             FaultKind::Race => advice.push(format!(
                 "order the two with a barrier, or make both atomic; if the race is meant, add \
                  `allow = [\"{RACE}\"]` to the kernel `{}` in Cargo.toml",
@@ -101,33 +105,14 @@ impl CpuKernel {
         }
         if fault.site.is_some() && self.line_table.is_none() {
             advice.push(
-                "a report names the line if the kernel's source is under `sources` with \
-                 `cpu = true`, registry-build has its `cpu` feature, and any `prebuilt` folder is \
-                 fresh from `cargo kernels build`"
+                "reports name lines if registry-build has its `cpu` feature, the kernel is under \
+                 `sources` or was built with `-g`, and any `prebuilt` folder is fresh from \
+                 `cargo kernels build`"
                     .into(),
             );
         }
         advice
     }
-}
-
-/// Names a slice that lies in none of the device's memory, as one from `View::from_raw` can.
-fn advice_on_foreign_pointer(launch: &Launch<'_>) -> Option<String> {
-    for argument in launch.arguments {
-        let (registry_cpu::Extent::Read(1..) | registry_cpu::Extent::Write(1..)) = argument.extent
-        else {
-            continue;
-        };
-        let pointer = launch.args[argument.offset as usize..].first_chunk()?;
-        if MEMORY.read(u64::from_le_bytes(*pointer), 1).is_none() {
-            return Some(format!(
-                "`{}` is not in this device's memory; kernels reach host memory only through \
-                 `Device::register`",
-                argument.name
-            ));
-        }
-    }
-    None
 }
 
 fn error_kind(fault: FaultKind) -> ErrorKind {

@@ -4,6 +4,7 @@
 //! same targets, and so share one object. If they do not, each object would have variables of its
 //! own, and one kernel would silently miss what another wrote.
 
+use std::collections::BTreeSet;
 use std::sync::Mutex;
 
 use registry_formats::code_object::CodeObject;
@@ -21,10 +22,10 @@ pub(super) struct LoadedVariables(Mutex<Vec<Build>>);
 
 /// One source, as compiled for one target.
 struct Build {
-    path: String,
     variant: Option<String>,
     target: TargetId,
-    variables: Vec<String>,
+    kernels: BTreeSet<String>,
+    variables: BTreeSet<String>,
 }
 
 impl LoadedVariables {
@@ -36,7 +37,7 @@ impl LoadedVariables {
             if let Some(variable) = new.variable_doubled_in(old) {
                 bail!(
                     Unsupported,
-                    "another kernel of that file runs as {}, so the two would not share \
+                    "another kernel of its source runs as {}, so the two would not share \
                      `{variable}`; choose one GPU with `Device::cpu_as`",
                     old.target
                 );
@@ -51,27 +52,29 @@ impl Build {
     fn read(object: &Object<&str>, bytes: &[u8]) -> Result<Self> {
         let contents = CodeObject::parse(bytes)
             .map_err(|error| Error::from_source(ErrorKind::InvalidFile, error))?;
-        let mut variables = Vec::new();
+        let kernels = contents.kernels.iter().map(|kernel| kernel.name.to_owned());
+        let mut variables = BTreeSet::new();
         for global in &contents.globals {
             if !global.name.starts_with(COMPILATION_MARK) {
-                variables.push(global.name.to_owned());
+                variables.insert(global.name.to_owned());
             }
         }
         Ok(Self {
-            path: object.path.to_owned(),
             variant: object.variant.map(str::to_owned),
             target: object.target,
+            kernels: kernels.collect(),
             variables,
         })
     }
 
-    /// A variable that `other` has too, if that is the same source for another target.
-    fn variable_doubled_in(&self, other: &Self) -> Option<&String> {
-        let is_same_source = self.path == other.path && self.variant == other.variant;
+    /// A variable that `other` has too, if that is the same source for another target. Paths cannot
+    /// tell, as prebuilt objects have one for each target, so a kernel in common does.
+    fn variable_doubled_in<'a>(&'a self, other: &'a Self) -> Option<&'a String> {
+        let is_same_source =
+            self.variant == other.variant && !self.kernels.is_disjoint(&other.kernels);
         if !is_same_source || self.target == other.target {
             return None;
         }
-        let mut variables = self.variables.iter();
-        variables.find(|name| other.variables.contains(name))
+        self.variables.intersection(&other.variables).next()
     }
 }

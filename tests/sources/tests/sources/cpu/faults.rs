@@ -86,6 +86,18 @@ fn a_safe_launch_is_held_to_the_length_that_the_manifest_promises() -> Result<()
 }
 
 #[test]
+fn a_number_may_be_an_address_only_in_an_unsafe_launch() -> Result<()> {
+    let stream = Device::cpu()?.stream()?;
+    let buffer = stream.zeroed::<u32>(1)?;
+    let outcome = kernels::safe_write_at_number(&stream, buffer.ptr().address());
+    assert_fails(outcome, ErrorKind::OutOfBounds, &[]);
+
+    unsafe { kernels::write_at_number(&stream, one_block(1), buffer.ptr().address()) }?;
+    assert_eq!(stream.download(&buffer)?, [5]);
+    Ok(())
+}
+
+#[test]
 fn a_family_s_member_is_named_as_in_its_source() -> Result<()> {
     let stream = Device::cpu()?.stream()?;
     let member = kernels::CLEAR_THROUGH_N
@@ -219,7 +231,7 @@ fn a_report_with_no_lines_has_the_instruction_and_says_how_to_get_them() -> Resu
         assert_fails(
             outcome,
             ErrorKind::OutOfBounds,
-            &["`global_store_", "`cpu = true`"],
+            &["`global_store_", "`cpu` feature"],
         );
     }
     Ok(())

@@ -118,10 +118,7 @@ fn a_view_of_host_memory_must_be_registered_as_on_a_gpu() -> Result<()> {
     let mut page = Box::new(Page([7; 16]));
     let memory = &raw mut page.0[..];
     let view = unsafe { View::from_raw(&stream, DevicePtr::from_raw(memory.cast::<u32>()), 16) };
-    let phrases = [
-        "`from` is not in this device's memory",
-        "`Device::register`",
-    ];
+    let phrases = ["`from` do not lie in", "`Device::register`"];
     assert_fails(
         read_by_kernel(&stream, view, 2),
         ErrorKind::OutOfBounds,
