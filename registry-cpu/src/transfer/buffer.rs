@@ -42,11 +42,12 @@ impl Descriptor {
     }
 
     /// How many bytes from `offset` on a lane may touch. Past them it reads zeros and writes
-    /// nothing, which is no fault. The scalar offset is not checked.
-    fn room(&self, index: Option<u64>, offset: u64, family: Family) -> u64 {
+    /// nothing, which is no fault. Where the records are bytes, `scalar_offset` counts too, whatever
+    /// LLVM's manual says: hand-written kernels prefetch past their ends with it.
+    fn room(&self, index: Option<u64>, offset: u64, scalar_offset: u64, family: Family) -> u64 {
         let all_if = |is_inside: bool| if is_inside { u64::MAX } else { 0 };
         let has_record = index.unwrap_or(0) < self.records;
-        let as_bytes = self.records.saturating_sub(offset);
+        let as_bytes = self.records.saturating_sub(offset + scalar_offset);
         match self.last_word >> 28 & 3 {
             _ if family < Family::Gfx10 && index.is_some() && self.stride > 0 => all_if(has_record),
             _ if family < Family::Gfx10 => as_bytes,
@@ -95,7 +96,8 @@ pub fn build(instruction: &Instruction, transfer: Transfer) -> Option<Run> {
         if descriptor.is_swizzled && !is_stack {
             return Err(Fault::new(FaultKind::Unsupported, "a buffer that is swizzled").into());
         }
-        let start = descriptor.base + u64::from(added.read(registers) as u32);
+        let scalar_offset = u64::from(added.read(registers) as u32);
+        let start = descriptor.base + scalar_offset;
         let mut rooms = [0; 64];
         for lane in lanes(registers.exec()) {
             let index = indexes.map(|register| u64::from(registers.vector(register)[lane]));
@@ -111,7 +113,8 @@ pub fn build(instruction: &Instruction, transfer: Transfer) -> Option<Run> {
                 )
             } else {
                 let place = index.unwrap_or(0) * descriptor.stride + u64::from(offset);
-                (start + place, descriptor.room(index, offset.into(), family))
+                let room = descriptor.room(index, offset.into(), scalar_offset, family);
+                (start + place, room)
             };
         }
 

@@ -13,6 +13,10 @@ use crate::spaces::Space;
 use crate::spaces::request::{Atomic, Request};
 use crate::wave::lanes;
 
+/// Tensile aims a lane at this address, which no LDS has, so that it reads zeros or writes nothing.
+/// A GPU does that for every address past its LDS, but no other is likely to be meant.
+const NOWHERE: u32 = 0xf0_0000;
+
 pub fn build(instruction: &Instruction, words: &[&str], transfer: Transfer) -> Option<Run> {
     let is_gds = instruction.bit(if instruction.family < Family::Gfx10 {
         16
@@ -42,6 +46,13 @@ pub fn build(instruction: &Instruction, words: &[&str], transfer: Transfer) -> O
 
     Some(with_port(move |port, addresses, columns| {
         let exec = port.wave.registers.exec();
+        let mut nowhere = 0;
+        let bases = port.wave.registers.vector(vector);
+        if bases.contains(&NOWHERE) {
+            for lane in lanes(exec) {
+                nowhere |= u64::from(bases[lane] == NOWHERE) << lane;
+            }
+        }
         let mut added = None;
         for (constant, transfer) in &parts {
             // The first part's result may have replaced the address, so the second starts from the first.
@@ -62,7 +73,11 @@ pub fn build(instruction: &Instruction, words: &[&str], transfer: Transfer) -> O
                 }
             }
             transfer.fetch(registers, columns);
-            transfer.perform(port, Space::Lds, transfer.request(addresses, exec), columns)?;
+            let request = transfer.request(addresses, exec & !nowhere);
+            transfer.perform(port, Space::Lds, request, columns)?;
+            for lane in lanes(nowhere) {
+                columns.iter_mut().for_each(|column| column[lane] = 0);
+            }
             transfer.deliver(&mut port.wave.registers, columns);
         }
         Ok(())
