@@ -18,7 +18,8 @@ pub struct Launch<'a> {
     /// What is known of the arguments. A pointer that none of these describes is held to its
     /// allocation, and reports name it by its offset.
     pub arguments: &'a [Argument<'a>],
-    /// Whether the kernel means its races.
+    /// Whether the kernel means its races, with other waves and with its own loads. Its waves then
+    /// take turns at each access to LDS, as those of a GPU advance together.
     pub allows_races: bool,
     /// The most instructions that the waves of one block may run together.
     pub step_limit: u64,
@@ -40,8 +41,6 @@ pub struct Argument<'a> {
 /// What a kernel may touch through an argument.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Extent {
-    /// The argument is no pointer, whatever its bytes look like.
-    Nothing,
     /// It may read and write each allocation that the argument, or a field of it, points into.
     Allocation,
     /// The argument is a pointer to so many bytes, which the kernel may only read.

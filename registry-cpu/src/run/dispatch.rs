@@ -41,6 +41,9 @@ pub struct Dispatch<'a> {
     pub code: &'a Code,
     pub launch: Launch<'a>,
     pub filling: Filling,
+    /// Whether the kernel means its races, and so counts on a GPU's timing: on waves that advance
+    /// together, and on loads that arrive though no wait covers them.
+    pub trusts_timing: bool,
     pub blocks: u32,
     pub lds_size: usize,
     pub stack_size: usize,
@@ -102,6 +105,7 @@ impl<'a> Dispatch<'a> {
             code: kernel.code(),
             launch,
             filling,
+            trusts_timing: false,
             blocks: launch.grid.iter().product(),
             lds_size: (facts.lds_size + launch.dynamic_lds) as usize,
             stack_size: facts.stack_size.max(least_stack) as usize,

@@ -206,7 +206,7 @@ impl Trials<'_, '_> {
             regions.push(region);
         }
 
-        let dispatch = Dispatch::new(
+        let mut dispatch = Dispatch::new(
             self.kernel,
             Launch {
                 args: &args,
@@ -214,6 +214,7 @@ impl Trials<'_, '_> {
             },
             variation.filling,
         );
+        dispatch.trusts_timing = self.launch.allows_races;
         let (packet, mut grid_sync) = (dispatch.packet(), dispatch.grid_sync());
         regions.extend([
             Region::new(

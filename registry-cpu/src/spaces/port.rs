@@ -112,6 +112,8 @@ impl Port<'_, '_, '_> {
             kind: AccessKind::MaybeAtomicWrite,
             ..request
         };
+        self.keep_in_step();
+        let is_arriving = is_arriving && !self.dispatch.trusts_timing;
         let lds = &mut self.block.lds;
         lds.check_bounds(request)?;
         lds.forget_finished_loads(self.wave);
@@ -199,8 +201,16 @@ impl Port<'_, '_, '_> {
         }
     }
 
+    /// Ends the wave's turn after this access to LDS, if the kernel counts on waves in step.
+    fn keep_in_step(&mut self) {
+        if self.dispatch.trusts_timing {
+            self.idleness.get_or_insert(Idleness::OnBlock);
+        }
+    }
+
     /// Checks an access that reads LDS, and gives a value to the bytes that have none.
     fn prepare_lds(&mut self, request: Request<'_>) -> Result {
+        self.keep_in_step();
         let (lds, at) = (&mut self.block.lds, self.wave.at);
         lds.forget_finished_loads(self.wave);
         lds.check_bounds(request)?;
