@@ -41,6 +41,8 @@ pub struct Argument<'a> {
 /// What a kernel may touch through an argument.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Extent {
+    /// The argument is no pointer, whatever its bytes look like.
+    Nothing,
     /// It may read and write each allocation that the argument, or a field of it, points into.
     Allocation,
     /// The argument is a pointer to so many bytes, which the kernel may only read.

@@ -51,7 +51,8 @@ impl Memory {
     ///
     /// `bytes` must be initialised before a launch gets a pointer into them, must overlap no other
     /// allocation, and must stay allocated until [`Self::remove`] returns. While a launch that can
-    /// reach them runs, other threads may touch them only inside [`Self::between_launches`].
+    /// reach them runs, other threads may touch them only inside [`Self::between_launches`], except
+    /// to read bytes that it reaches only through [`Extent::Read`](crate::Extent::Read).
     pub unsafe fn insert(&self, address: u64, bytes: *mut [u8]) {
         self.add(address, bytes.expose_provenance(), bytes.len(), Vec::new());
     }

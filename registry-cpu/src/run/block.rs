@@ -279,7 +279,9 @@ fn run_op(
     if wave.registers.skips_vectors && op.is_vector {
         return Ok(());
     }
-    if let Some(load) = wave.waits.unfinished_load(&op.uses) && !context.dispatch.trusts_timing {
+    if let Some(load) = wave.waits.unfinished_load(&op.uses)
+        && !context.dispatch.trusts_timing
+    {
         return Err(missing_wait(wave, load).into());
     }
     wave.registers.reserve(op.vector_registers.into());

@@ -213,7 +213,7 @@ impl<'a> Reach<'a> {
         {
             args.iter_mut()
                 .skip(slice.offset as usize)
-                .take(8)
+                .take(slice.size as usize)
                 .for_each(|byte| *byte = 0);
         }
         let mut found = self.memory.pointed_to_by(&args);
