@@ -126,8 +126,23 @@ fn fmas_f32(a: f32, b: f32, c: f32, scales: bool) -> f32 {
     if !scales {
         return a.mul_add(b, c);
     }
-    let sum = f64::from(a).mul_add(b.into(), c.into());
+    let sum = add_to_odd(f64::from(a) * f64::from(b), c.into());
     (sum * SINGLE.scale_back(c.into())) as f32
+}
+
+/// The exact sum, or else its neighbour whose last bit is set, so that it can be rounded again.
+fn add_to_odd(a: f64, b: f64) -> f64 {
+    let sum = a + b;
+    let (larger, smaller) = if a.abs() > b.abs() { (a, b) } else { (b, a) };
+    let lost = smaller - (sum - larger);
+    let is_even = sum.to_bits() & 1 == 0;
+    if is_even && lost > 0.0 {
+        sum.next_up()
+    } else if is_even && lost < 0.0 {
+        sum.next_down()
+    } else {
+        sum
+    }
 }
 
 fn fmas_f64(a: f64, b: f64, c: f64, scales: bool) -> f64 {
