@@ -126,7 +126,7 @@ impl Generator<'_> {
         let kind = match self.rng.u32(0..100) {
             0..46 => "expression",
             46..52 => "test",
-            52..66 => "scalar",
+            52..66 => "repeated",
             66..70 => "control",
             70..79 => "memory",
             79..89 => "atomic",

@@ -46,7 +46,7 @@ template <class T> FN void buffer_store(u8* base, u32 size, u32 index, T value) 
 
 // The instruction takes one place in LDS for the wave, and adds each lane's index to it.
 FN void load_to_lds(u32* words, const u32* source) {
-#if defined(__gfx942__) || defined(__gfx950__)
+#if (defined(__gfx942__) || defined(__gfx950__)) && __clang_major__ > 19  // Clang 19 often crashes.
     u32* of_wave = words + __builtin_amdgcn_readfirstlane(thread());
     __builtin_amdgcn_global_load_lds((IN_GLOBAL void*)source, (IN_LDS void*)of_wave, 4, 0, 0);
     __builtin_amdgcn_s_waitcnt(0);

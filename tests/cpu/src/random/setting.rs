@@ -112,7 +112,10 @@ impl Setting {
             return Ok(fs::read(object).unwrap());
         }
         let complaint = String::from_utf8_lossy(&output.stderr);
-        Err(complaint.lines().take(8).collect::<Vec<_>>().join("\n"))
+        let causes = complaint
+            .lines()
+            .filter(|line| line.contains("error: ") || line.contains("Running pass"));
+        Err(causes.collect::<Vec<_>>().join("\n  "))
     }
 
     /// The command that compiles, without its files.
@@ -128,6 +131,8 @@ impl Setting {
             ])
             .args(LANGUAGE)
             .args(&self.options)
+            // Otherwise a call through a pointer may overflow the stack that HIP gives by default.
+            .arg("-mllvm=-amdgpu-assume-external-call-stack-size=512")
             .arg(format!("--offload-arch={}", self.processor))
             .arg(format!("-DWAVE_SIZE={}", self.wave.size))
             .arg(format!("-DPERMUTE_SPAN={}", self.wave.permute_span));
