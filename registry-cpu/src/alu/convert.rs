@@ -15,16 +15,14 @@ pub fn operation(mnemonic: &Mnemonic, clamps: bool) -> Option<Operation> {
         "cvt" | "cvt_hi" => new(plain(mnemonic.source, mnemonic.result)),
         // The instruction does this once for each of two bytes.
         "cvt_pk" if mnemonic.result == Type::F32 => new(plain(mnemonic.source, Type::F32)),
-        "cvt_flr" | "cvt_floor" => new(rule!(costly |a: f32| a.floor() as i32)),
-        "cvt_rpi" | "cvt_nearest" => {
-            new(rule!(costly |a: f32| (f64::from(a) + 0.5).floor() as i32))
-        }
+        "cvt_flr" | "cvt_floor" => new(rule!(costly |a: f32| floor_of_sum(a, 0.0))),
+        "cvt_rpi" | "cvt_nearest" => new(rule!(costly |a: f32| floor_of_sum(a, 0.5))),
         "cvt_off" => new(rule!(|a: i32| a as f32 / 16.0)),
         _ if clamps => return None,
         "cvt_pk" if mnemonic.result == Type::Unsigned(8) => {
-            let rule = rule!(|a: f32, byte: u32, old: u32| {
+            let rule = rule!(costly |a: f32, byte: u32, old: u32| {
                 let shift = byte % 4 * 8;
-                old & !(0xff << shift) | u32::from(a as u8) << shift
+                old & !(0xff << shift) | u32::from(a.round_ties_even() as u8) << shift
             });
             new(rule)
                 .with_sources([Type::F32, WORD, WORD])
@@ -39,6 +37,16 @@ pub fn operation(mnemonic: &Mnemonic, clamps: bool) -> Option<Operation> {
         }
         _ => new(pair_of_halves(mnemonic)?).with_result(WORD),
     })
+}
+
+/// The sum is exact. A NaN counts as the infinity with its sign, whatever AMD's pseudocode says.
+fn floor_of_sum(value: f32, addend: f64) -> i32 {
+    let value = if value.is_nan() {
+        f32::INFINITY.copysign(value)
+    } else {
+        value
+    };
+    (f64::from(value) + addend).floor() as i32
 }
 
 /// A float becomes the nearest integer that fits, towards zero, and NaN becomes zero.

@@ -1,7 +1,7 @@
 //! The helpers of a correctly rounded division: scale, multiply and add, and mend special cases.
 
 use super::number::{Type, power_of_two};
-use super::rule::{either, rule};
+use super::rule::rule;
 use super::{Implied, Mnemonic, Operation};
 
 /// What scaling needs to know of a float format.
@@ -10,24 +10,26 @@ struct Format {
     widest_gap: i32,
     /// The power of two by which they are scaled.
     scale: i32,
-    mantissa_bits: i32,
-    smallest_normal: f64,
+    /// The biased exponents from which a denominator's inverse may be subnormal, and up to which
+    /// a numerator's last bits may be lost.
+    huge_exponent: i32,
+    tiny_exponent: i32,
     biased_exponent: fn(f64) -> i32,
 }
 
 const SINGLE: Format = Format {
     widest_gap: 96,
     scale: 64,
-    mantissa_bits: 23,
-    smallest_normal: f32::MIN_POSITIVE as f64,
+    huge_exponent: 253,
+    tiny_exponent: 24,
     biased_exponent: |value| ((value as f32).to_bits() >> 23 & 0xff) as i32,
 };
 
 const DOUBLE: Format = Format {
     widest_gap: 768,
     scale: 128,
-    mantissa_bits: 53,
-    smallest_normal: f64::MIN_POSITIVE,
+    huge_exponent: 2045,
+    tiny_exponent: 53,
     biased_exponent: |value| (value.to_bits() >> 52 & 0x7ff) as i32,
 };
 
@@ -49,31 +51,36 @@ pub fn operation(mnemonic: &Mnemonic) -> Option<Operation> {
             new(rule!(costly |a: f64, b: f64, c: f64, scales: bool| fmas_f64(a, b, c, scales)))
                 .implying(Implied::Vcc)
         }
-        ("div_fixup" | "div_fixup_legacy", ty) => {
-            new(
-                either!(ty == Type::F64, f64, f32, costly with inputs |quotient, below, above| {
-                    let exact = above / below;
-                    let is_plain = below.is_finite() && above.is_finite() && below != 0.0 && above != 0.0;
-                    // The steps before fail only where the quotient overflows or underflows.
-                    let has_failed = quotient.is_nan() && inputs.constants.source != Type::F16;
-                    if !is_plain || has_failed || underflows(below.into(), above.into(), inputs.constants.source) {
-                        exact
-                    } else {
-                        quotient.copysign(exact)
-                    }
-                }),
-            )
+        ("div_fixup" | "div_fixup_legacy", Type::F64) => {
+            new(rule!(costly |a: f64, below: f64, above: f64| fix_up(a, below, above, Type::F64)))
+        }
+        ("div_fixup" | "div_fixup_legacy", _) => {
+            new(rule!(costly with inputs |a: f32, below: f32, above: f32| {
+                fix_up(a.into(), below.into(), above.into(), inputs.constants.source) as f32
+            }))
         }
         _ => return None,
     })
 }
 
-fn underflows(below: f64, above: f64, ty: Type) -> bool {
-    match ty {
+/// The quotient that the steps before gave, with its sign, or else that of a special case.
+fn fix_up(quotient: f64, below: f64, above: f64, ty: Type) -> f64 {
+    let is_plain = |operand: f64| operand.is_finite() && operand != 0.0;
+    if !is_plain(below) || !is_plain(above) {
+        return above / below;
+    }
+    let underflows = match ty {
         Type::F32 => SINGLE.gap(below, above) < -150,
         Type::F64 => DOUBLE.gap(below, above) < -1075,
         _ => false,
-    }
+    };
+    let magnitude = match quotient {
+        _ if underflows => 0.0,
+        // The steps before give NaN where the quotient overflows.
+        _ if quotient.is_nan() => f64::INFINITY,
+        _ => quotient,
+    };
+    magnitude.copysign(below.signum() * above.signum())
 }
 
 impl Format {
@@ -85,30 +92,27 @@ impl Format {
     /// normal numbers; and whether the quotient must be scaled back.
     #[inline]
     fn scale(&self, operand: f64, below: f64, above: f64) -> (f64, bool) {
-        let larger = operand * power_of_two(self.scale);
-        let smaller = operand * power_of_two(-self.scale);
-        let only = |which: f64, scaled: f64| if operand == which { scaled } else { operand };
-        let has_tiny_inverse = below.is_finite() && below.abs() * self.smallest_normal > 1.0;
-        // AMD's pseudocode asks whether the quotient is subnormal, but GPUs compare exponents.
-        let has_tiny_quotient = self.gap(below, above) <= -self.widest_gap;
-
-        if below == 0.0 || above == 0.0 {
-            (f64::NAN, true)
-        } else if self.gap(below, above) >= self.widest_gap {
-            (only(below, larger), true)
-        } else if below.abs() < self.smallest_normal {
-            (larger, false)
-        } else if has_tiny_inverse && has_tiny_quotient {
-            (only(below, smaller), true)
-        } else if has_tiny_inverse {
-            (smaller, false)
+        // AMD's pseudocode asks whether results are subnormal, but GPUs compare exponents.
+        let gap = self.gap(below, above);
+        let (below_exponent, up) = ((self.biased_exponent)(below), self.scale);
+        let has_tiny_quotient = gap <= -self.widest_gap;
+        let (for_below, for_above) = if gap >= self.widest_gap {
+            (up, 0)
+        } else if below_exponent >= self.huge_exponent {
+            (-up, if has_tiny_quotient { 0 } else { -up })
         } else if has_tiny_quotient {
-            (only(above, larger), true)
-        } else if (self.biased_exponent)(above) <= self.mantissa_bits {
-            (larger, false)
+            (0, up)
+        } else if below_exponent == 0 || (self.biased_exponent)(above) <= self.tiny_exponent {
+            (up, up)
         } else {
-            (operand, false)
-        }
+            (0, 0)
+        };
+        let scaled = match operand {
+            _ if below == 0.0 || above == 0.0 => f64::NAN,
+            _ if operand == below => operand * power_of_two(for_below),
+            _ => operand * power_of_two(for_above),
+        };
+        (scaled, for_below != for_above)
     }
 
     /// The factor that undoes [`Self::scale`], for a quotient of about `estimate`.

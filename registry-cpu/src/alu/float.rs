@@ -89,7 +89,9 @@ fn choice(stem: &str, ty: Type) -> Option<Rule> {
             if a.is_nan() || b.is_nan() || c.is_nan() {
                 min(min(a, b, it), c, it)
             } else {
-                maximum(minimum(a, b), minimum(maximum(a, b), c))
+                // The first that equals the greatest drops out, whatever the sign of a zero.
+                let greatest = maximum(maximum(a, b), c);
+                maximum(if a == greatest { b } else { a }, if a == greatest || b == greatest { c } else { b })
             }
         }),
         "minimum" => floats!(ty, |a, b| minimum(a, b)),

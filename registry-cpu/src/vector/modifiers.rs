@@ -266,7 +266,12 @@ impl Builder<'_> {
             shift: 0,
             bits: 32,
             rest: Rest::Zeros,
-            factor: [1.0, 2.0, 4.0, 0.5][omod as usize],
+            factor: if ty.is_float() {
+                [1.0, 2.0, 4.0, 0.5][omod as usize]
+            } else {
+                1.0
+            },
+            always_multiplies: instruction.family >= Family::Gfx12,
             clamps: self.clamps && ty.is_float(),
         };
         let Some(register) = operand.first.checked_sub(FIRST_VECTOR) else {

@@ -74,7 +74,12 @@ impl Shortcut {
                     Type::F32 | Type::Signed(24 | 32) | Type::Unsigned(24 | 32)
                 );
                 match result.target {
-                    Target::Vector(register) if is_word && result.bits == 32 && !result.clamps => {
+                    Target::Vector(register)
+                        if is_word
+                            && result.bits == 32
+                            && !result.clamps
+                            && result.factor == 1.0 =>
+                    {
                         Some(register)
                     }
                     _ => return None,

@@ -2,7 +2,7 @@
 
 use registry_machine_code::decode::operand::EXEC;
 
-use crate::alu::number::{Type, flush, from_bf16, from_f16, to_bf16, to_f16};
+use crate::alu::number::{Type, flush, from_bf16, from_f16, power_of_two, to_bf16, to_f16};
 use crate::alu::rule::{Constants, Inputs, Outputs, Rule};
 use crate::operand::{Place, Uniform};
 use crate::wave::{Mode, Registers, Row, merge};
@@ -57,8 +57,9 @@ pub struct Destination {
     pub shift: u32,
     pub bits: u32,
     pub rest: Rest,
-    /// What `omod` multiplies it by.
+    /// What `omod` multiplies it by, and whether it does so in every mode, as on gfx12.
     pub factor: f32,
+    pub always_multiplies: bool,
     /// Whether a float is held between zero and one.
     pub clamps: bool,
 }
@@ -87,6 +88,13 @@ fn change(row: &mut Row, change: impl Fn(u32) -> u32) {
 #[inline(always)]
 fn change_floats(row: &mut Row, function: impl Fn(f32) -> f32) {
     change(row, |word| function(f32::from_bits(word)).to_bits());
+}
+
+fn change_doubles(low: &mut Row, high: &mut Row, function: impl Fn(f64) -> f64) {
+    for (low, high) in low.iter_mut().zip(high) {
+        let bits = function(f64::from_bits(u64::from(*high) << 32 | u64::from(*low))).to_bits();
+        (*low, *high) = (bits as u32, (bits >> 32) as u32);
+    }
 }
 
 /// Keeps the low `ty.bits()` of each word, and extends them as that integer.
@@ -182,7 +190,7 @@ impl Destination {
     #[inline(always)]
     fn write(&self, outputs: &mut Outputs, registers: &mut Registers, half: usize, active: u32) {
         let is_flushed = registers.mode.flushes_f32_results() && self.ty == Type::F32;
-        if self.clamps || is_flushed || self.ty.bits() == 16 {
+        if self.clamps || is_flushed || self.ty.bits() == 16 || self.factor != 1.0 {
             self.finish(outputs, registers.mode);
         }
         let first = match self.target {
@@ -206,20 +214,17 @@ impl Destination {
             _ if value > 0.0 => value.min(1.0),
             _ => 0.0,
         };
+        let is_flushed = self.ty == Type::F32 && mode.flushes_f32_results();
+        // Before gfx12, `omod` does nothing in IEEE mode, or while results may be subnormal.
+        if self.factor != 1.0 && (self.always_multiplies || is_flushed && !mode.is_ieee()) {
+            self.multiply(outputs);
+        }
         let Outputs { low, high, .. } = outputs;
-        if self.ty == Type::F32 && mode.flushes_f32_results() {
-            // `omod` does nothing in IEEE mode, or while results may be subnormal.
-            if self.factor != 1.0 && !mode.is_ieee() {
-                change_floats(low, |value| flush(value * self.factor) + 0.0);
-            }
+        if is_flushed {
             change_floats(low, flush);
         }
         if self.clamps && self.ty == Type::F64 {
-            for (low, high) in low.iter_mut().zip(high) {
-                let bits =
-                    clamp(f64::from_bits(u64::from(*high) << 32 | u64::from(*low))).to_bits();
-                (*low, *high) = (bits as u32, (bits >> 32) as u32);
-            }
+            change_doubles(low, high, clamp);
         } else if self.clamps {
             change_floats(low, |value| clamp(value.into()) as f32);
         }
@@ -228,6 +233,24 @@ impl Destination {
             Type::Bf16 => change(low, |word| to_bf16(f32::from_bits(word))),
             Type::Signed(16) | Type::Unsigned(16) => change(low, |word| word & 0xffff),
             _ => {}
+        }
+    }
+
+    /// Applies `omod` to the rounded result. It takes and gives no subnormal number, and no negative zero.
+    fn multiply(&self, Outputs { low, high, .. }: &mut Outputs) {
+        let smallest_normal = match self.ty {
+            Type::F16 => power_of_two(-14),
+            Type::F64 => f64::MIN_POSITIVE,
+            _ => f32::MIN_POSITIVE.into(),
+        };
+        let normal = |value: f64| match self.ty.value(self.ty.encode(value)) {
+            rounded if rounded.abs() < smallest_normal => 0.0,
+            rounded => rounded,
+        };
+        let multiply = |value: f64| normal(normal(value) * f64::from(self.factor));
+        match self.ty {
+            Type::F64 => change_doubles(low, high, multiply),
+            _ => change_floats(low, |value| multiply(value.into()) as f32),
         }
     }
 
@@ -287,6 +310,8 @@ impl Step {
         }
         match self.constants.result {
             _ if self.result.is_none() => bits,
+            // `v_cvt_pk_u8_f32` is the one conversion to an integer that rounds as the mode says.
+            Type::Unsigned(8) if self.constants.source == Type::F32 => bits | Mode::F32_ROUNDING,
             Type::Signed(_) | Type::Unsigned(_) => bits,
             Type::F32 => bits | Mode::F32_ROUNDING,
             Type::F64 => bits | Mode::OTHER_ROUNDING | Mode::OTHER_SUBNORMALS,
