@@ -1,6 +1,6 @@
 //! Conversions between number formats.
 
-use super::number::{Type, WORD, to_bf16, to_f16, to_f16_towards_zero};
+use super::number::{Type, WORD, scale_factor, to_bf16, to_f16, to_f16_towards_zero};
 use super::rule::{Rule, rule};
 use super::{Mnemonic, Operation};
 
@@ -19,6 +19,9 @@ pub fn operation(mnemonic: &Mnemonic, clamps: bool) -> Option<Operation> {
         "cvt_rpi" | "cvt_nearest" => new(rule!(costly |a: f32| floor_of_sum(a, 0.5))),
         "cvt_off" => new(rule!(|a: i32| a as f32 / 16.0)),
         _ if clamps => return None,
+        // AMD's pseudocode and LLVM differ on what becomes of the other half of the result.
+        "cvt_scalef32" if mnemonic.result == Type::F16 => return None,
+        "cvt_scalef32" | "cvt_scalef32_pk" => scaled(mnemonic),
         "cvt_pk" if mnemonic.result == Type::Unsigned(8) => {
             let rule = rule!(costly |a: f32, byte: u32, old: u32| {
                 let shift = byte % 4 * 8;
@@ -37,6 +40,34 @@ pub fn operation(mnemonic: &Mnemonic, clamps: bool) -> Option<Operation> {
         }
         _ => new(pair_of_halves(mnemonic)?).with_result(WORD),
     })
+}
+
+/// gfx950's conversions between narrow floats and wide ones, which are the narrow times a scale.
+/// Only the exponent of the scale counts.
+fn scaled(mnemonic: &Mnemonic) -> Operation {
+    fn factor(scale: f32) -> f64 {
+        scale_factor((scale.to_bits() >> 23) as u8)
+    }
+    fn narrow_pair(pair: [f64; 2], scale: f32, to: Type) -> u32 {
+        let [low, high] = pair.map(|value| to.encode(value / factor(scale)) as u32);
+        low | high << to.bits()
+    }
+    let new = |rule| Operation::new(mnemonic, rule);
+    let pair = Type::Unsigned(2 * mnemonic.result.bits() as u8);
+    match mnemonic.source {
+        Type::F32 => new(rule!(costly with inputs |a: f32, b: f32, scale: f32| {
+            narrow_pair([a.into(), b.into()], scale, inputs.constants.result)
+        }))
+        .with_result(pair),
+        Type::F16 | Type::Bf16 => new(rule!(costly with inputs |halves: u32, scale: f32| {
+            let pair = [halves, halves >> 16].map(|half| inputs.constants.source.value(half.into()));
+            narrow_pair(pair, scale, inputs.constants.result)
+        }))
+        .with_sources([WORD, Type::F32, WORD])
+        .with_result(pair),
+        // A packed instruction does this once for each of two elements.
+        _ => new(rule!(|a: f32, scale: f32| (f64::from(a) * factor(scale)) as f32)).with_source(1, Type::F32),
+    }
 }
 
 /// The sum is exact. A NaN counts as the infinity with its sign, whatever AMD's pseudocode says.

@@ -11,6 +11,7 @@ pub enum Type {
     F32,
     F64,
     Fp8(Fp8),
+    Tiny(Tiny),
     /// An integer of so many bits.
     Signed(u8),
     /// An integer of so many bits, or bits with no meaning.
@@ -25,6 +26,13 @@ pub const WORD: Type = Type::Unsigned(32);
 pub struct Fp8 {
     pub mantissa_bits: u8,
     pub flavour: Fp8Flavour,
+}
+
+/// A float of 4 or 6 bits. It has no infinity and no NaN.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tiny {
+    exponent_bits: u8,
+    mantissa_bits: u8,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +52,12 @@ impl Type {
                 flavour,
             })
         };
+        let tiny = |exponent_bits, mantissa_bits| {
+            Self::Tiny(Tiny {
+                exponent_bits,
+                mantissa_bits,
+            })
+        };
         Some(match word {
             "f16" => Self::F16,
             "bf16" => Self::Bf16,
@@ -51,6 +65,9 @@ impl Type {
             "f64" => Self::F64,
             "fp8" => fp8(3),
             "bf8" => fp8(2),
+            "fp6" => tiny(2, 3),
+            "bf6" => tiny(3, 2),
+            "fp4" => tiny(2, 1),
             _ => match word.split_at_checked(1)? {
                 // A modifier says whether `iu8` is signed.
                 ("i", bits) => Self::Signed(bits.trim_start_matches('u').parse().ok()?),
@@ -66,6 +83,7 @@ impl Type {
             Self::F32 => 32,
             Self::F64 => 64,
             Self::Fp8(_) => 8,
+            Self::Tiny(format) => (1 + format.exponent_bits + format.mantissa_bits).into(),
             Self::Signed(bits) | Self::Unsigned(bits) => bits.into(),
         }
     }
@@ -97,6 +115,7 @@ impl Type {
             Self::F32 => f32::from_bits(bits as u32).into(),
             Self::F64 => f64::from_bits(bits),
             Self::Fp8(format) => format.decode(bits as u8).into(),
+            Self::Tiny(format) => format.decode(bits as u8),
             Self::Signed(_) | Self::Unsigned(_) => self.extend(bits) as i64 as f64,
         }
     }
@@ -110,6 +129,7 @@ impl Type {
             Self::F32 => (value as f32).to_bits().into(),
             Self::F64 => value.to_bits(),
             Self::Fp8(format) => format.encode(round_to_odd(value)).into(),
+            Self::Tiny(format) => format.encode(value).into(),
             Self::Signed(_) | Self::Unsigned(_) => value as i64 as u64,
         }
     }
@@ -216,6 +236,70 @@ pub fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((exponent + 1023) as u64) << 52)
 }
 
+/// What a scale of 8 bits multiplies by. It is only an exponent.
+#[inline]
+pub fn scale_factor(exponent: u8) -> f64 {
+    match exponent {
+        u8::MAX => f64::NAN,
+        _ => power_of_two(i32::from(exponent) - 127),
+    }
+}
+
+/// The size of a float of at most 8 bits, from its code without the sign.
+#[inline]
+fn magnitude_of(code: u8, mantissa_bits: u8, bias: i32) -> f64 {
+    let exponent = i32::from(code >> mantissa_bits);
+    let fraction = code & ((1 << mantissa_bits) - 1);
+    let steps = fraction | u8::from(exponent > 0) << mantissa_bits;
+    f64::from(steps) * power_of_two(exponent.max(1) - bias - i32::from(mantissa_bits))
+}
+
+/// The reverse of [`magnitude_of`], with ties to even. The code may be too large for its format.
+fn nearest_code(value: f64, mantissa_bits: u8, bias: i32) -> i32 {
+    let mantissa_bits = i32::from(mantissa_bits);
+    // Every format overflows below this.
+    let magnitude = if value.abs() < 1e9 { value.abs() } else { 1e9 };
+    let exponent = ((magnitude.to_bits() >> 52) as i32 - 1023).max(1 - bias);
+    let steps = (magnitude * power_of_two(mantissa_bits - exponent)).round_ties_even();
+    ((exponent + bias - 1) << mantissa_bits) + steps as i32
+}
+
+impl Tiny {
+    fn bias(self) -> i32 {
+        (1 << (self.exponent_bits - 1)) - 1
+    }
+
+    fn sign_bit(self) -> u8 {
+        1 << (self.exponent_bits + self.mantissa_bits)
+    }
+
+    /// The number in the low bits of `code`.
+    #[inline]
+    fn decode(self, code: u8) -> f64 {
+        let magnitude = magnitude_of(
+            code & (self.sign_bit() - 1),
+            self.mantissa_bits,
+            self.bias(),
+        );
+        if code & self.sign_bit() == 0 {
+            magnitude
+        } else {
+            -magnitude
+        }
+    }
+
+    /// The nearest code, with ties to even. What is too large, or NaN, becomes the largest number.
+    fn encode(self, value: f64) -> u8 {
+        let code = nearest_code(value, self.mantissa_bits, self.bias());
+        let sign = if value.is_sign_negative() {
+            self.sign_bit()
+        } else {
+            0
+        };
+        sign | code.min((self.sign_bit() - 1).into()) as u8
+    }
+}
+
 impl Fp8 {
     fn bias(self) -> i32 {
         (1 << (6 - self.mantissa_bits)) - i32::from(self.flavour == Fp8Flavour::Ocp)
@@ -228,11 +312,7 @@ impl Fp8 {
             (Fp8Flavour::Fnuz, _) if code == 0x80 => return f32::NAN,
             _ => {}
         }
-        let exponent = i32::from((code & 0x7f) >> self.mantissa_bits);
-        let fraction = code & ((1 << self.mantissa_bits) - 1);
-        let steps = fraction | u8::from(exponent > 0) << self.mantissa_bits;
-        let step = power_of_two(exponent.max(1) - self.bias() - i32::from(self.mantissa_bits));
-        let magnitude = (f64::from(steps) * step) as f32;
+        let magnitude = magnitude_of(code & 0x7f, self.mantissa_bits, self.bias()) as f32;
         if code & 0x80 == 0 {
             magnitude
         } else {
@@ -242,17 +322,14 @@ impl Fp8 {
 
     /// The nearest code, with ties to even. What is too large becomes infinite, or else NaN.
     pub fn encode(self, value: f32) -> u8 {
-        let mantissa_bits = i32::from(self.mantissa_bits);
-        // Every format overflows below this, and `min` turns a NaN into it.
-        let magnitude = f64::from(value.abs().min(1e9));
-        let exponent = ((magnitude.to_bits() >> 52) as i32 - 1023).max(1 - self.bias());
-        let steps = (magnitude * power_of_two(mantissa_bits - exponent)).round_ties_even();
-        let code = ((exponent + self.bias() - 1) << mantissa_bits) + steps as i32;
+        let code = nearest_code(value.into(), self.mantissa_bits, self.bias());
         let sign = u8::from(value.is_sign_negative()) << 7;
         match self.flavour {
             Fp8Flavour::Fnuz if code > 0x7f => 0x80,
             Fp8Flavour::Fnuz if code == 0 => 0,
-            Fp8Flavour::Ocp if mantissa_bits == 2 && !value.is_nan() => sign | code.min(0x7c) as u8,
+            Fp8Flavour::Ocp if self.mantissa_bits == 2 && !value.is_nan() => {
+                sign | code.min(0x7c) as u8
+            }
             _ => sign | code.min(0x7f) as u8,
         }
     }

@@ -18,12 +18,7 @@ use crate::wave::lanes;
 const NOWHERE: u32 = 0xf0_0000;
 
 pub fn build(instruction: &Instruction, words: &[&str], transfer: Transfer) -> Option<Run> {
-    let is_gds = instruction.bit(if instruction.family < Family::Gfx10 {
-        16
-    } else {
-        17
-    });
-    if is_gds {
+    if is_gds(instruction) {
         return None;
     }
     let vector = vector_register(instruction, Role::Addr)?;
@@ -80,6 +75,61 @@ pub fn build(instruction: &Instruction, words: &[&str], transfer: Transfer) -> O
             }
             transfer.deliver(&mut port.wave.registers, columns);
         }
+        Ok(())
+    }))
+}
+
+fn is_gds(instruction: &Instruction) -> bool {
+    instruction.bit(if instruction.family < Family::Gfx10 {
+        16
+    } else {
+        17
+    })
+}
+
+/// Each 16 lanes read a tile of 16 columns, row after row, and each of them gets one column.
+pub fn transposing_read(
+    instruction: &Instruction,
+    element: &str,
+    transfer: Transfer,
+) -> Option<Run> {
+    let bits = match element {
+        _ if is_gds(instruction) => return None,
+        "b16" => 16,
+        "b8" => 8,
+        _ => return None,
+    };
+    let (vector, constant) = (
+        vector_register(instruction, Role::Addr)?,
+        instruction.field(0, 16),
+    );
+    Some(with_port(move |port, addresses, columns| {
+        let registers = &port.wave.registers;
+        if registers.exec() != u64::MAX {
+            let cause = "a transposing read while some lanes are idle";
+            return Err(Fault::new(FaultKind::Unsupported, cause).into());
+        }
+        for (address, offset) in addresses.iter_mut().zip(registers.vector(vector)) {
+            *address = offset.wrapping_add(constant).into();
+        }
+        transfer.perform(
+            port,
+            Space::Lds,
+            transfer.request(addresses, u64::MAX),
+            columns,
+        )?;
+
+        let read = [columns[0], columns[1]];
+        for lane in 0..64 {
+            let mut column = 0;
+            for row in 0..64 / bits {
+                let start = (16 * row + lane % 16) * bits;
+                let word = read[start / 32 % 2][lane & !15 | start / 64];
+                column |= u64::from(word >> (start % 32) & ((1 << bits) - 1)) << (row * bits);
+            }
+            (columns[0][lane], columns[1][lane]) = (column as u32, (column >> 32) as u32);
+        }
+        transfer.deliver(&mut port.wave.registers, columns);
         Ok(())
     }))
 }

@@ -56,6 +56,10 @@ pub fn build(instruction: &Instruction, hardware: &Hardware, polls: bool) -> Opt
         (Encoding::Ds, ["swizzle" | "permute" | "bpermute", "b32"]) => {
             shuffle::build(instruction, words[0], hardware)
         }
+        (Encoding::Ds, ["read", "b64", "tr", element]) => {
+            let transfer = Transfer::new(instruction, Access::parse(&words[..2])?, hardware, polls);
+            lds::transposing_read(instruction, element, transfer)
+        }
         (Encoding::Ds, ["gws", "barrier"]) => lds::grid_barrier(instruction),
         (encoding, _) => {
             let transfer = Transfer::new(instruction, Access::parse(&words)?, hardware, polls);

@@ -68,7 +68,14 @@ pub fn steps(instruction: &Instruction, hardware: &Hardware) -> Option<Vec<Step>
 
 impl Builder<'_> {
     fn has_two_elements(&self) -> bool {
-        self.mnemonic.is_packed || self.mnemonic.name.starts_with("cvt_pk_f32")
+        let widens_pair =
+            self.mnemonic.stem.ends_with("_pk") && is_small_float(self.mnemonic.source);
+        self.mnemonic.is_packed || widens_pair
+    }
+
+    /// Whether it is one of gfx950's conversions with a scale.
+    fn is_scaled(&self) -> bool {
+        self.mnemonic.stem.starts_with("cvt_scalef32")
     }
 
     fn step(&self, element: u32) -> Option<Step> {
@@ -153,6 +160,8 @@ impl Builder<'_> {
         let format = if is_floats { self.mnemonic.source } else { ty };
         let mut source = whole(Place::of(instruction, operand, format)?, ty);
         source.is_shuffled = number == 0 && instruction.extension == Some(Extension::Dpp);
+        // Compilers turn flushing on again before this last step of a division.
+        source.may_flush &= self.mnemonic.stem != "div_fmas";
         if ty.bits() == 64 && operand.count < 2 {
             return None;
         }
@@ -170,7 +179,7 @@ impl Builder<'_> {
                 (false, false)
             }
             Form::Short => (false, false),
-            Form::Sdwa | Form::Dpp if self.mnemonic.is_packed => return None,
+            Form::Sdwa | Form::Dpp | Form::Long if self.mnemonic.is_packed => return None,
             Form::Sdwa => {
                 let (shift, bits) = sdwa_part(instruction.field(48 + 8 * number as u32, 3))?;
                 source.shift = shift;
@@ -185,9 +194,9 @@ impl Builder<'_> {
             Form::Long => {
                 // Where there is a second result, its register lies in the bits of `op_sel` and `abs`.
                 let has_all_bits = instruction.operand(Role::Sdst).is_none();
-                if let Type::Fp8(_) = ty {
-                    source.shift = 8 * self.fp8_byte();
-                } else if has_all_bits && instruction.selects_high(role) {
+                if is_small_float(ty) {
+                    source.shift = 8 * self.source_byte(ty);
+                } else if has_all_bits && instruction.selects_high(role) && !self.is_scaled() {
                     (ty.bits() == 16 || self.mnemonic.stem.starts_with("cvt_pk")).then_some(())?;
                     source.shift = if ty.bits() == 16 { 16 } else { 0 };
                 }
@@ -212,11 +221,12 @@ impl Builder<'_> {
             }
             Form::Dot if !self.mnemonic.source.is_float() => {
                 let negates = bit(8, 1) || bit(61, 1) && !self.has_sign_bits();
-                let swaps_halves =
-                    instruction.selects_high(role) || !instruction.high_lane_selects_high(role);
                 let has_halves = number < 2 && self.mnemonic.source.bits() == 16;
-                return (!(negates || has_halves && swaps_halves)).then_some(source);
+                let selects = instruction.selects_high(role)
+                    || has_halves && !instruction.high_lane_selects_high(role);
+                return (!negates && !selects).then_some(source);
             }
+            Form::Dot if number == 2 && instruction.selects_high(role) => return None,
             Form::Dot if number == 2 => (bit(61, 1), bit(8, 1)),
             Form::Dot => {
                 let is_in_order =
@@ -225,13 +235,14 @@ impl Builder<'_> {
                 return is_in_order.then_some(source);
             }
         };
-        if let Type::Fp8(_) = ty {
-            source.shift += 8 * element;
+        if is_small_float(ty) {
+            source.shift += ty.bits() * element;
         }
         if negates || is_absolute {
             let moves_floats = matches!(self.mnemonic.stem.as_str(), "cndmask" | "mov");
-            let is_one_float = self.holds_floats(number) && !self.mnemonic.stem.starts_with("dot");
-            (ty.is_float() || is_one_float || moves_floats).then_some(())?;
+            let holds_pair = self.mnemonic.stem.starts_with("dot") || self.is_scaled();
+            let is_one_float = self.holds_floats(number) && !holds_pair;
+            (ty.is_float() && !is_small_float(ty) || is_one_float || moves_floats).then_some(())?;
             let sign = 1 << ((ty.bits() - 1) % 32);
             source.cleared = if is_absolute { sign } else { 0 };
             source.flipped = if negates { sign } else { 0 };
@@ -246,10 +257,16 @@ impl Builder<'_> {
         self.mnemonic.source.is_float() && (number == 0 || takes_bits)
     }
 
-    /// The byte that `op_sel` chooses of a register of 8-bit floats. Its bits are in reverse.
-    fn fp8_byte(&self) -> u32 {
-        let low_bit = !self.has_two_elements() && self.instruction.bit(12);
-        2 * self.instruction.field(11, 1) + u32::from(low_bit)
+    /// The first byte that `op_sel` chooses of a register of small floats.
+    fn source_byte(&self, ty: Type) -> u32 {
+        let [first, second] = [11, 12].map(|bit| self.instruction.field(bit, 1));
+        if self.has_two_elements() && ty.bits() == 8 {
+            2 * first
+        } else if self.is_scaled() {
+            2 * second + first
+        } else {
+            2 * first + second
+        }
     }
 
     fn destination(&self, operand: Operand, element: u32) -> Option<Destination> {
@@ -289,10 +306,15 @@ impl Builder<'_> {
             (destination.shift, destination.bits) = (shift, bits.into());
             destination.rest =
                 *[Rest::Zeros, Rest::Sign, Rest::Kept].get(instruction.field(43, 2) as usize)?;
+        } else if ty == Type::Unsigned(8) && self.is_scaled() {
+            (destination.shift, destination.bits) = (8 * instruction.field(13, 2), 8);
+            destination.rest = Rest::Kept;
         } else if is_narrow {
             let is_high = element == 1
                 || operand.half == Some(Half::High)
-                || self.form == Form::Long && instruction.selects_high(Role::Dst)
+                || self.form == Form::Long
+                    && instruction.selects_high(Role::Dst)
+                    && !self.has_two_elements()
                 || self.mnemonic.stem.ends_with("mixhi");
             destination.shift = if is_high { 16 } else { 0 };
             destination.bits = 16;
@@ -310,11 +332,16 @@ impl Builder<'_> {
         let has_two_sources =
             instruction.operand(Role::Src2).is_none() && self.operation.implied == Implied::Nothing;
         let is_new = self.mnemonic.is_packed
+            || self.is_scaled()
             || stem.starts_with("cvt_pk")
             || matches!(self.mnemonic.name.as_str(), "add_i16" | "sub_i16");
         instruction.family < Family::Gfx10
             && (has_two_sources && !is_new || stem.ends_with("legacy"))
     }
+}
+
+fn is_small_float(ty: Type) -> bool {
+    matches!(ty, Type::Fp8(_) | Type::Tiny(_))
 }
 
 /// A source with no modifier.
@@ -327,6 +354,7 @@ fn whole(place: Place, ty: Type) -> Source {
         part: WORD,
         cleared: 0,
         flipped: 0,
+        may_flush: ty == Type::F32,
     }
 }
 

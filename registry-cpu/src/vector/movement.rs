@@ -7,6 +7,7 @@ use registry_machine_code::decode::operand::{Half, M0};
 use super::without_index;
 use crate::alu::number::WORD;
 use crate::code::{Run, on_registers};
+use crate::fault::{Fault, FaultKind};
 use crate::operand::{Place, Uniform, vector_register};
 use crate::wave::{Registers, lanes};
 
@@ -99,15 +100,22 @@ fn swap(instruction: &Instruction) -> Option<Run> {
 fn swap_rows(instruction: &Instruction, row_size: usize) -> Option<Run> {
     let first = vector_register(instruction, Role::Dst)?;
     let second = vector_register(instruction, Role::Src0)?;
-    Some(on_registers(move |registers| {
+    Some(Box::new(move |wave, _| {
+        let registers = &mut wave.registers;
+        let exec = registers.exec();
+        if lanes(exec).any(|lane| exec >> (lane ^ row_size) & 1 == 0) {
+            let cause = "a swap between an active lane and an idle one";
+            return Err(Fault::new(FaultKind::Unsupported, cause).into());
+        }
         let (old_first, old_second) = (registers.copy_of(first), registers.copy_of(second));
-        for lane in lanes(registers.exec()) {
+        for lane in lanes(exec) {
             if lane & row_size == 0 {
                 registers.vector_mut(second)[lane] = old_first[lane ^ row_size];
             } else {
                 registers.vector_mut(first)[lane] = old_second[lane ^ row_size];
             }
         }
+        Ok(())
     }))
 }
 

@@ -47,6 +47,8 @@ pub struct Source {
     /// The bits of its highest word that `abs` clears, and then those that `neg` flips.
     pub cleared: u32,
     pub flipped: u32,
+    /// Whether it is an `f32` that is flushed if the mode says so.
+    pub may_flush: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -113,7 +115,7 @@ impl Source {
         let is_whole = self.ty.bits() >= 32 && self.part.bits() == 32;
         !is_whole
             || self.shift | self.cleared | self.flipped != 0
-            || mode.flushes_f32_sources() && self.ty == Type::F32
+            || mode.flushes_f32_sources() && self.may_flush
     }
 
     #[inline(always)]
@@ -179,7 +181,8 @@ impl Source {
             Type::F16 => change(row, |word| from_f16(word).to_bits()),
             Type::Bf16 => change(row, |word| from_bf16(word).to_bits()),
             Type::Fp8(format) => change(row, |word| format.decode(word as u8).to_bits()),
-            Type::F32 if mode.flushes_f32_sources() => change_floats(row, flush),
+            Type::Tiny(_) => change(row, |word| (self.ty.value(word.into()) as f32).to_bits()),
+            Type::F32 if mode.flushes_f32_sources() && self.may_flush => change_floats(row, flush),
             Type::Signed(..32) | Type::Unsigned(..32) => extend(row, self.ty),
             _ => {}
         }
