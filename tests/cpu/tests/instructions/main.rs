@@ -1,0 +1,21 @@
+//! Holds each instruction that the interpreter accepts against an answer that is not its own.
+//!
+//! `INSTRUCTION_ROUNDS=20` makes a long run, with other operands and modifiers in each round.
+//! With `INSTRUCTION_REFUSALS=1` the tests print the instructions that are refused.
+
+mod arithmetic;
+mod bench;
+mod control;
+mod coverage;
+mod edges;
+mod float;
+mod gpu;
+mod lanes;
+mod matrix;
+mod memory;
+mod opcodes;
+mod outcome;
+mod pseudocode;
+mod refusals;
+mod state;
+mod triton;
