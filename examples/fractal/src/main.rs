@@ -23,8 +23,8 @@ pub struct Scene {
     max_steps: u32,
 }
 
-const WIDTH: u32 = 1280;
-const HEIGHT: u32 = 720;
+const WIDTH: u32 = 640;
+const HEIGHT: u32 = 360;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let device = Device::open(0).or_else(|_| Device::cpu())?;
