@@ -1,5 +1,6 @@
 //! What the interpreter's tests share: making code objects, and launching their kernels.
 
+pub mod fuzz;
 pub mod random;
 
 use std::fs;
