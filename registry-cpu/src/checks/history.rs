@@ -4,6 +4,9 @@
 //! *acquires* that. A grid has too many waves for each to keep a clock of all others. So releases
 //! only point to those that they follow, and that graph is searched when two accesses would
 //! otherwise race.
+//!
+//! Most atomics order nothing, as those of a histogram, so a history usually has a capacity. To
+//! forget a release can only show a race where there is none, and a run with no limit settles that.
 
 use std::collections::BinaryHeap;
 use std::sync::Arc;
@@ -29,6 +32,8 @@ struct Release {
 
 #[derive(Default)]
 pub struct History {
+    /// Once it has so many releases, it learns nothing more.
+    capacity: usize,
     releases: Vec<Release>,
     /// The last release at each address.
     latest: FnvHashMap<u64, ReleaseId>,
@@ -51,9 +56,23 @@ struct Search {
 }
 
 impl History {
+    /// A few megabytes.
+    pub const USUAL_CAPACITY: usize = 1 << 16;
+
+    pub fn new(capacity: usize) -> Self {
+        Self {
+            capacity,
+            ..Self::default()
+        }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.releases.len() >= self.capacity
+    }
+
     pub fn note_store(&mut self, write: Mark, knowledge: &Arc<Knowledge>) {
         let knows_something = knowledge.times != [0; _] || !knowledge.releases.is_empty();
-        if write.kind != AccessKind::Write && knows_something {
+        if write.kind != AccessKind::Write && knows_something && !self.is_full() {
             self.known_at_stores
                 .insert((write.block, write.wave), Arc::clone(knowledge));
         }
@@ -61,7 +80,7 @@ impl History {
 
     /// The release that `write`, the last one at `address`, makes if it is one.
     pub fn release_of(&mut self, address: u64, write: Mark) -> Option<ReleaseId> {
-        if !write.exists() || write.kind == AccessKind::Write {
+        if !write.exists() || write.kind == AccessKind::Write || self.is_full() {
             return None;
         }
         if let Some(&latest) = self.latest.get(&address)
@@ -83,6 +102,9 @@ impl History {
         knowledge: &Arc<Knowledge>,
         previous: Option<ReleaseId>,
     ) {
+        if self.is_full() {
+            return;
+        }
         // A wave that keeps adding to one place leaves one release there, and not one for each time.
         if let Some(last) = previous.map(|id| &mut self.releases[id])
             && last.write.has_wave_of(write)
@@ -126,10 +148,11 @@ impl History {
         release.is_acquired = true;
         let knowledge = Arc::make_mut(&mut clock.knowledge);
         knowledge.releases.push(id);
-        // Accesses to LDS are ordered by the block's own times alone.
+        // Accesses to LDS are ordered by the block's own times alone. Waves that share a cache see
+        // each other's stores in order, so a compiler does not always wait for those to finish.
         if release.write.block == clock.block {
             knowledge.join(&release.knowledge);
-            knowledge.add(release.write.wave, release.write.finished_time());
+            knowledge.add(release.write.wave, release.write.time);
         }
         if knowledge.releases.len() > MOST_ACQUIRED {
             let all = Knowledge {

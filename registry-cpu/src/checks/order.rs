@@ -20,6 +20,8 @@ pub enum AccessKind {
     AtomicRead,
     /// An atomic or volatile load whose stores may look like plain ones. It races with nothing.
     Poll,
+    /// A volatile load of data in LDS, as lockstep code makes. It races only with stores.
+    VolatileRead,
     /// A store that cannot be an atomic one.
     Write,
     /// A store that is plain or atomic: LDS and older GPUs have one instruction for both.
@@ -33,7 +35,7 @@ pub enum AccessKind {
 
 impl AccessKind {
     pub fn writes(self) -> bool {
-        !matches!(self, Self::Read | Self::AtomicRead | Self::Poll)
+        !matches!(self, Self::Read | Self::AtomicRead | Self::Poll | Self::VolatileRead)
     }
 
     pub fn is_store(self) -> bool {
@@ -55,6 +57,7 @@ impl AccessKind {
         match (self, other) {
             _ if !self.writes() && !other.writes() => false,
             (Poll, _) | (_, Poll) => false,
+            (VolatileRead, kind) | (kind, VolatileRead) => kind.is_store(),
             // A loop around a compare-and-swap starts with a plain load.
             (Read, CompareAndSwap) | (CompareAndSwap, Read) => false,
             (Read | Write, _) | (_, Read | Write) => true,
@@ -67,7 +70,7 @@ impl AccessKind {
     /// What it does, in the present and in the past.
     pub fn verbs(self) -> [&'static str; 2] {
         match self {
-            Self::Read => ["reads", "read"],
+            Self::Read | Self::VolatileRead => ["reads", "read"],
             Self::AtomicRead | Self::Poll => ["atomically reads", "atomically read"],
             Self::Write | Self::MaybeAtomicWrite => ["writes", "wrote"],
             Self::AtomicWrite => ["atomically writes", "atomically wrote"],

@@ -25,7 +25,7 @@ pub fn pages_of(range: Range<usize>) -> impl Iterator<Item = (usize, Range<usize
 #[derive(Clone, Copy, Default)]
 struct Cell {
     write: Mark,
-    /// One more access that a write must come after: a read, or an atomic that `write` followed.
+    /// One more access that a write must come after: a read, or a write before an atomic `write`.
     /// Waves run one after another, so of several that nothing orders, the first is kept.
     other: Mark,
 }
@@ -146,18 +146,29 @@ impl Cell {
             }
             return;
         }
-        if mark.kind.is_store() || self.other.kind == AccessKind::Read || access.follows(self.other)
-        {
-            let keeps_write = mark.kind.is_read_modify_write()
-                && self.write.kind.is_read_modify_write()
-                && !access.follows(self.write);
-            self.other = if keeps_write {
-                self.write
-            } else {
-                Mark::default()
-            };
-        }
+        self.other = if mark.kind.is_store() {
+            Mark::default()
+        } else {
+            self.kept_beside_atomic(access)
+        };
         self.write = mark;
+    }
+
+    /// What `other` becomes at a read-modify-write.
+    fn kept_beside_atomic(&self, access: &Access<'_>) -> Mark {
+        // A block may clear a sum and add to it, but the additions of others must follow that too.
+        let is_global = access.history.is_some();
+        let is_own_store = |mark: &Mark| mark.kind.is_store() && mark.block == access.mark.block;
+        if is_global && let Some(store) = [self.write, self.other].into_iter().find(is_own_store) {
+            return store;
+        }
+        if self.other.kind.is_read_modify_write() && !access.follows(self.other) {
+            self.other
+        } else if self.write.kind.is_read_modify_write() && !access.follows(self.write) {
+            self.write
+        } else {
+            Mark::default()
+        }
     }
 }
 

@@ -29,6 +29,8 @@ pub struct Outcome {
     /// Whether some instruction touched several regions, as one that runs over from one to the
     /// next does.
     pub has_mixed_regions: bool,
+    /// Whether the history of atomics was too long to keep, so that a race may be none.
+    pub has_forgotten: bool,
 }
 
 struct Grid<'a, 'm> {
@@ -75,6 +77,7 @@ pub fn run(
         doubts: grid.doubts,
         most_steps: grid.most_steps,
         has_mixed_regions,
+        has_forgotten: grid.memory.history.is_full(),
     }
 }
 

@@ -1,12 +1,13 @@
 //! Runs a launch as often as its verdict takes.
 //!
-//! That is nearly always once. But a run can be undone, so two questions that one run leaves open
-//! are answered by others: whether bytes with no value changed the results, and whether an access
-//! that landed in some buffer was meant for another.
+//! That is nearly always once. But a run can be undone, so the questions that one run leaves open
+//! are answered by others: whether bytes with no value changed the results, whether an access that
+//! landed in some buffer was meant for another, and whether a forgotten atomic explains a race.
 
 use super::dispatch::Dispatch;
 use super::grid::{self, Outcome};
 use super::reach::{Reach, pointer_at};
+use crate::checks::history::History;
 use crate::checks::shadow::PAGE_SIZE;
 use crate::checks::unset::Filling;
 use crate::fault::{Fault, FaultKind, Result};
@@ -39,6 +40,7 @@ struct Variation<'a> {
     /// Whether the buffers of the arguments get addresses that lie far apart.
     moves_apart: bool,
     uses_all_cores: bool,
+    history_capacity: usize,
 }
 
 /// A run that has been undone.
@@ -55,6 +57,7 @@ impl Trials<'_, '_> {
             filling: Filling::POISON,
             moves_apart: false,
             uses_all_cores: true,
+            history_capacity: History::USUAL_CAPACITY,
         };
         let has_neighbours = self.reach.has_neighbours();
         let may_have_strayed = |outcome: &Outcome| has_neighbours || outcome.has_mixed_regions;
@@ -64,6 +67,11 @@ impl Trials<'_, '_> {
         let Some(mut first) = self.run(plain, is_settled) else {
             return Ok(());
         };
+        let is_race = first.fault().is_some_and(|fault| fault.kind == FaultKind::Race);
+        if is_race && first.outcome.has_forgotten {
+            plain.history_capacity = usize::MAX;
+            first = self.try_out(plain);
+        }
         if first.fault().is_some_and(|fault| fault.site.is_none()) {
             plain.uses_all_cores = false;
             first = self.try_out(plain);
@@ -84,6 +92,7 @@ impl Trials<'_, '_> {
             .step_limit
             .min(4 * first.outcome.most_steps + (1 << 20));
         plain.launch.allows_races = true;
+        plain.history_capacity = 0;
         plain.uses_all_cores = true;
         let kind = first.fault().map(|fault| fault.kind);
         if kind != Some(FaultKind::Race) {
@@ -233,7 +242,8 @@ impl Trials<'_, '_> {
                 Bytes::Writable(&mut grid_sync),
             ),
         ]);
-        let mut memory = GlobalMemory::new(Regions::new(regions), variation.launch.allows_races);
+        let history = History::new(variation.history_capacity);
+        let mut memory = GlobalMemory::new(Regions::new(regions), history, variation.launch.allows_races);
         let outcome = grid::run(&dispatch, &mut memory, variation.uses_all_cores);
         (!is_kept(&outcome)).then(|| Undone {
             outcome,

@@ -48,7 +48,7 @@ pub struct GlobalMemory<'m> {
     pub regions: Regions<'m>,
     /// Read-only regions have no pages here, since nothing can race in them.
     pages: FnvHashMap<PageId, Touched>,
-    history: History,
+    pub history: History,
     allows_races: bool,
     /// How many writes there have been.
     pub changes: u64,
@@ -58,11 +58,11 @@ pub struct GlobalMemory<'m> {
 pub type Race = (Box<Fault>, usize);
 
 impl<'m> GlobalMemory<'m> {
-    pub fn new(regions: Regions<'m>, allows_races: bool) -> Self {
+    pub fn new(regions: Regions<'m>, history: History, allows_races: bool) -> Self {
         Self {
             regions,
             pages: FnvHashMap::default(),
-            history: History::default(),
+            history,
             allows_races,
             changes: 0,
         }

@@ -140,14 +140,12 @@ impl Lds {
     ) -> Result<()> {
         request.gather(&self.bytes, 0, columns);
         if request.kind == AccessKind::Poll {
-            for lane in lanes(request.lanes) {
-                self.acquire(wave, request.offset(lane, 0));
-            }
+            self.acquire(wave, request);
             return Ok(());
         }
         let mark = wave.mark(request.kind);
         let knowledge = &wave.clock.knowledge;
-        if self.follows_all_writes(mark, knowledge) {
+        if request.kind == AccessKind::Read && self.follows_all_writes(mark, knowledge) {
             if self.put_off.len() == MOST_PUT_OFF {
                 self.record_put_off();
             }
@@ -165,9 +163,15 @@ impl Lds {
             });
             return Ok(());
         }
+        // A cell keeps the first of its reads, so those that were put off must get there first.
+        self.record_put_off();
         request
             .spans(0)
-            .try_for_each(|span| self.record(request, &span, mark, knowledge, &[]))
+            .try_for_each(|span| self.record(request, &span, mark, knowledge, &[]))?;
+        if request.kind == AccessKind::VolatileRead {
+            self.acquire(wave, request);
+        }
+        Ok(())
     }
 
     /// With `is_arriving`, the data is that of the wave's next load, and is not there before that is.
@@ -330,8 +334,10 @@ impl Lds {
         self.pages[offset / PAGE_SIZE].last_write(offset % PAGE_SIZE)
     }
 
-    fn acquire(&self, wave: &mut Wave, offset: usize) {
-        self.learn_from(wave, self.last_write(offset));
+    fn acquire(&self, wave: &mut Wave, request: Request<'_>) {
+        for lane in lanes(request.lanes) {
+            self.learn_from(wave, self.last_write(request.offset(lane, 0)));
+        }
     }
 
     /// A wave's accesses to LDS are done in order, so a write there releases all before it.

@@ -69,12 +69,6 @@ impl Port<'_, '_, '_> {
         match space {
             Space::Global => self.load_global(request, columns)?,
             Space::Lds => {
-                let kind = if request.kind == AccessKind::Read {
-                    request.kind
-                } else {
-                    AccessKind::Poll
-                };
-                let request = Request { kind, ..request };
                 self.prepare_lds(request)?;
                 self.block.lds.load(self.wave, request, columns)?;
             }

@@ -49,6 +49,11 @@ impl Request<'_> {
         self.lanes.trailing_zeros() as usize % 64
     }
 
+    pub fn has_one_address(&self) -> bool {
+        let first = self.addresses[self.first_lane()];
+        lanes(self.lanes).all(|lane| self.addresses[lane] == first)
+    }
+
     /// Where a lane's bytes start in memory that lies at `base`.
     #[inline(always)]
     pub fn offset(&self, lane: usize, base: u64) -> usize {

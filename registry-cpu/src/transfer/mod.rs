@@ -105,6 +105,8 @@ struct Transfer {
     kind: AccessKind,
     /// What an atomic operation is that changes nothing.
     as_read: AccessKind,
+    /// Whether it is a load in a loop that waits for a flag.
+    polls: bool,
     /// The first registers of what is stored, or of an atomic's two operands.
     data: [Option<usize>; 2],
     result: Option<usize>,
@@ -145,6 +147,7 @@ impl Transfer {
             access,
             kind,
             as_read,
+            polls,
             data: [first, second],
             result: result
                 .and_then(|operand| operand.first.checked_sub(FIRST_VECTOR))
@@ -198,6 +201,10 @@ impl Transfer {
     ) -> Result<(), Stop> {
         match self.access.action {
             _ if request.lanes == 0 => Ok(()),
+            Action::Load { .. } if space == Space::Lds => {
+                let kind = self.kind_of_lds_load(request);
+                port.load(space, Request { kind, ..request }, columns)
+            }
             Action::Load { .. } => port.load(space, request, columns),
             Action::Store { .. } => port.store(space, request, columns),
             Action::Atomic { rule, ty, .. } => {
@@ -214,6 +221,16 @@ impl Transfer {
                     },
                 )
             }
+        }
+    }
+
+    /// A volatile load may be of a flag or of data. It is taken for data if its lanes read different
+    /// places, and no loop waits for them.
+    fn kind_of_lds_load(&self, request: Request<'_>) -> AccessKind {
+        match request.kind {
+            AccessKind::Read => AccessKind::Read,
+            _ if self.polls || request.has_one_address() => AccessKind::Poll,
+            _ => AccessKind::VolatileRead,
         }
     }
 
