@@ -35,7 +35,10 @@ pub enum AccessKind {
 
 impl AccessKind {
     pub fn writes(self) -> bool {
-        !matches!(self, Self::Read | Self::AtomicRead | Self::Poll | Self::VolatileRead)
+        !matches!(
+            self,
+            Self::Read | Self::AtomicRead | Self::Poll | Self::VolatileRead
+        )
     }
 
     pub fn is_store(self) -> bool {

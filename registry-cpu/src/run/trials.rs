@@ -67,7 +67,9 @@ impl Trials<'_, '_> {
         let Some(mut first) = self.run(plain, is_settled) else {
             return Ok(());
         };
-        let is_race = first.fault().is_some_and(|fault| fault.kind == FaultKind::Race);
+        let is_race = first
+            .fault()
+            .is_some_and(|fault| fault.kind == FaultKind::Race);
         if is_race && first.outcome.has_forgotten {
             plain.history_capacity = usize::MAX;
             first = self.try_out(plain);
@@ -243,7 +245,11 @@ impl Trials<'_, '_> {
             ),
         ]);
         let history = History::new(variation.history_capacity);
-        let mut memory = GlobalMemory::new(Regions::new(regions), history, variation.launch.allows_races);
+        let mut memory = GlobalMemory::new(
+            Regions::new(regions),
+            history,
+            variation.launch.allows_races,
+        );
         let outcome = grid::run(&dispatch, &mut memory, variation.uses_all_cores);
         (!is_kept(&outcome)).then(|| Undone {
             outcome,

@@ -70,6 +70,12 @@ KERNEL counts(int* y, int steps) {
     }
 }
 
+KERNEL histogram(int* y, int steps) {
+    for (int step = 0; step < steps; step++) {
+        __hip_atomic_fetch_add(&y[(THREAD + 64 * step) % 256], 1, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+    }
+}
+
 KERNEL looks_up(int* y, int wanted) {
     if (y[THREAD] == wanted) y[256 + THREAD] = 1;
 }
@@ -98,20 +104,21 @@ fn memory_grows_with_the_bytes_touched_and_with_nothing_else() {
         println!("{kernel}({number}) on {blocks} blocks: {} KB", peak / KB);
         peak
     };
-    // Each core has the registers of its own block.
-    let cores = std::thread::available_parallelism().unwrap().get();
-    let overhead = MB + cores * MB / 2;
+    assert!(peak_of("strided", 1, 1) < MB / 4, "1 KB of a gigabyte");
+    assert!(peak_of("strided", 1, 1 << 20) < MB, "1 KB, all over it");
+    assert!(peak_of("rotates", 1, 5_000) < MB / 4, "many barriers");
+    assert!(peak_of("counts", 4, 5_000) < MB, "many atomics");
 
-    assert!(peak_of("strided", 1, 1) < overhead, "1 KB of a gigabyte");
+    // In a large grid, each core also holds a bounded batch of blocks that ran ahead.
+    let cores = std::thread::available_parallelism().unwrap().get();
+    let overhead = (10 + 10 * cores) * MB;
+    assert!(peak_of("strided", 4096, 1) < overhead + 4 * 4 * MB, "4 MB");
     assert!(
-        peak_of("strided", 1, 1 << 20) < overhead,
-        "1 KB, all over a gigabyte"
-    );
-    assert!(peak_of("strided", 4096, 1) < overhead + 12 * 4 * MB, "4 MB");
-    assert!(peak_of("rotates", 1, 20_000) < overhead, "many barriers");
-    assert!(peak_of("counts", 4, 20_000) < overhead, "many atomics");
-    assert!(
-        peak_of("looks_up", 50_000, u32::MAX) < overhead,
+        peak_of("looks_up", 100_000, u32::MAX) < overhead,
         "many blocks"
+    );
+    assert!(
+        peak_of("histogram", 1000, 4) < overhead,
+        "many waves' atomics"
     );
 }

@@ -10,7 +10,16 @@ use crate::cases::{self, Case, Mark, Value};
 use crate::compile_file;
 
 /// The faults that the machine code does not show, with the processors on which it does not.
-const MISSES: &[(&str, &[&str])] = &[];
+const MISSES: &[(&str, &[&str])] = &[
+    // The overrun lands in the next variable.
+    ("global_array", ALL),
+    // One volatile load by a whole wave is also how a flag is tested.
+    ("volatile_broadcast", ALL),
+    // It is found, but clang gives all loads of a clause the line of the first.
+    ("unrolled_stride", &["gfx1030", "gfx1100", "gfx1201"]),
+];
+
+const ALL: &[&str] = &["gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201"];
 
 /// The words of its allocation that lie before and after a view.
 const MARGIN: usize = 256;
@@ -105,7 +114,11 @@ impl Suite {
             dynamic_lds: case.dynamic_lds,
             cooperative: case.cooperative,
             arguments: &arguments,
-            step_limit: 1 << 21,
+            step_limit: if case.marks.iter().any(|mark| mark.kind == "out of steps") {
+                1 << 18
+            } else {
+                Launch::STEP_LIMIT
+            },
             ..Launch::new(case.grid, case.block, &args)
         };
         program.launch(kernel, &launch)?;

@@ -173,7 +173,7 @@ fn a_report_names_the_argument_the_offset_and_the_thread() {
         ),
         (
             fault_of_copy(0, 80, Extent::Allocation),
-            ["writes", "offset 320 of `to`"],
+            ["writes", "offset 400 of the buffer of `to`"],
         ),
     ] {
         assert_eq!(fault.kind, FaultKind::OutOfBounds);

@@ -13,6 +13,14 @@ KERNEL(reverse)(const int* x, int* y) {
 KERNEL(broadcast)(const int* x, int* y) {
     __shared__ int scale;
     if (threadIdx.x == 0) scale = x[0] + 1; // fault: race
+    planted ? __syncwarp() : __syncthreads();
+    y[threadIdx.x] = threadIdx.x * scale; // fault: race
+}
+
+// <<<1, 256>>>(ints(1), zeros(256))
+KERNEL(volatile_broadcast)(const int* x, int* y) {
+    __shared__ int scale;
+    if (threadIdx.x == 0) scale = x[0] + 1; // fault: race
     if (!planted) __syncthreads();
     y[threadIdx.x] = threadIdx.x * *(volatile int*)&scale; // fault: race
 }

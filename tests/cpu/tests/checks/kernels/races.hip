@@ -244,3 +244,15 @@ KERNEL(one_grid_barrier_a_step)(int* cells, int* y, int steps) {
     }
     y[i] = value;
 }
+
+// More atomics than the interpreter usually remembers come before the one that matters.
+// <<<40, 64>>>(zeros(2048), zeros(40), zeros(1), zeros(1)) gives 820
+KERNEL(last_block_after_many_atomics)(int* bins, int* sums, int* done, int* total) {
+    for (int bin = threadIdx.x; bin < 2048; bin += 64) atomicAdd(&bins[bin], 1);
+    if (threadIdx.x != 0) return;
+    sums[blockIdx.x] = blockIdx.x + 1; // fault: race
+    if (!planted) __threadfence();
+    if (atomicAdd(done, 1) != gridDim.x - 1) return;
+    __threadfence();
+    for (int block = 0; block < gridDim.x; block++) *total += sums[block]; // fault: race
+}

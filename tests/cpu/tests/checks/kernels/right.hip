@@ -354,3 +354,44 @@ KERNEL(walks_back_from_the_end_of_a_view)(int* low, int* high, int n) {
     end[-1 - int(threadIdx.x)] = 1;
     high[threadIdx.x] = high - low == n ? 2 : 3;
 }
+
+// Each lane of the first wave waits for a volatile flag of its own.
+// <<<1, 256>>>(zeros(4)) gives 7
+KERNEL(lanes_poll_their_own_flags)(int* y) {
+    __shared__ volatile int flags[4], parts[4];
+    int t = threadIdx.x;
+    if (t < 4) flags[t] = 0;
+    __syncthreads();
+    if (t % 64 == 0) parts[t / 64] = 7 + t, flags[t / 64] = 1;
+    __syncwarp();
+    if (t >= 4) return;
+    while (flags[t] == 0) {}
+    y[t] = parts[t];
+}
+
+// <<<1, 256>>>(ints(256), zeros(8))
+KERNEL(volatile_test_before_an_atomic)(const int* x, int* y) {
+    __shared__ int best[8];
+    int t = threadIdx.x;
+    if (t < 8) best[t] = 0;
+    __syncthreads();
+    if (x[t] > ((volatile int*)best)[t % 8]) atomicMax(&best[t % 8], x[t]);
+    __syncthreads();
+    if (t < 8) y[t] = best[t];
+}
+
+// The last block to arrive clears the count, which all then add to again.
+// <<<5, 64>>>(zeros(1), zeros(1), zeros(5)) cooperative gives 3
+KERNEL(grid_barrier_with_generations)(int* count, int* generation, int* y) {
+    if (threadIdx.x != 0) return;
+    for (int step = 0; step < 3; step++) {
+        y[(blockIdx.x + step) % gridDim.x] += 1;
+        __threadfence();
+        if (atomicAdd(count, 1) == gridDim.x - 1) {
+            __threadfence();
+            *count = 0;
+            store_release(generation, step + 1);
+        }
+        while (load_acquire(generation) == step) {}
+    }
+}
