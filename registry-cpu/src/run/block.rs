@@ -19,6 +19,10 @@ use crate::wave::{State, Wave};
 /// The most instructions in one turn of a wave.
 const TURN: u64 = 1 << 20;
 
+/// The same, once whole turns have changed nothing in global memory. A block is compared with its
+/// earlier self between rounds, so this finds an endless loop sooner.
+const SHORT_TURN: u64 = 1 << 10;
+
 /// All that an instruction can reach beside its wave.
 pub struct Context<'a, 'm> {
     pub dispatch: &'a Dispatch<'a>,
@@ -85,6 +89,7 @@ struct Round {
     changes: u64,
     is_waiting_for_grid: bool,
     has_had_long_turn: bool,
+    has_short_turns: bool,
 }
 
 impl Block {
@@ -160,6 +165,7 @@ impl Block {
             let next = Round {
                 turn_start: shared.steps,
                 changes: shared.changes,
+                has_short_turns: round.has_had_long_turn && round.changes == shared.changes,
                 ..Round::default()
             };
             if let Some(pause) = std::mem::replace(round, next).end(waves, shared, repetition) {
@@ -195,7 +201,12 @@ impl Round {
         if wave.state != State::Running {
             return Ok(None);
         }
-        let (turn_end, limit) = (self.turn_start + TURN, context.dispatch.launch.step_limit);
+        let turn = if self.has_short_turns {
+            SHORT_TURN
+        } else {
+            TURN
+        };
+        let (turn_end, limit) = (self.turn_start + turn, context.dispatch.launch.step_limit);
         match run_wave(wave, context, turn_end.min(budget).min(limit)) {
             Some(Stop::Ended) => {
                 wave.state = State::Ended;

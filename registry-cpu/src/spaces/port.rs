@@ -74,7 +74,7 @@ impl Port<'_, '_, '_> {
             }
             Space::Stack => return Ok(self.wave.stack.load(request, columns)?),
         }
-        if request.kind != AccessKind::Read {
+        if matches!(request.kind, AccessKind::AtomicRead | AccessKind::Poll) {
             self.note_poll(space, request);
         }
         Ok(())
