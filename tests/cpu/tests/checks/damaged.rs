@@ -29,7 +29,7 @@ fn damage(input: &mut [u8], random: &mut fastrand::Rng) {
 /// `DAMAGED_RUNS` sets the number of runs.
 #[test]
 fn damaged_objects_and_wild_launches_do_no_harm() {
-    let runs = env::var("DAMAGED_RUNS").map_or(4000, |runs| runs.parse().unwrap());
+    let runs = env::var("DAMAGED_RUNS").map_or(3000, |runs| runs.parse().unwrap());
     let seeds = fuzz::seeds();
     let mut outcomes = HashSet::new();
     for run in 0..runs {

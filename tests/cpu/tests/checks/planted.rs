@@ -1,6 +1,9 @@
 //! Each planted fault is named with its kind and line, and no right kernel raises an alarm.
 
-use cpu_tests::{Arg, Program};
+use std::collections::HashMap;
+use std::ops::Range;
+
+use cpu_tests::Program;
 use registry_cpu::{Argument, Extent, Fault, FaultKind, Launch, Site};
 use registry_formats::code_object::CodeObject;
 use registry_formats::lines::line_table;
@@ -77,38 +80,50 @@ fn view(program: &Program, words: impl Iterator<Item = u32>) -> u64 {
 
 /// The kernels, compiled for one processor.
 struct Suite {
-    object: Vec<u8>,
+    program: Program,
+    /// The explicit arguments of each kernel.
+    slots: HashMap<String, Vec<Range<u32>>>,
     lines: LineTable,
 }
 
 impl Suite {
     fn compile(processor: &str) -> Self {
         let object = compile_file("all.hip", processor);
-        let lines = line_table(&CodeObject::parse(&object).unwrap()).unwrap();
-        Self { object, lines }
+        let parsed = CodeObject::parse(&object).unwrap();
+        let mut slots = HashMap::new();
+        for kernel in &parsed.kernels {
+            let places = kernel
+                .slots()
+                .into_iter()
+                .map(|slot| slot.offset..slot.end());
+            slots.insert(kernel.name.to_owned(), places.collect());
+        }
+        Self {
+            program: Program::load(&object),
+            slots,
+            lines: line_table(&parsed).unwrap(),
+        }
     }
 
     /// Runs a kernel, and returns the first word of its last buffer.
     fn run(&self, kernel: &str, case: &Case) -> registry_cpu::Result<Option<i32>> {
-        let program = Program::load(&self.object);
-        let mut passed: Vec<Passed> = Vec::new();
-        for &value in &case.arguments {
-            passed.push(pass(&program, value, passed.last()));
-        }
-        let words: Vec<&dyn Arg> = passed.iter().map(|one| &one.words as &dyn Arg).collect();
-        let args = program.pack(kernel, &words);
-
-        let object = CodeObject::parse(&self.object).unwrap();
-        let slots = object.kernel(kernel).unwrap().slots();
+        let (program, slots) = (&self.program, &self.slots[kernel]);
+        assert_eq!(slots.len(), case.arguments.len(), "{kernel}");
         let names = ["first", "second", "third", "fourth", "fifth"];
+        let mut passed: Vec<Passed> = Vec::new();
+        let mut args = Vec::new();
         let mut arguments = Vec::new();
-        for ((slot, one), name) in slots.iter().zip(&passed).zip(names) {
+        for (index, slot) in slots.iter().enumerate() {
+            let one = pass(program, case.arguments[index], passed.last());
+            args.resize(slot.start as usize, 0);
+            args.extend(&bytemuck::bytes_of(&one.words)[..slot.len()]);
             arguments.push(Argument {
-                name,
-                offset: slot.offset,
-                size: slot.size,
+                name: names[index],
+                offset: slot.start,
+                size: slot.end - slot.start,
                 extent: one.extent,
             });
+            passed.push(one);
         }
         let launch = Launch {
             dynamic_lds: case.dynamic_lds,
