@@ -1,5 +1,6 @@
 //! What the tests share. A missing file or tool fails the test, and says how to get it.
 
+pub mod generators;
 mod scratch;
 
 use std::path::{Path, PathBuf};
