@@ -241,7 +241,7 @@ fn what_real_triton_wrote_is_launched_through_real_hip() {
     let programs = build(&scratch);
 
     for (target, (threads, lds)) in TARGETS.into_iter().zip(expected) {
-        let device = TestDevice::new(Hip::V6, &[target]);
+        let device = TestDevice::new(Hip::V6, &[target]).without_kernels();
         let launched = device.output(&mut Command::new(programs.join("add-real-triton")));
         let [dispatch] = &launched.dispatches[..] else {
             panic!("{launched:?}")

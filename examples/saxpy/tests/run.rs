@@ -87,13 +87,9 @@ fn real_hip_gets_the_object_for_the_gpu_and_the_arguments() {
             "x at {x:#x}, y at {y:#x}"
         );
 
-        // The test device runs no GPU code, so y comes back as it went, and the example notices.
         assert!(
-            output
-                .stdout
-                .ends_with("y starts with [1.0, 1.0, 1.0, 1.0, 1.0]\n"),
+            output.status.success() && output.stdout.ends_with("all 1000 numbers are right\n"),
             "{output:?}"
         );
-        assert!(!output.status.success() && output.stderr.contains("the numbers are wrong"));
     }
 }

@@ -71,7 +71,9 @@ fn real_hip_gets_the_block_and_the_lds_and_null_for_scratch() {
         assert_eq!([24, 28, 32].map(|at| dispatch.u32_at(at)), [100, 40, 70]);
         assert_eq!([40, 48].map(|at| dispatch.u64_at(at)), [0, 0]);
 
-        // The test device runs no GPU code, and the example notices.
-        assert!(output.stderr.contains("the numbers are wrong"));
+        assert!(
+            output.status.success() && output.stdout.ends_with("numbers are right\n"),
+            "{output:?}"
+        );
     }
 }

@@ -1,4 +1,4 @@
-//! Reads what `hsa/journal.rs` wrote.
+//! Reads what `hsa/src/journal.rs` wrote.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
@@ -92,7 +92,7 @@ pub struct Journal {
     pub loads: Vec<Load>,
     /// Lengths, by start.
     pub pinned: BTreeMap<usize, usize>,
-    /// Positions in `loads`, by the address at which the code lies now.
+    /// Positions in `loads`, by the number that the stand-in gave each.
     loaded: HashMap<usize, usize>,
 }
 

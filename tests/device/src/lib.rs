@@ -1,5 +1,5 @@
 //! AMD's real HIP library over a stand-in for the HSA runtime, so that tests can see what a GPU
-//! would be sent. `README.md` says what that shows and what it does not.
+//! would be sent, and what the kernels make of it. `README.md` says what that shows and what it does not.
 //!
 //! ```no_run
 //! use test_device::{Hip, TestDevice};
@@ -28,7 +28,7 @@ use journal::Journal;
 pub use journal::{Dispatch, Load};
 
 const HIP_VARIABLE: &str = "KERNEL_REGISTRY_HIP";
-const STAND_IN: &str = "libhsa-runtime64.so.1";
+const SKIP_VARIABLE: &str = "TEST_DEVICE_SKIP_KERNELS";
 const LATE_VARIABLE: &str = "TEST_DEVICE_LATE";
 const JOURNAL_VARIABLE: &str = "TEST_DEVICE_JOURNAL";
 /// Set in a test's child process: which of the test's calls of `run` it is there for.
@@ -89,7 +89,7 @@ impl Hip {
 pub struct TestDevice {
     hip: Hip,
     targets: Vec<String>,
-    recording: bool,
+    runs_kernels: bool,
     late: bool,
 }
 
@@ -120,7 +120,7 @@ impl TestDevice {
         Self {
             hip,
             targets,
-            recording: true,
+            runs_kernels: true,
             late: false,
         }
     }
@@ -131,10 +131,11 @@ impl TestDevice {
         Self { late: true, ..self }
     }
 
-    /// Records nothing, so that a launch costs only what HIP spends on it.
-    pub fn without_recording(self) -> Self {
+    /// Only records the program's launches, which may then have made-up arguments or code.
+    /// Copies and fills still happen.
+    pub fn without_kernels(self) -> Self {
         Self {
-            recording: false,
+            runs_kernels: false,
             ..self
         }
     }
@@ -186,9 +187,7 @@ impl TestDevice {
         } else {
             self.configure(command)
         };
-        if self.recording {
-            command.env(JOURNAL_VARIABLE, journal.path());
-        }
+        command.env(JOURNAL_VARIABLE, journal.path());
         let (status, stdout, stderr) = child::output(command);
         let Journal {
             dispatches, loads, ..
@@ -207,18 +206,12 @@ impl TestDevice {
         let library = self.hip.library();
         // conda's HIP finds the real HSA beside itself before any search path, so ours must be
         // there first. So must conda's libstdc++, in case the program links the system's.
-        let mut preload = OsString::from(STAND_IN);
+        let mut preload = OsString::from(stand_in());
         if self.hip == Hip::V6 {
             preload.push(":");
             preload.push(library.with_file_name("libstdc++.so.6"));
         }
-        let inherited = env::var_os("LD_LIBRARY_PATH");
-        let folders = [PathBuf::from(env!("OUT_DIR"))].into_iter();
-        let folders = folders.chain(inherited.iter().flat_map(env::split_paths));
-        command.env("LD_PRELOAD", preload).env(
-            "LD_LIBRARY_PATH",
-            env::join_paths(folders).expect("no folder has a colon"),
-        );
+        command.env("LD_PRELOAD", preload);
         self.describe(command)
     }
 
@@ -232,21 +225,21 @@ impl TestDevice {
         tool.arg(loader.get_program()).args(loader.get_args())
     }
 
-    /// HIP 7 needs the C library that it came with, and so that library's loader. Its folders are
-    /// given as arguments, since the program's own children would inherit a variable.
+    /// HIP 7 needs the C library that it came with, and so that library's loader. Its folder is
+    /// given as an argument, since the program's own children would inherit a variable.
     fn through_loader(&self, command: &Command) -> Command {
         let library = self.hip.library();
         let folder = library.parent().expect("the library is in a folder");
-        let folders = env::join_paths([Path::new(env!("OUT_DIR")), folder]);
         let mut loader = Command::new(folder.join("ld-linux-x86-64.so.2"));
         loader
             .arg("--library-path")
-            .arg(folders.expect("no folder has a colon"))
-            .args(["--preload", STAND_IN])
+            .arg(folder)
+            .arg("--preload")
+            .arg(stand_in())
             .arg(command.get_program())
             .args(command.get_args())
             // HIP 7 keeps its compiled kernels, by default in the home folder.
-            .env("AMD_COMGR_CACHE_DIR", concat!(env!("OUT_DIR"), "/comgr"));
+            .env("AMD_COMGR_CACHE_DIR", profile_folder().join("comgr"));
         copy_variables(command, &mut loader);
         if let Some(folder) = command.get_current_dir() {
             loader.current_dir(folder);
@@ -257,14 +250,18 @@ impl TestDevice {
 
     /// Tells the stand-in what to pose as, and the runtime which HIP to load.
     fn describe<'a>(&self, command: &'a mut Command) -> &'a mut Command {
-        if self.late {
-            command.env(LATE_VARIABLE, "1");
-        } else {
-            command.env_remove(LATE_VARIABLE);
+        for (variable, is_set) in [
+            (LATE_VARIABLE, self.late),
+            (SKIP_VARIABLE, !self.runs_kernels),
+        ] {
+            if is_set {
+                command.env(variable, "1");
+            } else {
+                command.env_remove(variable);
+            }
         }
         command
             .env(HIP_VARIABLE, self.hip.library())
-            .env("TEST_DEVICE_HIP", self.hip.major().to_string())
             .env("TEST_DEVICE_TARGETS", self.targets.join(" "))
             .env_remove(JOURNAL_VARIABLE)
             .env_remove("HIP_VISIBLE_DEVICES")
@@ -292,6 +289,18 @@ pub fn pinned() -> Vec<Range<usize>> {
         .collect()
 }
 
+/// The folder, such as `target/debug`, in which Cargo built this crate.
+fn profile_folder() -> &'static Path {
+    let out = Path::new(env!("OUT_DIR"));
+    out.ancestors().nth(3).expect("it is build/PACKAGE/out")
+}
+
+fn stand_in() -> PathBuf {
+    let path = profile_folder().join("deps/libtest_hsa.so");
+    assert!(path.exists(), "Cargo has not built {}", path.display());
+    path
+}
+
 fn copy_variables(from: &Command, to: &mut Command) {
     for (name, value) in from.get_envs() {
         match value {
@@ -310,7 +319,7 @@ fn exit_at_once() -> ! {
 }
 
 fn current_journal() -> Journal {
-    let path = env::var_os(JOURNAL_VARIABLE).expect("called inside `run`, with recording on");
+    let path = env::var_os(JOURNAL_VARIABLE).expect("called inside `run`");
     Journal::read(Path::new(&path))
 }
 

@@ -22,7 +22,7 @@ pub fn run(size: Size) -> Vec<Line> {
     let (program, launches) = (env::current_exe().unwrap(), size.pick(10_000_u32, 10));
     let mut lines = Vec::new();
     for &hip in size.pick(Hip::all(), &[Hip::V5]) {
-        let device = TestDevice::new(hip, &["gfx90a"]);
+        let device = TestDevice::new(hip, &["gfx90a"]).without_kernels();
         let output = device.output(Command::new(&program).args([LAUNCHER_FLAG, "0"]));
         assert!(output.status.success(), "{}", output.stderr);
         let [bare, typed, safe] = &output.dispatches[..] else {

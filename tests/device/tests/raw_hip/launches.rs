@@ -3,6 +3,17 @@ use std::thread;
 
 use super::*;
 
+/// A device for launches whose pointer is made up.
+fn recorder(hip: Hip, targets: &[&str]) -> TestDevice {
+    TestDevice::new(hip, targets).without_kernels()
+}
+
+fn record_on_each_hip(targets: &[&str], body: impl Fn()) {
+    for &hip in Hip::all() {
+        recorder(hip, targets).run(&body);
+    }
+}
+
 /// `scale.hip` as a version 4 code object, which every release loads.
 fn compile(target: &str) -> Vec<u8> {
     let file = tempfile::NamedTempFile::new().unwrap().into_temp_path();
@@ -63,7 +74,7 @@ fn launch(kernel: Handle, stream: Handle, n: u32) {
 #[test]
 #[ignore = "needs HIP and clang"]
 fn records_the_packet_the_arguments_and_the_code() {
-    on_each_hip(&["gfx90a"], |_| {
+    record_on_each_hip(&["gfx90a"], || {
         let code = compile("gfx90a");
         let (module, kernel) = load(&code);
         launch(kernel, new_stream(), 1000);
@@ -98,9 +109,19 @@ fn records_the_packet_the_arguments_and_the_code() {
 
 #[test]
 #[ignore = "needs HIP and clang"]
+#[should_panic = "test device: `scale`: out of bounds"]
+fn a_fault_ends_the_process_with_its_report() {
+    TestDevice::new(Hip::V6, &["gfx90a"]).run(|| {
+        let (_, kernel) = load(&compile("gfx90a"));
+        launch(kernel, new_stream(), 1000);
+    });
+}
+
+#[test]
+#[ignore = "needs HIP and clang"]
 fn a_captured_launch_runs_only_when_replayed() {
     // HIP 5.2.3 does not capture hipModuleLaunchKernel: it launches at once.
-    TestDevice::new(Hip::V6, &["gfx90a"]).run(|| {
+    recorder(Hip::V6, &["gfx90a"]).run(|| {
         let (code, stream) = (compile("gfx90a"), new_stream());
         let (module, kernel) = load(&code);
         let idle = created(|it| unsafe { hip::hipModuleGetFunction(it, module, c"idle".as_ptr()) });
@@ -128,7 +149,7 @@ fn a_captured_launch_runs_only_when_replayed() {
 #[test]
 #[ignore = "needs HIP and clang"]
 fn a_cooperative_launch_is_marked() {
-    TestDevice::new(Hip::V6, &["gfx90a"]).run(|| {
+    recorder(Hip::V6, &["gfx90a"]).run(|| {
         let (code, stream) = (compile("gfx90a"), new_stream());
         let (_, kernel) = load(&code);
         with_params(5, |params| unsafe {
@@ -146,7 +167,7 @@ fn a_cooperative_launch_is_marked() {
 #[ignore = "needs HIP and clang"]
 fn eight_threads_launch_on_two_gpus_in_order() {
     const LAUNCHES: u32 = 3000;
-    on_each_hip(&["gfx90a", "gfx1030"], |_| {
+    record_on_each_hip(&["gfx90a", "gfx1030"], || {
         let codes = ["gfx90a", "gfx1030"].map(compile);
         let kernels = [0, 1].map(|gpu| {
             check(unsafe { hip::hipSetDevice(gpu as i32) });

@@ -6,6 +6,7 @@
 mod late;
 mod launches;
 mod memory;
+mod rocrand;
 mod streams;
 
 use std::ptr;

@@ -203,7 +203,8 @@ fn a_family_of_real_assembly_kernels_gets_each_argument_where_llvm_says() {
     package.write("src/main.rs", LAUNCH_EVERY_MEMBER);
     package.accept();
 
-    let output = TestDevice::new(Hip::V6, &["gfx942"]).output(&mut Command::new(package.build()));
+    let device = TestDevice::new(Hip::V6, &["gfx942"]).without_kernels();
+    let output = device.output(&mut Command::new(package.build()));
     assert!(output.status.success(), "{}", output.stderr);
     assert_eq!(output.dispatches.len(), 24);
     for dispatch in output.dispatches {

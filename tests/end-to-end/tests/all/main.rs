@@ -24,6 +24,8 @@ mod package;
 mod prebuilt;
 #[cfg(unix)]
 mod prebuilt_inputs;
+#[cfg(target_os = "linux")]
+mod real_hip;
 mod rebuilds;
 #[cfg(unix)]
 mod sccache;

@@ -7,9 +7,9 @@ use std::thread;
 use registry_runtime::{Device, DevicePtr, ErrorKind, Launch, Stream, ViewMut};
 use runtime_tests::*;
 use test_device::hip::{self, Handle, check};
-use test_device::{Hip, TestDevice, dispatches, loads};
+use test_device::{Hip, dispatches, loads};
 
-use crate::real_hip::on_each_hip;
+use crate::real_hip::{on_each_hip, recorder};
 use crate::{ONE_BLOCK, gpu, refused};
 
 fn made_by(call: impl FnOnce(*mut Handle) -> i32) -> Handle {
@@ -149,11 +149,9 @@ fn a_cooperative_launch_gets_the_same_arguments() {
         );
     };
     for &release in Hip::all().iter().filter(|&&it| it != Hip::V5) {
-        TestDevice::new(release, &["gfx90a"])
-            .late()
-            .run(check_launch);
+        recorder(release, &["gfx90a"]).late().run(check_launch);
     }
-    TestDevice::new(Hip::V5, &["gfx90a"]).run(|| {
+    recorder(Hip::V5, &["gfx90a"]).run(|| {
         refused(
             launch(&gpu(0).1),
             ErrorKind::Unsupported,
@@ -165,7 +163,7 @@ fn a_cooperative_launch_gets_the_same_arguments() {
 #[test]
 #[ignore = "needs HIP"]
 fn hip_7_captures_a_cooperative_launch() {
-    TestDevice::new(Hip::V7, &["gfx90a"]).late().run(|| unsafe {
+    recorder(Hip::V7, &["gfx90a"]).late().run(|| unsafe {
         let (device, stream) = gpu(0);
         SAXPY.load(&device).unwrap();
         let x = DevicePtr::null().offset(1);
@@ -197,66 +195,64 @@ fn a_captured_launch_replays_with_its_original_arguments() {
 }
 
 fn check_capture(release: Hip) {
-    TestDevice::new(release, &["gfx1100"])
-        .late()
-        .run(|| unsafe {
-            let (_, stream) = gpu(0);
-            let (x, mut y) = (stream.upload(&[3.0; 8]).unwrap(), stream.zeroed(8).unwrap());
-            let (x_address, pinned) = (x.ptr().address(), stream.pinned::<u8>(1).unwrap());
+    recorder(release, &["gfx1100"]).late().run(|| unsafe {
+        let (_, stream) = gpu(0);
+        let (x, mut y) = (stream.upload(&[3.0; 8]).unwrap(), stream.zeroed(8).unwrap());
+        let (x_address, pinned) = (x.ptr().address(), stream.pinned::<u8>(1).unwrap());
 
-            check(hip::hipStreamBeginCapture(stream.as_raw(), 0));
-            safe_saxpy(&stream, 8, 2.0, &x, &mut y).unwrap();
-            safe_saxpy(&stream, 7, 4.0, &x, &mut y).unwrap();
-            no_arguments(&stream, ONE_BLOCK).unwrap();
-            stream.copy(&x, &mut y).unwrap();
-            // None of these may reach HIP, which would void the capture or keep a host address.
+        check(hip::hipStreamBeginCapture(stream.as_raw(), 0));
+        safe_saxpy(&stream, 8, 2.0, &x, &mut y).unwrap();
+        safe_saxpy(&stream, 7, 4.0, &x, &mut y).unwrap();
+        no_arguments(&stream, ONE_BLOCK).unwrap();
+        stream.copy(&x, &mut y).unwrap();
+        // None of these may reach HIP, which would void the capture or keep a host address.
+        refused(
+            stream.download(&y),
+            ErrorKind::InvalidArgument,
+            &["capturing"],
+        );
+        refused(
+            stream.upload_into(&[0.0; 8], &mut y),
+            ErrorKind::InvalidArgument,
+            &["capturing"],
+        );
+        refused(
+            stream.zeroed::<u8>(1),
+            ErrorKind::InvalidArgument,
+            &["capturing"],
+        );
+        refused(
+            pinned.as_slice(),
+            ErrorKind::InvalidArgument,
+            &["capturing"],
+        );
+        if release == Hip::V6 {
+            let cooperative = no_arguments(&stream, ONE_BLOCK.cooperative());
             refused(
-                stream.download(&y),
-                ErrorKind::InvalidArgument,
-                &["capturing"],
+                cooperative,
+                ErrorKind::Unsupported,
+                &["cannot capture a cooperative launch"],
             );
-            refused(
-                stream.upload_into(&[0.0; 8], &mut y),
-                ErrorKind::InvalidArgument,
-                &["capturing"],
-            );
-            refused(
-                stream.zeroed::<u8>(1),
-                ErrorKind::InvalidArgument,
-                &["capturing"],
-            );
-            refused(
-                pinned.as_slice(),
-                ErrorKind::InvalidArgument,
-                &["capturing"],
-            );
-            if release == Hip::V6 {
-                let cooperative = no_arguments(&stream, ONE_BLOCK.cooperative());
-                refused(
-                    cooperative,
-                    ErrorKind::Unsupported,
-                    &["cannot capture a cooperative launch"],
-                );
-            }
-            drop(x);
-            let executable = end_capture(&stream);
-            assert_eq!(
-                (dispatches(), stream.download(&y).unwrap()),
-                (vec![], vec![0.0; 8])
-            );
+        }
+        drop(x);
+        let executable = end_capture(&stream);
+        assert_eq!(
+            (dispatches(), stream.download(&y).unwrap()),
+            (vec![], vec![0.0; 8])
+        );
 
-            for _ in 0..2 {
-                check(hip::hipGraphLaunch(executable, stream.as_raw()));
-            }
-            assert_eq!(stream.download(&y).unwrap(), [3.0; 8]);
-            let sent: Vec<_> = dispatches()
-                .iter()
-                .filter(|it| it.kernel == "saxpy")
-                .map(|it| (it.u32_at(0), it.f32_at(4), it.u64_at(8)))
-                .collect();
-            assert_eq!(sent, [(8, 2.0, x_address), (7, 4.0, x_address)].repeat(2));
-            assert_eq!(dispatches().len(), 6);
-        });
+        for _ in 0..2 {
+            check(hip::hipGraphLaunch(executable, stream.as_raw()));
+        }
+        assert_eq!(stream.download(&y).unwrap(), [3.0; 8]);
+        let sent: Vec<_> = dispatches()
+            .iter()
+            .filter(|it| it.kernel == "saxpy")
+            .map(|it| (it.u32_at(0), it.f32_at(4), it.u64_at(8)))
+            .collect();
+        assert_eq!(sent, [(8, 2.0, x_address), (7, 4.0, x_address)].repeat(2));
+        assert_eq!(dispatches().len(), 6);
+    });
 }
 
 #[test]

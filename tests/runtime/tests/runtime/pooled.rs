@@ -69,7 +69,9 @@ mod through_hip {
 
     use runtime_tests::*;
     use test_device::hip::{self, check};
-    use test_device::{Hip, TestDevice, dispatches};
+    use test_device::{Hip, dispatches};
+
+    use crate::real_hip::recorder;
 
     use super::*;
     use crate::real_hip::on_each_hip;
@@ -82,7 +84,7 @@ mod through_hip {
         for &release in Hip::all() {
             // HIP 5.2 itself waits in every 32nd fill.
             let rounds = if release == Hip::V5 { 7 } else { 100 };
-            TestDevice::new(release, &["gfx90a"])
+            recorder(release, &["gfx90a"])
                 .late()
                 .run(|| check_loop(rounds));
         }
@@ -159,7 +161,7 @@ mod through_hip {
     #[ignore = "needs HIP"]
     fn a_graph_keeps_a_buffer_that_is_dropped_during_its_capture() {
         for &release in Hip::all().iter().filter(|&&it| it != Hip::V5) {
-            TestDevice::new(release, &["gfx90a"]).late().run(|| {
+            recorder(release, &["gfx90a"]).late().run(|| {
                 let (_, stream) = gpu(0);
                 let mut x = stream.pooled::<u8>(8).unwrap();
                 let mut y = stream.zeroed::<u8>(8).unwrap();

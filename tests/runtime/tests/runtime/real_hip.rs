@@ -7,12 +7,15 @@ use test_device::{Hip, TestDevice, dispatches, loads};
 use crate::loading::{blur_object, folder_of, newer_blur, patched};
 use crate::{ONE_BLOCK, gpu, read_fixture, refused};
 
+/// A test device that only records launches, as many here have made-up arguments.
+pub fn recorder(hip: Hip, targets: &[&str]) -> TestDevice {
+    TestDevice::new(hip, targets).without_kernels()
+}
+
 /// Runs `body` under each release of HIP, with a gfx90a and a gfx1030 that hold their work back.
 pub fn on_each_hip(body: impl Fn()) {
     for &hip in Hip::all() {
-        TestDevice::new(hip, &["gfx90a", "gfx1030"])
-            .late()
-            .run(&body);
+        recorder(hip, &["gfx90a", "gfx1030"]).late().run(&body);
     }
 }
 
@@ -161,14 +164,14 @@ fn hip_only_sees_files_that_passed_and_each_once() {
 #[test]
 #[ignore = "needs HIP"]
 fn code_that_the_runtime_is_too_old_for_says_so() {
-    TestDevice::new(Hip::V5, &["gfx90a"]).run(|| {
+    recorder(Hip::V5, &["gfx90a"]).run(|| {
         refused(
             BY_XNACK.load(&gpu(0).0),
             ErrorKind::Device,
             &["code object v5 is too new for HIP 5.2"],
         );
     });
-    TestDevice::new(Hip::V6, &["gfx1101"]).run(|| {
+    recorder(Hip::V6, &["gfx1101"]).run(|| {
         refused(
             SAXPY.load(&gpu(0).0),
             ErrorKind::Device,
@@ -180,7 +183,7 @@ fn code_that_the_runtime_is_too_old_for_says_so() {
 #[test]
 #[ignore = "needs HIP"]
 fn hip_7_launches_a_generic_target() {
-    TestDevice::new(Hip::V7, &["gfx1101"]).late().run(|| {
+    recorder(Hip::V7, &["gfx1101"]).late().run(|| {
         let (_, stream) = gpu(0);
         let x = stream.zeroed(8).unwrap();
         let mut y = stream.zeroed(8).unwrap();

@@ -1,6 +1,6 @@
 //! Launches kernels of the crate candle-kernels, and holds their results against plain Rust.
 //!
-//! Its argument is the target that the CPU device runs them as. With `gpu` it only launches them.
+//! Its argument is the target that the CPU device runs them as. With `gpu` they run through HIP.
 
 mod elementwise;
 #[cfg(with_quantized)]
@@ -20,26 +20,21 @@ mod kernels {
 
 struct Bench {
     stream: Stream,
-    computes: bool,
 }
 
 impl Bench {
     fn equal<T: Pod + PartialEq + Debug>(&self, kernel: &str, found: &Buffer<T>, expected: &[T]) {
-        if self.computes {
-            assert_eq!(self.stream.download(found).unwrap(), expected, "{kernel}");
-        }
+        assert_eq!(self.stream.download(found).unwrap(), expected, "{kernel}");
         println!("{kernel}");
     }
 
     /// For sums, whose order differs, and for functions that are not correctly rounded.
     fn close(&self, kernel: &str, found: &Buffer<f32>, expected: &[f32]) {
-        if self.computes {
-            let found = self.stream.download(found).unwrap();
-            assert_eq!(found.len(), expected.len());
-            for (found, expected) in found.iter().zip(expected) {
-                let is_close = (found - expected).abs() <= 1e-5 * expected.abs();
-                assert!(is_close, "{kernel} gives {found} for {expected}");
-            }
+        let found = self.stream.download(found).unwrap();
+        assert_eq!(found.len(), expected.len());
+        for (found, expected) in found.iter().zip(expected) {
+            let is_close = (found - expected).abs() <= 1e-5 * expected.abs();
+            assert!(is_close, "{kernel} gives {found} for {expected}");
         }
         println!("{kernel}");
     }
@@ -77,14 +72,13 @@ fn from_bfloat(bits: u16) -> f32 {
 
 fn main() -> Result<()> {
     let target = env::args().nth(1).expect("a target, or `gpu`");
-    let computes = target != "gpu";
-    let device = if computes {
+    let device = if target != "gpu" {
         Device::cpu_as(&target)?
     } else {
         Device::open(0)?
     };
     let stream = device.stream()?;
-    let bench = Bench { stream, computes };
+    let bench = Bench { stream };
     // SAFETY: each launch has buffers as long as its sizes say, and the block that its kernel expects.
     unsafe {
         elementwise::run(&bench)?;

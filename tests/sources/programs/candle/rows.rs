@@ -89,7 +89,8 @@ unsafe fn index(bench: &Bench) -> Result<()> {
     unsafe { kernels::is_u32_f32(stream, launch, 2 * columns, 2, &info, &wanted, &xs, &mut found, 1, rows, 2, columns)? };
     bench.equal("is_u32_f32", &found, &[&x[2 * COLUMNS..], &x[..COLUMNS]].concat());
 
-    if bench.computes {
+    // Through HIP a failed assertion ends the process.
+    if stream.device().ordinal().is_none() {
         let wanted = stream.upload(&[0u32, 3])?;
         let outcome = unsafe { kernels::is_u32_f32(stream, launch, 2 * columns, 2, &info, &wanted, &xs, &mut found, 1, rows, 2, columns) };
         let message = outcome.unwrap_err().to_string();

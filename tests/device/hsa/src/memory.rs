@@ -4,8 +4,10 @@
 //! address of its own. Both are inaccessible pages that [`host_address`] translates.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, RwLock};
+use std::sync::{Arc, LazyLock, RwLock};
 use std::{ptr, slice};
+
+use registry_cpu::Memory;
 
 use crate::agent::{Agent, POOL_SIZE, Pool};
 use crate::os::{self, PAGE, Pages};
@@ -18,6 +20,8 @@ const GARBAGE: u8 = 0xa5;
 /// Filling more would make a large allocation slow.
 const GARBAGE_LIMIT: usize = 16 << 20;
 
+/// What kernels can reach: every region, and the variables of loaded code.
+pub static MEMORY: LazyLock<Arc<Memory>> = LazyLock::new(Arc::default);
 /// By device address.
 static REGIONS: RwLock<BTreeMap<usize, Region>> = RwLock::new(BTreeMap::new());
 
@@ -30,14 +34,31 @@ struct Region {
     _pages: Vec<Pages>,
 }
 
+/// Adds a region, of which kernels can reach the first `reachable` bytes.
+///
+/// # Safety
+/// Those bytes are initialised, and stay allocated until [`remove`].
+unsafe fn insert(address: usize, region: Region, reachable: usize) {
+    let bytes = ptr::slice_from_raw_parts_mut(region.host as *mut u8, reachable);
+    // SAFETY: the caller vouches for the bytes. As on a GPU, it is up to HIP and its caller that the
+    // host leaves alone what a running kernel uses, under whichever address that is pinned.
+    unsafe { MEMORY.insert(address as u64, bytes) };
+    REGIONS.write().unwrap().insert(address, region);
+}
+
+fn remove(address: usize) -> Option<Region> {
+    MEMORY.remove(address as u64);
+    REGIONS.write().unwrap().remove(&address)
+}
+
 fn containing(regions: &BTreeMap<usize, Region>, address: usize) -> Option<(usize, &Region)> {
     let (&start, region) = regions.range(..=address).next_back()?;
     (address - start < region.len).then_some((start, region))
 }
 
-/// Where the host finds `len` bytes at a device address. Loaded code is in no region, and lies
-/// at the same address for both.
-pub fn host_address(address: usize, len: usize) -> *mut u8 {
+/// Where the host finds `len` bytes at a device address. A module's variables are in no region,
+/// and lie at the same address for both.
+fn host_address(address: usize, len: usize) -> *mut u8 {
     let regions = REGIONS.read().unwrap();
     let Some((start, region)) = containing(&regions, address) else {
         return address as *mut u8;
@@ -71,9 +92,11 @@ pub unsafe fn read(address: usize, len: usize) -> Vec<u8> {
 ///
 /// # Safety
 /// Both ranges are ones that HIP gave to the GPU.
-pub unsafe fn copy(from: usize, to: usize, len: usize) {
+unsafe fn copy(from: usize, to: usize, len: usize) {
+    let (source, target) = (host_address(from, len), host_address(to, len));
     // SAFETY: the caller vouches for both ranges.
-    unsafe { ptr::copy(host_address(from, len), host_address(to, len), len) };
+    let copy = || unsafe { ptr::copy(source, target, len) };
+    MEMORY.between_launches(&[from as u64, to as u64], copy);
 }
 
 /// The bytes of `agent`'s memory that are not allocated.
@@ -85,11 +108,11 @@ pub fn available(agent: Agent) -> usize {
     POOL_SIZE.saturating_sub(owned.map(|region| region.len).sum())
 }
 
-fn allocate(pool: Pool, len: usize) -> Option<usize> {
-    if len > available(pool.owner()) {
+fn allocate(pool: Pool, wanted: usize) -> Option<usize> {
+    if wanted > available(pool.owner()) {
         return None;
     }
-    let len = len.next_multiple_of(PAGE);
+    let len = wanted.next_multiple_of(PAGE);
     let mut pages = vec![Pages::new(len)?];
     let host = pages[0].start;
     if pool.owner() != Agent::CPU {
@@ -98,16 +121,15 @@ fn allocate(pool: Pool, len: usize) -> Option<usize> {
         pages.push(Pages::inaccessible(len)?);
     }
     let address = pages.last()?.start;
-    REGIONS.write().unwrap().insert(
-        address,
-        Region {
-            host,
-            len,
-            pool,
-            pins: None,
-            _pages: pages,
-        },
-    );
+    let region = Region {
+        host,
+        len,
+        pool,
+        pins: None,
+        _pages: pages,
+    };
+    // SAFETY: new pages are zeroed, and the region owns them.
+    unsafe { insert(address, region, wanted) };
     Some(address)
 }
 
@@ -123,15 +145,11 @@ extern "C" fn hsa_amd_memory_pool_allocate(
 
 #[unsafe(no_mangle)]
 extern "C" fn hsa_amd_memory_pool_free(address: usize) -> Status {
-    REGIONS
-        .write()
-        .unwrap()
-        .remove(&address)
-        .map_or(Status::INVALID_ARGUMENT, |_| Status::SUCCESS)
+    remove(address).map_or(Status::INVALID_ARGUMENT, |_| Status::SUCCESS)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hsa_amd_memory_lock_to_pool(
+unsafe extern "C" fn hsa_amd_memory_lock_to_pool(
     host: usize,
     len: usize,
     _agents: *const Agent,
@@ -151,8 +169,8 @@ extern "C" fn hsa_amd_memory_lock_to_pool(
         pins: Some(1),
         _pages: vec![pages],
     };
-    let mut regions = REGIONS.write().unwrap();
-    regions.insert(address, region);
+    // SAFETY: HIP's caller keeps the memory while it is pinned.
+    unsafe { insert(address, region, len) };
     journal::pin(host, len);
     answer.give(address)
 }
@@ -170,7 +188,13 @@ extern "C" fn hsa_amd_memory_unlock(host: usize) -> Status {
     };
     region.pins = Some(0);
     if held.next().is_none() {
-        regions.retain(|_, region| region.host != host || region.pins.is_none());
+        regions.retain(|&address, region| {
+            let is_unpinned = region.host == host && region.pins.is_some();
+            if is_unpinned {
+                MEMORY.remove(address as u64);
+            }
+            !is_unpinned
+        });
         journal::unpin(host);
     }
     Status::SUCCESS
@@ -299,17 +323,17 @@ extern "C" fn hsa_amd_memory_copy_engine_status(_to: Agent, _from: Agent, mask: 
 
 /// `hsa_pitched_ptr_t`.
 #[repr(C)]
-pub struct Pitched {
-    pub base: usize,
-    pub row: usize,
-    pub slice: usize,
+struct Pitched {
+    base: usize,
+    row: usize,
+    slice: usize,
 }
 
 /// Copies a box of `width` bytes, by `height` rows, by `depth` slices.
 ///
 /// # Safety
 /// As for [`copy`].
-pub unsafe fn copy_box(from: &Pitched, to: &Pitched, [width, height, depth]: [usize; 3]) {
+unsafe fn copy_box(from: &Pitched, to: &Pitched, [width, height, depth]: [usize; 3]) {
     for (y, z) in (0..depth).flat_map(|z| (0..height).map(move |y| (y, z))) {
         let row = |side: &Pitched| side.base + y * side.row + z * side.slice;
         // SAFETY: each row lies in the boxes that the caller vouches for.

@@ -10,7 +10,7 @@ use crate::agent::Agent;
 use crate::os::{self, Pages};
 use crate::settings::SETTINGS;
 use crate::signal::{Condition, Signal};
-use crate::{Answer, Status, blit, executable, fault, journal, late, memory, worker};
+use crate::{Answer, Status, executable, fault, late, worker};
 
 const PACKET_SIZE: usize = 64;
 const COOPERATIVE_QUEUE: u32 = 2;
@@ -51,7 +51,7 @@ pub struct DispatchPacket {
     private_size: u32,
     pub lds_size: u32,
     kernel_object: usize,
-    kernarg: usize,
+    pub kernarg: usize,
 }
 
 #[repr(C)]
@@ -182,14 +182,8 @@ impl Queue {
                 kernel.name, self.gpu
             ));
         }
-        // SAFETY: HIP put the kernel's arguments there.
-        let kernarg = || unsafe { memory::read(packet.kernarg, kernel.kernarg_size) };
-        if let Some(name) = kernel.name.strip_prefix(blit::PREFIX) {
-            // SAFETY: these are HIP's own arguments for its own kernel.
-            unsafe { blit::run(name, &kernarg()) };
-        } else if journal::is_on() {
-            journal::dispatch(&kernel, packet, self.kind == COOPERATIVE_QUEUE, &kernarg());
-        }
+        // SAFETY: the packet is HIP's, and names this kernel.
+        unsafe { kernel.dispatch(packet, self.kind == COOPERATIVE_QUEUE) };
     }
 
     fn packet(&self, index: u64) -> *mut u8 {

@@ -1,4 +1,4 @@
-//! Writes down what the GPUs were asked to do, a line each, for `src/journal.rs` to read.
+//! Writes down what the GPUs were asked to do, a line each, for the harness to read.
 //! A file serves a test in this process or another, and survives a crash.
 
 use std::fmt::Write as _;
@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::Write as _;
 use std::sync::{LazyLock, Mutex};
 
-use crate::executable::Kernel;
+use crate::kernel::Kernel;
 use crate::queue::DispatchPacket;
 use crate::settings::SETTINGS;
 
@@ -24,12 +24,12 @@ pub fn is_on() -> bool {
     FILE.is_some()
 }
 
-pub fn load(gpu: usize, base: usize, code: &[u8]) {
-    write(|| format!("load {base} {gpu} {}", hex(code)));
+pub fn load(gpu: usize, number: usize, code: &[u8]) {
+    write(|| format!("load {number} {gpu} {}", hex(code)));
 }
 
-pub fn unload(base: usize) {
-    write(|| format!("unload {base}"));
+pub fn unload(number: usize) {
+    write(|| format!("unload {number}"));
 }
 
 pub fn pin(host: usize, len: usize) {
@@ -41,7 +41,7 @@ pub fn unpin(host: usize) {
 }
 
 pub fn dispatch(kernel: &Kernel, packet: &DispatchPacket, cooperative: bool, kernarg: &[u8]) {
-    let Kernel { base, name, .. } = kernel;
+    let Kernel { load, name, .. } = kernel;
     let DispatchPacket {
         grid: [x, y, z],
         block: [bx, by, bz],
@@ -51,7 +51,7 @@ pub fn dispatch(kernel: &Kernel, packet: &DispatchPacket, cooperative: bool, ker
     let (name, kernarg) = (hex(name.as_bytes()), hex(kernarg));
     write(|| {
         format!(
-            "dispatch {base} {name} {x} {y} {z} {bx} {by} {bz} {lds_size} {cooperative} {kernarg}"
+            "dispatch {load} {name} {x} {y} {z} {bx} {by} {bz} {lds_size} {cooperative} {kernarg}"
         )
     });
 }

@@ -1,30 +1,35 @@
-//! The loader: it lays a code object out in memory, and finds its kernels and variables.
+//! The loader: it gives a code object to the interpreter, and lists its kernels and variables.
 
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char, c_void};
 use std::slice;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, RwLock};
 
+use registry_cpu::Module;
+use registry_formats::code_object::CodeObject;
+
 use crate::agent::Agent;
-use crate::os::Pages;
-use crate::{Answer, Status, blit, elf, iterate, journal};
+use crate::kernel::{Kernel, is_hips_own};
+use crate::memory::MEMORY;
+use crate::{Answer, Status, iterate, journal};
 
-/// By the address of the descriptor, which is how a packet names its kernel.
+/// By their own address. HIP takes that for the descriptor's, with which a packet names its kernel.
 static KERNELS: RwLock<BTreeMap<usize, Arc<Kernel>>> = RwLock::new(BTreeMap::new());
-
-pub struct Kernel {
-    pub name: String,
-    pub gpu: usize,
-    /// Where its code object is loaded.
-    pub base: usize,
-    pub kernarg_size: usize,
-}
+static LOAD_COUNT: AtomicUsize = AtomicUsize::new(0);
 
 /// A handle is a pointer from a `Box`. HIP loads one code object into each.
 #[derive(Default)]
 struct Executable {
-    pages: Option<Pages>,
+    _loaded: Option<Loaded>,
     symbols: Vec<Symbol>,
+}
+
+struct Loaded {
+    number: usize,
+    /// It holds the variables.
+    _module: Module,
 }
 
 struct Symbol {
@@ -39,75 +44,55 @@ pub fn kernel_at(descriptor: usize) -> Option<Arc<Kernel>> {
 
 impl Executable {
     fn load(code: &[u8], gpu: usize) -> Option<Self> {
-        let (segments, symbols) = (elf::segments(code)?, elf::data_symbols(code)?);
-        let len = segments
-            .iter()
-            .map(|segment| segment.address + segment.memory_size)
-            .max()?;
-        let pages = Pages::new(len)?;
-        let base = pages.start;
-        // SAFETY: the pages are new, and this long.
-        let image = unsafe { slice::from_raw_parts_mut(base as *mut u8, len) };
-        for segment in segments {
-            let place = image
-                .get_mut(segment.address..)?
-                .get_mut(..segment.content.len())?;
-            place.copy_from_slice(segment.content);
-        }
+        let object = CodeObject::parse(code).ok()?;
+        let module = Module::load(&MEMORY, code).ok()?;
+        let number = LOAD_COUNT.fetch_add(1, SeqCst);
 
-        let mut kernels = Vec::new();
-        for symbol in &symbols {
-            let Some(name) = symbol.name.strip_suffix(".kd") else {
-                continue;
-            };
-            let kernarg_size = match elf::number(image, symbol.address + 8, 4)? {
-                // Kernels written in assembly often leave it out of the descriptor.
-                0 => elf::largest_kernarg_size(code),
-                size => size,
-            };
-            let kernel = Kernel {
-                name: name.to_owned(),
+        let mut symbols = Vec::new();
+        for global in &object.globals {
+            let place = module.global(global.name)?;
+            symbols.push(Symbol {
+                name: global.name.to_owned(),
+                address: place.address as usize,
+                size: place.size as usize,
+            });
+        }
+        for metadata in &object.kernels {
+            let kernel = Arc::new(Kernel {
+                name: metadata.name.to_owned(),
                 gpu,
-                base,
-                kernarg_size,
-            };
-            kernels.push((base + symbol.address, Arc::new(kernel)));
+                load: number,
+                module: module.clone(),
+                kernarg_size: metadata.kernarg_size as usize,
+                static_lds: metadata.lds_size,
+            });
+            let address = Arc::as_ptr(&kernel).addr();
+            KERNELS.write().unwrap().insert(address, kernel);
+            symbols.push(Symbol {
+                name: metadata.symbol.to_owned(),
+                address,
+                size: 0,
+            });
         }
-        if !symbols
-            .iter()
-            .any(|symbol| symbol.name.starts_with(blit::PREFIX))
-        {
-            journal::load(gpu, base, code);
-        }
-        KERNELS.write().unwrap().extend(kernels);
 
-        let symbols = symbols.into_iter().map(
-            |elf::DataSymbol {
-                 name,
-                 address,
-                 size,
-             }| Symbol {
-                name: name.to_owned(),
-                address: base + address,
-                size,
-            },
-        );
+        if !object.kernels.iter().any(|kernel| is_hips_own(kernel.name)) {
+            journal::load(gpu, number, code);
+        }
         Some(Self {
-            pages: Some(pages),
-            symbols: symbols.collect(),
+            _loaded: Some(Loaded {
+                number,
+                _module: module,
+            }),
+            symbols,
         })
     }
 }
 
-impl Drop for Executable {
+impl Drop for Loaded {
     fn drop(&mut self) {
-        if let Some(pages) = &self.pages {
-            KERNELS
-                .write()
-                .unwrap()
-                .retain(|_, kernel| kernel.base != pages.start);
-            journal::unload(pages.start);
-        }
+        let mut kernels = KERNELS.write().unwrap();
+        kernels.retain(|_, kernel| kernel.load != self.number);
+        journal::unload(self.number);
     }
 }
 

@@ -1,14 +1,14 @@
 //! A stand-in for `libhsa-runtime64.so.1`, the layer between HIP and the GPU driver.
 //!
-//! It has no dependencies, because `build.rs` compiles it with a bare `rustc`. Numbers and
-//! layouts are those of `hsa.h` and `hsa_ext_amd.h`. The safety contract of every exported
-//! function is the one that those headers give it, and HIP is the only caller.
+//! Numbers and layouts are those of `hsa.h` and `hsa_ext_amd.h`. The safety contract of every
+//! exported function is the one that those headers give it, and HIP is the only caller.
+
+#![cfg(target_os = "linux")]
 
 mod agent;
-mod blit;
-mod elf;
 mod executable;
 mod journal;
+mod kernel;
 mod late;
 mod memory;
 mod os;

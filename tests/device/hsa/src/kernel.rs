@@ -1,0 +1,79 @@
+//! Runs a dispatch packet on the interpreter.
+
+use std::array;
+
+use registry_cpu::{Launch, Module};
+
+use crate::queue::DispatchPacket;
+use crate::settings::SETTINGS;
+use crate::{fault, journal, memory};
+
+/// How the kernels start with which HIP itself copies and fills memory.
+const HIPS_PREFIX: &str = "__amd_rocclr_";
+/// These prepare the GPU's grid barrier, which the interpreter resets by itself, and the heap for
+/// `malloc`, which it refuses.
+const HIPS_SETUP: [&str; 2] = ["__amd_rocclr_gwsInit", "__amd_rocclr_initHeap"];
+
+pub struct Kernel {
+    pub name: String,
+    pub gpu: usize,
+    /// The number of its code object among all that were loaded.
+    pub load: usize,
+    pub module: Module,
+    pub kernarg_size: usize,
+    pub static_lds: u32,
+}
+
+pub fn is_hips_own(name: &str) -> bool {
+    name.starts_with(HIPS_PREFIX)
+}
+
+impl Kernel {
+    /// # Safety
+    /// HIP filled in the packet, for this kernel.
+    pub unsafe fn dispatch(&self, packet: &DispatchPacket, cooperative: bool) {
+        let must_record = journal::is_on() && !is_hips_own(&self.name);
+        let must_run = self.must_run();
+        if !must_record && !must_run {
+            return;
+        }
+        // SAFETY: HIP put the kernel's arguments there.
+        let kernarg = unsafe { memory::read(packet.kernarg, self.kernarg_size) };
+        if must_record {
+            journal::dispatch(self, packet, cooperative, &kernarg);
+        }
+        if must_run {
+            self.run(packet, cooperative, &kernarg);
+        }
+    }
+
+    fn must_run(&self) -> bool {
+        if is_hips_own(&self.name) {
+            !HIPS_SETUP.contains(&self.name.as_str())
+        } else {
+            SETTINGS.runs_kernels
+        }
+    }
+
+    fn run(&self, packet: &DispatchPacket, cooperative: bool, kernarg: &[u8]) {
+        let name = &self.name;
+        let block = packet.block.map(u32::from);
+        if (0..3).any(|axis| !packet.grid[axis].is_multiple_of(block[axis])) {
+            fault(format_args!("`{name}`: partial blocks are not implemented"));
+        }
+        let Some(dynamic_lds) = packet.lds_size.checked_sub(self.static_lds) else {
+            fault(format_args!("`{name}` has more LDS than its packet"));
+        };
+        let grid = array::from_fn(|axis| packet.grid[axis] / block[axis]);
+        let launch = Launch {
+            dynamic_lds,
+            cooperative,
+            has_hidden_args: true,
+            ..Launch::new(grid, block, kernarg)
+        };
+        let kernel = self.module.kernel(name);
+        if let Err(report) = kernel.and_then(|kernel| kernel.launch(&launch)) {
+            fault(format_args!("`{name}`: {report}"));
+        }
+    }
+}
