@@ -20,7 +20,7 @@ pub fn transposed<T: Copy>(matrix: &[T], width: usize) -> Vec<T> {
 
 /// The same elements with the axes of `shape` in another `order`, as NumPy's `transpose` gives them.
 pub fn permuted<T: Copy>(elements: &[T], shape: &[usize], order: &[usize]) -> Vec<T> {
-    assert_eq!(elements.len(), shape.iter().product());
+    assert_eq!(elements.len(), shape.iter().product::<usize>());
     let mut positions = vec![0];
     for &axis in order {
         let stride: usize = shape[axis + 1..].iter().product();
