@@ -41,7 +41,8 @@ impl<'a> Reach<'a> {
                 break;
             };
             let holds = |argument: &&Argument<'_>| {
-                (offset as u32).wrapping_sub(argument.offset) < argument.size
+                let within = (offset as u32).checked_sub(argument.offset);
+                within.is_some_and(|within| within < argument.size)
             };
             match launch.arguments.iter().find(holds) {
                 Some(slice) if slice.extent != Extent::Allocation => {
