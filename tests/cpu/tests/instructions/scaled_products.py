@@ -31,7 +31,10 @@ def product(
     scales_at = lines[:, None] * 4 + tl.arange(0, 4)[None, :]
     left = tl.load(a + lines[:, None] * a_bytes + tl.arange(0, a_bytes)[None, :])
     right = tl.load(b + tl.arange(0, b_bytes)[:, None] * 32 + lines[None, :])
-    left_scales, right_scales = tl.load(a_scales + scales_at), tl.load(b_scales + scales_at)
+    left_scales, right_scales = (
+        tl.load(a_scales + scales_at),
+        tl.load(b_scales + scales_at),
+    )
     total = tl.dot_scaled(left, left_scales, a_format, right, right_scales, b_format)
     tl.store(c + lines[:, None] * 32 + lines[None, :], total)
 
