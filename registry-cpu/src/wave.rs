@@ -68,6 +68,10 @@ impl Mode {
         self.0 & 0x100 != 0
     }
 
+    pub fn clamps_overflow(self) -> bool {
+        self.0 & Self::CLAMPS_OVERFLOW != 0
+    }
+
     pub fn is_ieee(self) -> bool {
         self.0 & 0x200 != 0
     }

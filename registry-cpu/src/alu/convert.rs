@@ -1,7 +1,7 @@
 //! Conversions between number formats.
 
 use super::number::{Type, WORD, scale_factor, to_bf16, to_f16, to_f16_towards_zero};
-use super::rule::{Rule, rule};
+use super::rule::{Inputs, Rule, rule};
 use super::{Mnemonic, Operation};
 
 pub fn operation(mnemonic: &Mnemonic, clamps: bool) -> Option<Operation> {
@@ -33,8 +33,7 @@ pub fn operation(mnemonic: &Mnemonic, clamps: bool) -> Option<Operation> {
         }
         "cvt_pk" if matches!(mnemonic.result, Type::Fp8(_)) => {
             let rule = rule!(costly with inputs |a: f32, b: f32| {
-                let encode = |value: f32| inputs.constants.result.encode(value.into()) as u32;
-                encode(a) | encode(b) << 8
+                narrow_pair([a.into(), b.into()], 1.0, inputs)
             });
             new(rule).with_result(Type::Unsigned(16))
         }
@@ -48,26 +47,34 @@ fn scaled(mnemonic: &Mnemonic) -> Operation {
     fn factor(scale: f32) -> f64 {
         scale_factor((scale.to_bits() >> 23) as u8)
     }
-    fn narrow_pair(pair: [f64; 2], scale: f32, to: Type) -> u32 {
-        let [low, high] = pair.map(|value| to.encode(value / factor(scale)) as u32);
-        low | high << to.bits()
-    }
     let new = |rule| Operation::new(mnemonic, rule);
     let pair = Type::Unsigned(2 * mnemonic.result.bits() as u8);
     match mnemonic.source {
         Type::F32 => new(rule!(costly with inputs |a: f32, b: f32, scale: f32| {
-            narrow_pair([a.into(), b.into()], scale, inputs.constants.result)
+            narrow_pair([a.into(), b.into()], factor(scale), inputs)
         }))
         .with_result(pair),
         Type::F16 | Type::Bf16 => new(rule!(costly with inputs |halves: u32, scale: f32| {
             let pair = [halves, halves >> 16].map(|half| inputs.constants.source.value(half.into()));
-            narrow_pair(pair, scale, inputs.constants.result)
+            narrow_pair(pair, factor(scale), inputs)
         }))
         .with_sources([WORD, Type::F32, WORD])
         .with_result(pair),
         // A packed instruction does this once for each of two elements.
         _ => new(rule!(|a: f32, scale: f32| (f64::from(a) * factor(scale)) as f32)).with_source(1, Type::F32),
     }
+}
+
+/// Two floats of at most 8 bits side by side, for `pair` divided by `divisor`.
+fn narrow_pair(pair: [f64; 2], divisor: f64, inputs: &Inputs<'_>) -> u32 {
+    let to = inputs.constants.result;
+    let [low, high] = pair.map(|value| match (to, value / divisor) {
+        (Type::Fp8(format), value) if inputs.mode.clamps_overflow() && value.is_finite() => {
+            to.encode(value.clamp(-format.largest(), format.largest()))
+        }
+        (_, value) => to.encode(value),
+    });
+    (low | high << to.bits()) as u32
 }
 
 /// The sum is exact. A NaN counts as the infinity with its sign, whatever AMD's pseudocode says.

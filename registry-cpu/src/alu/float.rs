@@ -71,7 +71,8 @@ fn plain(stem: &str, ty: Type) -> Option<Rule> {
         }),
         "frexp_mant" if ty == Type::F64 => rule!(costly |a: f64| frexp(a).0),
         "frexp_mant" => rule!(costly |a: f32| frexp(a.into()).0 as f32),
-        "frexp_exp" => floats!(ty, costly | a | frexp(a.into()).1),
+        "frexp_exp" if ty == Type::F64 => rule!(costly |a: f64| frexp(a).1),
+        "frexp_exp" => rule!(costly |a: f32| frexp(a.into()).1),
         _ => return None,
     })
 }
@@ -214,7 +215,7 @@ fn max<F: Float>(a: F, b: F, inputs: &Inputs<'_>) -> F {
 /// `other` in place of a NaN, unless that signals in IEEE mode.
 #[inline(always)]
 fn number_or<F: Float>(value: F, other: F, inputs: &Inputs<'_>) -> F {
-    let is_passed_over = value.is_nan() & (value.has_quiet_bit() | !inputs.is_ieee);
+    let is_passed_over = value.is_nan() & (value.has_quiet_bit() | !inputs.mode.is_ieee());
     if is_passed_over { other } else { value }
 }
 

@@ -305,6 +305,16 @@ impl Fp8 {
         (1 << (6 - self.mantissa_bits)) - i32::from(self.flavour == Fp8Flavour::Ocp)
     }
 
+    /// The largest finite number.
+    pub fn largest(self) -> f64 {
+        let code = match (self.flavour, self.mantissa_bits) {
+            (Fp8Flavour::Fnuz, _) => 0x7f,
+            (Fp8Flavour::Ocp, 2) => 0x7b,
+            (Fp8Flavour::Ocp, _) => 0x7e,
+        };
+        self.decode(code).into()
+    }
+
     pub fn decode(self, code: u8) -> f32 {
         match (self.flavour, self.mantissa_bits) {
             (Fp8Flavour::Ocp, 2) => return from_f16(u32::from(code) << 8),

@@ -4,7 +4,7 @@
 //! such integers extended to 32 bits, and gives its result likewise.
 
 use super::number::Type;
-use crate::wave::{LANE_BITS, Row};
+use crate::wave::{LANE_BITS, Mode, Row};
 
 /// What an instruction computes.
 pub type Rule = fn(&Inputs<'_>, &mut Outputs);
@@ -19,8 +19,7 @@ pub struct Inputs<'a> {
     pub active: u32,
     /// The number in the wave of the first of these lanes.
     pub first_lane: u32,
-    /// Whether the wave is in IEEE mode.
-    pub is_ieee: bool,
+    pub mode: Mode,
     pub constants: &'a Constants,
 }
 

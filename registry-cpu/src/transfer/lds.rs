@@ -124,7 +124,7 @@ pub fn transposing_read(
             let mut column = 0;
             for row in 0..64 / bits {
                 let start = (16 * row + lane % 16) * bits;
-                let word = read[start / 32 % 2][lane & !15 | start / 64];
+                let word = read[start / 32 % 2][lane / 16 * 16 + start / 64];
                 column |= u64::from(word >> (start % 32) & ((1 << bits) - 1)) << (row * bits);
             }
             (columns[0][lane], columns[1][lane]) = (column as u32, (column >> 32) as u32);

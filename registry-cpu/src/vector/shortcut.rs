@@ -133,7 +133,7 @@ pub fn run<const N: usize, const HALVES: usize>(
                 },
                 active,
                 first_lane: 32 * half as u32,
-                is_ieee: registers.mode.is_ieee(),
+                mode: registers.mode,
                 constants: &step.constants,
             };
             (step.rule)(&inputs, outputs);

@@ -297,7 +297,7 @@ impl Step {
             flags: (self.flags.read(registers) >> (32 * half)) as u32,
             active,
             first_lane: 32 * half as u32,
-            is_ieee: registers.mode.is_ieee(),
+            mode: registers.mode,
             constants: &self.constants,
         };
         (self.rule)(&inputs, &mut workspace.outputs[slot]);
@@ -317,6 +317,8 @@ impl Step {
             Type::Unsigned(8) if self.constants.source == Type::F32 => bits | Mode::F32_ROUNDING,
             Type::Signed(_) | Type::Unsigned(_) => bits,
             Type::F32 => bits | Mode::F32_ROUNDING,
+            // The rules of these see to overflow.
+            Type::Fp8(_) | Type::Tiny(_) => bits | Mode::F32_ROUNDING | Mode::OTHER_ROUNDING,
             Type::F64 => bits | Mode::OTHER_ROUNDING | Mode::OTHER_SUBNORMALS,
             _ => {
                 Mode::F32_ROUNDING

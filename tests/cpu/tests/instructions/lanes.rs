@@ -18,7 +18,6 @@ pub static MOVES: LazyLock<Outcome> = LazyLock::new(|| {
         let mut cases = Vec::new();
         if gpu.processor == "gfx950" {
             cases.extend(transposing_reads(&state, &mut random));
-            cases.extend(narrowings_to_fp4(&state));
         }
         state.set_exec(gpu.all_lanes() & (random.u64(..) | random.u64(..)));
         cases.extend(permutes(gpu, &state));
@@ -187,10 +186,15 @@ fn indexing(state: &State) -> Vec<Case> {
         case("SRC2", 4, "v_or3_b32 v8, 0, 0, v2", &|after| {
             copy(&before, after, 5, 8)
         }),
-        // A scalar operand stays where it is.
         case("SRC0,SRC1", 3, "v_and_b32 v8, -1, v2", &|after| {
             copy(&before, after, 5, 8)
         }),
+        case(
+            "SRC0",
+            1,
+            "s_set_gpr_idx_idx 1\nv_mov_b32 v8, v2\ns_set_gpr_idx_idx 3",
+            &|after| copy(&before, after, 3, 8),
+        ),
         case("DST", 8, "v_writelane_b32 v8, s3, 9", &|after| {
             after.vectors[11][9] = 5
         }),
@@ -216,33 +220,6 @@ fn accumulators(before: &State) -> Vec<Case> {
             }
         }),
     ]
-}
-
-/// The answers that the tests of AMD's Composable Kernel expect of a GPU, as codes.
-fn narrowings_to_fp4(state: &State) -> Vec<Case> {
-    let answers = [
-        (24.0, 4.0, 7),
-        (f32::NAN, 4.0, 7),
-        (f32::INFINITY, 2.0, 7),
-        (256.0, 0.5, 7),
-        (-256.0, 0.5, 15),
-        (1.0, 2.0, 1),
-        (-4.0, 2.0, 12),
-    ];
-    let mut cases = Vec::new();
-    for (value, scale, code) in answers {
-        let mut before = state.clone();
-        before.vectors[2].fill(f32::to_bits(value));
-        before.vectors[3].fill(f32::to_bits(scale));
-        cases.push(Case::new(
-            "v_mov_b32 v4, 0\nv_cvt_scalef32_pk_fp4_f32 v4, v2, 0, v3",
-            &before,
-            |after| {
-                after.vectors[4].fill(code);
-            },
-        ));
-    }
-    cases
 }
 
 /// Each 16 lanes read a tile of 16 columns, eight bytes each and row after row, and each gets a column.

@@ -1,4 +1,4 @@
-//! Holds each instruction that the interpreter accepts against an answer that is not its own.
+//! Holds the interpreter's instructions, one at a time, against answers that are not its own.
 //!
 //! `INSTRUCTION_ROUNDS=20` makes a long run, with other operands and modifiers in each round.
 //! With `INSTRUCTION_REFUSALS=1` the tests print the instructions that are refused.
@@ -15,6 +15,7 @@ mod matrix;
 mod memory;
 mod opcodes;
 mod outcome;
+mod overflow;
 mod pseudocode;
 mod refusals;
 mod state;

@@ -158,6 +158,17 @@ fn scalar_loads(gpu: Gpu, state: &State) -> Vec<Case> {
             after.set_scalar(0, 2, before.load(64, 8));
         }),
     ];
+    // Through a descriptor, the words past its end are zero.
+    let mut in_buffer = state.clone();
+    in_buffer.set_scalar(0, 4, descriptor(gpu, 0, 44));
+    in_buffer.scalars[4] = 32;
+    cases.push(Case::new(
+        "s_buffer_load_dwordx4 s[8:11], s[0:3], s4",
+        &in_buffer,
+        |after| {
+            after.set_scalar(8, 4, state.load(32, 12));
+        },
+    ));
     if gpu.generation() == 12 {
         cases.push(Case::new("s_load_u8 s8, s[0:1], 3", &before, |after| {
             after.set_scalar(8, 1, before.load(67, 1));
