@@ -77,7 +77,7 @@ impl<const FRACTION: u8, const BIAS: i32> Number for Fp8<FRACTION, BIAS> {
 
 thread_local! {
     /// Each test has a thread of its own, so its data are the same in every run.
-    static RANDOM: RefCell<fastrand::Rng> = RefCell::new(fastrand::Rng::with_seed(1));
+    static RANDOM: RefCell<fastrand::Rng> = const { RefCell::new(fastrand::Rng::with_seed(1)) };
 }
 
 /// Values of `range` that a `T` holds exactly.
