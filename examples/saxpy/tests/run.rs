@@ -37,8 +37,9 @@ fn the_example_gives_the_right_numbers() {
 fn the_kernel_is_right_as_each_target() -> Result<()> {
     let xs = Vec::from_iter((0..1000).map(|i| (i as f32).sin()));
     let ys = Vec::from_iter((0..1000).map(|i| (i as f32).cos()));
-    // The compiler fuses the product and the sum.
-    let expected = Vec::from_iter(xs.iter().zip(&ys).map(|(x, y)| x.mul_add(0.3, *y)));
+    // The compiler fuses the product and the sum. Wine's `mul_add` does not, so `f64` stands in.
+    let fused = |(&x, &y): (&f32, &f32)| (f64::from(0.3f32) * f64::from(x) + f64::from(y)) as f32;
+    let expected = Vec::from_iter(xs.iter().zip(&ys).map(fused));
     for target in kernels::SAXPY.targets() {
         let stream = Device::cpu_as(target)?.stream()?;
         let (x, mut y) = (stream.upload(&xs)?, stream.upload(&ys)?);
