@@ -14,6 +14,8 @@ pub fn operation(mnemonic: &Mnemonic, clamps: bool) -> Option<Operation> {
         _ => return None,
     };
     let rule = match (mnemonic.source.bits(), mnemonic.result) {
+        // Nothing shows whether `clamp` acts on such a sum.
+        _ if clamps && mnemonic.source.is_float() => return None,
         (16, Type::F32) => rule!(costly with inputs |a: u32, b: u32, c: f32| {
             of_floats(a, b, c, inputs.constants) as f32
         }),

@@ -53,6 +53,8 @@ pub fn steps(instruction: &Instruction, hardware: &Hardware) -> Option<Vec<Step>
     let clamps = match form {
         Form::Short | Form::Dpp => false,
         Form::Sdwa => instruction.opcode.encoding != Encoding::Vopc && instruction.bit(45),
+        // AMD's device library always sets the bit here, and means a plain sum by it.
+        Form::Dot if (mnemonic.result, mnemonic.source) == (Type::F32, Type::F16) => false,
         _ => instruction.bit(15),
     };
     let builder = Builder {
