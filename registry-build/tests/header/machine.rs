@@ -1,6 +1,7 @@
 //! Runs a file of cases, and returns what they print: as a GPU's machine code on the interpreter, or
 //! with NVIDIA's headers on the host.
 
+use std::collections::HashMap;
 use std::fs;
 use std::process::Command;
 use std::sync::Arc;
@@ -12,13 +13,14 @@ use test_support::{installed, run, stdout_of};
 use crate::{Header, case, gpu_flags, wave_size, wave_size_flag};
 
 /// The room for the log of the first thread, and for that of each other.
-const FIRST_LOG_BYTES: usize = 16 << 20;
-const LOG_BYTES: usize = 512 << 10;
+const FIRST_LOG_BYTES: usize = 32 << 20;
+const LOG_BYTES: usize = 1 << 20;
 
-/// The bytes after which `show.h` logs a number. All others are text.
+/// The marks of `show.h`. Eight bytes follow each in a log, and all else there is text.
 const REAL: u8 = 1;
 const SIGNED: u8 = 2;
 const UNSIGNED: u8 = 3;
+const ADDRESS_OF_TEXT: u8 = 4;
 
 /// Runs the cases in a block of two waves.
 pub(crate) fn run_gpu_code(cases: &str, clang: &str, target: &str, header: Header) -> String {
@@ -31,13 +33,12 @@ pub(crate) fn run_gpu_code(cases: &str, clang: &str, target: &str, header: Heade
     let object = fs::read(folder.path().join("object")).unwrap();
 
     let block = [8, wave_size(target) / 8, 2];
-    let logs = interpret(&object, block)
-        .unwrap_or_else(|fault| panic!("{cases} with {header:?}, {clang}, {target}: {fault}"));
-    text_of(&logs)
+    interpret(&object, block)
+        .unwrap_or_else(|fault| panic!("{cases} with {header:?}, {clang}, {target}: {fault}"))
 }
 
-/// The logs of all threads, end to end.
-fn interpret(object: &[u8], block: [u32; 3]) -> registry_cpu::Result<Vec<u8>> {
+/// What all threads print, one after another.
+fn interpret(object: &[u8], block: [u32; 3]) -> registry_cpu::Result<String> {
     let memory = Arc::new(Memory::new());
     let mut starts = vec![memory.allocate(&vec![0; FIRST_LOG_BYTES])];
     for _ in 1..block.iter().product() {
@@ -54,7 +55,21 @@ fn interpret(object: &[u8], block: [u32; 3]) -> registry_cpu::Result<Vec<u8>> {
         let size = u64::from_le_bytes(end) - start;
         logs.extend(memory.read(start, size as usize).unwrap());
     }
-    Ok(logs)
+    let mut texts = HashMap::new();
+    Ok(text_of(&logs, |address| {
+        let text = texts
+            .entry(address)
+            .or_insert_with(|| c_string(&memory, address));
+        text.clone()
+    }))
+}
+
+fn c_string(memory: &Memory, start: u64) -> String {
+    let bytes = (start..).map(|address| memory.read(address, 1).unwrap()[0]);
+    bytes
+        .take_while(|&byte| byte != 0)
+        .map(char::from)
+        .collect()
 }
 
 /// Runs the cases with the host's side of NVIDIA's headers, for a block of two such waves.
@@ -71,17 +86,17 @@ pub(crate) fn run_nvidias_code(cases: &str, target: &str) -> String {
     stdout_of(compile.current_dir(&folder));
     let output = run(&mut Command::new(folder.path().join("program")));
     assert!(output.status.success(), "{}", output.status);
-    text_of(&output.stdout)
+    text_of(&output.stdout, |_| panic!("the host logs the text itself"))
 }
 
 fn cases_flag(cases: &str) -> String {
     format!("-DCASES=\"{}\"", case(cases).display())
 }
 
-fn text_of(mut log: &[u8]) -> String {
+fn text_of(mut log: &[u8], mut text_at: impl FnMut(u64) -> String) -> String {
     let mut text = String::new();
     while let Some(&byte) = log.split_off_first() {
-        if !matches!(byte, REAL | SIGNED | UNSIGNED) {
+        if !matches!(byte, REAL | SIGNED | UNSIGNED | ADDRESS_OF_TEXT) {
             text.push(byte.into());
             continue;
         }
@@ -89,7 +104,8 @@ fn text_of(mut log: &[u8]) -> String {
         text += &match byte {
             REAL => format!(" {}", f64::from_le_bytes(bytes)),
             SIGNED => format!(" {}", i64::from_le_bytes(bytes)),
-            _ => format!(" {}", u64::from_le_bytes(bytes)),
+            UNSIGNED => format!(" {}", u64::from_le_bytes(bytes)),
+            _ => text_at(u64::from_le_bytes(bytes)),
         };
     }
     text

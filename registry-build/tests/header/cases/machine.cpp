@@ -8,7 +8,12 @@ static int running;
 
 int thread_number() { return running; }
 
-void log_bytes(const void* bytes, unsigned size) { fwrite(bytes, 1, size, stdout); }
+void print_text(const char* text) { fputs(text, stdout); }
+
+void print_marked(Mark mark, unsigned long long value) {
+    putchar(char(mark));
+    fwrite(&value, sizeof value, 1, stdout);
+}
 
 int main() {
     cases_for_one_thread();

@@ -9,11 +9,15 @@ __device__ int thread_number() {
     return row * __builtin_amdgcn_workgroup_size_x() + __builtin_amdgcn_workitem_id_x();
 }
 
-__device__ __attribute__((noinline)) void log_bytes(const void* bytes, unsigned size) {
+__device__ __attribute__((noinline)) void print_marked(Mark mark, unsigned long long value) {
     char*& end = log_ends[thread_number()];
-    __builtin_memcpy(end, bytes, size);
-    end += size;
+    char* const start = end;
+    start[0] = char(mark);
+    __builtin_memcpy(start + 1, &value, sizeof value);
+    end = start + 1 + sizeof value;
 }
+
+__device__ void print_text(const char* text) { print_marked(Mark::AddressOfText, (unsigned long long)text); }
 
 extern "C" __global__ __attribute__((amdgpu_flat_work_group_size(1, threads_of_the_block))) void run(char** ends) {
     // One block runs them, whose index differs on each axis.

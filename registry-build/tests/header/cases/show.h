@@ -10,30 +10,26 @@
 
 constexpr int threads_of_the_block = 2 * KERNEL_REGISTRY_WAVE_SIZE;
 
+// A log has text, and marks with the eight bytes of their value, which machine.rs spells out.
+enum class Mark : char { Real = 1, Signed, Unsigned, AddressOfText };
+
 // These are in machine.hip, and for the host in machine.cpp.
 __device__ int thread_number();
-__device__ void log_bytes(const void* bytes, unsigned size);
+__device__ void print_text(const char* text);
+__device__ void print_marked(Mark mark, unsigned long long value);
 
 // A line has a case's text, its inputs, and its result's type and value.
-__device__ __attribute__((noinline)) void print_text(const char* text) {
-    unsigned length = 0;
-    while (text[length] != 0) length++;
-    log_bytes(text, length);
-}
-
 __device__ inline void print_line() { print_text("\n"); }
 
-// machine.rs spells out the eight bytes that follow each of these.
-enum class Mark : char { Real = 1, Signed, Unsigned };
-
-template <class Number> __device__ __attribute__((noinline)) void print_number(const char* type, Mark mark, Number value) {
+__device__ __attribute__((noinline)) void print_number(const char* type, Mark mark, unsigned long long bits) {
     print_text(" ");
     print_text(type);
-    log_bytes(&mark, 1);
-    log_bytes(&value, 8);
+    print_marked(mark, bits);
 }
 
-__device__ inline void print_real(const char* type, double value) { print_number(type, Mark::Real, value); }
+__device__ inline void print_real(const char* type, double value) {
+    print_number(type, Mark::Real, __builtin_bit_cast(unsigned long long, value));
+}
 
 __device__ inline void print_integer(const char* type, unsigned long long value, bool is_signed) {
     print_number(type, is_signed ? Mark::Signed : Mark::Unsigned, value);

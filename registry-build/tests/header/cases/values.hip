@@ -23,3 +23,8 @@ __device__ void cases_for_a_block() {
     votes();
     shuffles();
 }
+
+// The least of our headers is compiled without the device libraries, so these stand in for theirs
+// with either header.
+extern "C" __device__ float __ocml_pow_f32(float x, float y) { return __builtin_exp2f(y * __builtin_log2f(x)); }
+extern "C" __device__ float __ocml_pown_f32(float x, int y) { return y == 3 ? x * x * x : __ocml_pow_f32(x, y); }
