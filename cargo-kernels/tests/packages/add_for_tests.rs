@@ -45,9 +45,10 @@ fn tests_can_run_an_object_and_a_plain_build_pays_nothing() {
     assert!(scratch.read("Cargo.toml").contains(PROFILE));
     test_on_the_cpu(
         &scratch,
-        "let (x, mut y) = (stream.upload(&[1.0, 2.0])?, stream.upload(&[10.0, 20.0])?);
-        unsafe { saxpy(&stream, launch, 2, 3.0, &x, &mut y)? };
-        assert_eq!(stream.download(&y)?, [13.0_f32, 26.0]);",
+        "let mut x = stream.upload(&[1.0_f32, 2.0])?;
+        let mut y = stream.upload(&[10.0_f32, 20.0])?;
+        unsafe { saxpy(&stream, launch, 2, 3.0, &mut x, &mut y)? };
+        assert_eq!(stream.download(&y)?, [13.0, 26.0]);",
     );
 
     let tree = stdout_of(scratch.cargo("tree").args(["-eno-dev", "-f{p} [{f}]"]));
