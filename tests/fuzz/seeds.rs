@@ -83,7 +83,9 @@ fn main() -> io::Result<()> {
         "k[1-8]* 0xAB # c",
     ];
     seeds.extend(texts.map(|text| ("text", text.into())));
-    seeds.extend(cpu_tests::fuzz::seeds().into_iter().map(|seed| ("cpu", seed)));
+    for seed in cpu_tests::fuzz::seeds() {
+        seeds.push(("cpu", seed));
+    }
 
     for (number, (target, bytes)) in seeds.into_iter().enumerate() {
         fs::create_dir_all(root.join(target))?;

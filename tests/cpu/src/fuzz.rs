@@ -173,14 +173,17 @@ fn take_arguments(input: &mut Input<'_>, arena: &Arena) -> (Vec<u8>, Vec<Argumen
     (args, arguments)
 }
 
-/// A sound object, with this descriptor and as much of this code as fits in place of its own.
-fn object_around(mut descriptor: [u8; 64], code: &[u8], machine: u8) -> Vec<u8> {
-    let has_32_lanes = descriptor[57] & 4 != 0;
-    let host = if has_32_lanes {
+fn host_for(has_32_lanes: bool) -> &'static [u8] {
+    if has_32_lanes {
         HOST_FOR_32_LANES
     } else {
         HOST_FOR_64_LANES
-    };
+    }
+}
+
+/// A sound object, with this descriptor and as much of this code as fits in place of its own.
+fn object_around(mut descriptor: [u8; 64], code: &[u8], machine: u8) -> Vec<u8> {
+    let host = host_for(descriptor[57] & 4 != 0);
     let parsed = CodeObject::parse(host).unwrap();
     let kernel = &parsed.kernels[0];
     let own_descriptor = kernel.descriptor.unwrap();
@@ -214,6 +217,16 @@ pub fn seeds() -> Vec<Vec<u8>> {
         .iter()
         .flat_map(|path| seeds_of(&fs::read(path).unwrap()))
         .collect()
+}
+
+/// An input that runs `code` on the processor with this number in an ELF header. It allows races,
+/// so that it goes on past a missing wait.
+pub fn input_with_code(machine: u8, wave_size: u32, code: &[u8]) -> Vec<u8> {
+    let host = CodeObject::parse(host_for(wave_size == 32)).unwrap();
+    let kernel = &host.kernels[0];
+    let launch = plausible_launch(kernel, kernel.explicit_size());
+    let descriptor = kernel.descriptor.unwrap().bytes;
+    [&[ALLOWS_RACES, machine, 0], &launch[..], &descriptor, code].concat()
 }
 
 /// Inputs that launch each kernel of a sound code object: in that object, and by itself.
