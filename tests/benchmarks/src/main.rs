@@ -19,7 +19,7 @@ type Row = fn(Size) -> Vec<Line>;
 const ROWS: &[(&str, Row)] = &[
     ("launch", rows::launch::run),
     ("lookup", rows::lookup::run),
-    ("matmul", rows::matmul::run),
+    ("cpu-device", rows::cpu_device::run),
     ("cold-build", rows::cold_build::run),
     ("pinned-library", rows::pinned_library::run),
     ("large-registry", rows::large_registry::with_four_signatures),

@@ -1,13 +1,13 @@
 //! One module for each promise.
 
 pub mod cold_build;
+pub mod cpu_device;
 pub mod inspect;
 pub mod inventory;
 pub mod large_registry;
 pub mod launch;
 pub mod lookup;
 pub mod many_names;
-pub mod matmul;
 pub mod pinned_library;
 pub mod tensile;
 pub mod uses;
