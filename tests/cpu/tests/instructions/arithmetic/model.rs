@@ -299,7 +299,9 @@ impl Model<'_> {
             let scaled = format.encode(format.decode(format.flush(bits)) * factor);
             bits = format.encode(format.decode(format.flush(scaled)) + 0.0);
         }
-        if self.instruction.clamp {
+        // AMD's device library sets `clamp` on this one, and expects the plain sum.
+        let ignores_clamp = self.instruction.opcode.mentions(&["dot2_f32_f16"]);
+        if self.instruction.clamp && !ignores_clamp {
             let number = format.decode(bits);
             bits = format.encode(if number > 0.0 { number.min(1.0) } else { 0.0 });
         }
