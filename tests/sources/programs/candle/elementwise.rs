@@ -33,10 +33,10 @@ pub unsafe fn run(bench: &Bench) -> Result<()> {
 
     unsafe {
         kernels::affine_f32(stream, launch, len, 1, &info, &xs, &mut floats, 1.5, 0.1)?;
-        bench.equal("affine_f32", &floats, &map(&x, |x| x * 1.5 + 0.1));
+        // The compiler fuses a product with the sum that follows it.
+        bench.equal("affine_f32", &floats, &map(&x, |x| x.mul_add(1.5, 0.1)));
         kernels::affine_f16(stream, launch, len, 1, &info, &half_xs, &mut shorts, to_half(3.0), to_half(0.5))?;
-        let tripled = map(&half_x, |x| to_half(from_half(x) * 3.0));
-        bench.equal("affine_f16", &shorts, &map(&tripled, |x| to_half(from_half(x) + 0.5)));
+        bench.equal("affine_f16", &shorts, &map(&half_x, |x| to_half(from_half(x).mul_add(3.0, 0.5))));
 
         kernels::badd_bf16(stream, launch, len, 1, &info, &bfloat_xs, &bfloat_ys, &mut shorts)?;
         let sums = zip(&bfloat_x, &bfloat_y, |x, y| to_bfloat(from_bfloat(x) + from_bfloat(y)));

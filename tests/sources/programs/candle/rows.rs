@@ -94,7 +94,7 @@ unsafe fn index(bench: &Bench) -> Result<()> {
         let wanted = stream.upload(&[0u32, 3])?;
         let outcome = unsafe { kernels::is_u32_f32(stream, launch, 2 * columns, 2, &info, &wanted, &xs, &mut found, 1, rows, 2, columns) };
         let message = outcome.unwrap_err().to_string();
-        assert!(message.contains("in block [1, 0, 0], thread 36 fails the assertion at kernels/indexing.cu:63"), "{message}");
+        assert!(message.contains("at kernels/indexing.cu:63, in block [1, 0, 0]"), "{message}");
     }
     Ok(())
 }
@@ -104,7 +104,7 @@ unsafe fn convolve(bench: &Bench) -> Result<()> {
     let stream = &bench.stream;
     let x = numbers(COLUMNS, 7);
     let taps = [0.25, -1.0, 3.0];
-    let expected = Vec::from_iter(x.windows(3).map(|x| x[0] * taps[0] + x[1] * taps[1] + x[2] * taps[2]));
+    let expected = Vec::from_iter(x.windows(3).map(|x| x[2].mul_add(taps[2], x[1].mul_add(taps[1], x[0] * taps[0]))));
     let mut found = stream.zeroed::<f32>(expected.len())?;
     let columns = COLUMNS as u64;
     // The sizes and the strides of the signal, and then those of the taps.
