@@ -122,6 +122,7 @@ FN u32 permlane64(u32 value) {
 // Swaps the odd groups of GROUP lanes in `a` with the even groups in `b`.
 template <u32 GROUP> FN u32x2 permlane_swap(u32 a, u32 b) {
 #if HAS(permlane32_swap)
+    if (!is_in_first_wave()) return 0;  // The manual leaves open what a swap with an idle lane does.
     u32x2 swapped = GROUP == 16 ? __builtin_amdgcn_permlane16_swap(a, b, false, false)
                                 : __builtin_amdgcn_permlane32_swap(a, b, false, false);
 #else
