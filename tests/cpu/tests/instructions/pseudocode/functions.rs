@@ -47,6 +47,7 @@ fn float_function(name: &str, format: Format, arguments: &[Value]) -> Value {
         "cos" => x.cos(),
         "pow" => x.powf(arguments[1].real()),
         "ldexp" => ldexp(x, arguments[1].number),
+        "stickySum" => sticky_sum(x, arguments[1].real()),
         "fma" if format == float::F32 => {
             let [a, b, c] = [0, 1, 2].map(|n| arguments[n].real() as f32);
             a.mul_add(b, c).into()
@@ -88,6 +89,20 @@ fn convert(arguments: &[Value], to: &str, gpu: Gpu, truncates: bool) -> Value {
         }
         Type::Float(format) => Value::float(format, x),
         _ => to.saturate(x as i128),
+    }
+}
+
+/// The sum, with its last bit set if it is not exact. A narrower format then rounds it as if once.
+fn sticky_sum(a: f64, b: f64) -> f64 {
+    let sum = a + b;
+    let (large, small) = if a.abs() > b.abs() { (a, b) } else { (b, a) };
+    let error = small - (sum - large);
+    if !sum.is_finite() || error == 0.0 || sum.to_bits() & 1 == 1 {
+        sum
+    } else if error > 0.0 {
+        sum.next_up()
+    } else {
+        sum.next_down()
     }
 }
 
