@@ -126,6 +126,8 @@ impl Format {
     }
 }
 
+// Without the instruction, `mul_add` is the C library's, which MinGW's rounds twice.
+#[multiversion::multiversion(targets("x86_64+avx2+fma"))]
 fn fmas_f32(a: f32, b: f32, c: f32, scales: bool) -> f32 {
     if !scales {
         return a.mul_add(b, c);
@@ -149,6 +151,7 @@ fn add_to_odd(a: f64, b: f64) -> f64 {
     }
 }
 
+#[multiversion::multiversion(targets("x86_64+avx2+fma"))]
 fn fmas_f64(a: f64, b: f64, c: f64, scales: bool) -> f64 {
     let sum = a.mul_add(b, c);
     if !scales {
