@@ -170,13 +170,16 @@ const LONGEST_STRETCH: usize = 48;
 /// The words of code whose stretches get their room together.
 const PAGE_WORDS: usize = 128;
 
+/// For each of those words, the stretch that starts there.
+type Page = [OnceLock<Box<Stretch>>; PAGE_WORDS];
+
 /// The instructions of a code object, for one size of wave.
 pub struct Code {
     pub hardware: Hardware,
     bytes: Arc<[u8]>,
     /// The address of the first byte.
     start: u64,
-    pages: Vec<OnceLock<Box<[OnceLock<Box<Stretch>>; PAGE_WORDS]>>>,
+    pages: Vec<OnceLock<Box<Page>>>,
 }
 
 impl Code {

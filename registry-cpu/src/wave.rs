@@ -262,20 +262,20 @@ impl Wave {
             state: State::Ended,
             at: 0,
             returns: Vec::new(),
-            clock: Clock::new(0, 0),
+            clock: Clock::new(0, 0, Default::default()),
             waits: Waits::default(),
             polled: NOTHING_POLLED,
             awaited_arrivals: None,
         }
     }
 
-    /// Makes it the wave with this number of a new block, with nothing set.
-    pub fn reset(&mut self, block: u32, number: u8) {
+    /// Makes it the new wave that `clock` names, with nothing set.
+    pub fn reset(&mut self, clock: Clock) {
         self.registers.reset();
         self.stack.reset();
         self.state = State::Running;
         self.returns.clear();
-        self.clock = Clock::new(block, number);
+        self.clock = clock;
         self.waits.reset();
         self.polled = NOTHING_POLLED;
         self.awaited_arrivals = None;

@@ -17,6 +17,10 @@ pub struct Barrier {
     gathered: Knowledge,
     /// The same, of the last barrier that opened.
     pub opened: Arc<Knowledge>,
+    /// What was last joined into `gathered`. Nearly always, every wave knows just that.
+    last_joined: Option<Arc<Knowledge>>,
+    /// The same, for `opened`.
+    within_opened: Option<Arc<Knowledge>>,
 }
 
 impl Barrier {
@@ -43,7 +47,10 @@ impl Barrier {
     }
 
     fn gather(&mut self, clock: &mut Clock) {
-        self.gathered.join(&clock.knowledge);
+        if !is_same(&self.last_joined, clock) {
+            self.gathered.join(&clock.knowledge);
+            self.last_joined = Some(Arc::clone(&clock.knowledge));
+        }
         self.gathered.add(clock.wave, clock.tick());
     }
 
@@ -53,6 +60,7 @@ impl Barrier {
             return false;
         }
         self.opened = Arc::new(std::mem::take(&mut self.gathered));
+        self.within_opened = self.last_joined.take();
         self.released = std::mem::take(&mut self.signalled);
         true
     }
@@ -64,10 +72,16 @@ impl Barrier {
     /// Lets a wave through that it has released.
     pub fn pass(&mut self, clock: &mut Clock) {
         self.released &= !(1 << clock.wave);
-        if self.opened.includes(&clock.knowledge) {
+        if is_same(&self.within_opened, clock) || self.opened.includes(&clock.knowledge) {
             clock.knowledge = Arc::clone(&self.opened);
         } else {
             clock.learn(&self.opened);
         }
     }
+}
+
+fn is_same(knowledge: &Option<Arc<Knowledge>>, clock: &Clock) -> bool {
+    knowledge
+        .as_ref()
+        .is_some_and(|knowledge| Arc::ptr_eq(knowledge, &clock.knowledge))
 }

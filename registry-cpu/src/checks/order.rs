@@ -167,12 +167,12 @@ pub struct Clock {
 }
 
 impl Clock {
-    pub fn new(block: u32, wave: u8) -> Self {
+    pub fn new(block: u32, wave: u8, knowledge: Arc<Knowledge>) -> Self {
         Self {
             block,
             wave,
             time: 1,
-            knowledge: Arc::default(),
+            knowledge,
         }
     }
 

@@ -1,11 +1,13 @@
 //! Runs one block. Its waves take turns in order, each until it ends, reaches a barrier, shows that
 //! it is waiting, or has run for long.
 
+use std::sync::Arc;
+
 use fnv::FnvHashSet;
 
 use super::Dispatch;
 use crate::checks::barrier::Barrier;
-use crate::checks::order::AccessKind;
+use crate::checks::order::{AccessKind, Clock};
 use crate::checks::repetition::Repetition;
 use crate::checks::unset::Doubts;
 use crate::code::{Idleness, Op, Stop};
@@ -115,8 +117,9 @@ impl Block {
 
     /// Makes it the block with this number, before its first instruction.
     pub fn start(&mut self, dispatch: &Dispatch<'_>, number: u32) {
-        for (index, wave) in self.waves.iter_mut().enumerate() {
-            dispatch.start(wave, number, index);
+        let nothing = Arc::default();
+        for (index, wave) in (0..).zip(&mut self.waves) {
+            dispatch.start(wave, Clock::new(number, index, Arc::clone(&nothing)));
         }
         let shared = &mut self.shared;
         shared.lds.reset();

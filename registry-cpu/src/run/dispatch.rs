@@ -4,7 +4,7 @@ use registry_machine_code::decode::descriptor::UserValue;
 use registry_machine_code::decode::encoding::Family;
 use registry_machine_code::decode::operand::{EXEC, FIRST_TRAP_REGISTER};
 
-use crate::checks::order::Mark;
+use crate::checks::order::{Clock, Mark};
 use crate::checks::unset::Filling;
 use crate::code::Code;
 use crate::fault::{Fault, FaultKind, Result, Site};
@@ -254,9 +254,10 @@ impl<'a> Dispatch<'a> {
         waves
     }
 
-    /// Makes `wave` the one with this number of the block with that number.
-    pub fn start(&self, wave: &mut Wave, block: u32, number: usize) {
-        wave.reset(block, number as u8);
+    /// Makes `wave` the one that `clock` names, before its first instruction.
+    pub fn start(&self, wave: &mut Wave, clock: Clock) {
+        let (block, number) = (clock.block, usize::from(clock.wave));
+        wave.reset(clock);
         let (facts, hardware) = (&self.kernel.facts, &self.code.hardware);
         let descriptor = facts.descriptor;
         let index = unflatten(block, self.launch.grid);

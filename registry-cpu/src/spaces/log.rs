@@ -10,7 +10,7 @@ use fnv::FnvHashMap;
 
 use super::global::{GlobalMemory, PageId};
 use crate::checks::order::{Knowledge, Mark};
-use crate::checks::shadow::{PAGE_SIZE, pages_of};
+use crate::checks::shadow::pages_of;
 use crate::fault::Result;
 
 #[derive(Default)]
@@ -69,7 +69,7 @@ impl Log {
                 let written = self
                     .written
                     .entry(PageId::new(region, page))
-                    .or_insert(PAGE_SIZE..0);
+                    .or_insert(part.clone());
                 *written = written.start.min(part.start)..written.end.max(part.end);
             }
         }

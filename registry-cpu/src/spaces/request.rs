@@ -66,13 +66,8 @@ impl Request<'_> {
         let Some(last) = length.checked_sub(self.size) else {
             return self.lanes;
         };
-        // This loop over all lanes vectorises, and nearly always finds nothing.
-        let used = &self.addresses[..if self.lanes >> 32 == 0 { 32 } else { 64 }];
-        let signs = used.iter().fold(0, |signs, address| {
-            let offset = address.wrapping_sub(base);
-            signs | offset | (last as u64).wrapping_sub(offset)
-        });
-        if signs >> 63 == 0 {
+        let end = 64 - self.lanes.leading_zeros() as usize;
+        if all_within(&self.addresses[self.first_lane()..end], base, last as u64) {
             return 0;
         }
         let outside = lanes(self.lanes).filter(|&lane| self.offset(lane, base) > last);
@@ -203,6 +198,17 @@ impl Request<'_> {
             differs.then_some([first, second])
         })
     }
+}
+
+/// Whether no address lies more than `most` bytes after `base`. It vectorises, as it does not ask
+/// which lanes are idle.
+#[multiversion::multiversion(targets("x86_64+avx2+fma"))]
+fn all_within(addresses: &[u64], base: u64, most: u64) -> bool {
+    let signs = addresses.iter().fold(0, |signs, address| {
+        let offset = address.wrapping_sub(base);
+        signs | offset | most.wrapping_sub(offset)
+    });
+    signs >> 63 == 0
 }
 
 /// Room for the bytes of any [`Span`].

@@ -100,6 +100,7 @@ fn change_doubles(low: &mut Row, high: &mut Row, function: impl Fn(f64) -> f64) 
 }
 
 /// Keeps the low `ty.bits()` of each word, and extends them as that integer.
+#[inline(always)]
 fn extend(row: &mut Row, ty: Type) {
     let unused = 32 - ty.bits();
     if ty.is_signed() {
@@ -161,6 +162,7 @@ impl Source {
     }
 
     /// Makes the highest word of the operand what a rule takes.
+    #[inline(always)]
     fn alter(&self, row: &mut Row, mode: Mode) {
         let Self {
             shift,
@@ -211,6 +213,7 @@ impl Destination {
     }
 
     /// Makes what a rule gives a value of the result's type.
+    #[inline(always)]
     fn finish(&self, outputs: &mut Outputs, mode: Mode) {
         let clamp = |value: f64| match value {
             _ if value.is_nan() && !mode.clamps_nan() => value,
@@ -258,6 +261,7 @@ impl Destination {
     }
 
     /// Makes a narrow result the whole register that holds `old`.
+    #[inline(always)]
     fn insert(&self, result: &mut Row, old: &Row) {
         let (shift, bits) = (self.shift, self.bits as u8);
         let part = match self.rest {
