@@ -8,3 +8,4 @@ pub mod repetition;
 pub mod shadow;
 pub mod unset;
 pub mod waits;
+pub mod widening;

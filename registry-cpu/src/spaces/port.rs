@@ -148,8 +148,15 @@ impl Port<'_, '_, '_> {
     }
 
     /// Fills `bytes` for a scalar load. Compilers widen those past the end of their data, where
-    /// alignment shows that no GPU faults, so only the first byte must be there.
-    pub fn load_scalar(&mut self, address: u64, bytes: &mut [u8], kind: AccessKind) -> Result {
+    /// alignment shows that no GPU faults, so only the first byte must be there, and only those that
+    /// are meant can race.
+    pub fn load_scalar(
+        &mut self,
+        address: u64,
+        bytes: &mut [u8],
+        kind: AccessKind,
+        meant_size: impl FnOnce() -> usize,
+    ) -> Result {
         let addresses = &[address; 64];
         let request = Request {
             addresses,
@@ -174,8 +181,10 @@ impl Port<'_, '_, '_> {
                 .doubts
                 .add(self.wave.at, || self.dispatch.locate(fault(), self.wave));
         }
-        let request = Request { size, ..request };
-        self.note_reads(request, number)?;
+        if region.bytes.is_writable() {
+            let size = size.min(meant_size());
+            self.note_reads(Request { size, ..request }, number)?;
+        }
         if kind != AccessKind::Read {
             self.note_poll(Space::Global, request);
         }

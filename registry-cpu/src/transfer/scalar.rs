@@ -1,5 +1,7 @@
 //! The scalar unit's loads, stores and atomics.
 
+use std::sync::OnceLock;
+
 use registry_machine_code::decode::Instruction;
 use registry_machine_code::decode::encoding::{Family, Role};
 use registry_machine_code::decode::operand::Operand;
@@ -9,6 +11,7 @@ use super::buffer::Descriptor;
 use super::with_port;
 use crate::alu::number::{Type, WORD};
 use crate::checks::order::AccessKind;
+use crate::checks::widening::meant_size;
 use crate::code::Run;
 use crate::operand::Uniform;
 use crate::scalar::read_clock;
@@ -90,11 +93,14 @@ fn load(address: Address, data: Operand, is_signed: bool, kind: AccessKind) -> R
     } else {
         WORD
     };
+    let meant = OnceLock::new();
     with_port(move |port, _, _| {
+        let (code, sequel) = (port.dispatch.code, port.wave.registers.pc);
+        let meant_size = || *meant.get_or_init(|| meant_size(code, data, sequel));
         let (start, size) = address.read(&port.wave.registers);
         let mut bytes = [0; 64];
         if size > 0 {
-            port.load_scalar(start, &mut bytes[..size], kind)?;
+            port.load_scalar(start, &mut bytes[..size], kind, meant_size)?;
         }
         if data.is_register() {
             for (register, word) in (data.first..data.end()).zip(bytes.as_chunks().0) {

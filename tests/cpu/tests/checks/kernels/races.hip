@@ -256,3 +256,15 @@ KERNEL(last_block_after_many_atomics)(int* bins, int* sums, int* done, int* tota
     __threadfence();
     for (int block = 0; block < gridDim.x; block++) *total += sums[block]; // fault: race
 }
+
+struct alignas(16) Job {
+    int a, b, c, result;
+};
+
+// The compiler fetches three fields with a scalar load of all four.
+// <<<4, 64>>>(zeros(4), zeros(256))
+KERNEL(result_beside_its_inputs)(Job* job, int* y) {
+    int value = job->a * job->b + job->c; // fault: race
+    y[global_id()] = value;
+    if (global_id() == 255) (planted ? job->c : job->result) = value + 1; // fault: race
+}
