@@ -87,7 +87,8 @@ struct Round {
     wave: usize,
     /// The count of instructions at which that wave's turn began.
     turn_start: u64,
-    /// The count of changes when the round began.
+    /// The counts of instructions and of changes when the round began.
+    start: u64,
     changes: u64,
     is_waiting_for_grid: bool,
     has_had_long_turn: bool,
@@ -167,6 +168,7 @@ impl Block {
             let shared = &mut *context.block;
             let next = Round {
                 turn_start: shared.steps,
+                start: shared.steps,
                 changes: shared.changes,
                 has_short_turns: round.has_had_long_turn && round.changes == shared.changes,
                 ..Round::default()
@@ -255,8 +257,10 @@ impl Round {
         {
             return Some(Pause::Looping);
         }
+        // A loop that waits may also change memory, or end its turns at a barrier.
+        let has_run_long = self.has_had_long_turn || self.start / TURN != shared.steps / TURN;
         let is_stalled = self.is_waiting_for_grid && self.changes == shared.changes
-            || self.has_had_long_turn && shared.talks_to_grid;
+            || has_run_long && shared.talks_to_grid;
         is_stalled.then_some(Pause::Stalled)
     }
 }

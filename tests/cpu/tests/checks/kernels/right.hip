@@ -395,3 +395,12 @@ KERNEL(grid_barrier_with_generations)(int* count, int* generation, int* y) {
         while (load_acquire(generation) == step) {}
     }
 }
+
+// The first block changes memory in every round of its wait for the second.
+// <<<2, 64>>>(zeros(1), zeros(1), zeros(1)) cooperative gives 5
+KERNEL(counts_its_tries_in_memory)(int* flag, int* tries, int* y) {
+    if (threadIdx.x != 0) return;
+    if (blockIdx.x == 1) return store_release(flag, 5);
+    while (load_acquire(flag) == 0) atomicAdd(tries, 1);
+    *y = *flag;
+}
