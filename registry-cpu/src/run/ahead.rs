@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
 use super::Dispatch;
-use super::block::{Block, Pause};
+use super::block::{Block, Pause, Touches};
 use crate::checks::unset::Doubts;
 use crate::spaces::GlobalAccess;
 use crate::spaces::log::Log;
@@ -40,6 +40,7 @@ pub enum End {
     Ended {
         doubts: Doubts,
         steps: u64,
+        touches: Touches,
     },
     Paused(Box<Block>, Pause),
     /// It is run again in its turn, which shows whether the fault is real.
@@ -143,8 +144,14 @@ impl Batch<'_, '_> {
                 Ok(Pause::Ended) => {
                     let (doubts, steps) =
                         (std::mem::take(&mut block.shared.doubts), block.shared.steps);
+                    let touches = block.shared.touches.clone();
+                    bytes += size_of::<(u32, u32)>() * touches.capacity();
                     spare.push(block);
-                    End::Ended { doubts, steps }
+                    End::Ended {
+                        doubts,
+                        steps,
+                        touches,
+                    }
                 }
                 Ok(pause) => {
                     bytes += self.dispatch.waves() * BYTES_OF_A_WAVE + 2 * self.dispatch.lds_size;

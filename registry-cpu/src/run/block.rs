@@ -47,14 +47,15 @@ pub struct Shared {
     /// Whether they have used an atomic in global memory, and so may be waiting for another block.
     pub talks_to_grid: bool,
     pub doubts: Doubts,
-    /// The regions that each instruction has touched, in this block or an earlier one.
-    pub regions_touched: FnvHashSet<(u32, u32)>,
+    pub touches: Touches,
 }
+
+/// Pairs of an instruction's address and the number of a region that it has touched.
+pub type Touches = FnvHashSet<(u32, u32)>;
 
 impl Shared {
     pub fn note_region(&mut self, instruction: u64, region: usize) {
-        self.regions_touched
-            .insert((instruction as u32, region as u32));
+        self.touches.insert((instruction as u32, region as u32));
     }
 }
 
@@ -107,7 +108,7 @@ impl Block {
                 changes: 0,
                 talks_to_grid: false,
                 doubts: Doubts::default(),
-                regions_touched: FnvHashSet::default(),
+                touches: Touches::default(),
             },
             round: Round::default(),
             repetition: Repetition::default(),
@@ -127,6 +128,7 @@ impl Block {
         shared.barrier = Barrier::new(self.waves.len());
         (shared.steps, shared.changes, shared.talks_to_grid) = (0, 0, false);
         shared.doubts = Doubts::default();
+        shared.touches.clear();
         self.round = Round::default();
         self.repetition = Repetition::default();
     }

@@ -3,13 +3,11 @@
 //! Blocks that ran ahead on other cores only have less left to do when their turn comes. So the
 //! results are the same with any number of cores.
 
-use std::collections::VecDeque;
-
-use fnv::FnvHashMap;
+use std::collections::{BTreeSet, VecDeque};
 
 use super::Dispatch;
 use super::ahead::{self, Attempt, CORES, End};
-use super::block::{Block, Pause};
+use super::block::{Block, Pause, Touches};
 use crate::checks::unset::Doubts;
 use crate::fault::{Fault, FaultKind, Result};
 use crate::spaces::GlobalAccess;
@@ -19,6 +17,9 @@ use crate::spaces::global::GlobalMemory;
 /// and none promises any.
 const MOST_WAITING: usize = 64;
 
+/// A block that runs without the others may never end.
+const MOST_STEPS_OF_A_SAMPLE: u64 = 1 << 24;
+
 /// What came of one run.
 pub struct Outcome {
     /// A race that was found in a block that had run ahead has no site.
@@ -26,9 +27,7 @@ pub struct Outcome {
     pub doubts: Doubts,
     /// The most instructions that one block ran.
     pub most_steps: u64,
-    /// Whether some instruction touched several regions, as one that runs over from one to the
-    /// next does.
-    pub has_mixed_regions: bool,
+    pub touches: Touches,
     /// Whether the history of atomics was too long to keep, so that a race may be none.
     pub has_forgotten: bool,
 }
@@ -41,6 +40,7 @@ struct Grid<'a, 'm> {
     spare: Vec<Box<Block>>,
     doubts: Doubts,
     most_steps: u64,
+    touches: Touches,
 }
 
 struct Waiting {
@@ -63,22 +63,33 @@ pub fn run(
         spare: Vec::new(),
         doubts: Doubts::default(),
         most_steps: 0,
+        touches: Touches::default(),
     };
     let result = grid.run(uses_all_cores && *CORES > 1);
-    let mut regions = FnvHashMap::default();
-    let mut touched = grid
-        .spare
-        .iter()
-        .flat_map(|block| &block.shared.regions_touched);
-    let has_mixed_regions = touched
-        .any(|(instruction, region)| *regions.entry(instruction).or_insert(region) != region);
     Outcome {
         result,
         doubts: grid.doubts,
         most_steps: grid.most_steps,
-        has_mixed_regions,
+        touches: grid.touches,
         has_forgotten: grid.memory.history.is_full(),
     }
+}
+
+/// What the first and the last block touch, each until it ends, waits, fails or has run for long.
+pub fn sample(dispatch: &Dispatch<'_>, memory: &mut GlobalMemory<'_>) -> Touches {
+    let mut touches = Touches::default();
+    let mut block = Block::new(dispatch);
+    for number in BTreeSet::from([0, dispatch.blocks - 1]) {
+        block.start(dispatch, number);
+        // Without the other blocks, a fault may be none.
+        let _ = block.run(
+            dispatch,
+            GlobalAccess::InTurn(memory),
+            MOST_STEPS_OF_A_SAMPLE,
+        );
+        touches.extend(&block.shared.touches);
+    }
+    touches
 }
 
 impl Grid<'_, '_> {
@@ -136,7 +147,12 @@ impl Grid<'_, '_> {
         match end {
             End::Paused(block, Pause::NeedsTurn | Pause::OutOfBudget) => return self.resume(block),
             End::Paused(block, pause) => self.set_aside(block, pause),
-            End::Ended { doubts, steps } => {
+            End::Ended {
+                doubts,
+                steps,
+                touches,
+            } => {
+                self.touches.extend(touches);
                 self.doubts.append(doubts);
                 self.most_steps = self.most_steps.max(steps);
             }
@@ -154,6 +170,7 @@ impl Grid<'_, '_> {
     fn set_aside(&mut self, mut block: Box<Block>, pause: Pause) {
         self.doubts.append(std::mem::take(&mut block.shared.doubts));
         self.most_steps = self.most_steps.max(block.shared.steps);
+        self.touches.extend(block.shared.touches.drain());
         if pause == Pause::Ended {
             self.spare.push(block);
         } else {

@@ -53,6 +53,7 @@ impl<'a> Reach<'a> {
                 argument => reach.add_pointer(argument, offset, address),
             }
         }
+        reach.join_ends();
         let (whole, variables) = (&module.image.addresses, &module.variables);
         for (name, addresses, is_writable) in [
             (
@@ -106,6 +107,24 @@ impl<'a> Reach<'a> {
         };
         self.add(name, window, Some(offset));
         Ok(())
+    }
+
+    /// An empty slice at the end of a grant may only say where that ends, so the two move together.
+    fn join_ends(&mut self) {
+        for index in 0..self.grants.len() {
+            let Grant {
+                window, address, ..
+            } = &self.grants[index];
+            let ends_there = |it: &Window| it.addresses.end == *address;
+            let before = self
+                .grants
+                .iter()
+                .position(|it| it.window.as_ref().is_some_and(ends_there));
+            if let (None, Some(before)) = (window, before) {
+                let pointers = std::mem::take(&mut self.grants[index].pointers);
+                self.grants[before].pointers.extend(pointers);
+            }
+        }
     }
 
     fn add_pointer(&mut self, argument: Option<&Argument<'_>>, offset: usize, address: u64) {

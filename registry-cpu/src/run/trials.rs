@@ -4,6 +4,9 @@
 //! are answered by others: whether bytes with no value changed the results, whether an access that
 //! landed in some buffer was meant for another, and whether a forgotten atomic explains a race.
 
+use fnv::FnvHashSet;
+
+use super::block::Touches;
 use super::dispatch::Dispatch;
 use super::grid::{self, Outcome};
 use super::reach::{Reach, pointer_at};
@@ -60,7 +63,11 @@ impl Trials<'_, '_> {
             history_capacity: History::USUAL_CAPACITY,
         };
         let has_neighbours = self.reach.has_neighbours();
-        let may_have_strayed = |outcome: &Outcome| has_neighbours || outcome.has_mixed_regions;
+        let meant = self.meant_touches(plain);
+        let may_have_strayed = |Outcome { touches, .. }: &Outcome| {
+            let is_meant = |meant| touches.is_subset(meant) && !mixes_regions(touches);
+            has_neighbours || !meant.as_ref().is_none_or(is_meant)
+        };
         let is_settled = |it: &Outcome| {
             it.result.is_ok() && it.doubts.list().is_empty() && !may_have_strayed(it)
         };
@@ -161,6 +168,25 @@ impl Trials<'_, '_> {
             })
     }
 
+    /// Some of what instructions touch with the buffers far apart, and so not by straying. That
+    /// spares most launches a whole run of that kind. `None` if there is no buffer to stray from.
+    fn meant_touches(&mut self, plain: Variation<'_>) -> Option<Touches> {
+        if self.reach.grants.iter().all(|it| it.pointers.is_empty()) {
+            return None;
+        }
+        let mut apart = Variation {
+            moves_apart: true,
+            history_capacity: 0,
+            ..plain
+        };
+        apart.launch.allows_races = true;
+        Some(self.with_memory(apart, |dispatch, mut memory| {
+            let touches = grid::sample(dispatch, &mut memory);
+            memory.undo();
+            touches
+        }))
+    }
+
     /// With the buffers far apart, an access that leaves one lands in no other, and names its own.
     fn find_stray_access(&mut self, plain: Variation<'_>) -> Result<()> {
         match self
@@ -194,6 +220,21 @@ impl Trials<'_, '_> {
         variation: Variation<'_>,
         is_kept: impl Fn(&Outcome) -> bool,
     ) -> Option<Undone> {
+        self.with_memory(variation, |dispatch, mut memory| {
+            let outcome = grid::run(dispatch, &mut memory, variation.uses_all_cores);
+            (!is_kept(&outcome)).then(|| Undone {
+                outcome,
+                written: memory.undo(),
+            })
+        })
+    }
+
+    /// Gives `work` all that one run needs.
+    fn with_memory<T>(
+        &mut self,
+        variation: Variation<'_>,
+        work: impl FnOnce(&Dispatch<'_>, GlobalMemory<'_>) -> T,
+    ) -> T {
         let mut args = variation.launch.args.to_vec();
         let mut regions = Vec::new();
         let mut places = (MOVED_APART.start + SPACING..MOVED_APART.end).step_by(SPACING as usize);
@@ -245,16 +286,12 @@ impl Trials<'_, '_> {
             ),
         ]);
         let history = History::new(variation.history_capacity);
-        let mut memory = GlobalMemory::new(
+        let memory = GlobalMemory::new(
             Regions::new(regions),
             history,
             variation.launch.allows_races,
         );
-        let outcome = grid::run(&dispatch, &mut memory, variation.uses_all_cores);
-        (!is_kept(&outcome)).then(|| Undone {
-            outcome,
-            written: memory.undo(),
-        })
+        work(&dispatch, memory)
     }
 
     fn redo(&mut self, written: &Written) {
@@ -266,6 +303,14 @@ impl Trials<'_, '_> {
             }
         }
     }
+}
+
+/// Whether some instruction touched several regions, as one that runs over from one to the next does.
+fn mixes_regions(touches: &Touches) -> bool {
+    let mut instructions = FnvHashSet::default();
+    !touches
+        .iter()
+        .all(|(instruction, _)| instructions.insert(instruction))
 }
 
 impl Undone {

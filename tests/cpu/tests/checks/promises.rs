@@ -6,7 +6,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 use std::{env, fs, thread};
 
-use cpu_tests::Program;
+use cpu_tests::{Arg, Program};
 use registry_cpu::{Argument, Extent, Fault, FaultKind, Launch};
 use test_support::stdout_of;
 
@@ -185,6 +185,23 @@ fn a_report_names_the_argument_the_offset_and_the_thread() {
     }
     let site = fault_of_copy(0, 12, view).site.unwrap();
     assert_eq!((site.thread, site.is_whole_wave), ([37, 0, 0], false));
+}
+
+#[test]
+#[ignore = "needs clang 22 and the device libraries"]
+fn an_access_that_only_ever_lands_in_another_buffer_is_found() {
+    let program = Program::load(&OBJECT);
+    let [from, to] = [(); 2].map(|()| program.upload(&[0; 10]).address);
+    let distance = i32::try_from(to.wrapping_sub(from) as i64 / 4).unwrap();
+    // The copying block is the last of the grid, or one within it.
+    for blocks in [3, 4] {
+        for (from_index, to_index, offset) in [(distance, 0, distance), (0, -distance, -distance)] {
+            let args: [&dyn Arg; 4] = [&from, &to, &from_index, &to_index];
+            let fault = program.run("copy_one", blocks, 64, &args).unwrap_err();
+            let place = format!("at offset {} of", 4 * i64::from(offset));
+            assert!(fault.cause.contains(&place), "{fault}");
+        }
+    }
 }
 
 #[test]

@@ -404,3 +404,9 @@ KERNEL(counts_its_tries_in_memory)(int* flag, int* tries, int* y) {
     while (load_acquire(flag) == 0) atomicAdd(tries, 1);
     *y = *flag;
 }
+
+// An empty view only says where the one before it ends.
+// <<<1, 64>>>(ints(2), following(0), zeros(1)) gives 59
+KERNEL(range_of_two_pointers)(const int* begin, const int* end, int* total) {
+    for (const int* at = begin + threadIdx.x; at < end; at += 64) atomicAdd(total, *at);
+}
