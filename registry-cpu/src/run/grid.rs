@@ -20,6 +20,9 @@ const MOST_WAITING: usize = 64;
 /// A block that runs without the others may never end.
 const MOST_STEPS_OF_A_SAMPLE: u64 = 1 << 24;
 
+/// A waiting block that runs more instructions in one go is working, and not only polling.
+const LONGEST_POLL: u64 = 1 << 12;
+
 /// What came of one run.
 pub struct Outcome {
     /// A race that was found in a block that had run ahead has no site.
@@ -131,7 +134,7 @@ impl Grid<'_, '_> {
             .unwrap_or_else(|| Block::new(self.dispatch));
         block.start(self.dispatch, self.started);
         self.started += 1;
-        self.resume(block)
+        self.resume(block).map(drop)
     }
 
     /// Starts the next block from where its attempt left it, if all that it read is still so.
@@ -145,7 +148,9 @@ impl Grid<'_, '_> {
         self.started += 1;
         log.replay(self.memory)?;
         match end {
-            End::Paused(block, Pause::NeedsTurn | Pause::OutOfBudget) => return self.resume(block),
+            End::Paused(block, Pause::NeedsTurn | Pause::OutOfBudget) => {
+                return self.resume(block).map(drop);
+            }
             End::Paused(block, pause) => self.set_aside(block, pause),
             End::Ended {
                 doubts,
@@ -161,10 +166,13 @@ impl Grid<'_, '_> {
         Ok(())
     }
 
-    fn resume(&mut self, mut block: Box<Block>) -> Result<()> {
+    /// Runs a block until it pauses or ends, and returns how many instructions that took.
+    fn resume(&mut self, mut block: Box<Block>) -> Result<u64> {
+        let before = block.shared.steps;
         let result = block.run(self.dispatch, GlobalAccess::InTurn(self.memory), u64::MAX);
+        let steps = block.shared.steps - before;
         self.set_aside(block, *result.as_ref().unwrap_or(&Pause::Ended));
-        result.map(drop)
+        result.map(|_| steps)
     }
 
     fn set_aside(&mut self, mut block: Box<Block>, pause: Pause) {
@@ -186,7 +194,13 @@ impl Grid<'_, '_> {
     /// Lets the waiting blocks take turns until fewer than `count` are left.
     fn wait_until_fewer_than(&mut self, count: usize) -> Result<()> {
         let mut passed_over = 0;
+        // Blocks that count their tries never repeat themselves, so their polls share one limit.
+        let mut steps_in_vain = 0;
         while self.waiting.len() >= count {
+            if steps_in_vain >= self.dispatch.launch.step_limit {
+                let cause = "the blocks have waited for long with no change to memory, so they probably always will";
+                return Err(self.blame_first(Fault::new(FaultKind::OutOfSteps, cause)));
+            }
             if passed_over == self.waiting.len() {
                 return Err(self.stuck());
             }
@@ -200,7 +214,10 @@ impl Grid<'_, '_> {
             } else {
                 passed_over = 0;
                 waiting.block.shared.changes += u64::from(has_news);
-                self.resume(waiting.block)?;
+                let changes = self.memory.changes;
+                let steps = self.resume(waiting.block)?;
+                let is_in_vain = changes == self.memory.changes && steps < LONGEST_POLL;
+                steps_in_vain = if is_in_vain { steps_in_vain + steps } else { 0 };
             }
         }
         Ok(())
@@ -213,13 +230,16 @@ impl Grid<'_, '_> {
             "the lanes of a wave move together, so one cannot wait for another of the same wave"
         };
         let cause = format_args!("it is in a loop that nothing can end any more; {advice}");
+        self.blame_first(Fault::new(FaultKind::Stuck, cause))
+    }
+
+    /// `fault` at the first of the waiting blocks.
+    fn blame_first(&self, fault: Box<Fault>) -> Box<Fault> {
         let first = self
             .waiting
             .iter()
             .map(|waiting| &waiting.block)
             .min_by_key(|block| block.number());
-        first
-            .expect("a block waits")
-            .blame(self.dispatch, Fault::new(FaultKind::Stuck, cause))
+        first.expect("a block waits").blame(self.dispatch, fault)
     }
 }

@@ -233,3 +233,19 @@ fn threads_that_launch_on_one_allocation_take_turns() {
     });
     assert_eq!(program.download::<u32>(y), [150; 64 * 64]);
 }
+
+/// With a limit for each, they would run 64 times as long as one endless block.
+#[test]
+#[ignore = "needs clang 22 and the device libraries"]
+fn blocks_that_all_wait_in_vain_share_one_limit() {
+    let program = Program::load(&OBJECT);
+    let y = program.upload(&[0u32; WORDS]);
+    let args = program.pack("counts_its_tries", &[&y.address]);
+    let launch = Launch {
+        step_limit: 100_000,
+        ..Launch::new([64, 1, 1], [64, 1, 1], &args)
+    };
+    let fault = program.launch("counts_its_tries", &launch).unwrap_err();
+    assert_eq!(fault.kind, FaultKind::OutOfSteps);
+    assert!(fault.cause.contains("the blocks have waited"), "{fault}");
+}

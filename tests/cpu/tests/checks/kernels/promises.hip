@@ -62,3 +62,9 @@ KERNEL copy_one(const int* from, int* to, int from_index, int to_index) {
 }
 
 KERNEL increment(unsigned* y) { y[global_id()] += 1; }
+
+KERNEL counts_its_tries(unsigned* y) {
+    unsigned tries = 0;
+    while (atomicAdd(y, 0) != 12345) tries++;
+    y[1 + global_id()] = tries;
+}
