@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use object::LittleEndian as LE;
-use object::elf::{PF_W, PF_X, PT_GNU_RELRO, PT_LOAD};
+use object::elf::{PF_W, PF_X, PT_GNU_RELRO, PT_LOAD, ProgramType};
 
 use super::CodeObject;
 use super::defects::relocations;
@@ -59,43 +59,46 @@ impl CodeObject<'_> {
             ));
         }
         let mut layout = ImageLayout::default();
-        let mut constant_end = 0;
-        for segment in &self.elf.segments {
-            let header = segment.header;
-            if header.p_type.get(LE) == PT_GNU_RELRO {
-                constant_end = segment.range()?.end;
-            } else if header.p_type.get(LE) == PT_LOAD {
-                let range = segment.range()?;
-                layout.size = layout.size.max(range.end);
-                if header.p_flags.get(LE).contains(PF_X) {
-                    // Only what the file stores can be instructions.
-                    widen(
-                        &mut layout.code,
-                        range.start..range.start + segment.data.len(),
-                    );
-                } else if header.p_flags.get(LE).contains(PF_W) {
-                    widen(&mut layout.variables, range);
-                }
+        // What only relocations write comes first among the writable segments.
+        let constants_end = match self.segments_of(PT_GNU_RELRO).next() {
+            Some(segment) => segment.range()?.end,
+            None => 0,
+        };
+        for segment in self.segments_of(PT_LOAD) {
+            let (range, flags) = (segment.range()?, segment.header.p_flags.get(LE));
+            layout.size = layout.size.max(range.end);
+            if flags.contains(PF_X) {
+                // Only what the file stores can be instructions.
+                widen(
+                    &mut layout.code,
+                    range.start..range.start + segment.data.len(),
+                );
+            } else if flags.contains(PF_W) && range.end > constants_end {
+                widen(
+                    &mut layout.variables,
+                    range.start.max(constants_end)..range.end,
+                );
             }
         }
-        let variables = &mut layout.variables;
-        variables.start = constant_end.clamp(variables.start, variables.end);
         if layout.code.len() > 4 * self.elf.size {
             return Err(Error::damaged("the segments of code lie far apart"));
         }
         Ok(layout)
     }
 
+    fn segments_of(&self, kind: ProgramType) -> impl Iterator<Item = &Segment<'_>> {
+        let segments = self.elf.segments.iter();
+        segments.filter(move |segment| segment.header.p_type.get(LE) == kind)
+    }
+
     /// Copies its segments into `image`, and relocates them for the address `base`. `image` must
     /// be zeros, of the size that [`Self::image_layout`] gives.
     pub fn load_into(&self, image: &mut [u8], base: u64) -> Result<()> {
         let outside = |what| Error::damaged(format_args!("{what} lies outside the loaded object"));
-        for segment in &self.elf.segments {
-            if segment.header.p_type.get(LE) == PT_LOAD {
-                let place = image.get_mut(segment.range()?);
-                let place = place.ok_or_else(|| outside("a segment"))?;
-                place[..segment.data.len()].copy_from_slice(segment.data);
-            }
+        for segment in self.segments_of(PT_LOAD) {
+            let place = image.get_mut(segment.range()?);
+            let place = place.ok_or_else(|| outside("a segment"))?;
+            place[..segment.data.len()].copy_from_slice(segment.data);
         }
         relocations::check(&self.elf)?;
         for relocation in self.elf.dynamic_relocations()? {

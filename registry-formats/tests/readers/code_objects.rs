@@ -293,3 +293,13 @@ fn llvm_reads_the_objects_that_tests_build() {
     }
     assert!(!text.contains("Invalid"), "{text}");
 }
+
+#[test]
+fn the_variables_of_a_loaded_object_leave_out_what_only_relocations_write() {
+    // llvm-readelf: of its two writable segments, the first is all RELRO, and the second has a byte.
+    let path =
+        test_support::repository().join("examples/saxpy/kernels/prebuilt/gfx1100/saxpy.hsaco");
+    let bytes = std::fs::read(path).unwrap();
+    let layout = CodeObject::parse(&bytes).unwrap().image_layout().unwrap();
+    assert_eq!(layout.variables, layout.size - 1..layout.size);
+}

@@ -15,6 +15,7 @@ use crate::base::{Error, ErrorKind, Result, bail, lock};
 
 /// Clang marks each object with a variable whose name starts so. No kernel uses it.
 const COMPILATION_MARK: &str = "__hip_cuid_";
+const MARK_SIZE: usize = 1;
 
 /// The variables that one device has loaded.
 #[derive(Default)]
@@ -58,6 +59,13 @@ impl Build {
             if !global.name.starts_with(COMPILATION_MARK) {
                 variables.insert(global.name.to_owned());
             }
+        }
+        // A `static` variable is not exported, and shows only by the room that it takes.
+        let room = contents
+            .image_layout()
+            .map_or(0, |layout| layout.variables.len());
+        if variables.is_empty() && room > MARK_SIZE {
+            variables.insert("static __device__".to_owned());
         }
         Ok(Self {
             variant: object.variant.map(str::to_owned),
