@@ -39,6 +39,13 @@ fn build(scratch: &ScratchCrate, change: impl FnOnce(&mut Command)) -> String {
     printed
 }
 
+const OPTIMISED_INTERPRETER: &str = "
+[profile.dev.package.registry-cpu]
+opt-level = 3
+debug-assertions = false
+overflow-checks = false
+";
+
 fn device_libraries() -> PathBuf {
     installed("device-libs/lib/amdgcn/bitcode")
 }
@@ -49,7 +56,8 @@ fn program(scratch: &ScratchCrate) -> Command {
 }
 
 fn candle(name: &str, targets: &[&str], files: &[&str]) -> ScratchCrate {
-    let scratch = ScratchCrate::new(name, &manifest(targets, "kernels/*.cu", ""));
+    let manifest = manifest(targets, "kernels/*.cu", "") + OPTIMISED_INTERPRETER;
+    let scratch = ScratchCrate::new(name, &manifest);
     let sources = corpus("S1");
     for file in files {
         let file = format!("{file}.cu");
