@@ -40,6 +40,8 @@ pub enum Value {
     Zeros(usize),
     /// A view that may be written, and starts where the argument before it ends.
     Following(usize),
+    /// A read-only view of the same words as the argument before it.
+    Same,
     /// A pointer to a whole allocation.
     Raw(usize),
     /// A struct of such a pointer and its length.
@@ -131,8 +133,10 @@ fn parse_dimensions(text: &str) -> [u32; 3] {
 }
 
 fn parse_value(text: &str) -> Value {
-    if text == "null" {
-        return Value::Number(0);
+    match text {
+        "null" => return Value::Number(0),
+        "same" => return Value::Same,
+        _ => {}
     }
     let Some((kind, length)) = text.trim_end_matches(')').split_once('(') else {
         return Value::Number(text.parse().unwrap());

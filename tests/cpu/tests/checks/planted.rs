@@ -33,6 +33,16 @@ struct Passed {
     extent: Extent,
 }
 
+impl Passed {
+    /// The address and the size in bytes.
+    fn as_view(&self) -> (u64, u64) {
+        let (Extent::Read(size) | Extent::Write(size)) = self.extent else {
+            panic!("the argument is no view");
+        };
+        (self.words[0], size)
+    }
+}
+
 fn pass(program: &Program, value: Value, before: Option<&Passed>) -> Passed {
     let numbers = (0..).map(|index| (37 * index + 11) % 100);
     let allocate = |length| program.upload(&vec![0; length]).address;
@@ -53,11 +63,12 @@ fn pass(program: &Program, value: Value, before: Option<&Passed>) -> Passed {
             ([address, 0], Extent::Write(bytes(length)))
         }
         Value::Following(length) => {
-            let before = before.unwrap();
-            let (Extent::Read(size) | Extent::Write(size)) = before.extent else {
-                panic!("only a view can be followed");
-            };
-            ([before.words[0] + size, 0], Extent::Write(bytes(length)))
+            let (address, size) = before.unwrap().as_view();
+            ([address + size, 0], Extent::Write(bytes(length)))
+        }
+        Value::Same => {
+            let (address, size) = before.unwrap().as_view();
+            ([address, 0], Extent::Read(size))
         }
         Value::Raw(length) => ([allocate(length), 0], Extent::Allocation),
         Value::Span(length) => ([allocate(length), length as u64], Extent::Allocation),

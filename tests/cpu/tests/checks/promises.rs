@@ -8,6 +8,7 @@ use std::{env, fs, thread};
 
 use cpu_tests::{Arg, Program};
 use registry_cpu::{Argument, Extent, Fault, FaultKind, Launch};
+use registry_formats::code_object::CodeObject;
 use test_support::stdout_of;
 
 static OBJECT: LazyLock<Vec<u8>> = LazyLock::new(|| crate::compile_file("promises.hip", "gfx1100"));
@@ -110,6 +111,48 @@ fn results_are_those_of_the_blocks_in_order() {
         expected[id as usize % (200 * 64)] = value;
     }
     assert!(after == expected);
+}
+
+#[test]
+#[ignore = "needs clang 22 and the device libraries"]
+fn each_block_reads_what_the_one_before_it_wrote() {
+    let (after, fault) = run("counts_on_from_the_block_before", true, &[0; WORDS]);
+    assert_eq!(fault, None);
+    assert_eq!(after[..=BLOCKS as usize], Vec::from_iter(0..=BLOCKS));
+}
+
+#[test]
+#[ignore = "needs clang 22 and the device libraries"]
+fn no_block_sees_the_registers_of_another() {
+    let (after, fault) = run("reads_a_register_before_it_is_set", false, &[0; WORDS]);
+    assert_eq!(fault, None);
+    assert!(after[..WORDS - 1].iter().all(|&word| word == u32::MAX));
+}
+
+#[test]
+#[ignore = "needs clang 22 and the device libraries"]
+fn pointers_are_followed_to_any_depth() {
+    let program = Program::load(&OBJECT);
+    let mut head = 0;
+    for value in [1, 10, 100, 1000] {
+        head = program.upload::<u64>(&[head, value]).address;
+    }
+    let sum = program.upload(&[0u64]);
+    let args: [&dyn Arg; 2] = [&head, &sum.address];
+    program.run("sum_of_a_list", 1, 1, &args).unwrap();
+    assert_eq!(program.download::<u64>(sum), [1111]);
+}
+
+#[test]
+#[ignore = "needs clang 22 and the device libraries"]
+fn the_stack_ends_where_the_metadata_says() {
+    let kernel = "writes_a_byte_of_its_stack";
+    let object = CodeObject::parse(&OBJECT).unwrap();
+    let size = object.kernel(kernel).unwrap().private_size;
+    let program = Program::load(&OBJECT);
+    program.run(kernel, 1, 1, &[&(size - 1)]).unwrap();
+    let fault = program.run(kernel, 1, 1, &[&size]).unwrap_err();
+    assert_eq!(fault.kind, FaultKind::OutOfBounds);
 }
 
 #[test]

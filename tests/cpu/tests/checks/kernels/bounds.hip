@@ -99,6 +99,16 @@ KERNEL(uniform_row_offsets)(const int* __restrict__ starts, int* __restrict__ y,
     y[global_id()] = end;
 }
 
+// A scalar load may reach past the end, as long as the words from there are not used.
+// <<<1, 64>>>(ints(3), zeros(64)) gives 144
+KERNEL(fourth_of_three_uniform_words)(const int* __restrict__ x, int* __restrict__ y) {
+    using Four = int __attribute__((ext_vector_type(4)));
+    Four words = *(const Four*)x; // fault: out of bounds
+    // This keeps the compiler from making the load narrower.
+    asm volatile("" : "+s"(words));
+    y[threadIdx.x] = words.x + words.y + words.z + (planted ? words.w : 0);
+}
+
 // <<<1, 64>>>(floats(64), zeros(64))
 KERNEL(writes_its_input)(float* x, float* y) {
     float value = x[threadIdx.x] + 1;
@@ -138,6 +148,14 @@ KERNEL(underrun_into_input)(const int* x, int* y, int n) {
     if (i >= n) return;
     int value = x[i];
     y[n - i - (planted ? 2 : 1)] = value; // fault: out of bounds
+}
+
+// All stores land in `even`, and only those of the middle block are not meant to.
+// <<<3, 64>>>(zeros(64), following(192))
+KERNEL(index_not_halved)(int* odd, int* even) {
+    int row = planted ? blockIdx.x : blockIdx.x / 2;
+    int* to = blockIdx.x % 2 ? odd : even;
+    to[64 * row + threadIdx.x] = 1; // fault: out of bounds
 }
 
 struct Span {

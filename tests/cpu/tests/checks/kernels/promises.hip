@@ -68,3 +68,28 @@ KERNEL counts_its_tries(unsigned* y) {
     while (atomicAdd(y, 0) != 12345) tries++;
     y[1 + global_id()] = tries;
 }
+
+KERNEL counts_on_from_the_block_before(unsigned* y) {
+    if (threadIdx.x == 0) y[blockIdx.x + 1] = y[blockIdx.x] + 1;
+}
+
+struct Node {
+    const Node* next;
+    long value;
+};
+
+KERNEL sum_of_a_list(const Node* node, long* sum) {
+    for (; node; node = node->next) *sum += node->value;
+}
+
+KERNEL writes_a_byte_of_its_stack(unsigned offset) {
+    // This gives it a stack of a few bytes, so a bound that was rounded up would show.
+    volatile int word = 0;
+    *(volatile __attribute__((address_space(5))) char*)offset = 1;
+}
+
+KERNEL reads_a_register_before_it_is_set(unsigned* y) {
+    unsigned value;
+    asm volatile("v_mov_b32 %0, v40\n v_mov_b32 v40, 0" : "=v"(value) : : "v40");
+    y[global_id()] = value;
+}

@@ -36,6 +36,11 @@ KERNEL(ring_of_distant_blocks)(int* y) {
     y[slot * 64 + threadIdx.x] = blockIdx.x + 1; // fault: race
 }
 
+// <<<2, 1>>>(zeros(2))
+KERNEL(values_differ_only_in_their_last_byte)(int* y) {
+    y[planted ? 0 : blockIdx.x] = blockIdx.x << 24; // fault: race
+}
+
 // <<<2, 64>>>(zeros(32))
 KERNEL(bytes_through_whole_words)(unsigned* y) {
     int word = threadIdx.x, byte = blockIdx.x;

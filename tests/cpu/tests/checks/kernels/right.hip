@@ -410,3 +410,35 @@ KERNEL(counts_its_tries_in_memory)(int* flag, int* tries, int* y) {
 KERNEL(range_of_two_pointers)(const int* begin, const int* end, int* total) {
     for (const int* at = begin + threadIdx.x; at < end; at += 64) atomicAdd(total, *at);
 }
+
+// <<<1, 64>>>(zeros(64), same) gives 1
+KERNEL(output_is_also_the_input)(int* y, const int* x) {
+    y[threadIdx.x] = x[threadIdx.x] + 1;
+}
+
+// The registers are the same in every round, and only LDS shows that the loop advances.
+// <<<1, 128>>>(zeros(1)) gives 4096
+KERNEL(counts_only_in_lds)(int* y) {
+    __shared__ int count;
+    if (threadIdx.x == 0) count = 0;
+    for (;;) {
+        __syncthreads();
+        int has_ended = count;
+        asm volatile("v_lshrrev_b32 %0, 12, %0" : "+v"(has_ended));
+        if (has_ended) break;
+        __syncthreads();
+        if (threadIdx.x == 0) atomicAdd(&count, 1);
+    }
+    if (threadIdx.x == 0) *y = count;
+}
+
+// LLVM's guide puts `hidden_dynamic_lds_size` at byte 120 of the hidden arguments.
+// <<<1, 64, 512>>>(zeros(64)) gives 512
+KERNEL(asks_for_the_size_of_dynamic_lds)(int* y) {
+    __shared__ int own[64];
+    extern __shared__ int given[];
+    int t = threadIdx.x;
+    own[t] = given[t] = ((const int*)__builtin_amdgcn_implicitarg_ptr())[120 / 4];
+    __syncthreads();
+    y[t] = min(own[63 - t], given[63 - t]);
+}

@@ -38,6 +38,16 @@ KERNEL(wrong_counter)(const int* x, int* y) {
     y[threadIdx.x] = 3 * value; // fault: missing wait
 }
 
+// <<<1, 64>>>(ints(64), zeros(64)) gives 11
+KERNEL(high_half_not_awaited)(const int* x, int* y) {
+    const int* from = x + threadIdx.x;
+    int* to = y + threadIdx.x;
+    int halves = 0;
+    asm volatile("global_load_short_d16_hi %0, %1, off" : "+v"(halves) : "v"(from) : "memory"); // fault: missing wait
+    if (!planted) asm volatile(WAIT_FOR_LOADS(0) : "+v"(halves));
+    asm volatile("global_store_short_d16_hi %0, %1, off" : : "v"(to), "v"(halves) : "memory"); // fault: missing wait
+}
+
 // <<<1, 64>>>(zeros(64)) gives 189
 KERNEL(lds_read_not_awaited)(int* y) {
     __shared__ int tile[64];
