@@ -9,6 +9,7 @@ mod add_upgrades;
 mod audit;
 mod checkouts;
 mod diff;
+mod frozen_locks;
 mod guides;
 mod machine_code;
 mod replacements;
