@@ -75,7 +75,7 @@ impl Module {
         let object = CodeObject::parse(object).map_err(invalid)?;
         let target = object.target;
         let Some(hardware) = Hardware::of(target, 64) else {
-            let cause = format_args!("the instructions of {}", target.processor());
+            let cause = format!("the instructions of {}", target.processor());
             return Err(Fault::new(FaultKind::Unsupported, cause));
         };
         let layout = object.image_layout().map_err(invalid)?;

@@ -200,7 +200,7 @@ impl Conflict {
         } else {
             ("block", "no fence and atomic")
         };
-        let cause = format_args!(
+        let cause = format!(
             "it {does} offset {offset} of {place}, which another {who} {did}, and {remedy} lies between the two"
         );
         Fault::new(FaultKind::Race, cause).after(self.earlier)

@@ -226,7 +226,7 @@ impl Round {
             Some(Stop::NeedsTurn) => return Ok(Some(Pause::NeedsTurn)),
             Some(Stop::Fault(fault)) => return Err(fault),
             None if context.block.steps >= limit => {
-                let cause = format_args!(
+                let cause = format!(
                     "the block has run {limit} instructions and has not ended, so it probably never will"
                 );
                 return Err(Fault::new(FaultKind::OutOfSteps, cause));

@@ -229,7 +229,7 @@ impl Grid<'_, '_> {
         } else {
             "the lanes of a wave move together, so one cannot wait for another of the same wave"
         };
-        let cause = format_args!("it is in a loop that nothing can end any more; {advice}");
+        let cause = format!("it is in a loop that nothing can end any more; {advice}");
         self.blame_first(Fault::new(FaultKind::Stuck, cause))
     }
 

@@ -100,7 +100,7 @@ impl<'a> Reach<'a> {
             .near(address, 0)
             .and_then(|it| it.part(address, size, is_writable))
         else {
-            let cause = format_args!(
+            let cause = format!(
                 "the {size} bytes of {name} do not lie in memory that the device has allocated or registered"
             );
             return Err(Fault::new(FaultKind::OutOfBounds, cause));

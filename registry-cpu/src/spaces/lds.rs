@@ -369,7 +369,7 @@ impl Lds {
             for Arriving { load, range, .. } in &self.arriving {
                 let offset = range.start.max(span.range.start);
                 if offset < range.end.min(span.range.end) {
-                    let cause = format_args!(
+                    let cause = format!(
                         "it reads offset {offset} of {NAME}, which a load may still be filling"
                     );
                     let lane = request.lane_touching(&span, 0, offset);

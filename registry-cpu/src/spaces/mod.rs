@@ -34,9 +34,8 @@ pub const MOVED_APART: Range<u64> = MADE_UP + (1 << 40)..MADE_UP + (1 << 45);
 #[cold]
 fn out_of_bounds(request: Request<'_>, offset: i64, place: &str, length: usize) -> Box<Fault> {
     let (verb, size) = (request.kind.verbs()[0], request.size);
-    let cause = format_args!(
-        "it {verb} {size} bytes at offset {offset} of {place}, which has {length} bytes"
-    );
+    let cause =
+        format!("it {verb} {size} bytes at offset {offset} of {place}, which has {length} bytes");
     Fault::new(FaultKind::OutOfBounds, cause)
 }
 

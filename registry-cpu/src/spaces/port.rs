@@ -220,7 +220,7 @@ impl Port<'_, '_, '_> {
         let filling = |is_whole| self.dispatch.filling.byte(at, is_whole);
         if let Some((lane, offset)) = lds.fill_unset(request, filling) {
             self.block.doubts.add(at, || {
-                let cause = format_args!(
+                let cause = format!(
                     "it reads offset {offset} of {}, which nothing has set, and the results depend on it",
                     lds::NAME
                 );
@@ -329,7 +329,7 @@ impl Port<'_, '_, '_> {
             _ => (address, lds::NAME),
         };
         let other = self.dispatch.thread_of(self.wave.clock.wave, first);
-        let cause = format_args!(
+        let cause = format!(
             "it writes offset {offset} of {place}, and thread {other:?} writes another value there at the same time"
         );
         Fault::new(FaultKind::Race, cause).in_lane(second)

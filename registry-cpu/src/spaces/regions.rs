@@ -103,9 +103,8 @@ impl<'m> Regions<'m> {
         let offset = address.wrapping_sub(region.address) as i64;
         if holder.is_some() && offset as usize + size <= region.bytes.len() {
             let name = region.name;
-            let cause = format_args!(
-                "it {verb} {size} bytes at offset {offset} of {name}, which is read-only"
-            );
+            let cause =
+                format!("it {verb} {size} bytes at offset {offset} of {name}, which is read-only");
             return Fault::new(FaultKind::OutOfBounds, cause);
         }
         out_of_bounds(request, offset, region.name, region.bytes.len())
