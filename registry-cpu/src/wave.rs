@@ -106,8 +106,13 @@ pub struct Registers {
     /// The rows of each vector register: 1 or 2.
     pub halves: usize,
     /// The vector registers up to the last that has been used.
-    rows: Vec<Row>,
+    vectors: Vec<Vector>,
 }
+
+/// A vector register. It starts a cache line, so that no wide load straddles two.
+#[derive(Clone, PartialEq)]
+#[repr(align(64))]
+struct Vector([Row; 2]);
 
 impl Registers {
     fn new(wave_size: u32) -> Self {
@@ -119,16 +124,16 @@ impl Registers {
             is_indexing: false,
             skips_vectors: false,
             halves: wave_size as usize / 32,
-            rows: Vec::new(),
+            vectors: Vec::new(),
         }
     }
 
     /// Poisons all registers, and keeps their memory.
     pub fn reset(&mut self) {
-        let mut rows = std::mem::take(&mut self.rows);
-        rows.clear();
+        let mut vectors = std::mem::take(&mut self.vectors);
+        vectors.clear();
         *self = Self {
-            rows,
+            vectors,
             ..Self::new(self.wave_size() as u32)
         };
     }
@@ -141,8 +146,8 @@ impl Registers {
     /// Makes the first `count` vector registers exist.
     #[inline(always)]
     pub fn reserve(&mut self, count: usize) {
-        if self.rows.len() < count * self.halves {
-            self.rows.resize(count * self.halves, [POISON_WORD; 32]);
+        if self.vectors.len() < count {
+            self.vectors.resize(count, Vector([[POISON_WORD; 32]; 2]));
         }
     }
 
@@ -151,25 +156,30 @@ impl Registers {
         self.reserve(MOST_VECTOR_REGISTERS);
     }
 
+    /// The bytes that the vector registers take.
+    pub fn size(&self) -> usize {
+        size_of_val(&*self.vectors)
+    }
+
     #[inline(always)]
     pub fn row(&self, register: usize, half: usize) -> &Row {
-        &self.rows[register * self.halves + half]
+        &self.vectors[register].0[half]
     }
 
     #[inline(always)]
     pub fn row_mut(&mut self, register: usize, half: usize) -> &mut Row {
-        &mut self.rows[register * self.halves + half]
+        &mut self.vectors[register].0[half]
     }
 
     /// All lanes of a vector register.
     #[inline(always)]
     pub fn vector(&self, register: usize) -> &[u32] {
-        self.rows[register * self.halves..][..self.halves].as_flattened()
+        self.vectors[register].0[..self.halves].as_flattened()
     }
 
     #[inline(always)]
     pub fn vector_mut(&mut self, register: usize) -> &mut [u32] {
-        self.rows[register * self.halves..][..self.halves].as_flattened_mut()
+        self.vectors[register].0[..self.halves].as_flattened_mut()
     }
 
     /// A copy of a vector register, padded with zeros to 64 lanes.

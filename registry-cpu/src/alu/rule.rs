@@ -36,6 +36,7 @@ pub struct Constants {
 
 /// What a rule gives.
 #[derive(Default)]
+#[repr(align(64))]
 pub struct Outputs {
     pub low: Row,
     pub high: Row,

@@ -10,8 +10,7 @@ use super::Dispatch;
 use super::block::{Block, Pause, Touches};
 use crate::checks::unset::Doubts;
 use crate::spaces::GlobalAccess;
-use crate::spaces::log::Log;
-use crate::spaces::regions::Regions;
+use crate::spaces::log::{Log, Outlook};
 
 pub static CORES: LazyLock<usize> =
     LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
@@ -25,9 +24,8 @@ const MOST_STEPS_AHEAD: u64 = 1 << 26;
 /// A batch ends when its logs and its paused blocks take about this many bytes for each core.
 const BYTES_FOR_A_CORE: usize = 4 << 20;
 
-/// What a batch counts for each block, and for each wave of one that has paused.
+/// What a batch counts for each block that has ended.
 const BYTES_OF_A_BLOCK: usize = 512;
-const BYTES_OF_A_WAVE: usize = 16 << 10;
 
 /// What came of running a block ahead.
 pub struct Attempt {
@@ -49,25 +47,29 @@ pub enum End {
 
 struct Batch<'a, 'm> {
     dispatch: &'a Dispatch<'a>,
-    regions: &'a Regions<'m>,
+    outlook: Outlook<'a, 'm>,
     next: AtomicU64,
     end: u32,
+    is_known_to_be_long: bool,
     bytes: AtomicUsize,
 }
 
 /// Attempts the first blocks of `numbers`, and returns them in order. Blocks are taken from
-/// `spare`, and those that are free again are put there.
+/// `spare`, and those that are free again are put there. `steps_of_a_block` is a guess, or zero.
 pub fn run(
     dispatch: &Dispatch<'_>,
-    regions: &Regions<'_>,
+    outlook: Outlook<'_, '_>,
     numbers: Range<u32>,
+    steps_of_a_block: u64,
     spare: &mut Vec<Box<Block>>,
 ) -> Vec<Attempt> {
     let batch = &Batch {
         dispatch,
-        regions,
+        outlook,
         next: AtomicU64::new(numbers.start.into()),
         end: numbers.end,
+        is_known_to_be_long: steps_of_a_block.saturating_mul(numbers.len() as u64)
+            >= 2 * WORTH_A_THREAD,
         bytes: AtomicUsize::new(0),
     };
     let share = spare.len().div_ceil(*CORES);
@@ -115,7 +117,11 @@ impl Batch<'_, '_> {
         mut call_for_help: Option<&mut dyn FnMut()>,
     ) -> Vec<Attempt> {
         let mut attempts = Vec::new();
-        let mut steps = 0;
+        let mut steps = if self.is_known_to_be_long {
+            WORTH_A_THREAD
+        } else {
+            0
+        };
         while let Some(number) = self.take_number() {
             let mut block = spare.pop().unwrap_or_else(|| Block::new(self.dispatch));
             block.start(self.dispatch, number);
@@ -123,7 +129,7 @@ impl Batch<'_, '_> {
             let mut run = |budget| {
                 block.run(
                     self.dispatch,
-                    GlobalAccess::Ahead(self.regions, &mut log),
+                    GlobalAccess::Ahead(self.outlook, &mut log),
                     budget,
                 )
             };
@@ -154,7 +160,7 @@ impl Batch<'_, '_> {
                     }
                 }
                 Ok(pause) => {
-                    bytes += self.dispatch.waves() * BYTES_OF_A_WAVE + 2 * self.dispatch.lds_size;
+                    bytes += block.size();
                     End::Paused(block, pause)
                 }
                 // The launch will probably end here, so the batch does.

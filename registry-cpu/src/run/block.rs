@@ -181,6 +181,14 @@ impl Block {
         }
     }
 
+    /// About the bytes of memory that it takes.
+    pub fn size(&self) -> usize {
+        let of_wave = |wave: &Wave| size_of::<Wave>() + wave.registers.size() + wave.stack.size();
+        size_of::<Self>()
+            + self.waves.iter().map(of_wave).sum::<usize>()
+            + 4 * self.shared.lds.bytes().len()
+    }
+
     pub fn number(&self) -> u32 {
         self.waves[0].clock.block
     }

@@ -5,6 +5,8 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
+use fnv::FnvHashSet;
+
 use super::Dispatch;
 use super::ahead::{self, Attempt, CORES, End};
 use super::block::{Block, Pause, Touches};
@@ -12,6 +14,7 @@ use crate::checks::unset::Doubts;
 use crate::fault::{Fault, FaultKind, Result};
 use crate::spaces::GlobalAccess;
 use crate::spaces::global::GlobalMemory;
+use crate::spaces::log::Outlook;
 
 /// How many blocks of a launch that is not cooperative can wait at once. Most GPUs hold as many,
 /// and none promises any.
@@ -22,6 +25,9 @@ const MOST_STEPS_OF_A_SAMPLE: u64 = 1 << 24;
 
 /// A waiting block that runs more instructions in one go is working, and not only polling.
 const LONGEST_POLL: u64 = 1 << 12;
+
+/// The blocks that each core gets of the first batch.
+const FIRST_BATCH_FOR_A_CORE: u32 = 16;
 
 /// What came of one run.
 pub struct Outcome {
@@ -41,6 +47,7 @@ struct Grid<'a, 'm> {
     started: u32,
     waiting: VecDeque<Waiting>,
     spare: Vec<Box<Block>>,
+    contended: FnvHashSet<u32>,
     doubts: Doubts,
     most_steps: u64,
     touches: Touches,
@@ -64,6 +71,7 @@ pub fn run(
         started: 0,
         waiting: VecDeque::new(),
         spare: Vec::new(),
+        contended: FnvHashSet::default(),
         doubts: Doubts::default(),
         most_steps: 0,
         touches: Touches::default(),
@@ -101,16 +109,7 @@ impl Grid<'_, '_> {
         let mut stopwatch = super::slowness::Stopwatch::start();
         while self.started < blocks {
             if runs_ahead && self.waiting.is_empty() && blocks - self.started > 1 {
-                let first = self.started;
-                for attempt in ahead::run(
-                    self.dispatch,
-                    &self.memory.regions,
-                    first..blocks,
-                    &mut self.spare,
-                ) {
-                    self.make_room()?;
-                    self.take_over(attempt, first)?;
-                }
+                self.run_batch()?;
             } else {
                 self.make_room()?;
                 self.start_next()?;
@@ -118,6 +117,30 @@ impl Grid<'_, '_> {
             stopwatch.lap();
         }
         self.wait_until_fewer_than(1)
+    }
+
+    fn run_batch(&mut self) -> Result<()> {
+        // Batches grow, so that little is lost before the contended loads are known.
+        let first = self.started;
+        let size = first
+            .saturating_mul(7)
+            .max(FIRST_BATCH_FOR_A_CORE * *CORES as u32);
+        let numbers = first..self.dispatch.blocks.min(first.saturating_add(size));
+        let outlook = Outlook {
+            regions: &self.memory.regions,
+            contended: &self.contended,
+        };
+        for attempt in ahead::run(
+            self.dispatch,
+            outlook,
+            numbers,
+            self.most_steps,
+            &mut self.spare,
+        ) {
+            self.make_room()?;
+            self.take_over(attempt, first)?;
+        }
+        Ok(())
     }
 
     fn make_room(&mut self) -> Result<()> {
@@ -139,7 +162,9 @@ impl Grid<'_, '_> {
 
     /// Starts the next block from where its attempt left it, if all that it read is still so.
     fn take_over(&mut self, Attempt { log, end, .. }: Attempt, first_of_batch: u32) -> Result<()> {
-        if matches!(end, End::Faulted) || !log.is_current(self.memory, first_of_batch) {
+        let stale_read = log.stale_read(self.memory, first_of_batch);
+        if matches!(end, End::Faulted) || stale_read.is_some() {
+            self.contended.extend(stale_read);
             if let End::Paused(block, _) = end {
                 self.spare.push(block);
             }

@@ -6,12 +6,22 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use fnv::FnvHashMap;
+use fnv::{FnvHashMap, FnvHashSet};
 
 use super::global::{GlobalMemory, PageId};
+use super::regions::Regions;
 use crate::checks::order::{Knowledge, Mark};
 use crate::checks::shadow::pages_of;
 use crate::fault::Result;
+
+/// Memory as a batch finds it.
+#[derive(Clone, Copy)]
+pub struct Outlook<'a, 'm> {
+    pub regions: &'a Regions<'m>,
+    /// The loads that have read what was out of date, as the first of a loop around a
+    /// compare-and-swap does. They probably would again, so they wait for their block's turn.
+    pub contended: &'a FnvHashSet<u32>,
+}
 
 #[derive(Default)]
 pub struct Log {
@@ -88,16 +98,18 @@ impl Log {
             .map(|(instruction, end)| (instruction, &self.spans[instruction.first_span..end]))
     }
 
-    /// Whether the block has read what it would read now. Its batch began with the block `first`.
-    pub fn is_current(&self, memory: &GlobalMemory<'_>, first: u32) -> bool {
+    /// The address of an instruction that would not read the same now. The block's batch began with
+    /// the block `first`.
+    pub fn stale_read(&self, memory: &GlobalMemory<'_>, first: u32) -> Option<u32> {
         let mut reads = self
             .each()
             .filter(|(instruction, _)| !instruction.mark.kind.writes());
-        !reads.any(|(instruction, spans)| {
+        let stale = reads.find(|(instruction, spans)| {
             spans
                 .iter()
                 .any(|range| memory.is_written_since(instruction.region, range.clone(), first))
-        })
+        });
+        stale.map(|(instruction, _)| instruction.mark.address)
     }
 
     /// Does the accesses for real. A race that this finds has no site.

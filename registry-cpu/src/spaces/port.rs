@@ -1,7 +1,7 @@
 //! Takes one instruction's requests to their spaces.
 
 use super::global::GlobalMemory;
-use super::log::Log;
+use super::log::{Log, Outlook};
 use super::regions::Regions;
 use super::request::{Atomic, Column, Request, SpanBytes};
 use super::{lds, out_of_bounds};
@@ -28,14 +28,14 @@ pub enum GlobalAccess<'a, 'm> {
     /// All earlier blocks have had their turn.
     InTurn(&'a mut GlobalMemory<'m>),
     /// It runs beside earlier blocks.
-    Ahead(&'a Regions<'m>, &'a mut Log),
+    Ahead(Outlook<'a, 'm>, &'a mut Log),
 }
 
 impl<'m> GlobalAccess<'_, 'm> {
     fn regions(&self) -> &Regions<'m> {
         match self {
             Self::InTurn(memory) => &memory.regions,
-            Self::Ahead(regions, _) => regions,
+            Self::Ahead(outlook, _) => outlook.regions,
         }
     }
 
@@ -257,8 +257,9 @@ impl Port<'_, '_, '_> {
         let mark = self.wave.mark(request.kind);
         let knowledge = &self.wave.clock.knowledge;
         match self.global {
-            GlobalAccess::Ahead(_, log) => {
-                if request.kind != AccessKind::Read || log.size() > LARGEST_LOG {
+            GlobalAccess::Ahead(outlook, log) => {
+                let is_contended = outlook.contended.contains(&mark.address);
+                if request.kind != AccessKind::Read || is_contended || log.size() > LARGEST_LOG {
                     return Err(Stop::NeedsTurn);
                 }
                 log.begin(number, mark, knowledge);

@@ -23,6 +23,10 @@ impl Stack {
         }
     }
 
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
     pub fn reset(&mut self) {
         self.bytes.clear();
     }

@@ -29,6 +29,7 @@ const CACHE_CONTROLS: [&str; 12] = [
 ];
 
 /// Room for one instruction's addresses and data.
+#[repr(align(64))]
 pub struct Staging {
     addresses: [u64; 64],
     columns: [Column; 4],

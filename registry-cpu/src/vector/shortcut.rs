@@ -54,9 +54,7 @@ impl Fetch {
             Self::Register(register) => return registers.row(register, half),
             Self::Constant(ref row) => return row,
             Self::Negated(register, flipped) => {
-                for (to, from) in copy.iter_mut().zip(registers.row(register, half)) {
-                    *to = from ^ flipped;
-                }
+                *copy = registers.row(register, half).map(|word| word ^ flipped);
             }
             Self::Scalar(number, flipped) => *copy = [registers.scalar(number) ^ flipped; 32],
         }

@@ -14,6 +14,7 @@ pub const ZEROS: Row = [0; 32];
 
 /// Rows for values on their way.
 #[derive(Default)]
+#[repr(align(64))]
 pub struct Workspace {
     pub sources: [Words; 3],
     pub outputs: [Outputs; 2],
