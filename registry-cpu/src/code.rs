@@ -117,8 +117,6 @@ pub struct Op {
     pub addresses: Range<u64>,
     /// Whether it is one that `s_setvskip` skips.
     pub is_vector: bool,
-    /// One more than the last vector register that it names.
-    pub vector_registers: u16,
     /// The registers that no load may still be filling.
     pub uses: Vec<Range<u16>>,
     /// What it leaves under way.
@@ -128,15 +126,10 @@ pub struct Op {
 impl Op {
     fn new(halves: &[Instruction], run: Run) -> Self {
         let first = &halves[0];
-        let operands = halves.iter().flat_map(|half| &half.operands);
-        let ends = operands
-            .filter(|operand| operand.is_register())
-            .map(|operand| operand.end());
         Self {
             run,
             addresses: first.offset.into()..first.end().into(),
             is_vector: first.opcode.encoding > Encoding::Smem,
-            vector_registers: ends.max().unwrap_or(0).saturating_sub(FIRST_VECTOR),
             uses: waits::registers_used(halves),
             issue: Issue::of(first),
         }
@@ -148,7 +141,6 @@ impl Op {
             run: Box::new(move |_, _| Err(Fault::new(FaultKind::Unsupported, &cause).into())),
             addresses: address..address,
             is_vector: false,
-            vector_registers: 0,
             uses: Vec::new(),
             issue: None,
         }
@@ -161,6 +153,8 @@ pub struct Stretch {
     pub ops: Vec<Op>,
     /// Where the code goes on, if the stretch ends only because it is long.
     pub sequel: Option<u64>,
+    /// One more than the last vector register that it names.
+    pub vector_registers: u16,
     mnemonics: Vec<&'static str>,
 }
 
@@ -221,6 +215,7 @@ impl Code {
         let mut stretch = Stretch {
             ops: Vec::new(),
             sequel: None,
+            vector_registers: 0,
             mnemonics: Vec::new(),
         };
         for count in 1..=LONGEST_STRETCH {
@@ -244,6 +239,10 @@ impl Code {
             stretch
                 .mnemonics
                 .extend(halves.iter().map(Instruction::name));
+            for operand in halves.iter().flat_map(|half| &half.operands) {
+                let end = operand.end().saturating_sub(FIRST_VECTOR);
+                stretch.vector_registers = stretch.vector_registers.max(end);
+            }
             if !scalar::is_hint(first) {
                 stretch.ops.push(Op::new(&halves, run));
             }

@@ -172,14 +172,17 @@ macro_rules! rule {
     }};
     ($($rest:tt)*) => {{
         use $crate::alu::rule::{Inputs, Outputs, Rule};
+        // The closure has the features of the function that makes it, so the choice is made once.
         vectorised! {
-            fn apply(inputs: &Inputs<'_>, outputs: &mut Outputs) {
-                for lane in 0..32 {
-                    rule!(@lane inputs, outputs, lane, $($rest)*);
+            fn make() -> Rule {
+                |inputs: &Inputs<'_>, outputs: &mut Outputs| {
+                    for lane in 0..32 {
+                        rule!(@lane inputs, outputs, lane, $($rest)*);
+                    }
                 }
             }
         }
-        apply as Rule
+        make()
     }};
 }
 pub(super) use rule;

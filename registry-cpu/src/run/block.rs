@@ -282,6 +282,7 @@ fn run_wave(wave: &mut Wave, context: &mut Context<'_, '_>, until: u64) -> Optio
         let Some(stretch) = code.stretch_at(wave.registers.pc) else {
             return Some(Fault::new(FaultKind::OutOfBounds, "it jumps out of the code").into());
         };
+        wave.registers.reserve(stretch.vector_registers.into());
         for op in &stretch.ops {
             if context.block.steps >= until {
                 return None;
@@ -312,7 +313,6 @@ fn run_op(
     {
         return Err(missing_wait(wave, load).into());
     }
-    wave.registers.reserve(op.vector_registers.into());
     let Some(issue) = &op.issue else {
         return (op.run)(wave, context);
     };

@@ -88,6 +88,8 @@ fn of_steps<const N: usize>(steps: [Step; N], shuffle: Option<Shuffle>, wave_siz
     }
 }
 
+// A closure has the processor's features of the function that makes it, so the choice is made once.
+#[multiversion::multiversion(targets("x86_64+avx2+fma"))]
 fn by_shortcut<const N: usize, const HALVES: usize>(shortcuts: [Shortcut; N], in_full: Run) -> Run {
     Box::new(move |wave, context| {
         if !Shortcut::applies(&wave.registers) {

@@ -53,12 +53,18 @@ impl Fetch {
         match *self {
             Self::Register(register) => return registers.row(register, half),
             Self::Constant(ref row) => return row,
-            Self::Negated(register, flipped) => {
-                *copy = registers.row(register, half).map(|word| word ^ flipped);
-            }
+            Self::Negated(register, flipped) => flip(copy, registers.row(register, half), flipped),
             Self::Scalar(number, flipped) => *copy = [registers.scalar(number) ^ flipped; 32],
         }
         copy
+    }
+}
+
+/// Inlined, this would not be vectorised.
+#[multiversion::multiversion(targets("x86_64+avx2+fma"))]
+fn flip(to: &mut Row, from: &Row, bits: u32) {
+    for (to, from) in to.iter_mut().zip(from) {
+        *to = from ^ bits;
     }
 }
 
@@ -104,7 +110,7 @@ impl Shortcut {
 }
 
 /// As [`step::run`](super::step::run), on the lanes of `exec`.
-#[multiversion::multiversion(targets("x86_64+avx2+fma"))]
+#[inline(always)]
 pub fn run<const N: usize, const HALVES: usize>(
     steps: &[Shortcut; N],
     registers: &mut Registers,

@@ -82,7 +82,7 @@ pub fn run(size: Size) -> Vec<Line> {
             input: fractions(many),
             plain: total,
             rounds: 15,
-            goal: Goal::Within(0.1),
+            goal: Goal::Within(0.06),
         },
         Work {
             name: "series",
@@ -91,7 +91,7 @@ pub fn run(size: Size) -> Vec<Line> {
             input: fractions(many),
             plain: series,
             rounds: 15,
-            goal: Goal::AtMost(4.),
+            goal: Goal::AtMost(1.),
         },
         Work {
             name: "increment",
