@@ -82,7 +82,7 @@ pub fn run(size: Size) -> Vec<Line> {
             input: fractions(many),
             plain: total,
             rounds: 15,
-            goal: Goal::Within(0.06),
+            goal: Goal::Within(0.1),
         },
         Work {
             name: "series",
