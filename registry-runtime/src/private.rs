@@ -154,12 +154,16 @@ pub const fn original(
     }
 }
 
+/// `demangled` is the kernel's signature in C++, or empty. An `Option` would cost each kernel more
+/// of rustc's memory.
+///
 /// # Safety
 ///
 /// `args` and every entry of `code` must be what the objects' metadata says.
 #[allow(clippy::too_many_arguments)]
 pub const unsafe fn kernel<K>(
     name: &'static str,
+    demangled: &'static str,
     enforced: u32,
     family: bool,
     args: &'static [Arg],
@@ -171,7 +175,11 @@ pub const unsafe fn kernel<K>(
     Kernel::new(Row {
         name,
         family,
-        demangled: None,
+        demangled: for_the_cpu_device(if demangled.is_empty() {
+            None
+        } else {
+            Some(demangled)
+        }),
         cpp_names: &[],
         args,
         args_size: end_of(args),
@@ -209,12 +217,6 @@ pub const unsafe fn allowing<K>(
     kernel
 }
 
-/// `kernel`, which has this signature in C++.
-pub const fn demangled<K>(mut kernel: Kernel<K>, signature: &'static str) -> Kernel<K> {
-    kernel.row.demangled = for_the_cpu_device(Some(signature));
-    kernel
-}
-
 pub const fn cpp_name(symbol: &'static str, spellings: [&'static str; 2]) -> CppName {
     CppName { symbol, spellings }
 }
@@ -232,12 +234,13 @@ pub const fn with_cpp_names<K>(mut kernel: Kernel<K>, names: &'static [CppName])
 /// As [`kernel`].
 pub const unsafe fn plain_kernel<K>(
     name: &'static str,
+    demangled: &'static str,
     enforced: u32,
     args: &'static [Arg],
     code: &'static [Code],
 ) -> Kernel<K> {
     // SAFETY: passed on to the caller.
-    unsafe { kernel(name, enforced, false, args, code, &[], &[], &[]) }
+    unsafe { kernel(name, demangled, enforced, false, args, code, &[], &[], &[]) }
 }
 
 /// `kernels` must be sorted by name.

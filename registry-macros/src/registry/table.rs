@@ -212,24 +212,22 @@ fn kernel_static(
     let signature = identifier(name);
     let doc = docs::row(record, kernel);
     let Revision(enforced) = record.enforced;
+    let demangled = kernel.demangled.as_deref().unwrap_or_default();
     let is_plain =
         !family && phases.is_empty() && optional_phases.is_empty() && originals.is_empty();
     let mut value = if is_plain {
-        quote!(#private::plain_kernel(#name, #enforced, #args, #code))
+        quote!(#private::plain_kernel(#name, #demangled, #enforced, #args, #code))
     } else {
         let originals = originals
             .iter()
             .map(|original| original_row(original, private));
         quote! {
             #private::kernel(
-                #name, #enforced, #family, #args, #code,
+                #name, #demangled, #enforced, #family, #args, #code,
                 &[#(#phases),*], &[#(#optional_phases),*], &[#(#originals),*],
             )
         }
     };
-    if let Some(signature) = &kernel.demangled {
-        value = quote!(#private::demangled(#value, #signature));
-    }
     if !kernel.cpp_names.is_empty() {
         let names = kernel
             .cpp_names

@@ -76,6 +76,7 @@ fn registry(rows: usize, fatbin: &[u8]) -> Registry {
         Box::leak(Box::new(unsafe {
             table::kernel(
                 name,
+                "",
                 Revision::LATEST.0,
                 false,
                 &[],
