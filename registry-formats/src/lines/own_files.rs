@@ -76,12 +76,12 @@ mod tests {
 
     #[test]
     fn the_folders_of_another_build_are_left_out_of_its_paths() {
-        let own = OwnFiles::new("/work/build", "/work/src/k.py");
+        let own = OwnFiles::new("/project/build", "/project/src/k.py");
         for (folder, name, expected) in [
-            ("/work", "src/k.py", Some("k.py")),
-            ("/work/build", "made/a.py", Some("made/a.py")),
-            ("/work/src/.venv/site-packages/triton", "core.py", None),
-            ("/work/src-2", "k.py", None),
+            ("/project", "src/k.py", Some("k.py")),
+            ("/project/build", "made/a.py", Some("made/a.py")),
+            ("/project/src/.venv/site-packages/triton", "core.py", None),
+            ("/project/src-2", "k.py", None),
         ] {
             assert_eq!(own.path_of(folder, name).as_deref(), expected);
         }
