@@ -74,21 +74,24 @@ fn queues() -> Vec<Arc<Queue>> {
     queues.iter().filter_map(Weak::upgrade).collect()
 }
 
-/// False if no handler is waiting for work.
+/// False if no handler is waiting for work that can run.
 fn run_for_newest_handler() -> bool {
-    loop {
-        let Some(signal) = HANDLED.lock().unwrap().pop() else {
-            return false;
-        };
-        let Some(signal) = signal.upgrade() else {
+    let mut handled = HANDLED.lock().unwrap();
+    for index in (0..handled.len()).rev() {
+        let Some(signal) = handled[index].upgrade().filter(|it| it.value() > 0) else {
+            handled.remove(index);
             continue;
         };
         let before = signal.value();
         run_work_of(&signal);
+        // HIP gives a signal its handler before it writes the packet, and another thread may come
+        // here in between. So a signal stays until its work has run.
         if signal.value() != before {
+            handled.remove(index);
             return true;
         }
     }
+    false
 }
 
 /// HIP has a second way to wait, which HSA never sees: it gives a signal a handler, and spins on
