@@ -2,8 +2,9 @@
 
 use registry_machine_code::Kind::{F16, F32, F64, Integer};
 use registry_machine_code::Uses;
+use test_support::compile;
 
-use crate::objects::{BareClaim, READ, WRITTEN, claims, compile, kernels};
+use crate::objects::{BareClaim, READ, WRITTEN, claims, kernels};
 
 const PROCESSORS: [&str; 5] = ["gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201"];
 

@@ -92,22 +92,6 @@ fn files_under(path: &Path) -> Vec<PathBuf> {
     files
 }
 
-/// Compiles HIP that needs no headers, at `-O2` unless `flags` say otherwise.
-pub fn compile(clang: &str, processor: &str, flags: &[&str], source: &str) -> Vec<u8> {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("kernels.hip"), source).unwrap();
-    stdout_of(
-        Command::new(clang)
-            .current_dir(&folder)
-            .args(["-x", "hip", "--cuda-device-only", "--no-gpu-bundle-output"])
-            .args(["-nogpuinc", "-nogpulib", "-O2", "-w"])
-            .arg(format!("--offload-arch={processor}"))
-            .args(flags)
-            .args(["kernels.hip", "-o", "kernels.hsaco"]),
-    );
-    fs::read(folder.path().join("kernels.hsaco")).unwrap()
-}
-
 /// Assembles `source` into `code.o` in `folder`, and returns that file's path.
 pub fn assemble(folder: &Path, processor: &str, source: &str) -> PathBuf {
     fs::write(folder.join("code.s"), source).unwrap();

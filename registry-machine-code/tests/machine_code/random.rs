@@ -4,8 +4,9 @@ use std::fmt::Write;
 
 use fastrand::Rng;
 use registry_machine_code::{Claim, Kind};
+use test_support::compile;
 
-use crate::objects::{READ, WRITTEN, compile, kernels};
+use crate::objects::{READ, WRITTEN, kernels};
 
 const PRELUDE: &str = r#"
 #define BITS(x) __builtin_bit_cast(int, x)

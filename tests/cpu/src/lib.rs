@@ -12,22 +12,6 @@ use registry_cpu::{Launch, Memory, Module, Result};
 use registry_formats::code_object::CodeObject;
 use test_support::stdout_of;
 
-/// Compiles HIP that needs no headers, at `-O2` unless `flags` say otherwise.
-pub fn compile(clang: &str, processor: &str, flags: &[&str], source: &str) -> Vec<u8> {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("kernels.hip"), source).unwrap();
-    stdout_of(
-        Command::new(clang)
-            .current_dir(&folder)
-            .args(["-x", "hip", "--cuda-device-only", "--no-gpu-bundle-output"])
-            .args(["-nogpuinc", "-nogpulib", "-O2", "-w"])
-            .arg(format!("--offload-arch={processor}"))
-            .args(flags)
-            .args(["kernels.hip", "-o", "kernels.hsaco"]),
-    );
-    fs::read(folder.path().join("kernels.hsaco")).unwrap()
-}
-
 /// Assembles and links a whole file, with its descriptors and metadata.
 pub fn assemble(processor: &str, flags: &[&str], source: &str) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();

@@ -3,6 +3,7 @@
 pub mod generators;
 mod scratch;
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -94,4 +95,20 @@ fn cache() -> PathBuf {
 fn existing(path: PathBuf, script: &str) -> PathBuf {
     assert!(path.exists(), "{} is missing: run {script}", path.display());
     path
+}
+
+/// Compiles HIP that needs no headers, at `-O2` unless `flags` say otherwise.
+pub fn compile(clang: &str, processor: &str, flags: &[&str], source: &str) -> Vec<u8> {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("kernels.hip"), source).unwrap();
+    stdout_of(
+        Command::new(clang)
+            .current_dir(&folder)
+            .args(["-x", "hip", "--cuda-device-only", "--no-gpu-bundle-output"])
+            .args(["-nogpuinc", "-nogpulib", "-O2", "-w"])
+            .arg(format!("--offload-arch={processor}"))
+            .args(flags)
+            .args(["kernels.hip", "-o", "kernels.hsaco"]),
+    );
+    fs::read(folder.path().join("kernels.hsaco")).unwrap()
 }

@@ -5,7 +5,7 @@ mod damaged;
 mod planted;
 mod promises;
 
-use cpu_tests::compile;
+use test_support::compile;
 use test_support::{installed, repository};
 
 /// Compiles a file of `kernels/` with the project's own headers and ROCm's device libraries.

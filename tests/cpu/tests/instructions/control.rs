@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use cpu_tests::{Program, compile};
+use cpu_tests::Program;
 use fastrand::Rng;
 use registry_cpu::{FaultKind, Launch};
+use test_support::compile;
 
 use crate::bench::keep_valid;
 use crate::gpu::{GPUS, Gpu};
