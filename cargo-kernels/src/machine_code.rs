@@ -3,7 +3,6 @@
 use registry_formats::code_object::{AmdKernel, CodeObject};
 use registry_machine_code::{Claim, Kind, Reason, Uses};
 use registry_model::layout::Slot;
-use registry_model::revision::Revision;
 use registry_model::types::{CType, Evidence, Parameter, Source};
 
 /// All that the kernel's code shows of its arguments.
@@ -51,7 +50,6 @@ pub fn evidence(
     Some(Evidence {
         claims: uses.claims,
         undeclared: uses.undeclared,
-        since: Revision::SECOND,
         ..Evidence::new(Source::MachineCode, unknown)
     })
 }

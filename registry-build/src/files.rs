@@ -10,7 +10,7 @@ use std::{env, fs, process};
 use registry_model::{glob, pattern};
 
 use crate::compile::{self, Inputs};
-use crate::finding::{Finding, Findings, Span};
+use crate::finding::{Code, Finding, Findings, Span};
 use crate::letter_case::CaseCheck;
 use crate::manifest::At;
 
@@ -172,7 +172,7 @@ impl Files {
                 "paths start at the package's folder; correct it, or put the file there".into()
             };
             let message = format!("no file matches `{glob}`");
-            findings.add(Finding::new("missing-file", &glob.span, message).fix(fix));
+            findings.add(Finding::new(Code::MissingFile, &glob.span, message).fix(fix));
         }
         for path in &paths {
             self.check_case(path, &glob.span, findings);
@@ -256,7 +256,7 @@ fn lies_in(path: &Path, canonical_folder: &Path) -> bool {
 }
 
 pub(crate) fn unreadable(path: &str, span: &Span, error: &io::Error) -> Finding {
-    Finding::new("unreadable-file", span, format!("cannot read {path}"))
+    Finding::new(Code::UnreadableFile, span, format!("cannot read {path}"))
         .found(error.to_string())
         .fix("check that the file is there, whole, and readable")
 }

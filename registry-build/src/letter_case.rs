@@ -4,9 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use registry_model::revision::Revision;
-
-use crate::finding::{Finding, Span};
+use crate::finding::{Code, Finding, Span};
 
 /// Holds paths against the names that their folders list.
 #[derive(Debug, Default)]
@@ -32,9 +30,9 @@ impl CaseCheck {
             {
                 let message =
                     format!("Linux would not find `{path}`: `{name}` is in the wrong case");
-                let finding = Finding::new("missing-file", span, message)
+                let finding = Finding::new(Code::MissingFile, span, message)
                     .fix(format!("write `{on_disk}` for `{name}`"));
-                findings.push(finding.since(Revision::SECOND));
+                findings.push(finding);
             }
             folder += name;
             folder.push('/');

@@ -4,7 +4,7 @@ use registry_model::changes::Summary;
 
 use crate::check::{self, Packaging};
 use crate::files::Files;
-use crate::finding::Findings;
+use crate::finding::{Code, Findings};
 use crate::observe::{self, Observed, Reading};
 use crate::package::Package;
 use crate::report::Details;
@@ -38,10 +38,6 @@ impl Operation {
         mut files: Files,
         packaging: Option<&Packaging>,
     ) -> Result<Report, Error> {
-        if let Self::Build | Self::Docs = self {
-            // A crate that was published must keep building, whatever later releases learn to check.
-            package.enforced = package.pinned.checks;
-        }
         let package = &mut package;
         let mut examined = match self {
             Self::Build => build(package, &mut files)?,
@@ -200,7 +196,6 @@ impl Examined {
         let facts_are_whole = !findings.has_errors();
         let checked = check::declarations(package, &observed.facts);
         findings.append(checked.findings);
-        findings.append(check::patterns(package));
         findings.append(check::features(package));
         let mut details = Details {
             record: checked.record,
@@ -228,7 +223,7 @@ impl Examined {
             return drift::missing_lock(package);
         }
         if !package.manifest.lock || !self.facts_are_whole {
-            return package.new_findings();
+            return Findings::default();
         }
         let mut findings =
             drift::from_the_lock(package, &self.observed.facts, &self.details.changes);
@@ -236,7 +231,7 @@ impl Examined {
             // Beside a real mistake, it is no news that the lock must be written again.
             findings
                 .list
-                .retain(|finding| finding.code != "outdated-lock");
+                .retain(|finding| !finding.has_code(Code::OutdatedLock));
         }
         findings
     }

@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 
 use registry_formats::code_object::{AmdKernel, CodeObject};
 use registry_model::lock::{self, InvalidLock, Lock};
-use registry_model::revision::Revision;
 use registry_model::types::Evidence;
 
 use crate::files::Files;
-use crate::finding::{Finding, Findings};
+use crate::finding::{Code, Finding};
 use crate::manifest::Manifest;
 
 /// Says what a kernel's machine code adds to the evidence that is known. The command supplies it, so
@@ -24,8 +23,6 @@ pub(crate) struct Package {
     pub pinned: Lock,
     /// Whether the manifest wants a lock, and there is none.
     pub lock_is_missing: bool,
-    /// The checks that fail this audit. Those of later revisions only warn.
-    pub enforced: Revision,
     /// Where compiled sources are cached, and a build leaves its results.
     pub work_dir: PathBuf,
     /// `None` in a build, which takes what the machine code shows from the lock.
@@ -49,13 +46,12 @@ impl Package {
                 manifest,
                 lock_is_missing: pinned.is_none(),
                 pinned: pinned.unwrap_or_default(),
-                enforced: Revision::LATEST,
                 work_dir: work_dir.to_owned(),
                 read_machine_code: None,
             }),
             Err(InvalidLock { cause, fix }) => Err(Box::new(
                 Finding::new(
-                    "invalid-lock",
+                    Code::InvalidLock,
                     &manifest.span,
                     "kernels.lock cannot be read",
                 )
@@ -63,11 +59,6 @@ impl Package {
                 .fix(fix),
             )),
         }
-    }
-
-    /// An empty list for a step's findings.
-    pub fn new_findings(&self) -> Findings {
-        Findings::enforcing(self.enforced)
     }
 }
 

@@ -4,7 +4,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use registry_model::lock::{self, Lock};
-use registry_model::revision::Revision;
 
 use crate::Error;
 use crate::files::{Files, write_atomically};
@@ -31,7 +30,7 @@ pub(crate) fn write(
     }
     if package.manifest.lock {
         let lock = Lock {
-            checks: Revision::LATEST,
+            checks: Some(2),
             ..observed.facts.clone()
         };
         let text = lock.to_text();
@@ -51,15 +50,10 @@ fn has_text(path: &Path, text: &str) -> bool {
 /// Writes the lock for `facts` into the work folder, and returns its path.
 pub(crate) fn write_spare_copy(package: &Package, facts: &Lock) -> Result<PathBuf, Error> {
     let path = package.work_dir.join(lock::FILE_NAME);
-    // A build takes an earlier lock's word for much, so it cannot raise that lock's revision.
-    let lock = match facts.checks.is_first() {
-        true if package.lock_is_missing => Lock {
-            checks: Revision::LATEST,
-            ..facts.clone()
-        },
-        true => facts.in_first_revision(),
-        false => facts.clone(),
-    };
+    let mut lock = facts.clone();
+    if package.lock_is_missing {
+        lock.checks = Some(2);
+    }
     match write_atomically(&path, lock.to_text().as_bytes()) {
         Ok(_) => Ok(path),
         Err(error) => Err(Error::writing(&path, error)),

@@ -11,7 +11,7 @@ use serde::Deserialize;
 const COPY_THE_RIGHT_ONE: &str =
     "copy the object and its JSON together, from the one folder where Triton wrote them";
 
-/// The keys of the file that bear on a launch. Those with a default came with later releases.
+/// The keys of the file that bear on a launch. Not every release of Triton writes those with a default.
 #[derive(Debug, Deserialize)]
 pub struct Metadata {
     name: String,

@@ -6,12 +6,6 @@ use crate::digest::Sha256;
 use crate::target::TargetId;
 use crate::triton::TritonNeeds;
 
-/// The code of the finding for a launch that lacks dynamic LDS. Its waiver holds at run time too.
-pub const DYNAMIC_LDS: &str = "dynamic-lds";
-
-/// What `allow` names for a kernel that means its races. Only the CPU device looks for those.
-pub const RACE: &str = "race";
-
 /// Whether `symbol` is one of the two kernels that clang makes of an object's global constructors and
 /// destructors. They are for the loader, and launching one would run those a second time.
 pub fn is_run_by_the_loader(symbol: &str) -> bool {

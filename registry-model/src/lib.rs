@@ -13,6 +13,7 @@ pub mod changes;
 pub mod claim;
 pub mod code;
 pub mod digest;
+pub mod finding;
 pub mod glob;
 pub mod layout;
 pub mod leaf;
@@ -23,7 +24,6 @@ pub mod names;
 pub mod pattern;
 #[cfg(feature = "audit")]
 pub mod record;
-pub mod revision;
 #[cfg(feature = "audit")]
 mod stored_as_text;
 pub mod target;

@@ -1,5 +1,5 @@
-//! Name patterns: `*` is any text, `?` any one character, `[1-8]` one of a set, and `[!a]` one
-//! outside it. A `[` that is never closed stands for itself.
+//! Name patterns: `*` is any text, `?` any one character, `[1-8]` one of a set, and `[!a]` or
+//! `[^a]` one outside it. A `[` that is never closed stands for itself.
 
 /// Whether all of `name` matches `pattern`. The time is at most the product of their lengths.
 pub fn matches(mut pattern: &str, mut name: &str) -> bool {
@@ -97,7 +97,7 @@ impl<'a> Element<'a> {
         match self {
             Self::AnyText | Self::AnyCharacter => true,
             Self::Character(own) => own == character,
-            Self::Set(set) => match set.strip_prefix('!') {
+            Self::Set(set) => match set.strip_prefix(['!', '^']) {
                 Some(set) => !contains(set, character),
                 None => contains(set, character),
             },

@@ -10,7 +10,6 @@ use crate::code::{Entry, Object};
 use crate::digest::Fnv1a;
 use crate::layout::Slot;
 use crate::names::{is_identifier, rust_type_name};
-use crate::revision::Revision;
 use crate::types::{ArgType, Evidence, Product};
 
 /// The variable through which Cargo tells the macro where the record is.
@@ -19,8 +18,6 @@ pub const PATH_VARIABLE: &str = "KERNEL_REGISTRY_RECORD";
 /// All that code generation needs.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Record {
-    /// The checks that fail the build. Those of later revisions only warn.
-    pub enforced: Revision,
     /// The code objects, which kernels refer to by index.
     pub objects: Vec<Object>,
     /// The absolute path of the audited copy of each object that is embedded, by its index.

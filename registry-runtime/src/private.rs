@@ -5,7 +5,6 @@ use std::mem::MaybeUninit;
 use registry_model::code::{Entry, Object};
 use registry_model::digest::Sha256;
 use registry_model::layout::{POINTER, Slot, VALUE};
-use registry_model::revision::Revision;
 pub use registry_model::target::TargetId;
 use registry_model::triton::TritonNeeds;
 
@@ -164,7 +163,6 @@ pub const fn original(
 pub const unsafe fn kernel<K>(
     name: &'static str,
     demangled: &'static str,
-    enforced: u32,
     family: bool,
     args: &'static [Arg],
     code: &'static [Code],
@@ -188,7 +186,6 @@ pub const unsafe fn kernel<K>(
         optional_phases,
         originals,
         allow: &[],
-        enforced: Revision(enforced),
     })
 }
 
@@ -235,12 +232,11 @@ pub const fn with_cpp_names<K>(mut kernel: Kernel<K>, names: &'static [CppName])
 pub const unsafe fn plain_kernel<K>(
     name: &'static str,
     demangled: &'static str,
-    enforced: u32,
     args: &'static [Arg],
     code: &'static [Code],
 ) -> Kernel<K> {
     // SAFETY: passed on to the caller.
-    unsafe { kernel(name, demangled, enforced, false, args, code, &[], &[], &[]) }
+    unsafe { kernel(name, demangled, false, args, code, &[], &[], &[]) }
 }
 
 /// `kernels` must be sorted by name.

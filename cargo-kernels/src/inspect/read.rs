@@ -142,7 +142,7 @@ pub fn read_object(bytes: &[u8], listing: &Listing) -> Result<CodeObjectJson> {
         match &defect.symbol {
             Some(kernel) => defects.push(DefectJson {
                 kernel: kernel.clone(),
-                code: defect.kind.code(),
+                code: defect.kind.code().as_str(),
                 message: defect.to_string(),
                 cannot_run: defect.kind == DefectKind::Unloadable,
             }),

@@ -11,7 +11,7 @@ use registry_model::types::{
 use registry_model::wording::{counted, listing};
 
 use super::triton;
-use crate::finding::{Finding, Findings};
+use crate::finding::{Code, Finding, Findings};
 use crate::manifest::{At, Declaration, DeclaredArg};
 
 /// Fills in `kernel.args`, and returns a verdict for each. `place` names an object with the kernel.
@@ -24,21 +24,7 @@ pub(super) fn check(
 ) -> Vec<Verdict> {
     check_skipped_names(declaration, slots, findings);
     triton::check_skipped_scratch(declaration, slots, kernel, findings);
-    // An entry with no `args` must keep the types that the first revision gave it.
-    let mut first_evidence = Vec::new();
-    let evidence = match declaration.args {
-        Some(_) => &kernel.evidence,
-        None => {
-            first_evidence.extend(
-                kernel
-                    .evidence
-                    .iter()
-                    .filter(|it| it.since.is_first())
-                    .cloned(),
-            );
-            &first_evidence
-        }
-    };
+    let evidence = &kernel.evidence;
     kernel.args = plain_args(slots, evidence);
     let needs = triton::needs(kernel);
     for (index, slot) in slots.iter().enumerate() {
@@ -97,7 +83,7 @@ pub(super) fn declared_args<'a>(
     passed.into_iter().zip(declared).collect()
 }
 
-/// The verdicts of a kernel with no `args`. Later evidence may contradict the types that it has.
+/// The verdicts of a kernel with no `args`. The machine code may contradict its types.
 fn undeclared(kernel: &Kernel) -> Vec<Verdict> {
     let mut verdicts = Vec::new();
     for judged in judge(&kernel.args, &kernel.evidence) {
@@ -135,7 +121,7 @@ fn check_skipped_names(declaration: &Declaration, slots: &[Slot], findings: &mut
         if !names.contains(skipped.as_str()) {
             let message = format!("`{}` has no argument `{skipped}` to skip", declaration.name);
             findings.add(
-                Finding::new("invalid-value", &skipped.span, message)
+                Finding::new(Code::InvalidValue, &skipped.span, message)
                     .found(format!("these names in its metadata: {}", listing(&names)))
                     .fix("use one of those exactly, or remove it"),
             );
@@ -152,7 +138,7 @@ fn wrong_count(declaration: &Declaration, kernel: &Kernel, place: &str) -> Optio
     let message = format!("`{}` has the wrong number of arguments", kernel.name);
     let suggestion = suggest_declarations(&kernel.args, &kernel.evidence);
     Some(
-        Finding::new("arg-count", &declared.span, message)
+        Finding::new(Code::ArgCount, &declared.span, message)
             .expected(format!(
                 "{}, as in {place}",
                 counted(passed as u64, "argument")
@@ -174,10 +160,10 @@ fn misfit(
     let size = ty.size()?;
     let (code, what) = match (size == u64::from(arg.size), ty.is_pointer() == arg.pointer) {
         (true, true) => return None,
-        (true, false) => ("arg-kind", "kind"),
+        (true, false) => (Code::ArgKind, "kind"),
         // `arg-kind` could be waived, but then the bytes would not fit.
-        (false, false) => ("arg-size", "kind and size"),
-        (false, true) => ("arg-size", "size"),
+        (false, false) => (Code::ArgSize, "kind and size"),
+        (false, true) => (Code::ArgSize, "size"),
     };
     let message = format!(
         "argument `{name}` of `{}` has the wrong {what}",
@@ -216,8 +202,7 @@ fn report_mismatches(
         let finding = Finding::new(mismatch.code, &declared.span, message)
             .expected(&mismatch.expected)
             .found(&mismatch.found)
-            .fix(&mismatch.fix)
-            .since(mismatch.since);
+            .fix(&mismatch.fix);
         findings.add_unless_waived(declaration, finding);
     }
 }

@@ -3,11 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use registry_model::record::{Kernel, Record};
-use registry_model::revision::Revision;
-use registry_model::target::{Processor, TargetId, best_for};
+use registry_model::target::{TargetId, best_for};
 use registry_model::wording::listing;
 
-use crate::finding::{Finding, Findings, groups, subject, verb};
+use crate::finding::{Code, Finding, Findings, groups, subject, verb};
 use crate::manifest::{At, Declaration, Variant};
 use crate::observe::Observed;
 use crate::package::Package;
@@ -30,7 +29,7 @@ struct Gap<'a> {
 /// This needs the binaries, as the lock has no objects of sources that are compiled in the build.
 pub(crate) fn coverage(package: &Package, record: &Record, observed: &Observed) -> Findings {
     let manifest = &package.manifest;
-    let mut findings = package.new_findings();
+    let mut findings = Findings::default();
     // For each object of the record, the `targets` of its source, if that has its own.
     let mut own_targets = Vec::new();
     for (_, content) in observed.objects() {
@@ -160,7 +159,7 @@ fn report_if_empty(variant: &Variant, record: &Record, findings: &mut Findings) 
         let targets = listing(&variant.targets);
         let message = format!("the variant `{name}` has no code that runs on {targets}");
         findings.add(
-            Finding::new("missing-target", &first.span, message)
+            Finding::new(Code::MissingTarget, &first.span, message)
                 .found("no declared kernel in it")
                 .fix("name its files in its `objects`, or remove the variant"),
         );
@@ -192,36 +191,21 @@ fn targets_of_sources<'a>(
     Some(targets.into_values().collect())
 }
 
-/// The code that the GPUs of `wanted` would load, or the first of them that has none. Those that
-/// the first revision did not know come last.
+/// The code that the GPUs of `wanted` would load, or the first of them that has none.
 fn serving(
     built_for: &BTreeSet<TargetId>,
     wanted: &TargetId,
 ) -> Result<BTreeSet<TargetId>, TargetId> {
     let mut serving = BTreeSet::new();
-    let mut gpus = wanted.settings();
-    gpus.sort_by_key(|gpu| required_since(wanted, gpu));
-    for gpu in gpus {
+    for gpu in wanted.settings() {
         serving.insert(*best_for(&gpu, built_for, |code| **code).ok_or(gpu)?);
     }
     Ok(serving)
 }
 
-/// A family can gain a member, which the crates that are already published do not serve.
-fn required_since(wanted: &TargetId, gpu: &TargetId) -> Revision {
-    let is_later_member = Some(gpu.processor()) == Processor::from_name("gfx1154");
-    if is_later_member && wanted.processor().is_generic() {
-        Revision::SECOND
-    } else {
-        Revision::FIRST
-    }
-}
-
 fn missing_target(kernels: &[&str], demand: &Demand<'_>, gaps: &[Gap<'_>]) -> Finding {
     let mut found = format!("code for {}", listing(&demand.built_for));
-    let mut since = Revision::LATEST;
-    for Gap { wanted, gpu } in gaps {
-        since = since.min(required_since(wanted, gpu));
+    for Gap { gpu, .. } in gaps {
         for near in &demand.built_for {
             if near.processor() == gpu.processor()
                 && let Err(reason) = near.runs_on(gpu)
@@ -249,9 +233,8 @@ fn missing_target(kernels: &[&str], demand: &Demand<'_>, gaps: &[Gap<'_>]) -> Fi
         (None, [name]) => fix += &format!(", or give `{name}` its own `targets`"),
         (None, _) => fix += ", or give each kernel its own `targets`",
     }
-    Finding::new("missing-target", &gaps[0].wanted.span, message)
+    Finding::new(Code::MissingTarget, &gaps[0].wanted.span, message)
         .found(found)
         .fix(fix)
         .kernels(kernels)
-        .since(since)
 }

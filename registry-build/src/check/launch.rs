@@ -1,13 +1,12 @@
 //! Checks what is particular to a safe launch. No `allow` waives a `safe-launch` finding, as that
 //! would make a safe function of an unsafe one.
 
-use registry_model::code::{DYNAMIC_LDS, Object};
+use registry_model::code::Object;
 use registry_model::record::Kernel;
-use registry_model::revision::Revision;
 use registry_model::types::find_misuse;
 
 use super::args::declared_args;
-use crate::finding::{Finding, Findings};
+use crate::finding::{Code, Finding, Findings};
 use crate::manifest::Declaration;
 
 pub(super) fn check(
@@ -23,10 +22,9 @@ pub(super) fn check(
         if let Some(misuse) = find_misuse(&kernel.args, index, &kernel.evidence) {
             let message = format!("the safe kernel `{}` cannot take `{declared}`", kernel.name);
             findings.add(
-                Finding::new("safe-launch", &declared.span, message)
+                Finding::new(Code::SafeLaunch, &declared.span, message)
                     .found(misuse.cause)
-                    .fix(misuse.fix)
-                    .since(misuse.since),
+                    .fix(misuse.fix),
             );
         }
     }
@@ -38,7 +36,7 @@ pub(super) fn check(
     {
         let message = format!("`{}` was not compiled for this block", kernel.name);
         findings.add(
-            Finding::new("launch-block", &launch.span, message)
+            Finding::new(Code::LaunchBlock, &launch.span, message)
                 .expected(limit.to_string())
                 .found(format!("{:?}", launch.block))
                 .fix("change `block`, or the kernel's launch bounds"),
@@ -48,13 +46,12 @@ pub(super) fn check(
         && launch.dynamic_lds > room
     {
         let message = format!("`{}` asks for more LDS than a block can have", kernel.name);
-        let finding = Finding::new(DYNAMIC_LDS, &launch.span, message)
+        let finding = Finding::new(Code::DynamicLds, &launch.span, message)
             .expected(format!("at most {room} bytes, for {object}"))
             .found(format!("{} bytes", launch.dynamic_lds))
             .fix(format!(
                 "write `dynamic-lds = {room}` or less, and fit the kernel to that"
-            ))
-            .since(Revision::SECOND);
+            ));
         findings.add_unless_waived(declaration, finding);
     }
     if launch.dynamic_lds == 0 && kernel.code.iter().any(|code| code.entry.uses_dynamic_lds) {
@@ -62,13 +59,12 @@ pub(super) fn check(
             "`{}` uses dynamic LDS, but its launch gives it none",
             kernel.name
         );
-        let finding = Finding::new(DYNAMIC_LDS, &launch.span, message)
+        let finding = Finding::new(Code::DynamicLds, &launch.span, message)
             .found("an `extern __shared__` array, by its metadata")
             .fix(
                 "add `dynamic-lds = BYTES` to `launch`, with the bytes that a block uses; if this \
                  launch never touches the array, add `allow = [\"dynamic-lds\"]`",
-            )
-            .since(Revision::SECOND);
+            );
         findings.add_unless_waived(declaration, finding);
     }
 }

@@ -7,7 +7,6 @@ mod features;
 mod launch;
 mod order;
 mod packaging;
-mod patterns;
 mod ptx_types;
 mod replacement;
 mod same_types;
@@ -29,7 +28,6 @@ use crate::package::Package;
 pub(crate) use coverage::coverage;
 pub(crate) use features::{cpu_feature, features};
 pub(crate) use packaging::{Packaging, packaging};
-pub(crate) use patterns::patterns;
 pub(crate) use replacement::listed_hashes;
 pub(crate) use structs::structs;
 pub(crate) use unpinned_claims::mark_unpinned_claims;
@@ -47,7 +45,6 @@ pub(crate) struct Checked {
 pub(crate) fn declarations(package: &Package, facts: &Lock) -> Checked {
     let manifest = &package.manifest;
     let mut record = Record {
-        enforced: package.enforced,
         objects: facts
             .objects
             .iter()
@@ -57,7 +54,7 @@ pub(crate) fn declarations(package: &Package, facts: &Lock) -> Checked {
         ..Record::default()
     };
     let mut verdicts = Vec::new();
-    let mut findings = package.new_findings();
+    let mut findings = Findings::default();
 
     let mut uses = facts.uses_by_kernel();
     for declaration in &manifest.kernels {
@@ -73,6 +70,11 @@ pub(crate) fn declarations(package: &Package, facts: &Lock) -> Checked {
         };
         if !triton::check_key(declaration, &kernel, &record.objects, &mut findings) {
             continue;
+        }
+        // A launch function uses no variant, so without other code it could only fail.
+        let is_variant = |code: &Code| record.objects[code.object].variant.is_some();
+        if !kernel.code.is_empty() && kernel.code.iter().all(is_variant) {
+            kernel.launches_directly = false;
         }
         replacement::check(declaration, signature, facts, &mut kernel, &mut findings);
         let slots = &signature.args;

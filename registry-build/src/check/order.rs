@@ -8,7 +8,7 @@ use registry_model::record::Kernel;
 use registry_model::types::Verdict;
 
 use super::args::declared_args;
-use crate::finding::{Finding, Findings, Severity};
+use crate::finding::{Code, Finding, Findings, Severity};
 use crate::manifest::Declaration;
 
 /// A declared argument, and what the kernel calls the one in its place.
@@ -68,7 +68,7 @@ pub(super) fn check(
             Some(_) => Severity::Error,
             None => Severity::Warning,
         };
-        let finding = Finding::new("arg-order", &args.span, message)
+        let finding = Finding::new(Code::ArgOrder, &args.span, message)
             .expected(in_kernel.join(", "))
             .found(declared.join(", "))
             .fix("put them in the kernel's order, and mend the callers; or add `allow = [\"arg-order\"]`")

@@ -7,7 +7,7 @@ use registry_model::glob;
 use registry_model::wording::listing;
 
 use crate::files::Files;
-use crate::finding::{Finding, Findings, Severity};
+use crate::finding::{Code, Finding, Findings, Severity};
 use crate::manifest::DeclaredLibrary;
 use crate::package::Package;
 
@@ -19,7 +19,7 @@ pub(crate) struct Packaging {
 }
 
 pub(crate) fn packaging(package: &Package, files: &Files, packaging: &Packaging) -> Findings {
-    let mut findings = package.new_findings();
+    let mut findings = Findings::default();
     let mut left_out = Vec::new();
     for path in files
         .required()
@@ -44,7 +44,7 @@ pub(crate) fn packaging(package: &Package, files: &Files, packaging: &Packaging)
                    what cannot be shipped can be an `optional` library, or a kernel with \
                    `embed = false`";
         findings.add(
-            Finding::new("not-packaged", &package.manifest.span, message)
+            Finding::new(Code::NotPackaged, &package.manifest.span, message)
                 .found(listing(left_out))
                 .fix(fix)
                 .severity(packaging.severity),
@@ -88,7 +88,7 @@ fn packaged_library(
     let fix = "no build needs it: list it in the package's `exclude`, or leave it out of `include`\n\
                if it is yours to publish, remove `optional = true`";
     Some(
-        Finding::new("packaged-library", &name.span, message)
+        Finding::new(Code::PackagedLibrary, &name.span, message)
             .found(listing(included))
             .fix(fix)
             .severity(Severity::Warning),

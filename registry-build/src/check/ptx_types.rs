@@ -3,13 +3,12 @@
 
 use registry_model::claim::Kind;
 use registry_model::record::{Arg, Kernel};
-use registry_model::revision::Revision;
 use registry_model::types::{
     ArgClaims, CType, Evidence, Scalar, Source, Statement, Verdict, statements_on,
 };
 
 use super::code_evidence::CodeEvidence;
-use crate::finding::{Finding, Findings};
+use crate::finding::{Code, Finding, Findings};
 use crate::manifest::Declaration;
 
 pub(super) fn check(
@@ -43,11 +42,10 @@ pub(super) fn check(
         );
         let fix = "give the replacement the same parameter, and rebuild it; if it means to use \
                    those bits so, add `allow = [\"types-differ\"]`";
-        let finding = Finding::new("types-differ", &library.span, message)
+        let finding = Finding::new(Code::TypesDiffer, &library.span, message)
             .expected(sent)
             .found(taken)
-            .fix(fix)
-            .since(Revision::SECOND);
+            .fix(fix);
         verdicts[index].has_other_fault = true;
         findings.add_unless_waived(declaration, finding);
     }

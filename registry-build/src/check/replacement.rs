@@ -11,7 +11,7 @@ use registry_model::record::{Kernel, Original};
 use registry_model::wording::listing;
 
 use crate::files::{Files, unreadable};
-use crate::finding::{Finding, Findings, Layout, Span, distinct};
+use crate::finding::{Code, Finding, Findings, Layout, Span, distinct};
 use crate::manifest::{Declaration, Globs};
 use crate::package::Package;
 
@@ -89,7 +89,7 @@ fn other_layout(
         "`{}` does not take the arguments of the kernel that it replaces",
         declaration.name
     );
-    Finding::new("ptx-layout", span, message)
+    Finding::new(Code::PtxLayout, span, message)
         .layouts(
             original,
             Layout::new(slots, "in the AMD code").named_by(declaration),
@@ -114,12 +114,12 @@ type Listed = BTreeSet<(String, Fnv1a)>;
 
 /// Checks that each library's `ptx-hashes` lists every module that is replaced.
 pub(crate) fn listed_hashes(package: &Package, files: &mut Files, facts: &Lock) -> Findings {
-    let mut findings = package.new_findings();
+    let mut findings = Findings::default();
     for library in &package.manifest.libraries {
         let Some(first) = library.ptx_hashes.first() else {
             continue;
         };
-        let mut unread = package.new_findings();
+        let mut unread = Findings::default();
         let listed = read_hash_lists(&library.ptx_hashes, files, &mut unread);
         // A list that could not be read would seem to lack every hash.
         if !unread.has_errors()
@@ -151,7 +151,7 @@ fn read_hash_lists(globs: &Globs, files: &mut Files, findings: &mut Findings) ->
                 Ok(Err(error)) => {
                     let message = format!("{path} is not a list of `NAME HEX`");
                     findings.add(
-                        Finding::new("invalid-hash-list", &glob.span, message)
+                        Finding::new(Code::InvalidHashList, &glob.span, message)
                             .fix(error.to_string()),
                     );
                 }
@@ -194,5 +194,5 @@ fn unlisted(
         declaration.name,
         listing(distinct(files))
     );
-    Some(Finding::new("unlisted-ptx", span, message).fix(fix))
+    Some(Finding::new(Code::UnlistedPtx, span, message).fix(fix))
 }

@@ -4,11 +4,10 @@
 use std::collections::BTreeMap;
 
 use registry_model::record::Kernel;
-use registry_model::revision::Revision;
 use registry_model::types::{ArgClaims, Source, Statement, Verdict, statements_on};
 
 use super::code_evidence::CodeEvidence;
-use crate::finding::{Finding, Findings};
+use crate::finding::{Code, Finding, Findings};
 use crate::manifest::{Declaration, Manifest};
 
 pub(super) fn check(
@@ -117,9 +116,8 @@ fn types_differ(
     );
     let fix = "rebuild the objects from one source, narrow the kernel with its own `objects` or \
                `targets`, or add `allow = [\"types-differ\"]`";
-    Finding::new("types-differ", &declaration.name.span, message)
+    Finding::new(Code::TypesDiffer, &declaration.name.span, message)
         .expected(expected)
         .found(found)
         .fix(fix)
-        .since(Revision::SECOND)
 }

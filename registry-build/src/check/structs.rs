@@ -4,18 +4,17 @@
 use std::collections::BTreeSet;
 
 use registry_model::record::{Kernel, Record};
-use registry_model::revision::Revision;
 use registry_model::types::{CType, statements_on};
 use registry_model::wording::listing;
 
 use super::args::declared_args;
-use crate::finding::{Finding, Findings};
+use crate::finding::{Code, Finding, Findings};
 use crate::manifest::{At, Declaration, Manifest};
 use crate::package::Package;
 use crate::struct_limits::{self, Excess};
 
 pub(crate) fn structs(package: &Package, record: &Record) -> Findings {
-    let mut findings = package.new_findings();
+    let mut findings = Findings::default();
     let all_evidence = record.kernels.iter().flat_map(|kernel| &kernel.evidence);
     let described = record.types_by_name();
     for name in &package.manifest.structs {
@@ -34,7 +33,7 @@ pub(crate) fn structs(package: &Package, record: &Record) -> Findings {
                    `#[derive(KernelArg)]`\n\
                    if no kernel takes it any more, take it out of `structs`";
         findings.add(
-            Finding::new("unknown-struct", &name.span, message)
+            Finding::new(Code::UnknownStruct, &name.span, message)
                 .found(format!("these structs: {}", listing(known)))
                 .fix(fix),
         );
@@ -43,18 +42,12 @@ pub(crate) fn structs(package: &Package, record: &Record) -> Findings {
 }
 
 fn too_large_to_generate(name: &At<String>, excess: &Excess) -> Finding {
-    let since = match excess {
-        // rustc has always refused a field with no definition.
-        Excess::Structs(_) => Revision::FIRST,
-        Excess::Levels | Excess::Fields | Excess::OwnFields(_) => Revision::SECOND,
-    };
     let message = format!("`{name}` is too large to generate");
     let fix = "take it out of `structs`, and declare it as a byte array, or as `c_void` behind a \
                pointer; or hide a part of it behind `void*` in the kernel";
-    Finding::new("struct-limit", &name.span, message)
+    Finding::new(Code::StructLimit, &name.span, message)
         .found(excess.to_string())
         .fix(fix)
-        .since(since)
 }
 
 /// Reports each argument with a type of the user's whose C struct is too large to compare it with.
@@ -81,10 +74,9 @@ pub(super) fn check_own_types(
         );
         let fix = "declare it as a byte array, or as `c_void` behind a pointer; if your type \
                    describes only a part of it, add `allow = [\"struct-limit\"]`";
-        let finding = Finding::new("struct-limit", &declared.span, message)
+        let finding = Finding::new(Code::StructLimit, &declared.span, message)
             .found(excess.to_string())
-            .fix(fix)
-            .since(Revision::SECOND);
+            .fix(fix);
         findings.add_unless_waived(declaration, finding);
     }
 }

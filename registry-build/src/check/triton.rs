@@ -5,7 +5,7 @@ use registry_model::layout::Slot;
 use registry_model::record::Kernel;
 use registry_model::triton::{SCRATCH_NAMES, TritonNeeds, is_unused_scratch};
 
-use crate::finding::{Finding, Findings};
+use crate::finding::{Code, Finding, Findings};
 use crate::manifest::Declaration;
 
 /// What each piece of the kernel's code needs; nothing unless Triton compiled it.
@@ -37,7 +37,7 @@ pub(super) fn check_key(
         objects[code.object]
     );
     let fix = "run `cargo kernels accept` where that object and its JSON are";
-    findings.add(Finding::new("outdated-lock", &declaration.name.span, message).fix(fix));
+    findings.add(Finding::new(Code::OutdatedLock, &declaration.name.span, message).fix(fix));
     false
 }
 
@@ -60,7 +60,7 @@ pub(super) fn check_skipped_scratch(
         {
             let message = format!("`{}` uses `{skipped}`, by Triton's JSON", kernel.name);
             let fix = "take it out of `skip-args`, and declare it in `args`";
-            findings.add(Finding::new("invalid-value", &skipped.span, message).fix(fix));
+            findings.add(Finding::new(Code::InvalidValue, &skipped.span, message).fix(fix));
         }
     }
 }
@@ -82,7 +82,7 @@ pub(super) fn check_safe_launch(
             kernel.name
         );
         let fix = "remove `unsafe-assume-safe` and `launch`, and declare its slices as pointers";
-        findings.add(Finding::new("safe-launch", &launch.span, message).fix(fix));
+        findings.add(Finding::new(Code::SafeLaunch, &launch.span, message).fix(fix));
     }
     let most = needs.iter().map(|needs| needs.dynamic_lds).max();
     if let Some(most) = most.filter(|&most| most > launch.dynamic_lds) {
@@ -91,7 +91,7 @@ pub(super) fn check_safe_launch(
             kernel.name
         );
         findings.add(
-            Finding::new("safe-launch", &launch.span, message)
+            Finding::new(Code::SafeLaunch, &launch.span, message)
                 .expected(format!("at least {most} bytes, by Triton's JSON"))
                 .found(format!("{} bytes", launch.dynamic_lds))
                 .fix(format!("write `dynamic-lds = {most}` in `launch`")),

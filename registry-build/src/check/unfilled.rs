@@ -1,10 +1,9 @@
 //! Reports bytes that a kernel's machine code uses, and that no launch would fill.
 
 use registry_model::record::Kernel;
-use registry_model::revision::Revision;
 use registry_model::types::first_unfilled_use;
 
-use crate::finding::{Finding, Findings};
+use crate::finding::{Code, Finding, Findings};
 use crate::manifest::Declaration;
 
 pub(super) fn check(declaration: &Declaration, kernel: &Kernel, findings: &mut Findings) {
@@ -19,11 +18,10 @@ pub(super) fn check(declaration: &Declaration, kernel: &Kernel, findings: &mut F
         true => "take that argument out of `skip-args`, and declare it",
         false => "add the argument to the kernel's metadata",
     };
-    let finding = Finding::new("field-layout", &declaration.name.span, message)
+    let finding = Finding::new(Code::FieldLayout, &declaration.name.span, message)
         .found(unfilled.to_string())
         .fix(format!(
             "{fix}; if their value does not matter, add `allow = [\"field-layout\"]`"
-        ))
-        .since(Revision::SECOND);
+        ));
     findings.add_unless_waived(declaration, finding);
 }

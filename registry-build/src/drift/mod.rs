@@ -9,7 +9,7 @@ use registry_model::changes::{Change, ChangeKind, Detail};
 use registry_model::lock::Lock;
 use registry_model::wording::listing;
 
-use crate::finding::{Finding, Findings, Layout, Note, first_lines, subject, verb};
+use crate::finding::{Code, Finding, Findings, Layout, Note, first_lines, subject, verb};
 use crate::manifest::Manifest;
 use crate::package::Package;
 pub use causes::{Cause, causes};
@@ -30,15 +30,15 @@ pub(crate) fn missing_lock(package: &Package) -> Findings {
     if manifest.uses_of_the_lock().is_empty() {
         fix += "\nor add `lock = false`, to build with no pins";
     }
-    let mut findings = package.new_findings();
-    findings.add(Finding::new("missing-lock", &manifest.span, message).fix(fix));
+    let mut findings = Findings::default();
+    findings.add(Finding::new(Code::MissingLock, &manifest.span, message).fix(fix));
     findings
 }
 
 /// `changes` are those that lead from the package's lock to `facts`.
 pub(crate) fn from_the_lock(package: &Package, facts: &Lock, changes: &[Change]) -> Findings {
     let manifest = &package.manifest;
-    let mut findings = package.new_findings();
+    let mut findings = Findings::default();
     if facts.has_the_pins_of(&package.pinned) {
         for used in &package.pinned.objects {
             let digest = used.object.sha256.to_string();
@@ -56,7 +56,7 @@ pub(crate) fn from_the_lock(package: &Package, facts: &Lock, changes: &[Change])
     }
     if differences.is_empty() {
         let message = "kernels.lock is out of date: a path, a symbol or a phase is not as pinned";
-        differences.push(Finding::new("outdated-lock", &manifest.span, message));
+        differences.push(Finding::new(Code::OutdatedLock, &manifest.span, message));
     }
     for finding in differences {
         findings.add(finding.fix("if the change is intended, run `cargo kernels accept`"));
@@ -103,7 +103,7 @@ fn other_kernels(manifest: &Manifest, kind: ChangeKind, changes: &[Change]) -> O
         ChangeKind::KernelAdded => format!("{who} {is} not in kernels.lock"),
         _ => format!("kernels.lock pins {who}, which {is} no longer declared"),
     };
-    Some(about(manifest, "outdated-lock", &names, message).kernels(&names))
+    Some(about(manifest, Code::OutdatedLock, &names, message).kernels(&names))
 }
 
 fn finding_for(manifest: &Manifest, cause: &Cause<'_>) -> Option<Finding> {
@@ -119,7 +119,7 @@ fn finding_for(manifest: &Manifest, cause: &Cause<'_>) -> Option<Finding> {
         ChangeKind::SignatureChanged => other_signature(manifest, cause),
         ChangeKind::SymbolsChanged => {
             let message = format!("the symbols of {who} are not those in kernels.lock");
-            let mut finding = about(manifest, "outdated-lock", names, message);
+            let mut finding = about(manifest, Code::OutdatedLock, names, message);
             finding.expected.clone_from(&change.old);
             finding.found.clone_from(&change.new);
             finding
@@ -127,13 +127,13 @@ fn finding_for(manifest: &Manifest, cause: &Cause<'_>) -> Option<Finding> {
         ChangeKind::CodeChanged => other_code(manifest, cause),
         ChangeKind::LimitsChanged => {
             let message = format!("the launch limits of {who} changed in {}", place(cause));
-            about(manifest, "code-changed", names, message)
+            about(manifest, Code::CodeChanged, names, message)
                 .expected(old)
                 .found(new)
         }
         ChangeKind::TargetAdded => {
             let message = format!("{who} {has} code that is not in kernels.lock: {targets}");
-            let mut finding = about(manifest, "outdated-lock", names, message);
+            let mut finding = about(manifest, Code::OutdatedLock, names, message);
             finding.found = variants_and_members(cause);
             finding
         }
@@ -143,25 +143,25 @@ fn finding_for(manifest: &Manifest, cause: &Cause<'_>) -> Option<Finding> {
                 _ => "lost code that",
             };
             let message = format!("{who} {has} {what} kernels.lock pins: {targets}");
-            let mut finding = about(manifest, "outdated-lock", names, message);
+            let mut finding = about(manifest, Code::OutdatedLock, names, message);
             finding.expected = variants_and_members(cause);
             finding.found = cause.remark();
             finding
         }
         ChangeKind::ReleaseAdded => {
             let message = format!("a release of {who} is not in kernels.lock");
-            about(manifest, "outdated-lock", names, message).found(new)
+            about(manifest, Code::OutdatedLock, names, message).found(new)
         }
         ChangeKind::ReleaseRemoved => {
             let message = format!("kernels.lock pins a release of {who} that is no longer needed");
-            about(manifest, "outdated-lock", names, message).found(old)
+            about(manifest, Code::OutdatedLock, names, message).found(old)
         }
     };
     Some(finding.kernels(names))
 }
 
 /// A finding at the first of these kernels.
-fn about(manifest: &Manifest, code: &'static str, names: &[&str], message: String) -> Finding {
+fn about(manifest: &Manifest, code: Code, names: &[&str], message: String) -> Finding {
     let kernel = manifest.kernel(names[0]);
     let span = kernel.map_or(&manifest.span, |kernel| &kernel.name.span);
     Finding::new(code, span, message)
@@ -174,7 +174,7 @@ fn other_signature(manifest: &Manifest, cause: &Cause<'_>) -> Finding {
         "the signature of {} is not the one in kernels.lock",
         subject(names)
     );
-    let finding = about(manifest, "signature-changed", names, message);
+    let finding = about(manifest, Code::SignatureChanged, names, message);
     let Detail::Layouts(old, new) = &change.detail else {
         return finding
             .expected(change.old.clone().unwrap_or_default())
@@ -208,7 +208,7 @@ fn other_code(manifest: &Manifest, cause: &Cause<'_>) -> Finding {
         expected.push((change.old.as_deref().unwrap_or_default(), object.clone()));
         found.push((change.new.as_deref().unwrap_or_default(), object));
     }
-    about(manifest, "code-changed", names, message)
+    about(manifest, Code::CodeChanged, names, message)
         .expected(digests(&expected))
         .found(digests(&found))
 }

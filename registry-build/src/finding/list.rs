@@ -1,6 +1,4 @@
-//! What one step of the audit found, and the rules that decide how severe each finding is.
-
-use registry_model::revision::Revision;
+//! What one step of the audit found.
 
 use super::{Finding, Severity, groups};
 use crate::manifest::Declaration;
@@ -23,24 +21,10 @@ pub struct PassedCheck {
 pub(crate) struct Findings {
     pub list: Vec<Finding>,
     pub passed: Vec<PassedCheck>,
-    enforced: Revision,
 }
 
 impl Findings {
-    /// An empty list, in which the findings of later revisions become warnings.
-    pub fn enforcing(enforced: Revision) -> Self {
-        Self {
-            enforced,
-            ..Self::default()
-        }
-    }
-
-    pub fn add(&mut self, mut finding: Finding) {
-        if finding.is_error() && !self.enforced.includes(finding.since) {
-            finding.severity = Severity::Warning;
-            finding.fix += "\nthis fails `cargo kernels audit`, and fails builds once kernels.lock \
-                            is next written";
-        }
+    pub fn add(&mut self, finding: Finding) {
         self.list.push(finding);
     }
 

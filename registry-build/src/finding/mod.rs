@@ -9,9 +9,9 @@ mod wrap;
 use std::fmt;
 use std::ops::Range;
 
-use registry_model::code::RACE;
-use registry_model::revision::Revision;
 use registry_model::wording::listing;
+
+pub(crate) use registry_model::finding::Code;
 
 use draw::Excerpt;
 pub(crate) use draw::Note;
@@ -25,30 +25,6 @@ pub use wrap::{WIDTH, wrap};
 
 /// A byte range of `Cargo.toml`.
 pub(crate) type Span = Range<usize>;
-
-/// The codes that a kernel's `allow` can waive: those where the binary may be the one that is
-/// wrong. Those from `field-name` on come only from the checks that the macro generates, but for the
-/// last, which only the CPU device reports.
-pub(crate) const WAIVABLE: &[&str] = &[
-    "arg-kind",
-    "descriptor",
-    "dynamic-stack",
-    "arg-type",
-    "arg-sign",
-    "pointee-type",
-    "const-pointer",
-    "arg-order",
-    "types-differ",
-    "dynamic-lds",
-    "struct-limit",
-    "triton",
-    "field-name",
-    "field-layout",
-    "field-type",
-    "enum-value",
-    "unchecked-pointee",
-    RACE,
-];
 
 /// One thing that is wrong. `Display` shows it in the manner of a compiler error.
 #[derive(Debug, Clone)]
@@ -76,8 +52,6 @@ pub struct Finding {
     drawing: Option<String>,
     /// The note whose lines must not be broken, if there is one.
     verbatim: Option<Note>,
-    /// The revision of the checks that first looked for it.
-    since: Revision,
 }
 
 /// Whether a [`Finding`] fails the audit.
@@ -93,9 +67,9 @@ pub enum Severity {
 }
 
 impl Finding {
-    pub(crate) fn new(code: &'static str, span: &Span, message: impl Into<String>) -> Self {
+    pub(crate) fn new(code: Code, span: &Span, message: impl Into<String>) -> Self {
         Self {
-            code,
+            code: code.as_str(),
             severity: Severity::Error,
             message: message.into(),
             expected: None,
@@ -107,7 +81,6 @@ impl Finding {
             excerpt: Excerpt::default(),
             drawing: None,
             verbatim: None,
-            since: Revision::FIRST,
         }
     }
 
@@ -178,9 +151,8 @@ impl Finding {
         Self { severity, ..self }
     }
 
-    /// Marks a finding that an earlier release did not look for.
-    pub(crate) fn since(self, since: Revision) -> Self {
-        Self { since, ..self }
+    pub(crate) fn has_code(&self, code: Code) -> bool {
+        self.code == code.as_str()
     }
 
     pub(crate) fn is_error(&self) -> bool {

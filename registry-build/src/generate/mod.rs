@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use registry_model::names::{Selection, can_name_kernel, demangle, launch_names, static_name};
 use registry_model::text::printable;
 
-use crate::finding::{Finding, Findings, Severity, Span};
+use crate::finding::{Code, Finding, Findings, Severity, Span};
 use crate::manifest::{At, Declaration};
 use crate::observe::Survey;
 use crate::package::Package;
@@ -39,7 +39,7 @@ pub(crate) fn declare_matches(package: &mut Package, mut survey: Survey) -> (Gen
     for (symbol, name) in choose_names(package, &symbols) {
         let patterns = &selected[symbol];
         let kernel = declaration(name, symbol, &package.manifest.generate[patterns[0]].span);
-        match survey.obstacle(package, &kernel, symbol) {
+        match survey.obstacle(&kernel, symbol) {
             Some(obstacle) => left_out.push((patterns, not_generated(&kernel, symbol, obstacle))),
             None => {
                 useful_patterns.extend(patterns);
@@ -137,7 +137,7 @@ fn not_generated(kernel: &Declaration, symbol: &str, obstacle: Finding) -> Findi
          its entry under `kernels` would start as `{name} = {{ symbol = \"{symbol}\" }}`",
         obstacle.code, obstacle.fix
     );
-    Finding::new("not-generated", &name.span, message)
+    Finding::new(Code::NotGenerated, &name.span, message)
         .sides_of(obstacle)
         .fix(fix)
 }

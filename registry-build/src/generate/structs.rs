@@ -9,9 +9,8 @@ use registry_model::record::Arg;
 use registry_model::types::{ArgType, CType, Evidence};
 use registry_model::wording::listing;
 
-use crate::finding::{Finding, Findings, Severity};
+use crate::finding::{Code, Finding, Findings, Severity};
 use crate::manifest::{At, Manifest};
-use crate::package::Package;
 use crate::struct_limits::{self, Excess};
 
 /// The types that the manifest has generated already, or that its entries take from the user's code.
@@ -82,8 +81,8 @@ impl LeftOut {
         });
     }
 
-    pub fn into_findings(self, package: &Package) -> Findings {
-        let mut findings = package.new_findings();
+    pub fn into_findings(self) -> Findings {
+        let mut findings = Findings::default();
         for (name, Omission { reason, kernels }) in self.0 {
             let Some(first) = kernels.first() else {
                 continue;
@@ -104,7 +103,7 @@ impl LeftOut {
                 "{remedy}, or declare these kernels under `kernels`, with types of your own"
             );
             findings.add(
-                Finding::new("not-generated", &first.span, message)
+                Finding::new(Code::NotGenerated, &first.span, message)
                     .found(found)
                     .fix(fix)
                     .severity(Severity::Warning),

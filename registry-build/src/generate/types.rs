@@ -22,7 +22,7 @@ pub(crate) fn declare_types(
     facts: &mut Lock,
 ) -> Findings {
     if generated.is_empty() {
-        return package.new_findings();
+        return Findings::default();
     }
     let mut left_out = LeftOut::among(facts);
     let mut in_scope = structs::in_scope(&package.manifest);
@@ -59,7 +59,7 @@ pub(crate) fn declare_types(
         signature.generated = Some(declared.iter().map(ToString::to_string).collect());
         package.manifest.kernels[index].args = Some(At::new(declared, &name.span));
     }
-    left_out.into_findings(package)
+    left_out.into_findings()
 }
 
 /// A value that no evidence describes is so many bytes, since any number would be a guess.
@@ -88,8 +88,7 @@ fn richest_args(signature: &Signature, evidence: &[Evidence]) -> Vec<Arg> {
     args
 }
 
-/// The `args` in the lock, unless the kernel has changed, or a check that is enforced refutes them.
-/// Evidence that a later release learns to read therefore changes no build.
+/// The `args` in the lock, unless the kernel has changed, or the evidence refutes them.
 fn pinned_args(
     package: &Package,
     name: &str,
@@ -99,7 +98,7 @@ fn pinned_args(
     let pinned = package.pinned.kernels.get(name)?;
     let declarations = pinned.generated.as_ref()?;
     if !layout::same(&pinned.args, &signature.args)
-        || pinned.evidence != signature.evidence
+        || pinned.all_evidence().any(|it| !evidence.contains(it))
         || declarations.len() != signature.args.len()
     {
         return None;
@@ -115,8 +114,7 @@ fn pinned_args(
         arg.ty = Some(declared.ty);
     }
     for verdict in judge(&args, evidence) {
-        let mut revisions = verdict.mismatches.iter().map(|mismatch| mismatch.since);
-        if verdict.has_other_fault || revisions.any(|since| package.enforced.includes(since)) {
+        if verdict.has_other_fault || !verdict.mismatches.is_empty() {
             return None;
         }
     }

@@ -166,8 +166,7 @@ impl Manifest {
         sources.targets.as_deref().unwrap_or(&self.targets)
     }
 
-    /// Whether `kernel` can be launched with no choice of member, variant or file.
-    /// It follows from the manifest alone, so that the API is the same with no binaries.
+    /// Whether the manifest lets `kernel` be launched with no choice of member, variant or file.
     pub fn launches_directly(&self, kernel: &Declaration) -> bool {
         let has_plain_code = kernel.objects.is_some()
             || !self.objects.is_empty()

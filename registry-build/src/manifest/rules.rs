@@ -9,14 +9,14 @@ use registry_model::wording::listing;
 
 use super::table::invalid;
 use super::{At, Declaration, DeclaredArg, Manifest};
-use crate::finding::{Finding, Span, WAIVABLE};
+use crate::finding::{Code, Finding, Span};
 
 pub(super) fn conflict(span: &Span, message: impl Into<String>) -> Finding {
-    Finding::new("conflicting-keys", span, message)
+    Finding::new(Code::ConflictingKeys, span, message)
 }
 
 fn missing(span: &Span, message: impl Into<String>) -> Finding {
-    Finding::new("missing-key", span, message)
+    Finding::new(Code::MissingKey, span, message)
 }
 
 pub(super) fn check_table(manifest: &Manifest, findings: &mut Vec<Finding>) {
@@ -150,14 +150,20 @@ fn check_references(manifest: &Manifest, kernel: &Declaration, findings: &mut Ve
     for code in kernel
         .allow
         .iter()
-        .filter(|code| !WAIVABLE.contains(&code.as_str()))
+        .filter(|code| Code::waivable().all(|it| it.as_str() != code.as_str()))
     {
         findings.push(
             invalid(
                 &code.span,
                 format!("`{code}` is not a finding that can be waived"),
             )
-            .expected(format!("one of {}", WAIVABLE.join(", ")))
+            .expected(format!(
+                "one of {}",
+                Code::waivable()
+                    .map(Code::as_str)
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            ))
             .fix("remove it, and follow the finding's own help"),
         );
     }

@@ -5,7 +5,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::At;
-use crate::finding::{Finding, Span};
+use crate::finding::{Code, Finding, Span};
 
 pub(super) type Value<'a> = Spanned<DeValue<'a>>;
 
@@ -100,16 +100,20 @@ impl<'a, 'f> Table<'a, 'f> {
                 None => "remove it, or move it to the table where it belongs".to_owned(),
             };
             self.findings.push(
-                Finding::new("unknown-key", &key.span(), format!("unknown key `{name}`"))
-                    .expected(format!("one of {}", self.known.join(", ")))
-                    .fix(fix),
+                Finding::new(
+                    Code::UnknownKey,
+                    &key.span(),
+                    format!("unknown key `{name}`"),
+                )
+                .expected(format!("one of {}", self.known.join(", ")))
+                .fix(fix),
             );
         }
     }
 }
 
 pub(super) fn invalid(span: &Span, message: impl Into<String>) -> Finding {
-    Finding::new("invalid-value", span, message)
+    Finding::new(Code::InvalidValue, span, message)
 }
 
 fn expect<T>(

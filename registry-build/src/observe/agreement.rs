@@ -10,7 +10,7 @@ use registry_model::wording::listing;
 
 use super::search::{Match, Search, Symbol};
 use super::{Content, Observed, copies, phases, unresolved};
-use crate::finding::{Finding, Findings, Layout, Severity};
+use crate::finding::{Code, Finding, Findings, Layout, Severity};
 use crate::manifest::Declaration;
 use crate::package::Package;
 
@@ -20,7 +20,7 @@ pub(super) fn facts(
     search: Search<'_>,
     all_was_read: bool,
 ) -> (Observed, Findings) {
-    let mut findings = package.new_findings();
+    let mut findings = Findings::default();
     let mut observed = Observed::default();
     let (mut objects, contents): (Vec<_>, Vec<_>) = search.objects.into_iter().unzip();
 
@@ -142,9 +142,8 @@ fn report_defects(
     }
     for (defect, objects) in objects_by_defect {
         let message = format!("{} in {}", defect.message, listing(objects));
-        let mut finding = Finding::new(defect.kind.code(), kernel.symbols.span(), message)
-            .fix(&defect.fix)
-            .since(defect.since);
+        let mut finding =
+            Finding::new(defect.kind.code(), kernel.symbols.span(), message).fix(&defect.fix);
         finding.expected.clone_from(&defect.expected);
         finding.found.clone_from(&defect.found);
         if !defect.kind.forbids_use() {
@@ -175,7 +174,7 @@ fn differing_layout(
     };
     let message = format!("`{}` has more than one argument layout", kernel.name);
     Some(
-        Finding::new("layout-differs", &kernel.name.span, message)
+        Finding::new(Code::LayoutDiffers, &kernel.name.span, message)
             .layouts(
                 layout_of(kernel, &first.main, &objects[first.object].object),
                 layout_of(kernel, symbol, &objects[other.object].object),

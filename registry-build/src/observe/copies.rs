@@ -7,12 +7,11 @@ use registry_formats::types::TypeReader;
 use registry_model::digest::Sha256;
 use registry_model::lock::UsedObject;
 use registry_model::names::{demangle, function_name};
-use registry_model::revision::Revision;
 use registry_model::types::Evidence;
 
 use super::Content;
 use super::search::Match;
-use crate::finding::{Finding, Findings};
+use crate::finding::{Code, Finding, Findings};
 use crate::manifest::Declaration;
 
 /// Leaves one match for each symbol, target and variant: the first. Reports copies that differ.
@@ -25,7 +24,6 @@ pub(super) fn keep_the_first(
 ) {
     let mut kept = BTreeMap::new();
     let mut conflict = None;
-    let mut other_types = None;
     for found in std::mem::take(matches) {
         let object = &objects[found.object].object;
         let symbol = &found.main.entry.symbol;
@@ -37,15 +35,15 @@ pub(super) fn keep_the_first(
         };
         let is_same_object = objects[first.object].object.sha256 == object.sha256;
         let both = [first.object, found.object].map(|it| (&objects[it], &contents[it]));
-        if conflict.is_none() && !is_same_object && !are_equal(first, &found, contents) {
+        if conflict.is_some() {
+            continue;
+        }
+        let has_other_code = !is_same_object && !are_equal(first, &found, contents);
+        if has_other_code || have_other_types(symbol, both.map(|it| it.1)) {
             conflict = Some(duplicate_symbol(kernel, symbol, both));
-        } else if other_types.is_none() && have_other_types(symbol, both.map(|it| it.1)) {
-            // The first revision took equal bytes for one kernel.
-            other_types = Some(duplicate_symbol(kernel, symbol, both).since(Revision::SECOND));
         }
     }
-    // What an older lock makes a warning must not hide an error.
-    if let Some(finding) = conflict.or(other_types) {
+    if let Some(finding) = conflict {
         findings.add(finding);
     }
 }
@@ -134,7 +132,7 @@ fn duplicate_symbol(
             kernel.name
         )
     };
-    Finding::new("duplicate-symbol", kernel.symbols.span(), message)
+    Finding::new(Code::DuplicateSymbol, kernel.symbols.span(), message)
         .found(found.join("\n"))
         .fix(fix)
 }

@@ -15,7 +15,7 @@ use registry_model::lock::{Lock, Signature, Use, UsedObject, Uses};
 use registry_model::types::{CType, Evidence, Source};
 
 use super::{Content, Observed, Reading, invalid_binary};
-use crate::finding::{Finding, Findings};
+use crate::finding::{Code, Finding, Findings};
 use crate::manifest::Declaration;
 use crate::package::Package;
 
@@ -30,7 +30,7 @@ type IndexesByKernel = BTreeMap<String, Vec<Option<Vec<usize>>>>;
 
 /// Fills in the evidence of each kernel of the facts.
 pub(super) fn gather(package: &Package, reading: Reading, observed: &mut Observed) -> Findings {
-    let mut findings = package.new_findings();
+    let mut findings = Findings::default();
     let mut unchanged = BTreeMap::new();
     if reading.trusts_pins {
         unchanged = unchanged_kernels(&package.pinned, &observed.facts);
@@ -245,12 +245,12 @@ impl<'a> Memory<'a> {
     ) -> Option<Vec<Evidence>> {
         let (pinned_entry, pinned) = self.find(used, entry)?;
         let evidence = pinned.evidence_of(pinned_entry);
-        if !self.pinned.checks.is_first() {
+        if self.pinned.checks.is_some() {
             return Some(evidence);
         }
 
-        // The first revision pooled the evidence on all the code of a kernel. The pool says too much
-        // of a family that has since been narrowed, and it missed a phase that was added later.
+        // Such a lock pools the evidence on all the code of a kernel. The pool says too much
+        // of a family that has since been narrowed, and it misses a phase that was added later.
         let unread = |source, why: &str| Evidence::unread(source, signature.args.len(), why);
         let is_phase = pinned_entry.phase_of.is_some();
         let Some(origin) = &content.origin else {
@@ -288,7 +288,7 @@ fn report_forgotten(package: &Package, mut names: Vec<&str>, findings: &mut Find
             kernel.name
         );
         let fix = "run `cargo kernels build`, which puts them in kernels.lock";
-        findings.add(Finding::new("stale-prebuilt", &kernel.name.span, message).fix(fix));
+        findings.add(Finding::new(Code::StalePrebuilt, &kernel.name.span, message).fix(fix));
     }
 }
 

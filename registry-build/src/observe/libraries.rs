@@ -13,7 +13,7 @@ use registry_model::wording::listing;
 
 use super::{Reading, invalid_binary, release};
 use crate::files::{Files, portable, unreadable};
-use crate::finding::{Finding, Findings, Layout, Severity, Span, first_lines};
+use crate::finding::{Code, Finding, Findings, Layout, Severity, Span, first_lines};
 use crate::manifest::DeclaredLibrary;
 use crate::package::Package;
 
@@ -35,7 +35,7 @@ pub(super) fn observe_all(
     all_was_read: bool,
     facts: &mut Lock,
 ) -> Findings {
-    let mut findings = package.new_findings();
+    let mut findings = Findings::default();
     for declared in &package.manifest.libraries {
         let mut symbols = BTreeSet::new();
         for kernel in package.manifest.replacements_for(declared) {
@@ -109,7 +109,7 @@ fn find_files<'a>(
         );
         findings.add(
             Finding::new(
-                "missing-file",
+                Code::MissingFile,
                 &variable.span,
                 format!("`{variable}` is not set"),
             )
@@ -190,7 +190,7 @@ fn unsearched_releases(
         listing(absent)
     );
     let fix = "put that release at `paths` or name it in `env`, and run `cargo kernels accept`";
-    let finding = Finding::new("missing-original", &declared.name.span, message);
+    let finding = Finding::new(Code::MissingOriginal, &declared.name.span, message);
     Some(
         finding
             .expected(format!("PTX for:\n{}", first_lines(&new)))
@@ -262,7 +262,7 @@ fn unpinned(file: &LibraryFile<'_>, pinned: &[Release]) -> Finding {
         file.path, file.library.name
     );
     let releases: Vec<String> = pinned.iter().map(Release::label).collect();
-    Finding::new("unpinned-release", file.span, message)
+    Finding::new(Code::UnpinnedRelease, file.span, message)
         .expected(format!(
             "the replaced kernels' fatbins as they are in one of:\n{}",
             releases.join("\n")
@@ -276,7 +276,9 @@ fn no_fatbin(file: &LibraryFile<'_>, bytes: &[u8]) -> Option<Finding> {
         return None;
     }
     let message = format!("{} holds no NVIDIA fatbin", file.path);
-    Some(Finding::new("invalid-binary", file.span, message).fix(container::describe_other(bytes)))
+    Some(
+        Finding::new(Code::InvalidBinary, file.span, message).fix(container::describe_other(bytes)),
+    )
 }
 
 fn read_release(
@@ -299,7 +301,7 @@ fn read_release(
 
 fn no_replaced_kernel(file: &LibraryFile<'_>, symbols: &BTreeSet<&str>, bytes: &[u8]) -> Finding {
     let message = format!("{} has none of the replaced kernels", file.path);
-    let finding = Finding::new("missing-original", file.span, message)
+    let finding = Finding::new(Code::MissingOriginal, file.span, message)
         .expected(format!("PTX for one of {}", listing(symbols)));
     with_namesakes(finding, &Vec::from_iter(symbols.iter().copied()), bytes)
 }
@@ -340,7 +342,7 @@ fn add_signature(
         let fix = "one kernel cannot replace both: leave a release out, and run \
                    `cargo kernels accept --prune`";
         return findings.add(
-            Finding::new("ptx-layout", file.span, message)
+            Finding::new(Code::PtxLayout, file.span, message)
                 .layouts(
                     ptx_layout(&signature.args, "in the others".to_owned()),
                     ptx_layout(&args, format!("in {}", file.path)),
@@ -366,11 +368,11 @@ fn missing_original(
     let name = &library.name;
     if let Some(file) = present.last() {
         let message = format!("no release of `{name}` has PTX for `{symbol}`");
-        let finding = Finding::new("missing-original", &name.span, message);
+        let finding = Finding::new(Code::MissingOriginal, &name.span, message);
         let bytes = files.read(&file.path).unwrap_or_default();
         return with_namesakes(finding, &[symbol], &bytes);
     }
     let message = format!("`{symbol}` of `{name}` is not pinned yet, and the library is not here");
-    Finding::new("missing-original", &name.span, message)
+    Finding::new(Code::MissingOriginal, &name.span, message)
         .fix("put a release at `paths` or name it in `env`, and run `cargo kernels accept`")
 }

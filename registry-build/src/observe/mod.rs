@@ -22,7 +22,7 @@ use registry_model::digest::Sha256;
 use registry_model::lock::{Lock, UsedObject};
 
 use crate::files::Files;
-use crate::finding::{Finding, Findings, Span};
+use crate::finding::{Code, Finding, Findings, Span};
 use crate::package::Package;
 use search::Search;
 pub(crate) use survey::{Survey, survey};
@@ -203,7 +203,7 @@ pub(crate) fn prebuilt_with_types(
 
 /// Takes the lock for the facts, and reads no binary.
 pub(crate) fn lock_alone(package: &Package) -> (Observed, Findings) {
-    let mut findings = package.new_findings();
+    let mut findings = Findings::default();
     let mut unpinned = Vec::new();
     for kernel in &package.manifest.kernels {
         if !package.pinned.kernels.contains_key(kernel.name.as_str()) {
@@ -216,7 +216,7 @@ pub(crate) fn lock_alone(package: &Package) -> (Observed, Findings) {
     for name in unpinned {
         let message = format!("under DOCS_RS, `{name}` must be in kernels.lock");
         let fix = "remove any `lock = false`, run `cargo kernels accept`, and publish the lock";
-        findings.add(Finding::new("outdated-lock", &name.span, message).fix(fix));
+        findings.add(Finding::new(Code::OutdatedLock, &name.span, message).fix(fix));
     }
     (
         Observed {
@@ -229,5 +229,5 @@ pub(crate) fn lock_alone(package: &Package) -> (Observed, Findings) {
 
 /// `error` says both the cause and the fix.
 fn invalid_binary(path: &str, span: &Span, error: impl Display) -> Finding {
-    Finding::new("invalid-binary", span, format!("{path} cannot be used")).fix(error.to_string())
+    Finding::new(Code::InvalidBinary, span, format!("{path} cannot be used")).fix(error.to_string())
 }

@@ -7,13 +7,12 @@ use registry_formats::container;
 use registry_model::glob;
 use registry_model::lines::LineTable;
 use registry_model::lock::Lock;
-use registry_model::revision::Revision;
 
 use super::search::{Provenance, Search};
 use super::sources::{SourceObject, SourceObjects};
 use super::{Content, Reading, invalid_binary};
 use crate::files::Files;
-use crate::finding::{Finding, Findings, Severity, Span};
+use crate::finding::{Code, Finding, Findings, Severity, Span};
 use crate::manifest::{At, Manifest};
 use crate::package::Package;
 
@@ -51,7 +50,7 @@ pub(super) fn search_all(
     of_sources: &SourceObjects,
     search: &mut Search<'_>,
 ) -> Findings {
-    let mut findings = package.new_findings();
+    let mut findings = Findings::default();
     let absent = if reading.prunes {
         BTreeSet::new()
     } else {
@@ -83,7 +82,7 @@ pub(super) fn search_all(
         } else if search_pins(&input, &package.pinned, search) && !reading.trusts_pins {
             let message = format!("{} is pinned but not here, so it was not read", input.path);
             findings.add(
-                Finding::new("missing-file", input.span, message)
+                Finding::new(Code::MissingFile, input.span, message)
                     .fix("put it back, or drop its pin with `cargo kernels accept --prune`")
                     .severity(Severity::Warning),
             );
@@ -274,8 +273,11 @@ fn search_bytes(
     findings: &mut Findings,
 ) {
     let Input { path, span, .. } = input;
+    if container::is_split(bytes) {
+        return findings.add(split_library(path, span));
+    }
     let mut has_objects = false;
-    let result = container::for_each_pinnable_object(bytes, |object| {
+    let result = container::for_each_object(bytes, |object| {
         has_objects = true;
         let output = only_output_with(object, outputs);
         for from in input.provenances() {
@@ -293,21 +295,12 @@ fn search_bytes(
         }
         Ok(())
     });
-    if container::is_split(bytes) {
-        // The first revision took whatever objects are left in the file for all of its code.
-        let was_accepted = result.is_ok() && has_objects;
-        let since = if was_accepted {
-            Revision::SECOND
-        } else {
-            Revision::FIRST
-        };
-        findings.add(split_library(path, span).since(since));
-    } else if let Err(error) = result {
+    if let Err(error) = result {
         findings.add(invalid_binary(path, span, error));
     } else if !has_objects {
         let message = format!("{path} holds no AMD code object");
         findings.add(
-            Finding::new("invalid-binary", span, message).fix(container::describe_other(bytes)),
+            Finding::new(Code::InvalidBinary, span, message).fix(container::describe_other(bytes)),
         );
     }
 }
@@ -316,7 +309,7 @@ fn split_library(path: &str, span: &Span) -> Finding {
     let message = format!(
         "{path} is a split library: its GPU code is in kpack archives, which a build does not read"
     );
-    Finding::new("invalid-binary", span, message).fix(
+    Finding::new(Code::InvalidBinary, span, message).fix(
         "in its place, list the code objects that `cargo kernels add` or `cargo kernels extract` takes out of the installed library",
     )
 }

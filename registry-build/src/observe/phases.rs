@@ -4,7 +4,7 @@ use registry_model::lock::UsedObject;
 use registry_model::names::phase_symbol;
 
 use super::search::Match;
-use crate::finding::{Finding, Findings, first_lines};
+use crate::finding::{Code, Finding, Findings, first_lines};
 use crate::manifest::Declaration;
 
 /// One finding for each phase, however many targets and members lack it.
@@ -26,10 +26,10 @@ pub(super) fn report_missing(
         }
         let finding = match &gaps[..] {
             [] => continue,
-            [only] => Finding::new("missing-phase", &phase.span, only),
+            [only] => Finding::new(Code::MissingPhase, &phase.span, only),
             _ => {
                 let message = format!("`{}` lacks its phase `{phase}`", kernel.name);
-                Finding::new("missing-phase", &phase.span, message).found(first_lines(&gaps))
+                Finding::new(Code::MissingPhase, &phase.span, message).found(first_lines(&gaps))
             }
         };
         let fix = "build the phase into the same object, or move it to `optional-phases`";

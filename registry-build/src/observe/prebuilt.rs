@@ -7,14 +7,13 @@ use std::path::{Path, PathBuf};
 use registry_model::digest::Sha256;
 use registry_model::glob;
 use registry_model::lock::{Output, Prebuilt};
-use registry_model::revision::Revision;
 use registry_model::target::TargetId;
 use registry_model::wording::listing;
 
 use super::sources::{Products, SourceObject, own_inputs, own_paths};
 use crate::compile::{self, Compiled, Inputs, Job, Unpinnable};
 use crate::files::Files;
-use crate::finding::{Finding, Findings};
+use crate::finding::{Code, Finding, Findings};
 use crate::line_tables;
 use crate::manifest::{At, Sources};
 use crate::package::Package;
@@ -45,7 +44,7 @@ pub(super) fn plan(
                 "rename {}, or give it other `sources` with another folder",
                 object.source
             );
-            findings.add(Finding::new("conflicting-keys", &folder.span, message).fix(fix));
+            findings.add(Finding::new(Code::ConflictingKeys, &folder.span, message).fix(fix));
         }
         products
             .prebuilt_files
@@ -192,7 +191,7 @@ pub(super) fn read(
     Ok(objects)
 }
 
-/// Makes the checks that came with revision 2, of objects that [`read`] has passed. The `pin` of
+/// Checks the inputs and outputs of objects that [`read`] has passed. The `pin` of
 /// an older lock gains what can be told with no compiler, for the day that it is written again.
 pub(super) fn check_the_rest(
     package: &Package,
@@ -202,13 +201,13 @@ pub(super) fn check_the_rest(
     pin: &mut Prebuilt,
     files: &mut Files,
 ) -> Findings {
-    let mut findings = package.new_findings();
+    let mut findings = Findings::default();
     let mut needed = Vec::new();
     for file in &job.files {
         let name = compile::name_of(file.as_ref(), &job.root);
         needed.extend(own_paths(&BTreeSet::from([name])));
     }
-    if package.pinned.checks.is_first() {
+    if package.pinned.checks.is_none() {
         // Such a lock pins only what the compiler listed, and nothing was refused for it.
         let listed: Vec<PathBuf> = pin.input_sha256.keys().map(PathBuf::from).collect();
         match job.inputs_from(&listed) {
@@ -225,14 +224,12 @@ pub(super) fn check_the_rest(
                     findings.add(refusal(sources, cause));
                 }
             }
-            Err(error) => {
-                findings.add(stale(sources, folder, error.message).since(Revision::SECOND))
-            }
+            Err(error) => findings.add(stale(sources, folder, error.message)),
         }
     }
     let result = check_outputs(pin, job, folder).and(check_inputs(pin, &needed, files));
     if let Err(reason) = result {
-        findings.add(stale(sources, folder, reason).since(Revision::SECOND));
+        findings.add(stale(sources, folder, reason));
     }
     findings
 }
@@ -285,13 +282,12 @@ fn refusal(sources: &Sources, unpinnable: &Unpinnable) -> Finding {
         "the prebuilt objects of `{}` depend on something that cannot be pinned",
         sources.name
     );
-    Finding::new("unpinnable-input", &sources.name.span, message)
+    Finding::new(Code::UnpinnableInput, &sources.name.span, message)
         .found(&unpinnable.cause)
         .fix(format!(
             "{}\nor remove `prebuilt`, so that each build compiles them",
             unpinnable.fix
         ))
-        .since(Revision::SECOND)
 }
 
 /// Each key of the manifest that is pinned, with its values as a message shows them.
@@ -336,7 +332,7 @@ pub(super) fn stale(sources: &Sources, folder: &At<String>, reason: String) -> F
         "the prebuilt objects of `{}` are not up to date",
         sources.name
     );
-    Finding::new("stale-prebuilt", &folder.span, message)
+    Finding::new(Code::StalePrebuilt, &folder.span, message)
         .found(reason)
         .fix("run `cargo kernels build`, which needs clang, and commit what it writes")
 }

@@ -120,14 +120,7 @@ impl<'a> Search<'a> {
         for defect in code.defects(&used) {
             match &defect.symbol {
                 Some(symbol) => defects.entry(symbol.clone()).or_default().push(defect),
-                None if defect.since.is_first() => result = Err(defect.into()),
-                // A build under an older lock must go on, so this is a finding on each kernel.
-                None => {
-                    for &name in &names {
-                        let of_kernel = defects.entry(name.to_owned()).or_default();
-                        of_kernel.push(defect.clone());
-                    }
-                }
+                None => result = Err(defect.into()),
             }
         }
         self.add_matches(wanted, |name| Symbol {

@@ -6,14 +6,13 @@ use std::path::PathBuf;
 use registry_formats::code_object::CodeObject;
 use registry_model::glob;
 use registry_model::lock::Prebuilt;
-use registry_model::revision::Revision;
 use registry_model::target::TargetId;
 
 use super::search::{Provenance, Search};
 use super::{Content, Origin, Reading, invalid_binary, prebuilt};
 use crate::compile::{self, CompileError, Compiled, Inputs, Job};
 use crate::files::Files;
-use crate::finding::{Finding, Findings, Severity, Span};
+use crate::finding::{Code, Finding, Findings, Severity, Span};
 use crate::manifest::{Sources, values};
 use crate::package::Package;
 
@@ -47,7 +46,7 @@ pub(super) fn make_all(
     files: &mut Files,
     reading: Reading,
 ) -> (SourceObjects, Products, Findings) {
-    let mut findings = package.new_findings();
+    let mut findings = Findings::default();
     let mut products = Products::default();
     let mut objects = Vec::new();
 
@@ -121,7 +120,7 @@ pub(super) fn search_all(
     objects: &SourceObjects,
     search: &mut Search<'_>,
 ) -> Findings {
-    let mut findings = package.new_findings();
+    let mut findings = Findings::default();
     for (set, objects) in objects {
         for object in objects {
             search_object(package, *set, object, search, &mut findings);
@@ -271,7 +270,7 @@ fn overridden_key(sources: &Sources, object: &SourceObject) -> Option<Finding> {
     let version = sources.code_object_version.filter(|_| !target.is_generic());
     let finding = |key: &str| {
         let message = format!("{} is not compiled as `{key}` says", object.source);
-        Finding::new("overridden-key", &sources.name.span, message).since(Revision::SECOND)
+        Finding::new(Code::OverriddenKey, &sources.name.span, message)
     };
     if made.target != target {
         let fix = "remove what sets the GPU or its features from `flags` and from the source, and \
@@ -297,7 +296,7 @@ fn overridden_key(sources: &Sources, object: &SourceObject) -> Option<Finding> {
 }
 
 fn compile_failure(span: &Span, error: CompileError) -> Finding {
-    let mut finding = Finding::new("compile-failed", span, error.message);
+    let mut finding = Finding::new(Code::CompileFailed, span, error.message);
     if !error.output.is_empty() {
         finding = finding.compiler_output(&error.output);
     }
@@ -318,7 +317,7 @@ fn report_warnings(sources: &Sources, objects: &[Compiled], findings: &mut Findi
     for (source, warnings) in warnings_by_source {
         let message = format!("{source} compiles with warnings");
         findings.add(
-            Finding::new("compiler-warning", &sources.name.span, message)
+            Finding::new(Code::CompilerWarning, &sources.name.span, message)
                 .compiler_output(warnings)
                 .fix("correct them, or silence them in `flags`")
                 .severity(Severity::Warning),

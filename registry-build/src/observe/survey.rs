@@ -86,19 +86,14 @@ impl Survey {
     }
 
     /// The first error that the code of `symbol` would give, if `kernel` declared it.
-    pub fn obstacle(
-        &mut self,
-        package: &Package,
-        kernel: &Declaration,
-        symbol: &str,
-    ) -> Option<Finding> {
+    pub fn obstacle(&mut self, kernel: &Declaration, symbol: &str) -> Option<Finding> {
         let mut matches = self.code.remove(symbol)?;
         // Only an entry can have `triton = true`, and without that any block would be launched.
         if let Some(found) = matches.iter().find(|found| self.is_tritons[found.object]) {
             let object = &self.objects[found.object].object;
             return Some(triton::without_the_key(kernel, vec![object]));
         }
-        let mut findings = package.new_findings();
+        let mut findings = Findings::default();
         agreement::signature(
             kernel,
             &mut matches,

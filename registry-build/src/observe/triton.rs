@@ -14,7 +14,7 @@ use registry_model::wording::listing;
 use super::search::{Match, Search, Symbol};
 use super::{Content, agreement};
 use crate::files::{Files, unreadable};
-use crate::finding::{Finding, Findings, Severity, Span};
+use crate::finding::{Code, Finding, Findings, Severity, Span};
 use crate::manifest::Declaration;
 use crate::package::Package;
 use crate::triton::{Metadata, Unfit, is_signed_by_triton, json_path, ttir_path};
@@ -25,7 +25,7 @@ type PinnedEntries<'a> = HashMap<(Sha256, &'a str), Vec<(&'a str, &'a Entry)>>;
 
 /// Completes the matches of each kernel with `triton = true`, or takes them away after a finding.
 pub(super) fn read_all(package: &Package, files: &mut Files, search: &mut Search<'_>) -> Findings {
-    let mut findings = package.new_findings();
+    let mut findings = Findings::default();
     let pinned = pinned_entries(&package.pinned);
     let mut is_tritons = vec![None; search.objects.len()];
     for (kernel, matches) in package.manifest.kernels.iter().zip(&mut search.matches) {
@@ -87,7 +87,7 @@ pub(super) fn without_the_key(kernel: &Declaration, objects: Vec<&Object>) -> Fi
     let fix = "add `triton = true`, keep Triton's JSON file beside each object, and take any \
                unused scratch pointers off the end of `args`\n\
                or, if you see to the block and the LDS yourself, add `allow = [\"triton\"]`";
-    Finding::new("triton", &kernel.name.span, message)
+    Finding::new(Code::Triton, &kernel.name.span, message)
         .found(listing(objects))
         .fix(fix)
 }
@@ -114,7 +114,9 @@ fn complete(
     let Some(file) = content.file.as_ref().filter(|_| content.origin.is_none()) else {
         let message = format!("{object} is compiled from `sources`, and not by Triton");
         let fix = "remove `triton = true`, or give the kernel its own `objects`";
-        return Err(Finding::new("triton-json", span, message).fix(fix).into());
+        return Err(Finding::new(Code::TritonJson, span, message)
+            .fix(fix)
+            .into());
     };
     let path = json_beside(file);
     let json = match files.read(&path) {
@@ -134,7 +136,7 @@ fn complete(
     }
     read_into(symbol, &json, bytes).map_err(|unfit| {
         let message = format!("{path} cannot say how to launch {object}");
-        let finding = Finding::new("triton-json", span, message);
+        let finding = Finding::new(Code::TritonJson, span, message);
         finding.found(unfit.cause).fix(unfit.fix).into()
     })
 }
@@ -191,5 +193,5 @@ fn missing_json(path: &str, object: &Object, span: &Span) -> Finding {
     let message = format!("there is no {path} to say how to launch {object}");
     let fix = "copy it from the folder where Triton wrote the object; if Triton did not, \
                remove `triton = true`";
-    Finding::new("missing-file", span, message).fix(fix)
+    Finding::new(Code::MissingFile, span, message).fix(fix)
 }

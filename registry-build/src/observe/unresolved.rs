@@ -11,7 +11,7 @@ use registry_model::text::closest;
 use registry_model::wording::listing;
 
 use super::search::Match;
-use crate::finding::{Finding, Findings};
+use crate::finding::{Code, Finding, Findings};
 use crate::manifest::{At, Declaration, Manifest, Symbols};
 
 /// Each suggestion searches all symbols, and a wrong file can make thousands go missing at once.
@@ -32,7 +32,7 @@ pub(super) fn report_missing(
 ) {
     for name in unmatched_names(kernel, matches) {
         let finding = Finding::new(
-            "missing-symbol",
+            Code::MissingSymbol,
             &name.span,
             format!("no object has a kernel `{name}`"),
         );
@@ -54,7 +54,7 @@ pub(super) fn nothing_selected(
     seen: &BTreeMap<String, String>,
 ) -> Finding {
     let message = format!("no kernel of `objects`, `variants` or `sources` matches `{pattern}`");
-    let mut finding = Finding::new("missing-symbol", &pattern.span, message);
+    let mut finding = Finding::new(Code::MissingSymbol, &pattern.span, message);
     if seen.is_empty() {
         finding = no_kernels_at_all(finding);
     } else {
@@ -239,7 +239,7 @@ pub(super) fn ambiguity(kernel: &Declaration, symbols: &BTreeSet<String>) -> Opt
     let candidates: Vec<String> = symbols.iter().map(|symbol| demangled(symbol)).collect();
     let message = format!("`{name}` could be {} kernels", symbols.len());
     Some(
-        Finding::new("ambiguous-symbol", &name.span, message)
+        Finding::new(Code::AmbiguousSymbol, &name.span, message)
             .found(format!("these:\n{}", candidates.join("\n")))
             .fix("set `symbol` to one of them, or declare a family with `symbols`"),
     )

@@ -8,12 +8,6 @@ use crate::bytes::structure;
 use crate::{Error, Result, decompress};
 
 impl CodeObject<'_> {
-    /// Whether there is a section with this name, and it is compressed.
-    pub(crate) fn is_compressed(&self, name: &str) -> bool {
-        let section = self.elf.section_named(name);
-        section.is_some_and(|section| section.is_compressed())
-    }
-
     /// What the section with this name holds, decoded if need be; empty if there is no such section.
     pub(crate) fn decoded_section(&self, name: &str) -> Result<&[u8]> {
         let Some(section) = self.elf.section_named(name) else {

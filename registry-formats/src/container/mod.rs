@@ -107,11 +107,7 @@ pub struct Unpacked<'a> {
 /// Every container in a file, in order. Nothing is decoded, but for a version 1 zlib bundle.
 /// What is left of the bundles of a split library is passed over.
 pub fn scan(bytes: &[u8]) -> Result<Vec<Container<'_>>> {
-    scan_except(bytes, split::dead_bytes(bytes))
-}
-
-/// Every container that does not start in `dead`.
-fn scan_except(bytes: &[u8], dead: Range<usize>) -> Result<Vec<Container<'_>>> {
+    let dead = split::dead_bytes(bytes);
     let mut containers = Vec::new();
     let mut search = Search::new(bytes);
     // The start is tried whatever its magic, so that a format can explain what is wrong there.
@@ -139,23 +135,7 @@ fn scan_except(bytes: &[u8], dead: Range<usize>) -> Result<Vec<Container<'_>>> {
 
 /// Calls `visit` with each code object of a file, holding one decoded bundle at a time.
 pub fn for_each_object(bytes: &[u8], mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-    visit_objects(scan(bytes)?, &mut visit)
-}
-
-/// Like [`for_each_object`], but also finds objects in the dead bytes of a split library. A lock
-/// from the first revision of the checks may pin those, and its crate must keep working.
-pub fn for_each_pinnable_object(
-    bytes: &[u8],
-    mut visit: impl FnMut(&[u8]) -> Result<()>,
-) -> Result<()> {
-    visit_objects(scan_except(bytes, 0..0)?, &mut visit)
-}
-
-fn visit_objects(
-    containers: Vec<Container<'_>>,
-    visit: &mut dyn FnMut(&[u8]) -> Result<()>,
-) -> Result<()> {
-    for container in containers {
+    for container in scan(bytes)? {
         for object in container.unpack()?.objects() {
             visit(object).map_err(|error| container.locate(error))?;
         }

@@ -34,8 +34,7 @@ fn adds_to(known: &[Evidence], index: usize, arg: &ArgMetadata<'_>) -> bool {
     let Some(is_written) = writes(arg) else {
         return false;
     };
-    // A build under an older lock does not go by later evidence, so that cannot stand in for this.
-    for evidence in known.iter().filter(|evidence| evidence.since.is_first()) {
+    for evidence in known {
         if let CType::Pointer { mutable, .. } = evidence.args[index].ty
             && mutable == is_written
         {

@@ -3,9 +3,6 @@
 //! A reader reports only what is certain. What it does not understand is `CType::Unknown`, and a
 //! source that disagrees with the kernel's layout describes something else.
 //! A source that is there but gives no types comes back as `Evidence::unread`.
-//!
-//! Locks hold what the readers of their revision gave. So that evidence never changes, and whatever
-//! a reader has learnt since is marked with `Evidence::since`.
 
 mod dwarf;
 mod library;

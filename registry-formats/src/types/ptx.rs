@@ -9,29 +9,16 @@ use registry_model::types::Scalar;
 /// Signs, pointees and `const` are left out: a replacement may rightly differ in all three.
 pub fn ptx_evidence(kernel: &PtxKernel) -> Vec<Evidence> {
     let sizes: Vec<_> = kernel.params.iter().map(|param| param.size).collect();
-    let (named, since) = mangled::parameters(&kernel.name, &sizes).unwrap_or_default();
-    let with_name = Evidence {
-        since,
-        ..evidence(kernel, named)
-    };
-    let mut found = vec![with_name];
-    // Locks of the first revision hold what the PTX says without a name that it could not parse.
-    if !since.is_first() {
-        let without_name = evidence(kernel, Vec::new());
-        found.retain(|with_name| with_name.args != without_name.args);
-        found.push(without_name);
-    }
-    found.retain(Evidence::says_something);
-    found
-}
-
-fn evidence(kernel: &PtxKernel, named: Vec<CType>) -> Evidence {
-    let mut named = named.into_iter();
+    let mut named = mangled::parameters(&kernel.name, &sizes)
+        .unwrap_or_default()
+        .into_iter();
     let mut args = Vec::new();
     for param in &kernel.params {
         args.push(Parameter::unnamed(type_of(param, named.next())));
     }
-    Evidence::new(Source::Ptx, args)
+    let mut found = vec![Evidence::new(Source::Ptx, args)];
+    found.retain(Evidence::says_something);
+    found
 }
 
 /// A pointer counts as a 64-bit integer, which is how most compilers write one in PTX.

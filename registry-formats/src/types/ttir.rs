@@ -1,7 +1,6 @@
 //! The signature in a `.ttir` file, which is Triton's intermediate code in MLIR's text form.
 
 use registry_model::layout::Slot;
-use registry_model::revision::Revision;
 use registry_model::triton::SCRATCH_NAMES;
 use registry_model::types::{Scalar, is_plain_name};
 
@@ -37,7 +36,6 @@ impl Ttir {
     pub fn read(text: &[u8], symbol: &str, slots: &[Slot<&str>], scratch: usize) -> Option<Self> {
         let parameters = parse_signature(&String::from_utf8_lossy(text), symbol)?;
         let mut evidence = Evidence::new(Source::Ttir, Vec::new());
-        evidence.since = Revision::SECOND;
         for (parameter, slot) in parameters.iter().zip(slots) {
             let ty = parameter.c_type();
             let is_pointer = matches!(ty, CType::Pointer { .. });

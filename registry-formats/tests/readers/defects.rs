@@ -4,7 +4,6 @@ use std::path::Path;
 
 use registry_formats::code_object::{CodeObject, Defect};
 use registry_formats::container::for_each_object;
-use registry_model::revision::Revision;
 use test_builders::Kernel;
 use test_support::corpus;
 
@@ -14,14 +13,14 @@ pub fn defects_of(bytes: &[u8]) -> Vec<Defect> {
     object.defects(&Vec::from_iter(&object.kernels))
 }
 
-/// Asserts that the object has one defect, which the first revision did not look for.
+/// Asserts that the object has one defect.
 #[track_caller]
 pub fn assert_defect(bytes: &[u8], code: &str, words: &str) {
     let defects = defects_of(bytes);
     let [defect] = &defects[..] else {
         panic!("{defects:#?} are not one defect with {words:?}");
     };
-    assert_eq!((defect.kind.code(), defect.since), (code, Revision::SECOND));
+    assert_eq!(defect.kind.code().as_str(), code);
     assert!(
         defect.to_string().contains(words),
         "{defect} lacks {words:?}"

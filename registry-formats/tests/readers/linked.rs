@@ -57,7 +57,7 @@ fn a_call_of_an_undefined_function_is_refused_by_name() {
         let source = format!("declare {linkage} float @__ocml_tanh_f32(float){TANH}");
         let defects = defects_of(&link("k.ll", &source, &[]));
         assert_eq!(
-            (defects[0].kind.code(), &defects[0].symbol),
+            (defects[0].kind.code().as_str(), &defects[0].symbol),
             ("invalid-binary", &None)
         );
         assert!(
@@ -148,7 +148,11 @@ fn assembly_may_not_contradict_its_metadata() {
         ".vgpr_count: 4\n    .uses_dynamic_stack: true",
         &[],
     );
-    let codes = Vec::from_iter(defects_of(&stack).iter().map(|defect| defect.kind.code()));
+    let codes = Vec::from_iter(
+        defects_of(&stack)
+            .iter()
+            .map(|defect| defect.kind.code().as_str()),
+    );
     assert_eq!(codes, ["descriptor", "dynamic-stack"]);
 }
 

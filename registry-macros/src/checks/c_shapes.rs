@@ -9,7 +9,7 @@ use registry_model::types::{CType, Enum, Evidence};
 
 /// As many pointers as a Rust type's shape follows: the argument, and two in fields.
 const POINTERS: u8 = 3;
-/// Twice what the audit allows, which an older lock or a waiver may pass.
+/// Twice what the audit allows, which a waiver may pass.
 const MAX_NESTING: usize = 64;
 
 /// The constants that describe C types, each distinct one once.

@@ -3,9 +3,9 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use registry_model::claim::{Claim, Kind};
+use registry_model::finding::Code;
 use registry_model::names::rust_type_name;
 use registry_model::record::{Arg, Kernel};
-use registry_model::revision::Revision;
 use registry_model::types::{ArgClaims, ArgType, CType, Statement, statements_on};
 use syn::Path;
 
@@ -49,9 +49,11 @@ impl<'a> Check<'a> {
             .filter(|statement| says_enough(statement, declared))
         {
             let shape = shapes.of(statement.ty, statement.evidence);
-            let new = Expected { statement, shape };
-            if !expected.iter().any(|known| known.makes_needless(&new)) {
-                expected.push(new);
+            if expected
+                .iter()
+                .all(|known| known.shape.to_string() != shape.to_string())
+            {
+                expected.push(Expected { statement, shape });
             }
         }
         let safe = kernel.launch.is_some();
@@ -91,7 +93,7 @@ impl<'a> Check<'a> {
         let rust = rust_shape(self.declared, &TokenStream::new());
         let mut key = format!("{named} {size} {pointer} {safe} {may_be_empty} {allow:?} {rust}");
         for expected in &self.expected {
-            key += &format!(" {} {:?}", expected.shape, expected.since());
+            key += &format!(" {}", expected.shape);
         }
         for claim in &self.claims {
             key += &format!(" {} {:?}", claim.offset - self.arg.offset, claim.kind);
@@ -100,25 +102,18 @@ impl<'a> Check<'a> {
     }
 
     /// `kernels` share the check, and its messages name the first.
-    pub fn emit(
-        &self,
-        kernels: &[&str],
-        enforced: Revision,
-        runtime: &Path,
-    ) -> syn::Result<TokenStream> {
+    pub fn emit(&self, kernels: &[&str], runtime: &Path) -> syn::Result<TokenStream> {
         let ty: syn::Type = syn::parse_str(self.named)?;
         let title = self.title(kernels);
-        let outcome = self.outcome(&title, &ty, enforced, runtime);
+        let outcome = self.outcome(&title, &ty, runtime);
         let must_be_pod = self.safe && !self.is_pointee;
         let pod = must_be_pod.then(|| quote!(const _: () = __arg::assert_safe_value::<#ty>();));
         let unless_derived = self.warn_unless_derived(kernels[0], &ty);
-        let of_later_checks = self.warn_of_later_checks(&title, enforced);
         let of_enums = self.warn_of_unmatched_enums(kernels[0]);
         Ok(quote! {
             const _: () = {
                 const __OUTCOME: __arg::Outcome = #outcome;
                 const _: () = __OUTCOME.assert();
-                #of_later_checks
                 #of_enums
             };
             #pod
@@ -139,13 +134,7 @@ impl<'a> Check<'a> {
     }
 
     /// The expression that runs the check.
-    fn outcome(
-        &self,
-        title: &str,
-        ty: &syn::Type,
-        enforced: Revision,
-        runtime: &Path,
-    ) -> TokenStream {
+    fn outcome(&self, title: &str, ty: &syn::Type, runtime: &Path) -> TokenStream {
         let Self {
             may_be_empty,
             allow,
@@ -171,7 +160,6 @@ impl<'a> Check<'a> {
             .claims
             .iter()
             .map(|claim| emit_use(claim, self.arg.offset));
-        let enforced = revision(enforced);
         quote! {
             __arg::Check {
                 title: #title,
@@ -182,7 +170,6 @@ impl<'a> Check<'a> {
                 safe: #safe_value,
                 slice: #slice,
                 allow: &[#(#allow),*],
-                enforced: #enforced,
                 expected: &[#(#expected),*],
                 uses: &[#(#uses),*],
             }
@@ -190,15 +177,15 @@ impl<'a> Check<'a> {
         }
     }
 
-    fn allows(&self, code: &str) -> bool {
-        self.allow.iter().any(|allowed| allowed == code)
+    fn allows(&self, code: Code) -> bool {
+        self.allow.iter().any(|allowed| allowed == code.as_str())
     }
 
     /// A buffer's element need only be `Pod`, but then its contents go unchecked, which must not
     /// happen in silence.
     fn warn_unless_derived(&self, kernel: &str, ty: &syn::Type) -> Option<TokenStream> {
         let has_contents = self.expected.iter().any(Expected::knows_contents);
-        if !self.is_pointee || !has_contents || self.allows("unchecked-pointee") {
+        if !self.is_pointee || !has_contents || self.allows(Code::UncheckedPointee) {
             return None;
         }
         let note = format!(
@@ -217,25 +204,12 @@ impl<'a> Check<'a> {
         Some(quote!(#unless_derived #if_empty))
     }
 
-    /// With a lock of an earlier release, what that release let pass is only a warning.
-    fn warn_of_later_checks(&self, title: &str, enforced: Revision) -> Option<TokenStream> {
-        if enforced.includes(Revision::LATEST) || self.expected.is_empty() {
-            return None;
-        }
-        let origins: Vec<String> = self.expected.iter().map(Expected::origin).collect();
-        let note = format!(
-            "{title}: {}; this fails builds once kernels.lock is next written",
-            origins.join("; ")
-        );
-        Some(warning_if(quote!(__OUTCOME.fails_later()), &note))
-    }
-
     fn warn_of_unmatched_enums(&self, kernel: &str) -> Option<TokenStream> {
         let has_enums = self
             .expected
             .iter()
             .any(|expected| !expected.statement.evidence.enums.is_empty());
-        if !has_enums || self.allows("enum-value") {
+        if !has_enums || self.allows(Code::EnumValue) {
             return None;
         }
         let note = format!(
@@ -249,16 +223,11 @@ impl<'a> Check<'a> {
 }
 
 impl Expected<'_> {
-    fn makes_needless(&self, other: &Self) -> bool {
-        self.shape.to_string() == other.shape.to_string() && self.since() <= other.since()
-    }
-
     fn emit(&self) -> TokenStream {
         let shape = &self.shape;
         let origin = self.origin();
-        let since = revision(self.since());
         let generated_as = self.struct_name().map(rust_type_name).unwrap_or_default();
-        quote!(__arg::Expected { shape: #shape, origin: #origin, generated_as: #generated_as, since: #since })
+        quote!(__arg::Expected { shape: #shape, origin: #origin, generated_as: #generated_as })
     }
 
     fn origin(&self) -> String {
@@ -267,16 +236,6 @@ impl Expected<'_> {
             "the kernel takes `{ty}`, according to {}",
             evidence.source.witness()
         )
-    }
-
-    /// The first revision compared only with what it could read, and only with types that lead to
-    /// something of a known size.
-    fn since(&self) -> Revision {
-        let Statement { ty, evidence } = self.statement;
-        match evidence.size_of(ty.innermost()) {
-            Some(_) => evidence.since,
-            None => evidence.since.max(Revision::SECOND),
-        }
     }
 
     /// The struct that it is, holds or points to, if its fields are known.
@@ -347,10 +306,6 @@ fn emit_use(claim: &Claim, argument_offset: u32) -> TokenStream {
     };
     let proof = claim.proof.to_string();
     quote!(__arg::Use { offset: #offset, kind: __arg::UsedAs::#kind, proof: #proof })
-}
-
-fn revision(Revision(number): Revision) -> TokenStream {
-    quote!(__arg::Revision(#number))
 }
 
 /// The shape of `declared`, given that of the user's type in it.

@@ -20,7 +20,7 @@ pub fn expand(record: &Record, runtime: &Path) -> TokenStream {
     let mut shapes = CShapes::default();
     let mut checks = Vec::new();
     for (check, kernels) in distinct_checks(record, &mut shapes) {
-        let emitted = check.emit(&kernels, record.enforced, runtime);
+        let emitted = check.emit(&kernels, runtime);
         checks.push(emitted.unwrap_or_else(syn::Error::into_compile_error));
     }
     if checks.is_empty() {

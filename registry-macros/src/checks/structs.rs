@@ -11,7 +11,7 @@ use syn::Path;
 
 use super::names::{field_case, field_name, unique};
 
-/// Twice what the audit allows, which a crate with an older lock may pass.
+/// The audit refuses a struct that is nested more deeply.
 const MAX_NESTING: usize = 64;
 /// The largest that `repr(align)` takes.
 const MAX_ALIGN: u32 = 1 << 29;

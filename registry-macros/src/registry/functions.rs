@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{format_ident, quote};
 use registry_model::names::snake_case;
-use registry_model::record::{Arg, Code, Kernel, Record, SafeLaunch};
+use registry_model::record::{Arg, Kernel, Record, SafeLaunch};
 use registry_model::types::{ArgType, Factor, Product};
 use syn::{Error, Path, Result};
 
@@ -68,7 +68,6 @@ pub(super) fn expand(record: &Record, runtime: &Path) -> Result<TokenStream> {
             });
         }
         if kernel.launches_directly {
-            tokens.extend(warning_if_only_in_variants(record, kernel));
             tokens.extend(match &kernel.launch {
                 Some(launch) => safe_function(record, kernel, launch, &parameters, runtime),
                 None => unsafe_function(record, kernel, &parameters, runtime),
@@ -76,23 +75,6 @@ pub(super) fn expand(record: &Record, runtime: &Path) -> Result<TokenStream> {
         }
     }
     Ok(tokens)
-}
-
-/// A launch function uses no variant, so that of a kernel with no other code can only fail. Programs
-/// that name it must still compile, so they get a warning.
-fn warning_if_only_in_variants(record: &Record, kernel: &Kernel) -> Option<TokenStream> {
-    let variant_of = |code: &Code| record.objects[code.object].variant.as_ref();
-    if kernel.code.iter().any(|code| variant_of(code).is_none()) {
-        return None;
-    }
-    let variant = variant_of(kernel.code.first()?)?;
-    let note = format!(
-        "this always fails, as only variants have code for `{}`; launch it through \
-         `{}.select().variant({variant:?}).load(&device)`",
-        kernel.name,
-        row_name(kernel)
-    );
-    Some(quote!(#[deprecated = #note]))
 }
 
 /// What the names of shared signatures start with, and no kernel's or generated struct's name does.

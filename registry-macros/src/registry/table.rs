@@ -11,7 +11,6 @@ use registry_model::code::{Entry, Object};
 use registry_model::digest::Sha256;
 use registry_model::names::static_name;
 use registry_model::record::{Arg, Code, CppName, Kernel, Original, Record};
-use registry_model::revision::Revision;
 use registry_model::target::TargetId;
 use registry_model::triton::TritonNeeds;
 use syn::Path;
@@ -211,19 +210,18 @@ fn kernel_static(
     let row = row_name(kernel);
     let signature = identifier(name);
     let doc = docs::row(record, kernel);
-    let Revision(enforced) = record.enforced;
     let demangled = kernel.demangled.as_deref().unwrap_or_default();
     let is_plain =
         !family && phases.is_empty() && optional_phases.is_empty() && originals.is_empty();
     let mut value = if is_plain {
-        quote!(#private::plain_kernel(#name, #demangled, #enforced, #args, #code))
+        quote!(#private::plain_kernel(#name, #demangled, #args, #code))
     } else {
         let originals = originals
             .iter()
             .map(|original| original_row(original, private));
         quote! {
             #private::kernel(
-                #name, #demangled, #enforced, #family, #args, #code,
+                #name, #demangled, #family, #args, #code,
                 &[#(#phases),*], &[#(#optional_phases),*], &[#(#originals),*],
             )
         }

@@ -7,7 +7,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::claim::Kind;
 use crate::layout::{self, Slot};
 use crate::lock::{Lock, Signature, Uses};
-use crate::revision::Revision;
 use crate::types::{Evidence, Source};
 pub use code::{Code, Site};
 
@@ -27,9 +26,8 @@ pub struct KernelSummary {
     layouts: BTreeSet<String>,
     /// The same layouts, with the names of their arguments.
     slots: Vec<Vec<Slot>>,
-    /// What each source says of its types, as lines of text. What only a later revision reads is kept
-    /// apart, as an older lock lacks it.
-    types: BTreeMap<(Source, Revision), BTreeSet<String>>,
+    /// What each source says of its types, as lines of text.
+    types: BTreeMap<Source, BTreeSet<String>>,
     /// What its machine code takes the bytes at each offset for.
     uses: BTreeSet<(u32, Kind)>,
     /// The `args` that `generate` gave it, on one line.
@@ -65,8 +63,6 @@ pub enum Detail {
     None,
     /// An old and a new layout that differ.
     Layouts(Vec<Slot>, Vec<Slot>),
-    /// More than the code may have changed, as a lock does not hold the wave size.
-    UnknownWaveSize,
     /// The types may have changed too, as the new code lacks this source of evidence.
     LostEvidence(Source),
     /// Every GPU of the target that was removed now runs the code for these targets.
@@ -187,10 +183,7 @@ impl KernelSummary {
             let claims = evidence.claims.iter();
             return self.uses.extend(claims.map(|it| (it.offset, it.kind)));
         }
-        let lines = self
-            .types
-            .entry((evidence.source, evidence.since))
-            .or_default();
+        let lines = self.types.entry(evidence.source).or_default();
         let args: Vec<String> = evidence.args.iter().map(ToString::to_string).collect();
         lines.insert(format!(
             "({}), by its {}",
@@ -293,8 +286,8 @@ impl KernelSummary {
     }
 
     fn source_not_in(&self, other: &Self) -> Option<Source> {
-        let mut sources = self.types.keys().map(|&(source, _)| source);
-        sources.find(|&source| other.types.keys().all(|&(known, _)| known != source))
+        let mut sources = self.types.keys().copied();
+        sources.find(|source| !other.types.contains_key(source))
     }
 
     /// The old and the new use of the first bytes that the machine code now takes for something else.

@@ -32,12 +32,8 @@ impl Signature {
     /// Sets the evidence from that of each entry, and returns each entry's [`Use::evidence`].
     pub fn set_evidence(&mut self, of_each_entry: &[Vec<Evidence>]) -> Vec<Option<Vec<usize>>> {
         let distinct: BTreeSet<&Evidence> = of_each_entry.iter().flatten().collect();
-        let (first, later): (Vec<_>, Vec<_>) = distinct
-            .into_iter()
-            .cloned()
-            .partition(|evidence| evidence.since.is_first());
-        self.evidence = first;
-        self.more_evidence = later;
+        self.evidence = distinct.into_iter().cloned().collect();
+        self.more_evidence.clear();
         of_each_entry
             .iter()
             .map(|own| self.indexes_of(own))
@@ -48,11 +44,8 @@ impl Signature {
         let mut indexes = BTreeSet::new();
         for evidence in own {
             indexes.extend(self.evidence.binary_search(evidence).ok());
-            if let Ok(index) = self.more_evidence.binary_search(evidence) {
-                indexes.insert(self.evidence.len() + index);
-            }
         }
-        let is_all = indexes.len() == self.evidence.len() + self.more_evidence.len();
+        let is_all = indexes.len() == self.evidence.len();
         (!is_all).then(|| indexes.into_iter().collect())
     }
 }

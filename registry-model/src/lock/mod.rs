@@ -16,7 +16,6 @@ use serde::{Deserialize, Serialize};
 use crate::code::{Entry, Object};
 use crate::digest::{Fnv1a, Sha256};
 use crate::layout::{Place, Slot};
-use crate::revision::Revision;
 use crate::target::TargetId;
 use crate::types::Evidence;
 pub use read::InvalidLock;
@@ -32,9 +31,8 @@ const VERSION: i64 = 1;
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Lock {
-    /// The checks that the crate passed when the lock was written, and that builds enforce.
-    #[serde(skip_serializing_if = "Revision::is_first")]
-    pub checks: Revision,
+    /// A lock that lacks this key pools the evidence on all of a kernel's code.
+    pub checks: Option<u32>,
     /// By the kernel's key in the manifest.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub kernels: BTreeMap<String, Signature>,
@@ -61,10 +59,10 @@ pub struct Signature {
     pub args: Vec<Slot>,
     /// If `generate` declared it, the `args` that it was given, as a manifest would write them.
     pub generated: Option<Vec<String>>,
-    /// What its code says of its types, sorted, as far as the first revision could read that.
+    /// What its code says of its types, sorted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub evidence: Vec<Evidence>,
-    /// Likewise what only later revisions read, under a key that the first ignores.
+    /// Further evidence, which is only ever read from a file.
     #[serde(
         default,
         skip_serializing_if = "Vec::is_empty",
@@ -97,7 +95,7 @@ pub struct Use {
     pub phase_of: Option<String>,
     /// Which of [`Signature::all_evidence`] was read from this code; `None` for all of it.
     pub evidence: Option<Vec<usize>>,
-    /// The number of threads in a wave, which only reports use. Older locks lack it.
+    /// The number of threads in a wave, which only reports use.
     pub wave_size: Option<u32>,
     /// The symbol, and its limits.
     #[serde(flatten)]
@@ -208,19 +206,13 @@ impl Lock {
         lock
     }
 
-    /// What a release of the first revision would have written of the same facts. A lock is out of
-    /// date only if it differs in this, so that what later releases add to it never outdates one.
-    ///
-    /// What Triton's JSON says stays in, as a pin: no crate of that revision has `triton = true`.
-    pub fn in_first_revision(&self) -> Self {
+    /// The facts by which a lock is out of date, which its evidence is not among.
+    fn pins(&self) -> Self {
         let mut lock = self.without_transient_objects();
-        lock.checks = Revision::FIRST;
+        lock.checks = None;
         for signature in lock.kernels.values_mut() {
+            signature.evidence.clear();
             signature.more_evidence.clear();
-            for evidence in &mut signature.evidence {
-                evidence.caveats.clear();
-            }
-            signature.evidence.dedup();
         }
         for entry in lock.objects.iter_mut().flat_map(|used| &mut used.entries) {
             entry.evidence = None;
@@ -229,7 +221,7 @@ impl Lock {
         }
         for library in lock.libraries.values_mut() {
             for kernel in library.kernels.values_mut() {
-                kernel.evidence.retain(|evidence| evidence.since.is_first());
+                kernel.evidence.clear();
             }
         }
         for prebuilt in lock.sources.values_mut() {
@@ -242,7 +234,7 @@ impl Lock {
     /// Whether a lock with the content of `pinned` is up to date for these facts.
     pub fn has_the_pins_of(&self, pinned: &Self) -> bool {
         // The first comparison only saves a large registry two copies of its lock.
-        self == pinned || self.in_first_revision() == pinned.in_first_revision()
+        self == pinned || self.pins() == pinned.pins()
     }
 
     /// The symbols of the kernel with this key in the manifest; none if there is no such kernel.

@@ -6,9 +6,9 @@ use super::suggest::{suggest_one, suits_all};
 use super::verdict::Mismatch;
 use super::{ArgType, CType, Evidence, Scalar, Source, Statement};
 use crate::claim::{Claim, Kind, Proof};
+use crate::finding::Code;
 use crate::leaf::{self, Leaf};
 use crate::record::Arg;
-use crate::revision::Revision;
 
 /// What the machine code shows of one argument.
 #[derive(Debug)]
@@ -88,14 +88,21 @@ impl<'a> ArgClaims<'a> {
         let mut faults = Vec::new();
         if let Some(claim) = self.first_against_declared(declared) {
             let is_of_kind = matches!(claim.kind, Kind::Pointer { .. }) || declared.is_pointer();
-            faults.push((if is_of_kind { "arg-kind" } else { "arg-type" }, claim));
+            faults.push((
+                if is_of_kind {
+                    Code::ArgKind
+                } else {
+                    Code::ArgType
+                },
+                claim,
+            ));
         }
         let write = self
             .claims
             .iter()
             .find(|claim| claim.kind == Kind::Pointer { written: true });
         if let (ArgType::Pointer { mutable: false, .. }, Some(claim)) = (declared, write) {
-            faults.push(("const-pointer", claim));
+            faults.push((Code::ConstPointer, claim));
         }
 
         let name = &self.as_used.name;
@@ -108,7 +115,6 @@ impl<'a> ArgClaims<'a> {
             };
             mismatches.push(Mismatch {
                 code,
-                since: Revision::SECOND,
                 message: format!(
                     "`{name}` is declared `{declared}`, but the code uses {what} as {used_as}"
                 ),

@@ -10,7 +10,6 @@ use super::{CType, Source};
 use crate::claim::{Claim, Undeclared};
 use crate::leaf::{Class, Leaf};
 use crate::names::rust_type_name;
-use crate::revision::Revision;
 
 /// What one source says of the types of a kernel's explicit arguments.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -33,10 +32,7 @@ pub struct Evidence {
     pub undeclared: Vec<Undeclared>,
     /// If the source is in the binary but could not be read, why not. Every type is then unknown.
     pub unread: Option<String>,
-    /// The first revision of the checks that could read it.
-    #[serde(default, skip_serializing_if = "Revision::is_first")]
-    pub since: Revision,
-    /// What `args` leave out. Only DWARF has these, and the first revision did not look for them.
+    /// What `args` leave out. Only DWARF has these.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub caveats: Vec<Caveat>,
 }
@@ -106,7 +102,6 @@ impl Evidence {
             claims: Vec::new(),
             undeclared: Vec::new(),
             unread: None,
-            since: Revision::FIRST,
             caveats: Vec::new(),
         }
     }
@@ -115,7 +110,6 @@ impl Evidence {
     pub fn unread(source: Source, args: usize, why: impl Into<String>) -> Self {
         Self {
             unread: Some(why.into()),
-            since: Revision::SECOND,
             ..Self::new(source, vec![Parameter::unnamed(CType::Unknown); args])
         }
     }

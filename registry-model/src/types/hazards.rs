@@ -6,7 +6,6 @@ use super::{ArgType, CType, Evidence, Factor, Scalar, Statement, statements_on};
 use crate::claim::Kind;
 use crate::leaf::{self, Hazard};
 use crate::record::Arg;
-use crate::revision::Revision;
 
 const BOOL: ArgType = ArgType::Scalar(Scalar::Bool);
 
@@ -24,8 +23,6 @@ pub struct Misuse {
     pub cause: String,
     /// What to do about it.
     pub fix: String,
-    /// The first revision of the checks that refused it.
-    pub since: Revision,
 }
 
 /// How safe code could misuse the argument at `index`, if it could.
@@ -36,20 +33,16 @@ pub fn find_misuse(args: &[Arg], index: usize, evidence: &[Evidence]) -> Option<
         return Some(Misuse {
             cause: "a pointer in the kernel, so any number would become an address".into(),
             fix: "declare a slice, as in `&[f32; n]`".into(),
-            since: Revision::FIRST,
         });
     }
-    let mut misuses = Vec::from_iter(address_in_the_code(arg, declared, evidence));
-    misuses.extend(hidden_address(index, evidence));
-    for statement in statements_on(args, index, evidence) {
-        let contents = Contents::of(arg, declared, statement);
-        misuses.extend(contents.chosen_address());
-        misuses.extend(contents.spoilt_bools());
-        misuses.extend(contents.misalignment());
-        misuses.extend(contents.chosen_bool());
-    }
-    // One that is only a warning under an old lock must not hide one that is an error.
-    misuses.into_iter().min_by_key(|misuse| misuse.since)
+    let in_contents = |statement| Contents::of(arg, declared, statement).misuse();
+    address_in_the_code(arg, declared, evidence)
+        .or_else(|| hidden_address(index, evidence))
+        .or_else(|| {
+            statements_on(args, index, evidence)
+                .into_iter()
+                .find_map(in_contents)
+        })
 }
 
 /// The machine code may take for an address what the metadata calls a value.
@@ -64,7 +57,6 @@ fn address_in_the_code(arg: &Arg, declared: &ArgType, evidence: &[Evidence]) -> 
             address.proof
         ),
         fix: "declare each buffer as a slice of its own, or remove `unsafe-assume-safe`".into(),
-        since: Revision::SECOND,
     })
 }
 
@@ -78,7 +70,6 @@ fn hidden_address(index: usize, evidence: &[Evidence]) -> Option<Misuse> {
             caveat.part
         ),
         fix: PASS_EACH_BUFFER.into(),
-        since: Revision::SECOND,
     })
 }
 
@@ -111,11 +102,17 @@ impl<'a> Contents<'a> {
         }
     }
 
+    fn misuse(&self) -> Option<Misuse> {
+        self.chosen_address()
+            .or_else(|| self.spoilt_bools())
+            .or_else(|| self.misalignment())
+            .or_else(|| self.chosen_bool())
+    }
+
     fn chosen_address(&self) -> Option<Misuse> {
         self.holds(Hazard::Address).then(|| Misuse {
             cause: self.cause("which holds a pointer that has no length"),
             fix: PASS_EACH_BUFFER.into(),
-            since: self.statement.evidence.since,
         })
     }
 
@@ -125,7 +122,6 @@ impl<'a> Contents<'a> {
         (!element_size.is_multiple_of(align.into())).then(|| Misuse {
             cause: self.cause(&format!("so a view might not be aligned to {align}")),
             fix: "declare whole elements, as in `&[[f32; 4]; n]` for `const float4 *`".into(),
-            since: self.statement.evidence.since,
         })
     }
 
@@ -142,7 +138,6 @@ impl<'a> Contents<'a> {
         Some(Misuse {
             cause: self.cause("so safe code could fill a `bool` with a byte other than 0 or 1"),
             fix,
-            since: self.statement.evidence.since.max(Revision::SECOND),
         })
     }
 
@@ -166,8 +161,6 @@ impl<'a> Contents<'a> {
         Some(Misuse {
             cause: self.cause("so the kernel could leave a byte other than 0 or 1 in a `bool`"),
             fix,
-            // The first revision refused every slice of `bool`s.
-            since: Revision::FIRST,
         })
     }
 

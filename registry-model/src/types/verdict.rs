@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::compare::Comparison;
 use super::{ArgClaims, ArgType, CType, Evidence, Source, Statement};
+use crate::finding::Code;
 use crate::record::Arg;
-use crate::revision::Revision;
 
 /// What became of the check of one argument.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -72,10 +72,8 @@ impl Verdict {
 /// One contradiction between a declaration and the evidence.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Mismatch {
-    /// The finding's stable code, which `allow` can name.
-    pub code: &'static str,
-    /// The first revision of the checks that could find it.
-    pub since: Revision,
+    /// The finding's code, which `allow` can name.
+    pub code: Code,
     /// What is wrong, naming the argument but not the kernel.
     pub message: String,
     /// The kernel's type, and the source that says so.
@@ -165,25 +163,18 @@ fn compare_with_each(
     };
     for &statement in statements {
         let comparison = statement.compare(declared);
-        let Evidence { source, since, .. } = *statement.evidence;
+        let source = statement.evidence.source;
         let checks_access = declared.is_pointer() && statement.as_pointer().is_some();
         let counts = source.can_confirm() && (comparison.is_checked() || checks_access);
         if counts && !verdict.sources.contains(&source) {
             verdict.sources.push(source);
         }
         for (code, message) in faults(&shown.as_used, declared, statement, comparison) {
-            // A fault that an earlier revision finds too must stay an error under its locks.
-            if let Some(known) = verdict
-                .mismatches
-                .iter_mut()
-                .find(|known| known.code == code)
-            {
-                known.since = known.since.min(since);
+            if verdict.mismatches.iter().any(|known| known.code == code) {
                 continue;
             }
             verdict.mismatches.push(Mismatch {
                 code,
-                since,
                 message,
                 expected: format!("`{}`, according to {}", statement.ty, source.witness()),
                 found: format!("`{declared}`"),
@@ -258,14 +249,14 @@ fn faults(
     declared: &ArgType,
     statement: Statement<'_>,
     comparison: Comparison,
-) -> Vec<(&'static str, String)> {
+) -> Vec<(Code, String)> {
     let name = &arg.name;
     let mut faults = Vec::new();
     if comparison.is_fault() {
         let code = match comparison {
-            Comparison::SignDiffers => "arg-sign",
-            _ if arg.pointer => "pointee-type",
-            _ => "arg-type",
+            Comparison::SignDiffers => Code::ArgSign,
+            _ if arg.pointer => Code::PointeeType,
+            _ => Code::ArgType,
         };
         faults.push((
             code,
@@ -277,13 +268,13 @@ fn faults(
     }
     if matches!(declared, ArgType::Pointer { mutable: false, .. }) && statement.may_write() {
         let message = format!("`{name}` is declared read-only, but the kernel may write to it");
-        faults.push(("const-pointer", message));
+        faults.push((Code::ConstPointer, message));
     }
     faults
 }
 
 fn fix(
-    code: &str,
+    code: Code,
     declared: &ArgType,
     shown: &ArgClaims<'_>,
     statements: &[Statement<'_>],
@@ -295,7 +286,7 @@ fn fix(
     {
         fix += &format!(", and have the type generated with `structs = [\"{name}\"]`");
     }
-    if code == "const-pointer" {
+    if code == Code::ConstPointer {
         fix += "; if the kernel only reads it, make it `const` there, or add \
                 `allow = [\"const-pointer\"]`";
     } else if let Some(CType::Pointer { pointee, .. }) = statements.first().map(|first| first.ty)

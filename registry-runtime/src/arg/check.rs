@@ -1,12 +1,11 @@
 //! The compile-time check of one argument whose type is the user's.
 
-use registry_model::revision::Revision;
-
 use super::claims::{self, Use};
 use super::compare;
 use super::report::Part::{At, Bytes, Text, Type};
 use super::report::{Place, Report};
 use super::shape::{Kind, Shape};
+use registry_model::finding::Code;
 
 /// All that the audit knows of one argument.
 #[derive(Debug)]
@@ -27,8 +26,6 @@ pub struct Check {
     pub slice: bool,
     /// The finding codes that the manifest waives.
     pub allow: &'static [&'static str],
-    /// The checks that fail the build.
-    pub enforced: Revision,
     /// Each distinct C type that the evidence gives it.
     pub expected: &'static [Expected],
     /// What the machine code does with its bytes, where no C type says.
@@ -44,8 +41,6 @@ pub struct Expected {
     pub origin: &'static str,
     /// The name under which the macro could generate its struct, or nothing.
     pub generated_as: &'static str,
-    /// The revision of the checks that first compared with it.
-    pub since: Revision,
 }
 
 /// The outcome of a [`Check`].
@@ -54,7 +49,7 @@ pub struct Outcome(Report);
 impl Check {
     /// Compares the declared type, and what any `DevicePtr` that it is points to.
     pub const fn run(&self, rust: &'static Shape, pointee: &'static Shape) -> Outcome {
-        let mut report = Report::new(self.allow, self.enforced);
+        let mut report = Report::new(self.allow);
         report.write(&[Text(self.title)]);
         if rust.size == 0 && self.may_be_empty {
             return Outcome(report);
@@ -67,12 +62,10 @@ impl Check {
                 shape: c,
                 origin,
                 generated_as,
-                since,
             },
             rest @ ..,
         ] = expected
         {
-            report.since = *since;
             if fits {
                 compare::values(rust.with(pointee), c, &at, &mut report);
             } else {
@@ -113,10 +106,10 @@ impl Check {
         if self.pointer && !matches!(rust.innermost().kind, Kind::Pointer(_)) {
             let fix =
                 Text(", but the kernel takes a pointer: declare it as `*const T` or `*mut T`");
-            report.insist("arg-kind", &[it, Text(" is the value "), ty, fix]);
+            report.insist(Code::ArgKind, &[it, Text(" is the value "), ty, fix]);
         } else if !self.pointer && matches!(rust.kind, Kind::Pointer(_)) {
             report.insist(
-                "arg-kind",
+                Code::ArgKind,
                 &[it, Text(" is a pointer, but the kernel takes a value")],
             );
         } else if rust.size != self.size {
@@ -129,17 +122,17 @@ impl Check {
                 Text(" in Rust, but the kernel takes "),
                 takes,
             ];
-            report.insist("arg-size", &parts);
+            report.insist(Code::ArgSize, &parts);
         } else if (self.safe || self.slice) && data.holds_pointer() {
             let why = Text(" holds a device pointer, but a safe launch needs a length for each");
-            report.insist("safe-launch", &[Type(data), why]);
+            report.insist(Code::SafeLaunch, &[Type(data), why]);
         } else if self.slice && data.size == 0 {
             let why = Text(" has elements of no size, so its length says nothing of its memory");
-            report.insist("safe-launch", &[it, why]);
+            report.insist(Code::SafeLaunch, &[it, why]);
         } else if self.slice && self.splits_a_vector(data) {
             let why =
                 Text(" has only parts of the kernel's elements, so a view might be misaligned");
-            report.insist("safe-launch", &[it, why]);
+            report.insist(Code::SafeLaunch, &[it, why]);
         }
         report.findings == 0
     }
@@ -172,11 +165,6 @@ impl Outcome {
         } else {
             None
         }
-    }
-
-    /// Whether it passed only because a check is not yet enforced.
-    pub const fn fails_later(&self) -> bool {
-        self.0.fails_later
     }
 
     /// Whether the values of an enum could not be compared, as no variant has a namesake.
@@ -228,12 +216,10 @@ mod tests {
                 slice,
                 allow: &[],
                 uses: &[],
-                enforced: Revision::LATEST,
                 expected: &[Expected {
                     shape: VECTORS,
                     origin: "",
                     generated_as: "",
-                    since: Revision::FIRST,
                 }],
             };
             check.run(rust, Shape::UNKNOWN).error().map(String::from)

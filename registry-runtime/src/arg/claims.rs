@@ -1,8 +1,8 @@
 //! Holds a Rust type against what the kernel's machine code does with its bytes, by offset.
 
 use registry_model::claim::Kind as UsedAs;
+use registry_model::finding::Code;
 use registry_model::leaf::allows_use;
-use registry_model::revision::Revision;
 
 use super::report::Part::{At, Number, Text, Type};
 use super::report::{Place, Report};
@@ -40,7 +40,7 @@ pub const fn compare(
     let (code, is) = match rust.leaf() {
         Some(leaf) if allows_use(leaf, offset, used.kind) => return,
         Some(_) => (at.code, " is "),
-        None => ("field-layout", " has only padding there, in "),
+        None => (Code::FieldLayout, " has only padding there, in "),
     };
     let parts = [
         Text("the code uses offset "),
@@ -54,5 +54,5 @@ pub const fn compare(
         Text(is),
         Type(rust),
     ];
-    report.add_since(Revision::SECOND, code, &parts);
+    report.add(code, &parts);
 }

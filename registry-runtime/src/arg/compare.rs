@@ -6,8 +6,8 @@
 //! rustc lets a constant nest only 128 calls. The audit's limit on the levels of a struct counts on
 //! each level taking at most three, here and in the report.
 
+use registry_model::finding::Code;
 use registry_model::leaf::{Agreement, Class, agreement};
-use registry_model::revision::Revision;
 
 use super::query::{Piece, same_text, similar_names};
 use super::report::Part::{At, Bytes, Number, Text, Type};
@@ -95,7 +95,7 @@ pub const fn explain_size(
 }
 
 const fn go_by_name(rust: &Shape, c: &Shape, report: &Report) -> bool {
-    rust.has_names() && c.has_names() && !report.allows("field-name")
+    rust.has_names() && c.has_names() && !report.allows(Code::FieldName)
 }
 
 const fn by_name(rust: &'static Shape, c: &'static Shape, at: &Place<'_>, report: &mut Report) {
@@ -120,7 +120,7 @@ const fn by_name(rust: &'static Shape, c: &'static Shape, at: &Place<'_>, report
                     c_offset,
                     IN_KERNEL,
                 ];
-                report.add("field-layout", &parts);
+                report.add(Code::FieldLayout, &parts);
             }
             values(field.piece(), c_field.shape, &at, report);
             continue;
@@ -137,7 +137,7 @@ const fn by_name(rust: &'static Shape, c: &'static Shape, at: &Place<'_>, report
                     let fix =
                         Text("` in the kernel: call it so, or mark it `#[kernel_arg(rename = \"");
                     report.add(
-                        "field-name",
+                        Code::FieldName,
                         &[At(&at), Text(" is `"), name, fix, name, Text("\")]`")],
                     );
                 }
@@ -148,7 +148,7 @@ const fn by_name(rust: &'static Shape, c: &'static Shape, at: &Place<'_>, report
                 let at = at.field(c_field.name, rust, c);
                 let missing = Text(" is missing in Rust; the kernel has ");
                 report.add(
-                    "field-layout",
+                    Code::FieldLayout,
                     &[
                         At(&at),
                         missing,
@@ -166,7 +166,10 @@ const fn by_name(rust: &'static Shape, c: &'static Shape, at: &Place<'_>, report
             let fix = Text(
                 " is not in the kernel: remove it, or start its name with `_` if it is padding",
             );
-            report.add("field-layout", &[At(&at.field(field.name, rust, c)), fix]);
+            report.add(
+                Code::FieldLayout,
+                &[At(&at.field(field.name, rust, c)), fix],
+            );
         }
         fields = rest;
     }
@@ -295,7 +298,7 @@ const fn locate(
         Some((part, _)) => differ(at.code, part.shape, c, at, report),
         None if rust.shape.fields().is_empty() => differ(at.code, rust.shape, c, at, report),
         None => report.add(
-            "field-layout",
+            Code::FieldLayout,
             &[
                 At(at),
                 Text(" is missing in Rust; the kernel has "),
@@ -336,23 +339,10 @@ const fn leaves_agree(rust: &Shape, c: &Shape, at: &Place<'_>, report: &mut Repo
     };
     let code = match agreement(rust_leaf, c_leaf, at.position()) {
         Agreement::Agrees => return true,
-        Agreement::SignDiffers => "arg-sign",
+        Agreement::SignDiffers => Code::ArgSign,
         Agreement::Differs => at.code,
     };
-    // In the first revision, only the audit refused these two pairs.
-    let since = match (rust_leaf.class, c_leaf.class) {
-        (Class::Bool, Class::Char) | (Class::Unsigned, Class::Bool) => Revision::SECOND,
-        _ => Revision::FIRST,
-    };
-    let parts = [
-        At(at),
-        Text(" is "),
-        Type(rust),
-        IN_RUST,
-        Type(c),
-        IN_KERNEL,
-    ];
-    report.add_since(since, code, &parts);
+    differ(code, rust, c, at, report);
     false
 }
 
@@ -421,7 +411,7 @@ const fn values_differ(rust: &Variant, c: &Variant, at: &Place<'_>, report: &mut
         Number(c.value),
         IN_KERNEL,
     ];
-    report.add("enum-value", &parts);
+    report.add(Code::EnumValue, &parts);
 }
 
 /// The enumerator of `c` that has the name of `variant`; of several, one with its value too.
@@ -444,7 +434,7 @@ const fn namesake(variant: &Variant, c: &'static Shape) -> Option<&'static Varia
     found
 }
 
-const fn differ(code: &str, rust: &Shape, c: &Shape, at: &Place<'_>, report: &mut Report) {
+const fn differ(code: Code, rust: &Shape, c: &Shape, at: &Place<'_>, report: &mut Report) {
     report.add(
         code,
         &[

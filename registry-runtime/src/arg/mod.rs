@@ -17,7 +17,6 @@ pub mod plumbing {
     pub use bytemuck::{Pod, Zeroable};
     pub use registry_model::claim::Kind as UsedAs;
     pub use registry_model::leaf::Class;
-    pub use registry_model::revision::Revision;
 
     pub use super::check::{Check, Expected, Outcome, SafeValue, assert_safe_value};
     pub use super::claims::Use;

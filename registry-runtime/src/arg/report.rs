@@ -1,7 +1,7 @@
 //! The text of a failed check, built while the compiler evaluates a constant.
 
+use registry_model::finding::Code;
 use registry_model::leaf::Position;
-use registry_model::revision::Revision;
 
 use super::query::same_text;
 use super::shape::{Kind, Shape};
@@ -21,7 +21,7 @@ pub struct Place<'a> {
     /// Empty for an element of an array or a buffer.
     name: &'a str,
     /// The code of a finding on the type here.
-    pub code: &'static str,
+    pub code: Code,
     /// The Rust and C structs whose field this is.
     owners: Option<[&'static Shape; 2]>,
 }
@@ -41,13 +41,7 @@ pub struct Report {
     bytes: [u8; CAPACITY],
     length: usize,
     allow: &'static [&'static str],
-    /// The checks that fail the build.
-    enforced: Revision,
-    /// The revision that first compared with the C type at hand.
-    pub since: Revision,
     pub findings: usize,
-    /// Whether a check that is not enforced has failed.
-    pub fails_later: bool,
     /// Whether two enums were compared that share no variant's name.
     pub has_unmatched_enum: bool,
     /// The C struct that the first finding on a field is about.
@@ -60,7 +54,7 @@ impl<'a> Place<'a> {
             parent: None,
             depth: 0,
             name,
-            code: "arg-type",
+            code: Code::ArgType,
             owners: None,
         }
     }
@@ -70,7 +64,7 @@ impl<'a> Place<'a> {
             parent: Some(self),
             depth: self.depth + 1,
             name,
-            code: "field-type",
+            code: Code::FieldType,
             owners: Some([rust, c]),
         }
     }
@@ -87,7 +81,7 @@ impl<'a> Place<'a> {
 
     pub const fn pointee(&'a self) -> Self {
         Self {
-            code: "pointee-type",
+            code: Code::PointeeType,
             ..self.element()
         }
     }
@@ -127,24 +121,21 @@ impl<'a> Place<'a> {
 }
 
 impl Report {
-    pub const fn new(allow: &'static [&'static str], enforced: Revision) -> Self {
+    pub const fn new(allow: &'static [&'static str]) -> Self {
         Self {
             bytes: [0; CAPACITY],
             length: 0,
             allow,
-            enforced,
-            since: Revision::FIRST,
             findings: 0,
-            fails_later: false,
             has_unmatched_enum: false,
             subject: None,
         }
     }
 
-    pub const fn allows(&self, code: &str) -> bool {
+    pub const fn allows(&self, code: Code) -> bool {
         let mut rest = self.allow;
         while let [allowed, others @ ..] = rest {
-            if same_text(allowed, code) {
+            if same_text(allowed, code.as_str()) {
                 return true;
             }
             rest = others;
@@ -153,27 +144,21 @@ impl Report {
     }
 
     /// Adds a finding, unless the manifest waives its code.
-    pub const fn add(&mut self, code: &str, parts: &[Part<'_>]) {
-        self.add_since(self.since, code, parts);
-    }
-
-    /// Likewise for a finding that revisions before `since` did not look for.
-    pub const fn add_since(&mut self, since: Revision, code: &str, parts: &[Part<'_>]) {
-        if self.allows(code) {
-            return;
-        }
-        if self.enforced.includes(since) && self.enforced.includes(self.since) {
+    pub const fn add(&mut self, code: Code, parts: &[Part<'_>]) {
+        if !self.allows(code) {
             self.insist(code, parts);
-        } else {
-            self.fails_later = true;
         }
     }
 
     /// Adds a finding that cannot be waived.
-    pub const fn insist(&mut self, code: &str, parts: &[Part<'_>]) {
+    pub const fn insist(&mut self, code: Code, parts: &[Part<'_>]) {
         self.findings += 1;
         if self.findings <= MAX_FINDINGS {
-            self.write(&[Part::Text("\n  ["), Part::Text(code), Part::Text("] ")]);
+            self.write(&[
+                Part::Text("\n  ["),
+                Part::Text(code.as_str()),
+                Part::Text("] "),
+            ]);
             self.write(parts);
         } else if self.findings == MAX_FINDINGS + 1 {
             self.push("\n  and more");

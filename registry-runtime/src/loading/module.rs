@@ -6,6 +6,7 @@ use std::sync::Mutex;
 
 use registry_model::code::Entry;
 use registry_model::digest::Sha256;
+use registry_model::finding;
 
 use super::{Kernel, Processor};
 use crate::backend::{Callee, Image, Limits, Module};
@@ -166,7 +167,8 @@ impl Processor {
         let callee = unsafe { module.contents.function(&kernel.row, &entry) }?;
         let entry = Entry {
             symbol: &*String::from(symbol).leak(),
-            uses_dynamic_lds: entry.uses_dynamic_lds && kernel.row.insists_on_dynamic_lds(),
+            uses_dynamic_lds: entry.uses_dynamic_lds
+                && !kernel.row.allows(finding::Code::DynamicLds),
             ..entry
         };
         Ok(LoadedFunction {

@@ -4,9 +4,8 @@ mod code;
 
 use std::fmt;
 
-use registry_model::code::DYNAMIC_LDS;
+use registry_model::finding;
 use registry_model::layout::Slot;
-use registry_model::revision::Revision;
 
 pub use code::{AuditedObject, Code};
 
@@ -34,15 +33,12 @@ pub(crate) struct Row {
     pub originals: &'static [Original],
     /// The codes of the findings that the manifest waives.
     pub allow: &'static [&'static str],
-    /// The revision of the checks that the crate's lock names.
-    pub enforced: Revision,
 }
 
 impl Row {
-    /// Whether code that uses dynamic LDS must be given some. A kernel may use it only for some
-    /// arguments, so a crate with an older lock may rightly launch it with none.
-    pub fn insists_on_dynamic_lds(&self) -> bool {
-        self.enforced.includes(Revision::SECOND) && !self.allow.contains(&DYNAMIC_LDS)
+    /// Whether the manifest waives findings with this code.
+    pub fn allows(&self, code: finding::Code) -> bool {
+        self.allow.contains(&code.as_str())
     }
 
     /// What the source calls `symbol`, which is the kernel's own, a member's or a phase's.

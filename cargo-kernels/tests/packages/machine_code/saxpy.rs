@@ -2,7 +2,6 @@
 
 use registry_build::Audit;
 use registry_build::internal::Operation;
-use registry_model::lock::Lock;
 use test_builders::{CodeObject, Kernel};
 use test_support::{ScratchCrate, fixture};
 
@@ -176,23 +175,4 @@ fn under_a_spare_lock_the_command_still_reads_the_code() {
     let report = Audit::new(scratch.root()).run().unwrap();
     assert!(report.details().verdicts[0][1].unchecked.is_some());
     assert_eq!(only_finding(&scratch)["code"], "arg-type");
-}
-
-#[test]
-fn under_a_lock_of_the_first_revision_only_the_command_finds_a_mistake() {
-    let scratch = pinned("old-lock", "gfx1100");
-    let lock = Lock::parse(&scratch.read("kernels.lock")).unwrap();
-    let old_lock = lock.in_first_revision().to_text();
-    assert!(!old_lock.contains("checks =") && !old_lock.contains("f32 by"));
-    scratch.write("kernels.lock", &old_lock);
-    kernels(scratch.root(), &["audit"], 0);
-
-    for mistake in MISTAKES {
-        edit_manifest(&scratch, mistake.right, mistake.wrong);
-        assert!(!build(&scratch, true).contains("warning"));
-        kernels(scratch.root(), &["audit"], 1);
-        assert_eq!(only_finding(&scratch)["code"], mistake.code);
-        edit_manifest(&scratch, mistake.wrong, mistake.right);
-    }
-    assert_eq!(scratch.read("kernels.lock"), old_lock);
 }

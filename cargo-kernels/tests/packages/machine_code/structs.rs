@@ -75,8 +75,11 @@ fn a_build_refuses_swapped_fields() {
 fn the_audit_leaves_to_rustc_only_the_claims_that_a_build_has() {
     let scratch = with_the_object("struct-old-lock", MANIFEST);
     kernels(scratch.root(), &["accept"], 0);
-    let lock = Lock::parse(&scratch.read("kernels.lock")).unwrap();
-    scratch.write("kernels.lock", lock.in_first_revision().to_text());
+    let mut lock = Lock::parse(&scratch.read("kernels.lock")).unwrap();
+    for signature in lock.kernels.values_mut() {
+        signature.evidence.retain(|it| it.claims.is_empty());
+    }
+    scratch.write("kernels.lock", lock.to_text());
     define_job(&scratch, POINTER_SWAPPED);
     build(&scratch, true);
 

@@ -4,7 +4,6 @@
 //! descriptor. Older releases of HIP take the sizes of LDS and private memory from the metadata,
 //! and newer ones from the descriptor.
 
-use registry_model::revision::Revision;
 use registry_model::text::printable;
 
 use super::hardware::Hardware;
@@ -21,10 +20,12 @@ pub(super) fn check(
         && size != kernel.kernarg_size
     {
         let stated = format!("{} bytes of arguments", kernel.kernarg_size);
-        out.push(Defect {
-            since: Revision::FIRST,
-            ..contradiction(kernel, &stated, size, "`.amdhsa_kernarg_size`")
-        });
+        out.push(contradiction(
+            kernel,
+            &stated,
+            size,
+            "`.amdhsa_kernarg_size`",
+        ));
     }
     if descriptor.lds_size != kernel.lds_size {
         out.push(contradiction(
@@ -102,6 +103,6 @@ fn contradiction(
         expected: Some(format!("{in_metadata}, as its metadata says")),
         found: Some(format!("{in_descriptor} in its kernel descriptor")),
         fix: format!(r#"correct {directives}, or add `allow = ["descriptor"]`"#),
-        ..Defect::of_second_revision(DefectKind::Descriptor, kernel, message)
+        ..Defect::new(DefectKind::Descriptor, Some(kernel), message)
     }
 }

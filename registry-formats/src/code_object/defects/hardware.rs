@@ -153,7 +153,7 @@ pub(super) fn check_block(kernel: &AmdKernel<'_>, out: &mut Vec<Defect>) {
             found: Some(kernel.max_block_size.to_string()),
             fix: r#"correct `.max_flat_workgroup_size`, or add `allow = ["descriptor"]`"#
                 .to_owned(),
-            ..Defect::of_second_revision(DefectKind::Descriptor, kernel, message)
+            ..Defect::new(DefectKind::Descriptor, Some(kernel), message)
         });
     }
 }
@@ -164,6 +164,6 @@ fn cannot_run(kernel: &AmdKernel<'_>, expected: String, found: String, fix: &str
         expected: Some(expected),
         found: Some(found),
         fix: fix.to_owned(),
-        ..Defect::of_second_revision(DefectKind::Unloadable, kernel, message)
+        ..Defect::new(DefectKind::Unloadable, Some(kernel), message)
     }
 }

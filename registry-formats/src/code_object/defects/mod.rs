@@ -9,7 +9,7 @@ pub(super) mod relocations;
 use std::collections::HashMap;
 use std::fmt;
 
-use registry_model::revision::Revision;
+use registry_model::finding::Code;
 use registry_model::text::printable;
 
 use super::{AmdKernel, CodeObject};
@@ -21,8 +21,6 @@ use hardware::Hardware;
 pub struct Defect {
     /// What kind of defect it is.
     pub kind: DefectKind,
-    /// The revision of the checks that first looked for it.
-    pub since: Revision,
     /// The kernel that has it; `None` if it spoils the whole object.
     pub symbol: Option<String>,
     /// What is wrong, as a clause that " in FILE" can follow.
@@ -51,12 +49,12 @@ pub enum DefectKind {
 
 impl DefectKind {
     /// The code of the finding, by which a kernel's `allow` may waive it.
-    pub fn code(self) -> &'static str {
+    pub fn code(self) -> Code {
         match self {
-            Self::Unloadable => "invalid-binary",
-            Self::UnsupportedArg => "unsupported-arg",
-            Self::Descriptor => "descriptor",
-            Self::DynamicStack => "dynamic-stack",
+            Self::Unloadable => Code::InvalidBinary,
+            Self::UnsupportedArg => Code::UnsupportedArg,
+            Self::Descriptor => Code::Descriptor,
+            Self::DynamicStack => Code::DynamicStack,
         }
     }
 
@@ -73,11 +71,11 @@ impl CodeObject<'_> {
     /// All that speaks against loading this object and launching these `kernels` of it.
     pub fn defects(&self, kernels: &[&AmdKernel<'_>]) -> Vec<Defect> {
         if let Err(error) = self.check_loadable() {
-            return vec![Defect::of_object(&error, Revision::FIRST)];
+            return vec![Defect::of_object(&error)];
         }
         let mut defects = Vec::new();
         if let Err(error) = relocations::check(&self.elf) {
-            defects.push(Defect::of_object(&error, Revision::SECOND));
+            defects.push(Defect::of_object(&error));
         }
         if kernels.is_empty() {
             return defects;
@@ -111,25 +109,16 @@ impl CodeObject<'_> {
 
 impl Defect {
     /// A defect that spoils the whole object. Its `fix` has both the cause and the fix.
-    fn of_object(error: &Error, since: Revision) -> Self {
+    fn of_object(error: &Error) -> Self {
         Self {
-            since,
             fix: error.to_string(),
             ..Self::new(DefectKind::Unloadable, None, "the code cannot be loaded")
-        }
-    }
-
-    fn of_second_revision(kind: DefectKind, kernel: &AmdKernel<'_>, message: String) -> Self {
-        Self {
-            since: Revision::SECOND,
-            ..Self::new(kind, Some(kernel), message)
         }
     }
 
     fn new(kind: DefectKind, kernel: Option<&AmdKernel<'_>>, message: impl Into<String>) -> Self {
         Self {
             kind,
-            since: Revision::FIRST,
             symbol: kernel.map(|kernel| kernel.name.to_owned()),
             message: message.into(),
             expected: None,
@@ -147,7 +136,7 @@ fn described_twice(kernel: &AmdKernel<'_>) -> Defect {
     );
     Defect {
         fix: "leave one entry for it in `amdhsa.kernels`".to_owned(),
-        ..Defect::of_second_revision(DefectKind::Unloadable, kernel, message)
+        ..Defect::new(DefectKind::Unloadable, Some(kernel), message)
     }
 }
 
@@ -182,7 +171,7 @@ fn dynamic_stack(kernel: &AmdKernel<'_>) -> Defect {
     Defect {
         found: Some(found.to_owned()),
         fix: fix.to_owned(),
-        ..Defect::of_second_revision(DefectKind::DynamicStack, kernel, message)
+        ..Defect::new(DefectKind::DynamicStack, Some(kernel), message)
     }
 }
 

@@ -6,7 +6,6 @@ use super::tree::{ELSEWHERE, Node, Tree};
 use super::unread::Unread;
 use super::{Reading, caveats};
 use crate::types::library;
-use registry_model::revision::Revision;
 use registry_model::types::{
     CType, Enum, Evidence, MAX_DEPTH, Opaque, Parameter, Scalar, Source, is_plain_name,
 };
@@ -20,10 +19,8 @@ const MAX_STRUCTS: usize = 256;
 pub struct Converter<'t, 'a> {
     pub tree: &'t Tree<'a>,
     steps: usize,
-    /// The steps that `alignments` has saved. The first revision of the checks took them all.
-    saved_steps: usize,
-    /// The alignment of the struct at each offset and depth, and the steps that finding it takes.
-    alignments: BTreeMap<(usize, usize), (Option<u32>, usize)>,
+    /// The alignment of the struct at each offset and depth.
+    alignments: BTreeMap<(usize, usize), Option<u32>>,
     evidence: Evidence,
     /// Why a part of the types is missing from `evidence`.
     unread: Option<Unread>,
@@ -52,7 +49,6 @@ impl<'t, 'a> Converter<'t, 'a> {
         Self {
             tree,
             steps: 0,
-            saved_steps: 0,
             alignments: BTreeMap::new(),
             unread: None,
             evidence: Evidence::new(Source::Dwarf, Vec::new()),
@@ -65,9 +61,6 @@ impl<'t, 'a> Converter<'t, 'a> {
     pub fn function(mut self, function: &'t Node<'a>) -> Reading {
         if self.collect_types(function).is_none() {
             return Unread::TooManySteps.into();
-        }
-        if self.steps_without_savings() > MAX_STEPS {
-            self.evidence.since = Revision::SECOND;
         }
         Reading {
             evidence: Some(self.evidence),
@@ -99,22 +92,15 @@ impl<'t, 'a> Converter<'t, 'a> {
         self.step()
     }
 
-    fn steps_without_savings(&self) -> usize {
-        self.steps.saturating_add(self.saved_steps)
-    }
-
     /// The alignment of a struct. It is remembered, as a struct whose members are twice the same
     /// struct would otherwise double the work at each level.
     pub fn struct_align(&mut self, node: &'t Node<'a>, depth: usize) -> Option<u32> {
         let key = (node.offset, depth);
-        if let Some(&(align, steps)) = self.alignments.get(&key) {
-            self.saved_steps = self.saved_steps.saturating_add(steps);
+        if let Some(&align) = self.alignments.get(&key) {
             return align;
         }
-        let before = self.steps_without_savings();
         let align = self.align_of_members(node, depth);
-        let steps = self.steps_without_savings() - before;
-        self.alignments.insert(key, (align, steps));
+        self.alignments.insert(key, align);
         align
     }
 

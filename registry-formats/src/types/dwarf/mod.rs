@@ -12,7 +12,6 @@ use std::sync::OnceLock;
 
 use convert::Converter;
 pub use producer::producer;
-use registry_model::revision::Revision;
 use tree::{Fault, Node, Sections, Tree};
 use unread::Unread;
 
@@ -32,8 +31,6 @@ const SECTIONS: [&str; 4] = [
 /// Reads a code object's debug information, which is indexed once, on first use.
 pub(super) struct Reader<'a> {
     object: &'a CodeObject<'a>,
-    /// Whether any of its sections is, which the first revision of the checks could not read.
-    is_compressed: bool,
     index: OnceLock<Result<Dwarf<'a>, NoIndex>>,
 }
 
@@ -48,7 +45,6 @@ impl<'a> Reader<'a> {
     pub fn new(object: &'a CodeObject<'a>) -> Self {
         Self {
             object,
-            is_compressed: SECTIONS.iter().any(|name| object.is_compressed(name)),
             index: OnceLock::new(),
         }
     }
@@ -66,11 +62,7 @@ impl<'a> Reader<'a> {
         if sections.info.is_empty() {
             return Err(self.why_no_entries());
         }
-        match Dwarf::parse(sections) {
-            // Crates with such a file have always built, so this damage is no error.
-            Err(NoIndex::Damaged(cause)) if self.is_compressed => Err(undecodable(damaged(&cause))),
-            result => result,
-        }
+        Dwarf::parse(sections)
     }
 
     fn why_no_entries(&self) -> NoIndex {
@@ -100,13 +92,7 @@ impl EvidenceReader for Reader<'_> {
             Err(NoIndex::Unread(unread)) => Reading::from(unread.clone()),
             Err(NoIndex::Damaged(cause)) => return Err(damaged(cause)),
         };
-        let mut found = Vec::new();
-        if let Some(mut evidence) = reading.evidence {
-            if self.is_compressed {
-                evidence.since = Revision::SECOND;
-            }
-            found.push(evidence);
-        }
+        let mut found = Vec::from_iter(reading.evidence);
         if let Some(unread) = reading.unread {
             found.push(Evidence::unread(Source::Dwarf, args.len(), unread.why()));
         }

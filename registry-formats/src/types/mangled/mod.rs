@@ -8,7 +8,6 @@ use super::reader::{EvidenceReader, OTHER_LAYOUT};
 use super::{CType, Evidence, Parameter, Source, library};
 use crate::Result;
 use crate::code_object::{AmdKernel, ArgMetadata};
-use registry_model::revision::Revision;
 use registry_model::types::{MAX_DEPTH, Scalar};
 
 /// Reads a kernel's name.
@@ -23,10 +22,9 @@ impl EvidenceReader for Reader {
     ) -> Result<Vec<Evidence>> {
         let sizes: Vec<u32> = args.iter().map(|arg| arg.size).collect();
         let why = match parameters(kernel.name, &sizes) {
-            Ok((types, since)) => {
+            Ok(types) => {
                 let parameters = types.into_iter().map(Parameter::unnamed).collect();
-                let evidence = Evidence::new(Source::MangledName, parameters);
-                return Ok(vec![Evidence { since, ..evidence }]);
+                return Ok(vec![Evidence::new(Source::MangledName, parameters)]);
             }
             Err(Failure::NoParameterList) => return Ok(Vec::new()),
             Err(Failure::NotUnderstood) => {
@@ -46,9 +44,8 @@ pub(super) enum Failure {
     OtherLayout,
 }
 
-/// The types of the parameters of `symbol`, if it is wholly understood and they have these `sizes`;
-/// and the first revision of the checks that understood it.
-pub(super) fn parameters(symbol: &str, sizes: &[u32]) -> Result<(Vec<CType>, Revision), Failure> {
+/// The types of the parameters of `symbol`, if it is wholly understood and they have these `sizes`.
+pub(super) fn parameters(symbol: &str, sizes: &[u32]) -> Result<Vec<CType>, Failure> {
     if !symbol.starts_with("_Z") {
         return Err(Failure::NoParameterList);
     }
@@ -56,16 +53,13 @@ pub(super) fn parameters(symbol: &str, sizes: &[u32]) -> Result<(Vec<CType>, Rev
     if function.parameters.is_empty() {
         return Err(Failure::NoParameterList);
     }
-    let mut since = function.since;
     let mut types = Vec::new();
     for &parameter in &function.parameters {
         let (pattern, repeats) = match function.nodes[parameter] {
             Node::Expansion(pattern) => {
-                let mut length = function.pack_length(pattern);
-                if length.is_none() {
-                    since = Revision::SECOND;
-                    length = function.pack_length_in_instance(pattern);
-                }
+                let length = function
+                    .pack_length(pattern)
+                    .or_else(|| function.pack_length_in_instance(pattern));
                 (pattern, length.ok_or(Failure::NotUnderstood)?)
             }
             _ => (parameter, 1),
@@ -91,7 +85,7 @@ pub(super) fn parameters(symbol: &str, sizes: &[u32]) -> Result<(Vec<CType>, Rev
     if !have_sizes(&types, sizes) {
         return Err(Failure::OtherLayout);
     }
-    Ok((types, since))
+    Ok(types)
 }
 
 /// Whether each type may have the size that stands beside it.

@@ -3,7 +3,7 @@
 use std::panic::AssertUnwindSafe;
 
 use registry_cpu::{Argument, Fault, FaultKind, Launch};
-use registry_model::code::RACE;
+use registry_model::finding::Code;
 use registry_model::lines::LineTable;
 use registry_model::target::TargetId;
 
@@ -39,7 +39,7 @@ impl Launcher for CpuKernel {
             dynamic_lds: geometry.dynamic_lds,
             cooperative: geometry.cooperative,
             arguments: &arguments,
-            allows_races: self.row.allow.contains(&RACE),
+            allows_races: self.row.allows(Code::Race),
             ..Launch::new(geometry.grid, geometry.block, args)
         };
         with_registrations_fixed(|| self.kernel.launch(&launch))
@@ -92,7 +92,7 @@ impl CpuKernel {
             }
             FaultKind::Race => advice.push(format!(
                 "order the two with a barrier, or make both atomic; if the race is meant, add \
-                 `allow = [\"{RACE}\"]` to the kernel `{}` in Cargo.toml",
+                 `allow = [\"race\"]` to the kernel `{}` in Cargo.toml",
                 self.row.name
             )),
             FaultKind::NeverWritten => advice.push(

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use registry_formats::code_object::CodeObject;
-use registry_formats::container::{describe_other, for_each_pinnable_object};
+use registry_formats::container::{describe_other, for_each_object};
 use registry_model::code::{Entry, Object};
 use registry_model::digest::Sha256;
 use registry_model::target::TargetId;
@@ -112,7 +112,7 @@ impl<'a> Search<'a> {
     pub fn consider(&mut self, path: &Path, file: &[u8]) {
         let accepted_before = self.accepted.len();
         let mut objects = 0;
-        let read = for_each_pinnable_object(file, |bytes| {
+        let read = for_each_object(file, |bytes| {
             objects += 1;
             self.consider_object(path, &CodeObject::parse(bytes)?, bytes);
             Ok(())
@@ -289,7 +289,7 @@ impl Candidate {
 }
 
 /// An audited entry, read again from its object. A build that lacked the file took the entry from
-/// the lock, which may have been made before all of an entry's facts were kept.
+/// the lock, which need not say whether it uses dynamic LDS.
 fn as_stated_in<'a>(object: &CodeObject<'a>, audited: Entry<&'a str>) -> Entry<&'a str> {
     match object.kernel(audited.symbol) {
         // What Triton's JSON said is not in the object, and every lock with it has all the facts.

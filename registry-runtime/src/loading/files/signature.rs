@@ -27,8 +27,7 @@ pub(super) fn check<'a>(
         kernels.push(find_with_layout(row, object, phase)?);
     }
     for defect in object.defects(&kernels) {
-        let is_enforced = row.enforced.includes(defect.since);
-        if is_enforced && defect.kind.forbids_use() && !row.allow.contains(&defect.kind.code()) {
+        if defect.kind.forbids_use() && !row.allows(defect.kind.code()) {
             return Err(defect.to_string());
         }
     }

@@ -3,7 +3,6 @@
 use std::hint::black_box;
 
 use registry_model::digest::Fnv1a;
-use registry_model::revision::Revision;
 use registry_runtime::{__private as table, Kernel, Registry};
 use test_builders::Fatbin;
 
@@ -74,17 +73,7 @@ fn registry(rows: usize, fatbin: &[u8]) -> Registry {
         let originals = vec![table::original(name, "vendor", 0, 0, hash, length)].leak();
         // SAFETY: it has no code, and so claims nothing of any.
         Box::leak(Box::new(unsafe {
-            table::kernel(
-                name,
-                "",
-                Revision::LATEST.0,
-                false,
-                &[],
-                &[],
-                &[],
-                &[],
-                originals,
-            )
+            table::kernel(name, "", false, &[], &[], &[], &[], originals)
         }))
     };
     let registry = table::registry(Vec::from_iter((0..rows).map(row)).leak());

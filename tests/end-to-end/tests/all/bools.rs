@@ -67,29 +67,21 @@ fn other_bytes_never_meet_a_bool_and_the_help_mends_it() {
 }
 
 #[test]
-fn an_old_lock_only_excuses_what_its_release_built() {
+fn builds_refuse_a_slice_that_could_spoil_a_bool() {
     let package = Package::new(OBJECTS, "");
     package.object(
         "gfx1100",
         ["_Z1kPKb", "_Z1kPh"].map(|it| Kernel::new(it).pointer()),
     );
-    for (symbol, right, wrong, in_old_builds) in [
-        ("_Z1kPKb", "x: &[bool; 1]", "x: &[u8; 1]", "warning"),
-        ("_Z1kPh", "x: &mut [u8; 1]", "x: &mut [bool; 1]", "error"),
+    for (symbol, right, wrong) in [
+        ("_Z1kPKb", "x: &[bool; 1]", "x: &[u8; 1]"),
+        ("_Z1kPh", "x: &mut [u8; 1]", "x: &mut [bool; 1]"),
     ] {
         package.declare(OBJECTS, &entry(symbol, right));
         package.accept();
         package.declare(OBJECTS, &entry(symbol, wrong));
         let last = |operation| package.codes(operation).pop().unwrap();
         assert_eq!(last(Operation::Build), "error[safe-launch]");
-        package.write(
-            "kernels.lock",
-            package.read("kernels.lock").replace("checks = 2\n", ""),
-        );
-        assert_eq!(
-            last(Operation::Build),
-            format!("{in_old_builds}[safe-launch]")
-        );
         assert_eq!(last(Operation::Audit), "error[safe-launch]");
     }
 }

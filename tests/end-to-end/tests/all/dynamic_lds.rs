@@ -17,7 +17,7 @@ fn needy(name: &str) -> Kernel {
     plain(name).arg(Arg::new(120, 4, "hidden_dynamic_lds_size"))
 }
 
-/// Makes the lock one that a release with the first revision of the checks wrote.
+/// Makes the lock one that does not say which kernels use dynamic LDS.
 fn age_the_lock(package: &Package) {
     let mut lock = package.read("kernels.lock");
     for newer in ["checks = 2\n", ", uses-dynamic-lds = true"] {
@@ -49,9 +49,6 @@ fn a_safe_launch_must_give_some_or_waive_it() {
 
     declare("", "");
     assert_eq!(package.codes(Operation::Build), ["error[dynamic-lds]"]);
-    age_the_lock(&package);
-    assert_eq!(package.codes(Operation::Build), ["warning[dynamic-lds]"]);
-    assert_eq!(package.codes(Operation::Audit), ["error[dynamic-lds]"]);
 }
 
 const LAUNCHER: &str = r#"
@@ -83,7 +80,7 @@ fn main() -> Result<()> {
 }"#;
 
 #[test]
-fn a_launch_with_none_is_refused_unless_the_lock_is_old() {
+fn a_launch_with_none_is_refused() {
     let kernels = format!("needy = {{}}\nphased.phases = ['{{}}_prep']\nwaived = {{ {WAIVER} }}");
     let package = Package::new(OBJECTS, &kernels);
     let audited = ["needy", "phased_prep", "waived"].map(needy);
@@ -101,9 +98,6 @@ fn a_launch_with_none_is_refused_unless_the_lock_is_old() {
         assert!(line.contains("`Launch::dynamic_lds`") && line.contains(WAIVER));
     }
     assert_eq!(lines[3..], ["ok"; 4]);
-
-    age_the_lock(&package);
-    assert_eq!(stdout_of(&mut package.cargo("run")), "ok\n".repeat(7));
 }
 
 #[test]

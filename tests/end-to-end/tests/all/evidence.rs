@@ -61,27 +61,6 @@ fn code_that_is_no_longer_used_takes_its_types_with_it() {
 
 #[test]
 #[ignore = "needs clang"]
-fn a_lock_of_the_first_revision_vouches_for_no_stripped_phase() {
-    let package = prebuilt(PREBUILT);
-    package.declare(
-        PREBUILT,
-        &format!(r#"fill = {{ {FILL}, phases = ["{{}}_post"] }}"#),
-    );
-    assert_eq!(package.codes(Operation::Prebuild), NONE);
-    package.lower_lock_to_the_first_revision();
-    assert_eq!(package.codes(Operation::Build), NONE);
-
-    for _ in 0..2 {
-        assert_eq!(package.outcomes(), [Outcome::NotChecked; 2]);
-        assert!(package.unchecked(0).ends_with("run `cargo kernels build`"));
-        package.accept();
-    }
-    assert_eq!(package.codes(Operation::Prebuild), NONE);
-    assert_eq!(package.outcomes(), [Outcome::Checked; 2]);
-}
-
-#[test]
-#[ignore = "needs clang"]
 fn a_prebuilt_object_has_its_sources_types_however_it_is_reached() {
     for glob in ["k/**/*.hsaco", "k/../k/pre/*/*.hsaco"] {
         let package = prebuilt(PREBUILT);

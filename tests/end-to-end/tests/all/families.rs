@@ -226,7 +226,7 @@ fn a_family_of_real_assembly_kernels_gets_each_argument_where_llvm_says() {
 }
 
 #[test]
-fn a_gpu_that_joined_a_generic_target_is_only_missed_with_a_warning_under_an_earlier_lock() {
+fn a_generic_target_needs_code_for_each_of_its_gpus() {
     let package = Package::new(OBJECTS, "k = {}");
     for number in [1100, 1101, 1102, 1103, 1150, 1151, 1152, 1153] {
         package.object(&format!("gfx{number}"), [Kernel::new("k")]);
@@ -234,6 +234,4 @@ fn a_gpu_that_joined_a_generic_target_is_only_missed_with_a_warning_under_an_ear
     package.accept();
     package.declare(OBJECTS, r#"k = { targets = ["gfx11-generic"] }"#);
     assert_eq!(package.codes(Operation::Build), ["error[missing-target]"]);
-    package.lower_lock_to_the_first_revision();
-    assert_eq!(package.codes(Operation::Build), ["warning[missing-target]"]);
 }

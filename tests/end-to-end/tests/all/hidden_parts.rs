@@ -76,21 +76,6 @@ fn a_safe_launch_cannot_supply_a_hidden_pointer() {
 
 #[test]
 #[ignore = "needs clang"]
-fn a_hidden_pointer_only_warns_under_an_earlier_lock() {
-    let union = "union U { float* address; unsigned long long n; };";
-    let package = taking(union, "const U* p", r#"args = ["p: *const u64"]"#);
-    package.accept();
-    package.lower_lock_to_the_first_revision();
-    assert!(!package.read("kernels.lock").contains("caveats"));
-    package.declare(
-        SOURCES,
-        &format!(r#"k = {{ args = ["p: &[u64; 1]"], {SAFE} }}"#),
-    );
-    assert_eq!(package.codes(Operation::Build), ["warning[safe-launch]"]);
-}
-
-#[test]
-#[ignore = "needs clang"]
 fn a_safe_launch_cannot_ask_for_more_lds_than_the_gpu_has() {
     let launching = |bytes: u32| {
         let launch = SAFE.replace(

@@ -3,7 +3,6 @@
 use insta::assert_snapshot;
 use registry_build::internal::Operation;
 use registry_model::lock::Lock;
-use registry_model::revision::Revision;
 use test_builders::Kernel;
 use test_support::{fixture, stdout_of};
 
@@ -129,16 +128,13 @@ fn a_lock_of_format_1_opens_whole() {
     // Its library, its types and one object are known only from the lock itself.
     package.accept();
     let written = Lock::parse(&package.read("kernels.lock")).unwrap();
-    assert_eq!(written.checks, Revision::LATEST);
-    assert_eq!(written.in_first_revision().to_text(), committed);
+    assert!(written.has_the_pins_of(&Lock::parse(&committed).unwrap()));
 }
 
 #[test]
-fn a_set_that_starts_with_a_caret_is_refused_but_published_crates_build() {
+fn a_set_that_starts_with_a_caret_leaves_its_characters_out() {
     let package = Package::saxpy();
-    package.declare("objects = ['kernels/[^g]*']", "saxpy = {}");
-    assert_eq!(package.codes(Operation::Build), ["error[invalid-value]"]);
-    package.refusal();
-    package.lower_lock_to_the_first_revision();
-    assert_eq!(package.codes(Operation::Build), ["warning[invalid-value]"]);
+    package.write("kernels/junk.hsaco", "no code object");
+    package.declare("objects = ['kernels/[^j]*']", SAXPY);
+    assert_eq!(package.codes(Operation::Build), NONE);
 }

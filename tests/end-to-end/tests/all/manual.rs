@@ -1,9 +1,9 @@
 //! The manual says nothing that the repository does not bear out.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use registry_model::finding::Code;
 use test_support::repository;
 
 use crate::package::Package;
@@ -89,31 +89,14 @@ fn every_link_leads_to_a_file() {
 
 #[test]
 fn every_finding_is_listed() {
-    let sources = files(&repository().join("registry-build/src"), &["rs"]);
-    let sources: String = sources.iter().map(|(_, text)| squeezed(text)).collect();
-    let raised = sources
-        .split("Finding::new(\"")
-        .skip(1)
-        .map(|rest| rest.split('"').next().unwrap());
-    let (_, waivable) = sources.split_once("constWAIVABLE:&[&str]=&[").unwrap();
-    let waivable = waivable
-        .split(']')
-        .next()
-        .unwrap()
-        .split('"')
-        .skip(1)
-        .step_by(2);
-    let codes: BTreeSet<&str> = raised.chain(waivable).collect();
-    assert!(codes.len() > 30);
     let page = fs::read_to_string(repository().join("docs/findings.md")).unwrap();
-    assert_eq!(
-        Vec::from_iter(
-            codes
-                .into_iter()
-                .filter(|code| !page.contains(&format!("`{code}`")))
-        ),
-        [""; 0]
-    );
+    for &code in Code::ALL.iter().filter(|code| **code != Code::Race) {
+        let can_be_waived = Code::waivable().any(|it| it == code);
+        let mark = if can_be_waived { " *" } else { "" };
+        assert!(page.contains(&format!("| `{code}`{mark} |")), "{code}");
+    }
+    let rows = page.lines().filter(|line| line.starts_with("| `"));
+    assert_eq!(rows.count(), Code::ALL.len() - 1);
 }
 
 #[test]

@@ -116,12 +116,12 @@ fn main() -> registry_runtime::Result<()> {
     let stream = Device::dry_run(\"gfx1100\")?.stream()?;
     unsafe { both(&stream, Launch::linear(1, 1)) }?;
     UNUSED.select().variant(\"fp8\").load(stream.device())?;
-    assert!(unsafe { only_fp8(&stream, Launch::linear(1, 1)) }.is_err());
+    unsafe { only_fp8(&stream, Launch::linear(1, 1)) }?;
     Ok(())
 }";
 
 #[test]
-fn a_launch_function_that_can_only_fail_warns_where_it_is_used() {
+fn a_kernel_with_code_only_in_variants_has_no_launch_function() {
     let keys = format!("{OBJECTS}\nvariants.fp8 = [\"fp8/*.hsaco\"]");
     let package = Package::new(&keys, "both = {}\nonly_fp8 = {}\nunused = {}");
     package.object("gfx1100", [Kernel::new("both")]);
@@ -130,16 +130,11 @@ fn a_launch_function_that_can_only_fail_warns_where_it_is_used() {
     package.write("src/main.rs", ONLY_IN_A_VARIANT);
     package.accept();
 
-    let output = run(&mut package.cargo("run"));
+    let output = run(&mut package.cargo("check"));
     let stderr = String::from_utf8(output.stderr).unwrap();
-    assert!(output.status.success(), "{stderr}");
-    let warnings = Vec::from_iter(stderr.lines().filter(|line| line.contains("deprecated f")));
-    assert_eq!(
-        warnings,
-        [
-            "warning: use of deprecated function `only_fp8`: this always fails, as only variants \
-             have code for `only_fp8`; launch it through \
-             `ONLY_FP8.select().variant(\"fp8\").load(&device)`"
-        ]
+    assert!(stderr.contains("expected function, found"), "{stderr}");
+    assert!(
+        stderr.contains("`only_fp8`") && stderr.contains("1 previous error"),
+        "{stderr}"
     );
 }

@@ -65,21 +65,13 @@ fn the_width_of_a_long_behind_a_pointer_is_not_called_checked() {
 }
 
 #[test]
-fn rustc_refuses_what_the_audit_would_and_only_warns_under_an_earlier_lock() {
+fn rustc_refuses_what_the_audit_would() {
     for symbol in ["_Z1kPl", "_Z1kPPv"] {
         let package = with_symbol(symbol, "*mut std::ffi::c_float");
         let (passed, printed) = cargo_check(&package);
         assert!(!passed && printed.contains("[pointee-type]"), "{printed}");
-
-        package.lower_lock_to_the_first_revision();
-        let (passed, printed) = cargo_check(&package);
-        assert!(
-            passed && printed.contains("once kernels.lock is next written"),
-            "{printed}"
-        );
     }
     let package = with_symbol("_Z1kPl", "*mut std::ffi::c_longlong");
-    package.lower_lock_to_the_first_revision();
     let (passed, printed) = cargo_check(&package);
     assert!(passed && !printed.contains("deprecated"), "{printed}");
 }

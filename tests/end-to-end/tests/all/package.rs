@@ -4,7 +4,6 @@ use std::ops::Deref;
 
 use registry_build::internal::Operation;
 use registry_build::{Audit, Report};
-use registry_model::lock::Lock;
 use registry_model::types::Outcome;
 use test_builders::{CodeObject, Compression, Fatbin, Kernel, dll, ptx};
 use test_support::{ScratchCrate, run};
@@ -130,12 +129,6 @@ impl Package {
             .unchecked
             .clone()
             .unwrap_or_default()
-    }
-
-    /// Makes the lock what a release of the first revision would have written.
-    pub fn lower_lock_to_the_first_revision(&self) {
-        let lock = Lock::parse(&self.read("kernels.lock")).unwrap();
-        self.write("kernels.lock", lock.in_first_revision().to_text());
     }
 
     /// Why `accept` refuses, which is all that a build would say but for the lock.

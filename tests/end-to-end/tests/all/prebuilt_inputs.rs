@@ -30,7 +30,7 @@ fn prebuild(package: &Package) {
     assert_eq!(package.codes(Operation::Audit), NONE);
 }
 
-/// Leaves the lock as revision 1 wrote it, without the lines that start with one of `starts`.
+/// Leaves the lock without `checks`, and without the lines that start with one of `starts`.
 fn age_the_lock(package: &Package, starts: &[&str]) {
     let mut lock = String::new();
     for line in package.read("kernels.lock").lines() {
@@ -43,11 +43,8 @@ fn age_the_lock(package: &Package, starts: &[&str]) {
 }
 
 #[track_caller]
-fn assert_only_builds_pass(package: &Package, code: &str) {
-    assert_eq!(
-        package.codes(Operation::Build),
-        [format!("warning[{code}]")]
-    );
+fn assert_refused(package: &Package, code: &str) {
+    assert_eq!(package.codes(Operation::Build), [format!("error[{code}]")]);
     assert_eq!(package.codes(Operation::Audit), [format!("error[{code}]")]);
 }
 
@@ -84,7 +81,7 @@ fn a_new_header_that_hides_another_makes_them_stale() {
     assert_eq!(package.codes(Operation::Prebuild), ["error[pointee-type]"]);
 
     age_the_lock(&package, &["absent ="]);
-    assert_only_builds_pass(&package, "stale-prebuilt");
+    assert_refused(&package, "stale-prebuilt");
     package.remove("k/config.h");
     assert_eq!(package.codes(Operation::Audit), NONE);
     package.accept();
@@ -131,7 +128,7 @@ fn a_file_of_flags_is_pinned() {
     assert_eq!(package.codes(Operation::Build), STALE);
 
     age_the_lock(&package, &["\"flags.txt\" ="]);
-    assert_only_builds_pass(&package, "stale-prebuilt");
+    assert_refused(&package, "stale-prebuilt");
     prebuild(&package);
 }
 
@@ -186,7 +183,7 @@ fn the_outputs_must_be_those_of_the_files_the_targets_and_the_folder() {
         package.write("kernels.lock", &lock);
         assert_eq!(package.codes(Operation::Build), STALE);
         age_the_lock(&package, &[]);
-        assert_only_builds_pass(&package, "stale-prebuilt");
+        assert_refused(&package, "stale-prebuilt");
     }
     package.declare(&keys, KERNEL);
     for lost in ["other.hsaco", "\"k/other.hip\" ="] {
@@ -250,7 +247,7 @@ fn what_cannot_be_pinned_is_refused_until_the_help_is_followed() {
         lock.replace("\nfiles =", "\nflags = [\"-DNOW=__TIME__\"]\nfiles ="),
     );
     age_the_lock(&package, &[]);
-    assert_only_builds_pass(&package, "unpinnable-input");
+    assert_refused(&package, "unpinnable-input");
     let transient = keys("flags = [\"-DNOW=__TIME__\"],").replace(", prebuilt = \"out-of/k\"", "");
     package.declare(&transient, KERNEL);
     package.accept();
@@ -316,7 +313,7 @@ fn an_object_must_be_what_the_manifest_s_keys_say() {
     declare("gfx90a", &format!("{flags}, code-object-version = 5"));
     assert_eq!(package.codes(Operation::Build), ["error[overridden-key]"]);
     age_the_lock(&package, &[]);
-    assert_only_builds_pass(&package, "overridden-key");
+    assert_refused(&package, "overridden-key");
     declare("gfx90a", &format!("{flags}, code-object-version = 4"));
     assert_eq!(package.codes(Operation::Audit), NONE);
 

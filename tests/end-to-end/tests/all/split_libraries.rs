@@ -8,22 +8,18 @@ use crate::package::Package;
 const LIBRARY: &str = "libk.so";
 
 #[test]
-fn a_split_library_is_refused_and_only_warned_of_where_an_earlier_lock_pins_its_dead_bytes() {
+fn a_split_library_is_refused_even_if_its_dead_bytes_are_pinned() {
     let package = Package::new("objects = ['libk.so']", "k = {}");
     let code = bundle(&[(
         "gfx1100",
         &CodeObject::new("gfx1100").kernel(Kernel::new("k")).build(),
     )]);
-    // The first revision read the same object from the bundle alone as from the library around it.
     package.write(LIBRARY, &code);
     package.accept();
     let library = SplitLibrary::new(LIBRARY, &["k.kpack"]);
     let without_dead_bytes = library.elf();
     package.write(LIBRARY, library.dead_bytes(&code).elf());
     assert_eq!(package.codes(Operation::Build), ["error[invalid-binary]"]);
-
-    package.lower_lock_to_the_first_revision();
-    assert_eq!(package.codes(Operation::Build), ["warning[invalid-binary]"]);
     assert!(package.refusal().contains("is a split library"));
 
     package.write(LIBRARY, without_dead_bytes);

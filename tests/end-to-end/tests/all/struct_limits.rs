@@ -139,18 +139,6 @@ fn distinct_structs_of_a_generated_struct() {
 
 #[test]
 #[ignore = "needs clang"]
-fn a_crate_with_an_older_lock_still_builds() {
-    let package = taking(&nested(40), "", "k.args = ['p: *mut c_void']");
-    package.accept();
-    package.lower_lock_to_the_first_revision();
-    package.declare(&format!("{SOURCES}\nstructs = ['Outer']"), ENTRY);
-    assert_eq!(package.codes(Operation::Build), ["warning[struct-limit]"]);
-    let (compiles, stderr) = checked_by_rustc(&package);
-    assert!(compiles, "{stderr}");
-}
-
-#[test]
-#[ignore = "needs clang"]
 fn generate_does_without_a_struct_that_is_too_large() {
     let package = taking(&nested(33), "generate = ['k']", "");
     assert_eq!(package.codes(ACCEPT), ["warning[not-generated]"]);

@@ -31,7 +31,7 @@ static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
             __private::original(symbol, "library", PTX_HASH, 6, hash, size),
         ];
         Box::leak(Box::new(unsafe {
-            __private::kernel(name, "", 1, false, &[], &[], &[], &[], originals.leak())
+            __private::kernel(name, "", false, &[], &[], &[], &[], originals.leak())
         }))
     });
     __private::registry(rows.collect::<Vec<_>>().leak())

@@ -8,7 +8,7 @@ use registry_build::{Audit, Severity};
 use crate::read_fixture;
 
 #[test]
-fn a_path_in_the_wrong_case_is_a_finding_that_spares_builds_under_an_old_lock() {
+fn a_path_in_the_wrong_case_is_a_finding() {
     let package = tempfile::tempdir().unwrap();
     let path = |name| package.path().join(name);
     fs::create_dir(path("kernels")).unwrap();
@@ -52,11 +52,6 @@ fn a_path_in_the_wrong_case_is_a_finding_that_spares_builds_under_an_old_lock() 
     );
     assert_eq!(finding.fix, "write `Kernels` for `kernels`");
     assert_eq!(severities(Operation::Build), [Severity::Error]);
-
-    let lock = fs::read_to_string(path("kernels.lock")).unwrap();
-    assert!(lock.contains("checks = 2\n"), "{lock}");
-    fs::write(path("kernels.lock"), lock.replace("checks = 2\n", "")).unwrap();
-    assert_eq!(severities(Operation::Build), [Severity::Warning]);
 
     declare("Kernels/*.hsaco");
     assert_eq!(severities(Operation::Accept { prune: false }), []);

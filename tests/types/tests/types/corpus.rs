@@ -314,10 +314,6 @@ fn cuda_names_agree_with_the_demangler(ids: &[&str]) {
             );
         }
     }
-    let newer = kernels
-        .iter()
-        .filter(|kernel| !kernel.evidence[0].since.is_first());
-    println!("{} names need the second revision", newer.count());
     println!(
         "{} of {total} CUDA kernels' names were understood",
         kernels.len()

@@ -5,7 +5,6 @@ use std::process::Command;
 
 use registry_formats::code_object::CodeObject;
 use registry_formats::types::{TypeReader, ptx_evidence};
-use registry_model::revision::Revision;
 use registry_model::types::{Evidence, Source};
 use test_support::{ScratchCrate, stdout_of};
 
@@ -67,7 +66,6 @@ fn dwarf(folder: &ScratchCrate) -> Vec<Evidence> {
 fn assert_unread(evidence: &Evidence, words: &str) {
     let why = evidence.unread.as_deref().unwrap_or("it was read");
     assert!(why.contains(words), "{why:?} lacks {words:?}");
-    assert_eq!(evidence.since, Revision::SECOND);
 }
 
 const KERNEL: &str = r#"extern "C" __attribute__((global)) void k"#;
@@ -88,7 +86,6 @@ fn names_with_expressions_are_read_as_the_demangler_reads_them() {
         let types = joined(&evidence[0].args);
         let last = "f32, *const f64, *mut i16, *const f64, *mut i16";
         assert!(types.ends_with(last), "{symbol}: {types}");
-        assert_eq!(evidence[0].since, Revision::SECOND, "{symbol}");
     }
 }
 
@@ -106,43 +103,31 @@ fn a_name_is_unread_unless_it_has_no_parameter_list() {
     ] {
         assert_unread(&evidence_from_name(name, &[4, 0])[0], words);
     }
-    assert_eq!(
-        evidence_from_name("_Z1kfPf", &[4, 0])[0].since,
-        Revision::FIRST
-    );
 }
 
 const WITH_TRAIT: &str = "_Z1kIfEN9enable_ifIXsr8is_floatIT_EE5valueEvE4typeEfPS1_";
 
 #[test]
-fn ptx_still_says_what_it_said_without_the_name() {
+fn ptx_is_read_with_a_name_that_has_an_expression() {
     let text = format!(".version 8.0\n.entry {WITH_TRAIT}(.param .b32 a, .param .u64 b) {{}}");
     let kernels = registry_formats::ptx::kernels(text.as_bytes()).unwrap();
     let evidence = ptx_evidence(&kernels[0]);
-    let found = Vec::from_iter(evidence.iter().map(|one| (joined(&one.args), one.since.0)));
-    assert_eq!(
-        found,
-        [("f32, int64".to_owned(), 2), ("?, int64".to_owned(), 1)]
-    );
+    let found = Vec::from_iter(evidence.iter().map(|one| joined(&one.args)));
+    assert_eq!(found, ["f32, int64"]);
 }
 
 #[test]
 #[ignore = "needs clang-22, lld-22 and llvm-objcopy-22"]
-fn compressed_dwarf_says_the_same_and_leaves_the_metadata_its_say() {
+fn compressed_dwarf_says_the_same() {
     let source = format!("{KERNEL}(float v, float* __restrict y) {{ *y = v; }}");
     for method in ["zlib", "zstd"] {
         let folder = compile(&source, &["-g"]);
-        let (_, mut expected) = kernels(&folder).remove(0);
+        let (_, expected) = kernels(&folder).remove(0);
         assert_eq!(joined(&expected[0].args), "v: f32, y: *mut f32");
-        assert_eq!((expected.len(), expected[0].since), (1, Revision::FIRST));
 
         objcopy(&folder, &[&format!("--compress-debug-sections={method}")]);
         let (_, found) = kernels(&folder).remove(0);
-        objcopy(&folder, &["--strip-debug"]);
-        let (_, without_dwarf) = kernels(&folder).remove(0);
-        assert_eq!(without_dwarf[0].source, Source::Metadata);
-        expected[0].since = Revision::SECOND;
-        assert_eq!(found, [expected, without_dwarf].concat());
+        assert_eq!(found, expected);
     }
 }
 
@@ -165,7 +150,6 @@ fn dwarf_that_the_linker_compressed_is_read() {
         ];
         let found = dwarf(&compile(&source, &flags));
         assert_eq!(joined(&found[0].args), "v: f32, p: Pair, y: *mut i32");
-        assert_eq!(found[0].since, Revision::SECOND);
     }
 }
 
@@ -198,15 +182,14 @@ fn nested(depth: usize, body: &str) -> String {
 #[test]
 #[ignore = "needs clang-22 and lld-22"]
 fn a_struct_that_doubles_at_each_level_is_read() {
-    // The first revision of the checks read 12 levels, and gave up on 13.
-    for (depth, since) in [(12, 1), (13, 2), (16, 2)] {
+    for depth in [12, 16] {
         let found = dwarf(&compile(
             &nested(depth, "INNER a, b;"),
             &["-g", "-fstandalone-debug"],
         ));
         let outer = &found[0].structs[&format!("S{depth}")];
         assert_eq!((outer.size, outer.align), (8 << depth, 8));
-        assert_eq!((found.len(), found[0].since.0), (1, since), "{depth}");
+        assert_eq!(found.len(), 1, "{depth}");
     }
 }
 
@@ -215,10 +198,7 @@ fn a_struct_that_doubles_at_each_level_is_read() {
 fn dwarf_over_a_limit_is_unread() {
     let flags = ["-g", "-fstandalone-debug"];
     let chain = dwarf(&compile(&nested(300, "INNER* next;"), &flags));
-    assert_eq!(
-        (chain[0].structs.len(), chain[0].since),
-        (256, Revision::FIRST)
-    );
+    assert_eq!(chain[0].structs.len(), 256);
     assert_unread(&chain[1], "over 256 structs");
 
     let fields = Vec::from_iter((0..200).map(|number| format!("int f{number};")));
@@ -248,7 +228,6 @@ fn dwarf_without_the_types_says_why() {
             &[version, "-mllvm=-generate-type-units"],
         ));
         assert_eq!(found[0].args[0].to_string(), "v: f32");
-        assert_eq!(found[0].since, Revision::FIRST);
         assert_unread(&found[1], "type units");
     }
 

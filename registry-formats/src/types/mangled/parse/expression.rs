@@ -15,7 +15,7 @@ impl Parser<'_> {
         let mut args = Vec::new();
         while !self.eat("E") {
             // A `requires` clause follows the arguments.
-            if self.eat_since_second("Q") {
+            if self.eat("Q") {
                 self.nest(Self::expression)?;
             } else {
                 args.push(self.nest(Self::template_arg)?);
@@ -55,7 +55,6 @@ impl Parser<'_> {
 
     /// A template parameter's declaration, such as `typename`, `int...` or a concept.
     pub(super) fn parameter_declaration(&mut self) -> Option<Id> {
-        self.needs_second_revision();
         match self.code()? {
             "Ty" => {}
             "Tk" => _ = self.nest(Self::name)?,
@@ -85,7 +84,6 @@ impl Parser<'_> {
             return self.template_parameter();
         }
         if self.is_at_digit() {
-            self.needs_second_revision();
             return self.simple_id();
         }
         match self.code()? {
@@ -93,10 +91,7 @@ impl Parser<'_> {
             "qu" => self.operands(3)?,
             code if UNARY.contains(&code) => self.operands(1)?,
             code if BINARY.contains(&code) => self.operands(2)?,
-            code => {
-                self.needs_second_revision();
-                self.other_operation(code)?;
-            }
+            code => self.other_operation(code)?,
         }
         Some(self.add(Node::Other, true))
     }

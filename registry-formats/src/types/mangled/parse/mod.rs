@@ -6,7 +6,6 @@
 mod expression;
 mod types;
 
-use registry_model::revision::Revision;
 use registry_model::types::CType;
 
 /// How deep productions may nest.
@@ -53,8 +52,6 @@ pub struct Function<'a> {
     pub nodes: Vec<Node<'a>>,
     pub template_args: Vec<Id>,
     pub parameters: Vec<Id>,
-    /// The first revision of the checks that knew all the productions of this name.
-    pub since: Revision,
 }
 
 impl<'a> Function<'a> {
@@ -70,7 +67,6 @@ impl<'a> Function<'a> {
             nodes: parser.nodes,
             template_args,
             parameters,
-            since: parser.since,
         })
     }
 }
@@ -83,7 +79,6 @@ struct Parser<'a> {
     dependent: Vec<bool>,
     substitutions: Vec<Id>,
     nesting: usize,
-    since: Revision,
 }
 
 impl<'a> Parser<'a> {
@@ -98,7 +93,7 @@ impl<'a> Parser<'a> {
         let mut parameters = Vec::new();
         while !self.rest.is_empty() && !self.rest.starts_with('E') {
             // A `requires` clause follows the parameters.
-            if self.eat_since_second("Q") {
+            if self.eat("Q") {
                 self.nest(Self::expression)?;
                 break;
             }
@@ -127,7 +122,7 @@ impl<'a> Parser<'a> {
     fn nested_name(&mut self) -> Option<Id> {
         self.rest = self.rest.trim_start_matches(['r', 'V', 'K']);
         // A member function may be for lvalues or rvalues alone.
-        _ = self.eat_since_second("R") || self.eat_since_second("O");
+        _ = self.eat("R") || self.eat("O");
         let mut scope = None;
         loop {
             let component = match (self.rest.bytes().next()?, scope) {
@@ -143,7 +138,7 @@ impl<'a> Parser<'a> {
                 (b'D', None) => self.nest(Self::decltype)?,
                 // What follows is declared in the initializer of the variable before.
                 (b'M', Some(_)) => {
-                    self.eat_since_second("M");
+                    self.eat("M");
                     continue;
                 }
                 (b'I', Some(template)) => self.instance(template)?,
@@ -186,10 +181,7 @@ impl<'a> Parser<'a> {
             "anonymous"
         } else if self.eat("cl") {
             "operator()"
-        } else if MEMBER_FUNCTIONS
-            .iter()
-            .any(|code| self.eat_since_second(code))
-        {
+        } else if MEMBER_FUNCTIONS.iter().any(|code| self.eat(code)) {
             "operator"
         } else {
             self.source_name()?
@@ -230,7 +222,7 @@ impl<'a> Parser<'a> {
 
     fn template_parameter(&mut self) -> Option<Id> {
         // A constraint also names the level of the template, which is of no use here.
-        if self.eat_since_second("TL") {
+        if self.eat("TL") {
             self.index()?;
             self.index()?;
             return Some(self.add(Node::Other, true));
@@ -298,20 +290,6 @@ impl<'a> Parser<'a> {
         self.nodes.push(node);
         self.dependent.push(dependent);
         self.nodes.len() - 1
-    }
-
-    /// Notes that the first revision of the checks could not parse this name.
-    fn needs_second_revision(&mut self) {
-        self.since = Revision::SECOND;
-    }
-
-    /// Like [`Self::eat`], for the start of a production that came with the second revision.
-    fn eat_since_second(&mut self, prefix: &str) -> bool {
-        let is_there = self.eat(prefix);
-        if is_there {
-            self.needs_second_revision();
-        }
-        is_there
     }
 
     /// The two letters that stand for an operation.

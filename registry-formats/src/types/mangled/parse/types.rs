@@ -58,25 +58,25 @@ impl Parser<'_> {
             [b'D', b't' | b'T', ..] => return self.decltype(),
             // A complex number is stored as two of its parts.
             [b'C', ..] => {
-                self.eat_since_second("C");
+                self.eat("C");
                 self.ty().map(|inner| (Node::Array(inner, 2), inner))?
             }
             // A pointer to a member: its class, and its type.
             [b'M', ..] => {
-                self.eat_since_second("M");
+                self.eat("M");
                 self.ty()?;
                 self.ty()?;
                 return Some(self.add(Node::Other, true));
             }
             // One of the compiler's own traits, such as `__decay(T)`.
             [b'u', ..] => {
-                self.eat_since_second("u");
+                self.eat("u");
                 self.source_name()?;
                 let name = self.add(Node::Other, true);
                 return self.instance(name);
             }
             [b'F', ..] | [b'D', b'o', b'F', ..] => {
-                let _is_noexcept = self.eat_since_second("Do");
+                let _is_noexcept = self.eat("Do");
                 self.rest = &self.rest[1..];
                 let types = self.until_end(Self::ty)?;
                 return Some(self.add(Node::Other, types.iter().any(|&ty| self.dependent[ty])));
@@ -97,7 +97,7 @@ impl Parser<'_> {
 
     /// An array or a vector whose length is left out, or is an expression.
     fn array_of_unknown_length(&mut self) -> Option<Id> {
-        _ = self.eat_since_second("A") || self.eat_since_second("Dv_");
+        _ = self.eat("A") || self.eat("Dv_");
         if !self.rest.starts_with('_') {
             self.expression()?;
         }
@@ -107,7 +107,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn decltype(&mut self) -> Option<Id> {
-        if !self.eat_since_second("Dt") && !self.eat_since_second("DT") {
+        if !self.eat("Dt") && !self.eat("DT") {
             return None;
         }
         self.expression()?;
@@ -143,10 +143,7 @@ impl Parser<'_> {
             "DF16b" => CType::BrainFloat,
             "e" | "g" | "w" | "Dn" => CType::Unknown,
             // `auto`, `decltype(auto)` and `...`
-            "Da" | "Dc" | "z" => {
-                self.needs_second_revision();
-                CType::Unknown
-            }
+            "Da" | "Dc" | "z" => CType::Unknown,
             _ => return None,
         };
         self.rest = rest;
