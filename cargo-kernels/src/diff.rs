@@ -16,12 +16,12 @@ use registry_model::changes::{Code, Site, Summary, named_slots};
 use registry_model::digest::Sha256;
 use registry_model::layout::Slot;
 use registry_model::lock::Lock;
+use registry_model::names::{NameIndex, Role};
 use registry_model::text::printable;
 use registry_model::types::Evidence;
 use registry_model::wording::listing;
 use serde::Serialize;
 
-use crate::kernel_pattern::matches_kernel;
 use crate::output::{self, Format, changes};
 use crate::split_library::SplitLibrary;
 use crate::{Failure, Outcome, binary, files, machine_code};
@@ -88,8 +88,9 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         )));
     }
     if let Some(pattern) = &args.kernel {
+        let index = NameIndex::of(Role::Selection, &[pattern]);
         for side in [&mut old, &mut new] {
-            side.kernels.retain(|name, _| matches_kernel(pattern, name));
+            side.kernels.retain(|name, _| index.any_fits(name));
         }
         if old.kernels.is_empty() && new.kernels.is_empty() {
             return Err(Failure::new(format_args!(

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use registry_formats::Error;
 use registry_formats::code_object::CodeObject;
+use registry_model::names::{NameIndex, Role};
 use registry_model::target::TargetId;
 use registry_model::text::printable;
 
 use crate::binary::{self, ObjectPaths};
-use crate::kernel_pattern::matches_kernel;
 use crate::output::style::GOOD;
 use crate::undo::Undo;
 use crate::{Failure, Outcome, files, output};
@@ -108,7 +108,7 @@ impl Args {
         let Some(pattern) = &self.kernel else {
             return true;
         };
-        let mut kernels = object.kernels.iter();
-        kernels.any(|kernel| matches_kernel(pattern, kernel.name))
+        let index = NameIndex::of(Role::Selection, &[pattern]);
+        object.kernels.iter().any(|it| index.any_fits(it.name))
     }
 }

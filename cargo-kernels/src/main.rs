@@ -12,7 +12,6 @@ mod extract;
 mod files;
 mod inspect;
 mod inventory;
-mod kernel_pattern;
 mod machine_code;
 mod outcome;
 mod output;

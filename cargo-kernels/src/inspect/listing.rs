@@ -1,6 +1,6 @@
 //! Which kernels a report lists, and how fully.
 
-use crate::kernel_pattern::matches_kernel;
+use registry_model::names::NameIndex;
 
 /// What a report says of single kernels.
 pub struct Listing {
@@ -15,7 +15,7 @@ pub enum Kernels {
     None,
     All,
     /// The kernels that match this pattern are listed.
-    Matching(String),
+    Matching(Box<NameIndex>),
 }
 
 impl Listing {
@@ -23,7 +23,7 @@ impl Listing {
         match &self.kernels {
             Kernels::None => false,
             Kernels::All => true,
-            Kernels::Matching(pattern) => matches_kernel(pattern, symbol),
+            Kernels::Matching(pattern) => pattern.any_fits(symbol),
         }
     }
 }

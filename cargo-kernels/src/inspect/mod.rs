@@ -20,6 +20,7 @@ use compatibility::Compatibility;
 use gaps::Gaps;
 use listing::{Kernels, Listing};
 use rayon::prelude::*;
+use registry_model::names::{NameIndex, Role};
 use registry_model::target::TargetId;
 use registry_model::text::printable;
 use report::FileReport;
@@ -63,7 +64,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Outcome, Failure> {
     let kernels = match &args.kernel {
-        Some(pattern) => Kernels::Matching(pattern.clone()),
+        Some(pattern) => Kernels::Matching(NameIndex::of(Role::Selection, &[pattern]).into()),
         None if args.uses || args.format == Format::Json => Kernels::All,
         None => Kernels::None,
     };

@@ -18,7 +18,7 @@ mod unpinned_claims;
 use std::collections::BTreeSet;
 
 use registry_model::lock::{Lock, Signature, Uses};
-use registry_model::names::{demangle, spellings};
+use registry_model::names::{Symbol, demangle};
 use registry_model::record::{Code, CppName, Kernel, Record};
 use registry_model::types::Verdict;
 
@@ -145,7 +145,7 @@ fn cpp_names(members: &[Code]) -> Vec<CppName> {
     let symbols: BTreeSet<&str> = members.iter().map(|it| it.entry.symbol.as_str()).collect();
     let mut names = Vec::new();
     for symbol in symbols {
-        if let Ok(spellings) = spellings(symbol).try_into() {
+        if let Some(spellings) = Symbol::demangled(symbol).cpp_spellings() {
             let symbol = symbol.to_owned();
             names.push(CppName { symbol, spellings });
         }

@@ -8,7 +8,9 @@ mod types;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use registry_model::names::{Selection, can_name_kernel, demangle, launch_names, static_name};
+use registry_model::names::{
+    NameIndex, Role, Symbol, can_name_kernel, demangle, launch_names, static_name,
+};
 use registry_model::text::printable;
 
 use crate::finding::{Code, Finding, Findings, Severity, Span};
@@ -61,13 +63,12 @@ pub(crate) fn declare_matches(package: &mut Package, mut survey: Survey) -> (Gen
 /// Declares the matches that the lock lists, for a build that reads no binary.
 pub(crate) fn declare_pinned_matches(package: &mut Package) -> Generated {
     let manifest = &package.manifest;
-    let selection = Selection::new(&manifest.generate);
+    let names = pinned_names(package);
+    let patterns = NameIndex::of(Role::Selection, &manifest.generate);
     let mut kernels = Vec::new();
-    for (symbol, name) in pinned_names(package) {
-        if let Some(&pattern) = selection.patterns_for(symbol).first() {
-            let span = &manifest.generate[pattern].span;
-            kernels.push(declaration(name.to_owned(), symbol, span));
-        }
+    for (symbol, patterns) in patterns.select(names.keys().map(|it| Symbol::demangled(it))) {
+        let span = &manifest.generate[patterns[0]].span;
+        kernels.push(declaration(names[symbol].to_owned(), symbol, span));
     }
     add_to_manifest(package, kernels)
 }

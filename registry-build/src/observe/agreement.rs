@@ -6,6 +6,7 @@ use registry_formats::code_object::Defect;
 use registry_model::code::Object;
 use registry_model::layout::{self, Slot};
 use registry_model::lock::{Signature, Use, UsedObject};
+use registry_model::names::Closest;
 use registry_model::wording::listing;
 
 use super::search::{Match, Search, Symbol};
@@ -35,6 +36,8 @@ pub(super) fn facts(
                 &mut findings,
             );
         }
+        // Several patterns of a family may mean one member.
+        matches.dedup_by_key(|found| (found.object, found.main.entry.symbol.clone()));
         let signature = signature(kernel, &mut matches, &objects, &contents, &mut findings);
         if let Some(signature) = signature {
             observed
@@ -59,8 +62,8 @@ pub(super) fn facts(
 
 /// Of the symbols that a name could stand for, only those that it describes best are meant.
 pub(super) fn keep_the_closest(matches: &mut Vec<Match>) {
-    let closest = matches.iter().map(|found| found.closeness).max();
-    matches.retain(|found| Some(found.closeness) == closest);
+    let closest: Closest<usize> = matches.iter().map(|found| found.fit).collect();
+    matches.retain(|found| closest.is_meant(&found.fit));
 }
 
 /// Targets go by their names, so that a longer table of processors cannot reorder a lock.

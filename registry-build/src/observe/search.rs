@@ -9,7 +9,7 @@ use registry_model::digest::Sha256;
 use registry_model::glob;
 use registry_model::layout::Slot;
 use registry_model::lock::{Lock, UsedObject};
-use registry_model::names::{Closeness, NameIndex, Selection, phases_among};
+use registry_model::names::{Fit, NameIndex, Role, phases_among};
 use registry_model::target::TargetId;
 
 use super::Content;
@@ -18,10 +18,10 @@ use crate::manifest::{At, Declaration, Manifest, Symbols};
 
 pub(super) struct Search<'a> {
     manifest: &'a Manifest,
-    /// The manifest's symbols, each owned by the index of its kernel.
-    wanted: NameIndex<'a>,
+    /// The manifest's symbols, each known by the index of its kernel and its place in `symbols`.
+    wanted: NameIndex<(usize, usize)>,
     /// Patterns that are searched for beside the kernels.
-    selection: Selection,
+    selection: NameIndex,
     /// The objects that hold a match, as yet with no entries.
     pub objects: Vec<(UsedObject, Content)>,
     /// The matches of each kernel of the manifest, and then those of each pattern.
@@ -44,7 +44,8 @@ pub(super) struct Provenance<'a> {
 pub(super) struct Match {
     /// An index into [`Search::objects`].
     pub object: usize,
-    pub closeness: Closeness,
+    /// Which of the kernel's names fits it.
+    pub fit: Fit<usize>,
     pub main: Symbol,
     pub phases: Vec<Symbol>,
 }
@@ -61,7 +62,7 @@ pub(super) struct Symbol {
 struct Wanted<'s> {
     /// An index into [`Search::matches`].
     kernel: usize,
-    closeness: Closeness,
+    fit: Fit<usize>,
     main: &'s str,
     phases: BTreeSet<&'s str>,
 }
@@ -76,10 +77,10 @@ impl<'a> Search<'a> {
         let mut wanted = NameIndex::default();
         for (index, kernel) in manifest.kernels.iter().enumerate() {
             match &kernel.symbols {
-                Symbols::One(name) => wanted.add_name(index, name),
+                Symbols::One(name) => wanted.add((index, 0), Role::Kernel, name),
                 Symbols::Family(patterns) => {
-                    for pattern in patterns.iter() {
-                        wanted.add_pattern(index, pattern);
+                    for (place, pattern) in patterns.iter().enumerate() {
+                        wanted.add((index, place), Role::Family, pattern);
                     }
                 }
             }
@@ -88,7 +89,7 @@ impl<'a> Search<'a> {
         Self {
             manifest,
             wanted,
-            selection: Selection::new(patterns),
+            selection: NameIndex::of(Role::Selection, patterns),
             objects: Vec::new(),
             matches: (0..owners).map(|_| Vec::new()).collect(),
             seen: BTreeMap::new(),
@@ -202,16 +203,17 @@ impl<'a> Search<'a> {
                     .insert(main.to_owned(), format!("{} ({target})", from.path));
             }
             if from.shared && !is_run_by_the_loader(main) {
-                for pattern in self.selection.patterns_for(main) {
+                for fit in self.selection.demangle_and_fit(main) {
                     wanted.push(Wanted {
-                        kernel: self.manifest.kernels.len() + pattern,
-                        closeness: Closeness::Exact,
+                        kernel: self.manifest.kernels.len() + fit.name,
+                        fit,
                         main,
                         phases: BTreeSet::new(),
                     });
                 }
             }
-            for (kernel, closeness) in self.wanted.owners_of(main) {
+            for Fit { name, closeness } in self.wanted.demangle_and_fit(main) {
+                let (kernel, name) = name;
                 let declaration = &self.manifest.kernels[kernel];
                 if may_use(declaration, from, target) {
                     let phases = phases_among(
@@ -223,7 +225,7 @@ impl<'a> Search<'a> {
                     all_phases.extend(phases.iter().map(|&phase| (kernel, phase)));
                     wanted.push(Wanted {
                         kernel,
-                        closeness,
+                        fit: Fit { name, closeness },
                         main,
                         phases,
                     });
@@ -240,7 +242,7 @@ impl<'a> Search<'a> {
         for wanted in wanted {
             self.matches[wanted.kernel].push(Match {
                 object: self.objects.len(),
-                closeness: wanted.closeness,
+                fit: wanted.fit,
                 main: describe(wanted.main),
                 phases: wanted.phases.into_iter().map(&describe).collect(),
             });

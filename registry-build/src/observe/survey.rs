@@ -53,7 +53,8 @@ pub(crate) fn survey(
             survey.declared.insert(symbol.entry.symbol.clone());
         }
     }
-    for (index, matches) in of_patterns.into_iter().enumerate() {
+    for (index, mut matches) in of_patterns.into_iter().enumerate() {
+        agreement::keep_the_closest(&mut matches);
         if matches.is_empty() && all_was_read {
             let pattern = &manifest.generate[index];
             let finding = unresolved::nothing_selected(manifest, pattern, &search.seen);

@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use registry_model::names::{
-    NameIndex, demangle, function_name, launch_names, pattern_matches, qualified_name,
-    symbol_matches,
+    NameIndex, Role, demangle, function_name, launch_names, qualified_name,
 };
 use registry_model::pattern;
 use registry_model::text::closest;
@@ -61,7 +60,7 @@ pub(super) fn nothing_selected(
         let names = seen.keys().take(MOST_DEMANGLED).map(|it| demangled(it));
         finding = finding
             .found(listing(names))
-            .fix("remove the pattern, or write it for the whole name, with its namespaces");
+            .fix("remove the pattern, or write it for one of those");
     }
     mention_templates(finding, manifest, pattern, seen)
 }
@@ -86,10 +85,7 @@ fn mention_templates(
         None if !seen.is_empty() => return finding,
         _ => "NAME<ARGUMENTS>",
     };
-    if seen
-        .keys()
-        .any(|symbol| symbol.contains(function_name(name)) && symbol_matches(name, symbol))
-    {
+    if fitting(Role::Selection, name, seen).next().is_some() {
         return finding;
     }
     let line = format!(
@@ -114,29 +110,23 @@ fn unmatched_names<'a>(kernel: &'a Declaration, matches: &[Match]) -> Vec<&'a At
     match &kernel.symbols {
         Symbols::One(name) if matches.is_empty() => vec![name],
         Symbols::One(_) => Vec::new(),
-        Symbols::Family(patterns) => patterns_with_no_member(patterns, matches),
+        Symbols::Family(patterns) => {
+            let matched: HashSet<usize> = matches.iter().map(|found| found.fit.name).collect();
+            let unmatched = (0..patterns.len()).filter(|place| !matched.contains(place));
+            unmatched.map(|place| &patterns[place]).collect()
+        }
     }
 }
 
-fn patterns_with_no_member<'a>(
-    patterns: &'a [At<String>],
-    matches: &[Match],
-) -> Vec<&'a At<String>> {
-    let mut index = NameIndex::default();
-    for (owner, pattern) in patterns.iter().enumerate() {
-        index.add_pattern(owner, pattern);
-    }
-    let mut matched = HashSet::new();
-    for found in matches {
-        for (owner, _) in index.owners_of(&found.main.entry.symbol) {
-            matched.insert(owner);
-        }
-        if matched.len() == patterns.len() {
-            break;
-        }
-    }
-    let unmatched = (0..patterns.len()).filter(|owner| !matched.contains(owner));
-    unmatched.map(|owner| &patterns[owner]).collect()
+/// The symbols of `seen` that `name` fits, each with its place.
+fn fitting<'a>(
+    role: Role,
+    name: &str,
+    seen: &'a BTreeMap<String, String>,
+) -> impl Iterator<Item = (&'a String, &'a String)> + use<'a> {
+    let index = NameIndex::of(role, &[name]);
+    seen.iter()
+        .filter(move |(symbol, _)| index.any_fits(symbol))
 }
 
 fn explain(
@@ -145,10 +135,11 @@ fn explain(
     name: &str,
     seen: &BTreeMap<String, String>,
 ) -> Finding {
-    let out_of_reach = seen
-        .iter()
-        .find(|(symbol, _)| *symbol == name || pattern_matches(name, symbol));
-    match out_of_reach {
+    let role = match kernel.symbols {
+        Symbols::One(_) => Role::Kernel,
+        Symbols::Family(_) => Role::Family,
+    };
+    match fitting(role, name, seen).next() {
         Some((symbol, place)) => finding.found(format!("`{symbol}` in {place}")).fix(format!(
             "widen the `objects` or `targets` that apply to `{}`",
             kernel.name
@@ -180,7 +171,7 @@ fn suggest_symbol(
     );
     let meant = near_symbol.or(near_function).filter(|&it| it != function);
     let fix = match &kernel.symbols {
-        Symbols::Family(patterns) => fix_for_a_family(name, patterns.len(), meant, &candidates),
+        Symbols::Family(patterns) => fix_for_a_family(patterns.len(), meant),
         Symbols::One(_) => match generated_as(name, seen).as_deref().or(meant) {
             Some(meant) => format!("did you mean `symbol = \"{meant}\"`?"),
             None => format!("set `symbol` to one of them; {LISTS_ALL}"),
@@ -189,17 +180,8 @@ fn suggest_symbol(
     finding.found(listing(&candidates)).fix(fix)
 }
 
-/// `name` is one of the family's so many `patterns`, and `meant` a symbol that is spelt much like it.
-fn fix_for_a_family(
-    name: &str,
-    patterns: usize,
-    meant: Option<&str>,
-    candidates: &[String],
-) -> String {
-    let of_template = format!("{name}<");
-    if candidates.iter().any(|it| it.starts_with(&of_template)) {
-        return format!("for all its instances, write `{name}<*`");
-    }
+/// For a family with so many `patterns`. `meant` is a symbol that is spelt much like the missing one.
+fn fix_for_a_family(patterns: usize, meant: Option<&str>) -> String {
     match meant {
         // Members are spelt much alike, so a near one is seldom the one that is missing.
         _ if patterns > 1 => {
@@ -215,8 +197,7 @@ fn generated_as(key: &str, seen: &BTreeMap<String, String>) -> Option<String> {
     let symbols = Vec::from_iter(seen.keys().take(MOST_DEMANGLED).map(String::as_str));
     let names = launch_names(&symbols, std::iter::empty());
     let symbol = symbols[names.iter().position(|name| name == key)?];
-    let is_overloaded =
-        |name: &String| symbols.iter().filter(|it| symbol_matches(name, it)).count() > 1;
+    let is_overloaded = |name: &String| fitting(Role::Kernel, name, seen).count() > 1;
     let name = qualified_name(symbol).filter(|name| !is_overloaded(name));
     Some(name.unwrap_or_else(|| symbol.to_owned()))
 }

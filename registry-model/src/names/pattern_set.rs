@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::pattern::{self, Element};
+use crate::pattern::Element;
 
 /// Patterns, each with an owner, which is a number of the caller's choice.
 ///
@@ -39,15 +39,12 @@ struct Reached {
 }
 
 impl PatternSet {
-    pub fn is_empty(&self) -> bool {
-        self.literal.is_empty() && self.nodes.is_empty()
+    /// Adds a text that matches only itself.
+    pub fn add_literal(&mut self, owner: usize, text: &str) {
+        self.literal.entry(text.to_owned()).or_default().push(owner);
     }
 
-    pub fn add(&mut self, owner: usize, pattern: &str) {
-        if pattern::is_literal(pattern) {
-            let owners = self.literal.entry(pattern.to_owned()).or_default();
-            return owners.push(owner);
-        }
+    pub fn add_pattern(&mut self, owner: usize, pattern: &str) {
         if self.nodes.is_empty() {
             self.add_node("");
         }
@@ -140,6 +137,7 @@ impl Node {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::pattern;
 
     /// Every text of up to `length` of the `parts`.
     fn all_texts(parts: &[&str], length: usize) -> Vec<String> {
@@ -157,7 +155,7 @@ mod tests {
         let patterns = all_texts(&["a", "é", "*", "?", "[!a]", "[*]", "["], 4);
         let mut set = PatternSet::default();
         for (owner, pattern) in patterns.iter().enumerate() {
-            set.add(owner, pattern);
+            set.add_pattern(owner, pattern);
         }
         for name in all_texts(&["a", "é", "*", "["], 4) {
             let mut found = set.owners_of(&name);

@@ -36,7 +36,7 @@ fn closest_members(members: &'static [CppName], name: &str) -> Vec<&'static CppN
     let mut whole = Vec::new();
     let mut partial = Vec::new();
     for member in members {
-        match closeness(&member.spellings, &name) {
+        match closeness(member.spellings, &name) {
             Some(Closeness::Partial) => partial.push(member),
             Some(_) => whole.push(member),
             None => {}

@@ -20,14 +20,13 @@ use std::path::Path;
 use registry_build::internal::Operation;
 use registry_build::triton::{json_path, ttir_path};
 use registry_model::lock::Lock;
-use registry_model::names::{NameIndex, symbol_matches};
+use registry_model::names::{Closest, NameIndex, Role, Symbol};
 use registry_model::text::printable;
 use registry_model::wording::listing;
 use registry_model::{glob, pattern};
 
 use super::edit::{NewEntry, Written};
 use super::{Change, prebuilt};
-use crate::kernel_pattern::matches_kernel;
 use crate::package::Package;
 use crate::{Failure, files, output};
 use builds::Build;
@@ -60,15 +59,16 @@ pub fn prepare(
     let takes_all = names.is_empty() && !home.is_upgrade;
     let in_use = symbols_of(&change.upgraded, &lock);
     let all = tree.kernels.keys().map(String::as_str);
+    let named = NameIndex::of(Role::Selection, names).select(all.clone().map(Symbol::demangled));
     let (symbols, others): (Vec<&str>, Vec<&str>) =
-        all.partition(|symbol| takes_all || in_use.contains(symbol) || is_named(symbol, names));
+        all.partition(|symbol| takes_all || in_use.contains(symbol) || named.contains_key(symbol));
     let mut builds: Vec<Build<'_>> = symbols
         .iter()
         .flat_map(|symbol| builds::of(symbol, &tree))
         .collect();
     let placement = Placement::new(&tree, &home, &builds);
 
-    let declared = Declared::new(&entries, change);
+    let declared = Declared::new(&entries, change, &tree, &lock);
     let mut elsewhere = PinnedElsewhere::new(&home, &lock);
     let (old, new): (Vec<&str>, Vec<&str>) = symbols.iter().partition(|it| declared.has(it));
     for symbol in new {
@@ -154,8 +154,9 @@ fn read(
 ) -> Result<Tree, Failure> {
     let entries = lock.objects.iter().flat_map(|used| &used.entries);
     let pinned: HashSet<&str> = entries.map(|used| used.entry.symbol.as_str()).collect();
+    let index = NameIndex::of(Role::Selection, names);
     let filter =
-        |symbol: &str| names.is_empty() || pinned.contains(symbol) || is_named(symbol, names);
+        |symbol: &str| names.is_empty() || pinned.contains(symbol) || index.any_fits(symbol);
     let tree = if path.is_dir() {
         Tree::of_folder(path, &filter)?
     } else {
@@ -170,23 +171,19 @@ fn read(
         let message = "its code objects have no kernels; add the file that has them";
         return Err(Failure::at(path, message));
     }
-    for name in names {
-        if !tree.kernels.keys().any(|symbol| is_meant(name, symbol)) {
+    let fits = tree
+        .kernels
+        .keys()
+        .flat_map(|it| index.demangle_and_fit(it));
+    let matched: HashSet<usize> = fits.map(|fit| fit.name).collect();
+    for (position, name) in names.iter().enumerate() {
+        if !matched.contains(&position) {
             let fix = "`cargo kernels inspect FILE --kernel '*'` lists them";
             let message = format_args!("no kernel matches `{}`; {fix}", printable(name));
             return Err(Failure::at(path, message));
         }
     }
     Ok(tree)
-}
-
-fn is_named(symbol: &str, names: &[String]) -> bool {
-    names.iter().any(|name| is_meant(name, symbol))
-}
-
-/// A name may be written as for `inspect`, or as in the manifest.
-fn is_meant(name: &str, symbol: &str) -> bool {
-    matches_kernel(name, symbol) || symbol_matches(name, symbol)
 }
 
 /// The pinned symbols of the kernels with these keys. They come along unasked.
@@ -264,30 +261,50 @@ fn entry(key: String, group: &Group<'_>, tree: &Tree, placement: &Placement<'_>)
 /// What the manifest has already, in entries that stay as they are or through `generate`.
 struct Declared<'a> {
     entries: &'a [Written],
-    names: NameIndex<'a>,
-    generated: registry_model::names::Selection,
+    /// The indexes of the entries that mean each symbol.
+    owners: HashMap<&'a str, Vec<usize>>,
+    generated: HashSet<&'a str>,
 }
 
 impl<'a> Declared<'a> {
-    fn new(entries: &'a [Written], change: &Change) -> Self {
+    fn new(entries: &'a [Written], change: &Change, tree: &'a Tree, lock: &'a Lock) -> Self {
         let mut names = NameIndex::default();
         for (index, entry) in entries.iter().enumerate() {
-            for name in &entry.symbols {
-                match entry.is_family {
-                    true => names.add_pattern(index, name),
-                    false => names.add_name(index, name),
+            let role = if entry.is_family {
+                Role::Family
+            } else {
+                Role::Kernel
+            };
+            for (place, name) in entry.symbols.iter().enumerate() {
+                names.add((index, place), role, name);
+            }
+        }
+        // A name that fits a pinned symbol more closely does not mean a new one.
+        let uses = lock.objects.iter().flat_map(|used| &used.entries);
+        let pinned: BTreeSet<&str> = uses.map(|used| used.entry.symbol.as_str()).collect();
+        let mut symbols = pinned.clone();
+        symbols.extend(tree.kernels.keys().map(String::as_str));
+        let fits = symbols.iter().flat_map(|it| names.demangle_and_fit(it));
+        let closest: Closest<_> = fits.collect();
+        let mut owners = HashMap::<_, Vec<usize>>::new();
+        for &symbol in &symbols {
+            for fit in names.demangle_and_fit(symbol) {
+                if pinned.contains(symbol) || closest.is_meant(&fit) {
+                    owners.entry(symbol).or_default().push(fit.name.0);
                 }
             }
         }
+        let selection = change.manifest.selection();
+        let generated = selection.select(symbols.into_iter().map(Symbol::demangled));
         Self {
             entries,
-            names,
-            generated: change.manifest.selection(),
+            owners,
+            generated: generated.into_keys().collect(),
         }
     }
 
     fn has(&self, symbol: &str) -> bool {
-        !self.generated.patterns_for(symbol).is_empty() || !self.names.owners_of(symbol).is_empty()
+        self.generated.contains(symbol) || self.owners.contains_key(symbol)
     }
 
     /// An entry with its own `objects` leaves the other builds of its symbol undeclared.
@@ -300,8 +317,8 @@ impl<'a> Declared<'a> {
             .iter()
             .map(|it| placement.path(it.object))
             .collect();
-        let owners = self.names.owners_of(build.symbol);
-        owners.iter().any(|&(index, _)| {
+        let owners = self.owners.get(build.symbol);
+        owners.into_iter().flatten().any(|&index| {
             let globs = &self.entries[index].objects;
             let finds_it = |glob: &String| paths.iter().any(|path| glob::matches(glob, path));
             globs.is_empty() || globs.iter().any(finds_it)

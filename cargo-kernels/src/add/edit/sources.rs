@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use registry_model::glob;
-use registry_model::names::Selection;
+use registry_model::names::{NameIndex, Role};
 use toml_edit::{Array, Item, Key, Table, TableLike, Value};
 
 use super::{ManifestEditor, TABLE, push, strings, wrap};
@@ -74,8 +74,8 @@ impl ManifestEditor {
     }
 
     /// What `generate` selects.
-    pub fn selection(&self) -> Selection {
-        Selection::new(&strings(self.get("generate")))
+    pub fn selection(&self) -> NameIndex {
+        NameIndex::of(Role::Selection, &strings(self.get("generate")))
     }
 
     /// Adds an entry to `sources`, under `name` or one like it, and returns its text.

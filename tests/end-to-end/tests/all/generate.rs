@@ -165,10 +165,10 @@ fn a_match_that_cannot_be_declared_is_reported_with_its_reason() {
 
 #[test]
 fn a_pattern_that_selects_nothing_is_an_error() {
-    let package = Package::new(&keys(r#""scale""#), "");
+    let package = Package::new(&keys(r#""scael""#), "");
     package.object("gfx1100", [like_saxpy(SCALE_FLOAT)]);
     insta::assert_snapshot!(package.refusal());
-    package.declare(&keys(r#""blas::scale""#), "");
+    package.declare(&keys(r#""scale""#), "");
     assert_eq!(names(&package), ["blas_scale_float"]);
 }
 

@@ -16,15 +16,15 @@ fn in_a_namespace(package: &Package) {
 }
 
 pub fn cases() -> Vec<Case> {
-    let misspelt = [Do(in_a_namespace), AddKey("generate = ['fill']")];
+    let misspelt = [Do(in_a_namespace), AddKey("generate = ['fil']")];
     let entry = [
         Replace("k.embed", "{5}\nk.embed"),
         Replace("\"odd\" }", "\"odd\", {3} = ['gfx90a'] }"),
     ];
     vec![
         case("missing-symbol", &misspelt)
-            .way("remove the pattern", &[Replace("'fill'", "")])
-            .way("its namespaces", &[Replace("'fill'", "'ns::fill'")]),
+            .way("remove the pattern", &[Replace("'fil'", "")])
+            .way("one of those", &[Replace("'fil'", "'ns::fill'")]),
         case(
             "not-generated",
             &[Do(two_layouts), AddKey("generate = ['*']")],

@@ -32,7 +32,6 @@ fn symbols() -> Vec<Case> {
     });
     let elsewhere = AddToKernel("objects = ['kernels/gfx90a.hsaco']");
     let other = Do(|package| package.object("gfx90a", [kernel("other")]));
-    let instance = Do(|package| package.object("gfx1100", [kernel("_Z4fillILi1EEvjPf")]));
     let missing = |setup: &[Step]| case("missing-symbol", setup);
     vec![
         missing(&[fill, AddToKernel("symbol = 'fill_row'")])
@@ -43,8 +42,6 @@ fn symbols() -> Vec<Case> {
         ),
         missing(&[AddToKernel("symbols = ['k', 'gone']")])
             .way("take it out of `symbols`", &[Replace(", 'gone'", "")]),
-        missing(&[instance, AddToKernel("symbols = ['fill']")])
-            .way("for all its instances", &[Replace("'fill'", "'{0}'")]),
         missing(&[AddToKernel("symbol = 'scale'")])
             .way("set `symbol` to one of them", &[With(name_one_of_them)]),
         missing(&[AddToKernel("symbols = ['scale']")])
