@@ -1,11 +1,11 @@
 //! Adding a source, or a folder of them: it joins `sources`, and its kernels `generate`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use registry_build::Report;
-use registry_build::compile::is_source;
+use registry_build::compile::{files_named_by, is_source};
 use registry_build::internal::Operation;
 use registry_model::names::qualified_name;
 use registry_model::pattern;
@@ -247,23 +247,13 @@ impl Named {
         globs.into_iter().collect()
     }
 
-    /// Copies them, and the headers in and below their folder that they include.
+    /// Copies them, and the files in and below their folder that they include.
     fn copy_into(&self, package: &Package, change: &mut Change) -> Result<(), Failure> {
-        let mut contents = BTreeMap::new();
-        let mut pending: Vec<PathBuf> = self.names.iter().map(PathBuf::from).collect();
-        while let Some(name) = pending.pop() {
-            if contents.contains_key(&name) {
-                continue;
-            }
-            let bytes = files::open(&self.folder.join(&name))?.to_vec();
-            for included in quoted_includes(&String::from_utf8_lossy(&bytes)) {
-                let header = below_the_folder(&name.with_file_name(included));
-                pending.extend(header.filter(|header| self.folder.join(header).is_file()));
-            }
-            contents.insert(name, bytes);
-        }
+        let named = files_named_by(&self.folder, &self.names)
+            .map_err(|error| Failure::at(&self.folder, error))?;
         let mut copied = 0;
-        for (name, bytes) in contents {
+        for name in named.iter().filter(|name| stays_in_its_folder(name)) {
+            let bytes = files::open(&self.folder.join(name))?;
             let copy = package.root().join(&self.prefix).join(name);
             copied += usize::from(change.undo.create(&copy, &bytes, ANOTHER_NAME)?);
         }
@@ -291,29 +281,7 @@ fn sources_in(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
     Ok(sources)
 }
 
-/// The name in each `#include "name"`.
-fn quoted_includes(text: &str) -> Vec<&str> {
-    let mut names = Vec::new();
-    for line in text.lines() {
-        if let Some(directive) = line.trim_start().strip_prefix('#')
-            && directive.trim_start().starts_with("include")
-        {
-            names.extend(directive.split('"').nth(1));
-        }
-    }
-    names
-}
-
-/// `path` without its `.` and `..`, unless it leads out of the folder that it starts from.
-fn below_the_folder(path: &Path) -> Option<PathBuf> {
-    let mut plain = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::Normal(name) => plain.push(name),
-            Component::CurDir => {}
-            Component::ParentDir if plain.pop() => {}
-            _ => return None,
-        }
-    }
-    Some(plain)
+fn stays_in_its_folder(path: &Path) -> bool {
+    path.components()
+        .all(|part| matches!(part, Component::Normal(_)))
 }

@@ -9,7 +9,8 @@ const FILL: &str = "#include <hip/hip_runtime.h>\n#include \"detail/range.h\"\n\
     template <class T> __global__ void fill(Range range, T* out) { *out = range.start; }\n\
     template __global__ void fill<float>(Range, float*);\n\
     template __global__ void fill<int>(Range, int*);\n";
-const RANGE: &str = "#include \"../index.h\"\nstruct Range { Index start, step; };\n";
+const RANGE: &str = "\u{feff}/* Index */ #include \\\n\"../index.h\"\n// #include \"../notes.txt\"\n\
+    struct Range { Index start, step; };\n";
 const COPY: &str = "#include <hip/hip_runtime.h>\n\
     extern \"C\" __global__ void copy(const int* from, int* to) { *to = *from; }\n";
 

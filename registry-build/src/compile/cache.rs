@@ -16,11 +16,21 @@ use super::inputs::{Inputs, Subject, VARIABLES};
 /// How often a source is compiled before its files are said to keep changing.
 const ATTEMPTS: usize = 3;
 
+/// What the compiler and the linker wrote and printed.
+#[derive(Default)]
+pub(super) struct Outputs {
+    /// The code object with its debug information.
+    pub debug: Vec<u8>,
+    pub stripped: Vec<u8>,
+    /// The assembly and the optimised IR, if they are kept.
+    pub intermediates: Vec<Vec<u8>>,
+    pub warnings: String,
+}
+
 /// What one run of a compiler gives.
 #[derive(Default)]
 pub(super) struct Made {
-    pub files: Vec<Vec<u8>>,
-    pub warnings: String,
+    pub outputs: Outputs,
     /// The files that the compiler says that it read.
     pub listed: Vec<PathBuf>,
     /// The text of the sources that are LLVM IR.
@@ -29,19 +39,20 @@ pub(super) struct Made {
 
 /// What a compilation gives, and all that it follows from.
 pub(super) struct Products {
-    pub files: Vec<Vec<u8>>,
+    pub outputs: Outputs,
     pub inputs: Inputs,
-    pub warnings: String,
 }
 
-/// The start of a cache file. A NUL and the products follow, so that all is replaced in one step.
+/// The start of a cache file. A NUL and the outputs follow, so that all is replaced in one step.
 #[derive(Serialize, Deserialize)]
 struct Header {
     command: String,
     inputs: Inputs,
     state_of_inputs: String,
     warnings: String,
-    lengths: Vec<usize>,
+    debug_length: usize,
+    stripped_length: usize,
+    intermediate_lengths: Vec<usize>,
 }
 
 /// The products stored at `entry`, if `command` made them from the files as they are now; else
@@ -102,9 +113,8 @@ pub(super) fn make_afresh(
             }
         }
         return Ok(Products {
-            files: made.files,
+            outputs: made.outputs,
             inputs,
-            warnings: made.warnings,
         });
     }
 }
@@ -163,20 +173,22 @@ fn load(entry: &Path, root: &Path, command: &str) -> Option<Products> {
         }
     }
     let mut rest = &bytes[end + 1..];
-    let mut files = Vec::new();
-    for &length in &header.lengths {
-        files.push(rest.split_off(..length)?.to_vec());
-    }
-    Some(Products {
-        files,
-        inputs,
+    let mut outputs = Outputs {
+        debug: rest.split_off(..header.debug_length)?.to_vec(),
+        stripped: rest.split_off(..header.stripped_length)?.to_vec(),
+        intermediates: Vec::new(),
         warnings: header.warnings,
-    })
+    };
+    for length in header.intermediate_lengths {
+        let text = rest.split_off(..length)?;
+        outputs.intermediates.push(text.to_vec());
+    }
+    Some(Products { outputs, inputs })
 }
 
 /// The bytes of a cache file, or `None` if these products must not be reused.
 fn encode(products: &Products, root: &Path, command: &str, started: SystemTime) -> Option<Vec<u8>> {
-    let inputs = &products.inputs;
+    let Products { outputs, inputs } = products;
     if inputs.unpinnable.iter().any(|cause| !cause.is_tracked) {
         return None;
     }
@@ -184,8 +196,10 @@ fn encode(products: &Products, root: &Path, command: &str, started: SystemTime) 
         command: command.to_owned(),
         inputs: inputs.clone(),
         state_of_inputs: state_of_the_machine(inputs)?,
-        warnings: products.warnings.clone(),
-        lengths: products.files.iter().map(Vec::len).collect(),
+        warnings: outputs.warnings.clone(),
+        debug_length: outputs.debug.len(),
+        stripped_length: outputs.stripped.len(),
+        intermediate_lengths: outputs.intermediates.iter().map(Vec::len).collect(),
     };
     // The machine's files have no stamps, and the compiler may have read an older text of one.
     let meanwhile = started..=SystemTime::now();
@@ -196,9 +210,9 @@ fn encode(products: &Products, root: &Path, command: &str, started: SystemTime) 
     }
     let mut bytes = serde_json::to_vec(&header).ok()?;
     bytes.push(0);
-    for file in &products.files {
-        bytes.extend_from_slice(file);
-    }
+    bytes.extend_from_slice(&outputs.debug);
+    bytes.extend_from_slice(&outputs.stripped);
+    bytes.extend(outputs.intermediates.concat());
     Some(bytes)
 }
 

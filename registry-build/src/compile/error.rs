@@ -7,7 +7,7 @@ use std::{fmt, io};
 /// Why sources could not be compiled.
 #[derive(Debug, Clone)]
 pub struct CompileError {
-    /// The index of the job or host unit at fault, unless the toolchain is.
+    /// The index of the job at fault, unless the toolchain is.
     pub job: Option<usize>,
     /// One line that says what failed.
     pub message: String,

@@ -1,9 +1,11 @@
-//! Files in a work folder, which other threads and processes may be using too.
+//! Reads and writes files that other threads and processes may be using too.
 
+use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::{fs, process};
+
+use tempfile::TempDir;
 
 use super::CompileError;
 
@@ -22,38 +24,61 @@ pub(super) fn read(path: &Path) -> Result<Vec<u8>, CompileError> {
     fs::read(path).map_err(|error| CompileError::io("read", path, error))
 }
 
-/// Replaces a file in one step, unless it has this content already.
 pub(super) fn write(path: &Path, content: &[u8]) -> Result<(), CompileError> {
-    if fs::read(path).is_ok_and(|old| old == content) {
-        return Ok(());
-    }
-    let scratch = Scratch::new(path.parent().unwrap_or(path))?;
-    let draft = scratch.join("draft");
-    fs::write(&draft, content)
-        .and_then(|()| fs::rename(&draft, path))
-        .map_err(|error| CompileError::io("write", path, error))
-}
-
-/// A temporary folder that no other thread or process uses. It is removed on drop.
-pub(super) struct Scratch(PathBuf);
-
-impl Scratch {
-    pub(super) fn new(parent: &Path) -> Result<Self, CompileError> {
-        static COUNT: AtomicU64 = AtomicU64::new(0);
-        let number = COUNT.fetch_add(1, Ordering::Relaxed);
-        let path = parent.join(format!("scratch-{}-{number}", process::id()));
-        fs::create_dir_all(&path).map_err(|error| CompileError::io("create", &path, error))?;
-        Ok(Self(path))
-    }
-
-    pub(super) fn join(&self, name: &str) -> PathBuf {
-        self.0.join(name)
+    match write_atomically(path, content) {
+        Ok(_) => Ok(()),
+        Err(error) => Err(CompileError::io("write", path, error)),
     }
 }
 
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        // A folder that cannot be removed wastes space, but does no harm.
-        let _ = fs::remove_dir_all(&self.0);
+/// Replaces the file at `path`, whole or not at all, and makes the folders that lead to it. Returns
+/// whether it did, as a file that has these bytes already is left alone.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<bool> {
+    // Through a link, it is the linked file that is meant.
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    if fs::read(&path).is_ok_and(|old| old == bytes) {
+        return Ok(false);
+    }
+    let folder = path.parent().unwrap_or(&path);
+    fs::create_dir_all(folder)?;
+    // A file that `tempfile` opened itself could be read only by its owner.
+    let mut draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    if let Ok(old) = path.metadata() {
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    draft.as_file_mut().write_all(bytes)?;
+    draft.as_file().sync_all()?;
+    draft.persist(&path)?;
+    Ok(true)
+}
+
+/// A folder in `parent` that no other thread or process uses.
+pub(super) fn scratch_in(parent: &Path) -> Result<TempDir, CompileError> {
+    TempDir::with_prefix_in("scratch-", parent)
+        .map_err(|error| CompileError::io("create a folder in", parent, error))
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::*;
+
+    #[test]
+    fn a_new_file_gets_ordinary_permissions_and_an_old_one_keeps_its_own() {
+        let folder = TempDir::new().unwrap();
+        let mode = |path: &Path| path.metadata().unwrap().permissions().mode() & 0o777;
+        let ordinary = folder.path().join("ordinary");
+        fs::write(&ordinary, "").unwrap();
+
+        let path = folder.path().join("new/file");
+        assert!(write_atomically(&path, b"one").unwrap());
+        assert_eq!(mode(&path), mode(&ordinary));
+        assert!(!write_atomically(&path, b"one").unwrap());
+
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o750)).unwrap();
+        assert!(write_atomically(&path, b"two").unwrap());
+        assert_eq!((mode(&path), read(&path).unwrap()), (0o750, b"two".into()));
+        assert_eq!(fs::read_dir(path.parent().unwrap()).unwrap().count(), 1);
     }
 }

@@ -7,8 +7,8 @@ use std::process::Command;
 use registry_formats::code_object::CodeObject;
 
 use super::assumptions::{self, Assumptions};
-use super::cache::{self, Made};
-use super::files::{self, Scratch, fingerprint};
+use super::cache::{self, Made, Products};
+use super::files::{self, fingerprint};
 use super::flags::Flags;
 use super::inputs::Subject;
 use super::task::{Language, Task};
@@ -58,17 +58,14 @@ impl Build<'_> {
         let command = fingerprint(&(toolchain, format!("{:?}", self.clang())));
         let subject = self.subject();
         let make = || self.make_as_assumed();
-        let products = if self.ignores_cache {
+        let Products { outputs, inputs } = if self.ignores_cache {
             cache::make_afresh(&subject, make)?
         } else {
             cache::get_or_make(&entry, &subject, &command, make)?
         };
 
-        let mut made = products.files.into_iter();
-        let debug = made.next().unwrap_or_default();
-        let stripped = made.next().unwrap_or_default();
         let mut intermediates = Vec::new();
-        for ((extension, _), text) in INTERMEDIATES.iter().zip(made) {
+        for ((extension, _), text) in INTERMEDIATES.iter().zip(outputs.intermediates) {
             let path = folders
                 .work
                 .join("intermediates")
@@ -79,10 +76,10 @@ impl Build<'_> {
         Ok(Compiled {
             source: task.source().to_owned(),
             target: task.target,
-            debug,
-            stripped,
-            inputs: products.inputs,
-            warnings: products.warnings,
+            debug: outputs.debug,
+            stripped: outputs.stripped,
+            inputs,
+            warnings: outputs.warnings,
             intermediates,
         })
     }
@@ -94,16 +91,16 @@ impl Build<'_> {
 
     /// The ROCm whose headers are used. They are of no use without the device libraries: even
     /// `threadIdx` calls them.
-    pub(super) fn rocm(&self) -> Option<&Path> {
+    fn rocm(&self) -> Option<&Path> {
         match self.task.headers {
-            None | Some(Headers::Rocm) => self.device_libraries().and(self.toolchain.rocm()),
-            Some(Headers::Bundled | Headers::Cuda) => None,
+            Headers::Rocm => self.device_libraries().and(self.toolchain.rocm()),
+            Headers::Bundled | Headers::Cuda => None,
         }
     }
 
     fn require_rocm_if_asked_for(&self) -> Result<(), CompileError> {
         let task = &self.task;
-        let is_asked_for = task.language == Language::Hip && task.headers == Some(Headers::Rocm);
+        let is_asked_for = task.language == Language::Hip && task.headers == Headers::Rocm;
         if !is_asked_for || self.rocm().is_some() {
             return Ok(());
         }
@@ -116,7 +113,7 @@ impl Build<'_> {
             task.source()
         );
         Err(CompileError::new(message)
-            .with_fix("install ROCm and set ROCM_PATH, or set `headers = \"bundled\"`"))
+            .with_fix("install ROCm and set ROCM_PATH, or remove `headers`"))
     }
 
     fn subject(&self) -> Subject<'_> {
@@ -126,11 +123,10 @@ impl Build<'_> {
         }
         Subject {
             root: &self.folders.root,
-            work: &self.folders.work,
+            work: Some(&self.folders.work),
             sources: self.task.sources.clone(),
             flags,
             toolchain_folders: self.toolchain.folders(),
-            heeds_variables: true,
         }
     }
 
@@ -147,7 +143,7 @@ impl Build<'_> {
             return Ok(made);
         }
         // It is for the audit to report an object that cannot be read.
-        let Ok(object) = CodeObject::parse(&made.files[1]) else {
+        let Ok(object) = CodeObject::parse(&made.outputs.stripped) else {
             return Ok(made);
         };
         let actual = self.assumed.corrected_by(&object);
@@ -202,14 +198,14 @@ impl Build<'_> {
         Ok(())
     }
 
-    /// Gives the object with debug information, the one without, and any intermediates.
     fn make(&self) -> Result<Made, CompileError> {
         let mut made = Made::default();
-        let scratch = Scratch::new(&self.folders.work)?;
+        let scratch = files::scratch_in(&self.folders.work)?;
+        let scratch = scratch.path();
         let relocatable = scratch.join("object.o");
         let dependencies = scratch.join("object.d");
         let sources = match self.task.language {
-            Language::Ir => self.verified_ir(&scratch, &mut made)?,
+            Language::Ir => self.verified_ir(scratch, &mut made)?,
             _ => vec![operand(self.task.source()).into()],
         };
 
@@ -221,29 +217,24 @@ impl Build<'_> {
             compile.arg("-Xclang").arg(&dependencies);
         }
         compile.arg("-c").args(&sources).arg("-o").arg(&relocatable);
-        made.warnings += &self.run_tool("compile", &mut compile)?;
+        made.outputs.warnings += &self.run_tool("compile", &mut compile)?;
 
         // Debug information can change the code, so both objects come from the one compilation.
         let output = scratch.join("output");
-        for strip in [None, Some("--strip-debug")] {
-            let mut link = Command::new(self.toolchain.linker());
-            link.args(["-shared", "--no-undefined"])
-                .args(strip)
-                .arg(&relocatable)
-                .arg("-o")
-                .arg(&output);
-            let printed = self.run_tool("link", &mut link)?;
-            if strip.is_none() {
-                made.warnings += &printed;
-            }
-            made.files.push(files::read(&output)?);
-        }
+        let mut link = Command::new(self.toolchain.linker());
+        link.args(["-shared", "--no-undefined"]);
+        link.arg(&relocatable).arg("-o").arg(&output);
+        made.outputs.warnings += &self.run_tool("link", &mut link)?;
+        made.outputs.debug = files::read(&output)?;
+        self.run_tool("link", link.arg("--strip-debug"))?;
+        made.outputs.stripped = files::read(&output)?;
+
         if self.task.keep_intermediates && self.task.language != Language::Assembly {
             for (_, flags) in INTERMEDIATES {
                 let mut emit = self.clang();
                 emit.args(flags).args(&sources).arg("-o").arg(&output);
                 self.run_tool("compile", &mut emit)?;
-                made.files.push(files::read(&output)?);
+                made.outputs.intermediates.push(files::read(&output)?);
             }
         }
         if matches!(self.task.language, Language::Hip | Language::OpenCl) {
@@ -256,14 +247,10 @@ impl Build<'_> {
 
     /// Verifies each IR file by itself, so that an error names it, and returns the arguments with
     /// which clang links them. Their text is added to `made`.
-    fn verified_ir(
-        &self,
-        scratch: &Scratch,
-        made: &mut Made,
-    ) -> Result<Vec<OsString>, CompileError> {
+    fn verified_ir(&self, scratch: &Path, made: &mut Made) -> Result<Vec<OsString>, CompileError> {
         let mut arguments: Vec<OsString> = Vec::new();
         for (index, source) in self.task.sources.iter().enumerate() {
-            let bitcode = scratch.join(&format!("{index}.bc"));
+            let bitcode = scratch.join(format!("{index}.bc"));
             let mut verify = Command::new(self.toolchain.clang());
             verify
                 .args(self.target_flags())
@@ -280,7 +267,7 @@ impl Build<'_> {
             print.arg(&bitcode).arg("-o").arg(&printed);
             tool::run(&mut print, &self.folders.root, &failure)?;
             let text = String::from_utf8_lossy(&files::read(&printed)?).into_owned();
-            made.warnings += &assumptions::check_processors(&self.task, &text)?;
+            made.outputs.warnings += &assumptions::check_processors(&self.task, &text)?;
             made.ir += &text;
 
             if index > 0 {
@@ -343,16 +330,17 @@ impl Build<'_> {
     }
 
     fn add_hip_headers(&self, clang: &mut Command) {
+        if let Some(folders) = self.toolchain.msvc_headers() {
+            clang.env("INCLUDE", folders);
+        }
         if let Some(rocm) = self.rocm() {
             clang.arg(joined("--rocm-path=", rocm, ""));
             clang.arg("-idirafter").arg(rocm.join("include"));
             // ROCm's headers before release 7 read these, which newer clangs no longer define.
             let size = self.assumed.wave_size;
             clang.args(["", "__"].map(|end| format!("-D__AMDGCN_WAVEFRONT_SIZE{end}={size}")));
-            if self.task.headers.is_some() {
-                // `hipcc` defines this, so sources test it before they include anything.
-                clang.arg("-D__HIP_PLATFORM_AMD__");
-            }
+            // `hipcc` defines this, so sources test it before they include anything.
+            clang.arg("-D__HIP_PLATFORM_AMD__");
             return;
         }
         let headers = &self.folders.our_headers;
@@ -381,7 +369,7 @@ impl Build<'_> {
 }
 
 /// The folder of a source, in which the assembler is told to look.
-pub(super) fn folder_of(source: &str) -> PathBuf {
+fn folder_of(source: &str) -> PathBuf {
     Path::new(".").join(source).with_file_name("")
 }
 

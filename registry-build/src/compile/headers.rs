@@ -1,7 +1,6 @@
 //! Our stand-ins for ROCm's and CUDA's headers.
 //!
-//! They are in three layers. The folder `include` has what a `.hip` file gets when it asks for nothing;
-//! it may define any other name itself. `bundled` adds the rest of HIP, and `cuda_names` adds CUDA.
+//! The folder `include` has HIP's. Its subfolder `cuda_names` adds CUDA's, which a HIP source must not find.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -12,7 +11,7 @@ use super::{CompileError, files};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Headers {
-    /// Ours, even where ROCm is installed.
+    /// Ours, which follow HIP.
     Bundled,
     /// ROCm's, which must be installed.
     Rocm,
@@ -21,10 +20,13 @@ pub enum Headers {
 }
 
 impl Headers {
-    /// The headers of `file`, given those that its sources ask for. `None` stands for ROCm's if it is
-    /// installed, and otherwise the least of ours.
-    pub fn of(file: &str, asked_for: Option<Self>) -> Option<Self> {
-        asked_for.or(file.ends_with(".cu").then_some(Self::Cuda))
+    /// The headers of a `file` whose sources ask for none.
+    pub(super) fn default_for(file: &str) -> Self {
+        if file.ends_with(".cu") {
+            Self::Cuda
+        } else {
+            Self::Bundled
+        }
     }
 
     /// What the manifest and the lock call them.
@@ -51,28 +53,7 @@ macro_rules! headers {
 }
 
 const HEADERS: &[(&str, &str)] = headers![
-    "bundled/assert.h",
-    "bundled/hip/hip_bf16.h",
-    "bundled/hip/hip_bfloat16.h",
-    "bundled/hip/hip_fp16.h",
-    "bundled/hip/hip_fp8.h",
-    "bundled/hip/hip_math_constants.h",
-    "bundled/hip/hip_version.h",
-    "bundled/kernel_registry/bundled.h",
-    "bundled/kernel_registry/conversions.h",
-    "bundled/kernel_registry/dot_products.h",
-    "bundled/kernel_registry/float16.h",
-    "bundled/kernel_registry/float16_arithmetic.h",
-    "bundled/kernel_registry/float16_comparisons.h",
-    "bundled/kernel_registry/float16_conversions.h",
-    "bundled/kernel_registry/float16_functions.h",
-    "bundled/kernel_registry/fp8.h",
-    "bundled/kernel_registry/integers.h",
-    "bundled/kernel_registry/macros.h",
-    "bundled/kernel_registry/masked.h",
-    "bundled/kernel_registry/memory.h",
-    "bundled/kernel_registry/rounding.h",
-    "bundled/kernel_registry/system.h",
+    "assert.h",
     "cuda_names/cuda.h",
     "cuda_names/cuda/std/cstdint",
     "cuda_names/cuda/std/limits",
@@ -91,13 +72,32 @@ const HEADERS: &[(&str, &str)] = headers![
     "cuda_names/math_constants.h",
     "cuda_names/vector_functions.h",
     "cuda_names/vector_types.h",
+    "hip/hip_bf16.h",
+    "hip/hip_bfloat16.h",
     "hip/hip_fp16.h",
+    "hip/hip_fp8.h",
+    "hip/hip_math_constants.h",
     "hip/hip_runtime.h",
     "hip/hip_vector_types.h",
+    "hip/hip_version.h",
     "kernel_registry/atomics.h",
     "kernel_registry/bits.h",
     "kernel_registry/collective.h",
+    "kernel_registry/conversions.h",
+    "kernel_registry/dot_products.h",
+    "kernel_registry/float16.h",
+    "kernel_registry/float16_arithmetic.h",
+    "kernel_registry/float16_comparisons.h",
+    "kernel_registry/float16_conversions.h",
+    "kernel_registry/float16_functions.h",
+    "kernel_registry/fp8.h",
     "kernel_registry/gpu.h",
+    "kernel_registry/integers.h",
+    "kernel_registry/macros.h",
+    "kernel_registry/masked.h",
+    "kernel_registry/memory.h",
+    "kernel_registry/rounding.h",
+    "kernel_registry/system.h",
     "kernel_registry/vectors.h",
 ];
 
@@ -112,19 +112,14 @@ pub(super) fn install(work: &Path) -> Result<PathBuf, CompileError> {
 }
 
 /// The flags that give clang our headers, which are installed in `folder`.
-pub(super) fn flags(folder: &Path, headers: Option<Headers>) -> Vec<OsString> {
-    let (layers, first_header): (&[&str], _) = match headers {
-        None => (&[], None),
-        Some(Headers::Bundled | Headers::Rocm) => (&["bundled"], Some("kernel_registry/bundled.h")),
-        Some(Headers::Cuda) => (&["cuda_names", "bundled"], Some("kernel_registry/cuda.h")),
-    };
+pub(super) fn flags(folder: &Path, headers: Headers) -> Vec<OsString> {
     let mut flags = Vec::new();
-    for layer in layers {
-        flags.extend(["-isystem".into(), folder.join(layer).into()]);
+    if headers == Headers::Cuda {
+        flags.extend(["-isystem".into(), folder.join("cuda_names").into()]);
+        flags.extend(["-include".into(), "kernel_registry/cuda.h".into()]);
+    } else {
+        flags.extend(["-include".into(), "hip/hip_runtime.h".into()]);
     }
     flags.extend(["-isystem".into(), folder.into()]);
-    if let Some(header) = first_header {
-        flags.extend(["-include".into(), header.into()]);
-    }
     flags
 }

@@ -20,12 +20,12 @@ use registry_model::target::TargetId;
 
 use assumptions::Assumptions;
 pub use error::CompileError;
+pub use files::write_atomically;
 use flags::Flags;
 use gpu::{Build, Folders};
 pub use headers::Headers;
-use inputs::Subject;
 pub(crate) use inputs::name_of;
-pub use inputs::{Inputs, Unpinnable};
+pub use inputs::{Inputs, Unpinnable, files_named_by};
 use task::Task;
 pub(crate) use task::is_hip_or_cuda;
 pub use toolchain::Toolchain;
@@ -63,7 +63,7 @@ pub struct Job {
     /// The code object version: 4, 5 (the default) or 6. Generic targets always get 6, the first
     /// that has them.
     pub code_object_version: Option<u8>,
-    /// The headers of HIP and CUDA files. Without them, [`Headers::of`] chooses for each file.
+    /// The headers of HIP and CUDA files. Without them, each file's extension decides.
     pub headers: Option<Headers>,
     /// Whether all `.ll` and `.bc` files become one object.
     pub link: bool,
@@ -78,24 +78,6 @@ impl Job {
     pub(crate) fn object_sources(&self) -> Result<Vec<&str>, CompileError> {
         let groups = task::group_sources(self)?;
         Ok(groups.iter().map(|(_, sources)| sources[0]).collect())
-    }
-
-    /// The inputs of an earlier compilation that read the files `listed`, as far as they can be told
-    /// with no compiler.
-    pub(crate) fn inputs_from(&self, listed: &[PathBuf]) -> Result<Inputs, CompileError> {
-        let mut flags = self.flags.clone();
-        for file in self.files.iter().filter(|file| file.ends_with(".s")) {
-            flags.push(format!("-I{}", gpu::folder_of(file).display()));
-        }
-        let subject = Subject {
-            root: &files::absolute(&self.root)?,
-            work: &files::absolute(&self.work)?,
-            sources: self.files.iter().map(String::as_str).collect(),
-            flags,
-            toolchain_folders: toolchain::system_folders(),
-            heeds_variables: false,
-        };
-        subject.inputs(listed, "")
     }
 }
 

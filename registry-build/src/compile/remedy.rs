@@ -31,10 +31,6 @@ const UNDEFINED_SYMBOL: &[&str] = &[
 ];
 const DEVICE_LIBRARY_SYMBOL: &[&str] = &["symbol: __ocml_", "symbol: __ockl_"];
 const NEWER_BITCODE: &[&str] = &["Producer: 'LLVM"];
-const NO_HIP_HEADER: &[&str] = &[
-    "unknown type name '__global__'",
-    "unknown type name '__device__'",
-];
 const NO_STANDARD_HEADERS: &[&str] = &[
     "'cmath' file not found",
     "Could not find standard C++ header",
@@ -58,6 +54,12 @@ const BEFORE_UNKNOWN_NAME: [&str; 5] = [
     "__host__ function '",
 ];
 
+const INSTALL_STANDARD_HEADERS: &str = if cfg!(windows) {
+    "install the C++ standard library's headers, which come with Visual Studio's build tools"
+} else {
+    "install the C++ standard library's headers (`apt install g++`)"
+};
+
 fn mentions(output: &str, phrases: &[&str]) -> bool {
     phrases.iter().any(|phrase| output.contains(phrase))
 }
@@ -78,39 +80,16 @@ fn remedy(output: &str, build: &Build) -> Option<String> {
         Some(format!(
             "the bitcode is from a newer LLVM than `{clang}`: set KERNEL_REGISTRY_CLANG to one as new"
         ))
-    } else if build.task.language == Language::Hip && build.rocm().is_none() {
-        match build.task.headers {
-            None => remedy_with_our_header(output).map(str::to_owned),
-            Some(headers) => left_out_of_our_headers(output, headers),
-        }
-    } else {
-        None
-    }
-}
-
-/// The remedy for a HIP source that was compiled with our header in place of ROCm's.
-fn remedy_with_our_header(output: &str) -> Option<&'static str> {
-    if mentions(output, NO_HIP_HEADER) {
-        Some("start the file with `#include <hip/hip_runtime.h>`")
     } else if mentions(output, NO_STANDARD_HEADERS) {
-        Some(if cfg!(windows) {
-            "install the C++ standard library's headers, which come with Visual Studio's build tools"
-        } else {
-            "install the C++ standard library's headers (`apt install g++`)"
-        })
-    } else if mentions(output, UNKNOWN_NAME) {
-        Some(
-            "if this is part of HIP, set `headers = \"bundled\"`, or install ROCm and set ROCM_PATH. \
-             With neither, a smaller <hip/hip_runtime.h> and <hip/hip_fp16.h> stand in, which serve \
-             files with device code only: indices, barriers, atomics, shuffles, vector types, half \
-             and math",
-        )
+        Some(INSTALL_STANDARD_HEADERS.to_owned())
+    } else if build.task.language == Language::Hip && build.task.headers != Headers::Rocm {
+        left_out_of_our_headers(output, build.task.headers)
     } else {
         None
     }
 }
 
-/// The remedy for a source that asked for our headers, and uses what they leave out.
+/// The remedy for a source that uses what our headers leave out.
 fn left_out_of_our_headers(output: &str, headers: Headers) -> Option<String> {
     // We never define this macro, and NVIDIA's compiler always does.
     const ONLY_FOR_NVIDIA: &str = "put it under `#ifdef __NVCC__`, with plain C++ after `#else`";
@@ -139,7 +118,10 @@ fn left_out_of_our_headers(output: &str, headers: Headers) -> Option<String> {
             "PTX assembly is only for NVIDIA's GPUs: {ONLY_FOR_NVIDIA}"
         ));
     }
-    let name = name.filter(|_| mentions(output, UNKNOWN_NAME))?;
+    if !mentions(output, UNKNOWN_NAME) {
+        return None;
+    }
+    let name = name?;
     let if_left_out = if headers == Headers::Cuda {
         format!("if `{name}` is part of CUDA, the bundled headers leave it out: {ONLY_FOR_NVIDIA}")
     } else {

@@ -42,7 +42,7 @@ pub(super) struct Task<'a> {
     /// One file, or the IR files to link.
     pub sources: Vec<&'a str>,
     pub flags: &'a [String],
-    pub headers: Option<Headers>,
+    pub headers: Headers,
     pub target: TargetId,
     pub version: u8,
     pub keep_intermediates: bool,
@@ -70,7 +70,7 @@ impl<'a> Task<'a> {
                     language,
                     sources: sources.clone(),
                     flags: &job.flags,
-                    headers: Headers::of(sources[0], job.headers),
+                    headers: job.headers.unwrap_or(Headers::default_for(sources[0])),
                     target,
                     version: if target.is_generic() { 6 } else { version },
                     keep_intermediates: job.keep_intermediates,

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::env;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -29,6 +29,7 @@ pub struct Toolchain {
     linker: PathBuf,
     rocm: Option<PathBuf>,
     device_libraries: Option<PathBuf>,
+    msvc_headers: Option<OsString>,
     version: String,
     /// A fingerprint that changes when the compiler or the linker is replaced.
     revision: String,
@@ -88,12 +89,13 @@ impl Toolchain {
             linker,
             rocm: None,
             device_libraries: device_libraries_under(&resources),
+            msvc_headers: find_msvc_headers(),
             version,
             revision: files::fingerprint(&revision),
         })
     }
 
-    /// Prefers the headers and the device libraries of this ROCm installation, where it has them.
+    /// Takes the headers and the device libraries from this ROCm installation, where it has them.
     #[must_use]
     pub fn with_rocm(mut self, rocm: &Path) -> Self {
         let Ok(rocm) = std::path::absolute(rocm) else {
@@ -121,7 +123,7 @@ impl Toolchain {
         &self.linker
     }
 
-    /// The ROCm installation whose HIP headers are used, if any is.
+    /// The ROCm installation whose headers `headers = "rocm"` means, if there is one.
     pub fn rocm(&self) -> Option<&Path> {
         self.rocm.as_deref()
     }
@@ -131,9 +133,16 @@ impl Toolchain {
         self.device_libraries.as_deref()
     }
 
+    /// The folders of MSVC's C++ library and of the Windows SDK, as a value for `INCLUDE`.
+    pub(super) fn msvc_headers(&self) -> Option<&OsStr> {
+        self.msvc_headers.as_deref()
+    }
+
     /// The folders whose files count as the compiler's own, even where a flag names them.
     pub(super) fn folders(&self) -> Vec<PathBuf> {
-        let mut folders = system_folders();
+        let mut folders = rocm_folders();
+        folders.extend(["/usr/include", "/usr/lib", "/usr/local/include"].map(PathBuf::from));
+        folders.retain(|folder| folder.is_absolute());
         folders.extend(self.rocm.clone());
         folders.extend(self.device_libraries.clone());
         folders
@@ -220,12 +229,20 @@ fn unusable(clang: &Path, reason: &str) -> CompileError {
     CompileError::new(format!("`{}` {reason}", clang.display())).with_fix(INSTALL)
 }
 
-/// The folders in which a machine keeps its compilers' headers and libraries.
-pub(super) fn system_folders() -> Vec<PathBuf> {
-    let mut folders = rocm_folders();
-    folders.extend(["/usr/include", "/usr/lib", "/usr/local/include"].map(PathBuf::from));
-    folders.retain(|folder| folder.is_absolute());
-    folders
+/// The headers of the Visual Studio that Rust's own tools use, which is one that has C++ installed.
+/// In a developer's prompt there are none to add, as clang inherits `INCLUDE`.
+///
+/// `cc::Build` is not used, because it would let `CXXFLAGS` change the GPU's code.
+#[cfg(windows)]
+fn find_msvc_headers() -> Option<OsString> {
+    let compiler = cc::windows_registry::find_tool(env::consts::ARCH, "cl.exe")?;
+    let (_, folders) = compiler.env().iter().find(|(name, _)| name == "INCLUDE")?;
+    Some(folders.clone())
+}
+
+#[cfg(not(windows))]
+fn find_msvc_headers() -> Option<OsString> {
+    None
 }
 
 /// The folders in which ROCm may be installed, the preferred one first.

@@ -2,7 +2,7 @@
 //! from it, with no compiler.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use registry_model::digest::Sha256;
 use registry_model::glob;
@@ -10,13 +10,12 @@ use registry_model::lock::{Output, Prebuilt};
 use registry_model::target::TargetId;
 use registry_model::wording::listing;
 
-use super::sources::{Products, SourceObject, own_inputs, own_paths};
+use super::sources::{Products, SourceObject, own_paths};
 use crate::compile::{self, Compiled, Inputs, Job, Unpinnable};
 use crate::files::Files;
 use crate::finding::{Code, Finding, Findings};
 use crate::line_tables;
 use crate::manifest::{At, Sources};
-use crate::package::Package;
 
 /// Adds to `products` the files that objects which were just compiled will become, and their pin.
 pub(super) fn plan(
@@ -191,14 +190,12 @@ pub(super) fn read(
     Ok(objects)
 }
 
-/// Checks the inputs and outputs of objects that [`read`] has passed. The `pin` of
-/// an older lock gains what can be told with no compiler, for the day that it is written again.
+/// Checks that the `pin` of objects that [`read`] has passed is whole, and that no new file matters.
 pub(super) fn check_the_rest(
-    package: &Package,
     sources: &Sources,
     folder: &At<String>,
     job: &Job,
-    pin: &mut Prebuilt,
+    pin: &Prebuilt,
     files: &mut Files,
 ) -> Findings {
     let mut findings = Findings::default();
@@ -206,26 +203,6 @@ pub(super) fn check_the_rest(
     for file in &job.files {
         let name = compile::name_of(file.as_ref(), &job.root);
         needed.extend(own_paths(&BTreeSet::from([name])));
-    }
-    if package.pinned.checks.is_none() {
-        // Such a lock pins only what the compiler listed, and nothing was refused for it.
-        let listed: Vec<PathBuf> = pin.input_sha256.keys().map(PathBuf::from).collect();
-        match job.inputs_from(&listed) {
-            Ok(inputs) => {
-                needed = own_inputs(&inputs);
-                files.watch_inputs(&inputs);
-                pin.absent.extend(own_paths(&inputs.absent));
-                for path in own_paths(&inputs.binary) {
-                    if let Ok(bytes) = files.read(&path) {
-                        pin.binary_sha256.entry(path).or_insert(Sha256::of(&bytes));
-                    }
-                }
-                for cause in &inputs.unpinnable {
-                    findings.add(refusal(sources, cause));
-                }
-            }
-            Err(error) => findings.add(stale(sources, folder, error.message)),
-        }
     }
     let result = check_outputs(pin, job, folder).and(check_inputs(pin, &needed, files));
     if let Err(reason) = result {

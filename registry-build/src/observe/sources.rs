@@ -64,13 +64,13 @@ pub(super) fn make_all(
         match &sources.prebuilt {
             Some(folder) if !reading.compiles_prebuilt => {
                 let pin = package.pinned.sources.get(sources.name.as_str());
-                let mut pin = pin.cloned();
+                let pin = pin.cloned();
                 match prebuilt::read(pin.as_ref(), &job, folder, files) {
                     Ok(read) => {
                         objects.push((set, read));
-                        if let Some(pin) = &mut pin {
+                        if let Some(pin) = &pin {
                             findings.append(prebuilt::check_the_rest(
-                                package, sources, folder, &job, pin, files,
+                                sources, folder, &job, pin, files,
                             ));
                         }
                     }
@@ -176,7 +176,7 @@ fn compile(
 }
 
 /// The files of the package that were read.
-pub(super) fn own_inputs(inputs: &Inputs) -> Vec<String> {
+fn own_inputs(inputs: &Inputs) -> Vec<String> {
     own_paths(&inputs.read)
 }
 

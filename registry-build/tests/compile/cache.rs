@@ -20,23 +20,20 @@ fn runs(package: &Package) -> usize {
 #[test]
 #[ignore = "needs clang-19"]
 fn only_a_changed_source_header_flag_or_compiler_compiles_again() {
-    let source = format!("#include \"../my headers/value.h\"\n{BARE_HIP}");
+    let source = format!("#include \"../my headers/value.h\"\n{OPENCL}");
     let package = Package::new(&[
-        ("src/k.hip", &source),
+        ("src/k.cl", &source),
         ("my headers/value.h", "#define VALUE 1"),
     ]);
     let mut toolchain = counting_clang(&package, "first");
     let mut job = Job {
         flags: Vec::new(),
-        ..package.job(&["src/k.hip"], &["gfx1100"])
+        ..package.job(&["src/k.cl"], &["gfx1100"])
     };
 
     let first = compile(&toolchain, &job).remove(0);
-    assert_eq!(
-        Vec::from_iter(first.inputs.read.clone()),
-        ["my headers/value.h", "src/k.hip"].map(PathBuf::from)
-    );
-    package.write("src/k.hip", &source);
+    assert_eq!(own_files(&first.inputs), ["my headers/value.h", "src/k.cl"]);
+    package.write("src/k.cl", &source);
     let again = compile(&toolchain, &job).remove(0);
     assert_eq!(
         (runs(&package), &again.debug, &again.inputs),
@@ -45,7 +42,7 @@ fn only_a_changed_source_header_flag_or_compiler_compiles_again() {
 
     package.write("my headers/value.h", "#define VALUE 2");
     assert_ne!(compile(&toolchain, &job)[0].stripped, first.stripped);
-    package.write("src/k.hip", &format!("{source}\n"));
+    package.write("src/k.cl", &format!("{source}\n"));
     compile(&toolchain, &job);
     job.flags.push("-O3".to_owned());
     compile(&toolchain, &job);
@@ -76,8 +73,8 @@ fn what_assembly_includes_is_an_input() {
 #[test]
 #[ignore = "needs clang-19"]
 fn a_cache_file_that_is_cut_short_is_made_again() {
-    let package = Package::new(&[("k.hip", BARE_HIP)]);
-    let (toolchain, job) = (clang("clang-19"), package.job(&["k.hip"], &["gfx1100"]));
+    let package = Package::new(&[("k.cl", OPENCL)]);
+    let (toolchain, job) = (clang("clang-19"), package.job(&["k.cl"], &["gfx1100"]));
     let first = compile(&toolchain, &job).remove(0);
     let entry = job
         .work
@@ -95,10 +92,10 @@ fn a_cache_file_that_is_cut_short_is_made_again() {
 #[test]
 #[ignore = "needs clang-19"]
 fn threads_may_share_a_work_folder_and_leave_no_scratch_files() {
-    let package = Package::new(&[("k.hip", BARE_HIP)]);
+    let package = Package::new(&[("k.cl", OPENCL)]);
     let (toolchain, job) = (
         clang("clang-19"),
-        package.job(&["k.hip"], &["gfx90a", "gfx1100"]),
+        package.job(&["k.cl"], &["gfx90a", "gfx1100"]),
     );
     let objects = thread::scope(|scope| {
         let threads = [(); 3].map(|()| scope.spawn(|| compile(&toolchain, &job).remove(1).debug));

@@ -60,17 +60,16 @@ fn invalid_ir_is_refused_by_the_verifier() {
 #[ignore = "needs clang-19"]
 fn a_missing_piece_is_named_with_its_remedy() {
     let package = Package::new(&[
-        ("no_include.hip", "__global__ void k() {}"),
+        ("a\\b.hip", BARE_HIP),
+        ("includer.hip", "#include \"c\\d.h\""),
+        ("c\\d.h", ""),
         ("groups.hip", "#include <hip/hip_cooperative_groups.h>"),
         ("k.hip", BARE_HIP),
     ]);
     for (file, target, remedy) in [
-        (
-            "no_include.hip",
-            "gfx90a",
-            "fix: start the file with `#include <hip/hip_runtime.h>`",
-        ),
-        ("groups.hip", "gfx90a", "install ROCm and set ROCM_PATH"),
+        ("a\\b.hip", "gfx90a", "`a\\b.hip` has a `\\` in its name"),
+        ("includer.hip", "gfx90a", "`c\\d.h` has a `\\` in its name"),
+        ("groups.hip", "gfx90a", "install ROCm, and set `headers"),
         (
             "k.hip",
             "gfx1250",

@@ -26,9 +26,9 @@ __global__ void k(int* x) { x[threadIdx.x] = __float2int_rn(*x * 0.3f); }
 
 #[test]
 #[ignore = "needs clang-19, clang-22, the device libraries and HIP 7's headers"]
-fn hip_7_being_installed_changes_nothing_for_a_source_with_the_bundled_headers() {
+fn hip_7_being_installed_changes_nothing_for_a_source_that_does_not_ask_for_it() {
     let package = Package::new(&[("k.hip", FOR_WAVES_OF_64)]);
-    let bundled = job_of(&package, "k.hip", Some(Headers::Bundled));
+    let bundled = job_of(&package, "k.hip", None);
     for name in CLANGS {
         let without = compile(&with_device_libraries(name), &bundled);
         let with = compile(&with_rocm(name), &bundled);
@@ -45,41 +45,31 @@ fn asking_for_rocms_headers_is_an_error_where_there_are_none() {
     let package = Package::new(&[("k.hip", FOR_WAVES_OF_64)]);
     let toolchain = clang("clang-22");
     let error = error_of(&toolchain, &job_of(&package, "k.hip", Some(Headers::Rocm)));
-    assert_says(
-        &error,
-        &["k.hip", "found no ROCm", "`headers = \"bundled\"`"],
-    );
-    compile(
-        &toolchain,
-        &job_of(&package, "k.hip", Some(Headers::Bundled)),
-    );
+    assert_says(&error, &["k.hip", "found no ROCm", "remove `headers`"]);
+    let bundled = job_of(&package, "k.hip", Some(Headers::Bundled));
+    compile(&toolchain, &bundled);
 }
 
 #[test]
 #[ignore = "needs clang-22"]
-fn without_the_key_a_hip_file_has_none_of_the_further_names() {
-    let own = "#include <hip/hip_runtime.h>
-#if __has_include(<cuda_fp16.h>) || __has_include(<hip/hip_bf16.h>) || defined(__HIP_PLATFORM_AMD__)
-#error more than was asked for
+fn a_hip_file_finds_none_of_cudas_headers() {
+    let source = "#if __has_include(<cuda_fp16.h>) || !__has_include(<hip/hip_bf16.h>)
+#error the other branch
 #endif
-struct uchar {};
-__device__ int __mul24, clock64, __shfl_sync;
 __global__ void k() {}
 ";
-    let package = Package::new(&[("own.hip", own)]);
-    let toolchain = clang("clang-22");
-    compile(&toolchain, &job_of(&package, "own.hip", None));
+    let package = Package::new(&[("k.hip", source)]);
+    compile(&clang("clang-22"), &job_of(&package, "k.hip", None));
+}
 
-    package.write(
-        "k.hip",
-        "#include <hip/hip_runtime.h>\n__global__ void k(int* x) { *x = __mul24(*x, 3); }",
-    );
-    let error = error_of(&toolchain, &job_of(&package, "k.hip", None));
-    assert_says(&error, &["__mul24", "`headers = \"bundled\"`"]);
-    compile(
-        &toolchain,
-        &job_of(&package, "k.hip", Some(Headers::Bundled)),
-    );
+#[test]
+#[ignore = "needs clang-22"]
+fn a_machine_without_the_cpp_library_is_told_to_install_it() {
+    let package = Package::new(&[("k.hip", "")]);
+    let mut job = job_of(&package, "k.hip", None);
+    job.flags.push("-nostdinc++".to_owned());
+    let error = error_of(&clang("clang-22"), &job);
+    assert_says(&error, &["install the C++ standard library's headers"]);
 }
 
 #[test]
@@ -105,7 +95,7 @@ fn host_code_is_named_with_the_way_round_it() {
 
         let source = format!("{KERNEL}#ifndef KERNELS_ONLY\nvoid go(hipStream_t) {{}}\n#endif\n");
         let package = Package::new(&[("k.hip", &source)]);
-        let mut job = job_of(&package, "k.hip", Some(Headers::Bundled));
+        let mut job = job_of(&package, "k.hip", None);
         let error = error_of(&clang(name), &job);
         assert_says(&error, &["`#ifndef KERNELS_ONLY`", "`-DKERNELS_ONLY`"]);
         job.flags.push("-DKERNELS_ONLY".to_owned());
@@ -155,10 +145,7 @@ fn hip_7_has_what_the_bundled_headers_name_as_left_out() {
     let source = "#include <hip/hip_runtime.h>\n#include <hip/hip_complex.h>\n__global__ void k(hipComplex*) {}\n";
     let package = Package::new(&[("k.hip", source)]);
     let toolchain = with_rocm("clang-22");
-    let error = error_of(
-        &toolchain,
-        &job_of(&package, "k.hip", Some(Headers::Bundled)),
-    );
+    let error = error_of(&toolchain, &job_of(&package, "k.hip", None));
     assert_says(
         &error,
         &["`hip/hip_complex.h` is part of HIP", "`headers = \"rocm\"`"],

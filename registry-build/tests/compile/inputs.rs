@@ -2,7 +2,6 @@
 #![cfg(unix)]
 
 use std::os::unix::fs::symlink;
-use std::path::PathBuf;
 
 use registry_model::digest::Sha256;
 
@@ -56,12 +55,12 @@ fn a_new_file_that_hides_a_header_or_is_probed_for_compiles_again() {
         ),
     ] {
         let package = Package::new(&[
-            ("src/k.hip", &format!("{start}{default}{BARE_HIP}")),
+            ("src/k.cl", &format!("{start}{default}{OPENCL}")),
             ("src/nested.h", "#include \"config.h\""),
             ("inc/config.h", ""),
         ]);
         println!("{start}: {new_file}");
-        let job = job_with(&package, "src/k.hip", &["-Ifirst", "-I", "inc"]);
+        let job = job_with(&package, "src/k.cl", &["-Ifirst", "-I", "inc"]);
         assert_follows(&job, || package.write(new_file, "#define VALUE 2\n"));
     }
 }
@@ -69,19 +68,19 @@ fn a_new_file_that_hides_a_header_or_is_probed_for_compiles_again() {
 #[test]
 #[ignore = "needs clang-19"]
 fn files_that_the_compiler_does_not_list_are_followed() {
-    let incbin = BARE_HIP.replace("VALUE", r#"1; asm volatile("s_nop 0\n.incbin \"data\"")"#);
+    let incbin = OPENCL.replace("VALUE", r#"1; __asm volatile("s_nop 0\n.incbin \"data\"")"#);
     let include = BARE_HIP.replace("VALUE", r#"1; asm volatile(R"(.include "data")")"#);
-    let embed = BARE_HIP.replace("VALUE", "\n#embed \"data\"\n");
+    let embed = OPENCL.replace("VALUE", "\n#embed \"data\"\n");
     let define = ["#define VALUE 1", "#define VALUE 2"];
     let bytes = [".long 1\n", ".long 2\n"];
     let cases: [(&str, &str, &[&str], [&str; 2]); 9] = [
-        ("k.hip", BARE_HIP, &["@data"], ["-DVALUE=1", "-DVALUE=2"]),
-        ("k.hip", BARE_HIP, &["@outer"], ["-DVALUE=1", "-DVALUE=2"]),
-        ("k.hip", BARE_HIP, &["-include", "data"], define),
-        ("k.hip", BARE_HIP, &["-imacros", "data"], define),
-        ("k.hip", &incbin, &[], bytes),
+        ("k.cl", OPENCL, &["@data"], ["-DVALUE=1", "-DVALUE=2"]),
+        ("k.cl", OPENCL, &["@outer"], ["-DVALUE=1", "-DVALUE=2"]),
+        ("k.cl", OPENCL, &["-include", "data"], define),
+        ("k.cl", OPENCL, &["-imacros", "data"], define),
+        ("k.cl", &incbin, &[], bytes),
         ("k.hip", &include, &[], bytes),
-        ("k.hip", &embed, &[], ["1", "2"]),
+        ("k.cl", &embed, &[], ["1", "2"]),
         ("k.ll", "module asm \".incbin \\22data\\22\"", &[], bytes),
         ("k.s", "start: .INCBIN \"data\"", &[], bytes),
     ];
@@ -106,24 +105,21 @@ fn a_new_file_that_hides_one_of_the_assembler_s_compiles_again() {
 #[test]
 #[ignore = "needs clang-19"]
 fn a_file_of_the_package_has_its_own_name_however_it_is_reached() {
-    let source = format!("#include <value.h>\n{BARE_HIP}");
-    let package = Package::new(&[("k.hip", &source), ("inc/value.h", "#define VALUE 1")]);
+    let source = format!("#include <value.h>\n{OPENCL}");
+    let package = Package::new(&[("k.cl", &source), ("inc/value.h", "#define VALUE 1")]);
     let elsewhere = Package::new(&[]);
     symlink(package.root().join("inc"), elsewhere.root().join("link")).unwrap();
     for folder in [package.root().join("inc"), elsewhere.root().join("link")] {
-        let job = job_with(&package, "k.hip", &[&format!("-I{}", folder.display())]);
+        let job = job_with(&package, "k.cl", &[&format!("-I{}", folder.display())]);
         let inputs = compile(&clang("clang-19"), &job).remove(0).inputs;
-        assert_eq!(
-            inputs.read,
-            ["inc/value.h", "k.hip"].map(PathBuf::from).into()
-        );
+        assert_eq!(own_files(&inputs), ["inc/value.h", "k.cl"]);
         assert_eq!(inputs.unpinnable, [].into());
     }
 
     elsewhere.write("value.h", "#define VALUE 2");
     let link = package.root().join("link");
     symlink("inc", &link).unwrap();
-    assert_follows(&job_with(&package, "k.hip", &["-Ilink"]), || {
+    assert_follows(&job_with(&package, "k.cl", &["-Ilink"]), || {
         fs::remove_file(&link).unwrap();
         symlink(elsewhere.root(), &link).unwrap();
     });
@@ -152,14 +148,14 @@ fn what_is_saved_during_a_compilation_is_compiled_again() {
         (by_name, "true".to_owned(), "cp two value.h".to_owned()),
     ] {
         let package = Package::new(&[
-            ("k.hip", &format!("{start}\n{BARE_HIP}")),
+            ("k.cl", &format!("{start}\n{OPENCL}")),
             ("one", "#define VALUE 1"),
             ("two", "#define VALUE 2"),
             ("inc/value.h", ""),
         ]);
         let mut shell = std::process::Command::new("sh");
         test_support::stdout_of(shell.args(["-c", &save("one")]).current_dir(package.root()));
-        let job = job_with(&package, "k.hip", &["-Iinc"]);
+        let job = job_with(&package, "k.cl", &["-Iinc"]);
         let object = compile(&interrupted_clang(&package, &before, &after), &job).remove(0);
         let clean = compile(&clang("clang-19"), &job).remove(0);
         assert!(object.stripped == clean.stripped, "{before}; {after}");
@@ -175,10 +171,10 @@ fn what_is_saved_during_a_compilation_is_compiled_again() {
 #[test]
 #[ignore = "needs clang-19"]
 fn a_file_that_is_saved_during_every_compilation_cannot_be_pinned() {
-    let package = Package::new(&[("k.hip", BARE_HIP)]);
-    let body = "clang-19 \"$@\" || exit\ncase \"$*\" in *' -c '*) echo >> k.hip;; esac";
+    let package = Package::new(&[("k.cl", OPENCL)]);
+    let body = "clang-19 \"$@\" || exit\ncase \"$*\" in *' -c '*) echo >> k.cl;; esac";
     let toolchain = Toolchain::new(&script(&package, "bin/clang", body)).unwrap();
-    let object = compile(&toolchain, &package.job(&["k.hip"], &["gfx1100"])).remove(0);
+    let object = compile(&toolchain, &package.job(&["k.cl"], &["gfx1100"])).remove(0);
     let unpinnable = object.inputs.unpinnable.first().unwrap();
-    assert_says(&unpinnable.cause, &["k.hip keeps changing"]);
+    assert_says(&unpinnable.cause, &["k.cl keeps changing"]);
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use registry_build::compile::{Compiled, Headers, Job};
+use registry_build::compile::{Compiled, Job};
 use registry_formats::code_object::CodeObject;
 use registry_formats::lines::line_table;
 use registry_model::lines::LineTable;
@@ -29,7 +29,6 @@ extern "C" __global__ void k(int* __restrict__ x, float* __restrict__ y, int n) 
 fn compiled(clang: &str, target: &str, flags: &[&str]) -> (Package, Compiled) {
     let package = Package::new(&[("gpu/k.hip", SOURCE), ("gpu/detail/helper.h", HELPER)]);
     let job = Job {
-        headers: Some(Headers::Bundled),
         flags: flags.iter().map(|&flag| flag.to_owned()).collect(),
         ..package.job(&["gpu/k.hip"], &[target])
     };

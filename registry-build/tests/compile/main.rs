@@ -17,7 +17,9 @@ use tempfile::TempDir;
 
 const CLANGS: [&str; 2] = ["clang-19", "clang-22"];
 
-/// Needs no header, so it compiles in a tenth of the time.
+/// Needs none of HIP's headers, so it compiles in a tenth of the time.
+const OPENCL: &str = "kernel void k(global float* x) { *x = VALUE; }";
+
 const BARE_HIP: &str = r#"extern "C" __attribute__((global)) void k(float* x) { *x = VALUE; }"#;
 
 fn clang(name: &str) -> Toolchain {
@@ -78,6 +80,13 @@ fn error_of(toolchain: &Toolchain, job: &Job) -> String {
         .map(drop)
         .expect_err("it must not compile")
         .to_string()
+}
+
+/// The files of the package that were read.
+#[cfg(unix)]
+fn own_files(inputs: &registry_build::compile::Inputs) -> Vec<&str> {
+    let own = inputs.read.iter().filter(|path| path.is_relative());
+    own.map(|path| path.to_str().unwrap()).collect()
 }
 
 #[track_caller]

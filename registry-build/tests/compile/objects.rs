@@ -220,7 +220,7 @@ fn our_header_compiles_to_the_hardware_s_own_instructions() {
 
 #[test]
 #[ignore = "needs clang-19, clang-22, the device libraries and ROCm's headers"]
-fn rocm_s_headers_are_preferred_and_give_the_same_symbols_and_arguments_as_ours() {
+fn rocm_s_headers_give_the_same_symbols_and_arguments_as_ours() {
     let source = "#include <hip/hip_runtime.h>
         __global__ void k(char, float3, char, float4 v, char, short2, uchar4* out) {
             out[threadIdx.x].x = __shfl_down(v.x, warpSize / 2);
@@ -244,9 +244,14 @@ fn rocm_s_headers_are_preferred_and_give_the_same_symbols_and_arguments_as_ours(
             .any(|path| path.starts_with(&rocm))
     };
 
-    // Without the device libraries, ROCm's headers cannot serve.
-    let ours = compile(&clang("clang-19").with_rocm(&rocm), &job).remove(0);
+    let toolchain = clang("clang-19").with_rocm(&rocm);
+    let ours = compile(&toolchain, &job).remove(0);
     assert!(!uses_rocm(&ours));
+    let job = Job {
+        headers: Some(registry_build::compile::Headers::Rocm),
+        ..job
+    };
+    assert_says(&error_of(&toolchain, &job), &["found no device libraries"]);
     for name in CLANGS {
         let theirs = compile(&with_device_libraries(name).with_rocm(&rocm), &job).remove(0);
         assert!(uses_rocm(&theirs));

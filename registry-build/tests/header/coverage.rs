@@ -17,13 +17,10 @@ const PUBLIC: &str = r#"functionDecl(
     unless(hasAncestor(functionDecl()))
 ).bind("function")"#;
 
-/// The cases of what a `.hip` file gets when it asks for nothing.
-const LEAST: [(Header, &str); 1] = [(Header::Ours, "values.hip")];
-
-/// The cases of what `headers` adds.
-const WITH_THE_KEY: [(Header, &str); 4] = [
-    (Header::Bundled, "bundled/values.hip"),
-    (Header::Bundled, "bundled/documented.hip"),
+const CASES: [(Header, &str); 5] = [
+    (Header::WithoutLibraries, "basics.hip"),
+    (Header::Bundled, "hip/values.hip"),
+    (Header::Bundled, "hip/documented.hip"),
     (Header::Cuda, "cuda/documented.cu"),
     (Header::Cuda, "cuda/values.cu"),
 ];
@@ -31,30 +28,18 @@ const WITH_THE_KEY: [(Header, &str); 4] = [
 #[test]
 #[ignore = "needs clang-tools-22 and the device libraries"]
 fn the_cases_call_every_function_of_the_header() {
-    for sets in [&LEAST[..], &WITH_THE_KEY] {
-        let mut defined = BTreeSet::new();
-        let mut called = BTreeSet::new();
-        for &(header, cases) in sets {
-            let flags = gpu_flags(header, "gfx1100");
-            let (more_defined, more_called) = defined_and_called(cases, &flags);
-            defined.extend(more_defined);
-            called.extend(more_called);
-        }
-        assert!(defined.iter().any(|function| function.contains("__ffs ")));
-        // The first set answers for the functions that both have.
-        if sets.len() > 1 {
-            defined.retain(|function| {
-                function.contains("/bundled/") || function.contains("/cuda_names/")
-            });
-            assert!(
-                defined
-                    .iter()
-                    .any(|function| function.contains("__vsubss4 "))
-            );
-        }
-        let left_out: Vec<_> = defined.difference(&called).collect();
-        assert!(left_out.is_empty(), "no case calls {left_out:#?}");
+    let mut defined = BTreeSet::new();
+    let mut called = BTreeSet::new();
+    for (header, cases) in CASES {
+        let (more_defined, more_called) = defined_and_called(cases, &gpu_flags(header, "gfx1100"));
+        defined.extend(more_defined);
+        called.extend(more_called);
     }
+    for name in ["__ffs ", "__vsubss4 "] {
+        assert!(defined.iter().any(|function| function.contains(name)));
+    }
+    let left_out: Vec<_> = defined.difference(&called).collect();
+    assert!(left_out.is_empty(), "no case calls {left_out:#?}");
 }
 
 fn defined_and_called(cases: &str, flags: &[String]) -> (BTreeSet<String>, BTreeSet<String>) {

@@ -10,7 +10,7 @@ use crate::{Header, simd};
 fn the_bundled_headers_give_the_documented_results() {
     for (clang, target) in [("clang-22", "gfx90a"), ("clang-19", "gfx1030")] {
         check(&run_gpu_code(
-            "bundled/documented.hip",
+            "hip/documented.hip",
             clang,
             target,
             Header::Bundled,

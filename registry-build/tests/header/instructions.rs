@@ -41,7 +41,7 @@ fn compare_with_hip(clang: &str, targets: &[&str], flags: &[&str]) {
     let mut report = String::new();
     for target in targets {
         let expected = instructions(clang, Header::Hip, target, flags);
-        let found = instructions(clang, Header::Ours, target, flags);
+        let found = instructions(clang, Header::WithoutLibraries, target, flags);
         assert!(!expected["atomicAdd_of_float"].is_empty());
         for (kernel, hip) in &expected {
             let ours = &found[kernel];

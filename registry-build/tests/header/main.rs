@@ -22,8 +22,8 @@ const CLANGS: [&str; 2] = ["clang-19", "clang-22"];
 #[derive(Debug, Clone, Copy)]
 enum Header {
     Hip,
-    /// What a `.hip` file gets when it asks for nothing.
-    Ours,
+    /// The bundled one, on a machine with no device libraries.
+    WithoutLibraries,
     Bundled,
     Cuda,
 }
@@ -31,16 +31,15 @@ enum Header {
 impl Header {
     /// The flags that give a compiler one of ours.
     fn flags(self, target: &str) -> Vec<String> {
-        let (layers, first_header): (&[&str], _) = match self {
-            Self::Hip | Self::Ours => (&[""], None),
-            Self::Bundled => (&["bundled", ""], Some("bundled.h")),
-            Self::Cuda => (&["cuda_names", "bundled", ""], Some("cuda.h")),
-        };
         let mut flags = vec![wave_size_flag(target)];
-        for layer in layers {
-            flags.push(format!("-isystem{}", our_headers().join(layer).display()));
+        let folder = our_headers();
+        if let Self::Cuda = self {
+            flags.push(format!("-isystem{}/cuda_names", folder.display()));
+            flags.push("-includekernel_registry/cuda.h".to_owned());
+        } else {
+            flags.push("-includehip/hip_runtime.h".to_owned());
         }
-        flags.extend(first_header.map(|name| format!("-includekernel_registry/{name}")));
+        flags.push(format!("-isystem{}", folder.display()));
         flags
     }
 }
@@ -63,8 +62,7 @@ fn wave_size_flag(target: &str) -> String {
     format!("-DKERNEL_REGISTRY_WAVE_SIZE={}", wave_size(target))
 }
 
-/// The flags with which clang compiles HIP for `target`. The least of our headers gets no device
-/// libraries.
+/// The flags with which clang compiles HIP for `target`.
 fn gpu_flags(header: Header, target: &str) -> Vec<String> {
     let common = "-xhip --offload-device-only -mcode-object-version=5 -std=c++17 -O2 -w";
     let mut flags: Vec<String> = common.split(' ').map(String::from).collect();
@@ -79,7 +77,7 @@ fn gpu_flags(header: Header, target: &str) -> Vec<String> {
             flags.push(format!("-idirafter{}/include", rocm.display()));
             flags.push(format!("--rocm-device-lib-path={}", libraries().display()));
         }
-        Header::Ours => {
+        Header::WithoutLibraries => {
             flags.extend(["-nogpuinc", "-nogpulib"].map(String::from));
             flags.extend(header.flags(target));
         }
@@ -97,7 +95,7 @@ fn gpu_flags(header: Header, target: &str) -> Vec<String> {
 fn a_source_may_define_the_overloads_that_hip_has() {
     for clang in CLANGS {
         let mut check = Command::new(clang);
-        check.args(gpu_flags(Header::Ours, "gfx1100"));
+        check.args(gpu_flags(Header::WithoutLibraries, "gfx1100"));
         check.arg("-fsyntax-only");
         stdout_of(check.arg(case("own_overloads.hip")));
     }

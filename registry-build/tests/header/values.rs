@@ -9,25 +9,25 @@ use crate::machine::{run_gpu_code, run_nvidias_code};
 #[test]
 #[ignore = "needs HIP 7's headers, the device libraries and clang-22"]
 fn hip_7_gives_the_same_types_and_values_with_waves_of_32() {
-    compare_with_hip("clang-22", "gfx1100");
+    compare_basics_with_hip("clang-22", "gfx1100");
 }
 
 #[test]
 #[ignore = "needs HIP 7's headers, the device libraries and clang-19"]
 fn hip_7_gives_the_same_types_and_values_with_waves_of_64() {
-    compare_with_hip("clang-19", "gfx90a");
+    compare_basics_with_hip("clang-19", "gfx90a");
 }
 
 #[test]
 #[ignore = "needs HIP 7's headers, the device libraries and clang-22"]
-fn hip_7_gives_the_same_as_the_bundled_headers_with_waves_of_32() {
-    compare_bundled_with_hip("clang-22", "gfx1100");
+fn hip_7_gives_the_same_conversions_and_small_floats_with_waves_of_32() {
+    compare_the_rest_with_hip("clang-22", "gfx1100");
 }
 
 #[test]
 #[ignore = "needs HIP 7's headers, the device libraries and clang-19"]
-fn hip_7_gives_the_same_as_the_bundled_headers_with_waves_of_64() {
-    compare_bundled_with_hip("clang-19", "gfx90a");
+fn hip_7_gives_the_same_conversions_and_small_floats_with_waves_of_64() {
+    compare_the_rest_with_hip("clang-19", "gfx90a");
 }
 
 #[test]
@@ -43,23 +43,23 @@ fn nvidias_headers_give_the_same_small_floats() {
     compare(&expected, &found, &rows);
 }
 
-fn compare_with_hip(clang: &str, target: &str) {
+fn compare_basics_with_hip(clang: &str, target: &str) {
     let rows = [
         "exact __hadd(10, 20) = int 15",
         "exact __ffs(a) - 1 = int -1",
         "exact __syncthreads_count(vote) = int 33",
     ];
-    let run = |header| run_gpu_code("values.hip", clang, target, header);
-    compare(&run(Header::Hip), &run(Header::Ours), &rows);
+    let run = |header| run_gpu_code("basics.hip", clang, target, header);
+    compare(&run(Header::Hip), &run(Header::WithoutLibraries), &rows);
 }
 
-fn compare_bundled_with_hip(clang: &str, target: &str) {
+fn compare_the_rest_with_hip(clang: &str, target: &str) {
     let rows = [
         "exact __rhadd(a, b) = int 15",
         "exact float(one) = float 448",
         "exact __ballot_sync(all, vote) = unsigned long long 31",
     ];
-    let run = |header| run_gpu_code("bundled/values.hip", clang, target, header);
+    let run = |header| run_gpu_code("hip/values.hip", clang, target, header);
     compare(&run(Header::Hip), &run(Header::Bundled), &rows);
 }
 

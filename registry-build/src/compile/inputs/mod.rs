@@ -10,7 +10,7 @@ mod survey;
 mod text;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use registry_model::digest::Sha256;
 use serde::{Deserialize, Serialize};
@@ -19,6 +19,24 @@ pub(super) use of_flags::VARIABLES;
 pub(super) use paths::from_dependency_file;
 pub(crate) use paths::name_of;
 pub(super) use survey::Subject;
+
+use super::{CompileError, files};
+
+/// The `sources` in `folder` and all the files that their text asks for, with no compiler and no
+/// flags. Paths are relative to `folder`, unless a source names a file by an absolute one.
+pub fn files_named_by(
+    folder: &Path,
+    sources: &[String],
+) -> Result<BTreeSet<PathBuf>, CompileError> {
+    let subject = Subject {
+        root: &files::absolute(&Path::new(".").join(folder))?,
+        work: None,
+        sources: sources.iter().map(String::as_str).collect(),
+        flags: Vec::new(),
+        toolchain_folders: Vec::new(),
+    };
+    Ok(subject.expected_inputs()?.read)
+}
 
 /// What a compilation depends on. The package's paths are relative to its folder, and may be pinned;
 /// the machine's are absolute.

@@ -14,13 +14,11 @@ use crate::compile::flags::Flags;
 pub struct Subject<'a> {
     pub root: &'a Path,
     /// The folder of the files that we generate, which are no inputs.
-    pub work: &'a Path,
+    pub work: Option<&'a Path>,
     pub sources: Vec<&'a str>,
     pub flags: Vec<String>,
     /// The folders outside the package that count as the compiler's own.
     pub toolchain_folders: Vec<PathBuf>,
-    /// Whether the compiler runs in this process's environment.
-    pub heeds_variables: bool,
 }
 
 impl Subject<'_> {
@@ -87,6 +85,7 @@ impl<'a> Survey<'a> {
         self.follow_macro_includes(&headers);
         self.look_through_pending();
         self.refuse_outside_files();
+        self.refuse_backslashes()?;
 
         let Inputs {
             read, passed_over, ..
@@ -95,8 +94,12 @@ impl<'a> Survey<'a> {
         Ok(self.inputs)
     }
 
+    fn is_generated(&self, path: &Path) -> bool {
+        self.subject.work.is_some_and(|work| path.starts_with(work))
+    }
+
     fn name_of(&self, path: &Path) -> PathBuf {
-        if path.starts_with(self.subject.work) {
+        if self.is_generated(path) {
             return path.to_owned();
         }
         name_of(path, self.subject.root)
@@ -104,7 +107,7 @@ impl<'a> Survey<'a> {
 
     /// Notes that a file is read. It has no syntax if it is not text.
     fn add(&mut self, name: &Path, syntax: Option<Syntax>) {
-        if name.starts_with(self.subject.work) {
+        if self.is_generated(name) {
             return;
         }
         self.inputs.read.insert(name.to_owned());
@@ -130,7 +133,7 @@ impl<'a> Survey<'a> {
 
     fn is_of_the_toolchain(&self, name: &Path) -> bool {
         let folders = &self.subject.toolchain_folders;
-        name.starts_with(self.subject.work) || folders.iter().any(|folder| name.starts_with(folder))
+        self.is_generated(name) || folders.iter().any(|folder| name.starts_with(folder))
     }
 
     fn follow_flags(&mut self) -> Result<(), CompileError> {
@@ -172,9 +175,6 @@ impl<'a> Survey<'a> {
     }
 
     fn follow_variables(&mut self, listed: &[PathBuf]) {
-        if !self.subject.heeds_variables {
-            return;
-        }
         let [of_folders @ .., of_flags] = VARIABLES;
         if env::var_os(of_flags).is_some_and(|value| !value.is_empty()) {
             let cause = format!("{of_flags} changes the compiler's flags");
@@ -304,27 +304,14 @@ impl<'a> Survey<'a> {
     fn search_for_header(&mut self, request: Request, name: &Path, beside: Option<&Path>) {
         self.names.insert(name.to_owned());
         for path in self.search(name, beside) {
-            let was_read = self.inputs.read.contains(&path);
-            // Only a list of an earlier day lacks a header that hides one which is listed.
-            let hides_one = beside.is_some_and(|folder| self.name_of(&folder.join(name)) == path)
-                && self.was_read_from_a_folder(name);
-            match request {
-                Request::Embed if was_read || self.is_forecast => self.add_named(&path, None),
-                _ if was_read || self.is_forecast || hides_one => {
-                    self.add_named(&path, Some(Syntax::C));
-                }
-                // GCC does not list a file that it only looked for.
-                Request::Probe if !path.starts_with(self.subject.work) => {
-                    self.inputs.read.insert(path);
-                }
-                _ => _ = self.inputs.passed_over.insert(path),
+            if !self.is_forecast && !self.inputs.read.contains(&path) {
+                self.inputs.passed_over.insert(path);
+            } else if request == Request::Embed {
+                self.add_named(&path, None);
+            } else {
+                self.add_named(&path, Some(Syntax::C));
             }
         }
-    }
-
-    fn was_read_from_a_folder(&self, name: &Path) -> bool {
-        let mut paths = self.folders.iter().map(|folder| folder.join(name));
-        paths.any(|path| self.inputs.read.contains(&self.name_of(&path)))
     }
 
     /// The folders of `-I` are searched first also for what the compiler's own headers include.
@@ -375,6 +362,19 @@ impl<'a> Survey<'a> {
                 self.search_for_header(Request::Include, name, Some(folder));
             }
         }
+    }
+
+    /// Clang lists a `\` in a file's name as a `/`, so that file could not be watched or pinned.
+    fn refuse_backslashes(&self) -> Result<(), CompileError> {
+        for path in self.inputs.read.iter().filter(|path| path.is_relative()) {
+            if cfg!(unix) && path.to_string_lossy().contains('\\') {
+                let message = format!("`{}` has a `\\` in its name", path.display());
+                return Err(CompileError::new(message).with_fix(
+                    "rename it: clang, the lock and Windows all take that for a folder's end",
+                ));
+            }
+        }
+        Ok(())
     }
 
     fn refuse_outside_files(&mut self) {

@@ -1,6 +1,6 @@
 // Halves, alone and in pairs.
 
-#if defined(HIP_VERSION_MAJOR)
+#if !defined(KERNEL_REGISTRY_FUNCTION)
 // HIP has this function under another name.
 #define __hdiv2 __h2div
 #endif

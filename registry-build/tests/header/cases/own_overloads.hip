@@ -4,8 +4,6 @@
 struct Own {};
 
 namespace before_its_own {
-static_assert(std::is_same_v<decltype(__half() <= 1.0f), bool>);
-__device__ __half half_and_number(__half a) { return __hadd(__hadd(a, 1), __hadd(1.5f, a)); }
 __device__ uint2 narrowed(int x) { return {__ffs(x), __ffsll(x)}; }
 }
 

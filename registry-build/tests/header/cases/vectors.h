@@ -9,7 +9,7 @@
 // HIP has no compound assignment of a scalar for these.
 #define INTEGER_OPERATOR(op) EXACT(a op b) EXACT(a op scalar) EXACT(scalar op b) AFTER(a, op##= b)
 
-#if defined(HIP_VERSION_MAJOR)
+#if !defined(KERNEL_REGISTRY_FUNCTION)
 // HIP has a scalar on the left of every operator but this one, so it is spelt with those that it has.
 template <class Type, unsigned Rank>
 __device__ auto operator<<(double scalar, HIP_vector_type<Type, Rank> b) { return (b - b + int(scalar)) << b; }
@@ -28,7 +28,7 @@ template <class Vector, class Scalar> __device__ void integer_arithmetic(Vector 
 }
 
 __device__ uint3 as_uint3(dim3 size) {
-#if defined(HIP_VERSION_MAJOR)
+#if !defined(KERNEL_REGISTRY_FUNCTION)
     // HIP lacks this conversion.
     return make_uint3(size.x, size.y, size.z);
 #else

@@ -80,11 +80,14 @@ fn a_new_header_that_hides_another_makes_them_stale() {
     assert_eq!(package.codes(Operation::Build), STALE);
     assert_eq!(package.codes(Operation::Prebuild), ["error[pointee-type]"]);
 
-    age_the_lock(&package, &["absent ="]);
-    assert_refused(&package, "stale-prebuilt");
     package.remove("k/config.h");
-    assert_eq!(package.codes(Operation::Audit), NONE);
-    package.accept();
+    // A lock of format 1 may have no such list.
+    let lock = package.read("kernels.lock");
+    let (before, list) = lock.split_once("absent = [").unwrap();
+    let (_, after) = list.split_once(']').unwrap();
+    package.write("kernels.lock", format!("{before}{after}"));
+    assert_eq!(package.codes(Operation::Build), NONE);
+    prebuild(&package);
     package.write("k/config.h", "typedef float Real;");
     assert_eq!(package.codes(Operation::Build), STALE);
     prebuild(&package);
@@ -126,9 +129,6 @@ fn a_file_of_flags_is_pinned() {
     assert_eq!(package.codes(Operation::Build), NONE);
     package.write("flags.txt", "-O3\n");
     assert_eq!(package.codes(Operation::Build), STALE);
-
-    age_the_lock(&package, &["\"flags.txt\" ="]);
-    assert_refused(&package, "stale-prebuilt");
     prebuild(&package);
 }
 
@@ -239,15 +239,6 @@ fn what_cannot_be_pinned_is_refused_until_the_help_is_followed() {
         prebuild(&package);
     }
 
-    write(["\"-DNOW=__TIME__\"", ""]);
-    package.write("k/fill.hip", format!("#include \"../inc/a.h\"\n{FILL}"));
-    let lock = package.read("kernels.lock");
-    package.write(
-        "kernels.lock",
-        lock.replace("\nfiles =", "\nflags = [\"-DNOW=__TIME__\"]\nfiles ="),
-    );
-    age_the_lock(&package, &[]);
-    assert_refused(&package, "unpinnable-input");
     let transient = keys("flags = [\"-DNOW=__TIME__\"],").replace(", prebuilt = \"out-of/k\"", "");
     package.declare(&transient, KERNEL);
     package.accept();

@@ -1,19 +1,49 @@
 // Stands in for ROCm's header of this name: half-precision values, alone and in pairs.
 #pragma once
 
-#include <hip/hip_runtime.h>
+#include <kernel_registry/float16.h>
+
+#if defined(KERNEL_REGISTRY_CUDA)
+struct __half_raw { unsigned short x; };
+struct alignas(4) __half2_raw { unsigned short x, y; };
+#else
+struct __half_raw {
+    union {
+        _Float16 data;
+        unsigned short x;
+    };
+};
+struct alignas(4) __half2_raw { __half_raw x, y; };
+#endif
 
 struct __half {
     _Float16 data;
 
     __half() = default;
-    template <class Type, class = std::enable_if_t<std::is_arithmetic_v<Type>>>
+    template <class Type, kernel_registry::IfNumber<Type> = 0>
     __host__ __device__ constexpr __half(Type value) : data((_Float16)value) {}
+    template <class Type, kernel_registry::IfFloat16<Type> = 0>
+    __host__ __device__ explicit __half(const Type& value) : __half(float(value)) {}
+    __host__ __device__ __half(__half_raw raw) : data(kernel_registry::bit_cast<_Float16>(raw)) {}
+
     __host__ __device__ constexpr operator float() const { return (float)data; }
+    __host__ __device__ operator __half_raw() const { return kernel_registry::bit_cast<__half_raw>(data); }
+#if defined(KERNEL_REGISTRY_CUDA)
+    // Through a float, a NaN or a number out of range would have no defined result.
+    template <class Integer, kernel_registry::IfInteger<Integer> = 0> __host__ __device__ operator Integer() const {
+        return kernel_registry::to_integer<Integer, kernel_registry::Rounding::TowardZero>(operator float());
+    }
+#endif
 };
 
 struct alignas(4) __half2 {
     __half x, y;
+
+    __half2() = default;
+    __host__ __device__ constexpr __half2(__half x, __half y) : x(x), y(y) {}
+    __host__ __device__ __half2(__half2_raw raw) { *this = kernel_registry::bit_cast<__half2>(raw); }
+
+    __host__ __device__ operator __half2_raw() const { return kernel_registry::bit_cast<__half2_raw>(*this); }
 };
 
 using half = __half;
@@ -21,101 +51,28 @@ using half2 = __half2;
 
 namespace kernel_registry {
 
-// A source may define overloads of its own. Those that take these two types give way to them.
-
-template <class Type, class Result> using IfHalf = std::enable_if_t<std::is_same_v<Type, __half>, Result>;
-
-struct AnyNumberAsInt {
-    int value;
-
-    template <class Type, class = std::enable_if_t<!std::is_class_v<Type> && std::is_convertible_v<Type, int>>>
-    __device__ constexpr AnyNumberAsInt(Type number) : value(number) {}
-};
+__host__ __device__ inline __half fused(__half a, __half b, __half c) {
+    return bit_cast<__half>(__builtin_fmaf16(a.data, b.data, c.data));
+}
 
 } // namespace kernel_registry
 
-__device__ inline unsigned short __half_as_ushort(__half x) { return kernel_registry::bit_cast<unsigned short>(x); }
-__device__ inline __half __ushort_as_half(unsigned short x) { return kernel_registry::bit_cast<__half>(x); }
+#define KERNEL_REGISTRY_ONE __half
+#define KERNEL_REGISTRY_PAIR __half2
+#define KERNEL_REGISTRY_NAME(start, end) start##half##end
+#include <kernel_registry/float16_functions.h>
 
-// A float has more than twice a half's precision, so rounding through it changes no result.
-#define KERNEL_REGISTRY_ARITHMETIC(op, name)                                                       \
-    __device__ inline __half operator op(__half a, __half b) { return float(a) op float(b); }      \
-    __device__ inline __half2 operator op(__half2 a, __half2 b) { return {a.x op b.x, a.y op b.y}; } \
-    __device__ inline __half& operator op##=(__half& a, __half b) { return a = a op b; }           \
-    __device__ inline __half2& operator op##=(__half2& a, __half2 b) { return a = a op b; }        \
-    __device__ inline __half2 name##2(__half2 a, __half2 b) { return a op b; }
+KERNEL_REGISTRY_FUNCTION __half2 __half2half2(__half x) { return {x, x}; }
 
-KERNEL_REGISTRY_ARITHMETIC(+, __hadd)
-KERNEL_REGISTRY_ARITHMETIC(-, __hsub)
-KERNEL_REGISTRY_ARITHMETIC(*, __hmul)
-KERNEL_REGISTRY_ARITHMETIC(/, __hdiv)
-#undef KERNEL_REGISTRY_ARITHMETIC
-
-// On plain numbers `__hadd` is another function: the mean of two integers, rounded down. The one
-// for halves is a template so that it loses where both could take the arguments.
-__device__ inline int __hadd(kernel_registry::AnyNumberAsInt a, kernel_registry::AnyNumberAsInt b) {
-    return (a.value & b.value) + ((a.value ^ b.value) >> 1);
-}
-template <class = void> __device__ __half __hadd(__half a, __half b) { return a + b; }
-__device__ inline __half __hsub(__half a, __half b) { return a - b; }
-__device__ inline __half __hmul(__half a, __half b) { return a * b; }
-__device__ inline __half __hdiv(__half a, __half b) { return a / b; }
-
-template <class Type> __device__ kernel_registry::IfHalf<Type, __half> operator+(Type a) { return a; }
-__device__ inline __half operator-(__half a) { return __ushort_as_half(__half_as_ushort(a) ^ 0x8000); }
-__device__ inline __half __hneg(__half a) { return -a; }
-__device__ inline __half __habs(__half a) { return __ushort_as_half(__half_as_ushort(a) & 0x7fff); }
-__device__ inline __half hsqrt(__half a) { return sqrtf(a); }
-__device__ inline __half hexp(__half a) { return expf(a); }
-__device__ inline __half hlog(__half a) { return logf(a); }
-
-__device__ inline __half __hfma(__half a, __half b, __half c) {
-    return kernel_registry::bit_cast<__half>(__builtin_fmaf16(a.data, b.data, c.data));
+// A sum of floats has nothing to saturate to.
+KERNEL_REGISTRY_FUNCTION float amd_mixed_dot(__half2 a, __half2 b, float start, bool) {
+    return __builtin_fmaf(a.y, b.y, __builtin_fmaf(a.x, b.x, start));
 }
 
-__device__ inline __half2 __hfma2(__half2 a, __half2 b, __half2 c) {
-    return {__hfma(a.x, b.x, c.x), __hfma(a.y, b.y, c.y)};
-}
-
-// Unlike a float's, and unlike `__hle` and `__hge`, these two are true of a NaN.
-template <class Type> __device__ kernel_registry::IfHalf<Type, bool> operator<=(Type a, Type b) {
-    return !(a.data > b.data);
-}
-template <class Type> __device__ kernel_registry::IfHalf<Type, bool> operator>=(Type a, Type b) {
-    return !(a.data < b.data);
-}
-
-__device__ inline bool __heq(__half a, __half b) { return a == b; }
-__device__ inline bool __hne(__half a, __half b) { return a != b; }
-__device__ inline bool __hlt(__half a, __half b) { return a < b; }
-__device__ inline bool __hle(__half a, __half b) { return a.data <= b.data; }
-__device__ inline bool __hgt(__half a, __half b) { return a > b; }
-__device__ inline bool __hge(__half a, __half b) { return a.data >= b.data; }
-__device__ inline bool __hisnan(__half a) { return (__half_as_ushort(a) & 0x7fff) > 0x7c00; }
-
-// A number wins over a NaN. Of two zeros, whatever their signs, the first is the lesser.
-__device__ inline __half __hmin(__half a, __half b) {
-    if (__hisnan(a)) return __hisnan(b) ? __ushort_as_half(0x7fff) : b;
-    return b < a ? b : a;
-}
-
-__device__ inline __half __hmax(__half a, __half b) {
-    if (__hisnan(b)) return __hisnan(a) ? __ushort_as_half(0x7fff) : a;
-    return b < a ? a : b;
-}
-
-__device__ inline __half __float2half(float x) { return x; }
-__device__ inline __half __float2half_rn(float x) { return x; }
-__device__ inline float __half2float(__half x) { return x; }
-
-__device__ inline __half2 make_half2(__half x, __half y) { return {x, y}; }
-__device__ inline __half2 __halves2half2(__half x, __half y) { return {x, y}; }
-__device__ inline __half2 __half2half2(__half x) { return {x, x}; }
-__device__ inline __half2 __float2half2_rn(float x) { return {x, x}; }
-__device__ inline __half2 __floats2half2_rn(float x, float y) { return {x, y}; }
-__device__ inline __half2 __float22half2_rn(float2 pair) { return {pair.x, pair.y}; }
-__device__ inline float2 __half22float2(__half2 pair) { return {pair.x, pair.y}; }
-__device__ inline __half __low2half(__half2 pair) { return pair.x; }
-__device__ inline __half __high2half(__half2 pair) { return pair.y; }
-__device__ inline float __low2float(__half2 pair) { return pair.x; }
-__device__ inline float __high2float(__half2 pair) { return pair.y; }
+#define HIPRT_ZERO_FP16 __ushort_as_half(0)
+#define HIPRT_NEG_ZERO_FP16 __ushort_as_half(0x8000)
+#define HIPRT_MIN_DENORM_FP16 __ushort_as_half(1)
+#define HIPRT_ONE_FP16 __ushort_as_half(0x3c00)
+#define HIPRT_MAX_NORMAL_FP16 __ushort_as_half(0x7bff)
+#define HIPRT_INF_FP16 __ushort_as_half(0x7c00)
+#define HIPRT_NAN_FP16 __ushort_as_half(0x7fff)

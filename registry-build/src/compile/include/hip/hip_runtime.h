@@ -1,4 +1,4 @@
-// Stands in for ROCm's header of this name: the device side of HIP, where ROCm is not installed.
+// Stands in for ROCm's header of this name: the device side of HIP. It comes before every source.
 //
 // No name here is a single capital, because flags such as -DN=256 are common.
 #pragma once
@@ -12,6 +12,12 @@
 #include <kernel_registry/atomics.h>
 #include <kernel_registry/bits.h>
 #include <kernel_registry/collective.h>
+
+#include <float.h>
+#include <limits.h>
+#include <limits>
+#include <stdint.h>
+#include <string.h>
 
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __forceinline__ inline __attribute__((always_inline))
@@ -29,3 +35,28 @@
 #define hipGridDim_x gridDim.x
 #define hipGridDim_y gridDim.y
 #define hipGridDim_z gridDim.z
+
+namespace kernel_registry {
+
+// Where CUDA and HIP give one name two meanings, this chooses between them.
+#if defined(KERNEL_REGISTRY_CUDA)
+constexpr bool is_cuda = true;
+#else
+constexpr bool is_cuda = false;
+#endif
+
+} // namespace kernel_registry
+
+// As a template, a function gives way to one that a source defines for itself.
+#define KERNEL_REGISTRY_FUNCTION template <class = void> __host__ __device__
+
+#include <kernel_registry/macros.h>
+
+#include <kernel_registry/conversions.h>
+#include <kernel_registry/dot_products.h>
+#include <kernel_registry/integers.h>
+#include <kernel_registry/masked.h>
+#include <kernel_registry/memory.h>
+#include <kernel_registry/system.h>
+
+#include <assert.h>

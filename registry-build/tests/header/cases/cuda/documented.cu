@@ -1,5 +1,5 @@
 // What `headers = "cuda"` adds or changes, against CUDA's documentation.
-#include "../bundled/show_more.h"
+#include "../hip/show_more.h"
 
 #include <cuda.h>
 #include <cuda/std/cstdint>

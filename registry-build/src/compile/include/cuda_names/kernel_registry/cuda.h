@@ -7,7 +7,7 @@
 // do not see a `__CUDA_ARCH__` from the flags.
 #pragma push_macro("__CUDA_ARCH__")
 #undef __CUDA_ARCH__
-#include <kernel_registry/bundled.h>
+#include <hip/hip_runtime.h>
 #pragma pop_macro("__CUDA_ARCH__")
 
 #if !defined(__CUDA_ARCH__)

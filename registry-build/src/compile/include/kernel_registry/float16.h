@@ -1,7 +1,7 @@
 // What the 16-bit floats have in common.
 #pragma once
 
-#include <kernel_registry/bundled.h>
+#include <hip/hip_runtime.h>
 
 struct __half;
 struct __hip_bfloat16;
@@ -11,11 +11,7 @@ namespace kernel_registry {
 template <class Type> constexpr bool is_half = std::is_same_v<Type, __half>;
 template <class Type> constexpr bool is_float16 = is_half<Type> || std::is_same_v<Type, __hip_bfloat16>;
 
-#if defined(__FLT16_MAX__)
 template <class Type> constexpr bool is_number = std::is_arithmetic_v<Type> || std::is_same_v<Type, _Float16>;
-#else
-template <class Type> constexpr bool is_number = std::is_arithmetic_v<Type>;
-#endif
 
 template <class Type> using IfNumber = std::enable_if_t<is_number<Type>, int>;
 template <class Type> using IfFloat16 = std::enable_if_t<is_float16<Type>, int>;

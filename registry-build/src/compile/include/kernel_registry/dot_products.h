@@ -9,7 +9,6 @@ template <int width, class Word> __host__ __device__ Word field(Word word, int i
 }
 
 template <int width, class Word> __host__ __device__ Word dot(Word a, Word b, Word start, bool saturates) {
-#if defined(__HIP_DEVICE_COMPILE__)
     // Quantised models spend their time here, so it is worth the GPU's own instruction.
     if constexpr (width == 8 && std::is_signed_v<Word>) {
 #if __has_builtin(__builtin_amdgcn_sudot4)
@@ -18,7 +17,6 @@ template <int width, class Word> __host__ __device__ Word dot(Word a, Word b, Wo
         if (!saturates) return __builtin_amdgcn_sdot4(a, b, start, false);
 #endif
     }
-#endif
     long long sum = start;
     for (int i = 0; i < 32 / width; i++) sum += (long long)field<width>(a, i) * field<width>(b, i);
     using Limits = std::numeric_limits<Word>;

@@ -1,4 +1,4 @@
-// Calls what `headers = "bundled"` adds, wherever HIP's header is the measure. The program prints the
+// Calls what `basics.hip` leaves out, wherever HIP's header is the measure. The program prints the
 // same with either.
 
 // On a GPU that has no instructions for fp8, HIP asserts that each format is of two kinds at once.

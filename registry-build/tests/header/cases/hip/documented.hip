@@ -1,4 +1,4 @@
-// What `headers = "bundled"` adds, against its documentation.
+// The bundled headers, against HIP's documentation.
 #include "show_more.h"
 
 #include <hip/hip_fp8.h>
