@@ -93,6 +93,9 @@ impl<'a> Cause<'a> {
         for change in &self.changes {
             match &change.detail {
                 Detail::Served(by) | Detail::PartlyServed(by) => serving.extend_from_slice(by),
+                Detail::UnknownWaveSize => {
+                    return Some("the wave size was not compared, as a lock lacks it".to_owned());
+                }
                 Detail::LostEvidence(source) => {
                     let label = source.label();
                     return Some(format!(

@@ -177,7 +177,7 @@ fn values_of(name: &str, limits: &[Limit]) -> BTreeSet<String> {
 /// What became of the code at `site` of the kernel `name`.
 pub(super) fn change_at(site: &Site, old: &BySite, new: &BySite, name: &str) -> Option<Change> {
     let mut change = match (old.get(site), new.get(site)) {
-        (Some(old), Some(new)) => replacement(old, new, name)?,
+        (Some(old), Some(new)) => replacement(site, old, new, name)?,
         (Some(old), None) => Change {
             files: files(old),
             old: Some(digests_label(old)),
@@ -195,7 +195,7 @@ pub(super) fn change_at(site: &Site, old: &BySite, new: &BySite, name: &str) -> 
     Some(change)
 }
 
-fn replacement(old: &[Code], new: &[Code], name: &str) -> Option<Change> {
+fn replacement(site: &Site, old: &[Code], new: &[Code], name: &str) -> Option<Change> {
     let mut lost: Vec<&Code> = old.iter().filter(|code| !code.is_among(new)).collect();
     let mut gained: Vec<&Code> = new.iter().filter(|code| !code.is_among(old)).collect();
     let touched = if gained.is_empty() { &lost } else { &gained };
@@ -217,7 +217,16 @@ fn replacement(old: &[Code], new: &[Code], name: &str) -> Option<Change> {
     }
     change.old = Some(digests_label(old));
     change.new = Some(digests_label(new));
+    let mut entries = old.iter().chain(new).flat_map(|code| &code.entries);
+    if entries.any(|(_, wave_size)| wave_size.is_none()) && !has_only_waves_of_64(site) {
+        change.detail = Detail::UnknownWaveSize;
+    }
     Some(change)
+}
+
+fn has_only_waves_of_64(site: &Site) -> bool {
+    let target = site.target.parse::<TargetId>();
+    target.is_ok_and(|target| target.processor().is_known() && target.wave_size() == 64)
 }
 
 /// A launch falls back to no other variant or member, so only code of the same ones counts.

@@ -63,6 +63,8 @@ pub enum Detail {
     None,
     /// An old and a new layout that differ.
     Layouts(Vec<Slot>, Vec<Slot>),
+    /// More than the code may have changed, as a lock does not hold the wave size.
+    UnknownWaveSize,
     /// The types may have changed too, as the new code lacks this source of evidence.
     LostEvidence(Source),
     /// Every GPU of the target that was removed now runs the code for these targets.

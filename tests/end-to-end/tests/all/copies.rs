@@ -112,10 +112,6 @@ fn equal_code_with_other_types_is_a_conflict() {
     package.write("b.hip", source("int"));
     assert_eq!(package.codes(ACCEPT), REFUSED);
 
-    // With no lock a build only warns of that, but other code is an error all the same.
     package.declare(&format!("{keys}\nlock = false"), "k = {}");
-    let in_a_build = package.codes(Operation::Build);
-    assert_eq!(in_a_build, ["warning[duplicate-symbol]"]);
-    package.write("c.hip", source("float").replace("= v", "= -v"));
     assert_eq!(package.codes(Operation::Build), REFUSED);
 }

@@ -1,4 +1,4 @@
-//! What the audit makes of code that cannot work, under a new lock and under an old one.
+//! What the audit makes of code that cannot work.
 
 use registry_build::internal::Operation;
 use test_builders::{CodeObject, Kernel};
@@ -12,11 +12,11 @@ fn kernel() -> Kernel {
 }
 
 #[test]
-fn an_undefined_symbol_fails_all_but_the_builds_of_an_old_crate() {
+fn an_undefined_symbol_fails_a_build_with_no_lock() {
     let package = Package::new(&format!("{OBJECTS}\nlock = false"), "k = {}");
     let object = CodeObject::new("gfx1100").kernel(kernel());
     package.write("kernels/k.hsaco", object.needs("__ocml_tanh_f32").build());
-    assert_eq!(package.codes(Operation::Build), ["warning[invalid-binary]"]);
+    assert_eq!(package.codes(Operation::Build), ["error[invalid-binary]"]);
     let report = package.run(Operation::Audit);
     assert!(!report.passed());
     assert!(report.to_string().contains("`__ocml_tanh_f32`"), "{report}");
@@ -26,7 +26,7 @@ fn an_undefined_symbol_fails_all_but_the_builds_of_an_old_crate() {
 fn a_contradiction_is_an_error_that_can_be_waived() {
     let package = Package::new(&format!("{OBJECTS}\nlock = false"), "k = {}");
     package.object("gfx1100", [kernel().descriptor_lds_size(4096)]);
-    assert_eq!(package.codes(Operation::Build), ["warning[descriptor]"]);
+    assert_eq!(package.codes(Operation::Build), ["error[descriptor]"]);
     package.declare(OBJECTS, "k = {}");
     assert_eq!(package.codes(ACCEPT), ["error[descriptor]"]);
     package.declare(OBJECTS, r#"k = { allow = ["descriptor"] }"#);

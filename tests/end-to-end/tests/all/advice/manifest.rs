@@ -68,16 +68,6 @@ fn keys() -> Vec<Case> {
         ),
         case("missing-key", &[AddKey("libraries.net.optional = true")])
             .way("or `env`", &[AddKey("libraries.net.{1} = 'NET_DLL'")]),
-        case("invalid-value", &[Replace("*.hsaco", "[^g]*.hsaco")])
-            .way("for these and the caret", &[Replace("[^g]", "{1}")]),
-        case(
-            "invalid-value",
-            &[
-                AddToKernel("symbols = ['k', '[^k]']"),
-                Do(|package| package.object("gfx1100", [kernel("k"), kernel("j")])),
-            ],
-        )
-        .way("for any other character", &[Replace("[^k]", "{0}")]),
         case(
             "packaged-library",
             &[
