@@ -5,26 +5,28 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use registry_build::internal::wrap;
-use registry_build::triton::{self, Metadata};
+use registry_audit::binaries::{json_path, ttir_path};
+use registry_audit::finding::wrap;
 use registry_formats::code_object::CodeObject;
 use registry_formats::container::{GpuCode, OtherFile};
 use registry_formats::fatbin::PtxEntry;
 use registry_formats::types::{Ttir, TypeReader};
 use registry_formats::{Result, fatbin, ptx};
-use registry_model::changes::{Code, Site, Summary, named_slots};
 use registry_model::digest::Sha256;
 use registry_model::layout::Slot;
 use registry_model::lock::Lock;
 use registry_model::names::{NameIndex, Role};
 use registry_model::text::printable;
-use registry_model::types::Evidence;
+use registry_model::types::{Evidence, named_slots};
 use registry_model::wording::listing;
+use registry_pin::catalog::triton::Metadata;
+use registry_pin::changes::{Code, Site, Summary};
 use serde::Serialize;
 
 use crate::output::{self, Format, changes};
 use crate::split_library::SplitLibrary;
-use crate::{Failure, Outcome, binary, files, machine_code};
+use crate::{Failure, Outcome, binary, files};
+use registry_pin::catalog::machine_code;
 
 /// Compare the kernels of two binaries, two folders of them, or two locks
 ///
@@ -135,7 +137,7 @@ fn read(path: &Path) -> Result<(Kind, Summary), Failure> {
         return Ok((Kind::Binary, summary(kernels)));
     }
     match str::from_utf8(&bytes) {
-        Ok(text) if text.contains("version =") || text.contains("version=") => Ok((
+        Ok(text) if Lock::is_one(text) => Ok((
             Kind::Lock,
             Summary::of(&Lock::parse(text).map_err(|error| Failure::at(path, error))?),
         )),
@@ -220,9 +222,9 @@ fn read_in_folder(path: &Path, folder: &Path) -> Result<InFolder, Failure> {
 
 /// The kernels of a binary; `None` if it has no container of them.
 fn read_binary(path: &Path, bytes: &[u8]) -> Result<Option<Vec<Found>>> {
-    let json = fs::read(triton::json_path(path)).ok();
+    let json = fs::read(json_path(path)).ok();
     let json = json.and_then(|json| Metadata::parse(&json).ok());
-    let ttir = fs::read(triton::ttir_path(path)).unwrap_or_default();
+    let ttir = fs::read(ttir_path(path)).unwrap_or_default();
     let triton = json.as_ref().map(|json| (json, &ttir[..]));
     let mut kernels = None;
     binary::for_each_object(path, bytes, |_, object| {
@@ -257,10 +259,9 @@ fn read_object(
         let mut evidence = types.evidence(kernel)?;
         evidence.extend(machine_code::evidence(&object, kernel, &evidence));
         if let Some((json, ttir)) = triton
-            && let Ok((block, needs)) = json.launch_of(&object, kernel)
+            && let Ok(needs) = json.launch_of(&object, kernel)
         {
-            entry.required_block = Some(block);
-            entry.triton = Some(needs);
+            entry.launch_as_triton(needs);
             let ttir = Ttir::read(ttir, kernel.name, &kernel.slots(), needs.scratch().len());
             evidence.extend(ttir.map(|ttir| ttir.evidence));
         }

@@ -12,7 +12,6 @@ mod extract;
 mod files;
 mod inspect;
 mod inventory;
-mod machine_code;
 mod outcome;
 mod output;
 mod package;

@@ -41,3 +41,10 @@ impl fmt::Display for Failure {
         f.write_str(&self.0)
     }
 }
+
+/// Such an error names its file already.
+impl From<registry_audit::Error> for Failure {
+    fn from(error: registry_audit::Error) -> Self {
+        Self::new(error)
+    }
+}

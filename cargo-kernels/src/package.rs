@@ -6,12 +6,11 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use registry_build::internal::Operation;
-use registry_build::{Audit, Report};
+use registry_audit::Location;
 use serde::Deserialize;
 use tempfile::TempDir;
 
-use crate::{Failure, machine_code};
+use crate::Failure;
 
 /// Cargo's flags for choosing packages.
 #[derive(clap::Args, Default)]
@@ -140,12 +139,9 @@ impl Package {
             .is_none_or(|registries| !registries.is_empty())
     }
 
-    /// Its audit, with compiled sources cached beside Cargo's own output.
-    pub fn audit(&self, operation: Operation) -> Audit {
-        Audit::new(self.root())
-            .work_dir(self.work_folder())
-            .operation(operation)
-            .machine_code(machine_code::evidence)
+    /// Compiled sources are cached beside Cargo's own output.
+    pub fn location(&self) -> Location {
+        Location::new(self.root(), &self.work_folder())
     }
 
     /// If Cargo's target folder cannot be written, takes a temporary one for as long as the result
@@ -198,11 +194,6 @@ impl Package {
         )?;
         Ok(list.lines().map(|path| path.replace('\\', "/")).collect())
     }
-}
-
-/// Runs an audit, whose own errors already name the file.
-pub fn run(audit: &Audit) -> Result<Report, Failure> {
-    audit.run().map_err(Failure::new)
 }
 
 fn cargo(args: &[&str], manifest: Option<&Path>) -> Result<String, Failure> {

@@ -1,13 +1,13 @@
 //! `cargo kernels accept` and `cargo kernels build`: the commands that write the lock.
 
-use registry_build::Report;
-use registry_build::internal::Operation;
-use registry_model::changes::Change;
+use registry_audit::{Error, Location};
+use registry_pin::Plan;
+use registry_pin::changes::Change;
 use serde::Serialize;
 
 use crate::output::style::{BAD, GOOD};
 use crate::output::{self, Format, changes, findings};
-use crate::package::{self, Package, Selection};
+use crate::package::{Package, Selection};
 use crate::{Failure, Outcome};
 
 /// Pin the binaries as they are now, in kernels.lock
@@ -56,47 +56,53 @@ struct PinJson<'a> {
 }
 
 pub fn accept(args: Accept) -> Result<Outcome, Failure> {
-    pin(
-        &args.selection,
-        Operation::Accept { prune: args.prune },
-        args.format,
-    )
+    let operation = match args.prune {
+        true => registry_pin::accept_and_prune,
+        false => registry_pin::accept,
+    };
+    pin(&args.selection, operation, args.format)
 }
 
 pub fn build(args: Build) -> Result<Outcome, Failure> {
-    pin(&args.selection, Operation::Prebuild, args.format)
+    pin(&args.selection, registry_pin::prebuild, args.format)
 }
 
-fn pin(selection: &Selection, operation: Operation, format: Format) -> Result<Outcome, Failure> {
+fn pin(
+    selection: &Selection,
+    operation: fn(&Location) -> Result<Plan, Error>,
+    format: Format,
+) -> Result<Outcome, Failure> {
     let mut passed = true;
     for package in selection.packages()? {
         let _exclusive = package.lock_out_other_commands()?;
-        let report = package::run(&package.audit(operation))?;
+        let plan = operation(&package.location())?;
+        let written = plan.write(package.root())?;
+        let report = &plan.report;
         passed &= report.passed();
         match format {
-            Format::Text => print(&package, &report)?,
+            Format::Text => print(&package, &plan, &plan.changes, &written)?,
             Format::Json => output::print_json(&PinJson {
                 version: 1,
                 package: &package.name,
                 passed: report.passed(),
-                findings: findings::rows(&report),
-                changes: changes::rows(&report.details().changes),
-                written: &report.details().written,
+                findings: findings::rows(report),
+                changes: changes::rows(&plan.changes),
+                written: &written,
             })?,
         }
     }
     Ok(Outcome::of_check(passed))
 }
 
-/// Shows what was pinned, or why nothing was.
-pub fn print(package: &Package, report: &Report) -> Result<(), Failure> {
-    print_with(package, report, &report.details().changes)
-}
-
-/// Likewise, with only these of its changes.
-pub fn print_with(package: &Package, report: &Report, shown: &[Change]) -> Result<(), Failure> {
+/// Shows what was pinned, with these of its changes, or why nothing was.
+pub fn print(
+    package: &Package,
+    plan: &Plan,
+    shown: &[Change],
+    written: &[String],
+) -> Result<(), Failure> {
     let name = &package.name;
-    let details = report.details();
+    let report = &plan.report;
     findings::eprint(package, report);
     if !report.passed() {
         let errors = findings::error_count(report);
@@ -106,16 +112,16 @@ pub fn print_with(package: &Package, report: &Report, shown: &[Change]) -> Resul
         return Ok(());
     }
     let mut text = changes::text(shown);
-    for path in &details.intermediates {
+    for path in &plan.intermediates {
         text += &format!("kept {}\n", output::path(path));
     }
-    for path in &details.written {
+    for path in written {
         text += &format!(
             "{GOOD}wrote{GOOD:#} {} of {name}\n",
             output::path(path.as_ref())
         );
     }
-    if details.written.is_empty() {
+    if written.is_empty() {
         text += &format!("{name} has nothing new to pin\n");
     }
     output::print(&text)

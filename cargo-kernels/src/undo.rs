@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use registry_build::internal::write_atomically;
+use registry_pin::compile::write_atomically;
 
 use crate::Failure;
 

@@ -1,15 +1,15 @@
-//! The public entry to an audit: which package, and which operation on it.
+//! The public entry to an audit.
 
-use std::collections::BTreeSet;
+use std::env;
 use std::path::PathBuf;
-use std::{env, io};
 
-use crate::check::Packaging;
-use crate::files::{Files, TemporaryFolder};
-use crate::finding::{self, Findings, Severity};
-use crate::operation::Operation;
-use crate::package::{MachineCodeReader, Package};
-use crate::{Error, ErrorKind, Report, manifest};
+#[cfg(not(feature = "pin"))]
+use registry_audit as operations;
+use registry_audit::{Location, handover};
+#[cfg(feature = "pin")]
+use registry_pin as operations;
+
+use crate::{Error, ErrorKind, Report};
 
 /// An audit of one package, for the cases that [`audit`](crate::audit()) does not serve.
 ///
@@ -23,24 +23,17 @@ use crate::{Error, ErrorKind, Report, manifest};
 #[derive(Debug, Clone)]
 pub struct Audit {
     root: PathBuf,
+    /// Where a build leaves its results; `None` outside a build.
     work_dir: Option<PathBuf>,
-    operation: Operation,
-    manifest_text: Option<String>,
-    packaging: Option<Packaging>,
-    read_machine_code: Option<MachineCodeReader>,
 }
 
 impl Audit {
-    /// The audit of `cargo kernels audit`, for the package in `folder`: it reads every binary
-    /// whole, and changes nothing. Only what the machine code shows is taken from the lock.
+    /// An audit of the package in `folder` that changes nothing. With the feature `pin` it is that of
+    /// `cargo kernels audit`, and reads every binary whole; without, it checks what a build does.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
         Self {
             root: folder.into(),
             work_dir: None,
-            operation: Operation::Audit,
-            manifest_text: None,
-            packaging: None,
-            read_machine_code: None,
         }
     }
 
@@ -50,55 +43,10 @@ impl Audit {
     ///
     /// [`ErrorKind::NotInBuildScript`] if Cargo's variables are not set.
     pub fn from_env() -> Result<Self, Error> {
-        let work_dir = folder_from_cargo("OUT_DIR")?.join("kernel-registry");
-        let root = folder_from_cargo("CARGO_MANIFEST_DIR")?;
-        let operation = match env::var_os("DOCS_RS") {
-            Some(_) => Operation::Docs,
-            None => Operation::Build,
-        };
-        Ok(Self::new(root).work_dir(work_dir).operation(operation))
-    }
-
-    /// Chooses what [`Self::run`] does.
-    #[doc(hidden)]
-    pub fn operation(self, operation: Operation) -> Self {
-        Self { operation, ..self }
-    }
-
-    /// Caches compiled sources in `folder`, in place of a temporary one.
-    #[doc(hidden)]
-    pub fn work_dir(self, folder: impl Into<PathBuf>) -> Self {
-        Self {
-            work_dir: Some(folder.into()),
-            ..self
-        }
-    }
-
-    /// Audits `text` in place of `Cargo.toml`, so that an edit can be tried before it is saved.
-    #[doc(hidden)]
-    pub fn manifest_text(self, text: String) -> Self {
-        Self {
-            manifest_text: Some(text),
-            ..self
-        }
-    }
-
-    /// Also reports each file that a build needs and that is not among `files`.
-    #[doc(hidden)]
-    pub fn packaged(self, files: BTreeSet<String>, severity: Severity) -> Self {
-        Self {
-            packaging: Some(Packaging { files, severity }),
-            ..self
-        }
-    }
-
-    /// Reads the kernels' machine code too, with `reader`.
-    #[doc(hidden)]
-    pub fn machine_code(self, reader: MachineCodeReader) -> Self {
-        Self {
-            read_machine_code: Some(reader),
-            ..self
-        }
+        Ok(Self {
+            work_dir: Some(folder_from_cargo("OUT_DIR")?.join("kernel-registry")),
+            root: folder_from_cargo("CARGO_MANIFEST_DIR")?,
+        })
     }
 
     /// Runs the audit. A failed audit is an `Ok` whose [`Report::passed`] is false.
@@ -107,44 +55,21 @@ impl Audit {
     ///
     /// If `Cargo.toml` cannot be read or has no table of kernels, or a file cannot be written.
     pub fn run(&self) -> Result<Report, Error> {
-        let temporary = TemporaryFolder::new();
-        let work_dir = self.work_dir.as_deref().unwrap_or(temporary.path());
-        let mut files = Files::new(&self.root, work_dir);
-        files.watch_variable("DOCS_RS");
-
-        let in_manifest = |error: Error| error.in_file(&self.root.join("Cargo.toml"));
-        let text = self.read_manifest(&mut files).map_err(in_manifest)?;
-        let mut mistakes = Vec::new();
-        let manifest = manifest::read(&text, &mut mistakes).map_err(in_manifest)?;
-
-        let mut report = Report::new(Findings::default());
-        match manifest.map(|manifest| Package::open(manifest, work_dir, &mut files)) {
-            Some(Ok(mut package)) => {
-                package.read_machine_code = self.read_machine_code;
-                report = self
-                    .operation
-                    .run(package, files, self.packaging.as_ref())?;
-            }
-            Some(Err(invalid_lock)) => mistakes.push(*invalid_lock),
-            None => {}
-        }
-        report.findings.append(&mut mistakes);
-        finding::locate(&mut report.findings, &text);
-        Ok(report)
-    }
-
-    fn read_manifest(&self, files: &mut Files) -> Result<String, Error> {
-        match &self.manifest_text {
-            Some(text) => Ok(text.clone()),
-            None => files.read_text("Cargo.toml").map_err(unreadable_manifest),
-        }
+        let Some(work_dir) = &self.work_dir else {
+            let report = operations::check_with_no_build(&self.root)?;
+            return Ok(Report::new(report, None));
+        };
+        let location = Location::new(&self.root, work_dir);
+        let mut report = match env::var_os(ON_DOCS_RS) {
+            Some(_) => operations::docs(&location)?,
+            None => operations::build(&location)?,
+        };
+        report.dependencies.variables.insert(ON_DOCS_RS.to_owned());
+        Ok(Report::new(report, Some(handover::record_path(work_dir))))
     }
 }
 
-fn unreadable_manifest(error: io::Error) -> Error {
-    let fix = "name the folder of a package";
-    Error::new(ErrorKind::UnreadableManifest, error.to_string(), fix).caused_by(error)
-}
+const ON_DOCS_RS: &str = "DOCS_RS";
 
 fn folder_from_cargo(variable: &str) -> Result<PathBuf, Error> {
     match env::var_os(variable) {

@@ -7,48 +7,20 @@
 //!
 //! `registry_runtime::kernel_registry!()` then turns what was audited into typed launch functions.
 //!
-//! The `cpu` feature keeps line tables, so that the reports of `Device::cpu()` name a line of source.
-//!
-//! Items that this documentation hides serve `cargo kernels`, and may change in any release.
+//! | Feature | What it adds |
+//! |---|---|
+//! | `pin`, a default | compiling sources, `lock = false`, and reading a lock of format 1. Without it this crate compiles faster, and takes types from the lock |
+//! | `cpu` | line tables, so that the reports of `Device::cpu()` name a line of source |
 
-#![deny(unsafe_code)]
+#![forbid(unsafe_code)]
 
 mod audit;
-mod check;
-#[doc(hidden)]
-pub mod compile;
-mod drift;
-mod error;
-mod files;
-mod finding;
-mod generate;
-mod handover;
-mod letter_case;
-mod line_tables;
-mod manifest;
-mod observe;
-mod operation;
-mod package;
-mod pin;
 mod report;
-mod struct_limits;
-#[doc(hidden)]
-pub mod triton;
 
 pub use audit::Audit;
-pub use error::{Error, ErrorKind};
-pub use finding::{Finding, Severity};
+pub use registry_audit::finding::{Finding, Severity};
+pub use registry_audit::{Error, ErrorKind};
 pub use report::Report;
-
-/// What `cargo kernels` needs to run an [`Operation`](internal::Operation) and show its result.
-/// It is not part of the stable API.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::drift::{Cause, SiteGroup, causes, site_groups};
-    pub use crate::files::write_atomically;
-    pub use crate::finding::{WIDTH, side_by_side, wrap};
-    pub use crate::operation::Operation;
-}
 
 /// Audits the package that is being built, and fails the build if anything is wrong.
 ///

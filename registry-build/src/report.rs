@@ -1,17 +1,11 @@
 //! The outcome of an audit, and how Cargo learns of it.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
-use registry_model::changes::Change;
-use registry_model::lock::Library;
-use registry_model::record::{PATH_VARIABLE, Record};
-use registry_model::types::Verdict;
-use registry_model::wording::counted;
+use registry_audit::handover::PATH_VARIABLE;
 
-use crate::files::Dependencies;
-use crate::finding::{Finding, Findings, PassedCheck, Severity};
+use crate::{Finding, Severity};
 
 /// What an audit found. `Display` shows every finding.
 ///
@@ -26,57 +20,27 @@ use crate::finding::{Finding, Findings, PassedCheck, Severity};
 /// ```
 #[derive(Debug)]
 pub struct Report {
-    pub(crate) findings: Vec<Finding>,
-    pub(crate) details: Details,
-}
-
-/// What `cargo kernels` and Cargo need beside the findings.
-#[derive(Debug, Default)]
-pub struct Details {
-    /// The kernels, as far as they could be audited.
-    pub record: Record,
-    /// For each kernel of `record`, what each of its arguments was held against.
-    pub verdicts: Vec<Vec<Verdict>>,
-    /// The libraries whose kernels are replaced, by their key in the manifest.
-    pub libraries: BTreeMap<String, Library>,
-    /// The checks that passed.
-    pub passed: Vec<PassedCheck>,
-    /// How the binaries differ from the lock that was there.
-    pub changes: Vec<Change>,
-    /// The files that were written, relative to the package.
-    pub written: Vec<String>,
-    /// Whether any of the code that was just pinned can have a line table.
-    pub has_lines: bool,
-    /// The prebuilt objects as they are before they are stripped, by their path.
-    pub with_types: BTreeMap<String, Vec<u8>>,
-    /// The assembly and IR that were kept on request.
-    pub intermediates: Vec<PathBuf>,
-    /// The files and variables that the result depends on.
-    pub dependencies: Dependencies,
-    /// Where the record was written for the macro.
-    pub record_path: Option<PathBuf>,
+    report: registry_audit::Report,
+    /// Where a build wrote the record for the macro.
+    record_path: Option<PathBuf>,
 }
 
 impl Report {
-    pub(crate) fn new(findings: Findings) -> Self {
-        let details = Details {
-            passed: findings.passed,
-            ..Details::default()
-        };
+    pub(crate) fn new(report: registry_audit::Report, record_path: Option<PathBuf>) -> Self {
         Self {
-            findings: findings.list,
-            details,
+            report,
+            record_path,
         }
     }
 
     /// Every finding, in the order of the manifest's lines.
     pub fn findings(&self) -> &[Finding] {
-        &self.findings
+        &self.report.findings
     }
 
     /// Whether no finding is an error.
     pub fn passed(&self) -> bool {
-        !self.findings.iter().any(Finding::is_error)
+        self.report.passed()
     }
 
     /// Hands the result to Cargo. If the audit failed, this prints why and ends the build script.
@@ -88,27 +52,22 @@ impl Report {
             eprintln!("{self}");
             std::process::exit(1);
         }
-        for finding in &self.findings {
+        for finding in self.findings() {
             if finding.severity == Severity::Warning {
                 for line in finding.to_string().lines() {
                     tell_cargo("warning", line);
                 }
             }
         }
-        for path in &self.details.dependencies.watched {
+        for path in &self.report.dependencies.watched {
             tell_cargo("rerun-if-changed", path);
         }
-        for variable in &self.details.dependencies.variables {
+        for variable in &self.report.dependencies.variables {
             tell_cargo("rerun-if-env-changed", variable);
         }
-        if let Some(path) = &self.details.record_path {
+        if let Some(path) = &self.record_path {
             tell_cargo("rustc-env", &format!("{PATH_VARIABLE}={}", path.display()));
         }
-    }
-
-    #[doc(hidden)]
-    pub fn details(&self) -> &Details {
-        &self.details
     }
 }
 
@@ -121,21 +80,6 @@ fn tell_cargo(directive: &str, value: &str) {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for finding in &self.findings {
-            writeln!(f, "{finding}\n")?;
-        }
-        match self
-            .findings
-            .iter()
-            .filter(|finding| finding.is_error())
-            .count() as u64
-        {
-            0 => write!(f, "the kernel audit passed"),
-            errors => write!(
-                f,
-                "error: the kernel audit failed with {}",
-                counted(errors, "error")
-            ),
-        }
+        self.report.fmt(f)
     }
 }

@@ -82,6 +82,12 @@ pub enum BlockLimit {
 }
 
 impl<Text> Entry<Text> {
+    /// Holds launches to what Triton compiled the kernel for, which includes exactly its largest block.
+    pub fn launch_as_triton(&mut self, needs: TritonNeeds) {
+        self.required_block = Some([self.max_block_size, 1, 1]);
+        self.triton = Some(needs);
+    }
+
     /// Checks that the kernel was compiled for blocks of this shape.
     #[inline]
     pub fn check_block(&self, block: [u32; 3]) -> Result<(), BlockLimit> {

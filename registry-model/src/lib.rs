@@ -8,8 +8,6 @@
 
 #![forbid(unsafe_code)]
 
-#[cfg(feature = "audit")]
-pub mod changes;
 pub mod claim;
 pub mod code;
 pub mod digest;
@@ -24,6 +22,8 @@ pub mod names;
 pub mod pattern;
 #[cfg(feature = "audit")]
 pub mod record;
+#[cfg(feature = "audit")]
+pub mod source;
 #[cfg(feature = "audit")]
 mod stored_as_text;
 pub mod target;

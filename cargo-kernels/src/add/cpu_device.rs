@@ -1,6 +1,6 @@
 //! Sets a package up to test its kernels on the CPU device.
 
-use registry_build::Report;
+use registry_pin::Plan;
 
 use super::edit::{ManifestEditor, profile_text};
 use crate::package::Package;
@@ -9,14 +9,10 @@ use crate::{Failure, output, undo};
 const OPTIMISED: &str = "had Cargo optimise `registry-cpu`, which runs kernels in tests, in";
 
 /// Makes the edits that belong in the package's own manifest, and says what they were.
-pub fn edit_package(
-    package: &Package,
-    manifest: &mut ManifestEditor,
-    report: &Report,
-) -> Vec<String> {
+pub fn edit_package(package: &Package, manifest: &mut ManifestEditor, plan: &Plan) -> Vec<String> {
     let mut notes = Vec::from_iter(manifest.give_tests_the_cpu_device());
     // The feature lengthens a cold build, so it is left off where it would find nothing.
-    if report.details().has_lines {
+    if plan.has_lines {
         notes.extend(manifest.keep_line_tables());
     }
     if package.is_workspace_root() {

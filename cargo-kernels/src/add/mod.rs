@@ -14,14 +14,14 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use registry_build::Report;
-use registry_build::internal::Operation;
-use registry_model::changes::{self, ChangeKind, Detail};
+use registry_audit::Location;
 use registry_model::lock::{self, Lock};
 use registry_model::wording::listing;
+use registry_pin::Plan;
+use registry_pin::changes::{self, ChangeKind, Detail};
 
 use crate::output::style::{BAD, GOOD};
-use crate::package::{self, Package, Selection};
+use crate::package::{Package, Selection};
 use crate::undo::{self, Undo};
 use crate::{Failure, Outcome, output, pin};
 use edit::ManifestEditor;
@@ -76,7 +76,7 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         notes: manifest.add_dependencies(),
         manifest,
         undo: Undo::default(),
-        operation: Operation::Accept { prune: false },
+        compiles_prebuilt: false,
         declared: Vec::new(),
         upgraded: BTreeSet::new(),
         files: BTreeSet::new(),
@@ -99,8 +99,9 @@ struct Change {
     undo: Undo,
     /// What was done, to tell the user once it stands.
     notes: Vec<String>,
-    /// What pins it. Only compiling again can put the types of a stripped kernel into the lock.
-    operation: Operation,
+    /// Whether the `prebuilt` sources are compiled again. Only that can put the types of a stripped
+    /// kernel into the lock.
+    compiles_prebuilt: bool,
     /// The keys that were added to `kernels`.
     declared: Vec<String>,
     /// The keys of the kernels whose files are replaced by a new release, and whose pins may change.
@@ -120,8 +121,18 @@ impl Change {
     /// Audits the package as it would be, and writes the manifest and the lock if that passes.
     fn commit(mut self, package: &Package) -> Result<Outcome, Failure> {
         let lock_path = package.root().join(lock::FILE_NAME);
-        if self.operation != Operation::Prebuild && lock_path.exists() {
-            self.check_pins_still_hold(package)?;
+        let plan = match self.compiles_prebuilt {
+            true => registry_pin::prebuild(&self.location(package))?,
+            false => registry_pin::accept(&self.location(package))?,
+        };
+        let Plan {
+            report, changes, ..
+        } = &plan;
+        if !self.compiles_prebuilt && lock_path.exists() {
+            self.check_pins_still_hold(changes)?;
+        }
+        if !report.passed() || !self.allows_removals && changes.iter().any(is_a_loss) {
+            return self.explain_refusal(package, &plan);
         }
         let script = self.manifest.build_script();
         let build_script = package.root().join(script);
@@ -130,17 +141,9 @@ impl Change {
             self.notes.push(format!("wrote {script}"));
         }
         self.undo.keep_content_of(&lock_path);
-        let audit = package.audit(self.operation);
-        let report = package::run(&audit.manifest_text(self.manifest.text()))?;
-        let changes = &report.details().changes;
-        if !report.passed() || !self.allows_removals && changes.iter().any(is_a_loss) {
-            return self.explain_refusal(package, &report);
-        }
-        self.notes.extend(cpu_device::edit_package(
-            package,
-            &mut self.manifest,
-            &report,
-        ));
+        let written = plan.write(package.root())?;
+        self.notes
+            .extend(cpu_device::edit_package(package, &mut self.manifest, &plan));
         undo::write(&package.manifest_path, self.manifest.text().as_bytes())?;
         self.undo.keep_changes();
         self.notes.extend(cpu_device::edit_workspace(package));
@@ -153,9 +156,9 @@ impl Change {
                 .filter(|it| it.kind == ChangeKind::KernelAdded);
             added.extend(new.map(|change| change.name.clone()));
         }
-        print_changes(package, &report, added.len())?;
+        print_changes(package, &plan, &written, added.len())?;
         if let Some(sources) = &self.sources {
-            sources.warn_of_those_with_no_kernel(&report);
+            sources.warn_of_those_with_no_kernel(report);
         }
         let changed = changes.iter().map(|change| &change.name);
         let upgraded = BTreeSet::from_iter(changed.filter(|name| self.upgraded.contains(*name)));
@@ -172,23 +175,31 @@ impl Change {
             output::print(&format!("{GOOD}done{GOOD:#}: {note}\n"))?;
         }
         output::print(&self.offer.unwrap_or_default())?;
-        output::print(&steps::text(package, &build_script, &report, &added))?;
+        output::print(&steps::text(package, &build_script, report, &added))?;
         Ok(Outcome::Fine)
     }
 
-    /// Says why nothing is written: the audit failed, or the package would lose code.
-    fn explain_refusal(&self, package: &Package, report: &Report) -> Result<Outcome, Failure> {
-        if !self.upgraded.is_empty() {
-            output::print(&output::changes::text(&report.details().changes))?;
+    /// The package with the manifest as it would be.
+    fn location(&self, package: &Package) -> Location {
+        Location {
+            manifest_text: Some(self.manifest.text()),
+            ..package.location()
         }
-        if report.passed() {
+    }
+
+    /// Says why nothing is written: the audit failed, or the package would lose code.
+    fn explain_refusal(&self, package: &Package, plan: &Plan) -> Result<Outcome, Failure> {
+        if !self.upgraded.is_empty() {
+            output::print(&output::changes::text(&plan.changes))?;
+        }
+        if plan.report.passed() {
             output::eprint(&format!(
                 "{BAD}error{BAD:#}: this would take away the code that is marked with `-`; nothing was \
                  written\nif the new release is whole, and you can do without that code, add it with \
                  `--allow-removals`\n"
             ));
         } else {
-            pin::print(package, report)?;
+            pin::print(package, plan, &[], &[])?;
             let mut note = "note: the errors are of the package as it would have been".to_owned();
             if !self.removed.is_empty() {
                 let files = listing(&self.removed);
@@ -203,10 +214,8 @@ impl Change {
     }
 
     /// Adding must not accept, in passing, a change to what was pinned before.
-    fn check_pins_still_hold(&self, package: &Package) -> Result<(), Failure> {
-        let audit = package.audit(Operation::Audit);
-        let report = package::run(&audit.manifest_text(self.manifest.text()))?;
-        for change in &report.details().changes {
+    fn check_pins_still_hold(&self, changes: &[changes::Change]) -> Result<(), Failure> {
+        for change in changes.iter().filter(|it| it.is_of_the_pins()) {
             let is_addition = match change.kind {
                 ChangeKind::KernelAdded | ChangeKind::TargetAdded => true,
                 ChangeKind::SymbolsChanged => change.old.is_none(),
@@ -236,12 +245,17 @@ fn is_a_loss(change: &changes::Change) -> bool {
 }
 
 /// Shows what was pinned. Thousands of new kernels would hide the warnings and all other changes.
-fn print_changes(package: &Package, report: &Report, added: usize) -> Result<(), Failure> {
-    let mut changes = report.details().changes.clone();
+fn print_changes(
+    package: &Package,
+    plan: &Plan,
+    written: &[String],
+    added: usize,
+) -> Result<(), Failure> {
+    let mut changes = plan.changes.clone();
     if added > MOST_LISTED {
         changes.retain(|change| change.kind != ChangeKind::KernelAdded);
     }
-    pin::print_with(package, report, &changes)
+    pin::print(package, plan, &changes, written)
 }
 
 /// A lock that is missing or damaged pins nothing, and the audit will say so.

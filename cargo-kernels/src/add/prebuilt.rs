@@ -1,12 +1,12 @@
 //! Adding from one of the package's own `prebuilt` objects. Those are stripped, so the types come
 //! from their source.
 
-use registry_build::internal::Operation;
 use registry_model::digest::Sha256;
 use registry_model::lock::Lock;
+use registry_pin::Described;
 
 use crate::Failure;
-use crate::package::{self, Package};
+use crate::package::Package;
 
 /// If `bytes` are a prebuilt object of the package, the same object with its debug information.
 pub fn with_types(
@@ -18,8 +18,8 @@ pub fn with_types(
         return Ok(None);
     };
     check_audit_passes(package, path)?;
-    let report = package::run(&package.audit(Operation::Describe))?;
-    match report.details().with_types.get(path) {
+    let Described { report, objects } = registry_pin::describe(&package.location())?;
+    match objects.get(path) {
         Some(object) => Ok(Some(object.clone())),
         None => Err(Failure::new(format_args!(
             "{path} is prebuilt, so its types must come from compiling its source, which failed\n\n{report}"
@@ -30,7 +30,10 @@ pub fn with_types(
 /// Everything is about to be pinned again for the sake of `path`, which must not accept a change in
 /// passing.
 pub fn check_audit_passes(package: &Package, path: &str) -> Result<(), Failure> {
-    if package::run(&package.audit(Operation::Audit))?.passed() {
+    if registry_pin::audit(&package.location(), None)?
+        .report
+        .passed()
+    {
         return Ok(());
     }
     Err(Failure::new(format_args!(

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use registry_model::layout::Slot;
 use registry_model::record::{Arg, plain_args};
-use registry_model::types::{Evidence, suggest};
+use registry_model::types::{Evidence, choose_types};
 
 use super::remarks;
 use super::triton::{self, Compiled};
@@ -64,11 +64,6 @@ pub fn suggested_args(slots: &[Slot], evidence: &[Evidence], skip_args: &[String
             arg.ty = None;
         }
     }
-    let types = suggest(&args, evidence);
-    for (arg, ty) in args.iter_mut().zip(types) {
-        if arg.ty.is_some() {
-            arg.ty = Some(ty);
-        }
-    }
+    choose_types(&mut args, evidence);
     args
 }

@@ -4,16 +4,16 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use registry_build::Report;
-use registry_build::compile::{files_named_by, is_source};
-use registry_build::internal::Operation;
+use registry_audit::Report;
 use registry_model::names::qualified_name;
 use registry_model::pattern;
+use registry_model::source::Language;
+use registry_pin::compile::files_named_by;
 use registry_runtime::Device;
 
 use super::edit::ManifestEditor;
 use super::{ANOTHER_NAME, COPIES, Change, path_in_package};
-use crate::package::{self, Package};
+use crate::package::Package;
 use crate::{Failure, files, output};
 
 /// For a machine with no GPU: one with waves of 64 and one with waves of 32, which every supported
@@ -45,7 +45,7 @@ struct Named {
 pub fn are_at(path: &Path) -> bool {
     match path.is_dir() {
         true => sources_in(path).is_ok_and(|sources| !sources.is_empty()),
-        false => is_source(&path.to_string_lossy()),
+        false => Language::of(&path.to_string_lossy()).is_some(),
     }
 }
 
@@ -91,7 +91,7 @@ pub fn prepare(
 
     if paths.iter().any(|path| manifest.is_prebuilt(path)) {
         super::prebuilt::check_audit_passes(package, &output::path(path))?;
-        change.operation = Operation::Prebuild;
+        change.compiles_prebuilt = true;
     }
     if !patterns.is_empty() {
         manifest.add_to_generate(patterns)
@@ -123,7 +123,7 @@ impl Added {
 
     /// A template that host code once launched is no kernel now, and no error says so.
     pub fn warn_of_those_with_no_kernel(&self, report: &Report) {
-        let objects = &report.details().record.objects;
+        let objects = &report.record.objects;
         for path in &self.paths {
             if !objects
                 .iter()
@@ -170,8 +170,10 @@ fn kernel_names(
     paths: &[String],
 ) -> Result<Vec<String>, Failure> {
     let text = manifest.text_with_only_the_sources_of(paths);
-    let report = package::run(&package.audit(Operation::Audit).manifest_text(text))?;
-    let record = &report.details().record;
+    let mut location = package.location();
+    location.manifest_text = Some(text);
+    let report = registry_pin::audit(&location, None)?.report;
+    let record = &report.record;
     let mut names = BTreeSet::new();
     for code in record.kernels.iter().flat_map(|kernel| &kernel.code) {
         let object = &record.objects[code.object].path;
@@ -273,7 +275,7 @@ fn sources_in(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
     for entry in fs::read_dir(folder).map_err(|error| Failure::at(folder, error))? {
         let entry = entry.map_err(|error| Failure::at(folder, error))?;
         let name = entry.file_name().to_string_lossy().into_owned();
-        if is_source(&name) && !name.starts_with('.') && entry.path().is_file() {
+        if Language::of(&name).is_some() && !name.starts_with('.') && entry.path().is_file() {
             sources.push(entry.path());
         }
     }

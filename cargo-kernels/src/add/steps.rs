@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
-use registry_build::Report;
+use registry_audit::Report;
 use registry_model::names::static_name;
 use registry_model::record::{Kernel, Record};
 use registry_model::types::{ArgType, Scalar, Source};
@@ -35,7 +35,7 @@ pub fn text(package: &Package, build_script: &Path, report: &Report, added: &[St
     }
 
     let sources = files::walk(&package.root().join("src")).unwrap_or_default();
-    let record = &report.details().record;
+    let record = &report.record;
     let new = record.kernels.iter().filter(|it| added.contains(&*it.name));
     let first = new.min_by_key(|kernel| needs_more_than_a_call(kernel));
     if let Some(program) = first.and_then(|kernel| program(record, kernel))
@@ -60,8 +60,7 @@ pub fn text(package: &Package, build_script: &Path, report: &Report, added: &[St
 
 /// How many arguments of the `added` kernels have a type that only their size suggested.
 fn guessed_args(report: &Report, added: &HashSet<&str>) -> usize {
-    let details = report.details();
-    let kernels = details.record.kernels.iter().zip(&details.verdicts);
+    let kernels = report.record.kernels.iter().zip(&report.verdicts);
     let new = kernels.filter(|(kernel, _)| added.contains(&*kernel.name));
     // The comments of Triton's kernels say which types did not come from a `.ttir`.
     let new = new.filter(|(kernel, _)| kernel.code.iter().all(|it| it.entry.triton.is_none()));

@@ -4,13 +4,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use registry_build::triton::{Metadata, json_path, ttir_path};
+use registry_audit::binaries::{json_path, ttir_path};
 use registry_formats::code_object::CodeObject;
 use registry_formats::types::{Ttir, TtirParameter};
 use registry_model::record::Arg;
 use registry_model::text::printable;
 use registry_model::triton::{TritonNeeds, is_unused_scratch};
 use registry_model::types::{ArgType, Evidence};
+use registry_pin::catalog::triton::Metadata;
 
 use super::remarks;
 use crate::output;
@@ -42,7 +43,7 @@ impl Compiled {
         let Ok(metadata) = Metadata::parse(&json) else {
             return Ok(None);
         };
-        let (_, needs) = metadata
+        let needs = metadata
             .launch_of(object, kernel)
             .map_err(|unfit| format!("{}: {}; {}", output::path(&path), unfit.cause, unfit.fix))?;
 

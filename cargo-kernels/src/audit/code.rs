@@ -4,13 +4,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anstyle::Style;
-use registry_build::internal::{SiteGroup, site_groups};
-use registry_model::changes::Site;
 use registry_model::digest::Sha256;
 use registry_model::lock::Library;
 use registry_model::record::{Kernel, Record};
 use registry_model::target::TargetId;
 use registry_model::wording::listing;
+use registry_pin::changes::Site;
+use registry_pin::drift::{SiteGroup, site_groups};
 use serde::Serialize;
 
 use crate::output::style::DIM;

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use anstyle::Style;
-use registry_build::Report;
-use registry_build::internal::wrap;
+use registry_audit::finding::wrap;
 use registry_model::record::{Arg, Kernel, Record};
 use registry_model::text::printable;
 use registry_model::types::{Outcome, Verdict};
+use registry_pin::Audited;
 use serde::Serialize;
 
 use super::code::{self, AuditedCode, ReplacedRelease};
@@ -50,15 +50,15 @@ struct AuditedArg<'a> {
     in_words: String,
 }
 
-pub fn of(report: &Report) -> Vec<AuditedKernel<'_>> {
-    let details = report.details();
+pub fn of(audited: &Audited) -> Vec<AuditedKernel<'_>> {
+    let report = &audited.report;
     let mut kernels = Vec::new();
-    let releases = code::Releases::new(&details.libraries);
-    for (kernel, verdicts) in details.record.kernels.iter().zip(&details.verdicts) {
+    let releases = code::Releases::new(&audited.libraries);
+    for (kernel, verdicts) in report.record.kernels.iter().zip(&report.verdicts) {
         kernels.push(AuditedKernel::new(
             kernel,
             verdicts,
-            &details.record,
+            &report.record,
             releases.of(kernel),
         ));
     }

@@ -3,14 +3,16 @@
 mod code;
 mod kernels;
 
-use registry_build::internal::{Operation, wrap};
-use registry_build::{Report, Severity};
+use registry_audit::check::Packaging;
+use registry_audit::finding::Severity;
+use registry_audit::finding::wrap;
+use registry_pin::Audited;
 use serde::Serialize;
 
 use crate::output::csv::Csv;
 use crate::output::style::{BAD, GOOD, WARNING};
 use crate::output::{self, CheckFormat, findings};
-use crate::package::{self, Package, Selection};
+use crate::package::{Package, Selection};
 use crate::{Failure, Outcome};
 
 /// Check a crate's kernels against its binaries and kernels.lock, as a build does
@@ -53,20 +55,22 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         } else {
             Severity::Warning
         };
-        let audit = package.audit(Operation::Audit);
-        let report = package::run(&audit.packaged(package.packaged_files()?, severity))?;
+        let files = package.packaged_files()?;
+        let packaging = Packaging { files, severity };
+        let audited = registry_pin::audit(&package.location(), Some(&packaging))?;
+        let report = &audited.report;
         passed &= report.passed();
         match args.format {
-            CheckFormat::Text => print_text(package, &report)?,
+            CheckFormat::Text => print_text(package, &audited)?,
             CheckFormat::Json => output::print_json(&AuditJson {
                 version: 1,
                 package: &package.name,
                 passed: report.passed(),
-                findings: findings::rows(&report),
-                kernels: kernels::of(&report),
+                findings: findings::rows(report),
+                kernels: kernels::of(&audited),
             })?,
-            CheckFormat::Csv if is_only_one => add_rows(&mut csv, "", &report),
-            CheckFormat::Csv => add_rows(&mut csv, &format!("{}: ", package.name), &report),
+            CheckFormat::Csv if is_only_one => add_rows(&mut csv, "", &audited),
+            CheckFormat::Csv => add_rows(&mut csv, &format!("{}: ", package.name), &audited),
         }
     }
     if args.format == CheckFormat::Csv {
@@ -75,9 +79,10 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
     Ok(Outcome::of_check(passed))
 }
 
-fn print_text(package: &Package, report: &Report) -> Result<(), Failure> {
+fn print_text(package: &Package, audited: &Audited) -> Result<(), Failure> {
+    let report = &audited.report;
     let name = &package.name;
-    let kernels = kernels::of(report);
+    let kernels = kernels::of(audited);
     output::print(
         &kernels
             .iter()
@@ -106,11 +111,12 @@ fn print_text(package: &Package, report: &Report) -> Result<(), Failure> {
     Ok(())
 }
 
-fn add_rows(csv: &mut Csv, prefix: &str, report: &Report) {
-    for kernel in kernels::of(report) {
+fn add_rows(csv: &mut Csv, prefix: &str, audited: &Audited) {
+    let report = &audited.report;
+    for kernel in kernels::of(audited) {
         kernel.add_rows(csv, prefix);
     }
-    for check in &report.details().passed {
+    for check in &report.passed_checks {
         csv.row(
             check.topic,
             &format!("{prefix}{}", check.case),
@@ -119,7 +125,7 @@ fn add_rows(csv: &mut Csv, prefix: &str, report: &Report) {
             true,
         );
     }
-    for finding in report.findings() {
+    for finding in &report.findings {
         let one_line =
             |text: &Option<String>| text.as_deref().unwrap_or_default().replace('\n', " ");
         let (case, passed) = match finding.severity {

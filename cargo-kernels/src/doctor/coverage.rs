@@ -2,14 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use registry_build::internal::Operation;
 use registry_model::record::{Kernel, Record};
 use registry_model::target::{TargetId, best_for};
 use serde::Serialize;
 
 use super::Gpu;
 use crate::Failure;
-use crate::package::{self, Package};
+use crate::package::Package;
 
 #[derive(Serialize)]
 pub struct Coverage {
@@ -42,8 +41,8 @@ pub struct OnGpu {
 
 impl Coverage {
     pub fn of(package: &Package, gpus: &[Gpu]) -> Result<Self, Failure> {
-        let report = package::run(&package.audit(Operation::Audit))?;
-        let record = &report.details().record;
+        let report = registry_pin::audit(&package.location(), None)?.report;
+        let record = &report.record;
         let kernels = record
             .kernels
             .iter()

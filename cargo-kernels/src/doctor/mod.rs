@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use copies::HipCopy;
 use coverage::Coverage;
 use rdma::Rdma;
-use registry_build::compile::Toolchain;
+use registry_pin::compile::Toolchain;
 use registry_runtime::Device;
 use serde::Serialize;
 use system::System;

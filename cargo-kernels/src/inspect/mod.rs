@@ -170,7 +170,7 @@ impl Inspection<'_> {
             let results: Vec<_> = (batch.par_iter().with_max_len(1))
                 .map(|path| self.inspect(path, is_in_folder, &progress))
                 .collect();
-            progress.suspend(|| {
+            progress.suspend(|| -> Result<(), Failure> {
                 for (path, result) in batch.iter().zip(results) {
                     if let Some(report) = self.print_result(result, is_in_folder)? {
                         visit(self, path, &report)?;

@@ -16,9 +16,9 @@ use super::report::{
     PtxModuleJson,
 };
 use super::uses::UsesJson;
-use crate::machine_code;
 use crate::output::Progress;
 use crate::split_library::SplitLibrary;
+use registry_pin::catalog::machine_code;
 
 /// A container and its code objects, which do not know its index in the report yet.
 pub struct ReadContainer {

@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use native::NativeFolder;
-use registry_build::internal::write_atomically;
 use registry_formats::{container, fatbin, ptx};
+use registry_pin::compile::write_atomically;
 
 use crate::{Failure, Outcome, files, output};
 

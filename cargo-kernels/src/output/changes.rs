@@ -3,10 +3,11 @@
 use std::fmt::Write;
 
 use anstyle::Style;
-use registry_build::internal::{Cause, WIDTH, causes, side_by_side};
-use registry_model::changes::{Change, ChangeKind, Detail};
+use registry_audit::finding::{WIDTH, side_by_side};
 use registry_model::text::printable;
 use registry_model::wording::listing;
+use registry_pin::changes::{Change, ChangeKind, Detail};
+use registry_pin::drift::{Cause, causes};
 use serde::Serialize;
 
 use super::style::{BAD, DIM, GOOD, WARNING};
@@ -43,6 +44,7 @@ impl<'a> ChangeJson<'a> {
             ChangeKind::KernelRemoved => "kernel-removed",
             ChangeKind::SignatureChanged => "signature-changed",
             ChangeKind::SymbolsChanged => "symbols-changed",
+            ChangeKind::Moved => "moved",
             ChangeKind::TargetAdded => "target-added",
             ChangeKind::TargetRemoved => "target-removed",
             ChangeKind::LimitsChanged => "limits-changed",
@@ -135,6 +137,7 @@ fn label(cause: &Cause<'_>) -> (Style, &'static str) {
         ChangeKind::KernelRemoved => (BAD, "- kernel removed"),
         ChangeKind::SignatureChanged => (BAD, "! signature changed"),
         ChangeKind::SymbolsChanged => (WARNING, "~ symbols changed"),
+        ChangeKind::Moved => (WARNING, "~ moved"),
         ChangeKind::TargetAdded => (GOOD, "+ target added"),
         ChangeKind::TargetRemoved => match change.detail {
             Detail::Served(_) => (WARNING, "~ target replaced"),
@@ -175,7 +178,7 @@ fn both_sides(change: &Change) -> String {
         for line in side_by_side(["was", "now"], old, new).lines() {
             _ = writeln!(text, "    {line}");
         }
-    } else if change.kind == ChangeKind::SymbolsChanged {
+    } else if let ChangeKind::SymbolsChanged | ChangeKind::Moved = change.kind {
         for (label, side) in [("    lost    ", &change.old), ("    gained  ", &change.new)] {
             for symbol in side.as_deref().unwrap_or_default().lines() {
                 text += &wrapped(label, &readable(symbol), Style::new());

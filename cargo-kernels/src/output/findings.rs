@@ -1,6 +1,7 @@
 //! The audit's findings, for people and for programs.
 
-use registry_build::{Finding, Report, Severity};
+use registry_audit::Report;
+use registry_audit::finding::{Finding, Severity};
 use serde::Serialize;
 
 use super::style::{BAD, DIM, HEADING, WARNING};
@@ -20,7 +21,7 @@ pub struct FindingJson<'a> {
 }
 
 pub fn rows(report: &Report) -> Vec<FindingJson<'_>> {
-    report.findings().iter().map(FindingJson::new).collect()
+    report.findings.iter().map(FindingJson::new).collect()
 }
 
 impl<'a> FindingJson<'a> {
@@ -41,7 +42,7 @@ impl<'a> FindingJson<'a> {
 /// Writes each finding to standard error, as a build shows it.
 pub fn eprint(package: &Package, report: &Report) {
     let manifest = super::path(package.shown_manifest_path());
-    for finding in report.findings() {
+    for finding in &report.findings {
         let colour = match finding.severity {
             Severity::Error => BAD,
             Severity::Warning => WARNING,
@@ -60,12 +61,5 @@ pub fn eprint(package: &Package, report: &Report) {
 
 /// `2 errors`.
 pub fn error_count(report: &Report) -> String {
-    super::count(
-        report
-            .findings()
-            .iter()
-            .filter(|f| f.severity == Severity::Error)
-            .count(),
-        "error",
-    )
+    super::count(report.errors(), "error")
 }

@@ -116,7 +116,7 @@ pub fn warning(message: impl fmt::Display) {
 /// A whole line: `label`, and beside it `text` in `style`, made safe and broken to fit a terminal.
 pub fn wrapped(label: &str, text: &str, style: anstyle::Style) -> String {
     let column = label.chars().count();
-    let text = registry_build::internal::wrap(&printable(text), column, column);
+    let text = registry_audit::finding::wrap(&printable(text), column, column);
     format!("{label}{style}{text}{style:#}\n")
 }
 

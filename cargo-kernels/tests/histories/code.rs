@@ -5,8 +5,8 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use registry_build::Audit;
-use registry_build::internal::Operation;
+use registry_audit::Location;
+use registry_pin::Described;
 use test_builders::{CodeObject, Kernel};
 
 pub const TARGETS: [&str; 2] = ["gfx1100", "gfx90a"];
@@ -90,8 +90,9 @@ fn compile(code: &Code) -> Vec<u8> {
          sources.given = {{ files = [\"given.hip\"], prebuilt = \"out\" }}\n",
         code.target
     );
-    let audit = Audit::new(folder.path()).manifest_text(manifest);
-    let report = audit.operation(Operation::Describe).run().unwrap();
-    let object = report.details().with_types.values().next();
+    let mut location = Location::new(folder.path(), &folder.path().join("work"));
+    location.manifest_text = Some(manifest);
+    let Described { report, objects } = registry_pin::describe(&location).unwrap();
+    let object = objects.values().next();
     object.unwrap_or_else(|| panic!("{report}")).clone()
 }

@@ -5,10 +5,9 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use registry_build::Audit;
-use registry_build::internal::Operation;
 use serde_json::{Value, json};
 use tempfile::TempDir;
+use test_operations::{Location, Operation};
 
 use crate::package::save;
 
@@ -65,8 +64,8 @@ impl Machine {
 
     /// What a build script finds, in the form of the command's JSON.
     pub fn build_script(&self) -> Result<Value, String> {
-        let audit = Audit::new(self.root()).work_dir(self.root().join("target/out"));
-        let report = audit.operation(Operation::Build).run();
+        let location = Location::new(self.root(), &self.root().join("target/out"));
+        let report = Operation::Build.run(&location);
         let report = report.map_err(|error| format!("NO REPORT: {error}"))?;
         let mut findings = Vec::new();
         for finding in report.findings() {
@@ -76,9 +75,8 @@ impl Machine {
                 "message": finding.message,
             }));
         }
-        let details = report.details();
         let mut kernels = Vec::new();
-        for (kernel, verdicts) in details.record.kernels.iter().zip(&details.verdicts) {
+        for (kernel, verdicts) in report.record.kernels.iter().zip(&report.verdicts) {
             let mut args = Vec::new();
             for verdict in verdicts {
                 args.push(json!({ "outcome": verdict.outcome(), "unchecked": verdict.unchecked }));

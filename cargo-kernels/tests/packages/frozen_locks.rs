@@ -21,7 +21,11 @@ fn frozen_lock(package: &str) -> String {
 fn each_opens_whole() {
     for package in PACKAGES {
         let frozen = frozen_lock(package);
-        assert_eq!(Lock::parse(&frozen).unwrap().to_text(), frozen, "{package}");
+        assert_eq!(
+            registry_pin::lock_text(&Lock::parse(&frozen).unwrap()),
+            frozen,
+            "{package}"
+        );
     }
 }
 

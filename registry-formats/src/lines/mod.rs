@@ -16,6 +16,13 @@ use crate::code_object::CodeObject;
 use crate::{Error, Result, limits};
 use own_files::OwnFiles;
 
+/// The table of a code object, if it has any lines. One whose lines cannot be read is still good code.
+pub fn of_object(bytes: &[u8]) -> Option<LineTable> {
+    let table = line_table(&CodeObject::parse(bytes).ok()?).ok()?;
+    let has_lines = table.files().next().is_some();
+    has_lines.then_some(table)
+}
+
 type Slice<'a> = EndianSlice<'a, LittleEndian>;
 type Entry<'a> = gimli::DebuggingInformationEntry<Slice<'a>>;
 

@@ -3,49 +3,54 @@
 //! Evidence is known of one symbol in the bytes of one object. A kernel lists each distinct piece
 //! once, and an entry names its own by their indexes, unless all of them are its own.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Signature, Use};
+use super::{Lock, Signature, Use};
 use crate::types::Evidence;
 
 impl Signature {
-    /// What any of its code says of its types. Entries refer to these by index.
-    pub fn all_evidence(&self) -> impl Iterator<Item = &Evidence> + Clone {
-        self.evidence.iter().chain(&self.more_evidence)
-    }
-
     /// What the code of one of its entries says.
     pub fn evidence_of(&self, entry: &Use) -> Vec<Evidence> {
-        let mut own = Vec::new();
-        for (index, evidence) in self.all_evidence().enumerate() {
-            if entry
-                .evidence
-                .as_ref()
-                .is_none_or(|indexes| indexes.contains(&index))
-            {
-                own.push(evidence.clone());
+        match &entry.evidence {
+            None => self.evidence.clone(),
+            Some(indexes) => {
+                let own = indexes.iter().filter_map(|&it| self.evidence.get(it));
+                own.cloned().collect()
             }
         }
-        own
     }
+}
 
-    /// Sets the evidence from that of each entry, and returns each entry's [`Use::evidence`].
-    pub fn set_evidence(&mut self, of_each_entry: &[Vec<Evidence>]) -> Vec<Option<Vec<usize>>> {
-        let distinct: BTreeSet<&Evidence> = of_each_entry.iter().flatten().collect();
-        self.evidence = distinct.into_iter().cloned().collect();
-        self.more_evidence.clear();
-        of_each_entry
-            .iter()
-            .map(|own| self.indexes_of(own))
-            .collect()
-    }
-
-    fn indexes_of(&self, own: &[Evidence]) -> Option<Vec<usize>> {
-        let mut indexes = BTreeSet::new();
-        for evidence in own {
-            indexes.extend(self.evidence.binary_search(evidence).ok());
+impl Lock {
+    /// Gives each entry of `objects`, in their order, its own evidence. A kernel with no entry keeps
+    /// what it has.
+    pub fn set_evidence(&mut self, of_each_entry: &[Vec<Evidence>]) {
+        let mut distinct = BTreeMap::<&str, BTreeSet<&Evidence>>::new();
+        let entries = self.objects.iter().flat_map(|used| &used.entries);
+        for (entry, own) in entries.zip(of_each_entry) {
+            distinct.entry(&entry.kernel).or_default().extend(own);
         }
-        let is_all = indexes.len() == self.evidence.len();
-        (!is_all).then(|| indexes.into_iter().collect())
+        for (kernel, evidence) in distinct {
+            if let Some(signature) = self.kernels.get_mut(kernel) {
+                signature.evidence = evidence.into_iter().cloned().collect();
+            }
+        }
+        let entries = self.objects.iter_mut().flat_map(|used| &mut used.entries);
+        for (entry, own) in entries.zip(of_each_entry) {
+            if let Some(signature) = self.kernels.get(&entry.kernel) {
+                entry.evidence = indexes_in(&signature.evidence, own);
+            }
+        }
     }
+}
+
+/// Where `own` are in the sorted list `all`; `None` if they are all of it.
+fn indexes_in(all: &[Evidence], own: &[Evidence]) -> Option<Vec<usize>> {
+    let mut indexes = Vec::new();
+    for evidence in own {
+        indexes.extend(all.binary_search(evidence).ok());
+    }
+    indexes.sort_unstable();
+    indexes.dedup();
+    (indexes.len() < all.len()).then_some(indexes)
 }

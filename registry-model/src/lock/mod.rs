@@ -5,8 +5,8 @@
 //! written has no default, so that a lock that has lost it is refused.
 
 mod evidence;
+mod format_1;
 mod read;
-mod write;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Not;
@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use crate::code::{Entry, Object};
 use crate::digest::{Fnv1a, Sha256};
 use crate::layout::{Place, Slot};
+use crate::names::Symbol;
 use crate::target::TargetId;
 use crate::types::Evidence;
 pub use read::InvalidLock;
@@ -24,15 +25,25 @@ pub use read::InvalidLock;
 pub const FILE_NAME: &str = "kernels.lock";
 
 /// The newest format that this release reads, and the one that it writes.
-const VERSION: i64 = 1;
+pub const VERSION: i64 = 2;
+
+/// The first line of every lock.
+pub const HEADER: &str = "# Written by `cargo kernels`. Commit this file, and do not edit it.";
 
 /// All that code generation needs to know of the binaries. The audit keeps what it observes in this
 /// type too, so that a lock can stand in for the binaries.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "kebab-case")]
 pub struct Lock {
-    /// A lock that lacks this key pools the evidence on all of a kernel's code.
-    pub checks: Option<u32>,
+    /// A digest of the manifest's keys that say where kernels are looked for. Format 1 has none.
+    pub selection: Option<Fnv1a>,
+    /// The digest of each file that was searched and is not itself one of `objects`: containers,
+    /// objects with no declared kernel, and Triton's side files.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub searched: BTreeSet<SearchedFile>,
+    /// The C++ name of each mangled symbol of `kernels`, so that a build needs no demangler.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub cpp_names: BTreeMap<String, String>,
     /// By the kernel's key in the manifest.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub kernels: BTreeMap<String, Signature>,
@@ -47,6 +58,15 @@ pub struct Lock {
     pub sources: BTreeMap<String, Prebuilt>,
 }
 
+/// A file as it was when kernels were looked for in it.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct SearchedFile {
+    /// Its path in the package, or only its name if it lies elsewhere.
+    pub path: String,
+    /// Its digest; of text, with CRLF read as LF.
+    pub sha256: Sha256,
+}
+
 /// What all the code of one declared kernel has in common.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Signature {
@@ -55,20 +75,15 @@ pub struct Signature {
     /// Whether it was declared with `symbols`.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub family: bool,
+    /// A digest of the keys of its entry that choose its code. It has none if `generate` declared it.
+    pub selection: Option<Fnv1a>,
     /// Its layout.
     pub args: Vec<Slot>,
-    /// If `generate` declared it, the `args` that it was given, as a manifest would write them.
+    /// If the manifest gives it no `args`, those that were chosen, as a manifest would write them.
     pub generated: Option<Vec<String>>,
     /// What its code says of its types, sorted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub evidence: Vec<Evidence>,
-    /// Further evidence, which is only ever read from a file.
-    #[serde(
-        default,
-        skip_serializing_if = "Vec::is_empty",
-        rename = "more-evidence"
-    )]
-    pub more_evidence: Vec<Evidence>,
 }
 
 /// A code object that holds at least one declared kernel.
@@ -93,7 +108,7 @@ pub struct Use {
     pub kernel: String,
     /// If the symbol is a phase, the symbol that it belongs to.
     pub phase_of: Option<String>,
-    /// Which of [`Signature::all_evidence`] was read from this code; `None` for all of it.
+    /// Which of [`Signature::evidence`] was read from this code; `None` for all of it.
     pub evidence: Option<Vec<usize>>,
     /// The number of threads in a wave, which only reports use.
     pub wave_size: Option<u32>,
@@ -199,42 +214,10 @@ pub struct Output {
 pub type Uses<'a> = Vec<(usize, &'a Use)>;
 
 impl Lock {
-    /// The same facts without the transient objects, which the file does not hold.
-    pub fn without_transient_objects(&self) -> Self {
-        let mut lock = self.clone();
-        lock.objects.retain(|used| !used.transient);
-        lock
-    }
-
-    /// The facts by which a lock is out of date, which its evidence is not among.
-    fn pins(&self) -> Self {
-        let mut lock = self.without_transient_objects();
-        lock.checks = None;
-        for signature in lock.kernels.values_mut() {
-            signature.evidence.clear();
-            signature.more_evidence.clear();
-        }
-        for entry in lock.objects.iter_mut().flat_map(|used| &mut used.entries) {
-            entry.evidence = None;
-            entry.wave_size = None;
-            entry.entry.uses_dynamic_lds = false;
-        }
-        for library in lock.libraries.values_mut() {
-            for kernel in library.kernels.values_mut() {
-                kernel.evidence.clear();
-            }
-        }
-        for prebuilt in lock.sources.values_mut() {
-            prebuilt.binary_sha256.clear();
-            prebuilt.absent.clear();
-        }
-        lock
-    }
-
-    /// Whether a lock with the content of `pinned` is up to date for these facts.
-    pub fn has_the_pins_of(&self, pinned: &Self) -> bool {
-        // The first comparison only saves a large registry two copies of its lock.
-        self == pinned || self.pins() == pinned.pins()
+    /// One of the kernels' symbols, with its C++ name.
+    pub fn symbol<'a>(&'a self, text: &'a str) -> Symbol<'a> {
+        let cpp_name = self.cpp_names.get(text).map(Into::into);
+        Symbol { text, cpp_name }
     }
 
     /// The symbols of the kernel with this key in the manifest; none if there is no such kernel.
@@ -255,6 +238,13 @@ impl Lock {
             }
         }
         uses
+    }
+}
+
+impl Signature {
+    /// Whether `generate` declared the kernel, and no entry.
+    pub fn was_selected_by_generate(&self) -> bool {
+        self.generated.is_some() && self.selection.is_none()
     }
 }
 

@@ -1,12 +1,11 @@
 //! Reads a lock, however it was saved, and says where a damaged one is damaged.
 
 use std::fmt;
-use std::ops::Range;
 
 use serde::Deserialize;
-use toml::de::{DeTable, DeValue, Deserializer};
+use toml::de::{DeTable, Deserializer};
 
-use super::{Lock, VERSION};
+use super::{HEADER, Lock, VERSION, format_1};
 
 const RESTORE: &str =
     "restore it from version control, or delete it and run `cargo kernels accept`";
@@ -33,15 +32,22 @@ impl Lock {
                 fix: "take either side of the merge, then run `cargo kernels accept`",
             });
         }
-        let document = DeTable::parse(text).map_err(|error| {
-            damaged(format!(
-                "line {}: {}",
-                line_of(&error, text),
-                error.message()
-            ))
-        })?;
-        check_version(document.get_ref())?;
-        Self::deserialize(Deserializer::from(document)).map_err(|error| wrong_value(&error, text))
+        let at_its_line = |error| damaged_at(&error, text);
+        let mut document = DeTable::parse(text).map_err(at_its_line)?;
+        if version(document.get_ref(), text)? == VERSION {
+            return Self::deserialize(Deserializer::from(document)).map_err(at_its_line);
+        }
+        let is_pooled = format_1::join_evidence(document.get_mut());
+        let mut lock = Self::deserialize(Deserializer::from(document)).map_err(at_its_line)?;
+        if is_pooled {
+            format_1::mark_gaps_of_pooled_evidence(&mut lock);
+        }
+        Ok(lock)
+    }
+
+    /// Whether `text` is a lock at all, be it damaged or of a later release.
+    pub fn is_one(text: &str) -> bool {
+        text.lines().any(|line| line.ends_with(HEADER))
     }
 }
 
@@ -52,12 +58,13 @@ fn damaged(cause: impl Into<String>) -> InvalidLock {
     }
 }
 
-fn check_version(document: &DeTable<'_>) -> Result<(), InvalidLock> {
+fn version(document: &DeTable<'_>, text: &str) -> Result<i64, InvalidLock> {
     let number = document
         .get("version")
         .and_then(|value| value.get_ref().as_integer());
     match number.and_then(|number| i64::from_str_radix(number.as_str(), number.radix()).ok()) {
-        Some(1..=VERSION) => Ok(()),
+        Some(known @ 1..=VERSION) => Ok(known),
+        _ if !Lock::is_one(text) => Err(damaged("`cargo kernels` did not write it")),
         Some(newer) if newer > VERSION => Err(InvalidLock {
             cause: format!("it has format {newer}, and this release reads up to {VERSION}"),
             fix: "update `registry-build` and `cargo-kernels`",
@@ -66,76 +73,10 @@ fn check_version(document: &DeTable<'_>) -> Result<(), InvalidLock> {
     }
 }
 
-fn line_of(error: &toml::de::Error, text: &str) -> usize {
+fn damaged_at(error: &toml::de::Error, text: &str) -> InvalidLock {
     let before = error.span().and_then(|span| text.get(..span.start));
-    before.unwrap_or_default().matches('\n').count() + 1
-}
-
-/// Puts serde's complaint in the file's own terms: its keys, and not Rust's types.
-fn wrong_value(error: &toml::de::Error, text: &str) -> InvalidLock {
-    let line = line_of(error, text);
-    let message = error.message();
-    let Some((path, is_table)) = error.span().and_then(|span| locate(text, &span)) else {
-        return damaged(format!("line {line}: {message}"));
-    };
-    let cause = if let Some(key) = message.strip_prefix("missing field `") {
-        format!("`{path}.{key} is missing")
-    } else if let Some((_, expected)) = message.rsplit_once(", expected ") {
-        match in_plain_words(expected) {
-            // Of a flattened struct, serde knows only the table that it was read from.
-            Some(expected) if is_table => format!("`{path}` has a value that is not {expected}"),
-            Some(expected) => format!("`{path}` is not {expected}"),
-            None => format!("`{path}` is not a table"),
-        }
-    } else {
-        return damaged(format!("{message}\nin `{path}`, on line {line}"));
-    };
-    damaged(format!("{cause}\non line {line}"))
-}
-
-/// `None` for a struct or a map.
-fn in_plain_words(expected: &str) -> Option<String> {
-    let range = |least: i128, most: i128| format!("a whole number from {least} to {most}");
-    Some(match expected {
-        "u8" => range(0, u8::MAX.into()),
-        "u32" => range(0, u32::MAX.into()),
-        "u64" => range(0, i64::MAX.into()),
-        "i64" => range(i64::MIN.into(), i64::MAX.into()),
-        "a boolean" => "`true` or `false`".to_owned(),
-        "a sequence" => "a list".to_owned(),
-        _ if expected == "a map" || expected.starts_with("struct ") => return None,
-        _ => expected.to_owned(),
-    })
-}
-
-/// The path of the value at `span`, such as `objects[2].size`, and whether it is a table.
-fn locate(text: &str, span: &Range<usize>) -> Option<(String, bool)> {
-    let document = DeTable::parse(text).ok()?;
-    let mut pending = Vec::new();
-    for (key, value) in document.get_ref() {
-        pending.push((key.get_ref().to_string(), value));
-    }
-    let mut found = None;
-    while let Some((path, value)) = pending.pop() {
-        // A list of `[[tables]]` has the span of its first table, which is visited after it.
-        if value.span() == *span {
-            found = Some((path.clone(), value.get_ref().is_table()));
-        }
-        match value.get_ref() {
-            DeValue::Table(table) => {
-                for (key, value) in table {
-                    pending.push((format!("{path}.{}", key.get_ref()), value));
-                }
-            }
-            DeValue::Array(items) => {
-                for (index, item) in items.iter().enumerate() {
-                    pending.push((format!("{path}[{index}]"), item));
-                }
-            }
-            _ => {}
-        }
-    }
-    found
+    let line = before.unwrap_or_default().matches('\n').count() + 1;
+    damaged(format!("line {line}: {}", error.message()))
 }
 
 impl fmt::Display for InvalidLock {

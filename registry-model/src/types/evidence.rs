@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{CType, Source};
 use crate::claim::{Claim, Undeclared};
+use crate::layout::Slot;
 use crate::leaf::{Class, Leaf};
 use crate::names::rust_type_name;
 
@@ -247,6 +248,18 @@ impl Parameter {
     pub fn unnamed(ty: CType) -> Self {
         Self { name: None, ty }
     }
+}
+
+/// The slots, with the names that `evidence` has for those that the metadata does not name.
+pub fn named_slots(slots: &[Slot], evidence: &[Evidence]) -> Vec<Slot> {
+    let mut named = slots.to_vec();
+    for (index, slot) in named.iter_mut().enumerate() {
+        if slot.name.is_none() {
+            let name = evidence.iter().find_map(|from| from.arg_name(index));
+            slot.name = name.map(str::to_owned);
+        }
+    }
+    named
 }
 
 /// Whether a name from a binary can stand before a colon in the lock, and be printed.

@@ -1,12 +1,37 @@
 //! Declarations made from the evidence.
 
-use super::{ArgClaims, ArgType, CType, Evidence, Scalar, Source, Statement, statements_on};
+use super::{ArgClaims, ArgType, CType, Evidence, Scalar, Source, Statement, judge, statements_on};
 use crate::names::rust_type_name;
 use crate::record::Arg;
 
-/// The richest type for each of `args` that all the evidence allows. A struct that one names must
-/// be generated.
-pub fn suggest(args: &[Arg], evidence: &[Evidence]) -> Vec<ArgType> {
+/// Gives each of `args` that is passed the richest type that all the evidence allows. A value that
+/// no evidence describes is so many bytes, since any number would be a guess. A struct that a type
+/// names must be generated.
+pub fn choose_types(args: &mut [Arg], evidence: &[Evidence]) {
+    for (index, ty) in suggest(args, evidence).into_iter().enumerate() {
+        if args[index].ty.is_some() {
+            args[index].ty = Some(ty);
+        }
+    }
+    for (index, verdict) in judge(args, evidence).iter().enumerate() {
+        let is_described = match verdict.sources[..] {
+            [] => false,
+            // A use of only some of its bytes leaves open that it is a struct.
+            [Source::MachineCode] => {
+                let claims = ArgClaims::on(args, index, evidence).claims;
+                claims.iter().all(|claim| claim.size >= args[index].size)
+            }
+            _ => true,
+        };
+        let arg = &mut args[index];
+        if !is_described && matches!(arg.ty, Some(ArgType::Scalar(_))) {
+            arg.ty = Some(ArgType::bytes(arg.size));
+        }
+    }
+}
+
+/// The richest type for each of `args` that the evidence has nothing against.
+fn suggest(args: &[Arg], evidence: &[Evidence]) -> Vec<ArgType> {
     let mut types = Vec::new();
     for index in 0..args.len() {
         let shown = ArgClaims::on(args, index, evidence);
@@ -15,13 +40,13 @@ pub fn suggest(args: &[Arg], evidence: &[Evidence]) -> Vec<ArgType> {
     types
 }
 
-/// The manifest's `args` with the types of [`suggest`], less the arguments that are skipped.
+/// The manifest's `args` with the types of [`choose_types`], less the arguments that are skipped.
 pub fn suggest_declarations(args: &[Arg], evidence: &[Evidence]) -> Vec<String> {
+    let mut args = args.to_vec();
+    choose_types(&mut args, evidence);
     let mut declarations = Vec::new();
-    for (arg, ty) in args.iter().zip(suggest(args, evidence)) {
-        if arg.ty.is_some() {
-            declarations.push(format!("{}: {ty}", arg.name));
-        }
+    for Arg { name, ty, .. } in args {
+        declarations.extend(ty.map(|ty| format!("{name}: {ty}")));
     }
     declarations
 }

@@ -5,8 +5,7 @@
 use std::fs;
 use std::sync::LazyLock;
 
-use registry_build::Audit;
-use registry_build::internal::Operation;
+use registry_audit::Location;
 use registry_model::lock;
 use registry_model::record::Record;
 use tempfile::TempDir;
@@ -20,13 +19,11 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
         return;
     }
     fs::write(PACKAGE.path().join(lock::FILE_NAME), lock).unwrap();
-    let audit = Audit::new(PACKAGE.path()).work_dir(PACKAGE.path().join("out"));
-    if let Ok(report) = audit
-        .manifest_text(manifest.to_owned())
-        .operation(Operation::Docs)
-        .run()
-    {
+    let mut location = Location::new(PACKAGE.path(), &PACKAGE.path().join("out"));
+    location.manifest_text = Some(manifest.to_owned());
+    let reports = [registry_pin::docs(&location), registry_audit::docs(&location)];
+    for report in reports.into_iter().flatten() {
         _ = report.to_string();
-        Record::parse(&report.details().record.to_text()).unwrap();
+        Record::parse(&report.record.to_text()).unwrap();
     }
 });

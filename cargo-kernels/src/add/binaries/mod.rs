@@ -17,8 +17,7 @@ mod variants;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
-use registry_build::internal::Operation;
-use registry_build::triton::{json_path, ttir_path};
+use registry_audit::binaries::{json_path, ttir_path};
 use registry_model::lock::Lock;
 use registry_model::names::{Closest, NameIndex, Role, Symbol};
 use registry_model::text::printable;
@@ -96,7 +95,7 @@ pub fn prepare(
         .files
         .extend(needed.iter().map(|&it| placement.path(it)));
     // The manifest's `sources` name a prebuilt object already.
-    if change.operation != Operation::Prebuild {
+    if !change.compiles_prebuilt {
         put_into_package(&needed, &placement, package, &lock, change)?;
     }
     let groups = families::group(builds, &tree, &renewable);
@@ -163,7 +162,7 @@ fn read(
         let bytes = files::open(path)?;
         let with_types = prebuilt::with_types(package, lock, &bytes)?;
         if with_types.is_some() {
-            change.operation = Operation::Prebuild;
+            change.compiles_prebuilt = true;
         }
         Tree::of_file(path, with_types.as_deref().unwrap_or(&bytes), &filter)?
     };

@@ -3,7 +3,7 @@
 use registry_formats::code_object::{AmdKernel, CodeObject};
 use registry_model::layout::Slot;
 
-use crate::machine_code;
+use registry_pin::catalog::machine_code;
 
 /// What padding is called, apart from underscores and a number.
 const NAMES: [&str; 4] = ["pad", "padding", "reserved", "unused"];

@@ -19,7 +19,8 @@ use crate::add::NOT_UTF8;
 use crate::add::signature::suggested_args;
 use crate::add::triton::Compiled;
 use crate::binary::{self, Bundle, ObjectPaths};
-use crate::{Failure, files, machine_code, output};
+use crate::{Failure, files, output};
+use registry_pin::catalog::machine_code;
 
 /// Says whether a symbol is of interest.
 pub type Filter<'a> = &'a (dyn Fn(&str) -> bool + Sync);

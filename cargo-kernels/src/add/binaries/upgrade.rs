@@ -54,7 +54,7 @@ fn is_unedited(entry: &Written, lock: &Lock) -> bool {
     let Some(pinned) = lock.kernels.get(&entry.key) else {
         return false;
     };
-    let evidence: BTreeSet<_> = pinned.all_evidence().cloned().collect();
+    let evidence: BTreeSet<_> = pinned.evidence.iter().cloned().collect();
     let mut skipped = entry.skip_args.clone();
     for name in SCRATCH_NAMES {
         if entry.is_tritons && !entry.args.iter().any(|arg| arg.starts_with(name)) {
@@ -74,7 +74,7 @@ fn is_unedited(entry: &Written, lock: &Lock) -> bool {
 
 /// Whether the new code lacks the debug information or the `.ttir` that gave the entry its `args`.
 fn would_lose_its_types(entry: &Written, tree: &Tree, lock: &Lock) -> bool {
-    let pinned = lock.kernels[&entry.key].all_evidence();
+    let pinned = lock.kernels[&entry.key].evidence.iter();
     let all_code = entry.symbols.iter().filter_map(|it| tree.kernels.get(it));
     for code in all_code.flatten() {
         for source in [Source::Dwarf, Source::Ttir] {

@@ -1,8 +1,7 @@
 //! `saxpy(unsigned n, float a, const float *x, float *y)`, which is `extern "C"` and has no DWARF.
 
-use registry_build::Audit;
-use registry_build::internal::Operation;
 use test_builders::{CodeObject, Kernel};
+use test_operations::Operation;
 use test_support::{ScratchCrate, fixture};
 
 use super::{assert_has, audit, build, edit_manifest, only_finding, quotes_of_the_help};
@@ -138,8 +137,8 @@ fn an_accept_that_cannot_read_code_keeps_the_claims() {
     let lock = scratch.read("kernels.lock");
     assert_has(&lock, &["4:4 f32 by v_fmac_f32"]);
     for operation in [Operation::Audit, Operation::Accept { prune: false }] {
-        let report = Audit::new(scratch.root()).operation(operation).run();
-        assert!(report.unwrap().findings().is_empty());
+        let report = operation.run_in(scratch.root());
+        assert!(report.findings().is_empty());
     }
     assert_eq!(scratch.read("kernels.lock"), lock);
 }
@@ -172,7 +171,7 @@ fn under_a_spare_lock_the_command_still_reads_the_code() {
     take_the_spare_lock(&scratch);
     build(&scratch, true);
 
-    let report = Audit::new(scratch.root()).run().unwrap();
-    assert!(report.details().verdicts[0][1].unchecked.is_some());
+    let report = Operation::Audit.run_in(scratch.root());
+    assert!(report.verdicts[0][1].unchecked.is_some());
     assert_eq!(only_finding(&scratch)["code"], "arg-type");
 }

@@ -79,7 +79,7 @@ fn the_audit_leaves_to_rustc_only_the_claims_that_a_build_has() {
     for signature in lock.kernels.values_mut() {
         signature.evidence.retain(|it| it.claims.is_empty());
     }
-    scratch.write("kernels.lock", lock.to_text());
+    scratch.write("kernels.lock", registry_pin::lock_text(&lock));
     define_job(&scratch, POINTER_SWAPPED);
     build(&scratch, true);
 

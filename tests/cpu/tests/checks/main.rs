@@ -12,7 +12,7 @@ use test_support::{installed, repository};
 fn compile_file(file: &str, processor: &str) -> Vec<u8> {
     let kernels = cases::folder();
     let checks = kernels.parent().unwrap();
-    let headers = repository().join("registry-build/src/compile/include");
+    let headers = repository().join("registry-pin/src/compile/include");
     let libraries = installed("device-libs").join("lib/amdgcn/bitcode");
     let wave_size = if processor.starts_with("gfx9") {
         64

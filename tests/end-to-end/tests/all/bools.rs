@@ -1,7 +1,7 @@
 //! No safe launch lets a `bool` hold a byte other than 0 or 1.
 
-use registry_build::internal::Operation;
 use test_builders::Kernel;
+use test_operations::Operation;
 use test_support::{run, stdout_of};
 
 use crate::package::{OBJECTS, Package};

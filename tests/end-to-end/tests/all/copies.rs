@@ -2,8 +2,8 @@
 
 use std::process::Command;
 
-use registry_build::internal::Operation;
 use test_builders::Kernel;
+use test_operations::Operation;
 use test_support::stdout_of;
 
 use crate::package::{Package, like_saxpy, saxpy};

@@ -1,7 +1,7 @@
 //! What the audit makes of code that cannot work.
 
-use registry_build::internal::Operation;
 use test_builders::{CodeObject, Kernel};
+use test_operations::Operation;
 
 use crate::package::{OBJECTS, Package};
 

@@ -1,7 +1,7 @@
 //! A kernel that needs dynamic LDS is not launched without it.
 
-use registry_build::internal::Operation;
 use test_builders::{Arg, CodeObject, Kernel};
+use test_operations::Operation;
 use test_support::stdout_of;
 
 use crate::package::{OBJECTS, Package};

@@ -1,8 +1,8 @@
 //! Evidence belongs to one symbol in the bytes of one object, and is reused for nothing else.
 
-use registry_build::internal::Operation;
 use registry_model::types::Outcome;
 use test_builders::Kernel;
+use test_operations::Operation;
 
 use crate::package::{OBJECTS, Package};
 

@@ -3,10 +3,10 @@
 use std::process::Command;
 
 use insta::assert_snapshot;
-use registry_build::Report;
-use registry_build::internal::Operation;
 use test_builders::Kernel;
 use test_device::{Hip, TestDevice};
+use test_operations::Operation;
+use test_operations::Report;
 use test_support::{corpus, stdout_of};
 
 use crate::package::{OBJECTS, Package, like_saxpy, saxpy};
@@ -17,7 +17,7 @@ const SCALE_DOUBLE: &str = "_ZN4blas5scaleIdEEvPT_";
 
 /// The first kernel's code: each symbol, with its object's path and variant.
 fn code(report: &Report) -> Vec<String> {
-    let record = &report.details().record;
+    let record = &report.record;
     let describe = |code: &registry_model::record::Code| {
         let object = &record.objects[code.object];
         format!(
@@ -115,7 +115,7 @@ fn code_that_is_not_embedded_need_not_be_there() {
     let package = Package::saxpy();
     package.declare(OBJECTS, "saxpy = { embed = false }");
     let present = package.run(Operation::Build);
-    assert!(present.details().record.embedded.is_empty());
+    assert!(present.record.embedded.is_empty());
 
     package.remove("kernels/gfx90a.hsaco");
     assert_eq!(package.codes(Operation::Build), [""; 0]);

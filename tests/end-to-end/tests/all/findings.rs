@@ -1,8 +1,8 @@
 //! What the audit accepts and refuses in binaries.
 
 use insta::assert_snapshot;
-use registry_build::internal::Operation;
 use test_builders::{Arg, CodeObject, Kernel};
+use test_operations::Operation;
 use test_support::fixture;
 
 use crate::package::{OBJECTS, Package, SAXPY, like_saxpy, saxpy};
@@ -42,7 +42,7 @@ fn every_container_gives_the_same_signature() {
     for file in files {
         package.copy(&fixture(file), "kernels/saxpy.hsaco");
         let report = package.accept();
-        let args = report.details().record.kernels[0].args.iter();
+        let args = report.record.kernels[0].args.iter();
         assert_eq!(
             Vec::from_iter(args.map(|arg| (arg.offset, arg.size))),
             [(0, 4), (4, 4), (8, 8), (16, 8)]
@@ -166,7 +166,7 @@ fn hidden_arguments_may_be_all_few_or_none_on_different_targets() {
     );
     package.object("gfx942", [kernel()]);
     let report = package.accept();
-    let code = report.details().record.kernels[0].code.iter();
+    let code = report.record.kernels[0].code.iter();
     assert_eq!(
         Vec::from_iter(code.map(|code| code.entry.kernarg_size)),
         [264, 16, 8]
@@ -191,5 +191,5 @@ fn a_kernel_that_means_its_races_says_so_to_the_runtime() {
     package.declare(OBJECTS, &SAXPY.replace("] }", "], allow = ['race'] }"));
     let report = package.run(Operation::Build);
     assert!(report.findings().is_empty(), "{report}");
-    assert_eq!(report.details().record.kernels[0].allow, ["race"]);
+    assert_eq!(report.record.kernels[0].allow, ["race"]);
 }

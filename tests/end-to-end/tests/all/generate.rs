@@ -1,8 +1,8 @@
 //! `generate`: launch functions for all that a pattern selects.
 
-use registry_build::internal::Operation;
 use registry_model::types::Outcome;
 use test_builders::Kernel;
+use test_operations::Operation;
 use test_support::stdout_of;
 
 use crate::package::{OBJECTS, Package, like_saxpy, saxpy};
@@ -38,7 +38,7 @@ fn functions(package: &Package, operation: Operation) -> Vec<String> {
     let report = package.run(operation);
     assert!(report.passed(), "{report}");
     let mut functions = Vec::new();
-    for kernel in &report.details().record.kernels {
+    for kernel in &report.record.kernels {
         let mut args = Vec::new();
         for arg in &kernel.args {
             args.push(format!("{}: {}", arg.name, arg.ty.as_ref().unwrap()));
@@ -50,7 +50,7 @@ fn functions(package: &Package, operation: Operation) -> Vec<String> {
 
 fn names(package: &Package) -> Vec<String> {
     let report = package.accept();
-    let kernels = &report.details().record.kernels;
+    let kernels = &report.record.kernels;
     kernels.iter().map(|kernel| kernel.name.clone()).collect()
 }
 
@@ -70,10 +70,9 @@ fn a_match_has_the_types_of_its_evidence_and_no_others() {
         );
     }
     let report = package.run(Operation::Audit);
-    for (verdicts, outcome) in std::iter::zip(
-        &report.details().verdicts,
-        [Outcome::Checked, Outcome::NotChecked],
-    ) {
+    for (verdicts, outcome) in
+        std::iter::zip(&report.verdicts, [Outcome::Checked, Outcome::NotChecked])
+    {
         assert!(verdicts.iter().all(|it| it.outcome() == outcome));
     }
 }
@@ -209,7 +208,7 @@ fn main() -> Result<(), registry_runtime::Error> {
     assert_eq!(stdout_of(&mut package.cargo("run")), "[5.0, 7.0, 9.0]\n");
 
     let report = package.run(Operation::Docs);
-    let kernels = &report.details().record.kernels;
+    let kernels = &report.record.kernels;
     assert_eq!(kernels[0].doc.as_deref(), Some("Copies one number."));
     let instance = "The kernel `void fill<float>(Range, float*)`.";
     assert_eq!(kernels[1].doc.as_deref(), Some(instance));
@@ -246,7 +245,7 @@ fn stripped_prebuilt_objects_give_the_types_of_their_source() {
     package.declare(&keys, "");
     assert!(package.refusal().contains("run `cargo kernels build`"));
     assert_eq!(functions(&package, Operation::Prebuild), FILL_FUNCTIONS);
-    assert!(package.accept().details().written.is_empty());
+    assert!(package.accept().written.is_empty());
     for operation in [Operation::Build, Operation::Docs, Operation::Audit] {
         assert_eq!(functions(&package, operation), FILL_FUNCTIONS);
     }
@@ -274,7 +273,7 @@ fn two_structs_of_one_name_are_not_taken_for_each_other() {
     package.write("src/other.hip", other.replace("Range", "Limits"));
     let report = package.accept();
     assert!(report.findings().is_empty(), "{report}");
-    assert_eq!(report.details().record.structs, ["Limits", "Range"]);
+    assert_eq!(report.record.structs, ["Limits", "Range"]);
 }
 
 #[test]
@@ -291,13 +290,9 @@ cpu = true
     let scratch = test_support::ScratchCrate::new("generate-from-the-manual", table);
     let kernel = "__global__ void fill(float v, float* y) { y[threadIdx.x] = v; }";
     scratch.write("kernels/fill.cu", kernel);
-    let audit = registry_build::Audit::new(scratch.root()).work_dir(scratch.root().join("out"));
-    let report = audit
-        .operation(Operation::Accept { prune: false })
-        .run()
-        .unwrap();
+    let report = Operation::Accept { prune: false }.run_in(scratch.root());
     assert!(report.passed(), "{report}");
-    let args = &report.details().record.kernels[0].args;
+    let args = &report.record.kernels[0].args;
     let types: Vec<_> = args
         .iter()
         .map(|arg| arg.ty.as_ref().unwrap().to_string())

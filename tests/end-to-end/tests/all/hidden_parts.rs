@@ -1,7 +1,7 @@
 //! What a C type leaves out is not called checked, and cannot smuggle an address into a safe launch.
 
-use registry_build::internal::Operation;
 use registry_model::types::Outcome;
+use test_operations::Operation;
 
 use crate::package::Package;
 

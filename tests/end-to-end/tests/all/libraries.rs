@@ -1,9 +1,9 @@
 //! Vendor libraries: their releases, pins and hash lists.
 
 use insta::assert_snapshot;
-use registry_build::internal::Operation;
 use registry_model::types::Outcome;
 use test_builders::{Kernel, ptx};
+use test_operations::Operation;
 
 use crate::package::{OBJECTS, Package, vendor_dll};
 
@@ -27,7 +27,7 @@ fn release(number: u32) -> Vec<u8> {
 fn releases_in_table(package: &Package) -> usize {
     let report = package.run(Operation::Build);
     assert!(report.passed(), "{report}");
-    report.details().record.kernels[0].originals.len()
+    report.record.kernels[0].originals.len()
 }
 
 /// FNV-1a 64, from its specification, of the PTX of `release(1)`.

@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use registry_build::internal::Operation;
-use registry_build::{Audit, Severity};
 use registry_model::lines::LineTable;
+use test_operations::{Operation, Packaging, Severity, audit_with_packaging};
 use test_support::{fixture, python_with_triton, stdout_of};
 
 use crate::package::{OBJECTS, Package, SAXPY};
@@ -26,7 +25,7 @@ fn kept_lines(package: &Package) -> Vec<String> {
     let report = package.run(Operation::Build);
     assert!(report.passed(), "{report}");
     let mut lines = BTreeSet::new();
-    for path in report.details().record.line_tables.values() {
+    for path in report.record.line_tables.values() {
         let table = LineTable::parse(&fs::read(path).unwrap()).unwrap();
         let exact =
             (0..0x8000).filter_map(|address| table.locate(address).filter(|it| it.is_exact));
@@ -62,7 +61,7 @@ fn a_prebuilt_table_that_is_stale_damaged_or_missing_is_passed_over() {
         package.write("k/fill.hip", source);
         let report = package.run(Operation::Prebuild);
         assert!(report.passed(), "{report}");
-        report.details().written.clone()
+        report.written.clone()
     };
     prebuild(SOURCE);
     assert_eq!(kept_lines(&package), ["k/fill.hip:1"]);
@@ -82,18 +81,17 @@ fn a_prebuilt_table_that_is_stale_damaged_or_missing_is_passed_over() {
     prebuild(SOURCE);
     assert_eq!(fs::read(package.root().join(TABLE)).unwrap(), first);
     let packaged = ["k/fill.hip", "built/gfx1100/fill.hsaco", "kernels.lock"];
-    let packaged = packaged.map(String::from).into();
-    let audit = Audit::new(package.root()).packaged(packaged, Severity::Error);
-    assert!(audit.run().unwrap().passed());
+    let (files, severity) = (packaged.map(String::from).into(), Severity::Error);
+    assert!(audit_with_packaging(package.root(), &Packaging { files, severity }).passed());
 }
 
 #[test]
 fn a_stripped_object_has_no_table() {
     let package = Package::new(OBJECTS, SAXPY);
     package.copy(&fixture("saxpy/gfx1100.hsaco"), "kernels/saxpy.hsaco");
-    assert!(!package.accept().details().has_lines);
+    assert!(!package.accept().has_lines);
     let report = package.run(Operation::Build);
-    assert!(report.passed() && report.details().record.line_tables.is_empty());
+    assert!(report.passed() && report.record.line_tables.is_empty());
 }
 
 #[test]
@@ -112,7 +110,7 @@ shutil.copy(kernel.metadata_group["total.hsaco"], ".")
     package.write("total.py", script);
     let mut python = python_with_triton(&package.root().join("cache"));
     stdout_of(python.arg("total.py").current_dir(package.root()));
-    assert!(package.accept().details().has_lines);
+    assert!(package.accept().has_lines);
     assert_eq!(
         kept_lines(&package),
         ["total.py:3", "total.py:4", "total.py:5"]

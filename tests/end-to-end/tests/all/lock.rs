@@ -1,9 +1,10 @@
 //! `kernels.lock` as a file: what it says of a change, and how it may be saved or damaged.
 
 use insta::assert_snapshot;
-use registry_build::internal::Operation;
 use registry_model::lock::Lock;
+use registry_pin::changes::between_locks;
 use test_builders::Kernel;
+use test_operations::Operation;
 use test_support::{fixture, stdout_of};
 
 use crate::package::{OBJECTS, Package, SAXPY, like_saxpy, saxpy};
@@ -128,7 +129,8 @@ fn a_lock_of_format_1_opens_whole() {
     // Its library, its types and one object are known only from the lock itself.
     package.accept();
     let written = Lock::parse(&package.read("kernels.lock")).unwrap();
-    assert!(written.has_the_pins_of(&Lock::parse(&committed).unwrap()));
+    let committed = Lock::parse(&committed).unwrap();
+    assert_eq!(between_locks(&committed, &written), []);
 }
 
 #[test]

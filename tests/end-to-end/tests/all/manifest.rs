@@ -4,8 +4,8 @@ use std::error::Error;
 use std::io;
 
 use insta::assert_snapshot;
-use registry_build::internal::Operation;
 use registry_build::{Audit, ErrorKind};
+use test_operations::Operation;
 
 use crate::package::{OBJECTS, Package, SAXPY, saxpy};
 

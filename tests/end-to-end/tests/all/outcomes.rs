@@ -1,8 +1,8 @@
 //! Nothing is called checked that was not, and no argument falls between the audit and rustc.
 
-use registry_build::internal::Operation;
 use registry_model::types::Outcome;
 use test_builders::Kernel;
+use test_operations::Operation;
 use test_support::run;
 
 use crate::evidence::taking;

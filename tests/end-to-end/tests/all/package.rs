@@ -2,10 +2,9 @@
 
 use std::ops::Deref;
 
-use registry_build::internal::Operation;
-use registry_build::{Audit, Report};
 use registry_model::types::Outcome;
 use test_builders::{CodeObject, Compression, Fatbin, Kernel, dll, ptx};
+use test_operations::{Operation, Report};
 use test_support::{ScratchCrate, run};
 
 pub const TABLE: &str = "[package.metadata.kernel-registry]";
@@ -82,11 +81,7 @@ impl Package {
     }
 
     pub fn run(&self, operation: Operation) -> Report {
-        Audit::new(self.root())
-            .work_dir(self.root().join("out"))
-            .operation(operation)
-            .run()
-            .unwrap()
+        operation.run_in(self.root())
     }
 
     #[track_caller]
@@ -116,7 +111,7 @@ impl Package {
     /// What the audit says of each argument of the first kernel.
     pub fn outcomes(&self) -> Vec<Outcome> {
         let report = self.run(Operation::Audit);
-        report.details().verdicts[0]
+        report.verdicts[0]
             .iter()
             .map(|verdict| verdict.outcome())
             .collect()
@@ -125,7 +120,7 @@ impl Package {
     /// What the audit could not check of an argument of the first kernel.
     pub fn unchecked(&self, index: usize) -> String {
         let report = self.run(Operation::Audit);
-        report.details().verdicts[0][index]
+        report.verdicts[0][index]
             .unchecked
             .clone()
             .unwrap_or_default()
@@ -135,7 +130,7 @@ impl Package {
     #[track_caller]
     pub fn refusal(&self) -> String {
         let report = self.run(Operation::Accept { prune: false });
-        assert!(!report.passed() && report.details().written.is_empty());
+        assert!(!report.passed() && report.written.is_empty());
         report.to_string()
     }
 
@@ -151,17 +146,8 @@ impl Package {
         let lines = said
             .lines()
             .filter(|line| !line.starts_with("warning: build failed"));
-        let lines =
-            lines.map(
-                |line| match (line.split_once("or copy "), line.rsplit_once("/out/")) {
-                    (Some((before, _)), Some((_, after))) => {
-                        format!("{before}or copy $OUT_DIR/{after}")
-                    }
-                    _ => line.to_owned(),
-                },
-            );
         lines
-            .map(|line| line.strip_prefix("  ").unwrap_or(&line).to_owned() + "\n")
+            .map(|line| line.strip_prefix("  ").unwrap_or(line).to_owned() + "\n")
             .collect()
     }
 }

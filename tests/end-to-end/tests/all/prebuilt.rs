@@ -1,6 +1,6 @@
 //! `prebuilt` objects must follow from today's sources.
 
-use registry_build::internal::Operation;
+use test_operations::Operation;
 
 use crate::package::Package;
 
@@ -26,7 +26,7 @@ fn any_change_to_what_they_were_built_from_makes_them_stale() {
     assert_eq!(package.codes(Operation::Accept { prune: false }), STALE);
     let built = package.run(Operation::Prebuild);
     assert_eq!(
-        built.details().written,
+        built.written,
         [
             "prebuilt/gfx1100/fill.hsaco",
             "prebuilt/gfx1100/fill.lines",
@@ -37,7 +37,7 @@ fn any_change_to_what_they_were_built_from_makes_them_stale() {
 
     package.write("src/fill.hip", SOURCE.replace('\n', "\r\n"));
     assert_eq!(package.codes(Operation::Build), [""; 0]);
-    assert!(package.accept().details().written.is_empty());
+    assert!(package.accept().written.is_empty());
 
     // The objects are stripped, and the lock has their types.
     package.declare(KEYS, &KERNEL.replace("f32", "u32"));

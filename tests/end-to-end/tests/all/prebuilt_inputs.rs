@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::{env, fs, thread};
 
-use registry_build::internal::Operation;
+use test_operations::Operation;
 use test_support::{run, stdout_of};
 
 use crate::package::Package;

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 
-use registry_build::internal::Operation;
+use test_operations::Operation;
 use test_support::{run, stdout_of};
 
 use crate::package::{Package, SAXPY, like_saxpy, saxpy, vendor_dll};

@@ -1,7 +1,7 @@
 //! Entries of `sources` with their own `targets` or a `variant`, and what each build does again.
 
-use registry_build::Report;
-use registry_build::internal::Operation;
+use test_operations::Operation;
+use test_operations::Report;
 use test_support::stdout_of;
 
 use crate::package::Package;
@@ -28,7 +28,7 @@ sources.dot = { files = ["src/dot.hip"], targets = ["gfx1100"] }"#;
 #[track_caller]
 fn code(report: &Report) -> Vec<String> {
     assert!(report.passed(), "{report}");
-    let record = &report.details().record;
+    let record = &report.record;
     let mut lines = Vec::new();
     for kernel in &record.kernels {
         for code in &kernel.code {
@@ -90,7 +90,7 @@ fn a_prebuilt_variant_is_pinned_with_its_types_and_is_never_plain_code() {
     package.declare(&alone.join("\n"), r#"value.args = ["out: *mut f32"]"#);
     assert!(package.refusal().contains("error[pointee-type]"));
     package.declare(&alone.join("\n"), "");
-    assert!(!package.accept().details().record.kernels[0].launches_directly);
+    assert!(!package.accept().record.kernels[0].launches_directly);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! A split library among the `objects`, where only its dead bytes could be read.
 
-use registry_build::internal::Operation;
 use test_builders::{CodeObject, Kernel, SplitLibrary, bundle};
+use test_operations::Operation;
 
 use crate::package::Package;
 

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use registry_build::internal::Operation;
 use registry_model::lock::Lock;
+use test_operations::Operation;
 use test_support::run;
 
 use crate::package::Package;

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use registry_build::internal::Operation;
 use test_builders::{CodeObject, Kernel};
+use test_operations::Operation;
 use test_support::stdout_of;
 
 use crate::package::{OBJECTS, Package};
@@ -86,7 +86,7 @@ fn edit(package: &Package, path: &str, old: &str, new: &str) {
 fn parameters(package: &Package, operation: Operation) -> Vec<String> {
     let report = package.run(operation);
     assert!(report.passed(), "{report}");
-    let args = report.details().record.kernels[0].args.iter();
+    let args = report.record.kernels[0].args.iter();
     let passed = args.filter(|arg| arg.ty.is_some());
     passed.map(|arg| arg.name.clone()).collect()
 }
@@ -277,7 +277,7 @@ fn the_json_is_pinned_watched_and_packaged() {
     let package = two_targets(MATMUL);
     let json = "kernels/gfx942.json";
     let report = package.accept();
-    let dependencies = &report.details().dependencies;
+    let dependencies = &report.dependencies;
     assert!(dependencies.watched.contains(json) && dependencies.required.contains(json));
 
     edit(&package, json, "{", r#"{"hash": "of no weight", "#);
@@ -297,7 +297,7 @@ fn the_json_is_pinned_watched_and_packaged() {
     let report = package.run(Operation::Docs);
     assert!(report.passed(), "{report}");
     let mut lds = Vec::new();
-    for code in &report.details().record.kernels[0].code {
+    for code in &report.record.kernels[0].code {
         lds.push(code.entry.triton.unwrap().dynamic_lds);
     }
     assert_eq!(lds, [16384, 8192]);

@@ -1,6 +1,6 @@
 //! A variant that demands its targets.
 
-use registry_build::internal::Operation;
+use test_operations::Operation;
 
 use crate::package::{OBJECTS, Package, like_saxpy};
 

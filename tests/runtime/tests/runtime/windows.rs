@@ -2,8 +2,7 @@
 
 use std::fs;
 
-use registry_build::internal::Operation;
-use registry_build::{Audit, Severity};
+use test_operations::{Operation, Severity};
 
 use crate::read_fixture;
 
@@ -24,10 +23,7 @@ fn a_path_in_the_wrong_case_is_a_finding() {
         );
         fs::write(path("Cargo.toml"), manifest).unwrap();
     };
-    let run = |operation| {
-        let audit = Audit::new(package.path()).work_dir(path("target"));
-        audit.operation(operation).run().unwrap()
-    };
+    let run = |operation: Operation| operation.run_in(package.path());
     let severities = |operation| -> Vec<Severity> {
         run(operation)
             .findings()

@@ -74,10 +74,7 @@ fn audit_each_kind(clang: &str, test: &str) {
 
     let audit = |second_argument| {
         write("Cargo.toml", &manifest(second_argument));
-        Audit::new(folder.path())
-            .work_dir(folder.path().join("work"))
-            .run()
-            .unwrap()
+        Audit::new(folder.path()).run().unwrap()
     };
     let report = audit("u32");
     assert!(report.passed() && report.findings().is_empty(), "{report}");

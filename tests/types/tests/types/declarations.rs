@@ -1,10 +1,12 @@
 //! The mistakes in `args` that the audit reports, and what it lets pass.
 
-use registry_build::{Audit, Report, Severity};
+use std::path::Path;
+
 use registry_formats::code_object::CodeObject;
 use registry_formats::ptx;
 use registry_model::record::Arg;
-use registry_model::types::{Evidence, Verdict, judge, suggest};
+use registry_model::types::{Evidence, Verdict, choose_types, judge};
+use test_operations::{Location, Operation, Report, Severity};
 
 use crate::{evidence, find_kernel, object, plain_args};
 
@@ -13,10 +15,15 @@ fn audit(object: &str, entry: &str) -> Report {
         "[package.metadata.kernel-registry]\nobjects = [\"objects/{object}.hsaco\"]\nlock = false\n\
          [package.metadata.kernel-registry.kernels]\n{entry}\n"
     );
-    Audit::new(env!("CARGO_MANIFEST_DIR"))
-        .manifest_text(manifest)
-        .run()
-        .unwrap()
+    audit_with(manifest)
+}
+
+/// The audit of this package, if it had that manifest.
+fn audit_with(manifest: String) -> Report {
+    let [root, work_dir] = [env!("CARGO_MANIFEST_DIR"), env!("CARGO_TARGET_TMPDIR")];
+    let mut location = Location::new(Path::new(root), Path::new(work_dir));
+    location.manifest_text = Some(manifest);
+    Operation::Audit.run(&location).unwrap()
 }
 
 macro_rules! mistakes {
@@ -209,7 +216,9 @@ fn the_replaced_kernel_refuses_a_float_for_its_integer_but_not_a_sign_or_a_point
 }
 
 fn suggested(args: &[Arg], evidence: &[Evidence]) -> String {
-    let types = suggest(args, evidence);
+    let mut args = args.to_vec();
+    choose_types(&mut args, evidence);
+    let types = Vec::from_iter(args.into_iter().filter_map(|arg| arg.ty));
     let mut structs: Vec<_> = types.iter().filter_map(|ty| ty.named_type()).collect();
     structs.sort();
     let types: Vec<_> = types.iter().map(ToString::to_string).collect();
@@ -260,10 +269,7 @@ fn errors_if_safe(object: &str, symbol: &str, args: &str) -> Vec<String> {
          allow = ['arg-kind', 'arg-type', 'pointee-type']\nunsafe-assume-safe = true\n\
          launch = {{ threads = [1], block = [1] }}\n"
     );
-    let report = Audit::new(env!("CARGO_MANIFEST_DIR"))
-        .manifest_text(manifest)
-        .run()
-        .unwrap();
+    let report = audit_with(manifest);
     let errors = report
         .findings()
         .iter()

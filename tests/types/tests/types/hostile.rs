@@ -5,8 +5,7 @@ use std::ops::Range;
 use fastrand::Rng;
 use registry_formats::code_object::{AmdKernel, CodeObject};
 use registry_formats::types::TypeReader;
-use registry_model::record::Arg;
-use registry_model::types::{Evidence, judge, suggest};
+use registry_model::types::{Evidence, choose_types, judge};
 
 use crate::object;
 use crate::readers::from_name;
@@ -26,15 +25,7 @@ fn exercise(kernel: &AmdKernel<'_>, evidence: &[Evidence]) {
         assert_eq!(&crate::stored_and_read(evidence), evidence);
     }
     let mut args = crate::plain_args(kernel);
-    let types = suggest(&args, evidence);
-    args = args
-        .into_iter()
-        .zip(types)
-        .map(|(arg, ty)| Arg {
-            ty: Some(ty),
-            ..arg
-        })
-        .collect();
+    choose_types(&mut args, evidence);
     for verdict in judge(&args, evidence) {
         assert_eq!(verdict.mismatches, [], "{args:?} {evidence:?}");
     }

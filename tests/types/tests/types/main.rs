@@ -50,7 +50,7 @@ fn stored_and_read(evidence: &Evidence) -> Evidence {
         .or_default()
         .evidence
         .push(evidence.clone());
-    let mut read = Lock::parse(&lock.to_text()).unwrap();
+    let mut read = Lock::parse(&registry_pin::lock_text(&lock)).unwrap();
     read.kernels.remove("k").unwrap().evidence.remove(0)
 }
 

@@ -119,9 +119,7 @@ fn several_pieces_of_code() -> Vec<Case> {
     let own_objects = "{0} = ['prebuilt/gfx90a/*']\nk.targets = ['gfx90a']";
     vec![
         case("types-differ", &setup)
-            .seen(super::case::Seen::By(
-                registry_build::internal::Operation::Prebuild,
-            ))
+            .seen(super::case::Seen::By(test_operations::Operation::Prebuild))
             .way("from one source", &[PLAIN])
             .way("own `objects`", &[AddToKernel(own_objects)])
             .way("or `targets`", &[AddToKernel("{1} = ['gfx90a']")])

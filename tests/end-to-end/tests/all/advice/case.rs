@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use registry_build::internal::Operation;
-use registry_build::{Audit, Severity};
 use test_builders::Kernel;
+use test_operations::{Operation, Packaging, Severity, audit_with_packaging};
 use test_support::run;
 
 use crate::package::{OBJECTS, Package, TABLE};
@@ -199,9 +198,8 @@ impl Seen {
         let report = match self {
             Self::By(operation) => package.run(operation),
             Self::WhenPackaged => {
-                let audit = Audit::new(package.root());
-                let audit = audit.packaged(packaged_files(package), Severity::Error);
-                audit.run().unwrap()
+                let (files, severity) = (packaged_files(package), Severity::Error);
+                audit_with_packaging(package.root(), &Packaging { files, severity })
             }
             Self::ByCargo => return said_by_cargo(package),
         };

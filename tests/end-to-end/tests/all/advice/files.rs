@@ -3,8 +3,8 @@
 use super::case::Step::{self, AddKey, AddToKernel, Do, Remove, Replace, Run, Write};
 use super::case::{Case, Seen, case, kernel};
 use crate::package::{Package, vendor_dll};
-use registry_build::internal::Operation;
 use test_builders::{CodeObject, Kernel};
+use test_operations::Operation;
 
 pub const LIBRARY: Step = AddKey("libraries.net.paths = ['vendor/*']");
 pub const REPLACES: Step = AddToKernel("replaces = 'net'");

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use registry_build::internal::Operation;
 use test_builders::Kernel;
+use test_operations::Operation;
 
 use super::case::Step::{self, AddKey, Do, Remove, Replace, ReplaceIn, Run, With, Write};
 use super::case::{Case, Said, Seen, case, kernel};

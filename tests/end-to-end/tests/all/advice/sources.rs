@@ -1,6 +1,6 @@
 //! Sources that cannot be compiled as they are listed, and prebuilt objects that are stale.
 
-use registry_build::internal::Operation;
+use test_operations::Operation;
 
 use super::case::Step::{self, AddKey, AddToKernel, Remove, Replace, ReplaceIn, Run, Write};
 use super::case::{Case, Seen, case};

@@ -1,0 +1,198 @@
+//! Holds a replacement against the CUDA kernel that it replaces.
+
+use std::collections::BTreeSet;
+
+use registry_formats::hash_list;
+use registry_model::digest::Fnv1a;
+use registry_model::layout::{self, Slot};
+use registry_model::lock::{Library, Lock, Module, Release, Signature};
+use registry_model::record::{Kernel, Original};
+use registry_model::types::named_slots;
+use registry_model::wording::listing;
+
+use crate::files::{Files, unreadable};
+use crate::finding::{Code, Finding, Findings, Layout, Span, distinct};
+use crate::manifest::{Declaration, Globs};
+use crate::package::Package;
+
+/// Adds to `kernel` the modules that it replaces, and what their PTX says of its types.
+pub(super) fn check(
+    declaration: &Declaration,
+    signature: &Signature,
+    facts: &Lock,
+    kernel: &mut Kernel,
+    findings: &mut Findings,
+) {
+    let Some(name) = &declaration.replaces else {
+        return;
+    };
+    let Some(library) = facts.libraries.get(name.as_str()) else {
+        return;
+    };
+    // The members of a family usually share a wrong layout.
+    let mut reported = Vec::new();
+    for symbol in &signature.symbols {
+        let Some(original) = library.kernels.get(symbol) else {
+            continue;
+        };
+        let expected = layout::describe(&original.args);
+        let found = layout::describe(signature.args.iter().map(Slot::place));
+        if expected != found {
+            if !reported.contains(&expected) {
+                let origin = format!("for `{symbol}` in the PTX of `{name}`");
+                let original = original.args.iter().copied().map(Slot::at).collect();
+                let original = Layout::new(original, origin);
+                findings.add(other_layout(declaration, &name.span, original, signature));
+                reported.push(expected);
+            }
+            continue;
+        }
+        findings.pass(
+            "replacement",
+            format!("{} in {name}", kernel.name),
+            expected,
+            found,
+        );
+        kernel.evidence.extend(original.evidence.iter().cloned());
+        for (_, module) in modules_with(library, symbol) {
+            kernel.originals.push(Original {
+                symbol: symbol.clone(),
+                library: name.to_string(),
+                ptx_hash: module.ptx_fnv1a64,
+                ptx_size: module.ptx_size,
+                fatbin_hash: module.fatbin_fnv1a64,
+                fatbin_size: module.fatbin_size,
+            });
+        }
+    }
+    kernel.originals.sort();
+    kernel.originals.dedup();
+    kernel.evidence.sort();
+    kernel.evidence.dedup();
+}
+
+fn other_layout(
+    declaration: &Declaration,
+    span: &Span,
+    original: Layout,
+    signature: &Signature,
+) -> Finding {
+    // PTX does not tell pointers from values, so that is no difference.
+    let mut slots = Vec::new();
+    for slot in named_slots(&signature.args, &signature.evidence) {
+        slots.push(Slot {
+            kind: layout::VALUE.to_owned(),
+            ..slot
+        });
+    }
+    let message = format!(
+        "`{}` does not take the arguments of the kernel that it replaces",
+        declaration.name
+    );
+    Finding::new(Code::PtxLayout, span, message)
+        .layouts(
+            original,
+            Layout::new(slots, "in the AMD code").named_by(declaration),
+        )
+        .fix("give the replacement the same parameters, and rebuild it")
+}
+
+fn modules_with<'a>(library: &'a Library, symbol: &String) -> Vec<(&'a Release, &'a Module)> {
+    let mut modules = Vec::new();
+    for release in &library.releases {
+        for module in &release.modules {
+            if module.symbols.contains(symbol) {
+                modules.push((release, module));
+            }
+        }
+    }
+    modules
+}
+
+/// The kernels' names and the hashes of their modules, as a library's `ptx-hashes` lists them.
+type Listed = BTreeSet<(String, Fnv1a)>;
+
+/// Checks that each library's `ptx-hashes` lists every module that is replaced.
+pub(crate) fn listed_hashes(package: &Package, files: &mut Files, facts: &Lock) -> Findings {
+    let mut findings = Findings::default();
+    for library in &package.manifest.libraries {
+        let Some(first) = library.ptx_hashes.first() else {
+            continue;
+        };
+        let mut unread = Findings::default();
+        let listed = read_hash_lists(&library.ptx_hashes, files, &mut unread);
+        // A list that could not be read would seem to lack every hash.
+        if !unread.has_errors()
+            && let Some(observed) = facts.libraries.get(library.name.as_str())
+        {
+            for declaration in package.manifest.replacements_for(library) {
+                let symbols = facts.symbols_of(&declaration.name);
+                if let Some(finding) =
+                    unlisted(declaration, symbols, observed, &listed, &first.span)
+                {
+                    findings.add(finding);
+                }
+            }
+        }
+        findings.append(unread);
+    }
+    findings
+}
+
+fn read_hash_lists(globs: &Globs, files: &mut Files, findings: &mut Findings) -> Listed {
+    let mut listed = Listed::new();
+    for glob in globs {
+        for path in files.expand_required(glob, findings) {
+            files.require(&path);
+            match files.read_text(&path).map(|text| hash_list::parse(&text)) {
+                Ok(Ok(entries)) => {
+                    listed.extend(entries.into_iter().map(|entry| (entry.name, entry.hash)))
+                }
+                Ok(Err(error)) => {
+                    let message = format!("{path} is not a list of `NAME HEX`");
+                    findings.add(
+                        Finding::new(Code::InvalidHashList, &glob.span, message)
+                            .fix(error.to_string()),
+                    );
+                }
+                Err(error) => findings.add(unreadable(&path, &glob.span, &error)),
+            }
+        }
+    }
+    listed
+}
+
+/// One finding for a kernel, however many members, releases and targets lack a line.
+fn unlisted(
+    declaration: &Declaration,
+    symbols: &[String],
+    library: &Library,
+    listed: &Listed,
+    span: &Span,
+) -> Option<Finding> {
+    let mut files = Vec::new();
+    let mut lines = Vec::new();
+    for symbol in symbols {
+        for (release, module) in modules_with(library, symbol) {
+            let hash = module.ptx_fnv1a64;
+            if !listed.contains(&(symbol.clone(), hash)) {
+                files.push(release.file.clone());
+                lines.push(format!("`{symbol} {hash}`"));
+            }
+        }
+    }
+    let fix = match &distinct(lines)[..] {
+        [] => return None,
+        [line] => format!("if it replaces that PTX too, add the line {line}"),
+        lines => format!(
+            "if it replaces that PTX too, add the lines\n{}",
+            lines.join("\n")
+        ),
+    };
+    let message = format!(
+        "`ptx-hashes` does not list `{}` as it is in {}",
+        declaration.name,
+        listing(distinct(files))
+    );
+    Some(Finding::new(Code::UnlistedPtx, span, message).fix(fix))
+}

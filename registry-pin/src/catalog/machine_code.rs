@@ -1,0 +1,70 @@
+//! Machine code as a source of evidence. The lock keeps it for builds that have no decoder.
+
+use registry_formats::code_object::{AmdKernel, CodeObject};
+use registry_machine_code::{Claim, Kind, Reason, Uses};
+use registry_model::layout::Slot;
+use registry_model::types::{CType, Evidence, Parameter, Source};
+
+/// All that the kernel's code shows of its arguments.
+pub fn uses(object: &CodeObject<'_>, kernel: &AmdKernel<'_>) -> Result<Uses, Reason> {
+    let descriptor = kernel.descriptor.as_ref().ok_or(Reason::NoCode)?;
+    let code = object.code_from_entry(kernel).ok_or(Reason::NoCode)?;
+    let slots: Vec<_> = kernel.args.iter().map(|arg| arg.slot).collect();
+    registry_machine_code::uses(object.target, code, &descriptor.bytes, &slots)
+}
+
+/// What the code adds to the `known` evidence. It speaks only where DWARF and the mangled name do
+/// not, as those tell what the kernel's author meant.
+pub fn evidence(
+    object: &CodeObject<'_>,
+    kernel: &AmdKernel<'_>,
+    known: &[Evidence],
+) -> Option<Evidence> {
+    let slots = kernel.slots();
+    let mut undescribed = Vec::new();
+    for (index, slot) in slots.iter().enumerate() {
+        if !known.iter().any(|evidence| describes(evidence, index)) {
+            undescribed.push(slot);
+        }
+    }
+    if undescribed.is_empty() && !slots.is_empty() {
+        return None;
+    }
+    let mut uses = match uses(object, kernel) {
+        Ok(uses) => uses,
+        Err(_) if slots.is_empty() => return None,
+        Err(reason) => {
+            return Some(Evidence::unread(
+                Source::MachineCode,
+                slots.len(),
+                reason.to_string(),
+            ));
+        }
+    };
+    uses.claims
+        .retain(|claim| undescribed.iter().any(|slot| is_news_of(claim, slot)));
+    if uses.claims.is_empty() && uses.undeclared.is_empty() {
+        return None;
+    }
+    let unknown = vec![Parameter::unnamed(CType::Unknown); slots.len()];
+    Some(Evidence {
+        claims: uses.claims,
+        undeclared: uses.undeclared,
+        ..Evidence::new(Source::MachineCode, unknown)
+    })
+}
+
+/// Whether `evidence` is from the kernel's source, and has more than a name for the type.
+fn describes(evidence: &Evidence, index: usize) -> bool {
+    let Some(Parameter { ty, .. }) = evidence.args.get(index) else {
+        return false;
+    };
+    let is_known = evidence.size_of(ty).is_some() || evidence.leaf(ty.innermost()).is_some();
+    evidence.source.has_the_authors_types() && is_known
+}
+
+/// That a pointer is a pointer is no news.
+fn is_news_of(claim: &Claim, slot: &Slot<&str>) -> bool {
+    let repeats_the_metadata = slot.is_pointer() && claim.kind == Kind::Pointer { written: false };
+    (slot.offset..slot.end()).contains(&claim.offset) && !repeats_the_metadata
+}

@@ -1,0 +1,296 @@
+//! How the code of one kernel differs, target by target.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::{self, Display};
+
+use super::{Change, ChangeKind, Detail, joined};
+use registry_model::code::{Entry, Object};
+use registry_model::digest::Sha256;
+use registry_model::lock::Use;
+use registry_model::target::{TargetId, best_for};
+use registry_model::triton::TritonNeeds;
+use registry_model::wording::counted;
+
+/// What a piece of a kernel's code is chosen by.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Site {
+    /// The manifest's variant; `None` for plain code.
+    pub variant: Option<String>,
+    /// The symbol, if the kernel is a family.
+    pub member: Option<String>,
+    /// A target ID, or an NVIDIA GPU such as `sm_90`.
+    pub target: String,
+}
+
+/// A kernel's code in one object or PTX module.
+#[derive(Debug, PartialEq)]
+pub struct Code {
+    /// The file that holds it, unless only one file is compared.
+    pub file: Option<String>,
+    /// The digest of the code, or of its whole object.
+    pub digest: Sha256,
+    /// The kernel's entry and then those of its phases, each with its wave size if that is known.
+    /// PTX has none.
+    pub entries: Vec<(Entry, Option<u32>)>,
+}
+
+/// Something that bounds a launch, and its value in words.
+struct Limit {
+    name: String,
+    value: String,
+}
+
+type BySite = BTreeMap<Site, Vec<Code>>;
+
+impl Code {
+    pub(super) fn pinned(object: &Object, used: &Use) -> Self {
+        Self {
+            file: Some(object.path.clone()),
+            digest: object.sha256,
+            entries: vec![(used.entry.clone(), used.wave_size)],
+        }
+    }
+
+    pub(super) fn add_phase(&mut self, phase: &Use) {
+        self.entries.push((phase.entry.clone(), phase.wave_size));
+    }
+
+    /// Whether `others` has the same code: in the same file, or in any if that file is gone.
+    fn is_among(&self, others: &[Self]) -> bool {
+        let has_its_file = others.iter().any(|other| other.file == self.file);
+        let mut candidates = others
+            .iter()
+            .filter(|other| other.file == self.file || !has_its_file);
+        candidates.any(|other| self.is_like(other))
+    }
+
+    fn is_like(&self, other: &Self) -> bool {
+        self.digest == other.digest
+            && (self.entries == other.entries || differing_limits(&[self], &[other]).is_none())
+    }
+
+    fn add_limits(&self, limits: &mut Vec<Limit>) {
+        let mut phases = Vec::new();
+        for (index, (entry, wave_size)) in self.entries.iter().enumerate() {
+            let mut owner = String::new();
+            if index > 0 {
+                owner = format!(" of `{}`", entry.symbol);
+                phases.push(format!("`{}`", entry.symbol));
+            }
+            for (name, value) in limits_of(entry, *wave_size) {
+                let name = format!("{name}{owner}");
+                limits.push(Limit { name, value });
+            }
+        }
+        limits.push(Limit {
+            name: "phases".to_owned(),
+            value: if phases.is_empty() {
+                "none".to_owned()
+            } else {
+                phases.join(" and ")
+            },
+        });
+    }
+}
+
+fn limits_of(entry: &Entry, wave_size: Option<u32>) -> Vec<(&'static str, String)> {
+    let mut limits = Vec::new();
+    // A lock that lacks the wave size was written before either of these was pinned.
+    if let Some(wave_size) = wave_size {
+        limits.push(("wave size", wave_size.to_string()));
+        let dynamic_lds = if entry.uses_dynamic_lds {
+            "used"
+        } else {
+            "not seen"
+        };
+        limits.push(("dynamic LDS", dynamic_lds.to_owned()));
+    }
+    limits.push(("LDS", counted(entry.lds_size.into(), "byte")));
+    limits.push((
+        "block limit",
+        counted(entry.max_block_size.into(), "thread"),
+    ));
+    let required_block = match entry.required_block {
+        Some(block) => format!("{block:?}"),
+        None => "none".to_owned(),
+    };
+    limits.push(("required block", required_block));
+    limits.push(("Triton's launch", needs_in_words(entry.triton.as_ref())));
+    limits
+}
+
+/// As in `with 8192 bytes of dynamic LDS and 64 bytes of global_scratch`.
+fn needs_in_words(needs: Option<&TritonNeeds>) -> String {
+    let Some(needs) = needs else {
+        return "unknown".to_owned();
+    };
+    let mut text = format!("with {} bytes of dynamic LDS", needs.dynamic_lds);
+    for scratch in needs.scratch() {
+        text += &format!(" and {} bytes of {}", scratch.size, scratch.name);
+    }
+    if needs.cooperative {
+        text += " (cooperative)";
+    }
+    text
+}
+
+/// The old and the new values of the limits that both sides know, and that differ.
+fn differing_limits(old: &[&Code], new: &[&Code]) -> Option<(String, String)> {
+    let old = all_limits(old);
+    let new = all_limits(new);
+    let mut seen = Vec::new();
+    let mut was = Vec::new();
+    let mut now = Vec::new();
+    for Limit { name, .. } in &old {
+        if seen.contains(&name) {
+            continue;
+        }
+        seen.push(name);
+        let old_values = values_of(name, &old);
+        let new_values = values_of(name, &new);
+        if !new_values.is_empty() && old_values != new_values {
+            was.push(format!("{name} {}", joined(old_values, " or ")));
+            now.push(format!("{name} {}", joined(new_values, " or ")));
+        }
+    }
+    (!was.is_empty()).then(|| (was.join(", "), now.join(", ")))
+}
+
+fn all_limits(all: &[&Code]) -> Vec<Limit> {
+    let mut limits = Vec::new();
+    for code in all {
+        code.add_limits(&mut limits);
+    }
+    limits
+}
+
+fn values_of(name: &str, limits: &[Limit]) -> BTreeSet<String> {
+    let mut values = BTreeSet::new();
+    for limit in limits {
+        if limit.name == name {
+            values.insert(limit.value.clone());
+        }
+    }
+    values
+}
+
+/// What became of the code at `site` of the kernel `name`.
+pub(super) fn change_at(site: &Site, old: &BySite, new: &BySite, name: &str) -> Option<Change> {
+    let mut change = match (old.get(site), new.get(site)) {
+        (Some(old), Some(new)) => replacement(site, old, new, name)?,
+        (Some(old), None) => Change {
+            files: files(old),
+            old: Some(digests_label(old)),
+            detail: what_serves_instead(site, new),
+            ..Change::new(ChangeKind::TargetRemoved, name)
+        },
+        (None, Some(new)) => Change {
+            files: files(new),
+            new: Some(digests_label(new)),
+            ..Change::new(ChangeKind::TargetAdded, name)
+        },
+        (None, None) => return None,
+    };
+    change.sites.push(site.clone());
+    Some(change)
+}
+
+fn replacement(site: &Site, old: &[Code], new: &[Code], name: &str) -> Option<Change> {
+    let mut lost: Vec<&Code> = old.iter().filter(|code| !code.is_among(new)).collect();
+    let mut gained: Vec<&Code> = new.iter().filter(|code| !code.is_among(old)).collect();
+    let touched = if gained.is_empty() { &lost } else { &gained };
+    if touched.is_empty() {
+        return None;
+    }
+    let mut change = Change::new(ChangeKind::CodeChanged, name);
+    change.files = files(touched.iter().copied());
+    if lost.is_empty() || gained.is_empty() {
+        // One of several copies came or went, so there is no pair to compare.
+        lost = old.iter().collect();
+        gained = new.iter().collect();
+    }
+    if let Some((was, now)) = differing_limits(&lost, &gained) {
+        change.kind = ChangeKind::LimitsChanged;
+        change.old = Some(was);
+        change.new = Some(now);
+        return Some(change);
+    }
+    change.old = Some(digests_label(old));
+    change.new = Some(digests_label(new));
+    let mut entries = old.iter().chain(new).flat_map(|code| &code.entries);
+    if entries.any(|(_, wave_size)| wave_size.is_none()) && !has_only_waves_of_64(site) {
+        change.detail = Detail::UnknownWaveSize;
+    }
+    Some(change)
+}
+
+fn has_only_waves_of_64(site: &Site) -> bool {
+    let target = site.target.parse::<TargetId>();
+    target.is_ok_and(|target| target.processor().is_known() && target.wave_size() == 64)
+}
+
+/// A launch falls back to no other variant or member, so only code of the same ones counts.
+fn what_serves_instead(removed: &Site, new: &BySite) -> Detail {
+    let Ok(target) = removed.target.parse::<TargetId>() else {
+        return Detail::None;
+    };
+    let first = Site {
+        target: String::new(),
+        ..removed.clone()
+    };
+    let mut left: Vec<TargetId> = Vec::new();
+    for (site, _) in new.range(first..) {
+        if site.variant != removed.variant || site.member != removed.member {
+            break;
+        }
+        left.extend(site.target.parse::<TargetId>());
+    }
+    let mut serving = Vec::new();
+    let mut serves_all = true;
+    for gpu in target.settings() {
+        match best_for(&gpu, &left, |code| **code).map(TargetId::to_string) {
+            Some(code) if serving.contains(&code) => {}
+            Some(code) => serving.push(code),
+            None => serves_all = false,
+        }
+    }
+    if serving.is_empty() {
+        Detail::Unserved
+    } else if serves_all {
+        Detail::Served(serving)
+    } else {
+        Detail::PartlyServed(serving)
+    }
+}
+
+pub(super) fn files<'a>(all: impl IntoIterator<Item = &'a Code>) -> Vec<String> {
+    let mut files = BTreeSet::new();
+    for code in all {
+        if let Some(file) = &code.file {
+            files.insert(file.clone());
+        }
+    }
+    files.into_iter().collect()
+}
+
+fn digests_label(all: &[Code]) -> String {
+    let mut digests = BTreeSet::new();
+    for code in all {
+        digests.insert(code.digest.to_string());
+    }
+    format!("SHA-256 {}", joined(digests, " or "))
+}
+
+/// As in `gfx1201, variant fp8, enc0`.
+impl Display for Site {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.target)?;
+        if let Some(variant) = &self.variant {
+            write!(f, ", variant {variant}")?;
+        }
+        if let Some(member) = &self.member {
+            write!(f, ", {member}")?;
+        }
+        Ok(())
+    }
+}

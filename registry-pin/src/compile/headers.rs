@@ -1,0 +1,86 @@
+//! Our stand-ins for ROCm's and CUDA's headers.
+//!
+//! The folder `include` has HIP's. Its subfolder `cuda_names` adds CUDA's, which a HIP source must not find.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use registry_model::source::Headers;
+
+use super::{CompileError, files};
+
+macro_rules! headers {
+    ($($name:literal,)*) => { &[$(($name, include_str!(concat!("include/", $name)))),*] };
+}
+
+const HEADERS: &[(&str, &str)] = headers![
+    "assert.h",
+    "cuda_names/cuda.h",
+    "cuda_names/cuda/std/cstdint",
+    "cuda_names/cuda/std/limits",
+    "cuda_names/cuda/std/type_traits",
+    "cuda_names/cuda_bf16.h",
+    "cuda_names/cuda_fp16.h",
+    "cuda_names/cuda_fp8.h",
+    "cuda_names/cuda_runtime.h",
+    "cuda_names/cuda_runtime_api.h",
+    "cuda_names/device_functions.h",
+    "cuda_names/device_launch_parameters.h",
+    "cuda_names/kernel_registry/cuda.h",
+    "cuda_names/kernel_registry/cuda_intrinsics.h",
+    "cuda_names/kernel_registry/cuda_math.h",
+    "cuda_names/kernel_registry/cuda_simd.h",
+    "cuda_names/math_constants.h",
+    "cuda_names/vector_functions.h",
+    "cuda_names/vector_types.h",
+    "hip/hip_bf16.h",
+    "hip/hip_bfloat16.h",
+    "hip/hip_fp16.h",
+    "hip/hip_fp8.h",
+    "hip/hip_math_constants.h",
+    "hip/hip_runtime.h",
+    "hip/hip_vector_types.h",
+    "hip/hip_version.h",
+    "kernel_registry/atomics.h",
+    "kernel_registry/bits.h",
+    "kernel_registry/collective.h",
+    "kernel_registry/conversions.h",
+    "kernel_registry/dot_products.h",
+    "kernel_registry/float16.h",
+    "kernel_registry/float16_arithmetic.h",
+    "kernel_registry/float16_comparisons.h",
+    "kernel_registry/float16_conversions.h",
+    "kernel_registry/float16_functions.h",
+    "kernel_registry/fp8.h",
+    "kernel_registry/gpu.h",
+    "kernel_registry/integers.h",
+    "kernel_registry/macros.h",
+    "kernel_registry/masked.h",
+    "kernel_registry/memory.h",
+    "kernel_registry/rounding.h",
+    "kernel_registry/system.h",
+    "kernel_registry/vectors.h",
+];
+
+/// Writes the headers under `work`, and returns the folder to search. It is named for their
+/// content, so that a command that mentions it changes when they do.
+pub(super) fn install(work: &Path) -> Result<PathBuf, CompileError> {
+    let folder = work.join(format!("include-{}", files::fingerprint(&HEADERS)));
+    for (name, text) in HEADERS {
+        files::write(&folder.join(name), text.as_bytes())?;
+    }
+    Ok(folder)
+}
+
+/// The flags that give clang our headers, which are installed in `folder`.
+pub(super) fn flags(folder: &Path, headers: Headers) -> Vec<OsString> {
+    let mut flags = Vec::new();
+    if headers == Headers::Cuda {
+        flags.extend(["-isystem".into(), folder.join("cuda_names").into()]);
+        flags.extend(["-include".into(), "kernel_registry/cuda.h".into()]);
+    } else {
+        flags.extend(["-include".into(), "hip/hip_runtime.h".into()]);
+    }
+    flags.extend(["-isystem".into(), folder.into()]);
+    flags
+}

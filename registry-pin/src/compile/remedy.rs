@@ -1,0 +1,202 @@
+//! Adds the remedy to those of the compiler's errors that come of a missing piece of toolchain, or of
+//! what our headers leave out.
+
+use super::gpu::Build;
+use registry_model::source::{Headers, Language};
+
+use super::CompileError;
+
+pub(super) fn add(mut error: CompileError, build: &Build) -> CompileError {
+    // Clang 19 follows the verifier's verdict with a crash report, though the fault is the input's.
+    if error.output.contains("Broken module found")
+        && let Some(report) = error.output.find("PLEASE submit a bug report")
+    {
+        error.output.truncate(report);
+    }
+    if error.fix.is_none() {
+        error.fix = remedy(&error.output, build);
+    }
+    error
+}
+
+// Each of these lists has the ways in which clang or lld words one kind of failure.
+const UNKNOWN_TARGET: &[&str] = &[
+    "invalid target ID",
+    "unsupported HIP gpu architecture",
+    "unknown target CPU",
+];
+const UNDEFINED_SYMBOL: &[&str] = &[
+    "undefined symbol",
+    "undefined hidden symbol",
+    "undefined protected symbol",
+];
+const DEVICE_LIBRARY_SYMBOL: &[&str] = &["symbol: __ocml_", "symbol: __ockl_"];
+const NEWER_BITCODE: &[&str] = &["Producer: 'LLVM"];
+const NO_STANDARD_HEADERS: &[&str] = &[
+    "'cmath' file not found",
+    "Could not find standard C++ header",
+];
+const UNKNOWN_NAME: &[&str] = &[
+    "undeclared identifier",
+    "unknown type name",
+    "file not found",
+    "__host__ function",
+];
+
+const KERNEL_LAUNCH: &[&str] = &["ConfigureCall", "PushCallConfiguration"];
+const BAD_ASSEMBLY: &[&str] = &["' in asm", "<inline asm>", "for constraint '"];
+
+/// What precedes a quoted name that clang does not know.
+const BEFORE_UNKNOWN_NAME: [&str; 5] = [
+    "undeclared identifier '",
+    "unknown type name '",
+    "fatal error: '",
+    "no matching function for call to '",
+    "__host__ function '",
+];
+
+const INSTALL_STANDARD_HEADERS: &str = if cfg!(windows) {
+    "install the C++ standard library's headers, which come with Visual Studio's build tools"
+} else {
+    "install the C++ standard library's headers (`apt install g++`)"
+};
+
+fn mentions(output: &str, phrases: &[&str]) -> bool {
+    phrases.iter().any(|phrase| output.contains(phrase))
+}
+
+fn remedy(output: &str, build: &Build) -> Option<String> {
+    let clang = build.toolchain.clang().display();
+    if mentions(output, UNKNOWN_TARGET) {
+        Some(format!(
+            "`{clang}` does not know {}: set KERNEL_REGISTRY_CLANG to a newer clang",
+            build.task.target
+        ))
+    } else if mentions(output, UNDEFINED_SYMBOL) {
+        Some(undefined_symbol(
+            mentions(output, DEVICE_LIBRARY_SYMBOL),
+            build,
+        ))
+    } else if mentions(output, NEWER_BITCODE) {
+        Some(format!(
+            "the bitcode is from a newer LLVM than `{clang}`: set KERNEL_REGISTRY_CLANG to one as new"
+        ))
+    } else if mentions(output, NO_STANDARD_HEADERS) {
+        Some(INSTALL_STANDARD_HEADERS.to_owned())
+    } else if build.task.language == Language::Hip && build.task.headers != Headers::Rocm {
+        left_out_of_our_headers(output, build.task.headers)
+    } else {
+        None
+    }
+}
+
+/// The remedy for a source that uses what our headers leave out.
+fn left_out_of_our_headers(output: &str, headers: Headers) -> Option<String> {
+    // We never define this macro, and NVIDIA's compiler always does.
+    const ONLY_FOR_NVIDIA: &str = "put it under `#ifdef __NVCC__`, with plain C++ after `#else`";
+
+    let name = first_unknown_name(output);
+    let host_code = if mentions(output, KERNEL_LAUNCH) {
+        Some("<<<…>>>")
+    } else {
+        name.filter(|name| is_of_the_runtime(name))
+    };
+    if let Some(host_code) = host_code {
+        // Only nvcc defines the first macro, so a CUDA file needs no flag. HIP has no such macro.
+        let guard = match headers {
+            Headers::Cuda => "`#ifdef __NVCC__`",
+            _ => "`#ifndef KERNELS_ONLY`, and add `-DKERNELS_ONLY` to `flags`",
+        };
+        return Some(format!(
+            "`{host_code}` is host code, and Rust launches these kernels: put the host code under \
+             {guard}\n\
+             a template that only it launched then needs a line such as \
+             `template __global__ void scale<float>(float*);`"
+        ));
+    }
+    if headers == Headers::Cuda && mentions(output, BAD_ASSEMBLY) {
+        return Some(format!(
+            "PTX assembly is only for NVIDIA's GPUs: {ONLY_FOR_NVIDIA}"
+        ));
+    }
+    if !mentions(output, UNKNOWN_NAME) {
+        return None;
+    }
+    let name = name?;
+    let if_left_out = if headers == Headers::Cuda {
+        format!("if `{name}` is part of CUDA, the bundled headers leave it out: {ONLY_FOR_NVIDIA}")
+    } else {
+        format!(
+            "if `{name}` is part of HIP, the bundled headers leave it out: install ROCm, and set \
+             `headers = \"rocm\"`"
+        )
+    };
+    Some(match flag_that_may_give(name, output) {
+        Some(flag) => format!("if `{name}` is your own, add `{flag}` to `flags`\n{if_left_out}"),
+        None => if_left_out,
+    })
+}
+
+/// A project's build often tells the compiler where its headers are, and sets constants in capitals.
+fn flag_that_may_give(name: &str, output: &str) -> Option<String> {
+    if output.contains(&format!("'{name}' file not found")) {
+        Some("-IFOLDER".to_owned())
+    } else if !name.contains(char::is_lowercase) {
+        Some(format!("-D{name}=VALUE"))
+    } else {
+        None
+    }
+}
+
+/// The first function, type or header that clang did not know.
+fn first_unknown_name(output: &str) -> Option<&str> {
+    for line in output.lines() {
+        for phrase in BEFORE_UNKNOWN_NAME {
+            if let Some((_, rest)) = line.split_once(phrase) {
+                return rest.split('\'').next();
+            }
+        }
+    }
+    None
+}
+
+/// Whether a name is like `cudaMalloc` or `hipStream_t`. Textures have such names too, but are used
+/// by device code.
+fn is_of_the_runtime(name: &str) -> bool {
+    let rest = name.strip_prefix("cuda").or(name.strip_prefix("hip"));
+    rest.is_some_and(|rest| {
+        let is_for_kernels = ["Texture", "Surface"]
+            .iter()
+            .any(|word| rest.starts_with(word));
+        rest.starts_with(char::is_uppercase) && !is_for_kernels && !rest.contains("Complex")
+    })
+}
+
+fn undefined_symbol(of_device_libraries: bool, build: &Build) -> String {
+    let Build {
+        toolchain, task, ..
+    } = build;
+    if build.device_libraries().is_some()
+        || !(of_device_libraries || task.language == Language::OpenCl)
+    {
+        return match task.language {
+            Language::Ir => "list the IR file that defines it, and set `link = true`",
+            _ => "define it in this file or in a header: each source is linked by itself",
+        }
+        .to_owned();
+    }
+    let need = "most math functions and OpenCL's built-ins need ROCm's device libraries";
+    match toolchain.device_libraries() {
+        Some(folder) => format!(
+            "{need}, and those in `{}` are too old for {} at code object version {}: set \
+             HIP_DEVICE_LIB_PATH to newer ones",
+            folder.display(),
+            task.target,
+            build.assumed.version
+        ),
+        None => format!(
+            "{need}: install ROCm, or only `rocm-device-libs` (conda-forge has it) and set \
+             HIP_DEVICE_LIB_PATH to its `lib/amdgcn/bitcode` folder"
+        ),
+    }
+}

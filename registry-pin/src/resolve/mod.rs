@@ -1,0 +1,142 @@
+//! From the files that the manifest names to the *facts*: finds the code of each kernel.
+
+mod agreement;
+mod copies;
+pub(crate) mod evidence;
+pub(crate) mod libraries;
+mod phases;
+mod release;
+mod search;
+mod selected;
+mod triton;
+mod unresolved;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use registry_audit::binaries::{self, Binary, SideFiles, invalid_binary, side_paths};
+use registry_audit::facts::Facts;
+use registry_audit::files::Files;
+use registry_audit::finding::{Code, Finding, Findings, Severity};
+use registry_audit::manifest::Manifest;
+use registry_audit::package::Package;
+use registry_audit::prebuilt::SourceObject;
+use registry_model::lock::{Lock, SearchedFile};
+use registry_model::names::demangle;
+
+use crate::catalog;
+use crate::sources::SourceCode;
+use search::{Provenance, Search};
+
+/// The facts, as yet with no evidence and no libraries.
+pub(crate) struct Resolved {
+    pub facts: Facts,
+    /// One for each of the facts' objects.
+    objects: Vec<catalog::Object>,
+    /// A warning for each pinned file that is needed and is not here. A build does not mind those.
+    pub unread_files: Findings,
+}
+
+/// Reads each of the package's files once, and declares what `generate` selects in them. The lock
+/// stands in for the `absent` files.
+pub(crate) fn kernels(
+    package: &mut Package,
+    files: &mut Files,
+    of_sources: SourceCode,
+    absent: &BTreeSet<String>,
+) -> Resolved {
+    let mut findings = of_sources.findings;
+    let mut unread_files = Findings::default();
+    let mut searched = BTreeSet::new();
+    let mut search = Search::new(&package.manifest);
+    let made = &of_sources.objects;
+    for binary in binaries::find(&package.manifest, made, absent, files, &mut findings) {
+        if binary.is_absent {
+            searched.extend(as_last_searched(&binary, &package.pinned));
+            if search.look_in_pins(&binary, &package.pinned) {
+                unread_files.add(not_here(&binary));
+            }
+        } else if let Some(bytes) = binary.read(files, &mut findings) {
+            let side = binary.read_side_files(files, &mut findings);
+            searched.extend(binary.digests(&bytes, &side));
+            binary.for_each_object(&bytes, &mut findings, |object| {
+                for from in Provenance::all_of(&binary) {
+                    search.look_in(&from, object, &side, || binary.origin_of(object, made))?;
+                }
+                Ok(())
+            });
+        }
+    }
+    for object in made {
+        search_source_object(&package.manifest, object, &mut search, &mut findings);
+    }
+
+    let mut found = search.finish();
+    let all_was_read = !findings.has_errors();
+    findings.append(selected::declare(package, &mut found, all_was_read));
+    findings.append(triton::complete_all(package, files, &mut found));
+    let (mut facts, objects) = agreement::facts(&package.manifest, found, findings, files);
+
+    for used in &facts.lock.objects {
+        searched.remove(&SearchedFile {
+            path: used.object.path.clone(),
+            sha256: used.object.sha256,
+        });
+    }
+    facts.lock.selection = Some(package.manifest.selection());
+    facts.lock.searched = searched;
+    facts.lock.sources = of_sources.pins;
+    demangle_symbols(&mut facts.lock);
+    Resolved {
+        facts,
+        objects,
+        unread_files,
+    }
+}
+
+/// Gives `lock` the C++ name of each of its kernels' symbols.
+pub(crate) fn demangle_symbols(lock: &mut Lock) {
+    for symbol in lock.kernels.values().flat_map(|it| &it.symbols) {
+        if !lock.cpp_names.contains_key(symbol)
+            && let Some(name) = demangle(symbol)
+        {
+            lock.cpp_names.insert(symbol.clone(), name);
+        }
+    }
+}
+
+fn search_source_object(
+    manifest: &Manifest,
+    object: &Arc<SourceObject>,
+    search: &mut Search<'_>,
+    findings: &mut Findings,
+) {
+    let sources = &manifest.sources[object.set];
+    let from = search.provenance_of(object, sources.variant.as_deref());
+    let origin = || Some(Arc::clone(object));
+    if let Err(error) = search.look_in(&from, &object.bytes, &SideFiles::default(), origin) {
+        findings.add(invalid_binary(&object.path, &sources.name.span, error));
+    }
+}
+
+/// What the lock notes of a file that is not here, for the machines that have it.
+fn as_last_searched(binary: &Binary<'_>, pinned: &Lock) -> Vec<SearchedFile> {
+    let [json, ttir] = side_paths(&binary.path);
+    let mut noted = Vec::new();
+    for path in [binary.path.clone(), json, ttir] {
+        let first = SearchedFile {
+            path: path.clone(),
+            sha256: registry_model::digest::Sha256([0; 32]),
+        };
+        let from_there = pinned.searched.range(first..);
+        noted.extend(from_there.take_while(|it| it.path == path).cloned());
+    }
+    noted
+}
+
+fn not_here(binary: &Binary<'_>) -> Finding {
+    let message = format!("{} is pinned but not here, so it was not read", binary.path);
+    Finding::new(Code::MissingFile, binary.span, message)
+        .fix("put it back, or drop its pin with `cargo kernels accept --prune`")
+        .severity(Severity::Warning)
+}

@@ -1,0 +1,130 @@
+//! Holds kernels with `triton = true` to the JSON beside their objects, and notices Triton's code in
+//! other kernels.
+
+use std::path::Path;
+
+use registry_audit::binaries::side_paths;
+use registry_audit::files::Files;
+use registry_audit::finding::{Code, Finding, Findings, Severity, Span};
+use registry_audit::manifest::Declaration;
+use registry_audit::package::Package;
+use registry_model::code::Object;
+use registry_model::lock::Lock;
+use registry_model::triton::TritonNeeds;
+use registry_model::wording::listing;
+
+use super::search::{Found, Holder};
+use crate::catalog::Kernel;
+
+/// Completes the matches of each kernel with `triton = true`, or takes them away after a finding.
+pub(super) fn complete_all(package: &Package, files: &mut Files, found: &mut Found) -> Findings {
+    let mut findings = Findings::default();
+    for kernel in &package.manifest.kernels {
+        let Some(matches) = found.of_kernels.get_mut(kernel.name.as_str()) else {
+            continue;
+        };
+        let Some(span) = kernel.triton() else {
+            let holders = matches.iter().map(|it| &found.objects[it.object]);
+            let holders = holders.filter(|holder| holder.is_tritons());
+            let objects = Vec::from_iter(holders.map(|it| &it.object.identity));
+            if !objects.is_empty() {
+                let finding = without_the_key(kernel, objects).severity(Severity::Warning);
+                findings.add_unless_waived(kernel, finding);
+            }
+            continue;
+        };
+        let mut all_were_read = true;
+        for code in matches.iter_mut() {
+            let holder = &found.objects[code.object];
+            let pinned = &package.pinned;
+            if let Err(finding) = complete(kernel, span, &mut code.main, holder, pinned, files) {
+                findings.add(*finding);
+                all_were_read = false;
+            }
+        }
+        if !all_were_read {
+            // Without the JSON its scratch pointers would count, and `args` would look wrong.
+            matches.clear();
+        }
+    }
+    findings
+}
+
+/// The finding for a kernel that has Triton's code in `objects`, and not the key.
+pub(super) fn without_the_key(kernel: &Declaration, objects: Vec<&Object>) -> Finding {
+    let message = format!(
+        "`{}` was compiled by Triton, and no launch is held to its block and LDS",
+        kernel.name
+    );
+    let fix = "add `triton = true`, keep Triton's JSON file beside each object, and take any \
+               unused scratch pointers off the end of `args`\n\
+               or, if you see to the block and the LDS yourself, add `allow = [\"triton\"]`";
+    Finding::new(Code::Triton, &kernel.name.span, message)
+        .found(listing(objects))
+        .fix(fix)
+}
+
+/// Gives `code` what the JSON beside its object says. `span` is the place of the key.
+fn complete(
+    kernel: &Declaration,
+    span: &Span,
+    code: &mut Kernel,
+    holder: &Holder,
+    pinned: &Lock,
+    files: &mut Files,
+) -> Result<(), Box<Finding>> {
+    let object = &holder.object.identity;
+    if holder.object.bytes.is_none() {
+        // The object is not here, and the code is as the lock has it.
+        return Ok(());
+    }
+    let (Some(file), None) = (&holder.file, &holder.object.origin) else {
+        let message = format!("{object} is compiled from `sources`, and not by Triton");
+        let fix = "remove `triton = true`, or give the kernel its own `objects`";
+        let finding = Finding::new(Code::TritonJson, span, message);
+        return Err(finding.fix(fix).into());
+    };
+    let [path, _] = side_paths(file);
+    let needs = match &code.triton {
+        Some(Ok(needs)) => *needs,
+        Some(Err(unfit)) => {
+            let message = format!("{path} cannot say how to launch {object}");
+            let finding = Finding::new(Code::TritonJson, span, message);
+            return Err(finding.found(&unfit.cause).fix(unfit.fix).into());
+        }
+        None => {
+            files.watch_for([Path::new(&path)].into_iter());
+            // Builds need no file of a kernel that is not embedded, so the pins stand in.
+            match pinned_needs(pinned, object, &code.entry.symbol) {
+                Some(needs) if !kernel.is_embedded() => needs,
+                _ => return Err(missing_json(&path, object, span).into()),
+            }
+        }
+    };
+    if kernel.is_embedded() {
+        files.require(&path);
+    }
+    code.launch_as_triton(needs);
+    Ok(())
+}
+
+/// The lock's word for the same bytes at the same path. Its objects are sorted by path.
+fn pinned_needs(pinned: &Lock, object: &Object, symbol: &str) -> Option<TritonNeeds> {
+    let all = &pinned.objects;
+    let first = all.partition_point(|used| used.object.path < object.path);
+    let at_its_path = all[first..]
+        .iter()
+        .take_while(|it| it.object.path == object.path);
+    let same = at_its_path.filter(|used| used.object.sha256 == object.sha256);
+    let entries = same.flat_map(|used| &used.entries).map(|it| &it.entry);
+    entries
+        .filter(|it| it.symbol == symbol)
+        .find_map(|it| it.triton)
+}
+
+fn missing_json(path: &str, object: &Object, span: &Span) -> Finding {
+    let message = format!("there is no {path} to say how to launch {object}");
+    let fix = "copy it from the folder where Triton wrote the object; if Triton did not, \
+               remove `triton = true`";
+    Finding::new(Code::MissingFile, span, message).fix(fix)
+}
