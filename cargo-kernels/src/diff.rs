@@ -24,8 +24,8 @@ use registry_pin::changes::{Code, Site, Summary};
 use serde::Serialize;
 
 use crate::output::{self, Format, changes};
-use crate::split_library::SplitLibrary;
-use crate::{Failure, Outcome, binary, files};
+use crate::{Failure, Outcome, files};
+use registry_pin::catalog::file::{BinaryFile, for_each_object};
 use registry_pin::catalog::machine_code;
 
 /// Compare the kernels of two binaries, two folders of them, or two locks
@@ -203,7 +203,7 @@ fn read_folder(folder: &Path) -> Result<Vec<Found>, Failure> {
 
 fn read_in_folder(path: &Path, folder: &Path) -> Result<InFolder, Failure> {
     let bytes = files::open(path)?;
-    if let Ok(Some(library)) = SplitLibrary::follow(path, &bytes)
+    if let Ok(Some(library)) = BinaryFile::open(path, &bytes).map(|file| file.split)
         && library.archives.is_empty()
     {
         return Ok(InFolder::UnreadCode);
@@ -227,7 +227,7 @@ fn read_binary(path: &Path, bytes: &[u8]) -> Result<Option<Vec<Found>>> {
     let ttir = fs::read(ttir_path(path)).unwrap_or_default();
     let triton = json.as_ref().map(|json| (json, &ttir[..]));
     let mut kernels = None;
-    binary::for_each_object(path, bytes, |_, object| {
+    for_each_object(path, bytes, |_, object| {
         read_object(object, triton, kernels.get_or_insert_default())
     })?;
     for fatbin in fatbin::scan(bytes)? {

@@ -8,8 +8,9 @@ use registry_formats::code_object::CodeObject;
 use registry_model::names::{NameIndex, Role};
 use registry_model::target::TargetId;
 use registry_model::text::printable;
+use registry_pin::catalog::file::{for_each_object, no_code_object};
 
-use crate::binary::{self, ObjectPaths};
+use crate::binary::ObjectPaths;
 use crate::output::style::GOOD;
 use crate::undo::Undo;
 use crate::{Failure, Outcome, files, output};
@@ -68,7 +69,7 @@ fn choose(args: &Args, file: &[u8]) -> Result<Vec<Chosen>, Error> {
     let mut chosen = Vec::new();
     let mut targets = BTreeSet::new();
     let mut paths = ObjectPaths::of(&args.file);
-    binary::for_each_object(&args.file, file, |bundle, bytes| {
+    for_each_object(&args.file, file, |bundle, bytes| {
         let object = CodeObject::parse(bytes)?;
         targets.insert(object.target);
         let path = args.output.join(paths.next(bundle, object.target));
@@ -94,7 +95,7 @@ fn choose(args: &Args, file: &[u8]) -> Result<Vec<Chosen>, Error> {
             format_args!("it has no code that runs on {wanted}"),
             format!("choose one of {}", output::list(targets)),
         ),
-        _ => binary::no_code_object(file),
+        _ => no_code_object(file),
     })
 }
 

@@ -1,55 +1,17 @@
 //! Reading the files that a command is given.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
+use std::fs;
 use std::io;
-use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
-use memmap2::Mmap;
+use registry_pin::catalog::file::Contents;
 
 use crate::Failure;
 
-/// Below this size, copying a file is cheaper than mapping it.
-const SMALLEST_MAPPED: u64 = 256 << 10;
-
-/// The bytes of a file.
-pub enum Contents {
-    Copied(Vec<u8>),
-    Mapped(Mmap),
-}
-
-impl Deref for Contents {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        match self {
-            Self::Copied(bytes) => bytes,
-            Self::Mapped(map) => map,
-        }
-    }
-}
-
-/// Opens a regular file. A large one is mapped, so that only the parts used are read.
+/// Opens a regular file.
 pub fn open(path: &Path) -> Result<Contents, Failure> {
-    try_open(path).map_err(|error| unreadable(path, &error))
-}
-
-/// Does what [`open`] does, for a caller that writes its own error message.
-pub fn try_open(path: &Path) -> io::Result<Contents> {
-    // The kind of file is checked first, because opening a named pipe would block.
-    let metadata = fs::metadata(path)?;
-    if !metadata.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    if metadata.len() >= SMALLEST_MAPPED {
-        // SAFETY: the map is read-only, and this program never writes to a file in place. Like a
-        // linker, it relies on no other process rewriting an input while it runs.
-        if let Ok(map) = unsafe { Mmap::map(&File::open(path)?) } {
-            return Ok(Contents::Mapped(map));
-        }
-    }
-    fs::read(path).map(Contents::Copied)
+    Contents::open(path).map_err(|error| unreadable(path, &error))
 }
 
 /// The regular files in a folder and all below it, sorted. Links to files count, but links to

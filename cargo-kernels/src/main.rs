@@ -16,7 +16,6 @@ mod outcome;
 mod output;
 mod package;
 mod pin;
-mod split_library;
 mod tensile;
 mod undo;
 

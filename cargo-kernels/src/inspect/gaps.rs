@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use registry_model::text::printable;
+use registry_pin::catalog::file::MISSING_ARCHIVE_FIX;
 
 use super::report::{FileReport, SplitJson};
 use super::summary::what_files_are;
 use crate::output::join;
 use crate::output::style::WARNING;
-use crate::split_library::MISSING_ARCHIVE_FIX;
 
 /// What was not read, over any number of reports.
 #[derive(Default)]

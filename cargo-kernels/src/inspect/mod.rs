@@ -1,7 +1,6 @@
 //! `cargo kernels inspect`: what is in a GPU binary.
 
 mod answer;
-mod archives;
 mod arg_lists;
 mod compatibility;
 mod detail;

@@ -4,27 +4,25 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use registry_formats::code_object::{CodeObject, DefectKind};
-use registry_formats::container::{self, Container, GpuCode, OtherFile};
-use registry_formats::fatbin::{self, Fatbin, PtxEntry};
+use registry_formats::container::{self, GpuCode, OtherFile};
+use registry_formats::fatbin::{Fatbin, PtxEntry};
 use registry_formats::{Result, kpack, ptx};
+use registry_pin::catalog::file::{BinaryFile, Code, Part, SplitLibrary, Stored};
+use registry_pin::catalog::machine_code;
 
-use super::archives;
 use super::arg_lists::KnownLists;
 use super::listing::Listing;
 use super::report::{
     AmdKernelJson, CodeObjectJson, ContainerJson, DefectJson, FatbinJson, FileReport, GlobalJson,
-    PtxModuleJson,
+    KPACK_OBJECT, PtxModuleJson, SplitJson,
 };
 use super::uses::UsesJson;
-use crate::output::Progress;
-use crate::split_library::SplitLibrary;
-use registry_pin::catalog::machine_code;
+use crate::output::{Progress, portable_path};
 
-/// A container and its code objects, which do not know its index in the report yet.
-pub struct ReadContainer {
-    pub container: ContainerJson,
-    pub objects: Vec<CodeObjectJson>,
-}
+const EMPTY_ARCHIVE: OtherFile = OtherFile {
+    description: "it is a kpack archive with no entries",
+    gpu_code: GpuCode::None,
+};
 
 /// Reads all the GPU code in a file, and lists the kernels that `listing` includes.
 pub fn read(
@@ -33,100 +31,100 @@ pub fn read(
     listing: &Listing,
     progress: &Progress,
 ) -> Result<FileReport> {
-    let mut report = FileReport {
-        version: 1,
-        path: crate::output::portable_path(path),
-        size: bytes.len(),
-        ..FileReport::default()
-    };
-    if kpack::is_archive(bytes) {
-        add_containers(&mut report, archives::read_archive(path, bytes, listing)?);
-        progress.advance(bytes.len() as u64);
-        if report.containers.is_empty() {
-            let description = "it is a kpack archive with no entries";
-            report.note = Some(OtherFile {
-                description,
-                gpu_code: GpuCode::None,
-            });
-        }
-        return Ok(report);
-    }
-
-    let found = container::scan(bytes)?;
-    // A code object is an ELF file too, but it starts with a container.
-    report.is_host =
-        container::is_host(bytes) && found.first().is_none_or(|first| first.offset != 0);
+    let file = BinaryFile::open(path, bytes)?;
+    let mut parts = file.parts()?;
+    // A report has the file's own containers first.
+    parts.sort_by_key(|part| matches!(part.stored, Stored::Kpack(..)));
     // Searching the rest of a large library takes as long as reading its containers.
     let (amd, nvidia) = rayon::join(
-        || read_containers(&found, listing, progress),
-        || read_fatbins(bytes, &found, listing, progress),
+        || read_parts(path, &parts, listing, progress),
+        || read_fatbins(&file, bytes.len(), listing, progress),
     );
-    add_containers(&mut report, amd?);
-    (report.fatbins, report.ptx_modules) = nvidia?;
-
-    if let Some(library) = SplitLibrary::follow(path, bytes)? {
-        add_containers(&mut report, archives::read_library(&library, listing)?);
-        report.split = Some(archives::describe(&library));
-    } else if report.containers.is_empty() && report.fatbins.is_empty() {
-        let other = OtherFile::of(bytes);
-        report.note = Some(other);
-        report.unread = other.gpu_code == GpuCode::Unread;
-    }
-    Ok(report)
+    let (containers, code_objects): (Vec<_>, Vec<_>) = amd?.into_iter().unzip();
+    let (fatbins, ptx_modules) = nvidia?;
+    let note = if !parts.is_empty() || !fatbins.is_empty() || file.split.is_some() {
+        None
+    } else if kpack::is_archive(bytes) {
+        Some(EMPTY_ARCHIVE)
+    } else {
+        Some(OtherFile::of(bytes))
+    };
+    // A code object is an ELF file too, but it starts with a container.
+    let starts_with_container = file.containers.first().is_some_and(|it| it.offset == 0);
+    Ok(FileReport {
+        version: 1,
+        path: portable_path(path),
+        size: bytes.len(),
+        containers,
+        code_objects: code_objects.into_iter().flatten().collect(),
+        fatbins,
+        ptx_modules,
+        split: file.split.as_ref().map(describe_split),
+        note,
+        unread: note.is_some_and(|note| note.gpu_code == GpuCode::Unread),
+        is_host: container::is_host(bytes) && !starts_with_container,
+        compatibility: None,
+    })
 }
 
-fn add_containers(report: &mut FileReport, containers: Vec<ReadContainer>) {
-    for ReadContainer { container, objects } in containers {
-        for mut object in objects {
-            object.container = report.containers.len();
-            report.code_objects.push(object);
-        }
-        report.containers.push(container);
+fn describe_split(library: &SplitLibrary) -> SplitJson {
+    let (paths, archives) = (library.search_paths.iter(), library.archives.iter());
+    SplitJson {
+        bundles: library.bundles.clone(),
+        search_paths: paths.map(|path| portable_path(path)).collect(),
+        archives: archives.map(|it| portable_path(&it.path)).collect(),
     }
 }
 
-fn read_containers(
-    found: &[Container<'_>],
+fn read_parts(
+    path: &Path,
+    parts: &[Part<'_>],
     listing: &Listing,
     progress: &Progress,
-) -> Result<Vec<ReadContainer>> {
+) -> Result<Vec<(ContainerJson, Vec<CodeObjectJson>)>> {
+    let read_part = |(index, part): (usize, &Part<'_>)| {
+        let mut container = describe_part(path, part);
+        let mut objects = Vec::new();
+        part.read(|code| {
+            match code {
+                Code::Object(bytes) => objects.push(read_object(bytes, index, listing)?),
+                Code::Other { id, .. } => container.other_entries.push(id.to_owned()),
+            }
+            Ok(())
+        })?;
+        if let Stored::Container(stored) = &part.stored {
+            progress.advance(stored.bytes.len() as u64);
+        }
+        Ok((container, objects))
+    };
     // All results are collected first, so that the error reported is always the file's first.
-    let results: Vec<_> = found
-        .par_iter()
-        .with_max_len(1)
-        .map(|container| {
-            let result = read_container(container, listing);
-            progress.advance(container.bytes.len() as u64);
-            result
-        })
-        .collect();
+    let parts = parts.par_iter().with_max_len(1).enumerate();
+    let results: Vec<_> = parts.map(read_part).collect();
     results.into_iter().collect()
 }
 
-fn read_container(container: &Container<'_>, listing: &Listing) -> Result<ReadContainer> {
-    let unpacked = container.unpack()?;
-    let mut objects = Vec::new();
-    for bytes in unpacked.objects() {
-        let object = read_object(bytes, listing);
-        objects.push(object.map_err(|error| container.locate(error))?);
+fn describe_part(path: &Path, part: &Part<'_>) -> ContainerJson {
+    match &part.stored {
+        Stored::Container(container) => ContainerJson {
+            kind: container.kind.key,
+            offset: container.offset,
+            size: container.bytes.len(),
+            compression: container.compression.map(|it| it.method.to_string()),
+            ..ContainerJson::default()
+        },
+        Stored::Kpack(entry, archive) => ContainerJson {
+            kind: KPACK_OBJECT,
+            offset: entry.offset,
+            size: entry.stored.len(),
+            compression: entry.method.map(|method| method.to_string()),
+            other_entries: Vec::new(),
+            bundle: Some(entry.bundle.to_owned()),
+            archive: Some(portable_path(archive.map_or(path, |it| &it.path))),
+        },
     }
-    let kind = container.kind.key;
-    let compression = container
-        .compression
-        .map(|stated| stated.method.to_string());
-    let container = ContainerJson {
-        kind,
-        offset: container.offset,
-        size: container.bytes.len(),
-        compression,
-        other_entries: unpacked.other_entries().to_vec(),
-        bundle: None,
-        archive: None,
-    };
-    Ok(ReadContainer { container, objects })
 }
 
-pub fn read_object(bytes: &[u8], listing: &Listing) -> Result<CodeObjectJson> {
+fn read_object(bytes: &[u8], container: usize, listing: &Listing) -> Result<CodeObjectJson> {
     let object = CodeObject::parse(bytes)?;
     let kernels = list_kernels(&object, listing);
     let mut globals = Vec::new();
@@ -155,7 +153,7 @@ pub fn read_object(bytes: &[u8], listing: &Listing) -> Result<CodeObjectJson> {
         target: object.target,
         version: object.version,
         size: bytes.len(),
-        container: 0,
+        container,
         unloadable,
         defects,
         kernel_count: object.kernels.len(),
@@ -183,20 +181,16 @@ fn list_kernels(object: &CodeObject<'_>, listing: &Listing) -> Vec<AmdKernelJson
     reports
 }
 
-/// Reads the fatbins in the parts of the file that `containers` leave.
+/// Reads the fatbins of a file of `size` bytes.
 fn read_fatbins(
-    bytes: &[u8],
-    containers: &[Container<'_>],
+    file: &BinaryFile<'_>,
+    size: usize,
     listing: &Listing,
     progress: &Progress,
 ) -> Result<(Vec<FatbinJson>, Vec<PtxModuleJson>)> {
-    let mut taken = Vec::new();
-    let mut other_bytes = bytes.len();
-    for container in containers {
-        taken.push(container.offset..container.offset + container.bytes.len());
-        other_bytes -= container.bytes.len();
-    }
-    let fatbins = fatbin::scan_except(bytes, taken)?;
+    let in_containers: usize = file.containers.iter().map(|it| it.bytes.len()).sum();
+    let other_bytes = size - in_containers;
+    let fatbins = file.fatbins()?;
     let mut entries = Vec::new();
     for (index, fatbin) in fatbins.iter().enumerate() {
         for entry in fatbin.ptx_entries() {

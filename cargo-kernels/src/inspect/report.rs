@@ -17,7 +17,7 @@ pub const BARE: &str = registry_formats::container::Kind::OBJECT.key;
 /// The [`ContainerJson::kind`] of an entry of a kpack archive.
 pub const KPACK_OBJECT: &str = "kpack_object";
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 pub struct FileReport {
     /// The version of this JSON format.
     pub version: u32,
@@ -71,7 +71,7 @@ impl FileReport {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct ContainerJson {
     /// The kind is `code_object`, `bundle`, `compressed_bundle` or `kpack_object`.
     pub kind: &'static str,

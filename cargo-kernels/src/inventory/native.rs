@@ -9,9 +9,10 @@ use registry_model::digest::{Fnv1a, Sha256};
 use registry_model::layout::{self, Slot, VALUE};
 use registry_model::target::Processor;
 use registry_model::text::printable;
+use registry_pin::catalog::file::Contents;
 
 use super::Aggregate;
-use crate::{Failure, files, output};
+use crate::{Failure, output};
 
 pub struct NativeFolder<'a> {
     folder: &'a Path,
@@ -32,7 +33,7 @@ impl<'a> NativeFolder<'a> {
             hashes: HashMap::new(),
         };
         let path = native.list_path();
-        let bytes = files::try_open(&path).map_err(|error| {
+        let bytes = Contents::open(&path).map_err(|error| {
             let fix = "NATIVE_DIR must hold this list of `NAME HEX` lines, even if it is empty";
             Failure::at(&path, format_args!("cannot be read: {error}; {fix}"))
         })?;
@@ -84,7 +85,7 @@ impl<'a> NativeFolder<'a> {
 }
 
 fn check_object(path: &Path, name: &str, aggregate: Aggregate) -> Result<Replacement, Vec<String>> {
-    let bytes = files::try_open(path).map_err(|error| {
+    let bytes = Contents::open(path).map_err(|error| {
         vec![format!(
             "cannot be read: {error}; build the native kernel to this file"
         )]

@@ -9,11 +9,11 @@ use rayon::prelude::*;
 use registry_formats::code_object::CodeObject;
 use registry_formats::tensile::{self, Leaf};
 use registry_formats::{Error, Result, container, decompress};
+use registry_pin::catalog::file::Contents;
 
 use super::folder::{Content, Folder, IndexSummary, LibraryFile, Needs, ObjectSymbols, Users};
 use super::memory::Budget;
 use super::name::{FileName, Role};
-use crate::files;
 use crate::output::Progress;
 
 pub fn read(folders: Vec<Folder<FileName>>) -> Vec<Folder> {
@@ -50,7 +50,7 @@ fn size_of_file(path: &Path) -> u64 {
 }
 
 fn read_file(path: &Path, role: Role, budget: &Budget) -> Result<Content, String> {
-    let stored = files::try_open(path).map_err(|error| format!("it cannot be read: {error}"))?;
+    let stored = Contents::open(path).map_err(|error| format!("it cannot be read: {error}"))?;
     let content = if path.extension() == Some("zlib".as_ref()) {
         decompress::zlib(&stored).and_then(|bytes| decode(&bytes, role, budget))
     } else {

@@ -30,8 +30,8 @@ const LONGEST_ID: u64 = 1024;
 struct Bundle {
     /// The entries that should be code objects.
     objects: Vec<Range<usize>>,
-    /// The IDs of device entries of another kind.
-    others: Vec<String>,
+    /// The device entries of another kind, with their IDs.
+    others: Vec<(String, Range<usize>)>,
     /// Where the last entry ends; the format states no total.
     size: usize,
 }
@@ -151,7 +151,7 @@ fn parse(bytes: &[u8]) -> Result<Bundle> {
         if is_code_object(&id, data) {
             bundle.objects.push(range);
         } else {
-            bundle.others.push(id.into_owned());
+            bundle.others.push((id.into_owned(), range));
         }
     }
     if total > bundle.size as u64 {

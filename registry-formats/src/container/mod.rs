@@ -101,7 +101,7 @@ pub struct Compression {
 pub struct Unpacked<'a> {
     bytes: Cow<'a, [u8]>,
     objects: Vec<Range<usize>>,
-    others: Vec<String>,
+    others: Vec<(String, Range<usize>)>,
 }
 
 /// Every container in a file, in order. Nothing is decoded, but for a version 1 zlib bundle.
@@ -227,8 +227,9 @@ impl Unpacked<'_> {
         }
     }
 
-    /// The IDs of device entries that are not code objects, such as SPIR-V or bitcode.
-    pub fn other_entries(&self) -> &[String] {
-        &self.others
+    /// The ID and bytes of each device entry that is no code object, such as SPIR-V or bitcode.
+    pub fn other_entries(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        let others = self.others.iter();
+        others.map(|(id, range)| (id.as_str(), &self.bytes[range.clone()]))
     }
 }

@@ -113,7 +113,7 @@ fn entries_that_are_not_code_objects_are_named_and_not_parsed() {
             .unpack()
             .unwrap()
             .other_entries()
-            .len(),
+            .count(),
         2
     );
 }

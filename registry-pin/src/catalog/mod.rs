@@ -3,6 +3,8 @@
 //! Layouts are cheap and types are not, so an [`Object`] is read first, and [`Types`] then tell of
 //! the kernels that turn out to matter.
 
+#[cfg(feature = "any-file")]
+pub mod file;
 pub mod machine_code;
 pub mod triton;
 mod types;

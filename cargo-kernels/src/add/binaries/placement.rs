@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
 use registry_model::pattern;
+use registry_pin::catalog::file::for_each_object;
 
 use super::builds::Build;
 use super::home::Home;
 use super::tree::{Code, Tree};
 use crate::add::triton::Compiled;
 use crate::add::{ANOTHER_NAME, Change};
-use crate::binary;
 use crate::package::Package;
 use crate::{Failure, files, output};
 
@@ -140,7 +140,7 @@ impl<'a> Placement<'a> {
         let mut copies = Vec::new();
         if self.taken_apart.contains(&number) {
             let mut index = self.tree.objects.partition_point(|it| it.file < number);
-            binary::for_each_object(&file.path, &files::open(&file.path)?, |_, bytes| {
+            for_each_object(&file.path, &files::open(&file.path)?, |_, bytes| {
                 if needed.contains(&index) {
                     copies.push((self.path(index), bytes.to_vec()));
                 }

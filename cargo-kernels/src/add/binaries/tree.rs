@@ -13,12 +13,13 @@ use registry_model::digest::Sha256;
 use registry_model::layout::Slot;
 use registry_model::target::TargetId;
 use registry_model::types::{Evidence, first_unfilled_use};
+use registry_pin::catalog::file::{Bundle, for_each_object, no_code_object};
 
 use super::padding;
 use crate::add::NOT_UTF8;
 use crate::add::signature::suggested_args;
 use crate::add::triton::Compiled;
-use crate::binary::{self, Bundle, ObjectPaths};
+use crate::binary::ObjectPaths;
 use crate::{Failure, files, output};
 use registry_pin::catalog::machine_code;
 
@@ -87,7 +88,7 @@ impl Tree {
     pub fn of_file(path: &Path, bytes: &[u8], filter: Filter<'_>) -> Result<Self, Failure> {
         let content = read_file(path, bytes, filter).map_err(|error| Failure::at(path, error))?;
         if content.objects.is_empty() {
-            return Err(Failure::at(path, binary::no_code_object(bytes)));
+            return Err(Failure::at(path, no_code_object(bytes)));
         }
         let name = utf8_name(Path::new(path.file_name().unwrap_or_default()), path)?;
         let mut tree = Self::default();
@@ -191,7 +192,7 @@ fn read_file(path: &Path, file: &[u8], filter: Filter<'_>) -> Result<Content, Er
     let mut objects = Vec::new();
     let mut paths = ObjectPaths::of(path);
     let mut is_bare = false;
-    binary::for_each_object(path, file, |bundle, bytes| {
+    for_each_object(path, file, |bundle, bytes| {
         is_bare = std::ptr::eq(bytes, file);
         let parsed = CodeObject::parse(bytes)?;
         let triton = match is_bare {

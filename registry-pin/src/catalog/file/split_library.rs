@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use registry_formats::kpack::{self, Entry, Reference, TARGET_PLACEHOLDER};
 use registry_formats::{Error, Result};
+use registry_model::text::printable;
 
-use crate::files::{self, Contents};
-use crate::output;
+use super::Contents;
 
 /// What to do when none of a library's archives is there.
 pub const MISSING_ARCHIVE_FIX: &str =
@@ -33,7 +33,7 @@ pub struct Archive {
 impl SplitLibrary {
     /// Opens the archives of the file at `path`, or returns `None` if that is no split library.
     /// Fails if its reference to them is damaged, or one that exists cannot be read.
-    pub fn follow(path: &Path, bytes: &[u8]) -> Result<Option<Self>> {
+    pub(super) fn follow(path: &Path, bytes: &[u8]) -> Result<Option<Self>> {
         let Some(reference) = Reference::of(bytes)? else {
             return Ok(None);
         };
@@ -59,7 +59,7 @@ impl SplitLibrary {
 
     /// The entries that HIP could load for this library, each with its archive. Fails if an
     /// archive is damaged.
-    pub fn entries(&self) -> Result<Vec<(&Archive, Entry<'_>)>> {
+    pub(super) fn entries(&self) -> Result<Vec<(&Archive, Entry<'_>)>> {
         let bundles: HashSet<&str> = self.bundles.iter().map(String::as_str).collect();
         let mut seen = HashSet::new();
         let mut entries = Vec::new();
@@ -76,21 +76,28 @@ impl SplitLibrary {
         }
         Ok(entries)
     }
+
+    /// The error for a library whose code is in no archive that exists.
+    pub fn missing_archive(&self) -> Error {
+        let paths: Vec<_> = self.search_paths.iter().map(|path| shown(path)).collect();
+        let paths = paths.join(", ");
+        Error::new(
+            format_args!("it is a split library, and its GPU code was not found in {paths}"),
+            MISSING_ARCHIVE_FIX,
+        )
+    }
 }
 
 impl Archive {
     fn open(path: PathBuf, target: Option<String>) -> Result<Self> {
-        match files::try_open(&path) {
+        match Contents::open(&path) {
             Ok(contents) => Ok(Self {
                 path,
                 target,
                 contents,
             }),
             Err(error) => Err(Error::new(
-                format_args!(
-                    "its archive {} cannot be read: {error}",
-                    output::path(&path)
-                ),
+                format_args!("its archive {} cannot be read: {error}", shown(&path)),
                 "check its permissions",
             )),
         }
@@ -103,9 +110,13 @@ impl Archive {
     }
 
     /// Adds this archive's path to an error about its contents.
-    pub fn locate(&self, error: Error) -> Error {
-        error.within(output::path(&self.path))
+    pub(super) fn locate(&self, error: Error) -> Error {
+        error.within(shown(&self.path))
     }
+}
+
+fn shown(path: &Path) -> String {
+    printable(&path.to_string_lossy()).into_owned()
 }
 
 fn processor_of(target: &str) -> &str {
@@ -116,7 +127,7 @@ fn processor_of(target: &str) -> &str {
 fn real_folder(library: &Path) -> PathBuf {
     let mut path = library.to_owned();
     if path.is_symlink() {
-        path = files::real_path(&path);
+        path = fs::canonicalize(&path).unwrap_or(path);
     }
     path.pop();
     path
