@@ -1,34 +1,54 @@
 //! Reading the files that a command is given.
 
 use std::collections::HashSet;
+use std::fmt::Display;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use registry_model::glob;
 use registry_pin::catalog::file::Contents;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::Failure;
 
 /// Opens a regular file.
 pub fn open(path: &Path) -> Result<Contents, Failure> {
-    Contents::open(path).map_err(|error| unreadable(path, &error))
+    Contents::open(path).map_err(|error| unreadable(path, error))
 }
 
 /// The regular files in a folder and all below it, sorted. Links to files count, but links to
 /// folders are not followed, as they may form a loop.
 pub fn walk(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
+    files_among(folder, WalkDir::new(folder).into_iter())
+}
+
+/// The files of [`walk`] that the manifest's wildcards would find, down to `depth` levels.
+pub fn visible(folder: &Path, depth: usize) -> Result<Vec<PathBuf>, Failure> {
+    let entries = WalkDir::new(folder)
+        .min_depth(1)
+        .max_depth(depth)
+        .into_iter();
+    files_among(
+        folder,
+        entries.filter_entry(|it| glob::finds("*", it.path())),
+    )
+}
+
+fn files_among(
+    folder: &Path,
+    entries: impl Iterator<Item = Result<DirEntry, walkdir::Error>>,
+) -> Result<Vec<PathBuf>, Failure> {
     let mut files = Vec::new();
-    let mut folders = vec![folder.to_owned()];
-    while let Some(folder) = folders.pop() {
-        let failure = |error| unreadable(&folder, &error);
-        for entry in fs::read_dir(&folder).map_err(failure)? {
-            let entry = entry.map_err(failure)?;
-            let kind = entry.file_type().map_err(failure)?;
-            let path = entry.path();
-            if kind.is_dir() {
-                folders.push(path);
-            } else if kind.is_file() || path.is_file() {
-                files.push(path);
+    for entry in entries {
+        match entry {
+            Ok(entry) if entry.path().is_file() => files.push(entry.into_path()),
+            Ok(_) => {}
+            Err(error) => {
+                let cause = error
+                    .io_error()
+                    .map_or(error.to_string(), io::Error::to_string);
+                return Err(unreadable(error.path().unwrap_or(folder), cause));
             }
         }
     }
@@ -55,7 +75,7 @@ pub fn real_path(path: &Path) -> PathBuf {
     fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
 }
 
-fn unreadable(path: &Path, error: &io::Error) -> Failure {
+fn unreadable(path: &Path, error: impl Display) -> Failure {
     Failure::at(
         path,
         format_args!("cannot be read: {error}; check the path"),

@@ -207,10 +207,8 @@ impl Files {
             .flatten()
             .flatten()
         {
-            let name = entry.file_name().to_string_lossy().into_owned();
-            // Build output holds copies of the very files that are being looked for.
-            if glob::name_matches(part, &name) && !entry.path().join("CACHEDIR.TAG").exists() {
-                names.push(name);
+            if glob::finds(part, &entry.path()) {
+                names.push(entry.file_name().to_string_lossy().into_owned());
             }
         }
         names

@@ -1,6 +1,8 @@
 //! The manifest's paths. Each part between slashes is a [`pattern`], and `**` is any number of
 //! folders.
 
+use std::path::Path;
+
 use crate::pattern;
 
 /// One spelling for a path or a glob, on every OS.
@@ -37,6 +39,13 @@ fn parts_match(parts: &[&str], names: &[&str]) -> bool {
 }
 
 /// As in a shell, a wildcard leaves out hidden files, such as the `._NAME` that macOS leaves.
-pub fn name_matches(part: &str, name: &str) -> bool {
+fn name_matches(part: &str, name: &str) -> bool {
     pattern::matches(part, name) && (!name.starts_with('.') || part.starts_with('.'))
+}
+
+/// Whether the wildcards in `part` find this file or folder. They also leave out a cache, such as
+/// Cargo's `target`, which holds copies of the very files that are being looked for.
+pub fn finds(part: &str, path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name_matches(part, &name) && !path.join("CACHEDIR.TAG").exists()
 }

@@ -1,7 +1,6 @@
 //! Showing names that came from a file, and suggesting one for a misspelling.
 
 use std::borrow::Cow;
-use std::mem;
 
 /// Returns `name` with each character that could act on a terminal, end a line, or hide or
 /// reorder text written as a Rust escape such as `\u{1b}`.
@@ -26,11 +25,10 @@ fn is_harmless(character: char) -> bool {
 
 /// The candidate that `name` is most likely a misspelling of; the first of those equally near.
 pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    // The cap keeps the cost linear in the length of long mangled names.
     let mut allowed = (name.len() / 3).clamp(1, 8);
     let mut best = None;
     for candidate in candidates {
-        match distance(name.as_bytes(), candidate.as_bytes(), allowed) {
+        match distance(name, candidate, allowed) {
             Some(0) => return Some(candidate),
             Some(found) => {
                 best = Some(candidate);
@@ -44,35 +42,27 @@ pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 
 /// The number of insertions, deletions, substitutions and swaps of neighbours that turn `a` into
 /// `b`, ignoring ASCII case, if that is at most `limit`.
-fn distance(a: &[u8], b: &[u8], limit: usize) -> Option<usize> {
+fn distance(a: &str, b: &str, limit: usize) -> Option<usize> {
+    // The cost is the product of the lengths, and a library has thousands of long, similar symbols.
+    // So only the part between the first and the last difference is compared, if that is short.
+    const LONGEST_COMPARED: usize = 32;
+
+    let is_same = |(a, b): &(u8, u8)| a.eq_ignore_ascii_case(b);
     if a.len().abs_diff(b.len()) > limit {
         return None;
     }
-    let same = |i: usize, j: usize| a[i - 1].eq_ignore_ascii_case(&b[j - 1]);
-    // The cell in row `i` and column `j` is the distance between the first `i` bytes of `a` and the
-    // first `j` of `b`. Three rows are kept, and only cells near the diagonal can matter.
-    let mut above: Vec<usize> = (0..=b.len()).collect();
-    let mut two_above = above.clone();
-    let mut row = above.clone();
-    for i in 1..=a.len() {
-        let first = i.saturating_sub(limit).max(1);
-        let last = (i + limit).min(b.len());
-        row[first - 1] = i;
-        let mut least = i;
-        for j in first..=last {
-            let mut cost = above[j - 1] + usize::from(!same(i, j));
-            cost = cost.min(above[j] + 1).min(row[j - 1] + 1);
-            if i > 1 && j > 1 && same(i, j - 1) && same(i - 1, j) {
-                cost = cost.min(two_above[j - 2] + 1);
-            }
-            row[j] = cost;
-            least = least.min(cost);
-        }
-        if least > limit {
-            return None;
-        }
-        mem::swap(&mut two_above, &mut above);
-        mem::swap(&mut above, &mut row);
+    let start = a.bytes().zip(b.bytes()).take_while(is_same).count();
+    let end = a
+        .bytes()
+        .rev()
+        .zip(b.bytes().rev())
+        .take_while(is_same)
+        .count();
+    let end = end.min(a.len() - start).min(b.len() - start);
+    let [a, b] = [a, b].map(|text| &text.as_bytes()[start..text.len() - end]);
+    if a.len() > LONGEST_COMPARED {
+        return None;
     }
-    Some(above[b.len()]).filter(|&found| found <= limit)
+    let [a, b] = [a, b].map(|part| String::from_utf8_lossy(part).to_ascii_lowercase());
+    Some(strsim::osa_distance(&a, &b)).filter(|&found| found <= limit)
 }

@@ -1,7 +1,6 @@
 //! Adding a source, or a folder of them: it joins `sources`, and its kernels `generate`.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use registry_audit::Report;
@@ -271,15 +270,8 @@ impl Named {
 
 /// The sources directly in `folder`, sorted, less the hidden ones, which no glob would find.
 fn sources_in(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
-    let mut sources = Vec::new();
-    for entry in fs::read_dir(folder).map_err(|error| Failure::at(folder, error))? {
-        let entry = entry.map_err(|error| Failure::at(folder, error))?;
-        let name = entry.file_name().to_string_lossy().into_owned();
-        if Language::of(&name).is_some() && !name.starts_with('.') && entry.path().is_file() {
-            sources.push(entry.path());
-        }
-    }
-    sources.sort();
+    let mut sources = files::visible(folder, 1)?;
+    sources.retain(|path| Language::of(&path.to_string_lossy()).is_some());
     Ok(sources)
 }
 

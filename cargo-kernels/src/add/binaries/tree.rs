@@ -99,7 +99,7 @@ impl Tree {
     /// Reads every file in and below `folder`. One that cannot be used is left out, with a warning:
     /// a build's folder has unlinked objects beside the real ones.
     pub fn of_folder(folder: &Path, filter: Filter<'_>) -> Result<Self, Failure> {
-        let paths = visible_files(folder)?;
+        let paths = files::without_repeats(files::visible(folder, usize::MAX)?);
         let contents: Vec<Result<_, Failure>> = paths
             .par_iter()
             .map(|path| Ok(read_file(path, &files::open(path)?, filter)))
@@ -172,20 +172,6 @@ fn utf8_name(name: &Path, path: &Path) -> Result<String, Failure> {
         Some(_) => Ok(output::portable_path(name)),
         None => Err(Failure::at(path, NOT_UTF8)),
     }
-}
-
-/// The files that the manifest's patterns could find: none that is hidden, or in Cargo's `target`.
-fn visible_files(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
-    let target = folder.join("target");
-    let skips_target = target.join("CACHEDIR.TAG").exists();
-    let mut paths = files::walk(folder)?;
-    paths.retain(|path| {
-        let mut names = path.strip_prefix(folder).unwrap_or(path).iter();
-        let is_hidden = names.any(|name| name.as_encoded_bytes().starts_with(b"."));
-        let is_cargos = skips_target && path.starts_with(&target);
-        !is_hidden && !is_cargos
-    });
-    Ok(files::without_repeats(paths))
 }
 
 fn read_file(path: &Path, file: &[u8], filter: Filter<'_>) -> Result<Content, Error> {
