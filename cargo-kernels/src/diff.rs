@@ -16,7 +16,7 @@ use registry_model::digest::Sha256;
 use registry_model::layout::Slot;
 use registry_model::lock::Lock;
 use registry_model::names::{NameIndex, Role};
-use registry_model::text::printable;
+use registry_model::text::{decode, printable};
 use registry_model::types::{Evidence, named_slots};
 use registry_model::wording::listing;
 use registry_pin::catalog::triton::Metadata;
@@ -136,10 +136,10 @@ fn read(path: &Path) -> Result<(Kind, Summary), Failure> {
     if let Some(kernels) = read_binary(path, &bytes).map_err(|error| Failure::at(path, error))? {
         return Ok((Kind::Binary, summary(kernels)));
     }
-    match str::from_utf8(&bytes) {
-        Ok(text) if Lock::is_one(text) => Ok((
+    match decode(&bytes) {
+        Ok(text) if Lock::is_one(&text) => Ok((
             Kind::Lock,
-            Summary::of(&Lock::parse(text).map_err(|error| Failure::at(path, error))?),
+            Summary::of(&Lock::parse(&text).map_err(|error| Failure::at(path, error))?),
         )),
         _ => {
             let other = OtherFile::of(&bytes);

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use registry_model::{glob, pattern};
+use registry_model::{glob, pattern, text};
 
 use crate::finding::{Code, Finding, Findings, Span};
 use crate::letter_case::CaseCheck;
@@ -105,18 +105,8 @@ impl Files {
         }
     }
 
-    /// Reads text as editors save it, with or without a byte-order mark.
     pub fn read_text(&mut self, path: &str) -> io::Result<String> {
-        let Ok(text) = String::from_utf8(self.read(path)?) else {
-            return Err(io::Error::new(
-                io::ErrorKind::InvalidData,
-                "it is not UTF-8 text",
-            ));
-        };
-        Ok(text
-            .strip_prefix('\u{feff}')
-            .map(str::to_owned)
-            .unwrap_or(text))
+        text::decode(&self.read(path)?)
     }
 
     /// The value of an environment variable, unless it is unset or empty.

@@ -16,10 +16,10 @@ pub struct Entry {
     pub line: usize,
 }
 
-/// Reads a list. `#` starts a comment; a byte-order mark, CRLF, tabs, `0x` and upper case are fine.
+/// Reads a list. `#` starts a comment; tabs, `0x` and upper case are fine.
 pub fn parse(text: &str) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
-    for (line, content) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
+    for (line, content) in (1..).zip(text.lines()) {
         let content = content.split('#').next().unwrap_or_default();
         let words: Vec<&str> = content.split_whitespace().collect();
         let (name, hex) = match words[..] {

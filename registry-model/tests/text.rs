@@ -38,6 +38,15 @@ fn the_nearest_name_is_suggested_only_if_it_is_near() {
 }
 
 #[test]
+fn text_reads_alike_however_it_was_saved() {
+    for saved in ["é\nb\n", "\u{feff}é\r\nb\r\n", "é\rb\r"] {
+        assert_eq!(text::decode(saved.as_bytes()).unwrap(), "é\nb\n");
+    }
+    assert!(text::decode(b"\xff\xfea\0").is_err());
+    assert_eq!(text::decode_lossy(b"// caf\xe9\r\n"), "// caf\u{fffd}\n");
+}
+
+#[test]
 fn control_and_reordering_characters_are_escaped() {
     assert_eq!(text::printable("café \"x\" a\\b"), "café \"x\" a\\b");
     let hostile = "a\x1b[2J\r\n\u{9b}\u{202e}\u{2028}\0";

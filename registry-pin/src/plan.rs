@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use registry_audit::{Error, Report};
 use registry_model::lock;
+use registry_model::text::decode_lossy;
 
 use crate::changes::Change;
 use crate::compile::write_atomically;
@@ -54,8 +55,9 @@ impl NewFile {
         if self.path != lock::FILE_NAME {
             return old == self.bytes;
         }
-        // Git on Windows changes a text's line endings, and an editor may add a byte-order mark.
-        let [old, new] = [&old, &self.bytes].map(|it| String::from_utf8_lossy(it));
-        old.trim_start_matches('\u{feff}').lines().eq(new.lines())
+        // Git on Windows changes line endings.
+        decode_lossy(&old)
+            .lines()
+            .eq(decode_lossy(&self.bytes).lines())
     }
 }

@@ -16,6 +16,7 @@ use std::path::{Path, PathBuf};
 
 use registry_audit::Location;
 use registry_model::lock::{self, Lock};
+use registry_model::text::decode_lossy;
 use registry_model::wording::listing;
 use registry_pin::Plan;
 use registry_pin::changes::{self, ChangeKind, Detail};
@@ -260,8 +261,8 @@ fn print_changes(
 
 /// A lock that is missing or damaged pins nothing, and the audit will say so.
 fn read_lock(package: &Package) -> Lock {
-    let text = fs::read_to_string(package.root().join(lock::FILE_NAME));
-    Lock::parse(&text.unwrap_or_default()).unwrap_or_default()
+    let bytes = fs::read(package.root().join(lock::FILE_NAME));
+    Lock::parse(&decode_lossy(&bytes.unwrap_or_default())).unwrap_or_default()
 }
 
 /// The path by which the manifest is to name `file`, and whether it must be copied there.

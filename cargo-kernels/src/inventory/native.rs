@@ -8,7 +8,7 @@ use registry_formats::{Error, container, hash_list};
 use registry_model::digest::{Fnv1a, Sha256};
 use registry_model::layout::{self, Slot, VALUE};
 use registry_model::target::Processor;
-use registry_model::text::printable;
+use registry_model::text::{decode, printable};
 use registry_pin::catalog::file::Contents;
 
 use super::Aggregate;
@@ -37,9 +37,9 @@ impl<'a> NativeFolder<'a> {
             let fix = "NATIVE_DIR must hold this list of `NAME HEX` lines, even if it is empty";
             Failure::at(&path, format_args!("cannot be read: {error}; {fix}"))
         })?;
-        let text = str::from_utf8(&bytes)
-            .map_err(|_| Failure::at(&path, "it is not UTF-8 text; save it as UTF-8"))?;
-        for entry in hash_list::parse(text).map_err(|error| Failure::at(&path, error))? {
+        let text = decode(&bytes)
+            .map_err(|error| Failure::at(&path, format_args!("{error}; save it as UTF-8")))?;
+        for entry in hash_list::parse(&text).map_err(|error| Failure::at(&path, error))? {
             let hashes = native.hashes.entry(entry.name).or_default();
             hashes.insert(entry.hash);
         }

@@ -1,6 +1,7 @@
 //! The signature in a `.ttir` file, which is Triton's intermediate code in MLIR's text form.
 
 use registry_model::layout::Slot;
+use registry_model::text::decode_lossy;
 use registry_model::triton::SCRATCH_NAMES;
 use registry_model::types::{Scalar, is_plain_name};
 
@@ -34,7 +35,7 @@ impl Ttir {
     /// Reads the signature of `symbol`, whose object has `slots`; the last `scratch` of those are scratch
     /// pointers. `None` if the text has no such function, or one that does not fit the slots.
     pub fn read(text: &[u8], symbol: &str, slots: &[Slot<&str>], scratch: usize) -> Option<Self> {
-        let parameters = parse_signature(&String::from_utf8_lossy(text), symbol)?;
+        let parameters = parse_signature(&decode_lossy(text), symbol)?;
         let mut evidence = Evidence::new(Source::Ttir, Vec::new());
         for (parameter, slot) in parameters.iter().zip(slots) {
             let ty = parameter.c_type();

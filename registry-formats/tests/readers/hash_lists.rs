@@ -8,7 +8,7 @@ fn a_hash_list_reads_the_same_however_it_was_saved() {
         .map(|entry| (&*entry.name, entry.hash.0, entry.line))
         .collect();
     assert_eq!(hashes, [("enc0", 0xab12, 2), ("enc0", u64::MAX, 4)]);
-    let saved = "\u{feff}# releases\r\n enc0\t0xAB12  # v1\r\n\t\r\nenc0 0XFFFFFFFFFFFFFFFF#v2";
+    let saved = "# releases\r\n enc0\t0xAB12  # v1\r\n\t\r\nenc0 0XFFFFFFFFFFFFFFFF#v2";
     assert_eq!(hash_list::parse(saved).unwrap(), clean);
 }
 

@@ -22,7 +22,6 @@ pub struct InvalidLock {
 impl Lock {
     /// Reads a lock of any format up to this release's.
     pub fn parse(text: &str) -> Result<Self, InvalidLock> {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         if text.trim().is_empty() {
             return Err(damaged("it is empty"));
         }

@@ -2,7 +2,7 @@
 
 use registry_formats::code_object::{AmdKernel, CodeObject};
 use registry_formats::types::producer;
-use registry_model::text::printable;
+use registry_model::text::{decode_lossy, printable};
 use registry_model::triton::TritonNeeds;
 use serde::Deserialize;
 
@@ -42,8 +42,7 @@ pub fn is_signed_by_triton(object: &CodeObject<'_>) -> bool {
 impl Metadata {
     /// Reads the file. It fails if that is not JSON, or lacks a key that every release writes.
     pub fn parse(json: &[u8]) -> Result<Self, Unfit> {
-        let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
-        serde_json::from_slice(json).map_err(|error| Unfit {
+        serde_json::from_str(&decode_lossy(json)).map_err(|error| Unfit {
             cause: format!(
                 "it is not what Triton writes: {}",
                 printable(&error.to_string())

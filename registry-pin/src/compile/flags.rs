@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use registry_model::text::decode_lossy;
+
 use super::{CompileError, files};
 
 /// How deep one `@FILE` may lie in others. It ends the reading of a file that names itself.
@@ -42,12 +44,7 @@ impl Flags {
                 }
                 let bytes = files::read(&root.join(file))?;
                 self.files.push(file.into());
-                let text = String::from_utf8_lossy(&bytes);
-                self.add(
-                    &split_words(text.trim_start_matches('\u{feff}')),
-                    root,
-                    nesting + 1,
-                )?;
+                self.add(&split_words(&decode_lossy(&bytes)), root, nesting + 1)?;
             } else {
                 self.words.push(flag.clone());
             }

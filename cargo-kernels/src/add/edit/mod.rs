@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 
 use toml_edit::{Array, DocumentMut, Item, Table, TableLike, Value};
 
+use registry_model::text::decode_lossy;
+
 use crate::Failure;
 pub use kernels::{NewEntry, Written};
 pub use profile::profile_text;
@@ -27,15 +29,13 @@ pub struct ManifestEditor {
 impl ManifestEditor {
     pub fn read(path: &Path) -> Result<Self, Failure> {
         let text = fs::read_to_string(path).map_err(|error| Failure::at(path, error))?;
-        let unmarked = text.strip_prefix('\u{feff}');
-        let document = unmarked
-            .unwrap_or(&text)
+        let document = decode_lossy(text.as_bytes())
             .parse()
             .map_err(|error| Failure::at(path, error))?;
         Ok(Self {
             path: path.to_owned(),
             document,
-            has_byte_order_mark: unmarked.is_some(),
+            has_byte_order_mark: text.starts_with('\u{feff}'),
             has_crlf: text.contains("\r\n"),
         })
     }

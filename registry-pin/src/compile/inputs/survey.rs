@@ -4,6 +4,8 @@ use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use registry_model::text::decode_lossy;
+
 use super::of_flags::{self, VARIABLES};
 use super::text::{self, Mention, Request, Syntax};
 use super::{Inputs, Unpinnable, name_of};
@@ -226,7 +228,7 @@ impl<'a> Survey<'a> {
     /// It is for the compiler to report a file that cannot be read.
     fn text_of(&self, file: &Path) -> String {
         let bytes = fs::read(self.subject.root.join(file)).unwrap_or_default();
-        String::from_utf8_lossy(&bytes).into_owned()
+        decode_lossy(&bytes)
     }
 
     fn look_through(&mut self, file: &Path, text: &str, syntax: Syntax) {

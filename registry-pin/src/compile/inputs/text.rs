@@ -37,7 +37,7 @@ pub(super) struct Mention<'a> {
 
 /// The text with each comment replaced by a space, and continued lines joined.
 pub(super) fn without_comments(text: &str, syntax: Syntax) -> String {
-    let mut text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let mut text = text.to_owned();
     if syntax == Syntax::C {
         text = text.replace("\\\n", "");
     }
@@ -204,7 +204,7 @@ mod tests {
     #[test]
     fn comments_hide_a_directive_and_strings_hide_a_comment() {
         let text = "// #include \"no.h\"\nauto s = \"/*\"; int n = 1'000; char q = '\"';\n\
-            # /* é */ include \\\r\n <a.h>\nauto r = R\"x(\n/*)x\";\n#include NAME\n\
+            # /* é */ include \\\n <a.h>\nauto r = R\"x(\n/*)x\";\n#include NAME\n\
             #define __has_include(x) 0\n#if defined(__has_include) && __has_include (\"b.h\")\n";
         let code = without_comments(text, Syntax::C);
         assert_eq!(names(for_the_preprocessor(&code)), ["a.h", "?", "b.h"]);
