@@ -48,14 +48,7 @@ pub fn eprint(package: &Package, report: &Report) {
             Severity::Warning => WARNING,
             _ => DIM,
         };
-        let text = finding.draw(&manifest);
-        // The title may take several lines, and ends where the line with the manifest's path starts.
-        let arrow = text.find(&format!("--> {manifest}")).unwrap_or(0);
-        let (title, body) = text.split_at(text[..arrow].rfind('\n').unwrap_or(0));
-        let (label, message) = title.split_once(": ").unwrap_or((title, ""));
-        super::eprint(&format!(
-            "{colour}{label}{colour:#}{HEADING}: {message}{HEADING:#}{body}\n\n"
-        ));
+        super::eprint(&format!("{}\n\n", finding.draw(&manifest, colour, HEADING)));
     }
 }
 

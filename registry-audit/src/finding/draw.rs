@@ -4,7 +4,8 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use annotate_snippets::renderer::Style;
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use registry_model::text::printable;
 
 use super::{Finding, WIDTH, wrap};
@@ -58,27 +59,30 @@ fn shown_line(line: &str) -> Arc<str> {
 }
 
 impl Finding {
-    /// What `Display` shows, but with another path for the manifest.
+    /// What `Display` shows, but with another path for the manifest, and a style for the label
+    /// and for the message.
     #[doc(hidden)]
-    pub fn draw(&self, manifest: &str) -> String {
+    pub fn draw(&self, manifest: &str, label_style: Style, message_style: Style) -> String {
         let snippet = Snippet::source(&*self.excerpt.line)
             .path(manifest)
             .line_start(self.line)
             .annotation(AnnotationKind::Primary.span(self.excerpt.marked.clone()));
         // The title is written below, as the renderer would not indent its second line.
-        let mut group = Level::ERROR.primary_title("title").element(snippet);
+        let mut group = Group::with_level(Level::ERROR).element(snippet);
         for note in [Note::Expected, Note::Found, Note::Layouts, Note::Help] {
             let text = self.text_of(note);
             if !text.is_empty() {
                 group = group.element(Level::NOTE.with_name(note.label()).message(text));
             }
         }
-        let drawn = Renderer::plain().term_width(WIDTH).render(&[group]);
-        let (_, body) = drawn.split_once('\n').unwrap_or_default();
+        let body = Renderer::plain().term_width(WIDTH).render(&[group]);
 
-        let label = format!("{}[{}]: ", self.severity, self.code);
-        let title = wrap(&printable(&self.message), label.len(), label.len());
-        format!("{label}{title}\n{body}")
+        let label = format!("{}[{}]", self.severity, self.code);
+        let margin = label.len() + ": ".len();
+        let message = wrap(&printable(&self.message), margin, margin);
+        format!(
+            "{label_style}{label}{label_style:#}{message_style}: {message}{message_style:#}\n{body}"
+        )
     }
 
     /// The note's lines, broken to fit beside its label.
@@ -124,6 +128,6 @@ impl Note {
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.draw("Cargo.toml"))
+        f.write_str(&self.draw("Cargo.toml", Style::new(), Style::new()))
     }
 }
