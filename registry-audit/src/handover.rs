@@ -50,12 +50,13 @@ pub fn write(
         }
     }
     let path = record_path(&package.work_dir);
-    fs::write(&path, record.to_text()).map_err(|error| Error::writing(&path, error))
+    fs::write(&path, record.to_rust()).map_err(|error| Error::writing(&path, error))
 }
 
 /// Where the macro finds the record.
 pub fn record_path(work_dir: &Path) -> PathBuf {
-    work_dir.join("record")
+    // rust-analyzer watches only the `.rs` files of `OUT_DIR`.
+    work_dir.join("record.rs")
 }
 
 fn make_empty_folder(folder: &Path) -> io::Result<()> {

@@ -7,6 +7,7 @@ mod derive;
 mod registry;
 
 use proc_macro::TokenStream;
+use syn::parse::Parser;
 
 /// Defines the kernels that `registry_build::audit()` audited for this package.
 ///
@@ -30,7 +31,17 @@ use proc_macro::TokenStream;
 /// If `registry-runtime` goes by another name, pass `crate = path`.
 #[proc_macro]
 pub fn kernel_registry(input: TokenStream) -> TokenStream {
-    registry::expand(input.into())
+    registry::include_record(input.into())
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}
+
+/// The second step of [`kernel_registry!`].
+#[doc(hidden)]
+#[proc_macro]
+pub fn expand_record(input: TokenStream) -> TokenStream {
+    registry::expand
+        .parse(input)
         .unwrap_or_else(syn::Error::into_compile_error)
         .into()
 }

@@ -130,18 +130,9 @@ pub struct SafeLaunch {
 }
 
 impl Record {
-    /// Reads what [`Record::to_text`] wrote.
-    pub fn parse(text: &str) -> Result<Self, serde_json::Error> {
-        let (_version, json) = text.split_once('\n').unwrap_or_default();
+    /// Reads what [`Record::to_json`] wrote.
+    pub fn parse(json: &str) -> Result<Self, serde_json::Error> {
         serde_json::from_str(json)
-    }
-
-    /// The release that wrote a record. Every release puts that on the first line.
-    pub fn version_of(text: &str) -> Option<&str> {
-        text.lines()
-            .next()?
-            .strip_prefix("version = \"")?
-            .strip_suffix('"')
     }
 
     /// Each struct and enum of the kernels' evidence, by every name that a manifest may call it, with
@@ -159,10 +150,16 @@ impl Record {
         types
     }
 
-    /// The text to store.
-    pub fn to_text(&self) -> String {
-        let json = serde_json::to_string(self).expect("JSON can hold every key and value of it");
-        format!("version = \"{}\"\n{json}", env!("CARGO_PKG_VERSION"))
+    /// The record as JSON.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("JSON can hold every key and value of it")
+    }
+
+    /// The Rust file that `kernel_registry!` includes. It calls the macro that `kernel_registry!` has
+    /// just defined, with this release's version and the JSON. Every release must keep that form.
+    pub fn to_rust(&self) -> String {
+        let version = env!("CARGO_PKG_VERSION");
+        format!("__kernel_record! {{ {version:?}, {:?} }}\n", self.to_json())
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::mem::MaybeUninit;
 
+pub use registry_macros::expand_record;
 use registry_model::code::{Entry, Object};
 use registry_model::digest::Sha256;
 use registry_model::layout::{POINTER, Slot, VALUE};

@@ -11,26 +11,44 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 use registry_model::record::{PATH_VARIABLE, Record};
 use syn::parse::{ParseStream, Parser};
-use syn::{Error, Path, Result, Token, parse_quote};
+use syn::{Error, LitStr, Path, Result, Token, parse_quote};
 
-pub fn expand(input: TokenStream) -> Result<TokenStream> {
+/// Includes the record's file, which hands the record to [`expand`]. If the macro read the file
+/// itself, rust-analyzer and compiler caches would not know of it, and would keep an older table.
+pub fn include_record(input: TokenStream) -> Result<TokenStream> {
     let runtime = parse_runtime_path.parse2(input)?;
-    let record = read_record().map_err(|message| Error::new(Span::call_site(), message))?;
+    if std::env::var_os(PATH_VARIABLE).is_none() {
+        return Err(Error::new(
+            Span::call_site(),
+            "this package's kernels have not been audited\n\
+             help: add `registry-build` to `[build-dependencies]`, and a build.rs beside Cargo.toml:\n\
+             fn main() { registry_build::audit(); }",
+        ));
+    }
+    Ok(quote! {
+        macro_rules! __kernel_record {
+            ($($record:tt)*) => { #runtime::__private::expand_record! { #runtime, $($record)* } };
+        }
+        ::core::include!(::core::env!(#PATH_VARIABLE));
+    })
+}
+
+/// `input` is the runtime's path, and then what [`Record::to_rust`] passes.
+pub fn expand(input: ParseStream<'_>) -> Result<TokenStream> {
+    let runtime: Path = input.parse()?;
+    let version = next_string(input)?;
+    let record = parse_record(&version, &next_string(input)?)
+        .map_err(|message| Error::new(Span::call_site(), message))?;
 
     let table = table::expand(&record, &runtime);
     let functions = functions::expand(&record, &runtime)?;
     let checks = crate::checks::expand(&record, &runtime);
-    let dependency = depend_on_record();
-    Ok(quote!(#dependency #checks #table #functions))
+    Ok(quote!(#checks #table #functions))
 }
 
-/// Has rustc read the record too, and the variable that names it. A compiler cache such as sccache
-/// only watches what rustc has read, and would otherwise answer with the table of an older record.
-/// Nothing uses the constant, so it adds nothing to the binary.
-fn depend_on_record() -> TokenStream {
-    quote! {
-        const _: &[::core::primitive::u8] = ::core::include_bytes!(::core::env!(#PATH_VARIABLE));
-    }
+fn next_string(input: ParseStream<'_>) -> Result<String> {
+    input.parse::<Token![,]>()?;
+    Ok(input.parse::<LitStr>()?.value())
 }
 
 fn parse_runtime_path(input: ParseStream<'_>) -> Result<Path> {
@@ -47,29 +65,19 @@ fn parse_runtime_path(input: ParseStream<'_>) -> Result<Path> {
     input.parse()
 }
 
-fn read_record() -> std::result::Result<Record, String> {
-    let path = std::env::var_os(PATH_VARIABLE).ok_or(
-        "this package's kernels have not been audited\n\
-         help: add `registry-build` to `[build-dependencies]`, and a build.rs beside Cargo.toml:\n\
-         fn main() { registry_build::audit(); }",
-    )?;
-    let damaged = |cause: String| {
-        format!(
-            "cannot read {}: {cause}\nhelp: run `cargo clean`, and build again",
-            path.display()
-        )
-    };
-    let text = std::fs::read_to_string(&path).map_err(|error| damaged(error.to_string()))?;
+fn parse_record(version: &str, json: &str) -> std::result::Result<Record, String> {
+    const FIX: &str =
+        "help: run `cargo update registry-build registry-runtime`, or give both one version";
 
     // This crate's version is the runtime's, which pins it.
     let ours = env!("CARGO_PKG_VERSION");
-    match Record::version_of(&text) {
-        Some(theirs) if theirs != ours => Err(format!(
-            "`registry-build` is version {theirs}, but `registry-runtime` is {ours}\n\
-             help: run `cargo update registry-build registry-runtime`, or give both one version"
-        )),
-        _ => Record::parse(&text).map_err(|error| damaged(error.to_string())),
+    if version != ours {
+        return Err(format!(
+            "`registry-build` is version {version}, but `registry-runtime` is {ours}\n{FIX}"
+        ));
     }
+    Record::parse(json)
+        .map_err(|error| format!("cannot read what `registry-build` wrote: {error}\n{FIX}"))
 }
 
 /// `name` as an identifier, raw if it is a keyword of any edition.

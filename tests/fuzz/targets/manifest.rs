@@ -24,6 +24,6 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     let reports = [registry_pin::docs(&location), registry_audit::docs(&location)];
     for report in reports.into_iter().flatten() {
         _ = report.to_string();
-        Record::parse(&report.record.to_text()).unwrap();
+        Record::parse(&report.record.to_json()).unwrap();
     }
 });

@@ -7,6 +7,8 @@ mod copies;
 mod defects;
 mod documentation;
 mod dynamic_lds;
+#[cfg(unix)]
+mod editors;
 mod evidence;
 mod families;
 mod findings;
