@@ -127,5 +127,6 @@ pub fn give_args(manifest: &mut Manifest, mut chosen: BTreeMap<String, Vec<Decla
             declared.push(At::new(arg, span));
         }
         kernel.args = Some(At::new(declared, span));
+        kernel.has_chosen_args = true;
     }
 }

@@ -55,8 +55,8 @@ fn check_what_is_not_pinned(package: &mut Package, files: &mut Files) -> (Facts,
     let mut resolved = resolve::kernels(package, files, of_sources, &absent);
     evidence::read_unless_pinned(package, &mut resolved);
     let mut facts = resolved.facts;
-    generate::keep_or_choose_args(package, &mut facts);
     libraries::check_pins(package, files, &mut facts);
+    generate::keep_or_choose_args(package, &mut facts);
     let mut checked = check::all(package, files, &mut facts);
     drift::report(package, &facts.lock, &mut checked);
     (facts, checked)
@@ -95,8 +95,8 @@ pub fn audit(location: &Location, packaging: Option<&Packaging>) -> Result<Audit
         let of_sources = sources::compile_unless_prebuilt(package, files);
         let absent = absent_pinned_files(package, files);
         let mut facts = read_whole(package, files, of_sources, &absent);
-        generate::keep_or_choose_args(package, &mut facts);
         libraries::compare_releases(package, files, &mut facts);
+        generate::keep_or_choose_args(package, &mut facts);
         let mut checked = check::all(package, files, &mut facts);
         drift::report(package, &facts.lock, &mut checked);
         drift::warn_if_builds_know_less(package, &facts.lock, &mut checked);
@@ -160,8 +160,8 @@ fn pin(
         let prebuilt_files = std::mem::take(&mut of_sources.new_files);
         intermediates = std::mem::take(&mut of_sources.intermediates);
         let mut facts = read_whole(package, files, of_sources, &absent);
-        generate::choose_args(package, &mut facts);
         libraries::adopt_releases(package, files, &releases, &mut facts);
+        generate::choose_args(package, &mut facts);
         let checked = check::all(package, files, &mut facts);
 
         let manifest = &package.manifest;

@@ -1,5 +1,5 @@
 //! Holds a replacement's own types against the PTX that it replaces. A declared number is compared
-//! with both, but an argument that is undeclared or mere bytes would let them differ unseen.
+//! with both, but an argument that is mere bytes would let them differ unseen.
 
 use registry_model::claim::Kind;
 use registry_model::record::{Arg, Kernel};
@@ -27,7 +27,7 @@ pub(super) fn check(
     }
     for (index, arg) in kernel.args.iter().enumerate() {
         let Some(declared) = &arg.ty else { continue };
-        if declaration.args.is_some() && !declared.is_bytes() {
+        if !declared.is_bytes() {
             continue;
         }
         let Some((sent, taken)) = of_each_piece

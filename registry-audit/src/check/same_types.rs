@@ -1,5 +1,5 @@
-//! Checks that all the code of a kernel has the same types, where no declaration is held against
-//! each piece of it: with no `args`, and in a struct that is generated from one of them.
+//! Checks that all the code of a kernel has the same types, where its author has declared none to
+//! hold against each piece of it: with no `args`, and in a struct that is generated from one of them.
 
 use std::collections::BTreeMap;
 
@@ -20,8 +20,8 @@ pub(super) fn check(
 ) {
     for (index, arg) in kernel.args.iter().enumerate() {
         let Some(declared) = &arg.ty else { continue };
-        // With no `args` a pointer is `*mut c_void`, which is right for every pointee.
-        let is_undeclared_value = declaration.args.is_none() && !arg.pointer;
+        // Where pointees differ, `c_void` was chosen, which is right for all of them.
+        let is_undeclared_value = declaration.has_chosen_args && !arg.pointer;
         let is_generated = manifest
             .structs
             .iter()
@@ -61,7 +61,7 @@ fn first_conflict(
                 }
             }
         }
-        if declaration.args.is_none()
+        if declaration.has_chosen_args
             && let Some(finding) = conflict_in_the_code(declaration, of_one_member, kernel, index)
         {
             return Some(finding);

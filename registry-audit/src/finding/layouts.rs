@@ -52,7 +52,7 @@ impl Layout {
             .iter_mut()
             .filter(|slot| !kernel.skips(slot))
             .collect();
-        if passed.len() == kernel.declared_args().len() {
+        if passed.len() == kernel.declared_args().len() && !kernel.has_chosen_args {
             for (slot, declared) in passed.into_iter().zip(kernel.declared_args()) {
                 slot.name.get_or_insert_with(|| declared.name.clone());
             }

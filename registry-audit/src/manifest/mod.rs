@@ -57,6 +57,8 @@ pub struct Declaration {
     pub name: At<String>,
     /// Whether `generate` declared it, so that it has no entry.
     pub is_generated: bool,
+    /// Whether its `args` were chosen from the evidence, as the manifest gives it none.
+    pub has_chosen_args: bool,
     pub doc: Option<String>,
     pub symbols: Symbols,
     pub args: Option<At<Vec<At<DeclaredArg>>>>,
@@ -187,6 +189,7 @@ impl Declaration {
         Self {
             name,
             is_generated: false,
+            has_chosen_args: false,
             doc: None,
             symbols: Symbols::One(symbol),
             args: None,

@@ -114,6 +114,7 @@ fn kernel(name: At<String>, value: &Value<'_>, findings: &mut Vec<Finding>) -> O
         launch: table.get("launch"),
         assume_safe: table.get("unsafe-assume-safe"),
         is_generated: false,
+        has_chosen_args: false,
         doc: table.get("doc"),
         triton: table.get("triton"),
     })

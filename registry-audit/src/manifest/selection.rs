@@ -71,7 +71,6 @@ impl Declaration {
         keys.add("replaces", &self.replaces);
         keys.add_flag("triton", self.triton().is_some());
         keys.add_flag("allow triton", self.allows(Code::Triton.as_str()));
-        keys.add_flag("not embedded", !self.is_embedded());
         Some(keys.digest())
     }
 }

@@ -8,10 +8,10 @@ use std::collections::BTreeMap;
 use registry_audit::check::passed_args;
 use registry_audit::facts::Facts;
 use registry_audit::generated::{give_args, pinned_args};
-use registry_audit::manifest::DeclaredArg;
+use registry_audit::manifest::{Declaration, DeclaredArg};
 use registry_audit::package::Package;
-use registry_model::layout;
-use registry_model::lock::Signature;
+use registry_model::layout::{self, Slot};
+use registry_model::lock::{Lock, Signature};
 use registry_model::record::Arg;
 use registry_model::types::{Evidence, choose_types, judge};
 
@@ -47,7 +47,7 @@ fn give(package: &mut Package, facts: &mut Facts, pinned: &BTreeMap<String, Sign
         };
         let entries = uses.remove(name).unwrap_or_default();
         let needs = Vec::from_iter(entries.iter().filter_map(|(_, it)| it.entry.triton));
-        let evidence = &signature.evidence;
+        let evidence = &with_that_of_the_originals(signature, kernel, lock);
         let mut args = passed_args(kernel, &signature.args, &needs, evidence);
         let kept = pinned
             .get(name)
@@ -73,6 +73,28 @@ fn give(package: &mut Package, facts: &mut Facts, pinned: &BTreeMap<String, Sign
         }
     }
     give_args(&mut package.manifest, chosen);
+}
+
+/// A replacement's types must also suit what the callers of the original send.
+fn with_that_of_the_originals(
+    signature: &Signature,
+    kernel: &Declaration,
+    facts: &Lock,
+) -> Vec<Evidence> {
+    let mut evidence = signature.evidence.clone();
+    let name = kernel.replaces.as_ref();
+    if let Some(library) = name.and_then(|name| facts.libraries.get(name.as_str())) {
+        let originals = signature
+            .symbols
+            .iter()
+            .filter_map(|it| library.kernels.get(it));
+        // One with another layout has a finding of its own.
+        let places = Vec::from_iter(signature.args.iter().map(Slot::place));
+        for original in originals.filter(|original| original.args == places) {
+            evidence.extend_from_slice(&original.evidence);
+        }
+    }
+    evidence
 }
 
 fn declarations_of(args: Vec<Arg>) -> Vec<DeclaredArg> {

@@ -17,16 +17,6 @@ fn needy(name: &str) -> Kernel {
     plain(name).arg(Arg::new(120, 4, "hidden_dynamic_lds_size"))
 }
 
-/// Makes the lock one that does not say which kernels use dynamic LDS.
-fn age_the_lock(package: &Package) {
-    let mut lock = package.read("kernels.lock");
-    for newer in ["checks = 2\n", ", uses-dynamic-lds = true"] {
-        assert!(lock.contains(newer), "{lock}");
-        lock = lock.replace(newer, "");
-    }
-    package.write("kernels.lock", lock);
-}
-
 #[test]
 fn a_safe_launch_must_give_some_or_waive_it() {
     let package = Package::new(OBJECTS, "");
@@ -107,7 +97,7 @@ fn pinned_code_is_held_to_it_though_the_lock_does_not_tell() {
     package.accept();
     package.copy(&package.root().join("kernels/gfx1100.hsaco"), "moved");
     package.remove("kernels/gfx1100.hsaco");
-    age_the_lock(&package);
+    package.age_the_lock(&[", uses-dynamic-lds = true", "generated = []\n"]);
     package.accept();
     let program = r#"
         use registry_runtime::{Device, Launch, Result};

@@ -160,14 +160,11 @@ fn a_lock_that_has_lost_a_key_is_refused_where_it_alone_knows_the_kernel() {
     package.remove("kernels/gfx1100.hsaco");
     let clean = package.read("kernels.lock");
     for (key, place) in [
-        ("\nargs = [\n", "`kernels.k.args` is missing"),
-        ("\nargs = [\"", "`kernels.k.evidence[0].args` is missing"),
-        ("\nsymbols = ", "`kernels.k.symbols` is missing"),
-        ("\nentries = ", "`objects[0].entries` is missing"),
-        (
-            " max-block-size = ",
-            "`objects[0].entries[0].max-block-size` is missing",
-        ),
+        ("\nargs = [\n", "missing field `args`"),
+        ("\nargs = [\"", "missing field `args`"),
+        ("\nsymbols = ", "missing field `symbols`"),
+        ("\nentries = ", "missing field `entries`"),
+        (" max-block-size = ", "missing field `max-block-size`"),
     ] {
         package.write(
             "kernels.lock",

@@ -119,7 +119,8 @@ fn builds_keep_the_types_of_a_release_that_knew_less() {
 
     // A type that the evidence refutes is never taken from the lock.
     package.write("kernels.lock", lock.replace("arg1: f32", "arg1: u32"));
-    for operation in [Operation::Build, Operation::Docs, Operation::Audit] {
+    assert_eq!(package.codes(Operation::Build), ["error[arg-type]"]);
+    for operation in [Operation::Docs, Operation::Audit] {
         assert_eq!(package.codes(operation), ["error[signature-changed]"]);
     }
 }
@@ -138,7 +139,7 @@ tiles = { symbols = ["tile_*"] }"#;
     );
     assert_eq!(
         functions(&package, Operation::Docs)[2],
-        "saxpy(arg0: u32, arg1: u32, arg2: *mut c_void, arg3: *mut c_void)"
+        "saxpy(arg0: [u8; 4], arg1: [u8; 4], arg2: *mut c_void, arg3: *mut c_void)"
     );
 }
 
@@ -148,8 +149,8 @@ fn a_match_that_cannot_be_declared_is_reported_with_its_reason() {
     package.object("gfx90a", [saxpy(), Kernel::new("odd").value(4)]);
     package.object("gfx1100", [saxpy(), Kernel::new("odd").value(8)]);
     assert_eq!(names(&package), ["saxpy"]);
-    assert_eq!(package.codes(Operation::Build), ["warning[not-generated]"]);
-    insta::assert_snapshot!(package.run(Operation::Build));
+    assert_eq!(package.codes(Operation::Audit), ["warning[not-generated]"]);
+    insta::assert_snapshot!(package.run(Operation::Audit));
 
     package.declare(&keys(r#""saxpy", "odd""#), "");
     assert_eq!(package.codes(Operation::Build), ["error[not-generated]"]);

@@ -66,9 +66,9 @@ fn main() -> registry_runtime::Result<()> {
     let one = Launch::linear(1, 1);
     unsafe {
         kernels::r#type(&stream, one, 1, 2.0, &x, DevicePtr::<[f32; 2]>::null())?;
-        kernels::GEMM(&stream, one, 1, 2, &mut y, DevicePtr::<u8>::null())?;
+        kernels::GEMM(&stream, one, [1, 0, 0, 0], [2, 0, 0, 0], &mut y, DevicePtr::<u8>::null())?;
         kernels::nothing(&stream, one)?;
-        let shared = kernels::same::args(1, 2, &mut y, DevicePtr::<u8>::null());
+        let shared = kernels::same::args([1, 0, 0, 0], [2, 0, 0, 0], &mut y, DevicePtr::<u8>::null());
         kernels::SAME.load(&device)?.launch(&stream, one, &shared)?;
     }
     kernels::safeAdd(&stream, 3, 2.0, &x, &mut y)?;

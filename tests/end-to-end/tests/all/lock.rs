@@ -88,11 +88,12 @@ fn a_damaged_lock_is_explained_and_never_overwritten() {
     let mut messages = Vec::new();
     for damaged in [
         clean.replacen("size = 4", "\n<<<<<<< HEAD\nsize = 4", 1),
-        clean.replace("version = 1", "version = 2"),
-        clean.replace("version = 1", ""),
+        clean.replace("\nversion = 2", "\nversion = 3"),
+        clean.replace("\nversion = 2", ""),
         clean.replacen("offset = 0", "offset = \"0\"", 1),
         clean.replacen("sha256 = \"", "sha256 = \"x\" # ", 1),
         String::new(),
+        "version = 4\n[[package]]\nname = 'of Cargo'\n".to_owned(),
     ] {
         package.write("kernels.lock", &damaged);
         messages.extend(

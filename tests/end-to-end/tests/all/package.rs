@@ -126,6 +126,19 @@ impl Package {
             .unwrap_or_default()
     }
 
+    /// Makes the lock one of format 1 that lacks `checks`, and lacks these `parts` too.
+    pub fn age_the_lock(&self, parts: &[&str]) {
+        let mut lock = self
+            .read("kernels.lock")
+            .replace("version = 2\n", "version = 1\n");
+        for part in parts {
+            assert!(lock.contains(part), "{lock}");
+            lock = lock.replace(part, "");
+        }
+        let lines = lock.lines().filter(|line| !line.starts_with("selection ="));
+        self.write("kernels.lock", Vec::from_iter(lines).join("\n"));
+    }
+
     /// Why `accept` refuses, which is all that a build would say but for the lock.
     #[track_caller]
     pub fn refusal(&self) -> String {

@@ -30,18 +30,6 @@ fn prebuild(package: &Package) {
     assert_eq!(package.codes(Operation::Audit), NONE);
 }
 
-/// Leaves the lock without `checks`, and without the lines that start with one of `starts`.
-fn age_the_lock(package: &Package, starts: &[&str]) {
-    let mut lock = String::new();
-    for line in package.read("kernels.lock").lines() {
-        let mut starts = starts.iter().chain(&["checks ="]);
-        if !starts.any(|start| line.trim_start().starts_with(start)) {
-            lock += &format!("{line}\n");
-        }
-    }
-    package.write("kernels.lock", lock);
-}
-
 #[track_caller]
 fn assert_refused(package: &Package, code: &str) {
     assert_eq!(package.codes(Operation::Build), [format!("error[{code}]")]);
@@ -182,7 +170,7 @@ fn the_outputs_must_be_those_of_the_files_the_targets_and_the_folder() {
         package.declare(&keys.replace("out-of/k", folder), KERNEL);
         package.write("kernels.lock", &lock);
         assert_eq!(package.codes(Operation::Build), STALE);
-        age_the_lock(&package, &[]);
+        package.age_the_lock(&[]);
         assert_refused(&package, "stale-prebuilt");
     }
     package.declare(&keys, KERNEL);
@@ -303,7 +291,7 @@ fn an_object_must_be_what_the_manifest_s_keys_say() {
     package.accept();
     declare("gfx90a", &format!("{flags}, code-object-version = 5"));
     assert_eq!(package.codes(Operation::Build), ["error[overridden-key]"]);
-    age_the_lock(&package, &[]);
+    package.age_the_lock(&[]);
     assert_refused(&package, "overridden-key");
     declare("gfx90a", &format!("{flags}, code-object-version = 4"));
     assert_eq!(package.codes(Operation::Audit), NONE);

@@ -16,7 +16,7 @@ use registry_formats::code_object::{AmdKernel, CodeObject};
 use registry_formats::types::TypeReader;
 use registry_model::lock::Lock;
 use registry_model::record::Arg;
-use registry_model::types::Evidence;
+use registry_model::types::{ArgType, Evidence};
 
 /// The bytes of one of the committed objects.
 fn object(name: &str) -> Vec<u8> {
@@ -61,7 +61,7 @@ fn plain_args(kernel: &AmdKernel<'_>) -> Vec<Arg> {
         offset: arg.offset,
         size: arg.size,
         pointer: arg.is_pointer(),
-        ty: None,
+        ty: Some(ArgType::plain(arg.is_pointer(), arg.size)),
     });
     args.collect()
 }

@@ -12,20 +12,12 @@ use crate::package::Package;
 
 const LOCK: &str = "kernels.lock";
 
-fn copy_the_spare_lock(package: &Package, finding: &Said) {
-    let (_, rest) = finding.help.split_once("or copy ").unwrap();
-    let (path, _) = rest.split_once(" beside Cargo.toml").unwrap();
-    package.copy(Path::new(path), LOCK);
-}
-
 fn in_a_build(code: &'static str, setup: &[Step]) -> Case {
     case(code, setup).seen(Seen::By(Operation::Build))
 }
 
 fn drifted(code: &'static str, change: Step) -> Case {
-    in_a_build(code, &[ACCEPTED, change])
-        .way("if the change is intended, run", &[Run("{0}")])
-        .way("or copy", &[With(copy_the_spare_lock)])
+    in_a_build(code, &[ACCEPTED, change]).way("if the change is intended, run", &[Run("{0}")])
 }
 
 pub fn cases() -> Vec<Case> {
@@ -39,7 +31,6 @@ pub fn cases() -> Vec<Case> {
     vec![
         in_a_build("missing-lock", &[])
             .way("run `cargo kernels accept`", &[Run("{0}")])
-            .way("or copy", &[With(copy_the_spare_lock)])
             .way("or add", &[AddKey("{1}")]),
         in_a_build("missing-lock", &[Replace("= true", "= false")]).way(
             "run `cargo kernels accept`",
