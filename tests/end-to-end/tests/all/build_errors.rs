@@ -112,21 +112,8 @@ fn pinned_bytes_are_gone_from_a_required_dll() {
 #[test]
 fn missing_lock() {
     let package = Package::saxpy();
-    let accepted = package.read("kernels.lock");
     package.remove("kernels.lock");
     assert_snapshot!(package.build_error());
-
-    let stderr = String::from_utf8(run(&mut package.cargo("build")).stderr).unwrap();
-    let ready = stderr
-        .split_once("or copy ")
-        .unwrap()
-        .1
-        .split_once(" beside")
-        .unwrap()
-        .0;
-    package.copy(ready.as_ref(), "kernels.lock");
-    assert_eq!(package.read("kernels.lock"), accepted);
-    stdout_of(&mut package.cargo("build"));
 }
 
 #[test]

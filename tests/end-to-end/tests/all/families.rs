@@ -9,7 +9,7 @@ use test_operations::Operation;
 use test_operations::Report;
 use test_support::{corpus, stdout_of};
 
-use crate::package::{OBJECTS, Package, like_saxpy, saxpy};
+use crate::package::{OBJECTS, Package, SAXPY, like_saxpy, saxpy};
 
 // llvm-cxxfilt: void blas::scale<float>(float*), and likewise for double
 const SCALE_FLOAT: &str = "_ZN4blas5scaleIfEEvPT_";
@@ -113,7 +113,7 @@ fn a_variants_file_is_not_plain_code_and_fills_no_gap() {
 #[test]
 fn code_that_is_not_embedded_need_not_be_there() {
     let package = Package::saxpy();
-    package.declare(OBJECTS, "saxpy = { embed = false }");
+    package.declare(OBJECTS, &SAXPY.replace("args =", "embed = false, args ="));
     let present = package.run(Operation::Build);
     assert!(present.record.embedded.is_empty());
 

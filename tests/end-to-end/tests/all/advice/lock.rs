@@ -1,14 +1,11 @@
 //! A lock that is missing, damaged or out of date.
 
-use std::path::Path;
-
 use test_builders::Kernel;
 use test_operations::Operation;
 
 use super::case::Step::{self, AddKey, Do, Remove, Replace, ReplaceIn, Run, With, Write};
-use super::case::{Case, Said, Seen, case, kernel};
+use super::case::{Case, Seen, case, kernel};
 use super::files::ACCEPTED;
-use crate::package::Package;
 
 const LOCK: &str = "kernels.lock";
 
