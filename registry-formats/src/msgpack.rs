@@ -73,6 +73,8 @@ impl<'a> Reader<'a> {
         key, Str, &'a [u8], "a string");
     expect!(/// An integer that is not negative.
         uint, Uint, u64, "an unsigned integer");
+    expect!(/// Binary data.
+        bin, Bin, &'a [u8], "binary data");
     expect!(/// True or false.
         bool, Bool, bool, "a boolean");
 

@@ -65,7 +65,15 @@ fn main() -> io::Result<()> {
     ]);
     let operation = Value::map([("func_name", "k".into()), ("co_path", "extop.co".into())]);
     let nested = |value, key| Value::map([(key, value)]);
+    let packed = solution.encode();
+    let table = [0, 0, packed.len() as u64].map(Value::Uint);
     let indexes = [
+        Value::map([
+            ("format_version", 2.into()),
+            ("solutions_index", Value::array(table)),
+            ("solutions_blob", Value::bin(&packed)),
+            ("library", node("Single", "index", 0.into())),
+        ]),
         Value::map([
             ("solutions", Value::array([solution])),
             ("library", node("Hardware", "rows", Value::array([row]))),

@@ -91,7 +91,7 @@ fn index(bytes: &[u8], role: Role) -> Result<IndexSummary> {
     let needs = if role == Role::Master {
         needs_of_master(&index)?
     } else {
-        vec![needs_of_shard(&index)]
+        vec![needs_of_shard(&index)?]
     };
     let solutions = &index.solutions;
     Ok(IndexSummary {
@@ -102,14 +102,27 @@ fn index(bytes: &[u8], role: Role) -> Result<IndexSummary> {
     })
 }
 
-fn needs_of_shard(index: &tensile::Index) -> Needs {
-    let solutions = index.solutions.iter();
-    Needs {
-        kernels: solutions
-            .map(|solution| solution.kernel.to_owned())
-            .collect(),
-        ..Needs::default()
+fn needs_of_shard(index: &tensile::Index) -> Result<Needs> {
+    let mut needs = Needs::default();
+    let mut listed = HashSet::new();
+    for solution in &index.solutions {
+        listed.insert(solution.index);
+        needs.kernels.insert(solution.kernel.to_owned());
     }
+    for leaf in index.branches()?.into_iter().flat_map(|it| it.leaves) {
+        if let Leaf::Solution(number) = leaf
+            && !listed.contains(&number)
+        {
+            return Err(not_listed(number));
+        }
+    }
+    Ok(needs)
+}
+
+fn not_listed(solution: u64) -> Error {
+    Error::damaged(format_args!(
+        "the tree picks solution {solution}, which is not listed"
+    ))
 }
 
 /// One master can serve many processors, and only its tree says which solution is whose.
@@ -130,9 +143,7 @@ fn needs_of_master(index: &tensile::Index) -> Result<Vec<Needs>> {
                 Leaf::Shard(name) => needs.shards.insert(name.to_owned()),
                 Leaf::Solution(number) => {
                     let Some(&kernel) = kernels.get(&number) else {
-                        return Err(Error::damaged(format_args!(
-                            "the tree picks solution {number}, which is not listed"
-                        )));
+                        return Err(not_listed(number));
                     };
                     picked.insert(number);
                     needs.kernels.insert(kernel.to_owned())

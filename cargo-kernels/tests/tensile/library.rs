@@ -258,7 +258,7 @@ pub fn single(index: u32) -> Value {
     Value::map([("type", "Single".into()), ("index", index.into())])
 }
 
-fn solutions(key: &str, kernels: &[&str]) -> Vec<Value> {
+pub fn solutions(key: &str, kernels: &[&str]) -> Vec<Value> {
     let solution = |(index, &kernel): (u32, &&str)| {
         let name = (key != "name").then(|| ("name", "a solution".into()));
         Value::map(

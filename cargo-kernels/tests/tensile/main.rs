@@ -1,5 +1,6 @@
 //! `cargo kernels tensile`, on small libraries that each break one rule, and on real ones.
 
+mod indexed;
 mod library;
 #[cfg(unix)]
 mod real;

@@ -1,6 +1,7 @@
 //! The MessagePack indexes of a Tensile library, the kernel folder of rocBLAS and hipBLASLt.
 //! Only what says which files and kernels must exist is read.
 
+mod indexed;
 mod tree;
 
 pub use tree::{Branch, Leaf};
@@ -48,6 +49,9 @@ impl<'a> Index<'a> {
 
     fn read(reader: &mut Reader<'a>) -> Result<Self> {
         let mut solutions = None;
+        let mut format_version = 1;
+        let mut table = None;
+        let mut blob = None;
         let mut tree = None;
         let mut has_version = false;
         for _ in 0..reader.map()? {
@@ -56,14 +60,29 @@ impl<'a> Index<'a> {
                     solutions = Some(read_solutions(reader)?);
                     continue;
                 }
+                b"format_version" => format_version = reader.clone().uint()?,
+                b"solutions_index" => table = Some(reader.clone()),
+                b"solutions_blob" => blob = Some(reader.clone().bin()?),
                 b"library" => tree = Some(reader.clone()),
                 b"version" => has_version = true,
                 _ => {}
             }
             reader.skip()?;
         }
+        let solutions = match format_version {
+            ..indexed::VERSION => required(solutions, "the index", "solutions")?,
+            indexed::VERSION => indexed::read_solutions(
+                required(table, "the index", "solutions_index")?,
+                required(blob, "the index", "solutions_blob")?,
+            )?,
+            newer => {
+                return Err(Error::unknown(format_args!(
+                    "an index of format version {newer}"
+                )));
+            }
+        };
         Ok(Self {
-            solutions: required(solutions, "the index", "solutions")?,
+            solutions,
             tree: required(tree, "the index", "library")?,
             has_version,
         })
@@ -114,24 +133,28 @@ fn read_operations<'a>(reader: &mut Reader<'a>) -> Result<Vec<Operation<'a>>> {
 fn read_solutions<'a>(reader: &mut Reader<'a>) -> Result<Vec<Solution<'a>>> {
     let mut solutions = Vec::new();
     for _ in 0..reader.array()? {
-        let mut index = None;
-        let mut name = None;
-        let mut kernel_name = None;
-        for _ in 0..reader.map()? {
-            match reader.key()? {
-                b"index" => index = Some(reader.uint()?),
-                b"name" => name = Some(reader.str()?),
-                b"kernelName" => kernel_name = Some(reader.str()?),
-                _ => reader.skip()?,
-            }
-        }
-        solutions.push(Solution {
-            index: required(index, "a solution", "index")?,
-            kernel: required(kernel_name.or(name), "a solution", "name")?,
-            has_kernel_name: kernel_name.is_some(),
-        });
+        solutions.push(read_solution(reader)?);
     }
     Ok(solutions)
+}
+
+fn read_solution<'a>(reader: &mut Reader<'a>) -> Result<Solution<'a>> {
+    let mut index = None;
+    let mut name = None;
+    let mut kernel_name = None;
+    for _ in 0..reader.map()? {
+        match reader.key()? {
+            b"index" => index = Some(reader.uint()?),
+            b"name" => name = Some(reader.str()?),
+            b"kernelName" => kernel_name = Some(reader.str()?),
+            _ => reader.skip()?,
+        }
+    }
+    Ok(Solution {
+        index: required(index, "a solution", "index")?,
+        kernel: required(kernel_name.or(name), "a solution", "name")?,
+        has_kernel_name: kernel_name.is_some(),
+    })
 }
 
 fn read_operation<'a>(reader: &mut Reader<'a>, processor: &'a str) -> Result<Operation<'a>> {

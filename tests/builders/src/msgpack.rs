@@ -18,6 +18,12 @@ pub enum Value {
 }
 
 impl Value {
+    /// Binary data.
+    pub fn bin(bytes: &[u8]) -> Self {
+        let length = u32::try_from(bytes.len()).unwrap().to_be_bytes();
+        Self::Raw([&[0xc6][..], &length, bytes].concat())
+    }
+
     /// A map with string keys.
     pub fn map<'a>(pairs: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
         Self::Map(
