@@ -259,6 +259,11 @@ pub fn hip_candidates() -> Vec<std::path::PathBuf> {
     crate::backend::hip::candidates()
 }
 
+/// Says how `HSA_OVERRIDE_GFX_VERSION` is malformed, if it is.
+pub fn hip_override_problem() -> Option<String> {
+    crate::backend::hip::override_problem()
+}
+
 /// An address within the HIP library that is in use.
 pub fn hip_address() -> Result<usize> {
     Ok(Hip::get()?.code_address())

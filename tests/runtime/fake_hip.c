@@ -2,7 +2,7 @@
 // sent, several libraries to choose from, and Windows. For one thread only.
 //
 // FAKE_HIP_VERSION, FAKE_HIP_GPUS and FAKE_HIP_TARGET change what it reports. Each GPU is named
-// after the library's path. A call that would corrupt memory in real HIP aborts.
+// after the library's path. FAKE_HIP_REPORTS_EXIT and FAKE_HIP_HANGS are for tests of the exit. A call that would corrupt memory in real HIP aborts.
 #define _GNU_SOURCE
 #include <assert.h>
 #include <stdint.h>
@@ -25,6 +25,7 @@ static const char *file_at(const void *address) {
 }
 #else
 #include <dlfcn.h>
+#include <unistd.h>
 #define aligned_free free
 
 static const char *file_at(const void *address) {
@@ -48,11 +49,24 @@ struct {
   unsigned char args[512];
 } fake_state;
 
+static volatile int is_destroyed;
+
 #define ENTER                                                                        \
+  assert(!is_destroyed);                                                             \
   if (fake_state.failing && (*fake_state.failing == '*' || !strcmp(fake_state.failing, __func__))) \
   return fake_state.last_error = fake_state.failure
 
 static int setting(const char *name, int otherwise) { return getenv(name) ? atoi(getenv(name)) : otherwise; }
+
+#ifndef _WIN32
+// It lasts, so that a call from another thread would meet it.
+__attribute__((destructor)) static void destroy(void) {
+  if (!setting("FAKE_HIP_REPORTS_EXIT", 0)) return;
+  is_destroyed = 1;
+  usleep(50000);
+  fputs("fake HIP: destroyed\n", stderr);
+}
+#endif
 
 // Devices
 
@@ -116,7 +130,17 @@ int hipEventCreate(void **event) { ENTER; *event = &current; return 0; }
 int hipEventDestroy(void *event) { ENTER; return 0; }
 int hipEventRecord(void *event, int *stream) { ENTER; return 0; }
 int hipEventQuery(void *event) { ENTER; return fake_state.pending ? NOT_READY : 0; }
-int hipEventSynchronize(void *event) { ENTER; return finish(); }
+int hipEventSynchronize(void *event) {
+  ENTER;
+#ifndef _WIN32
+  if (setting("FAKE_HIP_HANGS", 0)) {
+    // The end of its output tells the test that the call has begun.
+    close(STDOUT_FILENO);
+    for (;;) pause();
+  }
+#endif
+  return finish();
+}
 int hipEventElapsedTime(float *milliseconds, void *start, void *end) { *milliseconds = 1.5; return hipEventQuery(end); }
 
 // Memory

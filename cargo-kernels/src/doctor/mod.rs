@@ -10,8 +10,8 @@ mod text;
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{env, io};
 
 use copies::HipCopy;
 use coverage::Coverage;
@@ -26,7 +26,7 @@ use crate::package::Selection;
 use crate::{Failure, Outcome};
 
 /// The variables that change which HIP is loaded, and which GPUs it reports.
-const HIP_VARIABLES: [&str; 7] = [
+const HIP_VARIABLES: [&str; 8] = [
     OVERRIDE_VARIABLE,
     "KERNEL_REGISTRY_HIP",
     "ROCM_PATH",
@@ -34,6 +34,7 @@ const HIP_VARIABLES: [&str; 7] = [
     "HIP_VISIBLE_DEVICES",
     "CUDA_VISIBLE_DEVICES",
     "ROCR_VISIBLE_DEVICES",
+    "GPU_DEVICE_ORDINAL",
 ];
 const OVERRIDE_VARIABLE: &str = "HSA_OVERRIDE_GFX_VERSION";
 
@@ -67,6 +68,8 @@ struct MachineReport {
     hip_copies: Vec<HipCopy>,
     gpus: Vec<Gpu>,
     variables: BTreeMap<&'static str, String>,
+    /// How `HSA_OVERRIDE_GFX_VERSION` is malformed, if it is.
+    override_problem: Option<String>,
     compiler: Option<Compiler>,
     packages: Vec<Coverage>,
     rdma: Option<Rdma>,
@@ -139,10 +142,12 @@ fn examine(system: &System, selection: &Selection) -> Result<MachineReport, Fail
 
     report.rdma = Rdma::find(system, &pci_addresses(system, &report.gpus));
     for name in HIP_VARIABLES {
-        if let Some(value) = system::variable(name) {
-            report.variables.insert(name, value);
+        // An empty value counts too: it can hide every GPU.
+        if let Some(value) = env::var_os(name) {
+            report.variables.insert(name, text_of(value.as_ref()));
         }
     }
+    report.override_problem = registry_runtime::__private::hip_override_problem();
     Ok(report)
 }
 

@@ -73,7 +73,9 @@ fn hip(page: &mut Page, report: &MachineReport) {
     for (name, value) in &report.variables {
         page.line(&format!("{name}={value}"));
     }
-    if report.variables.contains_key(OVERRIDE_VARIABLE) {
+    if let Some(problem) = &report.override_problem {
+        page.styled(BAD, problem);
+    } else if report.variables.contains_key(OVERRIDE_VARIABLE) {
         let risk = "makes GPUs pose as another processor, whose code may not run correctly on them";
         page.styled(WARNING, &format!("{OVERRIDE_VARIABLE} {risk}"));
     } else {

@@ -68,6 +68,30 @@ fn an_override_of_the_target_is_shown_with_its_risk() {
     );
 }
 
+/// ROCm's thunk scans the value with `%u.%u.%u%c`, and wants three numbers of 6, 8 and 8 bits.
+#[test]
+fn a_malformed_override_is_shown_with_its_fix() {
+    const OVERRIDE: &str = "HSA_OVERRIDE_GFX_VERSION";
+    let machine = Machine::new();
+    for (name, value, fix) in [
+        (OVERRIDE, "gfx1100", "write 11.0.0"),
+        (OVERRIDE, "gfx90a", "write 9.0.10"),
+        (OVERRIDE, "", "unset it"),
+        (OVERRIDE, "11.0", "three numbers"),
+        (OVERRIDE, "11.0.0 ", "three numbers"),
+        (OVERRIDE, "9.0.a", "three numbers"),
+        (OVERRIDE, "110.0.0", "three numbers"),
+        ("HSA_OVERRIDE_GFX_VERSION_1", "gfx1030", "write 10.3.0"),
+    ] {
+        let text = stdout_of(machine.doctor().env(name, value));
+        let problem = format!("{name}={value} is malformed");
+        assert!(text.contains(&problem) && text.contains(fix), "{text}");
+    }
+    let report = machine.report(&[(OVERRIDE, "9.0.10"), ("ROCR_VISIBLE_DEVICES", "")]);
+    assert_eq!(report["override_problem"], Value::Null);
+    assert_eq!(report["variables"]["ROCR_VISIBLE_DEVICES"], "");
+}
+
 #[test]
 fn in_a_crate_with_no_gpu_it_lists_each_kernels_targets() {
     let machine = Machine::new();

@@ -104,6 +104,12 @@ pub struct Unpacked<'a> {
     others: Vec<(String, Range<usize>)>,
 }
 
+/// The kind of container that a file with these first bytes starts as, by its magic alone.
+pub fn leading_kind(opening: &[u8]) -> Option<Kind> {
+    let format = FORMATS.iter().find(|it| opening.starts_with(it.magic))?;
+    Some(format.kind)
+}
+
 /// Every container in a file, in order. Nothing is decoded, but for a version 1 zlib bundle.
 /// What is left of the bundles of a split library is passed over.
 pub fn scan(bytes: &[u8]) -> Result<Vec<Container<'_>>> {

@@ -14,10 +14,11 @@ use crate::base::Result;
 /// The `unsafe` methods need streams that are live and of this driver, and addresses that are
 /// valid for the size given until the work is done. No size may be zero.
 pub(crate) trait Driver: Shareable {
-    /// Allocates memory with any contents. Null means that there is none left.
+    /// Allocates memory with any contents.
     unsafe fn allocate(&self, layout: Layout, kind: MemoryKind) -> Result<*mut c_void>;
 
-    /// `start` must come from [`Self::allocate`] with the same values, and no work may still use it.
+    /// Waits for every stream of the device, and then frees the memory. `start` must come from
+    /// [`Self::allocate`] with the same values.
     unsafe fn free(&self, start: *mut c_void, layout: Layout, kind: MemoryKind) -> Result<()>;
 
     /// The host pages that are registered, which all devices of this driver share.

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use super::{Driver, Handle, Marker, MemoryKind, PageTable, Shareable};
-use crate::base::Result;
+use crate::base::{Result, bail};
 
 /// What differs between those devices: who else must know of their memory. Each is a [`Driver`].
 pub(super) trait HostMemory: Shareable {
@@ -46,7 +46,11 @@ impl HostMemory for PlainMemory {
 impl<Memory: HostMemory> Driver for Memory {
     unsafe fn allocate(&self, layout: Layout, _: MemoryKind) -> Result<*mut c_void> {
         // SAFETY: the caller promised that the size is not zero.
-        Ok(unsafe { self.take(layout) }.cast())
+        let start = unsafe { self.take(layout) };
+        if start.is_null() {
+            bail!(OutOfMemory, "the host has no room");
+        }
+        Ok(start.cast())
     }
 
     unsafe fn free(&self, start: *mut c_void, layout: Layout, _: MemoryKind) -> Result<()> {

@@ -12,6 +12,7 @@ mod driver;
 mod extents;
 mod host;
 mod pages;
+mod pool;
 mod properties;
 
 use std::ffi::c_void;
@@ -24,6 +25,7 @@ use crate::table::{AuditedObject, Row};
 pub(crate) use driver::{Driver, Handle, Marker, MemoryKind};
 pub(crate) use extents::{Extent, Extents};
 pub(crate) use pages::{Loan, PageTable, PageUse};
+pub(crate) use pool::{Block, Pool, with_room};
 pub(crate) use properties::{Geometry, Limits, Properties, Runs};
 
 /// The auto traits that the public handles have, and so ask of all that they hold.
@@ -60,6 +62,11 @@ pub(crate) trait Backend: Shareable {
     /// Advice for a user whose kernel has no code for this device.
     fn no_code_hint(&self) -> Option<String> {
         None
+    }
+
+    /// The machine's devices of this kind, among which a user chooses by number.
+    fn siblings(&self) -> Vec<Box<dyn Backend>> {
+        Vec::new()
     }
 }
 

@@ -53,8 +53,9 @@ impl<K> Selection<'_, K> {
     /// Loads the best code for `device` from the code objects, bundles and libraries in `folder`.
     ///
     /// The audited file's own path is tried first: for `kernels/gfx90a/a.hsaco`, `folder` may
-    /// stand for the package, `kernels` or `gfx90a`. Unless that settles it, every file directly
-    /// in `folder` is read. Each call reads the files again, so keep the result.
+    /// stand for the package, `kernels` or `gfx90a`. Unless that settles it, the files directly
+    /// in `folder` are tried. One of over 1 MiB is read only if it is still needed, and starts as a
+    /// bundle, a library, or a code object that could be the one. Each call reads the files again, so keep the result.
     ///
     /// # Errors
     ///

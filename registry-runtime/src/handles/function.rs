@@ -48,8 +48,8 @@ impl<K> Function<K> {
 
     /// Checks `launch` against the kernel's and the device's limits, and sends it to `stream`.
     ///
-    /// On a GPU it does not wait, takes no lock, and allocates nothing for a kernarg segment of up
-    /// to 4 KiB. `args` can be reused at once, also under graph capture.
+    /// On a GPU it does not wait. After a thread's first call it takes no lock, and allocates nothing
+    /// for a kernarg segment of up to 4 KiB. `args` can be reused at once, also under graph capture.
     ///
     /// The CPU device holds the kernel to the length of each buffer and view in `args`, and to the
     /// allocation of each [`DevicePtr`].

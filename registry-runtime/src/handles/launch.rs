@@ -98,8 +98,8 @@ impl Launch {
 
     /// Makes all blocks resident at once, so that the whole grid can synchronise.
     ///
-    /// This needs HIP 5.5 or later, or HIP 7 under graph capture, and fails if the GPU cannot hold
-    /// the grid.
+    /// This needs HIP 5.5 or later, or HIP 7 under graph capture, and a GPU that has such launches:
+    /// otherwise it is [`Unsupported`](ErrorKind::Unsupported). It fails if the GPU cannot hold the grid.
     #[inline]
     pub const fn cooperative(self) -> Self {
         Self {

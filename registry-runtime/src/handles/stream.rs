@@ -8,10 +8,10 @@ use std::sync::Arc;
 
 use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 
-use crate::backend::{Driver, Handle};
+use crate::backend::{Driver, Handle, Pool, with_room};
 use crate::base::bail;
-use crate::handles::memory::{Origin, Pool, Region};
-use crate::{Buffer, Device, Event, PinnedBuffer, Result, Slice, SliceMut};
+use crate::handles::memory::{Origin, Region};
+use crate::{Buffer, Device, ErrorKind, Event, PinnedBuffer, Result, Slice, SliceMut};
 
 /// A queue of copies and launches, which run in order.
 ///
@@ -28,7 +28,7 @@ use crate::{Buffer, Device, Event, PinnedBuffer, Result, Slice, SliceMut};
 /// ```
 ///
 /// Besides its own errors, any method fails with [`Device`](crate::ErrorKind::Device) if HIP does,
-/// as after a kernel's fault. While a graph [captures](Stream::as_raw) the stream, one that waits or
+/// as HIP 7 does after a kernel's fault. While a graph [captures](Stream::as_raw) the stream, one that waits or
 /// allocates fails with [`InvalidArgument`](crate::ErrorKind::InvalidArgument).
 ///
 /// A stream can move to another thread, but cannot be shared:
@@ -49,12 +49,13 @@ pub(crate) struct Queue {
     pub handle: Handle,
     /// Whether we made the stream, and so must destroy it.
     owned: bool,
-    pub pool: Pool,
+    pub pool: Arc<Pool>,
 }
 
 impl Stream {
     pub(crate) fn create(device: &Device) -> Result<Self> {
-        let handle = device.processor.driver().create_stream()?;
+        let driver = device.processor.driver();
+        let handle = with_room(driver, &[ErrorKind::OutOfMemory], || driver.create_stream())?;
         Ok(Self::new(device, handle, true))
     }
 
@@ -78,7 +79,7 @@ impl Stream {
             device: device.clone(),
             handle,
             owned,
-            pool: Pool::default(),
+            pool: Pool::new(device.processor.driver()),
         };
         Self {
             queue: Arc::new(queue),
@@ -106,7 +107,7 @@ impl Stream {
     /// # Errors
     ///
     /// [`Device`](crate::ErrorKind::Device) if a kernel has failed. A launch on a GPU does not
-    /// wait, so this is where its fault shows.
+    /// wait, so this is where its fault shows. That needs HIP 7: HIP 5 and 6 abort the process.
     pub fn synchronize(&self) -> Result<()> {
         self.queue.synchronize()
     }
@@ -136,11 +137,12 @@ impl Stream {
     }
 
     /// As [`Stream::zeroed`], but dropping the buffer waits for nothing: the stream keeps the memory
-    /// for its later pooled buffers. The size is rounded up, by at most a quarter or 256 bytes.
+    /// for its later pooled buffers. A buffer takes at most twice its size, or 256 bytes.
     ///
-    /// The stream gives that memory back, after a wait, when it is dropped itself or when one of its
-    /// allocations finds the device full. If another stream uses the buffer, through an unsafe
-    /// launch, make this stream [`wait`](Stream::wait) for that work before the drop.
+    /// The pool holds at most twice what its buffers have held at once, plus 64 MiB; to stay within
+    /// that, this call frees old memory, which waits for the device. All of it is freed when the stream
+    /// is dropped, or when any allocation finds the device full. If another stream uses the buffer,
+    /// through an unsafe launch, make this stream [`wait`](Stream::wait) for that work before the drop.
     ///
     /// # Errors
     ///
@@ -199,13 +201,17 @@ impl Stream {
         let len = from.region().len;
         let source = self.pointer_to(from.region(), len)?;
         let mut values = Vec::<T>::new();
-        if values.try_reserve_exact(len).is_err() {
-            bail!(
-                OutOfMemory,
-                "the host has no room for {len} elements of {} bytes",
-                size_of::<T>()
-            );
-        }
+        // A device's pools may be in the host's memory.
+        with_room(self.queue.driver(), &[ErrorKind::OutOfMemory], || {
+            if values.try_reserve_exact(len).is_err() {
+                bail!(
+                    OutOfMemory,
+                    "the host has no room for {len} elements of {} bytes",
+                    size_of::<T>()
+                );
+            }
+            Ok(())
+        })?;
         let start = values.as_mut_ptr().cast::<T::Bits>();
         // SAFETY: both have room for `len` elements. `T::Bits` has the layout of `T`, and any
         // bytes are one.
@@ -246,7 +252,8 @@ impl Stream {
         }
     }
 
-    /// Copies `from` over `to`, which must be as long, without waiting. Either may be pinned.
+    /// Copies `from` over `to`, which must be as long, without waiting. Either may be pinned; if both
+    /// are, HIP waits for the stream.
     ///
     /// # Errors
     ///
@@ -307,12 +314,6 @@ impl Queue {
         self.device.processor.driver()
     }
 
-    /// Gives the pool's memory back to the device, and returns whether it had any.
-    pub fn release_pool(&self) -> Result<bool> {
-        // SAFETY: the driver and the wait are this stream's.
-        unsafe { self.pool.release(self.driver(), || self.synchronize()) }
-    }
-
     /// Waiting or allocating would ruin a capture, and a captured copy would keep a host address.
     pub fn check_not_capturing(&self) -> Result<()> {
         // SAFETY: the handle lives as long as `self`.
@@ -363,7 +364,10 @@ impl Queue {
 
 impl Drop for Queue {
     fn drop(&mut self) {
-        let _ = self.release_pool();
+        // Under a capture the wait fails, and the blocks are leaked: freeing them would ruin it.
+        if !self.pool.has_idle_blocks() || self.synchronize().is_ok() {
+            let _ = self.pool.release();
+        }
         if self.owned {
             // SAFETY: nothing else holds the handle. HIP finishes the stream's work first.
             let _ = unsafe { self.driver().destroy_stream(self.handle) };

@@ -84,13 +84,28 @@ impl Choice<'_> {
     /// The error for a search that found nothing. `place` says where it was made.
     pub(super) fn no_code(&self, destination: Destination, place: &str) -> Error {
         let message = format!("{self} has no code for {destination}{place}");
-        let error = Error::new(ErrorKind::NoCode, message);
-        if let Destination::Device(processor) = destination
-            && let Some(hint) = processor.backend.no_code_hint()
+        let mut error = Error::new(ErrorKind::NoCode, message);
+        let Destination::Device(processor) = destination else {
+            return error;
+        };
+        if let Some(hint) = processor.backend.no_code_hint() {
+            error = error.hint(hint);
+        }
+        // A desktop's integrated GPU is often number 0.
+        if !self.runs_on(processor)
+            && let Some(other) = processor.siblings().find(|&other| self.runs_on(other))
+            && let Some(ordinal) = other.properties.ordinal
         {
-            return error.hint(hint);
+            error = error.hint(format_args!(
+                "it has code for {other}, which is `Device::open({ordinal})`"
+            ));
         }
         error
+    }
+
+    fn runs_on(&self, processor: &'static Processor) -> bool {
+        let mut all_code = self.member_code().into_iter().flatten();
+        all_code.any(|code| self.check(code, Destination::Device(processor)).is_ok())
     }
 }
 

@@ -9,8 +9,8 @@ use registry_model::digest::Sha256;
 use registry_model::finding;
 
 use super::{Kernel, Processor};
-use crate::backend::{Callee, Image, Limits, Module};
-use crate::base::{Result, bail, lock};
+use crate::backend::{Callee, Image, Limits, Module, with_room};
+use crate::base::{ErrorKind, Result, bail, lock};
 
 /// HIP's pool for kernel arguments holds nothing larger.
 const MAX_SEGMENT_SIZE: u32 = 256 * 1024;
@@ -127,12 +127,15 @@ impl Processor {
         {
             return Ok(module);
         }
+        // HIP reports a load that finds the GPU full as any other that fails.
+        let when_full = [ErrorKind::OutOfMemory, ErrorKind::Device];
+        // SAFETY: passed on to the caller.
+        let load = || unsafe { self.backend.load(image) };
         let module = Box::leak(Box::new(LoadedModule {
             path: image.facts.path.into(),
             target: image.facts.target.to_string(),
             limits: self.properties.limits_for(image.facts.target),
-            // SAFETY: passed on to the caller.
-            contents: unsafe { self.backend.load(image) }?,
+            contents: with_room(self.driver(), &when_full, load)?,
         }));
         Ok(loaded.modules.entry(key).or_insert(module))
     }

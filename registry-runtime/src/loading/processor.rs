@@ -35,6 +35,11 @@ impl Processor {
         Ok(PROCESSORS.find_or_push(is_same, new))
     }
 
+    /// Those of [`Backend::siblings`] that can be opened.
+    pub(super) fn siblings(&self) -> impl Iterator<Item = &'static Self> {
+        self.backend.siblings().into_iter().flat_map(Self::of)
+    }
+
     pub fn free_memory(&self) -> Result<u64> {
         self.backend.free_memory()
     }

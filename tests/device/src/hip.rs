@@ -3,7 +3,9 @@
 
 use std::env;
 use std::ffi::{c_char, c_void};
-use std::sync::LazyLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Barrier, LazyLock};
 
 use libloading::Library;
 
@@ -12,6 +14,8 @@ pub type Handle = *mut c_void;
 
 /// The `hipMemcpyKind` that tells the direction from the addresses.
 pub const COPY_DEFAULT: i32 = 4;
+
+static IS_USED: AtomicBool = AtomicBool::new(false);
 
 /// Panics unless a call succeeded.
 #[track_caller]
@@ -29,9 +33,35 @@ pub unsafe fn function<F: Copy>(name: &str) -> F {
         // SAFETY: HIP's initialisers are sound to run, and it is never unloaded.
         unsafe { Library::new(path) }.expect("HIP loads")
     });
+    IS_USED.store(true, SeqCst);
     // SAFETY: the caller vouches for the type.
     let symbol = unsafe { LIBRARY.get(name.as_bytes()) };
     *symbol.unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// HIP's destructors crash if one of its handlers is still due. The runtime sees to that for its own
+/// streams, and this does for a test that has called HIP itself.
+pub(crate) fn come_to_rest() {
+    static HAS_RUN: Barrier = Barrier::new(2);
+    extern "C" fn note_run(_: usize) {
+        HAS_RUN.wait();
+    }
+    type RunAfterHandlers = unsafe extern "C" fn(extern "C" fn(usize), usize) -> i32;
+
+    let mut gpus = 0;
+    // SAFETY: the types are those of HIP's and HSA's headers.
+    unsafe {
+        if !IS_USED.load(SeqCst) || hipGetDeviceCount(&mut gpus) != 0 {
+            return;
+        }
+        for gpu in 0..gpus {
+            check(hipSetDevice(gpu));
+            check(hipDeviceSynchronize());
+        }
+        let run_after_handlers: RunAfterHandlers = function("hsa_amd_async_function");
+        check(run_after_handlers(note_run, 0));
+    }
+    HAS_RUN.wait();
 }
 
 macro_rules! functions {

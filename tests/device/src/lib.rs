@@ -21,7 +21,7 @@ use std::cell::Cell;
 use std::ffi::OsString;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus};
+use std::process::{self, Command, ExitStatus};
 use std::{env, thread};
 
 use journal::Journal;
@@ -30,6 +30,8 @@ pub use journal::{Dispatch, Load};
 const HIP_VARIABLE: &str = "KERNEL_REGISTRY_HIP";
 const SKIP_VARIABLE: &str = "TEST_DEVICE_SKIP_KERNELS";
 const LATE_VARIABLE: &str = "TEST_DEVICE_LATE";
+const REPORT_VARIABLE: &str = "TEST_DEVICE_REPORT_FAULTS";
+const NOT_COOPERATIVE_VARIABLE: &str = "TEST_DEVICE_NOT_COOPERATIVE";
 const JOURNAL_VARIABLE: &str = "TEST_DEVICE_JOURNAL";
 /// Set in a test's child process: which of the test's calls of `run` it is there for.
 const RUN_VARIABLE: &str = "TEST_DEVICE_RUN";
@@ -91,6 +93,8 @@ pub struct TestDevice {
     targets: Vec<String>,
     runs_kernels: bool,
     late: bool,
+    reports_faults: bool,
+    cooperative: bool,
 }
 
 /// How a program fared on the test device.
@@ -122,6 +126,8 @@ impl TestDevice {
             targets,
             runs_kernels: true,
             late: false,
+            reports_faults: false,
+            cooperative: true,
         }
     }
 
@@ -140,6 +146,23 @@ impl TestDevice {
         }
     }
 
+    /// Tells HIP of an access out of bounds or a trap, as HSA does, and lets it decide what follows.
+    /// By default every fault aborts the process, so that no test can overlook one.
+    pub fn reporting_faults(self) -> Self {
+        Self {
+            reports_faults: true,
+            ..self
+        }
+    }
+
+    /// The GPUs have no cooperative launch.
+    pub fn without_cooperative_launch(self) -> Self {
+        Self {
+            cooperative: false,
+            ..self
+        }
+    }
+
     /// Runs `body` with HIP on this device, and panics if it fails.
     ///
     /// HIP starts once in a process, so this runs the current `#[test]` again in a child process.
@@ -152,8 +175,10 @@ impl TestDevice {
         if let Ok(wanted) = env::var(RUN_VARIABLE) {
             if wanted == call {
                 body();
+                // Under HIP 6 this thread must not be the one to call it, unless it loaded it.
+                thread::spawn(hip::come_to_rest).join().unwrap();
                 println!("{FINISHED}");
-                exit_at_once();
+                process::exit(0);
             }
             return;
         }
@@ -253,6 +278,8 @@ impl TestDevice {
         for (variable, is_set) in [
             (LATE_VARIABLE, self.late),
             (SKIP_VARIABLE, !self.runs_kernels),
+            (REPORT_VARIABLE, self.reports_faults),
+            (NOT_COOPERATIVE_VARIABLE, !self.cooperative),
         ] {
             if is_set {
                 command.env(variable, "1");
@@ -308,14 +335,6 @@ fn copy_variables(from: &Command, to: &mut Command) {
             None => to.env_remove(name),
         };
     }
-}
-
-/// Skips HIP's destructors, which crash if one of its handlers is still running on another thread.
-fn exit_at_once() -> ! {
-    unsafe extern "C" {
-        safe fn _exit(status: i32) -> !;
-    }
-    _exit(0)
 }
 
 fn current_journal() -> Journal {

@@ -15,6 +15,7 @@ pub(super) type Status = c_int;
 pub(super) const OUT_OF_MEMORY: Status = 2;
 pub(super) const NOT_FOUND: Status = 500;
 pub(super) const NOT_READY: Status = 600;
+pub(super) const COOPERATIVE_LAUNCH_TOO_LARGE: Status = 720;
 
 /// Declares [`Api`]: the functions that a library must have, then those that it may lack.
 macro_rules! api {
@@ -23,6 +24,7 @@ macro_rules! api {
         optional { $(fn $optional:ident($($optional_arg:ty),*);)* }
     ) => {
         #[allow(non_snake_case)]
+        #[cfg_attr(not(all(target_os = "linux", target_env = "gnu")), allow(dead_code))]
         pub(super) struct Api {
             $(pub $name: unsafe extern "C" fn($($arg),*) -> $result,)*
             $(pub $optional: Option<unsafe extern "C" fn($($optional_arg),*) -> Status>,)*
@@ -95,6 +97,9 @@ api! {
     ) -> Status;
 
     optional {
+        fn hipDeviceSynchronize();
+        // This one is of HSA, which HIP links on Linux.
+        fn hsa_amd_async_function(extern "C" fn(*mut c_void), *mut c_void);
         fn hipMemGetInfo(*mut usize, *mut usize);
         fn hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(*mut c_int, Handle, c_int, usize);
         fn hipGetDeviceProperties(*mut c_void, c_int);

@@ -8,11 +8,11 @@ use std::ffi::{c_int, c_void};
 use std::ptr::null_mut;
 use std::time::Duration;
 
-use super::Gpu;
-use super::api::{NOT_READY, call};
+use super::api::{NOT_READY, Version, call};
 use super::gpu::on_gpu;
+use super::{Gpu, gate};
 use crate::backend::{Driver, Handle, Marker, MemoryKind, PageTable};
-use crate::base::Result;
+use crate::base::{Result, bail};
 
 /// The `hipMemcpyKind` that tells the direction from the addresses.
 const BY_ADDRESS: c_int = 4;
@@ -21,12 +21,16 @@ impl Driver for Gpu {
     unsafe fn allocate(&self, layout: Layout, kind: MemoryKind) -> Result<*mut c_void> {
         let size = layout.size();
         // SAFETY: both only write the output. The default flags give mapped host memory.
-        unsafe {
+        let start = unsafe {
             match kind {
                 MemoryKind::Device => on_gpu!(self, hipMalloc(_, size) => null_mut()),
                 MemoryKind::Pinned => on_gpu!(self, hipHostMalloc(_, size, 0) => null_mut()),
             }
+        }?;
+        if start.is_null() {
+            bail!(OutOfMemory, "HIP returned no memory");
         }
+        Ok(start)
     }
 
     unsafe fn free(&self, start: *mut c_void, _: Layout, kind: MemoryKind) -> Result<()> {
@@ -91,27 +95,27 @@ impl Driver for Gpu {
     }
 
     unsafe fn zero(&self, stream: Handle, memory: *mut c_void, size: usize) -> Result<()> {
-        // HIP 5.2 fills without end if a range starts and ends inside one aligned word.
+        // HIP 5.2 fills without end if a range starts and ends inside one aligned word. A copy from
+        // the host has no such fault, but waits for the stream.
         static ZEROS: [u8; 8] = [0; 8];
-        let head = (memory.addr().wrapping_neg() % ZEROS.len()).min(size);
-        if head > 0 {
+        let offset = memory.addr() % ZEROS.len();
+        let is_inside_word = offset > 0 && offset + size < ZEROS.len();
+        if is_inside_word && self.hip.version < Version(6, 3) {
             // SAFETY: see the module's comment; the source is static.
-            unsafe { self.copy(stream, ZEROS.as_ptr().cast(), memory, head) }?;
+            return unsafe { self.copy(stream, ZEROS.as_ptr().cast(), memory, size) };
         }
-        if head < size {
-            let rest = memory.wrapping_byte_add(head);
-            // SAFETY: see the module's comment.
-            unsafe { on_gpu!(self, hipMemsetAsync(rest, 0, size - head, stream)) }?;
-        }
-        Ok(())
+        // SAFETY: see the module's comment.
+        unsafe { on_gpu!(self, hipMemsetAsync(memory, 0, size, stream)) }
     }
 
     fn create_stream(&self) -> Result<Handle> {
         const NOT_ORDERED_WITH_NULL_STREAM: u32 = 1;
         // SAFETY: it only writes the output.
-        unsafe {
+        let stream = unsafe {
             on_gpu!(self, hipStreamCreateWithFlags(_, NOT_ORDERED_WITH_NULL_STREAM) => Handle::NULL)
-        }
+        }?;
+        gate::note_in_use(*self);
+        Ok(stream)
     }
 
     fn borrow_stream(&self, raw: *mut c_void) -> Handle {
@@ -161,13 +165,13 @@ struct GpuEvent {
 
 impl Marker for GpuEvent {
     fn is_done(&self) -> Result<bool> {
-        let _current = self.gpu.make_current()?;
-        let hip = self.gpu.hip;
         // SAFETY: the handle lives as long as `self`.
-        match unsafe { (hip.api.hipEventQuery)(self.handle) } {
-            NOT_READY => Ok(false),
-            status => hip.check("hipEventQuery", status).map(|()| true),
-        }
+        self.gpu.enter(
+            |hip| match unsafe { (hip.api.hipEventQuery)(self.handle) } {
+                NOT_READY => Ok(false),
+                status => hip.check("hipEventQuery", status).map(|()| true),
+            },
+        )
     }
 
     fn synchronize(&self) -> Result<()> {

@@ -2,12 +2,13 @@
 
 use std::ffi::{CStr, c_int};
 use std::path::Path;
+use std::sync::Once;
 
 use registry_model::target::TargetId;
 
-use super::Hip;
 use super::api::{Status, call};
 use super::module::GpuModule;
+use super::{Hip, gate, gfx_override};
 use crate::backend::{Backend, Driver, Image, Limits, Module, Properties, Runs};
 use crate::base::{Error, ErrorKind, Result, bail};
 
@@ -23,12 +24,18 @@ pub(crate) struct Gpu {
 impl Gpu {
     /// Every GPU; an error if there is none.
     pub fn all() -> Result<Vec<Self>> {
+        gate::pass(Self::list)
+    }
+
+    fn list() -> Result<Vec<Self>> {
+        static STARTED: Once = Once::new();
         let hip = Hip::get()?;
         let mut count = 0;
         // SAFETY: both may be called at any time, and the second writes one int.
         let counted = unsafe {
             call!(hip, hipInit(0)).and_then(|()| call!(hip, hipGetDeviceCount(&mut count)))
         };
+        STARTED.call_once(gate::close_before_newest_destructors);
         // Without a GPU that it supports, HIP 5 initialises and then crashes in a later call.
         if counted.is_ok() && count > 0 {
             let mut gpus = Vec::new();
@@ -48,12 +55,35 @@ impl Gpu {
                 .with_hip_code(cause.hip_code().unwrap_or_default())
                 .with_source(cause);
         }
+        if let Some(problem) = gfx_override::override_problem() {
+            return Err(error.hint(problem));
+        }
         // Under WSL 2 the GPU is reached through /dev/dxg and the driver of Windows.
         let has_windows_driver = cfg!(windows) || Path::new("/dev/dxg").exists();
         Err(error.hint(match has_windows_driver {
             true => "check AMD's display driver for Windows, and HIP_VISIBLE_DEVICES",
             false => "check the amdgpu driver, your access to /dev/kfd, and HIP_VISIBLE_DEVICES",
         }))
+    }
+
+    fn describe(&self) -> Result<Properties> {
+        let (name, target_text) = self.names()?;
+        let runs = match TargetId::from_device_name(&target_text) {
+            Some(target) => Runs::CodeFor(target),
+            None => Runs::Nothing("this release does not know the GPU's target"),
+        };
+        Ok(Properties {
+            description: format!("GPU {} ({name}, {target_text})", self.ordinal),
+            name,
+            target_text,
+            runs,
+            ordinal: Some(self.ordinal as usize),
+            memory: self.memory_size()?,
+            pci_address: self.pci_address(),
+            wave_size: self.attribute(attribute::WARP_SIZE).ok(),
+            compute_units: self.attribute(attribute::MULTIPROCESSOR_COUNT).ok(),
+            limits: self.limits()?,
+        })
     }
 
     /// The product's name, and the target ID.
@@ -91,6 +121,11 @@ impl Gpu {
             ],
             lds_size: self.attribute(attribute::MAX_SHARED_MEMORY_PER_BLOCK)?,
         })
+    }
+
+    /// Whether it can keep all blocks of a grid resident at once.
+    pub(super) fn has_cooperative_launch(&self) -> Result<bool> {
+        gate::pass(|| Ok(self.attribute(attribute::COOPERATIVE_LAUNCH)? != 0))
     }
 
     /// A dispatch has 16 bits for each side of a block, whatever HIP reports.
@@ -152,10 +187,12 @@ impl Gpu {
         self.enter(|hip| hip.check(name, function()))
     }
 
-    /// Does `work` with this GPU current.
+    /// Does `work` inside the gate, with this GPU current.
     pub(super) fn enter<T>(&self, work: impl FnOnce(&Hip) -> Result<T>) -> Result<T> {
-        let _current = self.make_current()?;
-        work(self.hip)
+        gate::pass(|| {
+            let _current = self.make_current()?;
+            work(self.hip)
+        })
     }
 }
 
@@ -165,23 +202,7 @@ impl Backend for Gpu {
     }
 
     fn properties(&self) -> Result<Properties> {
-        let (name, target_text) = self.names()?;
-        let runs = match TargetId::from_device_name(&target_text) {
-            Some(target) => Runs::CodeFor(target),
-            None => Runs::Nothing("this release does not know the GPU's target"),
-        };
-        Ok(Properties {
-            description: format!("GPU {} ({name}, {target_text})", self.ordinal),
-            name,
-            target_text,
-            runs,
-            ordinal: Some(self.ordinal as usize),
-            memory: self.memory_size()?,
-            pci_address: self.pci_address(),
-            wave_size: self.attribute(attribute::WARP_SIZE).ok(),
-            compute_units: self.attribute(attribute::MULTIPROCESSOR_COUNT).ok(),
-            limits: self.limits()?,
-        })
+        gate::pass(|| self.describe())
     }
 
     fn free_memory(&self) -> Result<u64> {
@@ -205,11 +226,12 @@ impl Backend for Gpu {
     }
 
     fn no_code_hint(&self) -> Option<String> {
-        const OVERRIDE: &str = "HSA_OVERRIDE_GFX_VERSION";
-        let value = std::env::var(OVERRIDE).ok()?;
-        Some(format!(
-            "{OVERRIDE}={value} sets the target that HIP reports"
-        ))
+        gfx_override::effect()
+    }
+
+    fn siblings(&self) -> Vec<Box<dyn Backend>> {
+        let gpus = Self::all().into_iter().flatten();
+        gpus.map(|gpu| Box::new(gpu) as _).collect()
     }
 }
 
@@ -234,6 +256,7 @@ impl Drop for PreviousDevice {
 }
 
 mod attribute {
+    pub const COOPERATIVE_LAUNCH: i32 = 10;
     pub const MAX_BLOCK_DIM_X: i32 = 26;
     pub const MAX_BLOCK_DIM_Y: i32 = 27;
     pub const MAX_BLOCK_DIM_Z: i32 = 28;

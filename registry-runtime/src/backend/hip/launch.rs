@@ -4,9 +4,10 @@ use std::ffi::{c_int, c_void};
 use std::mem::MaybeUninit;
 use std::ptr::{null_mut, without_provenance_mut};
 
-use super::Gpu;
+use super::api::COOPERATIVE_LAUNCH_TOO_LARGE;
+use super::{Gpu, gate};
 use crate::backend::{Driver, Geometry, Handle};
-use crate::base::{Result, bail, with_scratch, with_zeros};
+use crate::base::{Error, Result, bail, with_scratch, with_zeros};
 use crate::table::Arg;
 
 /// More than the hidden arguments that a kernel can have.
@@ -20,6 +21,7 @@ pub(crate) struct GpuKernel {
     /// HIP takes a hidden argument that it does not know for an explicit one, and before HIP 7
     /// reads it whatever size it is told. So it gets the whole segment.
     padded_size: usize,
+    gpu_has_cooperative_launch: bool,
 }
 
 impl GpuKernel {
@@ -32,13 +34,14 @@ impl GpuKernel {
         handle: Handle,
         layout: &'static [Arg],
         segment_size: usize,
-    ) -> Self {
-        Self {
+    ) -> Result<Self> {
+        Ok(Self {
             gpu,
             handle,
             layout,
             padded_size: segment_size.next_multiple_of(16),
-        }
+            gpu_has_cooperative_launch: gpu.has_cooperative_launch()?,
+        })
     }
 
     /// How many blocks of `geometry` one compute unit can hold at once.
@@ -90,6 +93,28 @@ impl GpuKernel {
 
     #[inline(always)]
     unsafe fn launch_padded(&self, stream: Handle, geometry: Geometry, args: &[u8]) -> Result<()> {
+        match gate::enter_at_once() {
+            // SAFETY: passed on to the caller.
+            Some(_inside) => unsafe { self.call_hip(stream, geometry, args) },
+            // SAFETY: likewise.
+            None => unsafe { self.pass_gate_and_call_hip(stream, geometry, args) },
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    unsafe fn pass_gate_and_call_hip(
+        &self,
+        stream: Handle,
+        geometry: Geometry,
+        args: &[u8],
+    ) -> Result<()> {
+        // SAFETY: passed on to the caller.
+        gate::pass(|| unsafe { self.call_hip(stream, geometry, args) })
+    }
+
+    #[inline(always)]
+    unsafe fn call_hip(&self, stream: Handle, geometry: Geometry, args: &[u8]) -> Result<()> {
         // HIP 7 refuses any other size for a kernel without arguments.
         let mut size = if self.layout.is_empty() {
             0
@@ -150,6 +175,15 @@ impl GpuKernel {
                 hip.version
             );
         };
+        // HIP's own answer is the error of a kernel that has failed.
+        if !self.gpu_has_cooperative_launch {
+            bail!(
+                Unsupported,
+                "HIP has no cooperative launch on GPU {}; split the kernel into two launches where \
+                 its grid synchronises",
+                self.gpu.ordinal
+            );
+        }
         // SAFETY: the caller vouches for the stream.
         if hip.version.0 < 7 && unsafe { self.gpu.is_capturing(stream) }? {
             // The kernel would run at once, ahead of all that has been captured.
@@ -171,11 +205,20 @@ impl GpuKernel {
                 ..
             } = geometry;
             let pointers = pointers.as_mut_ptr().cast();
-            let _current = self.gpu.make_current()?;
             // SAFETY: HIP only reads through the pointers, and does so before it returns.
-            let status =
-                unsafe { launch(self.handle, gx, gy, gz, bx, by, bz, lds, stream, pointers) };
-            hip.check("hipModuleLaunchCooperativeKernel", status)
+            self.gpu
+                .call("hipModuleLaunchCooperativeKernel", || unsafe {
+                    launch(self.handle, gx, gy, gz, bx, by, bz, lds, stream, pointers)
+                })
         })
+        .map_err(advise_on_grid)
+    }
+}
+
+fn advise_on_grid(error: Error) -> Error {
+    match error.hip_code() {
+        Some(COOPERATIVE_LAUNCH_TOO_LARGE) => error
+            .hint("the grid may have `Function::occupancy` times `Device::compute_units` blocks"),
+        _ => error,
     }
 }

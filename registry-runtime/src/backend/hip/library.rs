@@ -6,8 +6,8 @@ use std::sync::{Mutex, OnceLock};
 
 use libloading::Library;
 
-use super::Hip;
 use super::places::{NAMES, candidates, variable};
+use super::{Hip, gate};
 use crate::base::{Error, ErrorKind, Rejection, Result, bail, lock};
 
 /// Names the one library to use.
@@ -22,11 +22,16 @@ impl Hip {
     pub fn get() -> Result<&'static Self> {
         static HIP: OnceLock<Hip> = OnceLock::new();
         static SEARCH: Mutex<()> = Mutex::new(());
-        let _one_at_a_time = lock(&SEARCH);
-        match HIP.get() {
-            Some(hip) => Ok(hip),
-            None => search().map(|hip| HIP.get_or_init(|| hip)),
-        }
+        gate::pass(|| {
+            let _one_at_a_time = lock(&SEARCH);
+            if let Some(hip) = HIP.get() {
+                return Ok(hip);
+            }
+            let preloaded = NAMES.iter().any(|name| already_loaded(name).is_some());
+            let hip = search()?;
+            gate::note_loaded(hip.version, preloaded);
+            Ok(HIP.get_or_init(|| hip))
+        })
     }
 }
 

@@ -49,7 +49,7 @@ impl Module for GpuModule {
         }?;
         let segment_size = row.args_size.max(entry.kernarg_size as usize);
         // SAFETY: the function is never unloaded either, and the caller vouches for its layout.
-        let kernel = unsafe { GpuKernel::new(gpu, function, row.args, segment_size) };
+        let kernel = unsafe { GpuKernel::new(gpu, function, row.args, segment_size) }?;
         Ok(Callee::Hip(kernel))
     }
 

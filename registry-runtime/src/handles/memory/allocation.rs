@@ -4,11 +4,10 @@ use std::alloc::Layout;
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use super::Pool;
-use crate::backend::MemoryKind;
+use crate::backend::{Block, MemoryKind};
 use crate::base::bail;
 use crate::handles::stream::Queue;
-use crate::{DevicePtr, ErrorKind, Result};
+use crate::{DevicePtr, Result};
 
 /// What `hipMalloc` guarantees, and so what kernels may rely on.
 const ALIGNMENT: usize = 256;
@@ -35,7 +34,7 @@ pub(super) struct Allocation {
     pub queue: Arc<Queue>,
     /// The address that the driver returned, or null for an empty allocation.
     pub start: DevicePtr<c_void>,
-    layout: Layout,
+    block: Option<Block>,
     origin: Origin,
 }
 
@@ -49,31 +48,25 @@ impl Allocation {
                 size_of::<T>()
             );
         };
-        let layout = match origin {
-            Origin::Pool => Pool::block_for(layout),
-            Origin::Device | Origin::Pinned => layout,
-        };
         let size = layout.size();
         queue.check_not_capturing()?;
-        let start = match size {
-            0 => Ok(std::ptr::null_mut()),
+        let block = match origin {
+            _ if size == 0 => None,
             // SAFETY: the size is not zero.
-            _ => unsafe { allocate(queue, layout, origin) },
+            Origin::Pool => Some(unsafe { queue.pool.take(layout) }),
+            // SAFETY: likewise.
+            _ => Some(unsafe { Block::new(queue.driver(), layout, origin.kind()) }),
         };
-        let start =
-            start.map_err(|error| error.context(format_args!("cannot allocate {size} bytes")))?;
-        if start.is_null() && size > 0 {
-            bail!(
-                OutOfMemory,
-                "cannot allocate {size} bytes on {}",
-                queue.device
-            );
-        }
-        let start = DevicePtr::at(start.expose_provenance() as u64);
+        let block = block.transpose().map_err(|error| {
+            let device = &queue.device;
+            error.context(format_args!("cannot allocate {size} bytes on {device}"))
+        })?;
+        let address = block.map_or(0, |block| block.start().expose_provenance());
+        let start = DevicePtr::at(address as u64);
         let allocation = Self {
             queue: Arc::clone(queue),
             start,
-            layout,
+            block,
             origin,
         };
         if !start.as_raw().cast::<T>().is_aligned() {
@@ -87,47 +80,22 @@ impl Allocation {
     }
 }
 
-/// Null means that there is no memory left, even with what the stream's pool had.
-///
-/// # Safety
-///
-/// The size must not be zero.
-unsafe fn allocate(queue: &Queue, layout: Layout, origin: Origin) -> Result<*mut c_void> {
-    if origin == Origin::Pool
-        && let Some(start) = queue.pool.take(layout)
-    {
-        return Ok(start.as_raw());
-    }
-    loop {
-        // SAFETY: passed on to the caller.
-        let result = unsafe { queue.driver().allocate(layout, origin.kind()) };
-        let is_full = match &result {
-            Ok(start) => start.is_null(),
-            Err(error) => error.kind() == ErrorKind::OutOfMemory,
-        };
-        if !is_full || !queue.release_pool()? {
-            return result;
-        }
-    }
-}
-
 impl Drop for Allocation {
     fn drop(&mut self) {
         let queue = &*self.queue;
-        if self.start.is_null() {
+        let Some(block) = self.block else {
             return;
-        }
+        };
         // Where a check fails, a failed kernel or a captured graph may still hold the memory.
         if self.origin == Origin::Pool {
             if queue.check_not_capturing().is_ok() {
-                // SAFETY: it came from the driver with this layout. Safe code can only have used it
-                // on this stream, and with its owner gone can send no more work that does.
-                unsafe { queue.pool.put(self.start, self.layout) };
+                // SAFETY: it came from this pool. Safe code can only have used it on this stream,
+                // and with its owner gone can send no more work that does.
+                unsafe { queue.pool.put(block) };
             }
         } else if queue.synchronize().is_ok() {
-            let start = self.start.as_raw();
             // SAFETY: it came from the driver with these values, and its stream is done with it.
-            let _ = unsafe { queue.driver().free(start, self.layout, self.origin.kind()) };
+            let _ = unsafe { block.free(queue.driver(), self.origin.kind()) };
         }
     }
 }

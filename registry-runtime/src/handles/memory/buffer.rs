@@ -17,7 +17,7 @@ use crate::handles::stream::Queue;
 /// An element is [`Pod`], or a type like `bool` that has no padding but not every bit pattern.
 ///
 /// It belongs to the stream that made it, and keeps that alive. Unless it is pooled, dropping it
-/// waits for the stream's work, and HIP may also wait for every other stream of the GPU.
+/// waits for the work of every stream of the GPU.
 ///
 /// ```
 /// # let device = registry_runtime::Device::dry_run("gfx1100")?;

@@ -3,14 +3,12 @@
 mod allocation;
 mod buffer;
 mod pointer;
-mod pool;
 mod registration;
 mod view;
 
 pub(crate) use allocation::Origin;
 pub use buffer::{Buffer, PinnedBuffer};
 pub use pointer::DevicePtr;
-pub(crate) use pool::Pool;
 pub use registration::Registration;
 pub use view::{View, ViewMut};
 

@@ -10,7 +10,7 @@ use crate::{Device, Result};
 
 /// Host memory that kernels can reach, from [`Device::register`].
 ///
-/// Dropping the last one that uses a range of pages releases them.
+/// Dropping the last one that uses a range of pages releases them, which waits for the GPU.
 ///
 /// ```
 /// # let device = registry_runtime::Device::dry_run("gfx1100")?;

@@ -3,14 +3,18 @@
 mod search;
 mod signature;
 
+use std::fs::{self, File};
+use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
-use std::{fs, io};
 
 use registry_model::text::printable;
 
 use super::{Choice, Processor};
 use crate::base::{Error, ErrorKind, Result};
 use search::{Search, Winner};
+
+/// The bytes up to which a file is simply read, which gives the most exact reason to refuse it.
+const SMALL_FILE: u64 = 1 << 20;
 
 /// Loads the best code in `folder`, trying the audited files' own paths before all others.
 pub(crate) fn load_folder(
@@ -32,13 +36,43 @@ pub(crate) fn load_folder(
         read_into(&mut search, path);
     }
     if !search.has_best_possible() {
-        for path in files_in(folder).map_err(|error| cannot_list(folder, error))? {
-            if !audited_paths.contains(&path) {
-                read_into(&mut search, &path);
-            }
-        }
+        let mut others = files_in(folder).map_err(|error| cannot_list(folder, error))?;
+        others.retain(|path| !audited_paths.contains(path));
+        search_among(&mut search, others);
     }
     search.load(&format!(" in {}", folder.display()))
+}
+
+/// Kernels may lie beside a model's weights. So large files come last, the smallest first, and each is
+/// read only if it is still needed and may hold the code.
+fn search_among(search: &mut Search<'_>, paths: Vec<PathBuf>) {
+    let mut large = Vec::new();
+    for path in paths {
+        match fs::metadata(&path) {
+            Ok(file) if file.is_file() && file.len() > SMALL_FILE => large.push((file.len(), path)),
+            _ => read_into(search, &path),
+        }
+    }
+    large.sort();
+    for (size, path) in large {
+        if search.has_best_possible() {
+            return;
+        }
+        match read_opening(&path) {
+            Ok(opening) if search.consider_opening(&path, &opening, size) => {
+                read_into(search, &path)
+            }
+            Ok(_) => {}
+            Err(error) => search.reject_unreadable(&path, error),
+        }
+    }
+}
+
+/// Enough of a file to tell its format.
+fn read_opening(path: &Path) -> io::Result<Vec<u8>> {
+    let mut opening = Vec::new();
+    File::open(path)?.take(4096).read_to_end(&mut opening)?;
+    Ok(opening)
 }
 
 /// Loads the best code in a code object, bundle or library.

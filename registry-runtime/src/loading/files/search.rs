@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use registry_formats::code_object::CodeObject;
-use registry_formats::container::{describe_other, for_each_object};
+use registry_formats::container::{Kind, describe_other, for_each_object, is_host, leading_kind};
 use registry_model::code::{Entry, Object};
 use registry_model::digest::Sha256;
 use registry_model::target::TargetId;
@@ -106,6 +106,21 @@ impl<'a> Search<'a> {
     ) {
         self.reject(label(path), &error);
         self.read_error = Some(Error::from_source(ErrorKind::InvalidFile, error));
+    }
+
+    /// Whether a file of `size` bytes that starts with `opening` may hold the code. If not, it is
+    /// rejected.
+    pub fn consider_opening(&mut self, path: &Path, opening: &[u8], size: u64) -> bool {
+        let has_pinned_size = self.audited.iter().any(|it| it.object.facts.size == size);
+        let reason = match leading_kind(opening) {
+            Some(Kind::OBJECT) if !has_pinned_size && !self.choice.allows_newer => {
+                format!("it has {size} bytes, as no code object that kernels.lock pins has")
+            }
+            None if !is_host(opening) => "it is no code object, bundle or library".into(),
+            _ => return true,
+        };
+        self.reject(label(path), reason);
+        false
     }
 
     /// Accepts or rejects each code object in `file`.

@@ -94,7 +94,7 @@ extern "C" fn hsa_agent_get_info(agent: Agent, attribute: u32, answer: Answer) -
         SIMDS_PER_CU | SDMA_ENGINES => answer.give(2_u32),
         MEMORY_AVAILABLE => answer.give(crate::memory::available(agent)),
         TIMESTAMP_FREQUENCY => answer.give(os::TICKS_PER_SECOND),
-        COOPERATIVE_QUEUES => answer.give(true),
+        COOPERATIVE_QUEUES => answer.give(SETTINGS.cooperative),
         SVM_DIRECT_HOST_ACCESS => answer.give(false),
         PROFILE | CHIP_ID | DOMAIN | ASIC_REVISION => answer.give(0_u32),
         EXTENSIONS => answer.give([0_u8; 128]),

@@ -2,7 +2,7 @@
 
 use std::array;
 
-use registry_cpu::{Launch, Module};
+use registry_cpu::{FaultKind, Launch, Module};
 
 use crate::queue::DispatchPacket;
 use crate::settings::SETTINGS;
@@ -31,11 +31,15 @@ pub fn is_hips_own(name: &str) -> bool {
 impl Kernel {
     /// # Safety
     /// HIP filled in the packet, for this kernel.
-    pub unsafe fn dispatch(&self, packet: &DispatchPacket, cooperative: bool) {
+    pub unsafe fn dispatch(
+        &self,
+        packet: &DispatchPacket,
+        cooperative: bool,
+    ) -> Result<(), FaultKind> {
         let must_record = journal::is_on() && !is_hips_own(&self.name);
         let must_run = self.must_run();
         if !must_record && !must_run {
-            return;
+            return Ok(());
         }
         // SAFETY: HIP put the kernel's arguments there.
         let kernarg = unsafe { memory::read(packet.kernarg, self.kernarg_size) };
@@ -43,8 +47,9 @@ impl Kernel {
             journal::dispatch(self, packet, cooperative, &kernarg);
         }
         if must_run {
-            self.run(packet, cooperative, &kernarg);
+            self.run(packet, cooperative, &kernarg)?;
         }
+        Ok(())
     }
 
     fn must_run(&self) -> bool {
@@ -55,7 +60,12 @@ impl Kernel {
         }
     }
 
-    fn run(&self, packet: &DispatchPacket, cooperative: bool, kernarg: &[u8]) {
+    fn run(
+        &self,
+        packet: &DispatchPacket,
+        cooperative: bool,
+        kernarg: &[u8],
+    ) -> Result<(), FaultKind> {
         let name = &self.name;
         let block = packet.block.map(u32::from);
         if (0..3).any(|axis| !packet.grid[axis].is_multiple_of(block[axis])) {
@@ -73,7 +83,9 @@ impl Kernel {
         };
         let kernel = self.module.kernel(name);
         if let Err(report) = kernel.and_then(|kernel| kernel.launch(&launch)) {
-            fault(format_args!("`{name}`: {report}"));
+            eprintln!("test device: `{name}`: {report}");
+            return Err(report.kind);
         }
+        Ok(())
     }
 }

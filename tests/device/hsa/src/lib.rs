@@ -13,6 +13,7 @@ mod late;
 mod memory;
 mod os;
 mod queue;
+mod report;
 mod settings;
 mod signal;
 mod unsupported;
@@ -32,6 +33,7 @@ impl Status {
     const OUT_OF_RESOURCES: Self = Self(0x1008);
     const INVALID_CODE_OBJECT: Self = Self(0x1010);
     const INVALID_SYMBOL_NAME: Self = Self(0x1013);
+    const EXCEPTION: Self = Self(0x1016);
 }
 
 /// Where the caller wants a result, whose type depends on what it asked for.
@@ -63,7 +65,7 @@ fn iterate<T>(items: impl IntoIterator<Item = T>, visit: impl FnMut(T) -> Status
         .unwrap_or(Status::SUCCESS)
 }
 
-/// Ends the process, as a GPU fault does.
+/// Ends the process, for what the stand-in cannot do or a driver would not survive.
 fn fault(message: std::fmt::Arguments) -> ! {
     eprintln!("test device: {message}");
     std::process::abort()

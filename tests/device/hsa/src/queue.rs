@@ -3,11 +3,12 @@
 
 use std::ptr;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicU16, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU16, AtomicU64};
 use std::sync::{Arc, Mutex};
 
 use crate::agent::Agent;
 use crate::os::{self, Pages};
+use crate::report::{QueueCallback, report};
 use crate::settings::SETTINGS;
 use crate::signal::{Condition, Signal};
 use crate::{Answer, Status, executable, fault, late, worker};
@@ -38,6 +39,10 @@ pub struct Queue {
     write_index: AtomicU64,
     read_index: AtomicU64,
     running: Mutex<()>,
+    on_error: Option<QueueCallback>,
+    on_error_data: usize,
+    /// After a fault, nothing in the queue ever completes.
+    has_faulted: AtomicBool,
     _pages: Pages,
 }
 
@@ -111,7 +116,7 @@ impl Queue {
     fn run_before(&self, end: u64) -> bool {
         for index in self.read_index.load(SeqCst)..end {
             let kind = self.kind_of(index);
-            if kind == INVALID {
+            if kind == INVALID || self.has_faulted.load(SeqCst) {
                 break;
             }
             let done = self.completion(index);
@@ -139,13 +144,13 @@ impl Queue {
         unsafe { *self.packet(index).add(PACKET_SIZE - 8).cast() }
     }
 
-    /// False if the packet is a barrier that is not yet open.
+    /// False if the packet is a barrier that is not yet open, or a kernel that faults.
     unsafe fn run(&self, kind: u16, packet: *const u8) -> bool {
         match kind {
             KERNEL_DISPATCH => {
                 // SAFETY: the header gives the packet's type, and HIP filled in its addresses.
                 unsafe { self.dispatch(&*packet.cast()) };
-                true
+                !self.has_faulted.load(SeqCst)
             }
             BARRIER_AND => {
                 // SAFETY: the header gives the packet's type.
@@ -183,7 +188,19 @@ impl Queue {
             ));
         }
         // SAFETY: the packet is HIP's, and names this kernel.
-        unsafe { kernel.dispatch(packet, self.kind == COOPERATIVE_QUEUE) };
+        if let Err(kind) = unsafe { kernel.dispatch(packet, self.kind == COOPERATIVE_QUEUE) } {
+            self.has_faulted.store(true, SeqCst);
+            report(kind, self);
+        }
+    }
+
+    /// Calls the queue's callback for errors, and returns whether it has one.
+    pub fn report(&self, status: Status) -> bool {
+        let Some(callback) = self.on_error else {
+            return false;
+        };
+        callback(status, self, self.on_error_data);
+        true
     }
 
     fn packet(&self, index: u64) -> *mut u8 {
@@ -209,8 +226,8 @@ extern "C" fn hsa_queue_create(
     agent: Agent,
     size: u32,
     kind: u32,
-    _on_error: usize,
-    _data: usize,
+    on_error: Option<QueueCallback>,
+    on_error_data: usize,
     _private_size: u32,
     _lds_size: u32,
     answer: Answer,
@@ -231,6 +248,9 @@ extern "C" fn hsa_queue_create(
         write_index: 0.into(),
         read_index: 0.into(),
         running: Mutex::new(()),
+        on_error,
+        on_error_data,
+        has_faulted: false.into(),
         _pages: pages,
     });
     (0..size).for_each(|index| queue.header(index.into()).store(INVALID, SeqCst));

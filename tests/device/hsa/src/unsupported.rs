@@ -20,7 +20,6 @@ always! { Status::SUCCESS =>
     hsa_amd_profiling_set_profiler_enabled
     hsa_amd_queue_cu_set_mask
     hsa_amd_queue_set_priority
-    hsa_amd_register_system_event_handler
     hsa_executable_freeze
     hsa_memory_deregister
     hsa_memory_register

@@ -7,6 +7,8 @@ use std::sync::{Condvar, Mutex, Once};
 use std::time::{Duration, Instant};
 use std::{mem, thread};
 
+use crate::Status;
+
 /// Returns whether it is finished.
 type Task = Box<dyn FnMut() -> bool + Send>;
 
@@ -50,6 +52,15 @@ pub fn run_due_tasks() -> bool {
         thread::sleep(Duration::from_micros(20));
     }
     FINISHED.load(SeqCst) > finished
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hsa_amd_async_function(function: extern "C" fn(usize), data: usize) -> Status {
+    retry(move || {
+        function(data);
+        true
+    });
+    Status::SUCCESS
 }
 
 fn work() {

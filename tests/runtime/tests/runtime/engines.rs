@@ -162,6 +162,29 @@ fn a_cooperative_launch_gets_the_same_arguments() {
 
 #[test]
 #[ignore = "needs HIP"]
+fn a_cooperative_launch_that_the_gpu_cannot_make_says_why() {
+    for &release in Hip::all().iter().filter(|&&it| it != Hip::V5) {
+        let device = recorder(release, &["gfx90a"]);
+        device.run(|| {
+            let too_many = registry_runtime::Launch::new([1 << 20], [64]).cooperative();
+            let launched = unsafe { no_arguments(&gpu(0).1, too_many) };
+            refused(launched, ErrorKind::Device, &["TooLarge", "occupancy"]);
+        });
+        device.without_cooperative_launch().run(|| {
+            let (_, stream) = gpu(0);
+            let launched = unsafe { no_arguments(&stream, ONE_BLOCK.cooperative()) };
+            refused(
+                launched,
+                ErrorKind::Unsupported,
+                &["no cooperative launch on GPU 0"],
+            );
+            unsafe { no_arguments(&stream, ONE_BLOCK) }.unwrap();
+        });
+    }
+}
+
+#[test]
+#[ignore = "needs HIP"]
 fn hip_7_captures_a_cooperative_launch() {
     recorder(Hip::V7, &["gfx90a"]).late().run(|| unsafe {
         let (device, stream) = gpu(0);

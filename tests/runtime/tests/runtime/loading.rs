@@ -122,6 +122,42 @@ fn every_file_that_is_refused_gets_its_reason() {
 }
 
 #[test]
+fn a_large_file_is_read_only_if_it_is_needed_and_may_hold_the_code() {
+    let (device, _) = dry_run("gfx942");
+    let pinned = read_fixture("saxpy/gfx942.hsaco");
+    let bundled = bundle(&[("gfx942", &pinned)]);
+    let folder = folder_of(&[
+        ("weights", b"GGUF"),
+        ("object", &read_fixture("saxpy/gfx1100.hsaco")),
+        ("bundle", &bundled),
+        ("a larger bundle", &bundled[..100]),
+    ]);
+    for (name, mib) in [
+        ("weights", 2),
+        ("object", 3),
+        ("bundle", 4),
+        ("a larger bundle", 5),
+    ] {
+        let file = fs::File::options()
+            .write(true)
+            .open(folder.path().join(name));
+        file.unwrap().set_len(mib << 20).unwrap();
+    }
+    let found = EXTERNAL.select().load_folder(&device, &folder).unwrap();
+    assert_eq!(found.path, folder.path().join("bundle"));
+    let reasons = Vec::from_iter(found.rejections.iter().map(|it| it.reason.as_str()));
+    let expected = [
+        "it is no code object, bundle or library",
+        "it has 3145728 bytes, as no code object that kernels.lock pins has",
+    ];
+    assert_eq!(reasons, expected);
+
+    fs::write(folder.path().join("renamed"), &pinned).unwrap();
+    let found = EXTERNAL.select().load_folder(&device, &folder).unwrap();
+    assert_eq!(found.rejections, []);
+}
+
+#[test]
 fn newer_code_is_preferred_and_brings_its_own_phases_and_limits() {
     let (device, stream) = dry_run("gfx1100");
     let newer = blur_object(

@@ -11,7 +11,11 @@ mod api;
 mod cost;
 #[cfg(target_os = "linux")]
 mod engines;
+#[cfg(target_os = "linux")]
+mod exiting;
 mod fake;
+#[cfg(target_os = "linux")]
+mod faults;
 mod finding_hip;
 mod inspect;
 mod launches;

@@ -18,7 +18,7 @@ on_every_device! {
         assert_eq!(found, [0, 10, 11, 12, 0, 7, 8, 0, 10, 0]);
 
         // HIP 5.2 never finishes a fill that starts and ends inside one word.
-        for range in [1..2, 4..7, 3..8, 5..30, 8..9, 0..32] {
+        for range in (0..=8).flat_map(|start| [1, 3, 7, 8, 9, 23].map(|len| start..start + len)) {
             let (mut bytes, mut expected) = (stream.upload(&[1u8; 32])?, [1; 32]);
             stream.zero(bytes.view_mut(range.clone())?)?;
             expected[range].fill(0);

@@ -52,10 +52,61 @@ fn the_stream_keeps_the_memory_and_waits_before_it_frees_it() {
 }
 
 #[test]
+fn a_pool_keeps_at_most_twice_its_peak_and_64_mib() {
+    use crate::fake::{Fake, state};
+
+    const MIB: usize = 1 << 20;
+    Fake::new().run(|| {
+        let (_, stream) = crate::gpu(0);
+        // Each phase has 32 MiB at once, in buffers too large for the blocks of those before.
+        let phase = |count: usize| {
+            let new = |_| {
+                let buffer = stream.pooled::<u8>(32 * MIB / count).unwrap();
+                stream.synchronize().unwrap();
+                buffer
+            };
+            Vec::from_iter((0..count).map(new)).len()
+        };
+        let blocks = [32, 16, 8, 4].map(phase);
+        assert_eq!(state().allocations as usize, blocks.iter().sum::<usize>());
+        // The oldest go first.
+        phase(2);
+        assert_eq!(state().allocations, 16 + 8 + 4 + 2);
+        phase(1);
+        assert_eq!(state().allocations, 8 + 4 + 2 + 1);
+    });
+}
+
+#[test]
+fn the_pools_give_way_to_a_module_and_to_a_stream() {
+    use crate::fake::{Fake, fail, state};
+
+    Fake::new().run(|| {
+        let (device, stream) = crate::gpu(0);
+        let keep_a_block = || {
+            drop(stream.pooled::<u8>(8).unwrap());
+            stream.synchronize().unwrap();
+            assert_eq!(state().allocations, 1);
+        };
+        keep_a_block();
+        fail(c"hipModuleLoadData", 303);
+        runtime_tests::SAXPY.load(&device).unwrap_err();
+        assert_eq!(state().allocations, 0);
+
+        keep_a_block();
+        fail(c"hipStreamCreateWithFlags", 2);
+        device.stream().unwrap_err();
+        assert_eq!(state().allocations, 0);
+    });
+}
+
+#[test]
 fn sizes_that_are_near_share_memory_and_impossible_ones_are_errors() {
     let (_, stream) = crate::dry_run("gfx1100");
     let address = |len| stream.pooled::<u8>(len).unwrap().ptr();
     assert_eq!(address(4097), address(5120));
+    assert_eq!(address(2560), address(5120));
+    assert_ne!(address(2559), address(5120));
     assert_ne!(address(5120), address(5121));
     for len in [1 << 62, isize::MAX as usize - 255, usize::MAX] {
         refused(stream.pooled::<u8>(len), ErrorKind::OutOfMemory, &[]);
@@ -135,12 +186,15 @@ mod through_hip {
         });
     }
 
+    const MIB: usize = 1 << 20;
+
     #[test]
     #[ignore = "needs HIP"]
-    fn a_full_gpu_gets_back_what_the_pool_does_not_use() {
-        const MIB: usize = 1 << 20;
+    fn a_full_gpu_gets_back_what_no_pool_uses() {
         on_each_hip(|| {
             let (device, stream) = gpu(0);
+            let other = device.stream().unwrap();
+            drop(other.zeroed::<u8>(8).unwrap());
             drop(stream.zeroed::<u8>(8).unwrap());
             let all_but_25_mib = device.free_memory().unwrap() as usize - 25 * MIB;
             check(unsafe { hip::hipMalloc(&mut null_mut(), all_but_25_mib) });
@@ -148,7 +202,14 @@ mod through_hip {
             // The sizes are too far apart for the pool to use one for the other.
             drop(stream.pooled::<u8>(12 * MIB).unwrap());
             drop(stream.pooled::<u8>(16 * MIB).unwrap());
-            let _plain = stream.zeroed::<u8>(12 * MIB).unwrap();
+
+            // The launch must have run before its buffer goes to another stream.
+            let mut last = stream.pooled::<f32>(4 * MIB).unwrap();
+            unsafe { reverse(&stream, ONE_BLOCK, &mut last) }.unwrap();
+            drop(last);
+            assert_eq!(dispatches().len(), 0);
+            let _plain = other.zeroed::<u8>(12 * MIB).unwrap();
+            assert_eq!(dispatches().len(), 1);
             refused(
                 stream.pooled::<u8>(16 * MIB),
                 ErrorKind::OutOfMemory,

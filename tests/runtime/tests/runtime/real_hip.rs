@@ -182,6 +182,18 @@ fn code_that_the_runtime_is_too_old_for_says_so() {
 
 #[test]
 #[ignore = "needs HIP"]
+fn a_gpu_without_code_names_one_that_has_some() {
+    recorder(Hip::V6, &["gfx1036", "gfx1100"]).run(|| {
+        let integrated = Device::open(0).unwrap();
+        let advice = ["GPU 1 (Test device 1, gfx1100)", "`Device::open(1)`"];
+        refused(SAXPY.load(&integrated), ErrorKind::NoCode, &advice);
+        let error = refused(ONLY_XNACK_ON.load(&integrated), ErrorKind::NoCode, &[]);
+        assert!(!error.to_string().contains("GPU 1"), "{error}");
+    });
+}
+
+#[test]
+#[ignore = "needs HIP"]
 fn hip_7_launches_a_generic_target() {
     recorder(Hip::V7, &["gfx1101"]).late().run(|| {
         let (_, stream) = gpu(0);
