@@ -3,6 +3,7 @@
 mod binaries;
 mod cpu_device;
 mod edit;
+mod origin;
 mod prebuilt;
 mod remarks;
 mod signature;
@@ -25,7 +26,7 @@ use crate::output::style::{BAD, GOOD};
 use crate::package::{Package, Selection};
 use crate::undo::{self, Undo};
 use crate::{Failure, Outcome, output, pin};
-use edit::ManifestEditor;
+use edit::{Libraries, ManifestEditor};
 
 const BUILD_SCRIPT: &str = "fn main() {\n    registry_build::audit();\n}\n";
 
@@ -73,8 +74,11 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
     };
     let _exclusive = package.lock_out_other_commands()?;
     let mut manifest = ManifestEditor::read(&package.manifest_path)?;
+    let libraries = Libraries::of(&package)?;
+    manifest.inherit_keys(&libraries);
+    let had_build_dependency = manifest.has_build_dependency();
     let mut change = Change {
-        notes: manifest.add_dependencies(),
+        notes: manifest.add_dependencies(&libraries)?,
         manifest,
         undo: Undo::default(),
         compiles_prebuilt: false,
@@ -91,6 +95,14 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
     } else {
         binaries::prepare(&package, &args.file, &args.kernels, &mut change)?;
     }
+    if !had_build_dependency {
+        change
+            .notes
+            .extend(change.manifest.turn_off_pin_if_unused());
+    }
+    change
+        .notes
+        .extend(change.manifest.turn_on_pin_if_needed(&libraries));
     change.commit(&package)
 }
 

@@ -1,6 +1,7 @@
 //! The commands that work on a crate or its lock: `add`, `audit`, `accept` and `diff`.
 
 mod add;
+mod add_dependencies;
 mod add_for_tests;
 mod add_sources;
 mod add_trees;

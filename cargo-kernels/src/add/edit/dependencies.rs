@@ -4,56 +4,109 @@ use std::path::Path;
 
 use toml_edit::{Array, InlineTable, Item, TableLike, Value};
 
-use super::{ManifestEditor, push, strings};
-use crate::output;
+use super::{Libraries, ManifestEditor, push, strings};
+use crate::Failure;
 
-const RUNTIME: &str = "registry-runtime";
-const BUILD: &str = "registry-build";
+pub(super) const RUNTIME: &str = "registry-runtime";
+pub(super) const BUILD: &str = "registry-build";
 
 impl ManifestEditor {
+    /// Lets the editor know an inherited dependency by the key that the workspace gives it.
+    pub fn inherit_keys(&mut self, libraries: &Libraries<'_>) {
+        for name in [RUNTIME, BUILD] {
+            if let Some((key, _)) = libraries.in_workspace(name) {
+                self.inherited_keys.insert(name, key.to_owned());
+            }
+        }
+    }
+
     /// Adds the two crates where they are missing, and says what it did.
-    pub fn add_dependencies(&mut self) -> Vec<String> {
+    pub fn add_dependencies(&mut self, libraries: &Libraries<'_>) -> Result<Vec<String>, Failure> {
         let needs_cpu = self.has_sources_for_the_cpu();
         let mut notes = Vec::new();
         for (section, name) in [("dependencies", RUNTIME), ("build-dependencies", BUILD)] {
             if self.dependency(section, name).is_none() {
-                let mut keys = source_of(name);
+                let (key, mut keys) = libraries.new_entry(self, name)?;
                 if needs_cpu {
-                    add_cpu_feature(&mut keys);
+                    add_feature(&mut keys, "cpu");
                 }
-                notes.extend(self.set_dependency(section, name, keys));
+                notes.extend(self.set_dependency(section, &key, keys));
             }
         }
-        notes
+        Ok(notes)
+    }
+
+    pub fn has_build_dependency(&self) -> bool {
+        self.dependency("build-dependencies", BUILD).is_some()
+    }
+
+    /// Spares builds the compiling of the feature `pin`, unless they need it.
+    pub fn turn_off_pin_if_unused(&mut self) -> Option<String> {
+        let (key, entry) = self.dependency("build-dependencies", BUILD)?;
+        // Cargo lets no member turn off the defaults of a dependency that it inherits.
+        if self.needs_pin() || entry.get("workspace").is_some() {
+            return None;
+        }
+        let note =
+            format!("turned off the feature `pin` of `{key}`, which this package does not need");
+        self.edit_dependency("build-dependencies", BUILD, |keys| {
+            keys.insert("default-features", toml_edit::value(false));
+        })?;
+        Some(note)
+    }
+
+    /// Turns on the feature `pin`, if builds need it and the package or its workspace has it off.
+    pub fn turn_on_pin_if_needed(&mut self, libraries: &Libraries<'_>) -> Option<String> {
+        let (_, own) = self.dependency("build-dependencies", BUILD)?;
+        let inherited = own.get("workspace").and(libraries.in_workspace(BUILD));
+        let entry = inherited.map_or(own, |(_, entry)| entry);
+        let has_defaults = entry.get("default-features").and_then(Item::as_bool) != Some(false);
+        if !self.needs_pin() || has_defaults || strings(entry.get("features")).contains(&"pin") {
+            return None;
+        }
+        self.turn_on_feature("build-dependencies", BUILD, "pin")
     }
 
     /// Lets tests call `Device::cpu()`. Other builds are spared the compiling of the interpreter.
     pub fn give_tests_the_cpu_device(&mut self) -> Option<String> {
         let (key, plain) = self.dependency("dependencies", RUNTIME)?;
-        if self.has_cpu_feature("dependencies", RUNTIME) {
+        if self.has_feature("dependencies", RUNTIME, "cpu") {
             return None;
         }
         if self.dependency("dev-dependencies", RUNTIME).is_some() {
-            return self.turn_on_cpu_feature("dev-dependencies", RUNTIME);
+            return self.turn_on_feature("dev-dependencies", RUNTIME, "cpu");
         }
         // Cargo wants one name and one source for a crate in both sections.
         let mut keys = keys_of(plain);
         keys.remove("optional");
         keys.remove("features");
-        add_cpu_feature(&mut keys);
+        add_feature(&mut keys, "cpu");
         let key = key.to_owned();
         self.set_dependency("dev-dependencies", &key, keys)
     }
 
     /// Has builds keep line tables, for the reports of the CPU device.
     pub fn keep_line_tables(&mut self) -> Option<String> {
-        self.turn_on_cpu_feature("build-dependencies", BUILD)
+        self.turn_on_feature("build-dependencies", BUILD, "cpu")
     }
 
-    fn turn_on_cpu_feature(&mut self, section: &str, name: &str) -> Option<String> {
-        if self.has_cpu_feature(section, name) {
+    fn turn_on_feature(&mut self, section: &str, name: &str, feature: &str) -> Option<String> {
+        if self.has_feature(section, name, feature) {
             return None;
         }
+        let key = self.edit_dependency(section, name, |keys| add_feature(keys, feature))?;
+        Some(format!(
+            "turned on the feature `{feature}` of `{key}` in [{section}]"
+        ))
+    }
+
+    /// Changes the keys of the dependency on `name`, and returns its own key.
+    fn edit_dependency(
+        &mut self,
+        section: &str,
+        name: &str,
+        edit: impl FnOnce(&mut dyn TableLike),
+    ) -> Option<String> {
         let key = self.dependency(section, name)?.0.to_owned();
         let entry = self.table(&[section]).ok()?.get_mut(&key)?;
         if let Some(version) = entry.as_value().filter(|value| value.is_str()) {
@@ -61,33 +114,37 @@ impl ManifestEditor {
             *keys.decor_mut() = version.decor().clone();
             *entry = keys.into();
         }
-        add_cpu_feature(entry.as_table_like_mut()?);
+        edit(entry.as_table_like_mut()?);
         if let Some(keys) = entry.as_inline_table_mut() {
             keys.fmt();
         }
-        Some(format!(
-            "turned on the feature `cpu` of `{key}` in [{section}]"
-        ))
+        Some(key)
     }
 
     /// Whether that dependency has the feature, or a feature of the package can give it that.
-    fn has_cpu_feature(&self, section: &str, name: &str) -> bool {
+    fn has_feature(&self, section: &str, name: &str, feature: &str) -> bool {
         let Some((key, entry)) = self.dependency(section, name) else {
             return false;
         };
-        let forwarded = [format!("{key}/cpu"), format!("{key}?/cpu")];
+        let forwarded = [format!("{key}/{feature}"), format!("{key}?/{feature}")];
         let features = self.document.get("features").and_then(Item::as_table_like);
         let lists = features.into_iter().flat_map(TableLike::iter);
         let mut enabled = lists.flat_map(|(_, list)| strings(Some(list)));
-        strings(entry.get("features")).contains(&"cpu")
-            || enabled.any(|feature| forwarded.iter().any(|it| it == feature))
+        strings(entry.get("features")).contains(&feature)
+            || enabled.any(|listed| forwarded.iter().any(|it| it == listed))
     }
 
-    /// The key and the entry of the crate called `name`, which the package may have renamed.
     fn dependency(&self, section: &str, name: &str) -> Option<(&str, &Item)> {
-        let mut entries = self.document.get(section)?.as_table_like()?.iter();
-        entries
-            .find(|(key, entry)| entry.get("package").and_then(Item::as_str).unwrap_or(key) == name)
+        let table = self.document.get(section)?;
+        find(table, name).or_else(|| {
+            let (key, entry) = find(table, self.inherited_keys.get(name)?)?;
+            entry.get("workspace").map(|_| (key, entry))
+        })
+    }
+
+    pub(super) fn dependency_in_any_section(&self, name: &str) -> Option<(&str, &Item)> {
+        let sections = ["dependencies", "build-dependencies", "dev-dependencies"];
+        sections.iter().find_map(|it| self.dependency(it, name))
     }
 
     fn set_dependency(
@@ -101,24 +158,26 @@ impl ManifestEditor {
             Some(version) if keys.len() == 1 => version.clone(),
             _ => Value::from(keys),
         };
-        let note = format!("added `{key} = {entry}` to [{section}]");
+        let mut note = format!("added `{key} = {entry}` to [{section}]");
+        let path = entry
+            .as_inline_table()
+            .and_then(|it| it.get("path")?.as_str());
+        if path.is_some_and(|path| Path::new(path).is_absolute()) {
+            note += "; other machines need `git = \"URL\"` in place of that path";
+        }
         self.table(&[section]).ok()?.insert(key, entry.into());
         Some(note)
     }
 }
 
-/// The libraries that belong with this command: those beside its source, if that is still there.
-fn source_of(name: &str) -> InlineTable {
-    let mut keys = InlineTable::from_iter([("version", env!("CARGO_PKG_VERSION"))]);
-    let beside = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(name);
-    if beside.join("Cargo.toml").exists() {
-        keys.insert("path", output::path(&beside).into());
-    }
-    keys
+/// The key and the entry in `table` of the crate called `name`, which may have been renamed.
+pub(super) fn find<'a>(table: &'a Item, name: &str) -> Option<(&'a str, &'a Item)> {
+    let mut entries = table.as_table_like()?.iter();
+    entries.find(|(key, entry)| entry.get("package").and_then(Item::as_str).unwrap_or(key) == name)
 }
 
 /// A dependency's keys, however it is written, and without its comments.
-fn keys_of(entry: &Item) -> InlineTable {
+pub(super) fn keys_of(entry: &Item) -> InlineTable {
     if let Some(version) = entry.as_str() {
         return InlineTable::from_iter([("version", version)]);
     }
@@ -130,9 +189,9 @@ fn keys_of(entry: &Item) -> InlineTable {
     keys
 }
 
-fn add_cpu_feature(keys: &mut dyn TableLike) {
+fn add_feature(keys: &mut dyn TableLike, feature: &str) {
     let features = keys.entry("features").or_insert(Array::new().into());
     if let Some(list) = features.as_array_mut() {
-        push(list, "cpu");
+        push(list, feature);
     }
 }

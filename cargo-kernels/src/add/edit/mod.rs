@@ -2,9 +2,11 @@
 
 mod dependencies;
 mod kernels;
+mod libraries;
 mod profile;
 mod sources;
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -14,6 +16,7 @@ use registry_model::text::decode_lossy;
 
 use crate::Failure;
 pub use kernels::{NewEntry, Written};
+pub use libraries::Libraries;
 pub use profile::profile_text;
 
 const TABLE: [&str; 3] = ["package", "metadata", "kernel-registry"];
@@ -24,6 +27,8 @@ pub struct ManifestEditor {
     document: DocumentMut,
     has_byte_order_mark: bool,
     has_crlf: bool,
+    /// The key under which the workspace has each of our libraries, which it may have renamed.
+    inherited_keys: HashMap<&'static str, String>,
 }
 
 impl ManifestEditor {
@@ -37,6 +42,7 @@ impl ManifestEditor {
             document,
             has_byte_order_mark: text.starts_with('\u{feff}'),
             has_crlf: text.contains("\r\n"),
+            inherited_keys: HashMap::new(),
         })
     }
 

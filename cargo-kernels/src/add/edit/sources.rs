@@ -57,6 +57,14 @@ impl ManifestEditor {
         entries.any(|(_, entry)| entry.get("cpu").and_then(Item::as_bool) == Some(true))
     }
 
+    /// Whether a build must compile or read types itself, as no lock can speak for the package.
+    pub fn needs_pin(&self) -> bool {
+        let sources = self.get("sources").and_then(Item::as_table_like);
+        let mut entries = sources.into_iter().flat_map(TableLike::iter);
+        entries.any(|(_, entry)| entry.get("prebuilt").is_none())
+            || self.get("lock").and_then(Item::as_bool) == Some(false)
+    }
+
     /// The entries of `sources` whose `files` find `path`.
     pub fn sources_with(&self, path: &str) -> Vec<(&str, &Item)> {
         let sources = self.get("sources").and_then(Item::as_table_like);
