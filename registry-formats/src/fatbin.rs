@@ -75,6 +75,8 @@ pub struct Fatbin<'a> {
     pub lto: usize,
     /// How many entries are of a kind that we do not know.
     pub unknown: usize,
+    /// The payload of each entry that is not PTX, as it is stored.
+    pub others: Vec<&'a [u8]>,
     ptx: Vec<PtxEntry<'a>>,
 }
 
@@ -172,6 +174,7 @@ impl<'a> Fatbin<'a> {
             cubins: 0,
             lto: 0,
             unknown: 0,
+            others: Vec::new(),
             ptx: Vec::new(),
         };
         let mut at = HEADER_SIZE;
@@ -193,6 +196,9 @@ impl<'a> Fatbin<'a> {
                 KIND_CUBIN => fatbin.cubins += 1,
                 KIND_LTO => fatbin.lto += 1,
                 _ => fatbin.unknown += 1,
+            }
+            if entry.kind != KIND_PTX {
+                fatbin.others.push(stored);
             }
             at = start + stored.len() as u64;
         }

@@ -3,9 +3,9 @@ use std::fs;
 use std::process::Command;
 
 use insta::assert_snapshot;
-use serde_json::Value;
+use serde_json::{Value, json};
 use test_builders::{CodeObject, Compression, Fatbin, Kernel, bundle, dll, ptx};
-use test_support::{ScratchCrate, corpus, stdout_of};
+use test_support::{ScratchCrate, compile, corpus, stdout_of};
 
 use crate::kernels;
 
@@ -54,18 +54,115 @@ fn each_kind_of_change_between_two_libraries() {
         "5 kernels the same\n"
     );
 
-    scratch.write("lock", "version = 1\n");
-    scratch.write("text", "hello\n");
+    let lock = test_support::fixture("lock-format-1/kernels.lock");
+    scratch.copy(&lock, "lock");
+    scratch.write("Cargo.lock", "version = 4\n");
     assert!(
         kernels(scratch.root(), &["diff", "old", "lock"], 2)
             .stderr
             .contains("a lock and the other a binary")
     );
     assert!(
-        kernels(scratch.root(), &["diff", "old", "text"], 2)
+        kernels(scratch.root(), &["diff", "old", "Cargo.lock"], 2)
             .stderr
-            .contains("text: holds no GPU code")
+            .contains("Cargo.lock: holds no GPU code, and is no kernels.lock")
     );
+}
+
+fn report(scratch: &ScratchCrate, status: i32) -> Value {
+    let args = ["diff", "old", "new", "--format", "json"];
+    serde_json::from_str(&kernels(scratch.root(), &args, status).stdout).unwrap()
+}
+
+const REACHING: &str = r#"
+    #define DEVICE __attribute__((device))
+    #define FUNCTION DEVICE __attribute__((noinline)) float
+    #define KERNEL extern "C" __attribute__((global)) void
+    DEVICE float gain[2] = {11, 3};
+    static DEVICE const float hidden[64] = {1, 22, 3};
+    /* first */
+    KERNEL alone(float* y) { *y *= 33.5f; }
+    FUNCTION inner(float x) { return x * 44.5f; }
+    KERNEL calls(float* y) { *y = inner(*y); }
+    FUNCTION outer(float x) { return inner(x + 55.5f) + 1; }
+    KERNEL calls_deep(float* y) { *y = outer(*y); }
+    FUNCTION pointee(float x) { return x * 66.5f; }
+    DEVICE float (*pointer)(float) = pointee;
+    KERNEL points(float* y) { *y = pointer(*y); }
+    KERNEL reads(float* y, long i) { *y = gain[i - 9] + hidden[i]; }
+"#;
+
+#[test]
+#[ignore = "needs clang-19 and llvm-22"]
+fn a_kernel_changes_with_what_it_reaches_and_not_with_its_place() {
+    let scratch = ScratchCrate::empty("diff-reach");
+    let changed = |object: Vec<u8>, expected: &[&str]| {
+        scratch.write("new", object);
+        let report = report(&scratch, i32::from(!expected.is_empty()));
+        let changes = report["changes"].as_array().unwrap().iter();
+        let names: Vec<_> = changes.map(|it| it["name"].as_str().unwrap()).collect();
+        assert_eq!(names, expected);
+    };
+    for target in ["gfx90a", "gfx1201"] {
+        let build = |flags: &[&str], source: &str| compile("clang-19", target, flags, source);
+        scratch.write("old", build(&[], REACHING));
+        let first = "KERNEL fresh(float* y) { y[1] = y[2] / y[3]; }";
+        for (old, new, expected) in [
+            ("/* first */", first, &["fresh"][..]),
+            ("33.5f", "33.5f / y[1]", &["alone"]),
+            ("44", "45", &["calls", "calls_deep"]),
+            ("55", "56", &["calls_deep"]),
+            // All of an object's data counts as one.
+            ("11", "12", &["points", "reads"]),
+            ("22", "23", &["points", "reads"]),
+            ("66", "67", &["points", "reads"]),
+        ] {
+            changed(build(&[], &REACHING.replace(old, new)), expected);
+        }
+        let all = ["alone", "calls", "calls_deep", "points", "reads"];
+        changed(build(&["-fgpu-flush-denormals-to-zero"], REACHING), &all);
+
+        let mut strip = Command::new("llvm-strip-22");
+        stdout_of(strip.current_dir(scratch.root()).args(["old", "-o", "new"]));
+        report(&scratch, 0);
+    }
+}
+
+#[test]
+fn code_that_is_not_read_is_compared_by_its_bytes() {
+    let object = CodeObject::new("gfx942").kernel(Kernel::new("k")).build();
+    let beside = |code: &[u8]| {
+        let bitcode = [b"BC\xc0\xde", code].concat();
+        let module = Fatbin::new().ptx(90, &ptx(&[("cuda", &[])]), Compression::Lz4);
+        [
+            dll(&[&module.cubin(90, code).build()]),
+            Fatbin::new().cubin(90, code).build(),
+            bundle(&[("gfx942", &object), ("gfx90a", &bitcode)]),
+            [&b"!<arch>\n"[..], &bundle(&[("gfx942", &object)]), &bitcode].concat(),
+            [b"\x28\xb5\x2f\xfd", code].concat(),
+            bitcode,
+        ]
+    };
+    for (old, new) in beside(b"old code").into_iter().zip(beside(b"new code")) {
+        let scratch = ScratchCrate::empty("diff-unread");
+        for side in ["old", "new"] {
+            scratch.write(&format!("{side}/k.co"), &object);
+            scratch.write(&format!("{side}/logo"), format!("\0{side}"));
+        }
+        scratch.write("old/a", &old);
+        scratch.write("new/renamed", &old);
+        assert_eq!(report(&scratch, 0)["unread"], json!([]));
+
+        scratch.write("new/a", new);
+        let report = report(&scratch, 1);
+        assert_eq!(report["unread"], json!(["old/a", "new/a"]));
+        assert_eq!(report["changes"], json!([]));
+        let text = kernels(scratch.root(), &["diff", "old", "new"], 1).stdout;
+        assert!(
+            text.contains("old/a, new/a") && !text.contains("the same"),
+            "{text}"
+        );
+    }
 }
 
 /// Each kernel's parameter offsets and sizes by its cubin, and its PTX, as cuobjdump prints them.

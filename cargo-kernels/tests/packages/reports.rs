@@ -327,8 +327,8 @@ fn code_in_a_folder_that_is_not_read_is_named() {
         scratch.write(&format!("{side}/k.co"), object("gfx942", [kernel("k")]));
     }
     scratch.write("new/k.bc", b"BC\xc0\xde");
-    let text = shown(&scratch, &["diff", "old", "new"], 0);
-    assert!(text.contains("in new/k.bc was not compared"), "{text}");
+    let text = shown(&scratch, &["diff", "old", "new"], 1);
+    assert!(text.contains("differs\n    in new/k.bc\n"), "{text}");
     let run = kernels(scratch.root(), &["diff", "old", "new/k.bc"], 2);
     assert!(
         run.stderr

@@ -141,6 +141,10 @@ fn each_command_names_a_missing_archive() {
 
     // The other files of a folder are still compared.
     fs::write(root.path().join("lib/k.hsaco"), object("gfx942", "k")).unwrap();
-    let run = kernels(root.path(), &["diff", "lib", "lib"], 0);
-    assert!(run.stderr.contains("was not compared"), "{run:?}");
+    let run = kernels(root.path(), &["diff", "lib", "lib"], 2);
+    assert!(
+        run.stdout.starts_with("2 kernels with no change"),
+        "{run:?}"
+    );
+    assert!(run.stderr.contains("was not found in"), "{run:?}");
 }

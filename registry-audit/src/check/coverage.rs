@@ -7,7 +7,7 @@ use registry_model::target::{TargetId, best_for};
 use registry_model::wording::listing;
 
 use crate::facts::Facts;
-use crate::finding::{Code, Finding, Findings, groups, subject, verb};
+use crate::finding::{Code, Finding, Findings, grouped, subject, verb};
 use crate::manifest::{At, Declaration, Variant};
 use crate::package::Package;
 
@@ -113,18 +113,16 @@ fn is_among_own_targets(wanted: &TargetId, declaration: &Declaration) -> bool {
 /// Kernels that lack the same targets, and have the same others, share one finding.
 fn report_gaps(demands: &[Demand<'_>], findings: &mut Findings) {
     let mut unmet = Vec::new();
-    let mut causes = Vec::new();
     for demand in demands {
         let gaps = demand.gaps(findings);
         if !gaps.is_empty() {
             let places: Vec<usize> = gaps.iter().map(|gap| gap.wanted.span.start).collect();
-            causes.push(format!("{places:?} {:?}", demand.built_for));
-            unmet.push((demand, gaps));
+            unmet.push((demand, gaps, places));
         }
     }
-    for group in groups(&causes) {
-        let kernels: Vec<&str> = group.iter().map(|&it| unmet[it].0.kernel).collect();
-        let (demand, gaps) = &unmet[group[0]];
+    for group in grouped(&unmet, |(demand, _, places)| (places, &demand.built_for)) {
+        let kernels: Vec<&str> = group.iter().map(|(demand, ..)| demand.kernel).collect();
+        let (demand, gaps, _) = group[0];
         findings.add(missing_target(&kernels, demand, gaps));
     }
 }

@@ -1,19 +1,23 @@
 //! Brings together what has one cause, so that it is reported once.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 
 use registry_model::wording::counted;
 
-/// The indexes of the `keys` that are equal, each group where its first key stands.
-pub fn groups(keys: &[String]) -> Vec<Vec<usize>> {
+/// The `items` that have equal keys, each group where its first item stands.
+pub fn grouped<T: Copy, K: Eq + Hash>(
+    items: impl IntoIterator<Item = T>,
+    key: impl Fn(T) -> K,
+) -> Vec<Vec<T>> {
     let mut positions = HashMap::new();
-    let mut groups: Vec<Vec<usize>> = Vec::new();
-    for (index, key) in keys.iter().enumerate() {
-        let position = *positions.entry(key.as_str()).or_insert(groups.len());
+    let mut groups: Vec<Vec<T>> = Vec::new();
+    for item in items {
+        let position = *positions.entry(key(item)).or_insert(groups.len());
         if position == groups.len() {
             groups.push(Vec::new());
         }
-        groups[position].push(index);
+        groups[position].push(item);
     }
     groups
 }
@@ -45,10 +49,8 @@ pub fn verb(names: &[&str], singular: &'static str, plural: &'static str) -> &'s
 
 /// Each of `texts` once, in their order.
 pub fn distinct(texts: Vec<String>) -> Vec<String> {
-    groups(&texts)
-        .iter()
-        .map(|group| texts[group[0]].clone())
-        .collect()
+    let groups = grouped(&texts, |text| text);
+    groups.iter().map(|group| group[0].clone()).collect()
 }
 
 /// Enough of `lines` to act on, and how many more there are.

@@ -1,6 +1,6 @@
 //! What one step of the audit found.
 
-use super::{Finding, Severity, groups};
+use super::{Finding, Severity, grouped};
 use crate::manifest::Declaration;
 
 /// One comparison that came out right.
@@ -62,18 +62,10 @@ impl Findings {
 
     /// Of the findings that say the same, keeps the first.
     pub fn drop_repeats(&mut self) {
-        let mut texts = Vec::new();
-        for it in &self.list {
-            texts.push(format!(
-                "{} {} {:?} {:?} {}",
-                it.severity, it.message, it.expected, it.found, it.fix
-            ));
-        }
-        let groups = groups(&texts);
-        self.list = groups
-            .iter()
-            .map(|group| self.list[group[0]].clone())
-            .collect();
+        let groups = grouped(&self.list, |it| {
+            (it.severity, &it.message, &it.expected, &it.found, &it.fix)
+        });
+        self.list = groups.iter().map(|group| group[0].clone()).collect();
     }
 
     pub fn has_errors(&self) -> bool {

@@ -16,7 +16,7 @@ pub use registry_model::finding::Code;
 use draw::Excerpt;
 pub use draw::Note;
 pub use draw::locate;
-pub use groups::{distinct, first_lines, groups, subject, verb};
+pub use groups::{distinct, first_lines, grouped, subject, verb};
 pub use layouts::Layout;
 pub use layouts::side_by_side;
 pub use list::Findings;
@@ -55,7 +55,7 @@ pub struct Finding {
 }
 
 /// Whether a [`Finding`] fails the audit.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Severity {
     /// The audit fails.

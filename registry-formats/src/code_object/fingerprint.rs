@@ -3,7 +3,7 @@
 use registry_model::digest::Sha256;
 use registry_model::target::Processor;
 
-use super::{AmdKernel, CodeObject};
+use super::{AmdKernel, CodeObject, Descriptor};
 
 /// The bits that make an instruction word a scalar operation with one source, and their value.
 const SOP1_MASK: u32 = 0xff80_0000;
@@ -29,10 +29,17 @@ impl CodeObject<'_> {
             .any(|relocation| (descriptor.entry_address..end).contains(&relocation.address));
         if kernel.code.is_empty()
             || is_patched
-            || may_take_its_own_address(kernel.code, self.target.processor())
+            || !own_addresses(kernel.code, self.target.processor()).is_empty()
         {
             return None;
         }
+        let mut bytes = self.setup(kernel, &descriptor);
+        bytes.extend(kernel.code);
+        Some(Sha256::of(&bytes))
+    }
+
+    /// The descriptor and the metadata of a kernel, without any address.
+    pub(super) fn setup(&self, kernel: &AmdKernel<'_>, descriptor: &Descriptor) -> Vec<u8> {
         let metadata = AmdKernel {
             descriptor: None,
             code: &[],
@@ -41,29 +48,34 @@ impl CodeObject<'_> {
         let mut bytes = descriptor.bytes.to_vec();
         bytes[ENTRY_OFFSET].fill(0);
         bytes.extend(format!("{} {metadata:?}", self.version).as_bytes());
-        bytes.extend(kernel.code);
-        Some(Sha256::of(&bytes))
+        bytes
     }
 }
 
-/// Code finds all else in its object from its own address, which `s_getpc_b64` gives it. The words
-/// are not decoded, so a constant may pass for that instruction, which errs on the safe side.
-fn may_take_its_own_address(code: &[u8], processor: Processor) -> bool {
-    let Some(getpc) = getpc_opcode(processor) else {
-        return true;
-    };
-    for &word in code.as_chunks().0 {
+/// Code finds all else in its object from its own address, which `s_getpc_b64` gives it. Returns
+/// the index of each word that may be that instruction. The words are not decoded, so a constant
+/// may pass for it, and so does any word of an unknown processor, which errs on the safe side.
+pub(super) fn own_addresses(code: &[u8], processor: Processor) -> Vec<usize> {
+    let getpc = getpc_opcode(processor);
+    let mut found = Vec::new();
+    for (index, &word) in code.as_chunks().0.iter().enumerate() {
         let word = u32::from_le_bytes(word);
-        if word & SOP1_MASK == SOP1 && (word >> 8) as u8 == getpc {
-            return true;
+        if getpc.is_none_or(|getpc| word & SOP1_MASK == SOP1 && (word >> 8) as u8 == getpc) {
+            found.push(index);
         }
     }
-    false
+    found
 }
 
 fn getpc_opcode(processor: Processor) -> Option<u8> {
     let name = processor.to_string();
-    let generations = [("gfx9", 28), ("gfx10", 31), ("gfx11", 71), ("gfx12", 71)];
+    let generations = [
+        ("gfx8", 28),
+        ("gfx9", 28),
+        ("gfx10", 31),
+        ("gfx11", 71),
+        ("gfx12", 71),
+    ];
     let mut generations = generations.into_iter();
     let (_, opcode) = generations.find(|(prefix, _)| name.starts_with(prefix))?;
     Some(opcode)

@@ -6,11 +6,12 @@ mod defects;
 mod descriptor;
 pub(crate) mod elf;
 #[cfg(feature = "types")]
-#[cfg(feature = "types")]
 mod fingerprint;
 mod image;
 mod kernel;
 mod metadata;
+#[cfg(feature = "compare")]
+mod reach;
 
 use std::collections::HashMap;
 use std::fmt;

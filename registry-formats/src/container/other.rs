@@ -114,6 +114,12 @@ pub fn describe_other(bytes: &[u8]) -> &'static str {
 }
 
 impl OtherFile {
+    /// A file of which nothing at all can be said.
+    pub const UNKNOWN: Self = Self {
+        description: "it is in no format that kernel-registry knows",
+        gpu_code: GpuCode::Unknown,
+    };
+
     /// Tells what a file is from its first bytes and its sections.
     pub fn of(bytes: &[u8]) -> Self {
         let (gpu_code, description) = identify(bytes);
@@ -170,10 +176,7 @@ fn identify(bytes: &[u8]) -> (GpuCode, &'static str) {
             GpuCode::None,
             "it is text, not a binary; if it is source, compile it first",
         ),
-        None => (
-            GpuCode::Unknown,
-            "it is in no format that kernel-registry knows",
-        ),
+        None => (GpuCode::Unknown, OtherFile::UNKNOWN.description),
     }
 }
 

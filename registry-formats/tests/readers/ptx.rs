@@ -71,17 +71,37 @@ fn comments_strings_functions_and_declarations_are_not_kernels() {
 }
 
 #[test]
-fn a_kernels_text_ends_with_its_body() {
-    let module = b".version 8.0\n.entry a()\n{\n{\nret;\n}\n}\n.func f() {}\n";
-    assert_eq!(
-        kernels(module).unwrap()[0].text(module),
-        b".entry a()\n{\n{\nret;\n}\n}"
-    );
-    let unclosed = b".version 8.0 .entry a() { .entry b() {}";
-    assert_eq!(
-        kernels(unclosed).unwrap()[0].text(unclosed),
-        b".entry a() { "
-    );
+fn a_kernels_digest_covers_what_it_reaches_and_no_more() {
+    let module = r#".version 8.0 .target sm_90 .address_size 64 .file 1 "a{.cu"
+        .pragma "all";
+        .const .b8 table[2] = {1, 2};
+        .global .u64 pointers[1] = {generic(table)};
+        .global .u32 unused = 7;
+        .func (.param .b32 r) inner();
+        .func outer() { call inner; }
+        .func (.param .b32 r) inner() { ld.u64 %rd1, [pointers]; add.s32 %r1, %r1, 11; }
+        .visible .entry a() .pragma "own"; { { call outer; } $L__BB3_1: $L__BB3_2: bra $L__BB3_1; }
+        .visible .entry b() { mov.u32 %r1, 22; } // note
+    "#;
+    let digests = |text: &str| {
+        let text = text.as_bytes();
+        registry_formats::ptx::code_digests(text, &kernels(text).unwrap())
+    };
+    for (old, new, changed) in [
+        ("11", "12", [true, false]),
+        ("{1, 2}", "{1, 3}", [true, false]),
+        ("own", "other", [true, false]),
+        ("bra $L__BB3_1", "bra $L__BB3_2", [true, false]),
+        ("22", "23", [false, true]),
+        ("\"all", "\"none", [true, true]),
+        ("= 7", "= 8", [false, false]),
+        ("BB3", "BB4", [false, false]),
+        ("note", "remark", [false, false]),
+        ("8.0", "8.1", [false, false]),
+    ] {
+        let (was, now) = (digests(module), digests(&module.replace(old, new)));
+        assert_eq!([was[0] != now[0], was[1] != now[1]], changed, "{old}");
+    }
 }
 
 #[test]

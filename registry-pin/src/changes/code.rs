@@ -1,9 +1,10 @@
 //! How the code of one kernel differs, target by target.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fmt::{self, Display};
 
 use super::{Change, ChangeKind, Detail, joined};
+use registry_audit::finding::distinct;
 use registry_model::code::{Entry, Object};
 use registry_model::digest::Sha256;
 use registry_model::lock::Use;
@@ -12,7 +13,7 @@ use registry_model::triton::TritonNeeds;
 use registry_model::wording::counted;
 
 /// What a piece of a kernel's code is chosen by.
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Site {
     /// The manifest's variant; `None` for plain code.
     pub variant: Option<String>,
@@ -35,6 +36,7 @@ pub struct Code {
 }
 
 /// Something that bounds a launch, and its value in words.
+#[derive(PartialEq, Eq, Hash)]
 struct Limit {
     name: String,
     value: String,
@@ -55,21 +57,9 @@ impl Code {
         self.entries.push((phase.entry.clone(), phase.wave_size));
     }
 
-    /// Whether `others` has the same code: in the same file, or in any if that file is gone.
-    fn is_among(&self, others: &[Self]) -> bool {
-        let has_its_file = others.iter().any(|other| other.file == self.file);
-        let mut candidates = others
-            .iter()
-            .filter(|other| other.file == self.file || !has_its_file);
-        candidates.any(|other| self.is_like(other))
-    }
-
-    fn is_like(&self, other: &Self) -> bool {
-        self.digest == other.digest
-            && (self.entries == other.entries || differing_limits(&[self], &[other]).is_none())
-    }
-
-    fn add_limits(&self, limits: &mut Vec<Limit>) {
+    /// `with_waves` is false if a lock of format 1 lacks the wave sizes of one side.
+    fn limits(&self, with_waves: bool) -> Vec<Limit> {
+        let mut limits = Vec::new();
         let mut phases = Vec::new();
         for (index, (entry, wave_size)) in self.entries.iter().enumerate() {
             let mut owner = String::new();
@@ -77,7 +67,7 @@ impl Code {
                 owner = format!(" of `{}`", entry.symbol);
                 phases.push(format!("`{}`", entry.symbol));
             }
-            for (name, value) in limits_of(entry, *wave_size) {
+            for (name, value) in limits_of(entry, wave_size.filter(|_| with_waves)) {
                 let name = format!("{name}{owner}");
                 limits.push(Limit { name, value });
             }
@@ -90,12 +80,28 @@ impl Code {
                 phases.join(" and ")
             },
         });
+        limits
     }
+}
+
+/// The code of `one` that `other` lacks: in the same file, or in any if that file is gone.
+fn not_among<'a>(one: &'a [Code], other: &[Code], with_waves: bool) -> Vec<&'a Code> {
+    let files: HashSet<_> = other.iter().map(|code| &code.file).collect();
+    let mut holders: HashMap<_, HashSet<_>> = HashMap::new();
+    for code in other {
+        let identity = (code.digest, code.limits(with_waves));
+        holders.entry(identity).or_default().insert(&code.file);
+    }
+    let is_among = |code: &Code| match holders.get(&(code.digest, code.limits(with_waves))) {
+        Some(holders) => holders.contains(&code.file) || !files.contains(&code.file),
+        None => false,
+    };
+    one.iter().filter(|code| !is_among(code)).collect()
 }
 
 fn limits_of(entry: &Entry, wave_size: Option<u32>) -> Vec<(&'static str, String)> {
     let mut limits = Vec::new();
-    // A lock that lacks the wave size was written before either of these was pinned.
+    // A lock that lacks the wave size does not know of dynamic LDS either.
     if let Some(wave_size) = wave_size {
         limits.push(("wave size", wave_size.to_string()));
         let dynamic_lds = if entry.uses_dynamic_lds {
@@ -135,43 +141,24 @@ fn needs_in_words(needs: Option<&TritonNeeds>) -> String {
 }
 
 /// The old and the new values of the limits that both sides know, and that differ.
-fn differing_limits(old: &[&Code], new: &[&Code]) -> Option<(String, String)> {
-    let old = all_limits(old);
-    let new = all_limits(new);
-    let mut seen = Vec::new();
-    let mut was = Vec::new();
-    let mut now = Vec::new();
-    for Limit { name, .. } in &old {
-        if seen.contains(&name) {
-            continue;
+fn differing_limits(old: &[&Code], new: &[&Code], with_waves: bool) -> Option<(String, String)> {
+    let mut names = Vec::new();
+    let mut values: HashMap<String, [BTreeSet<String>; 2]> = HashMap::new();
+    for (side, all) in [old, new].into_iter().enumerate() {
+        for Limit { name, value } in all.iter().flat_map(|code| code.limits(with_waves)) {
+            names.push(name.clone());
+            values.entry(name).or_default()[side].insert(value);
         }
-        seen.push(name);
-        let old_values = values_of(name, &old);
-        let new_values = values_of(name, &new);
-        if !new_values.is_empty() && old_values != new_values {
-            was.push(format!("{name} {}", joined(old_values, " or ")));
-            now.push(format!("{name} {}", joined(new_values, " or ")));
+    }
+    let (mut was, mut now) = (Vec::new(), Vec::new());
+    for name in distinct(names) {
+        let [old, new] = &values[&name];
+        if !old.is_empty() && !new.is_empty() && old != new {
+            was.push(format!("{name} {}", joined(old, " or ")));
+            now.push(format!("{name} {}", joined(new, " or ")));
         }
     }
     (!was.is_empty()).then(|| (was.join(", "), now.join(", ")))
-}
-
-fn all_limits(all: &[&Code]) -> Vec<Limit> {
-    let mut limits = Vec::new();
-    for code in all {
-        code.add_limits(&mut limits);
-    }
-    limits
-}
-
-fn values_of(name: &str, limits: &[Limit]) -> BTreeSet<String> {
-    let mut values = BTreeSet::new();
-    for limit in limits {
-        if limit.name == name {
-            values.insert(limit.value.clone());
-        }
-    }
-    values
 }
 
 /// What became of the code at `site` of the kernel `name`.
@@ -196,8 +183,13 @@ pub(super) fn change_at(site: &Site, old: &BySite, new: &BySite, name: &str) -> 
 }
 
 fn replacement(site: &Site, old: &[Code], new: &[Code], name: &str) -> Option<Change> {
-    let mut lost: Vec<&Code> = old.iter().filter(|code| !code.is_among(new)).collect();
-    let mut gained: Vec<&Code> = new.iter().filter(|code| !code.is_among(old)).collect();
+    if old == new {
+        return None;
+    }
+    let mut entries = old.iter().chain(new).flat_map(|code| &code.entries);
+    let with_waves = entries.all(|(_, wave_size)| wave_size.is_some());
+    let mut lost = not_among(old, new, with_waves);
+    let mut gained = not_among(new, old, with_waves);
     let touched = if gained.is_empty() { &lost } else { &gained };
     if touched.is_empty() {
         return None;
@@ -209,7 +201,7 @@ fn replacement(site: &Site, old: &[Code], new: &[Code], name: &str) -> Option<Ch
         lost = old.iter().collect();
         gained = new.iter().collect();
     }
-    if let Some((was, now)) = differing_limits(&lost, &gained) {
+    if let Some((was, now)) = differing_limits(&lost, &gained, with_waves) {
         change.kind = ChangeKind::LimitsChanged;
         change.old = Some(was);
         change.new = Some(now);
@@ -217,8 +209,7 @@ fn replacement(site: &Site, old: &[Code], new: &[Code], name: &str) -> Option<Ch
     }
     change.old = Some(digests_label(old));
     change.new = Some(digests_label(new));
-    let mut entries = old.iter().chain(new).flat_map(|code| &code.entries);
-    if entries.any(|(_, wave_size)| wave_size.is_none()) && !has_only_waves_of_64(site) {
+    if !with_waves && !has_only_waves_of_64(site) {
         change.detail = Detail::UnknownWaveSize;
     }
     Some(change)
@@ -264,20 +255,12 @@ fn what_serves_instead(removed: &Site, new: &BySite) -> Detail {
 }
 
 pub(super) fn files<'a>(all: impl IntoIterator<Item = &'a Code>) -> Vec<String> {
-    let mut files = BTreeSet::new();
-    for code in all {
-        if let Some(file) = &code.file {
-            files.insert(file.clone());
-        }
-    }
-    files.into_iter().collect()
+    let files: BTreeSet<&String> = all.into_iter().flat_map(|code| &code.file).collect();
+    files.into_iter().cloned().collect()
 }
 
 fn digests_label(all: &[Code]) -> String {
-    let mut digests = BTreeSet::new();
-    for code in all {
-        digests.insert(code.digest.to_string());
-    }
+    let digests: BTreeSet<Sha256> = all.iter().map(|code| code.digest).collect();
     format!("SHA-256 {}", joined(digests, " or "))
 }
 

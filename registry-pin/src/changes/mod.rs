@@ -31,7 +31,7 @@ pub struct KernelSummary {
     /// What each source says of its types, as lines of text.
     types: BTreeMap<Source, BTreeSet<String>>,
     /// What its machine code takes the bytes at each offset for.
-    uses: BTreeSet<(u32, Kind)>,
+    uses: BTreeMap<u32, BTreeSet<Kind>>,
     /// The `args` that were chosen for it, on one line.
     generated: Option<String>,
     /// In a lock, its symbol or those of its members.
@@ -84,7 +84,7 @@ pub enum Detail {
 }
 
 /// The kinds of [`Change`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[allow(missing_docs)]
 pub enum ChangeKind {
     KernelAdded,
@@ -237,8 +237,13 @@ impl KernelSummary {
             return;
         }
         if evidence.source == Source::MachineCode {
-            let claims = evidence.claims.iter();
-            return self.uses.extend(claims.map(|it| (it.offset, it.kind)));
+            for claim in &evidence.claims {
+                self.uses
+                    .entry(claim.offset)
+                    .or_default()
+                    .insert(claim.kind);
+            }
+            return;
         }
         let lines = self.types.entry(evidence.source).or_default();
         let args: Vec<String> = evidence.args.iter().map(ToString::to_string).collect();
@@ -362,12 +367,13 @@ impl KernelSummary {
     /// The old and the new use of the first bytes that the machine code now takes for something else.
     /// A use that only one side shows is no change.
     fn use_changed_to(&self, new: &Self) -> Option<(String, String)> {
-        for &(offset, kind) in &self.uses {
-            let mut old_kinds = self.uses_at(offset);
-            if let Some(new_kind) = new.uses_at(offset).next()
-                && old_kinds.all(|old| new.uses_at(offset).all(|new| old.excludes(new)))
+        for (offset, old) in &self.uses {
+            if let Some(new) = new.uses.get(offset)
+                && old
+                    .iter()
+                    .all(|old| new.iter().all(|&new| old.excludes(new)))
             {
-                let [old, new] = [kind, new_kind].map(|kind| {
+                let [old, new] = [old.first()?, new.first()?].map(|kind| {
                     let what = kind.in_a_sentence();
                     format!("{what} at offset {offset}, by its machine code")
                 });
@@ -375,11 +381,6 @@ impl KernelSummary {
             }
         }
         None
-    }
-
-    fn uses_at(&self, offset: u32) -> impl Iterator<Item = Kind> {
-        let at_offset = self.uses.iter().filter(move |it| it.0 == offset);
-        at_offset.map(|&(_, kind)| kind)
     }
 
     /// A layout that `other` lacks, or else the first.
@@ -428,17 +429,9 @@ fn joined(items: impl IntoIterator<Item = impl ToString>, separator: &str) -> St
 }
 
 /// In order, and each once.
-fn keys_of_both<'a, K: Ord, V>(old: &'a BTreeMap<K, V>, new: &'a BTreeMap<K, V>) -> Vec<&'a K> {
-    let mut keys = Vec::new();
-    let mut new_keys = new.keys().peekable();
-    for key in old.keys() {
-        while let Some(earlier) = new_keys.next_if(|new_key| *new_key <= key) {
-            if earlier != key {
-                keys.push(earlier);
-            }
-        }
-        keys.push(key);
-    }
-    keys.extend(new_keys);
-    keys
+fn keys_of_both<'a, K: Ord, V>(
+    old: &'a BTreeMap<K, V>,
+    new: &'a BTreeMap<K, V>,
+) -> BTreeSet<&'a K> {
+    old.keys().chain(new.keys()).collect()
 }

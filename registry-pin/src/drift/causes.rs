@@ -1,12 +1,12 @@
 //! Brings together the changes that have one cause, for findings and for the command's lists.
 
-use std::mem;
+use std::mem::{Discriminant, discriminant};
 
-use crate::changes::{Change, ChangeKind, Detail};
+use crate::changes::{Change, ChangeKind, Detail, Site};
 use registry_model::wording::listing;
 
 use super::sites::{SiteGroup, site_groups};
-use registry_audit::finding::{distinct, groups};
+use registry_audit::finding::{distinct, grouped};
 
 /// One thing that happened alike to some kernels, on any number of targets.
 pub struct Cause<'a> {
@@ -18,56 +18,60 @@ pub struct Cause<'a> {
     pub files: Vec<String>,
 }
 
+/// What changes have in common that differ only in their kernel and their site.
+#[derive(PartialEq, Eq, Hash)]
+enum Event<'a> {
+    /// It is the same for any kernel, whatever the digests.
+    OfCode(ChangeKind),
+    TargetRemoved(Discriminant<Detail>),
+    /// The old and the new signature or limits.
+    Became(ChangeKind, &'a Option<String>, &'a Option<String>),
+    /// It is told for each kernel or library.
+    Own(ChangeKind, &'a str, &'a Option<String>, &'a Option<String>),
+}
+
+/// What kernels have in common to which the same happened.
+#[derive(PartialEq, Eq, Hash)]
+struct Fate<'a> {
+    event: Event<'a>,
+    sites: Vec<&'a Site>,
+    /// The files whose code or limits changed.
+    files: Vec<&'a String>,
+    remark: Option<String>,
+}
+
 /// The causes of `changes`, in the order of their first changes.
 pub fn causes(changes: &[Change]) -> Vec<Cause<'_>> {
-    let mut keys = Vec::new();
-    for change in changes {
-        keys.push(format!("{} {}", what_happened(change), change.name));
-    }
     let mut of_one_kernel = Vec::new();
-    for group in groups(&keys) {
-        let files = group.iter().flat_map(|&index| &changes[index].files);
+    for changes in grouped(changes, |change| (Event::of(change), &change.name)) {
         of_one_kernel.push(Cause {
-            names: vec![&changes[group[0]].name],
-            changes: group.iter().map(|&index| &changes[index]).collect(),
-            files: files.cloned().collect(),
+            names: vec![&changes[0].name],
+            files: changes.iter().flat_map(|it| it.files.clone()).collect(),
+            changes,
         });
     }
-
-    let keys: Vec<String> = of_one_kernel.iter().map(Cause::key).collect();
     let mut causes = Vec::new();
-    for group in groups(&keys) {
-        let mut names = Vec::new();
-        let mut files = Vec::new();
-        for &index in &group {
-            names.append(&mut of_one_kernel[index].names);
-            files.append(&mut of_one_kernel[index].files);
-        }
+    for alike in grouped(&of_one_kernel, |cause| cause.fate()) {
         causes.push(Cause {
-            names,
-            changes: mem::take(&mut of_one_kernel[group[0]].changes),
-            files: distinct(files),
+            names: alike.iter().map(|cause| cause.names[0]).collect(),
+            changes: alike[0].changes.clone(),
+            files: distinct(alike.iter().flat_map(|it| it.files.clone()).collect()),
         });
     }
     causes
 }
 
-/// A text that is equal for changes that differ only in their kernel and their site.
-fn what_happened(change: &Change) -> String {
-    let Change {
-        kind,
-        name,
-        old,
-        new,
-        ..
-    } = change;
-    match kind {
-        ChangeKind::SignatureChanged | ChangeKind::LimitsChanged => {
-            format!("{kind:?} {old:?} {new:?}")
+impl<'a> Event<'a> {
+    fn of(change: &'a Change) -> Self {
+        let Change { kind, old, new, .. } = change;
+        match kind {
+            ChangeKind::TargetAdded | ChangeKind::CodeChanged => Self::OfCode(*kind),
+            ChangeKind::TargetRemoved => Self::TargetRemoved(discriminant(&change.detail)),
+            ChangeKind::SignatureChanged | ChangeKind::LimitsChanged => {
+                Self::Became(*kind, old, new)
+            }
+            _ => Self::Own(*kind, &change.name, old, new),
         }
-        ChangeKind::TargetAdded | ChangeKind::CodeChanged => format!("{kind:?}"),
-        ChangeKind::TargetRemoved => format!("{kind:?} {:?}", mem::discriminant(&change.detail)),
-        _ => format!("{kind:?} {name} {old:?} {new:?}"),
     }
 }
 
@@ -79,12 +83,11 @@ impl<'a> Cause<'a> {
 
     /// The variants, targets and members that it touches.
     pub fn site_groups(&self) -> Vec<SiteGroup<'a>> {
-        let sites: Vec<_> = self
-            .changes
-            .iter()
-            .flat_map(|change| &change.sites)
-            .collect();
-        site_groups(&sites)
+        site_groups(&Vec::from_iter(self.sites()))
+    }
+
+    fn sites(&self) -> impl Iterator<Item = &'a Site> {
+        self.changes.iter().flat_map(|change| &change.sites)
     }
 
     /// What became of the GPUs of removed targets, or what could not be compared.
@@ -118,10 +121,9 @@ impl<'a> Cause<'a> {
 
     /// A kernel that lost a variant's or a member's code may still have other code for a target.
     fn scope(&self) -> &'static str {
-        let sites = || self.changes.iter().flat_map(|change| &change.sites);
-        if sites().all(|site| site.variant.is_some()) {
+        if self.sites().all(|site| site.variant.is_some()) {
             " in that variant"
-        } else if sites().all(|site| site.member.is_some()) {
+        } else if self.sites().all(|site| site.member.is_some()) {
             " in those members"
         } else {
             ""
@@ -129,37 +131,25 @@ impl<'a> Cause<'a> {
     }
 
     pub(super) fn targets(&self) -> Vec<String> {
-        let sites = self.changes.iter().flat_map(|change| &change.sites);
-        distinct(sites.map(|site| site.target.clone()).collect())
+        distinct(self.sites().map(|site| site.target.clone()).collect())
     }
 
     /// Of changed code, where one object may hold many members of a family.
     pub(super) fn one_for_each_object(&self) -> Vec<&'a Change> {
-        let mut objects = Vec::new();
-        for change in &self.changes {
-            objects.push(format!("{:?} {:?}", change.files, change.new));
-        }
-        groups(&objects)
-            .iter()
-            .map(|group| self.changes[group[0]])
-            .collect()
+        let objects = grouped(&self.changes, |change| (&change.files, &change.new));
+        objects.iter().map(|changes| *changes[0]).collect()
     }
 
-    /// A text that is equal for kernels to which the same happened.
-    fn key(&self) -> String {
-        let mut key = what_happened(self.change());
-        let is_of_a_file = matches!(
-            self.change().kind,
-            ChangeKind::CodeChanged | ChangeKind::LimitsChanged
-        );
-        for change in &self.changes {
-            for site in &change.sites {
-                key += &format!("; {site}");
-            }
-            if is_of_a_file {
-                key += &change.files.join(" ");
-            }
+    fn fate(&self) -> Fate<'a> {
+        let mut files = Vec::new();
+        if let ChangeKind::CodeChanged | ChangeKind::LimitsChanged = self.change().kind {
+            files.extend(self.changes.iter().flat_map(|change| &change.files));
         }
-        key + &self.remark().unwrap_or_default()
+        Fate {
+            event: Event::of(self.change()),
+            sites: self.sites().collect(),
+            files,
+            remark: self.remark(),
+        }
     }
 }

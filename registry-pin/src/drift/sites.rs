@@ -6,7 +6,7 @@ use crate::changes::Site;
 use registry_model::names::demangle;
 use registry_model::wording::listing;
 
-use registry_audit::finding::groups;
+use registry_audit::finding::grouped;
 
 /// The members that have the same targets in one variant.
 pub struct SiteGroup<'a> {
@@ -20,26 +20,20 @@ pub struct SiteGroup<'a> {
 
 /// Groups `sites`, which must be sorted.
 pub fn site_groups<'a>(sites: &[&'a Site]) -> Vec<SiteGroup<'a>> {
-    let mut of_one_member = Vec::new();
-    let mut keys = Vec::new();
-    for run in sites.chunk_by(|a, b| a.variant == b.variant && a.member == b.member) {
-        let targets: Vec<&str> = run.iter().map(|site| site.target.as_str()).collect();
-        keys.push(format!("{:?} {targets:?}", run[0].variant));
-        of_one_member.push((run[0], targets));
-    }
-    let mut site_groups = Vec::new();
-    for group in groups(&keys) {
-        let (first, targets) = &of_one_member[group[0]];
-        let members = group
-            .iter()
-            .filter_map(|&it| of_one_member[it].0.member.as_deref());
-        site_groups.push(SiteGroup {
-            variant: first.variant.as_deref(),
-            targets: targets.clone(),
-            members: members.collect(),
+    let of_each_member = sites.chunk_by(|a, b| a.variant == b.variant && a.member == b.member);
+    let targets_of = |run: &[&'a Site]| Vec::from_iter(run.iter().map(|it| it.target.as_str()));
+    let mut groups = Vec::new();
+    for alike in grouped(of_each_member, |run| (&run[0].variant, targets_of(run))) {
+        groups.push(SiteGroup {
+            variant: alike[0][0].variant.as_deref(),
+            targets: targets_of(alike[0]),
+            members: alike
+                .iter()
+                .filter_map(|run| run[0].member.as_deref())
+                .collect(),
         });
     }
-    site_groups
+    groups
 }
 
 impl SiteGroup<'_> {

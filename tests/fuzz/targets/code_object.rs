@@ -14,6 +14,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             assert!(bytes.as_ptr_range().contains(&code.as_ptr()));
         }
     }
+    assert!(object.code_digests().len() <= object.kernels.len());
     if object.defects(&[]).is_empty() {
         // The runtime packs arguments on this promise.
         for kernel in &object.kernels {

@@ -5,8 +5,9 @@
 use registry_formats::ptx;
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
-    for kernel in ptx::kernels(text).unwrap_or_default() {
-        assert!(kernel.text(text).starts_with(b".entry"));
+    let kernels = ptx::kernels(text).unwrap_or_default();
+    assert_eq!(ptx::code_digests(text, &kernels).len(), kernels.len());
+    for kernel in kernels {
         assert!(
             kernel
                 .params

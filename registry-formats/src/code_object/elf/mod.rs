@@ -3,6 +3,8 @@
 //! The structures are `object`'s. We follow their offsets ourselves, because an object inside a
 //! library must be measured, an error must name the part at fault, and the work must stay linear.
 
+#[cfg(feature = "compare")]
+mod loaded;
 mod relocations;
 
 use std::ffi::CStr;
@@ -15,6 +17,8 @@ use crate::bytes::{self, slice, structure};
 use crate::elf_header::Header;
 use crate::{Error, Result, limits};
 
+#[cfg(feature = "compare")]
+pub(super) use loaded::Loaded;
 pub(super) use relocations::RelocationTarget;
 
 /// The alignment of a note's name and body.

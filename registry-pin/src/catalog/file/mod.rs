@@ -66,10 +66,8 @@ pub fn for_each_object(
 ) -> Result<()> {
     let file = BinaryFile::open(path, bytes)?;
     let parts = file.parts()?;
-    if let Some(library) = &file.split
-        && parts.len() == file.containers.len()
-    {
-        return Err(library.missing_archive());
+    if let Some(error) = file.missing_archive(&parts) {
+        return Err(error);
     }
     for part in parts {
         part.read(|code| match code {
@@ -139,6 +137,12 @@ impl<'a> BinaryFile<'a> {
             });
         }
         Ok(parts)
+    }
+
+    /// The error for a split library none of whose `parts` is from an archive.
+    pub fn missing_archive(&self, parts: &[Part<'_>]) -> Option<Error> {
+        let library = self.split.as_ref()?;
+        (parts.len() == self.containers.len()).then(|| library.missing_archive())
     }
 
     /// The NVIDIA fatbins between its containers.

@@ -78,7 +78,7 @@ impl SplitLibrary {
     }
 
     /// The error for a library whose code is in no archive that exists.
-    pub fn missing_archive(&self) -> Error {
+    pub(super) fn missing_archive(&self) -> Error {
         let paths: Vec<_> = self.search_paths.iter().map(|path| shown(path)).collect();
         let paths = paths.join(", ");
         Error::new(

@@ -2,11 +2,15 @@
 //!
 //! PTX is the vendor's text: nothing of it but kernel names leaves here, not even in errors.
 
+#[cfg(feature = "compare")]
+mod reach;
+
 use std::fmt;
-use std::ops::Range;
 
 use memchr::memmem::{self, Finder};
-use memchr::{memchr, memchr2, memchr2_iter, memrchr};
+use memchr::{memchr, memchr2, memrchr};
+#[cfg(feature = "compare")]
+pub use reach::code_digests;
 use registry_model::layout::Place;
 
 use crate::{Error, Result, limits};
@@ -18,8 +22,6 @@ pub struct PtxKernel {
     pub name: String,
     /// Its parameters, in order.
     pub params: Vec<Param>,
-    /// The part of the module from its `.entry` to the next kernel's, or to the module's end.
-    span: Range<usize>,
 }
 
 impl PtxKernel {
@@ -28,19 +30,6 @@ impl PtxKernel {
         self.params
             .last()
             .map_or(0, |param| param.offset + param.size)
-    }
-
-    /// Its own text in `module`, up to the brace that ends its body: to be hashed, never shown.
-    pub fn text<'a>(&self, module: &'a [u8]) -> &'a [u8] {
-        let text = module.get(self.span.clone()).unwrap_or_default();
-        let mut depth = 0;
-        for at in memchr2_iter(b'{', b'}', text) {
-            depth += if text[at] == b'{' { 1 } else { -1 };
-            if depth <= 0 {
-                return &text[..=at];
-            }
-        }
-        text
     }
 }
 
@@ -131,11 +120,8 @@ pub fn kernels(text: &[u8]) -> Result<Vec<PtxKernel>> {
         } else {
             let mut tokens = Tokens { text, at: hit };
             if tokens.next() == b".entry"
-                && let Some(kernel) = tokens.kernel(hit)?
+                && let Some(kernel) = tokens.kernel()?
             {
-                if let Some(previous) = kernels.last_mut() {
-                    previous.span.end = hit;
-                }
                 kernels.push(kernel);
             }
             if kernels.len() > limits::KERNELS {
@@ -178,7 +164,7 @@ struct Tokens<'a> {
 }
 
 impl<'a> Tokens<'a> {
-    /// A directive, a name, a number or one other byte; empty at the end.
+    /// A directive, a name, a number, a string or one other byte; empty at the end.
     fn next(&mut self) -> &'a [u8] {
         let text = self.text;
         loop {
@@ -194,6 +180,8 @@ impl<'a> Tokens<'a> {
                         while length < rest.len() && is_word(rest[length]) {
                             length += 1;
                         }
+                    } else if *first == b'"' {
+                        length += memchr2(b'"', b'\n', &rest[1..]).map_or(0, |end| end + 1);
                     }
                     self.at += length;
                     return &rest[..length];
@@ -212,8 +200,8 @@ impl<'a> Tokens<'a> {
         found
     }
 
-    /// What follows the `.entry` at `offset`; `None` if it only declares a kernel.
-    fn kernel(&mut self, offset: usize) -> Result<Option<PtxKernel>> {
+    /// What follows an `.entry`; `None` if it only declares a kernel.
+    fn kernel(&mut self) -> Result<Option<PtxKernel>> {
         let name = self.next();
         if !name.first().is_some_and(|&first| is_word(first)) {
             return Err(Error::damaged("a kernel has no name"));
@@ -231,11 +219,7 @@ impl<'a> Tokens<'a> {
         if self.accept(b";") {
             return Ok(None);
         }
-        Ok(Some(PtxKernel {
-            name,
-            params,
-            span: offset..self.text.len(),
-        }))
+        Ok(Some(PtxKernel { name, params }))
     }
 
     fn params(&mut self) -> Result<Vec<Param>> {
