@@ -1,7 +1,7 @@
 //! Finds and opens the files of `objects` and `variants`.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -27,7 +27,7 @@ pub struct Binary<'a> {
     pub is_shared: bool,
     /// The globs of kernels' own `objects` that match it.
     pub own_globs: Vec<&'a str>,
-    pub variants: BTreeSet<&'a str>,
+    pub variants: Vec<&'a str>,
     /// Whether it is pinned, need not be embedded, and is not on this machine.
     pub is_absent: bool,
     /// The prebuilt object that its path leads to.
@@ -98,15 +98,17 @@ pub fn find<'a>(
         expected.insert(object.path.clone());
         outputs.insert(on_disk(&object.path, files), object);
     }
-    let mut binaries = BTreeMap::new();
+    let mut paths = BTreeSet::new();
+    let mut binaries = HashMap::new();
     for (glob, audience) in globs(manifest) {
         for path in expand(glob, &expected, files, findings) {
+            paths.insert(path.clone());
             let binary = binaries.entry(path).or_insert_with_key(|path| Binary {
                 path: path.clone(),
                 span: &glob.span,
                 is_shared: false,
                 own_globs: Vec::new(),
-                variants: BTreeSet::new(),
+                variants: Vec::new(),
                 is_absent: absent.contains(path),
                 output: None,
             });
@@ -114,21 +116,22 @@ pub fn find<'a>(
                 Audience::All => binary.is_shared = true,
                 Audience::Variant(name) => {
                     binary.is_shared = true;
-                    binary.variants.insert(name);
+                    binary.add_variant(name);
                 }
                 Audience::KernelsThatNameIt => binary.own_globs.push(glob),
             }
         }
     }
-    let mut binaries: Vec<_> = binaries.into_values().collect();
+    let mut binaries = Vec::from_iter(paths.iter().filter_map(|it| binaries.remove(it)));
     if !outputs.is_empty() {
         for binary in &mut binaries {
             binary.output = outputs.get(&on_disk(&binary.path, files)).copied();
             if let Some(output) = binary.output {
                 binary.is_absent = false;
                 // The object of a variant's source is never plain code, though `objects` may match it.
-                let variant = manifest.sources[output.set].variant.as_deref();
-                binary.variants.extend(variant);
+                if let Some(variant) = &manifest.sources[output.set].variant {
+                    binary.add_variant(variant);
+                }
             }
         }
     }
@@ -152,7 +155,7 @@ fn globs(manifest: &Manifest) -> Vec<(&At<String>, Audience<'_>)> {
         }
     }
     // Thousands of kernels may name one glob, which is expanded once.
-    let mut seen = BTreeSet::new();
+    let mut seen = HashSet::new();
     for kernel in &manifest.kernels {
         for glob in kernel.objects.iter().flatten() {
             if seen.insert(glob.as_str()) {
@@ -189,6 +192,12 @@ fn expand(
 }
 
 impl<'a> Binary<'a> {
+    fn add_variant(&mut self, name: &'a str) {
+        if !self.variants.contains(&name) {
+            self.variants.push(name);
+        }
+    }
+
     /// Its bytes; `None` after a finding, and for a line table, which a glob over a `prebuilt`
     /// folder finds too.
     pub fn read(&self, files: &mut Files, findings: &mut Findings) -> Option<Cow<'a, [u8]>> {

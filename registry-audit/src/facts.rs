@@ -1,6 +1,5 @@
 //! The *facts*: what a package's binaries hold, for the checks to hold its declarations against.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use registry_formats::code_object::Defect;
@@ -29,7 +28,7 @@ pub struct Content {
     /// Where it comes from, if `sources` made it.
     pub origin: Option<Arc<SourceObject>>,
     /// Those of the symbols that are used.
-    pub defects: BTreeMap<String, Vec<Defect>>,
+    pub defects: Vec<Defect>,
 }
 
 impl Facts {

@@ -55,9 +55,12 @@ impl Files {
 
     /// Watches for files to appear at `paths`, where Cargo can.
     pub fn watch_for<'a>(&mut self, paths: impl Iterator<Item = &'a Path>) {
-        let folders: BTreeSet<_> = paths.filter_map(Path::parent).collect();
-        for folder in folders {
-            self.watch_folder(&folder.to_string_lossy());
+        let mut seen = BTreeSet::new();
+        for folder in paths.filter_map(Path::parent) {
+            let folder = folder.to_string_lossy();
+            if seen.insert(folder.to_string()) {
+                self.watch_folder(&folder);
+            }
         }
     }
 

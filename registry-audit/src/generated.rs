@@ -1,7 +1,7 @@
 //! Completes the manifest with what its author left to us: the kernels that `generate` selects, and
 //! the `args` of kernels that have none. Later steps see ordinary declarations.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use registry_model::lock::Signature;
 use registry_model::names::{NameIndex, Role, Symbol, can_name_kernel, static_name};
@@ -26,12 +26,12 @@ pub fn declaration(name: &str, symbol: &Symbol<'_>, span: &Span) -> Declaration 
 
 /// The name that the lock has for each symbol that `generate` selected, unless an entry has since
 /// taken that name.
-pub fn pinned_names(package: &Package) -> BTreeMap<&str, &str> {
+pub fn pinned_names(package: &Package) -> HashMap<&str, &str> {
     let mut taken = HashSet::from([static_name("registry")]);
     for kernel in &package.manifest.kernels {
         taken.insert(static_name(&kernel.name));
     }
-    let mut names = BTreeMap::new();
+    let mut names = HashMap::new();
     for (name, signature) in &package.pinned.kernels {
         if let [symbol] = &signature.symbols[..]
             && signature.was_selected_by_generate()
@@ -77,7 +77,7 @@ pub fn pinned_args(signature: &Signature) -> Option<Vec<DeclaredArg>> {
 /// Gives the lock's `args` to each kernel that has none.
 pub fn give_pinned_args(package: &mut Package) -> Findings {
     let mut findings = Findings::default();
-    let mut chosen = BTreeMap::new();
+    let mut chosen = HashMap::new();
     for kernel in package
         .manifest
         .kernels
@@ -101,7 +101,7 @@ pub fn give_pinned_args(package: &mut Package) -> Findings {
 }
 
 /// Gives kernels their `chosen` arguments, and lists the structs that those name under `structs`.
-pub fn give_args(manifest: &mut Manifest, mut chosen: BTreeMap<String, Vec<DeclaredArg>>) {
+pub fn give_args(manifest: &mut Manifest, mut chosen: HashMap<String, Vec<DeclaredArg>>) {
     if chosen.is_empty() {
         return;
     }

@@ -1,6 +1,6 @@
 //! Windows and macOS open a path whatever the case of its letters, and Linux does not.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::Path;
 
@@ -10,7 +10,7 @@ use crate::finding::{Code, Finding, Span};
 #[derive(Debug, Default)]
 pub(crate) struct CaseCheck {
     /// The names in each folder that has been listed.
-    listings: BTreeMap<String, BTreeSet<String>>,
+    listings: HashMap<String, BTreeSet<String>>,
     /// The wrong names that have a finding, each with its folder.
     reported: BTreeSet<String>,
 }

@@ -1,6 +1,5 @@
 //! Finds the vendor libraries whose kernels are replaced, and checks their pins.
 
-use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 
@@ -136,16 +135,17 @@ pub fn no_fatbin(file: &LibraryFile<'_>, bytes: &[u8]) -> Option<Finding> {
 
 /// Whether `file` has each fatbin of `release` where the lock says. Nothing else is read.
 fn has_pins_in_place(file: &mut File, release: &Release) -> bool {
-    // Several modules may share a fatbin, which is then read once.
-    let mut fatbins = BTreeSet::new();
+    // Modules that share a fatbin stand together, and it is read once.
+    let mut last = None;
     for module in &release.modules {
-        fatbins.insert((
+        let (offset, size, digest) = (
             module.fatbin_offset,
             module.fatbin_size,
             module.fatbin_sha256,
-        ));
-    }
-    for (offset, size, digest) in fatbins {
+        );
+        if last.replace((offset, size, digest)) == Some((offset, size, digest)) {
+            continue;
+        }
         let Ok(bytes) = read_range(file, offset, size) else {
             return false;
         };
@@ -167,11 +167,11 @@ fn read_range(file: &mut File, offset: u64, size: u64) -> io::Result<Vec<u8>> {
 /// Whether `bytes` have all the fatbins of one of `releases`, wherever they lie.
 fn has_moved_pins(bytes: &[u8], releases: &[Release]) -> Result<bool, Error> {
     let modules = releases.iter().flat_map(|release| &release.modules);
-    let sizes: BTreeSet<u64> = modules.map(|module| module.fatbin_size).collect();
-    let mut digests = BTreeSet::new();
+    let sizes = Vec::from_iter(modules.map(|module| module.fatbin_size));
+    let mut digests = Vec::new();
     for fatbin in fatbin::scan(bytes)? {
         if sizes.contains(&(fatbin.bytes.len() as u64)) {
-            digests.insert(Sha256::of(fatbin.bytes));
+            digests.push(Sha256::of(fatbin.bytes));
         }
     }
     let is_here = |module: &Module| digests.contains(&module.fatbin_sha256);

@@ -45,6 +45,8 @@ impl Fnv1a {
 
     /// The hash of each input. A single hash spends its time waiting for its own multiplications,
     /// so four that advance together take hardly longer than one.
+    // Only the command calls it, so no other build generates its code.
+    #[inline]
     pub fn of_each(inputs: &[&[u8]]) -> Vec<Self> {
         let mut hashes = vec![Self::of(&[]); inputs.len()];
         let mut waiting = Vec::new();

@@ -12,9 +12,11 @@ pub mod claim;
 pub mod code;
 pub mod digest;
 pub mod finding;
+#[cfg(feature = "lines")]
 pub mod glob;
 pub mod layout;
 pub mod leaf;
+#[cfg(feature = "lines")]
 pub mod lines;
 #[cfg(feature = "audit")]
 pub mod lock;
@@ -31,4 +33,5 @@ pub mod text;
 pub mod triton;
 #[cfg(feature = "audit")]
 pub mod types;
+#[cfg(feature = "audit")]
 pub mod wording;

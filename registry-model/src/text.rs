@@ -1,15 +1,15 @@
 //! Reading text, showing names that came from a file, and suggesting one for a misspelling.
 
 use std::borrow::Cow;
-use std::io;
 
 /// The text of a UTF-8 file, however it was saved: with no byte-order mark, and with `\n` at the
 /// end of each line.
-pub fn decode(bytes: &[u8]) -> io::Result<String> {
+#[cfg(feature = "audit")]
+pub fn decode(bytes: &[u8]) -> std::io::Result<String> {
     match str::from_utf8(bytes) {
         Ok(_) => Ok(decode_lossy(bytes)),
-        Err(_) => Err(io::Error::new(
-            io::ErrorKind::InvalidData,
+        Err(_) => Err(std::io::Error::new(
+            std::io::ErrorKind::InvalidData,
             "it is not UTF-8 text",
         )),
     }
@@ -17,6 +17,7 @@ pub fn decode(bytes: &[u8]) -> io::Result<String> {
 
 /// [`decode`] for a file that is some other tool's to judge, such as a C source with a comment in
 /// Latin-1. A byte that is not UTF-8 becomes U+FFFD.
+#[cfg(feature = "audit")]
 pub fn decode_lossy(bytes: &[u8]) -> String {
     let text = String::from_utf8_lossy(bytes);
     let text = text.trim_start_matches('\u{feff}');

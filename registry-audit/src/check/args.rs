@@ -1,7 +1,5 @@
 //! Holds a kernel's `args` against its layout and its types.
 
-use std::collections::BTreeSet;
-
 use registry_model::layout::Slot;
 use registry_model::record::{Arg, Kernel, plain_args};
 use registry_model::triton::{TritonNeeds, is_unused_scratch};
@@ -87,12 +85,9 @@ pub fn passed_args(
 }
 
 fn check_skipped_names(declaration: &Declaration, slots: &[Slot], findings: &mut Findings) {
-    let names: BTreeSet<&str> = slots
-        .iter()
-        .filter_map(|slot| slot.name.as_deref())
-        .collect();
+    let names = Vec::from_iter(slots.iter().filter_map(|slot| slot.name.as_deref()));
     for skipped in &declaration.skip_args {
-        if !names.contains(skipped.as_str()) {
+        if !names.contains(&skipped.as_str()) {
             let message = format!("`{}` has no argument `{skipped}` to skip", declaration.name);
             findings.add(
                 Finding::new(Code::InvalidValue, &skipped.span, message)

@@ -1,7 +1,7 @@
 //! The evidence on each piece of a kernel's code, kept apart. What one target, member or phase says
 //! of its types is no word on another.
 
-use std::collections::BTreeMap;
+use std::collections::HashSet;
 
 use registry_model::code::Object;
 use registry_model::lock::{Lock, Signature, Uses};
@@ -42,24 +42,24 @@ pub(super) fn where_it_differs<'a>(
     if has_one_ptx && uses.iter().all(|(_, entry)| entry.evidence.is_none()) {
         return Vec::new();
     }
-    let mut distinct = BTreeMap::new();
+    let mut seen = HashSet::new();
+    let mut distinct = Vec::new();
     for &(index, entry) in uses {
         let symbol = entry.entry.symbol.as_str();
         let member = entry.phase_of.as_deref().unwrap_or(symbol);
-        distinct
-            .entry((member, &entry.evidence))
-            .or_insert_with(|| {
-                let mut evidence = signature.evidence_of(entry);
-                evidence.extend_from_slice(of_ptx(member));
-                CodeEvidence {
-                    object: &facts.objects[index].object,
-                    symbol,
-                    member,
-                    evidence,
-                }
+        if seen.insert((member, &entry.evidence)) {
+            let mut evidence = signature.evidence_of(entry);
+            evidence.extend_from_slice(of_ptx(member));
+            distinct.push(CodeEvidence {
+                object: &facts.objects[index].object,
+                symbol,
+                member,
+                evidence,
             });
+        }
     }
-    distinct.into_values().collect()
+    distinct.sort_by_key(|piece| piece.member);
+    distinct
 }
 
 fn ptx_evidence<'a>(declaration: &Declaration, member: &str, facts: &'a Lock) -> &'a [Evidence] {

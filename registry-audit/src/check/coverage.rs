@@ -1,6 +1,6 @@
 //! Checks that each kernel has code for each of its `targets`, and for those of its variants.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use registry_model::record::{Kernel, Record};
 use registry_model::target::{TargetId, best_for};
@@ -42,10 +42,8 @@ pub(crate) fn coverage(package: &Package, record: &Record, facts: &Facts) -> Fin
             continue;
         };
         let objects = objects_that_count(kernel, record);
-        let built_for = objects
-            .iter()
-            .map(|&it| record.objects[it].target)
-            .collect();
+        let mut built_for = BTreeSet::new();
+        built_for.extend(objects.iter().map(|&it| record.objects[it].target));
         let required = match targets_of_sources(&objects, &own_targets) {
             Some(targets) if declaration.targets.is_none() => targets,
             _ => manifest.targets_of(declaration).iter().collect(),
@@ -166,8 +164,9 @@ fn report_if_empty(variant: &Variant, record: &Record, findings: &mut Findings) 
 
 /// Any member of a family counts. A variant cannot fill a gap in plain code, as a launch never
 /// falls back to one.
-fn objects_that_count(kernel: &Kernel, record: &Record) -> BTreeSet<usize> {
-    let mut objects: BTreeSet<usize> = kernel.code.iter().map(|code| code.object).collect();
+fn objects_that_count(kernel: &Kernel, record: &Record) -> Vec<usize> {
+    let mut objects = Vec::from_iter(kernel.code.iter().map(|code| code.object));
+    objects.dedup();
     let is_plain = |&index: &usize| record.objects[index].variant.is_none();
     if objects.iter().any(is_plain) {
         objects.retain(is_plain);
@@ -177,16 +176,18 @@ fn objects_that_count(kernel: &Kernel, record: &Record) -> BTreeSet<usize> {
 
 /// If all of `objects` come from sources with their own `targets`, those replace the table's.
 fn targets_of_sources<'a>(
-    objects: &BTreeSet<usize>,
+    objects: &[usize],
     own_targets: &[Option<&'a [At<TargetId>]>],
 ) -> Option<Vec<&'a At<TargetId>>> {
-    let mut targets = BTreeMap::new();
+    let mut targets: Vec<&At<TargetId>> = Vec::new();
     for &index in objects {
         for target in own_targets[index]? {
-            targets.insert(target.value, target);
+            if targets.iter().all(|known| known.value != target.value) {
+                targets.push(target);
+            }
         }
     }
-    Some(targets.into_values().collect())
+    Some(targets)
 }
 
 /// The code that the GPUs of `wanted` would load, or the first of them that has none.

@@ -1,33 +1,32 @@
 //! Reports what is wrong with a kernel's code, whatever is declared of it.
 
-use std::collections::BTreeMap;
-
 use registry_formats::code_object::Defect;
 use registry_model::code::Object;
 use registry_model::wording::listing;
 
 use crate::facts::Facts;
-use crate::finding::{Finding, Findings, Severity};
+use crate::finding::{Finding, Findings, Severity, groups};
 use crate::manifest::{Declaration, Manifest};
 
 /// One finding for each defect of a kernel, however many objects have it.
 pub(super) fn check(manifest: &Manifest, facts: &Facts) -> Findings {
-    let mut objects_by_defect = BTreeMap::<(&str, &Defect), Vec<&Object>>::new();
+    let mut all = Vec::new();
+    let mut keys = Vec::new();
     for (used, content) in facts.objects() {
-        for entry in &used.entries {
-            for defect in content
-                .defects
-                .get(&entry.entry.symbol)
-                .into_iter()
-                .flatten()
-            {
-                let objects = objects_by_defect.entry((&entry.kernel, defect));
-                objects.or_default().push(&used.object);
+        for defect in &content.defects {
+            for entry in &used.entries {
+                if defect.symbol.as_ref() == Some(&entry.entry.symbol) {
+                    keys.push(format!("{} {defect}", entry.kernel));
+                    all.push((&entry.kernel, defect, &used.object));
+                }
             }
         }
     }
     let mut findings = Findings::default();
-    for ((name, defect), objects) in objects_by_defect {
+    for group in groups(&keys) {
+        let (name, defect, _) = all[group[0]];
+        let mut objects = Vec::from_iter(group.iter().map(|&index| all[index].2));
+        objects.dedup();
         if let Some(kernel) = manifest.kernel(name) {
             findings.add_unless_waived(kernel, defect_finding(kernel, defect, objects));
         }

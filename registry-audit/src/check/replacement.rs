@@ -1,6 +1,6 @@
 //! Holds a replacement against the CUDA kernel that it replaces.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use registry_formats::hash_list;
 use registry_model::digest::Fnv1a;
@@ -110,7 +110,7 @@ fn modules_with<'a>(library: &'a Library, symbol: &String) -> Vec<(&'a Release, 
 }
 
 /// The kernels' names and the hashes of their modules, as a library's `ptx-hashes` lists them.
-type Listed = BTreeSet<(String, Fnv1a)>;
+type Listed = HashSet<(String, Fnv1a)>;
 
 /// Checks that each library's `ptx-hashes` lists every module that is replaced.
 pub(crate) fn listed_hashes(package: &Package, files: &mut Files, facts: &Lock) -> Findings {

@@ -1,7 +1,7 @@
 //! Checks that all the code of a kernel has the same types, where its author has declared none to
 //! hold against each piece of it: with no `args`, and in a struct that is generated from one of them.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use registry_model::record::Kernel;
 use registry_model::types::{ArgClaims, Source, Statement, Verdict, statements_on};
@@ -78,7 +78,7 @@ fn conflict_in_the_code(
     index: usize,
 ) -> Option<Finding> {
     let arg = &kernel.args[index];
-    let mut first_uses = BTreeMap::new();
+    let mut first_uses = HashMap::new();
     for piece in code {
         for claim in ArgClaims::on(&kernel.args, index, &piece.evidence).claims {
             let (first_piece, first) = *first_uses.entry(claim.offset).or_insert((piece, claim));

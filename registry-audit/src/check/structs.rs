@@ -24,10 +24,10 @@ pub(crate) fn structs(package: &Package, record: &Record) -> Findings {
             }
             continue;
         }
-        let known: BTreeSet<_> = all_evidence
-            .clone()
-            .flat_map(|evidence| evidence.structs.keys())
-            .collect();
+        let mut known = BTreeSet::new();
+        for evidence in all_evidence.clone() {
+            known.extend(evidence.structs.keys().cloned());
+        }
         let message = format!("no declared kernel's DWARF describes `{name}`");
         let fix = "compile with `-g -fstandalone-debug`, or write the struct with \
                    `#[derive(KernelArg)]`\n\

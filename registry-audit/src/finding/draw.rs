@@ -1,12 +1,15 @@
 //! Draws a finding as rustc draws an error, under the line of `Cargo.toml` that it concerns.
+//!
+//! One line with one mark is all that is ever drawn, and a crate for diagnostics would add a
+//! twentieth to every user's cold build.
 
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use annotate_snippets::renderer::Style;
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use anstyle::Style;
 use registry_model::text::printable;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::{Finding, WIDTH, wrap};
 
@@ -63,30 +66,32 @@ impl Finding {
     /// and for the message.
     #[doc(hidden)]
     pub fn draw(&self, manifest: &str, label_style: Style, message_style: Style) -> String {
-        let snippet = Snippet::source(&*self.excerpt.line)
-            .path(manifest)
-            .line_start(self.line)
-            .annotation(AnnotationKind::Primary.span(self.excerpt.marked.clone()));
-        // The title is written below, as the renderer would not indent its second line.
-        let mut group = Group::with_level(Level::ERROR).element(snippet);
-        for note in [Note::Expected, Note::Found, Note::Layouts, Note::Help] {
-            let text = self.text_of(note);
-            if !text.is_empty() {
-                group = group.element(Level::NOTE.with_name(note.label()).message(text));
-            }
-        }
-        let body = Renderer::plain().term_width(WIDTH).render(&[group]);
-
         let label = format!("{}[{}]", self.severity, self.code);
         let margin = label.len() + ": ".len();
         let message = wrap(&printable(&self.message), margin, margin);
-        format!(
-            "{label_style}{label}{label_style:#}{message_style}: {message}{message_style:#}\n{body}"
-        )
+        let Self { line, column, .. } = self;
+        let gutter = " ".repeat(line.to_string().len());
+        let (excerpt, carets) = self.excerpt.draw(WIDTH - gutter.len() - " | ".len());
+        let mut text = format!(
+            "{label_style}{label}{label_style:#}{message_style}: {message}{message_style:#}\n\
+             {gutter}--> {manifest}:{line}:{column}\n\
+             {gutter} |\n\
+             {line} | {excerpt}\n\
+             {gutter} | {carets}\n\
+             {gutter} |"
+        );
+        for note in [Note::Expected, Note::Found, Note::Layouts, Note::Help] {
+            let start = format!("{gutter} = {}: ", note.label());
+            let lines = self.text_of(note, start.len());
+            if !lines.is_empty() {
+                text += &format!("\n{start}{lines}");
+            }
+        }
+        text
     }
 
     /// The note's lines, broken to fit beside its label.
-    fn text_of(&self, note: Note) -> String {
+    fn text_of(&self, note: Note, margin: usize) -> String {
         let text = match note {
             Note::Expected => self.expected.as_deref(),
             Note::Found => self.found.as_deref(),
@@ -95,7 +100,6 @@ impl Finding {
         };
         let repeats_the_drawing =
             self.drawing.is_some() && matches!(note, Note::Expected | Note::Found);
-        let margin = format!("{} = {}: ", self.line, note.label()).len();
         let mut lines = Vec::new();
         for line in text
             .unwrap_or_default()
@@ -106,13 +110,54 @@ impl Finding {
             if self.verbatim == Some(note) || note == Note::Layouts {
                 lines.push(line.into_owned());
             } else {
-                // The renderer indents each line to the margin.
-                let wrapped = wrap(&line, margin, margin);
-                lines.push(wrapped.replace(&format!("\n{:margin$}", ""), "\n"));
+                lines.push(wrap(&line, margin, margin));
             }
         }
-        lines.join("\n")
+        lines.join(&format!("\n{:margin$}", ""))
     }
+}
+
+impl Excerpt {
+    /// As much of the line as fits in `room` columns around the mark, and the carets to put below it.
+    fn draw(&self, room: usize) -> (String, String) {
+        let Range { start, end } = self.marked;
+        let [before, marked, after] =
+            [0..start, start..end, end..self.line.len()].map(|part| printable(&self.line[part]));
+        // A mark that is too long keeps its start, and a little of what is before it.
+        let marked_width = marked.width().min(room - 4 * CUT.len());
+        let around = room - marked_width;
+        let room_before = match before.width() + CUT.len() <= around {
+            true => around,
+            false => around - after.width().min(around / 2),
+        };
+        let before = String::from_iter(shortened(before.chars().rev(), room_before).chars().rev());
+        let indent = before.width();
+        let rest = shortened(marked.chars().chain(after.chars()), room - indent);
+        let carets = " ".repeat(indent) + &"^".repeat(marked_width.max(1));
+        (before + &rest, carets)
+    }
+}
+
+/// Stands for what is left out of a long line.
+const CUT: &str = "...";
+
+/// All of `text` if it fits in `room` columns, or else its start and [`CUT`].
+fn shortened(text: impl Iterator<Item = char>, room: usize) -> String {
+    let mut shown = String::new();
+    let mut width = 0;
+    let mut length_beside_cut = 0;
+    for character in text {
+        width += character.width().unwrap_or(0);
+        if width > room {
+            shown.truncate(length_beside_cut);
+            return shown + CUT;
+        }
+        shown.push(character);
+        if width + CUT.len() <= room {
+            length_beside_cut = shown.len();
+        }
+    }
+    shown
 }
 
 impl Note {

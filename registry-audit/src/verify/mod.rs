@@ -5,7 +5,7 @@
 
 mod objects;
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use crate::facts::Facts;
 use crate::files::Files;
@@ -124,7 +124,7 @@ fn other_declarations(package: &Package) -> Findings {
         outdated(place_of(first), message);
     }
 
-    let generated: BTreeSet<&str> = generated::pinned_names(package).into_values().collect();
+    let generated: HashSet<&str> = generated::pinned_names(package).into_values().collect();
     let mut gone = Vec::from_iter(pinned.kernels.keys().map(String::as_str));
     gone.retain(|name| manifest.kernel(name).is_none() && !generated.contains(name));
     // An entry that was left out for a mistake has its finding already.

@@ -1,6 +1,6 @@
 //! Takes the pinned objects out of the package's files, and holds the lock's layouts against them.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use registry_formats::Error;
@@ -139,11 +139,10 @@ impl<'a> Found<'a> {
         if pinned.is_empty() {
             return;
         }
-        let sizes: HashSet<u64> = pinned.iter().map(|used| used.object.size).collect();
         binary.for_each_object(bytes, findings, |object| {
             let digest = match object.len() {
                 _ if std::ptr::eq(object, bytes) => digests[0].sha256,
-                size if sizes.contains(&(size as u64)) => Sha256::of(object),
+                size if pinned.iter().any(|it| it.object.size == size as u64) => Sha256::of(object),
                 _ => return Ok(()),
             };
             self.take(&path, object, digest, || {
@@ -175,12 +174,9 @@ impl<'a> Found<'a> {
             let Some(kernels) = kernels_as_pinned(lock, used, &code, bytes) else {
                 continue;
             };
-            let mut defects = BTreeMap::<_, Vec<_>>::new();
-            for defect in code.defects(&kernels) {
-                match defect.symbol.clone() {
-                    Some(symbol) => defects.entry(symbol).or_default().push(defect),
-                    None => return Err(defect.into()),
-                }
+            let defects = code.defects(&kernels);
+            if let Some(of_the_object) = defects.iter().find(|it| it.symbol.is_none()) {
+                return Err(of_the_object.clone().into());
             }
             self.contents[index] = Some(Content {
                 bytes: Some(bytes.into()),
@@ -207,16 +203,17 @@ fn kernels_as_pinned<'c, 'b>(
     }
     let by_name: HashMap<_, _> = code.kernels.iter().map(|it| (it.name, it)).collect();
     let mut kernels = Vec::new();
+    let mut seen = HashSet::new();
     for pinned in &used.entries {
         let kernel = *by_name.get(pinned.entry.symbol.as_str())?;
         let slots = &lock.kernels.get(&pinned.kernel)?.args;
         if !has_the_limits_of(kernel, pinned) || !layout::same(slots, &kernel.slots()) {
             return None;
         }
-        kernels.push(kernel);
+        if seen.insert(kernel.name) {
+            kernels.push(kernel);
+        }
     }
-    kernels.sort_by_key(|kernel| kernel.name);
-    kernels.dedup_by_key(|kernel| kernel.name);
     Some(kernels)
 }
 

@@ -3,7 +3,7 @@
 //! Evidence is known of one symbol in the bytes of one object. A kernel lists each distinct piece
 //! once, and an entry names its own by their indexes, unless all of them are its own.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 
 use super::{Lock, Signature, Use};
 use crate::types::Evidence;
@@ -25,7 +25,7 @@ impl Lock {
     /// Gives each entry of `objects`, in their order, its own evidence. A kernel with no entry keeps
     /// what it has.
     pub fn set_evidence(&mut self, of_each_entry: &[Vec<Evidence>]) {
-        let mut distinct = BTreeMap::<&str, BTreeSet<&Evidence>>::new();
+        let mut distinct = HashMap::<&str, BTreeSet<&Evidence>>::new();
         let entries = self.objects.iter().flat_map(|used| &used.entries);
         for (entry, own) in entries.zip(of_each_entry) {
             distinct.entry(&entry.kernel).or_default().extend(own);

@@ -5,7 +5,7 @@
 //! - It has the keys `checks` and `since`, which no longer mean anything.
 //! - If it lacks `checks`, it does not say which code each piece of evidence is from.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use toml::de::{DeTable, DeValue};
 
@@ -49,7 +49,7 @@ fn join_lists(kernel: &mut DeTable<'_>) {
 /// read again gets new evidence; for the rest, these marks keep an argument from counting as checked.
 pub(super) fn mark_gaps_of_pooled_evidence(lock: &mut Lock) {
     let outputs = lock.sources.values().flat_map(|set| &set.outputs);
-    let stripped: BTreeSet<&str> = outputs
+    let stripped: HashSet<&str> = outputs
         .filter(|output| Language::of(&output.source).is_some_and(Language::has_debug_information))
         .map(|output| output.path.as_str())
         .collect();

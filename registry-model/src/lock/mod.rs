@@ -4,11 +4,12 @@
 //! default, and one that older releases must not ignore raises `VERSION`. A key that is always
 //! written has no default, so that a lock that has lost it is refused.
 
+mod as_json;
 mod evidence;
 mod format_1;
 mod read;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
@@ -228,8 +229,8 @@ impl Lock {
     }
 
     /// The entries of each kernel, by its key in the manifest.
-    pub fn uses_by_kernel(&self) -> BTreeMap<&str, Uses<'_>> {
-        let mut uses = BTreeMap::<_, Uses<'_>>::new();
+    pub fn uses_by_kernel(&self) -> HashMap<&str, Uses<'_>> {
+        let mut uses = HashMap::<_, Uses<'_>>::new();
         for (index, used) in self.objects.iter().enumerate() {
             for entry in &used.entries {
                 uses.entry(entry.kernel.as_str())
@@ -263,26 +264,8 @@ impl Library {
 }
 
 impl Release {
-    /// Whether both pin the same bytes for the same kernels, wherever in the file those lie.
-    pub fn pins_the_same(&self, other: &Self) -> bool {
-        self.pins() == other.pins()
-    }
-
     /// How reports name it.
     pub fn label(&self) -> String {
         format!("{}, SHA-256 {}", self.file, self.sha256)
-    }
-
-    fn pins(&self) -> Vec<(Sha256, Fnv1a, &[String])> {
-        let mut pins = Vec::new();
-        for module in &self.modules {
-            pins.push((
-                module.fatbin_sha256,
-                module.ptx_fnv1a64,
-                &module.symbols[..],
-            ));
-        }
-        pins.sort();
-        pins
     }
 }

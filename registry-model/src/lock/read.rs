@@ -2,10 +2,9 @@
 
 use std::fmt;
 
-use serde::Deserialize;
-use toml::de::{DeTable, Deserializer};
+use toml::de::DeTable;
 
-use super::{HEADER, Lock, VERSION, format_1};
+use super::{HEADER, Lock, VERSION, as_json, format_1};
 
 const RESTORE: &str =
     "restore it from version control, or delete it and run `cargo kernels accept`";
@@ -31,13 +30,14 @@ impl Lock {
                 fix: "take either side of the merge, then run `cargo kernels accept`",
             });
         }
-        let at_its_line = |error| damaged_at(&error, text);
-        let mut document = DeTable::parse(text).map_err(at_its_line)?;
-        if version(document.get_ref(), text)? == VERSION {
-            return Self::deserialize(Deserializer::from(document)).map_err(at_its_line);
-        }
-        let is_pooled = format_1::join_evidence(document.get_mut());
-        let mut lock = Self::deserialize(Deserializer::from(document)).map_err(at_its_line)?;
+        let document = DeTable::parse(text).map_err(|error| {
+            let offset = error.span().map_or(0, |span| span.start);
+            damaged_at(offset, error.message(), text)
+        })?;
+        let mut document = document.into_inner();
+        let is_pooled = version(&document, text)? == 1 && format_1::join_evidence(&mut document);
+        let mut lock = as_json::deserialize(&document)
+            .map_err(|wrong| damaged_at(wrong.offset, &wrong.message, text))?;
         if is_pooled {
             format_1::mark_gaps_of_pooled_evidence(&mut lock);
         }
@@ -72,10 +72,9 @@ fn version(document: &DeTable<'_>, text: &str) -> Result<i64, InvalidLock> {
     }
 }
 
-fn damaged_at(error: &toml::de::Error, text: &str) -> InvalidLock {
-    let before = error.span().and_then(|span| text.get(..span.start));
-    let line = before.unwrap_or_default().matches('\n').count() + 1;
-    damaged(format!("line {line}: {}", error.message()))
+fn damaged_at(offset: usize, message: &str, text: &str) -> InvalidLock {
+    let line = text.bytes().take(offset).filter(|&it| it == b'\n').count() + 1;
+    damaged(format!("line {line}: {message}"))
 }
 
 impl fmt::Display for InvalidLock {

@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
+use super::closeness::{Closeness, closeness_in_entry};
 use super::pattern_set::PatternSet;
 use super::spelling::{Namespaces, Spelling, for_each_spelling};
 use super::{Symbol, function_name, without_spaces};
@@ -20,26 +21,6 @@ pub enum Role {
     Family,
     /// A pattern of `generate` or of the command line.
     Selection,
-}
-
-/// How closely a name fits a kernel.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Closeness {
-    /// It leaves something out, such as a namespace.
-    Partial,
-    /// It is the whole name that the source has.
-    Whole,
-    /// It is the symbol itself.
-    Exact,
-}
-
-/// An entry is for one signature, so whatever it spells out tells kernels apart.
-fn closeness_in_entry(spelling: Spelling) -> Closeness {
-    match spelling {
-        Spelling::PlainSymbol | Spelling::MangledSymbol => Closeness::Exact,
-        Spelling::Signature(Namespaces::All) | Spelling::Name(Namespaces::All) => Closeness::Whole,
-        _ => Closeness::Partial,
-    }
 }
 
 /// A selection takes C functions, C++ functions and templates of one name alike. `*scale*` is not
@@ -57,18 +38,6 @@ fn closeness_in_selection(pattern: &str, spelling: Spelling) -> Closeness {
     } else {
         Closeness::Partial
     }
-}
-
-/// How closely an entry's `name`, [`without_spaces`], fits the kernel with these
-/// [`Symbol::cpp_spellings`]. It is for a program, which has one name and builds no index.
-pub fn closeness(cpp_spellings: [&str; 2], name: &str) -> Option<Closeness> {
-    let mut closest = None;
-    for_each_spelling(cpp_spellings, |text, spelling| {
-        if text == name {
-            closest = closest.max(Some(closeness_in_entry(spelling)));
-        }
-    });
-    closest
 }
 
 /// That a name fits a kernel.

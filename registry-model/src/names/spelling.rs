@@ -25,6 +25,10 @@ impl Symbol<'_> {
 
 /// One way to write a kernel's name.
 #[derive(Clone, Copy, PartialEq)]
+#[cfg_attr(
+    not(feature = "audit"),
+    expect(dead_code, reason = "a program looks up only C++ names")
+)]
 pub(super) enum Spelling {
     /// The symbol of a kernel that has no C++ name.
     PlainSymbol,

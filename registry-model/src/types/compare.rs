@@ -1,7 +1,7 @@
 //! The audit's engine for comparing types: it walks a declared type and a C type to their leaves.
 
 use std::cmp::Ordering;
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::fmt;
 
 use super::suggest::suggest_one;
@@ -121,7 +121,7 @@ impl<'a> Statement<'a> {
     /// Says which parts of the argument, and of what it points to, the evidence does not describe.
     pub(super) fn unknown_parts(self) -> Option<String> {
         let mut parts = Vec::new();
-        let mut seen = BTreeSet::new();
+        let mut seen = HashSet::new();
         let mut pending = vec![(self.ty, None)];
         while let Some((ty, place)) = pending.pop() {
             match ty {
@@ -162,7 +162,7 @@ impl<'a> Statement<'a> {
 
     /// The first struct or enum that the argument leads to, and that the two define differently.
     pub fn differing_definition(self, other: Statement<'_>) -> Option<&'a str> {
-        let mut seen = BTreeSet::new();
+        let mut seen = HashSet::new();
         let mut pending = vec![self.ty];
         while let Some(ty) = pending.pop() {
             if let CType::Named(name) = ty.innermost()

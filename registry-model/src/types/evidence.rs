@@ -1,6 +1,6 @@
 //! What one source says of a kernel's arguments, in the form that `kernels.lock` keeps.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 use std::str::FromStr;
 
@@ -186,7 +186,7 @@ impl Evidence {
     /// The numbers, pointers and undefined types that `ty` is made of. Each struct counts once.
     pub fn leaves<'a>(&'a self, ty: &'a CType) -> Vec<&'a CType> {
         let mut leaves = Vec::new();
-        let mut seen = BTreeSet::new();
+        let mut seen = HashSet::new();
         let mut pending = vec![ty];
         while let Some(ty) = pending.pop() {
             match ty {

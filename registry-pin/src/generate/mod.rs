@@ -3,7 +3,7 @@
 
 mod structs;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use registry_audit::check::passed_args;
 use registry_audit::facts::Facts;
@@ -34,7 +34,7 @@ fn give(package: &mut Package, facts: &mut Facts, pinned: &BTreeMap<String, Sign
     let lock = &facts.lock;
     let mut uses = lock.uses_by_kernel();
     let mut left_out = None;
-    let mut chosen = BTreeMap::new();
+    let mut chosen = HashMap::new();
     for kernel in package
         .manifest
         .kernels

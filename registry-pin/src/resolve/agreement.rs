@@ -122,10 +122,7 @@ pub(super) fn signature(
 fn add_entries(kernel: &Declaration, found: Match, used: &mut UsedObject, content: &mut Content) {
     let main = found.main.entry.symbol.clone();
     for (index, code) in [found.main].into_iter().chain(found.phases).enumerate() {
-        if !code.defects.is_empty() {
-            let symbol = code.entry.symbol.clone();
-            content.defects.insert(symbol, code.defects);
-        }
+        content.defects.extend(code.defects);
         used.entries.push(Use {
             kernel: kernel.name.to_string(),
             phase_of: (index > 0).then(|| main.clone()),

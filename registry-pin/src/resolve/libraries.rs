@@ -11,7 +11,7 @@ use registry_audit::manifest::DeclaredLibrary;
 use registry_audit::package::Package;
 use registry_formats::ptx::{Param, PtxKernel};
 use registry_formats::types::ptx_evidence;
-use registry_model::digest::Sha256;
+use registry_model::digest::{Fnv1a, Sha256};
 use registry_model::layout::{Place, Slot};
 use registry_model::lock::{Library, PtxSignature, Release};
 use registry_model::names::demangle;
@@ -183,7 +183,7 @@ fn check_release(
     pinned: &[Release],
     findings: &mut Findings,
 ) {
-    match pinned.iter().find(|pinned| pinned.pins_the_same(release)) {
+    match pinned.iter().find(|pinned| pins(pinned) == pins(release)) {
         Some(same) => findings.pass(
             "release",
             file.path.clone(),
@@ -192,6 +192,13 @@ fn check_release(
         ),
         None => findings.add(unpinned(file, pinned)),
     }
+}
+
+/// The bytes that a release pins for each kernel, wherever in the file those lie.
+fn pins(release: &Release) -> BTreeSet<(Sha256, Fnv1a, &[String])> {
+    let modules = release.modules.iter();
+    let pins = modules.map(|it| (it.fatbin_sha256, it.ptx_fnv1a64, &it.symbols[..]));
+    pins.collect()
 }
 
 fn fatbin_digests(release: &Release) -> String {

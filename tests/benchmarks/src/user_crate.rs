@@ -22,13 +22,18 @@ pub fn new(name: &str, metadata: &str) -> ScratchCrate {
         ),
     );
     scratch.write("build.rs", "fn main() { registry_build::audit(); }");
+    write_sources(&scratch, name);
+    scratch
+}
+
+/// The library and the program of the package `name`.
+pub fn write_sources(scratch: &ScratchCrate, name: &str) {
     scratch.write("src/lib.rs", "registry_runtime::kernel_registry!();");
     let count = format!("{}::REGISTRY.kernels().len()", name.replace('-', "_"));
     scratch.write(
         "src/main.rs",
         format!(r#"fn main() {{ print!("{{}}", {count}); }}"#),
     );
-    scratch
 }
 
 /// A package with no sources yet, and the workspace's versions of its dependencies.

@@ -1,17 +1,13 @@
-//! A cold debug build of the smallest user crate, beside the crates that any such tool would need.
+//! A cold debug build of what `add` makes of one object, beside the crates that any such tool would need.
 
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 use test_support::{ScratchCrate, fixture, stdout_of};
 
 use crate::table::{Goal, Line, Unit};
 use crate::{Size, measure, user_crate};
-
-const METADATA: &str = r#"
-objects = ["saxpy.hsaco"]
-kernels.saxpy.args = ["n: u32", "a: f32", "x: *const f32", "y: *mut f32"]
-"#;
 
 /// For the build script, as ours are: Cargo builds those with no debug information.
 const PEER: &str = r#"
@@ -29,9 +25,11 @@ toml = "1"
 "#;
 
 pub fn run(size: Size) -> Vec<Line> {
-    let ours = user_crate::new("benchmark-smallest", METADATA);
-    ours.copy(&fixture("saxpy/gfx1100.hsaco"), "saxpy.hsaco");
-    user_crate::accept(&ours);
+    let ours = user_crate::with_manifest("benchmark-smallest", "");
+    user_crate::write_sources(&ours, "benchmark-smallest");
+    let mut add = Command::new(crate::cargo_kernels());
+    add.arg("add").arg(fixture("saxpy/gfx1100.hsaco"));
+    stdout_of(add.current_dir(ours.root()));
 
     let peer = user_crate::with_manifest("benchmark-peer", PEER);
     peer.write("build.rs", "fn main() {}");
@@ -50,7 +48,7 @@ pub fn run(size: Size) -> Vec<Line> {
         "cold debug build",
         Unit::CpuSeconds,
         times,
-        Goal::AtMost(1.9),
+        Goal::AtMost(1.5),
     )]
 }
 
