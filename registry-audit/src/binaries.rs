@@ -216,6 +216,10 @@ impl<'a> Binary<'a> {
             }
             files.read_or_report(&path, self.span, findings)
         });
+        if json.is_some() && ttir.is_none() {
+            // It would bring types that the declarations must be held against.
+            files.watch_for([Path::new(&self.path)].into_iter());
+        }
         SideFiles { json, ttir }
     }
 

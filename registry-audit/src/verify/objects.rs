@@ -111,6 +111,11 @@ impl<'a> Found<'a> {
         let side = binary.read_side_files(files, findings);
         let digests = binary.digests(bytes, &side);
         let path = portable(&binary.path);
+        if self.package.pinned.unsearched.contains(&path) {
+            let message = format!("{path} was not here when kernels.lock was last changed");
+            let fix = "run `cargo kernels accept`, which reads it";
+            return findings.add(Finding::new(Code::OutdatedLock, binary.span, message).fix(fix));
+        }
         let pinned = self.pinned_at(&path);
         let is_known = |file: &SearchedFile| {
             self.package.pinned.searched.contains(file)

@@ -11,7 +11,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::Lock;
 use crate::source::Language;
-use crate::types::{Evidence, Source};
+use crate::types::{Caveat, Evidence, Source};
 
 /// Makes one list of each kernel's evidence. Returns whether that evidence is pooled.
 pub(super) fn join_evidence(document: &mut DeTable<'_>) -> bool {
@@ -45,8 +45,9 @@ fn join_lists(kernel: &mut DeTable<'_>) {
     }
 }
 
-/// The pool has no word on a phase, and may lack the DWARF of a prebuilt object. Code that can be
-/// read again gets new evidence; for the rest, these marks keep an argument from counting as checked.
+/// The pool has no word on a phase, may lack the DWARF of a prebuilt object, and may have another
+/// object's types for one that had none. Code that can be read again gets new evidence; for the rest,
+/// these marks keep an argument from counting as checked.
 pub(super) fn mark_gaps_of_pooled_evidence(lock: &mut Lock) {
     let outputs = lock.sources.values().flat_map(|set| &set.outputs);
     let stripped: HashSet<&str> = outputs
@@ -74,9 +75,26 @@ pub(super) fn mark_gaps_of_pooled_evidence(lock: &mut Lock) {
             } else if is_phase {
                 let why = "its file is not here, and kernels.lock has no types for this phase";
                 own.push(unread(Source::Metadata, why));
+            } else {
+                own.iter_mut().for_each(mark_as_pooled);
             }
             of_each_entry.push(own);
         }
     }
     lock.set_evidence(&of_each_entry);
+}
+
+/// It still refutes a wrong declaration, but confirms none. A mangled name holds for any object.
+fn mark_as_pooled(evidence: &mut Evidence) {
+    if evidence.source == Source::MangledName {
+        return;
+    }
+    for arg in 0..evidence.args.len() {
+        evidence.caveats.push(Caveat {
+            arg,
+            part: "what may differ in a file that is not here; run `cargo kernels accept` with it"
+                .to_owned(),
+            hides_pointer: false,
+        });
+    }
 }

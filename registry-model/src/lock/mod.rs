@@ -42,6 +42,10 @@ pub struct Lock {
     /// objects with no declared kernel, and Triton's side files.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub searched: BTreeSet<SearchedFile>,
+    /// The pinned files that were absent when the keys or the other files last changed. They may hold
+    /// more than the lock says, so a build that finds one must search it.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub unsearched: BTreeSet<String>,
     /// The C++ name of each mangled symbol of `kernels`, so that a build needs no demangler.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub cpp_names: BTreeMap<String, String>,

@@ -23,8 +23,8 @@ pub(crate) fn read_all(package: &Package, resolved: &mut Resolved) {
 
 /// Reads the evidence on code that the lock does not have as it is declared now.
 pub(crate) fn read_unless_pinned(package: &Package, resolved: &mut Resolved) {
-    // Format 1 may lack what the machine code shows.
-    let is_whole = package.pinned.selection.is_some();
+    // Format 1 may lack what the machine code shows, and so may a lock written with a file absent.
+    let is_whole = package.pinned.selection.is_some() && package.pinned.unsearched.is_empty();
     gather(package, resolved, |pinned, now| {
         is_whole && pinned.selection == now.selection
     });

@@ -1,5 +1,6 @@
 //! From the files that the manifest names to the *facts*: finds the code of each kernel.
 
+mod absent;
 mod agreement;
 mod copies;
 pub(crate) mod evidence;
@@ -14,10 +15,10 @@ mod unresolved;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use registry_audit::binaries::{self, Binary, SideFiles, invalid_binary, side_paths};
+use registry_audit::binaries::{self, SideFiles, invalid_binary};
 use registry_audit::facts::Facts;
 use registry_audit::files::Files;
-use registry_audit::finding::{Code, Finding, Findings, Severity};
+use registry_audit::finding::Findings;
 use registry_audit::manifest::Manifest;
 use registry_audit::package::Package;
 use registry_audit::prebuilt::SourceObject;
@@ -48,13 +49,14 @@ pub(crate) fn kernels(
     let mut findings = of_sources.findings;
     let mut unread_files = Findings::default();
     let mut searched = BTreeSet::new();
+    let mut not_read = BTreeSet::new();
     let mut search = Search::new(&package.manifest);
     let made = &of_sources.objects;
     for binary in binaries::find(&package.manifest, made, absent, files, &mut findings) {
         if binary.is_absent {
-            searched.extend(as_last_searched(&binary, &package.pinned));
             if search.look_in_pins(&binary, &package.pinned) {
-                unread_files.add(not_here(&binary));
+                unread_files.add(absent::not_here(&binary));
+                not_read.insert(binary.path);
             }
         } else if let Some(bytes) = binary.read(files, &mut findings) {
             let side = binary.read_side_files(files, &mut findings);
@@ -86,6 +88,7 @@ pub(crate) fn kernels(
     facts.lock.selection = Some(package.manifest.selection());
     facts.lock.searched = searched;
     facts.lock.sources = of_sources.pins;
+    absent::note_all(not_read, &package.pinned, &mut facts.lock);
     demangle_symbols(&mut facts.lock);
     Resolved {
         facts,
@@ -117,26 +120,4 @@ fn search_source_object(
     if let Err(error) = search.look_in(&from, &object.bytes, &SideFiles::default(), origin) {
         findings.add(invalid_binary(&object.path, &sources.name.span, error));
     }
-}
-
-/// What the lock notes of a file that is not here, for the machines that have it.
-fn as_last_searched(binary: &Binary<'_>, pinned: &Lock) -> Vec<SearchedFile> {
-    let [json, ttir] = side_paths(&binary.path);
-    let mut noted = Vec::new();
-    for path in [binary.path.clone(), json, ttir] {
-        let first = SearchedFile {
-            path: path.clone(),
-            sha256: registry_model::digest::Sha256([0; 32]),
-        };
-        let from_there = pinned.searched.range(first..);
-        noted.extend(from_there.take_while(|it| it.path == path).cloned());
-    }
-    noted
-}
-
-fn not_here(binary: &Binary<'_>) -> Finding {
-    let message = format!("{} is pinned but not here, so it was not read", binary.path);
-    Finding::new(Code::MissingFile, binary.span, message)
-        .fix("put it back, or drop its pin with `cargo kernels accept --prune`")
-        .severity(Severity::Warning)
 }

@@ -7,7 +7,7 @@ use registry_audit::finding::{Code, Finding, Findings, Severity};
 use registry_audit::generated::{declaration, pinned_names};
 use registry_audit::manifest::Declaration;
 use registry_audit::package::Package;
-use registry_model::names::{Symbol, launch_names};
+use registry_model::names::{NameIndex, Role, Symbol, launch_names};
 
 use super::search::{Found, Holder, Match};
 use super::{agreement, triton, unresolved};
@@ -30,20 +30,22 @@ pub(super) fn declare(package: &mut Package, found: &mut Found, all_was_read: bo
         return findings;
     }
     let mut selected = by_symbol(std::mem::take(&mut found.of_patterns));
+    // A pattern is of use if it fits an entry's kernel, even in a file that is absent or the entry's own.
+    let index = NameIndex::of(Role::Selection, patterns);
+    let mut useful_patterns = BTreeSet::new();
+    for declared in found.of_kernels.values().flatten().flat_map(Match::symbols) {
+        let symbol = &declared.entry.symbol;
+        selected.remove(symbol);
+        useful_patterns.extend(index.demangle_and_fit(symbol).iter().map(|fit| fit.name));
+    }
     let matched = BTreeSet::from_iter(selected.values().flat_map(|it| it.patterns.clone()));
     for (index, pattern) in patterns.iter().enumerate() {
-        if all_was_read && !matched.contains(&index) {
+        if all_was_read && !matched.contains(&index) && !useful_patterns.contains(&index) {
             let manifest = &package.manifest;
             findings.add(unresolved::nothing_selected(manifest, pattern, &found.seen));
         }
     }
 
-    let mut useful_patterns = BTreeSet::new();
-    for declared in found.of_kernels.values().flatten().flat_map(Match::symbols) {
-        if let Some(has_an_entry) = selected.remove(&declared.entry.symbol) {
-            useful_patterns.extend(has_an_entry.patterns);
-        }
-    }
     let names = choose_names(
         package,
         &Vec::from_iter(selected.keys().map(String::as_str)),
