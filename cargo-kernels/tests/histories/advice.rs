@@ -2,18 +2,22 @@
 
 use serde_json::Value;
 
-use crate::code::{Scalar, TARGETS};
+use crate::code::{MAIN_SYMBOLS, Scalar, Shows, TARGETS};
 use crate::history::{History, text};
-use crate::package::{Declaration, Spelling};
+use crate::package::{Declaration, Spelling, save};
 use crate::truth::compiled;
 
 /// The user mends what selects code first, as types and pins follow from that.
-const ORDER: [&str; 6] = [
+const ORDER: [&str; 10] = [
+    "conflicting-keys",
+    "invalid-binary",
     "missing-file",
+    "triton-json",
     "duplicate-symbol",
     "missing-symbol",
     "missing-phase",
     "missing-target",
+    "invalid-value",
     "types-differ",
 ];
 
@@ -21,7 +25,10 @@ impl History<'_> {
     /// Follows the help of the most urgent errors. Returns the command that it names, if any.
     pub fn take_advice(&mut self, report: &Value) -> Result<Option<String>, String> {
         let mut errors = Vec::from_iter(report["findings"].as_array().unwrap());
-        errors.retain(|finding| finding["severity"] == "error");
+        errors.retain(|finding| match report["passed"] == true {
+            true => finding["code"] == "outdated-lock",
+            false => finding["severity"] == "error",
+        });
         errors.sort_by_key(|finding| urgency(finding));
         let first = *errors.first().ok_or("A FAILURE WITH NO ERROR")?;
         if let Some(command) = command_in(first) {
@@ -36,36 +43,61 @@ impl History<'_> {
         }
         for finding in errors {
             self.log.push(format!("  follow: {}", text(finding, "fix")));
-            if self.edit_as_advised(finding).is_none() {
+            if !self.edit_table_as_advised(finding) && self.edit_as_advised(finding).is_none() {
                 return Err(format!("THE ADVICE CANNOT BE FOLLOWED: {finding}"));
             }
         }
         Ok(None)
     }
 
+    /// Returns whether the help is for the table or a file, and not for one entry.
+    fn edit_table_as_advised(&mut self, finding: &Value) -> bool {
+        let help = text(finding, "fix");
+        let message = text(finding, "message");
+        let quoted = message.rsplit('`').nth(1).unwrap_or_default();
+        if help.contains("correct it, or put the file there") {
+            self.remove_glob(quoted);
+        } else if finding["code"] == "invalid-binary" {
+            self.machine.remove(message.split(' ').next().unwrap());
+        } else if help.contains("remove `lock = false`") {
+            self.package.lock = true;
+        } else if help.contains("name the binaries in `objects`") {
+            self.provide_code();
+        } else if help.contains("to one of them") && !text(finding, "found").contains("fill") {
+            self.provide_code();
+        } else if help.contains("remove the pattern") {
+            self.package.generate.retain(|it| it != quoted);
+        } else if help.contains("narrow `generate`") {
+            self.package.generate.pop();
+        } else if help.contains("take it out of `structs`") && self.package.generates_struct {
+            self.package.generates_struct = false;
+        } else {
+            return false;
+        }
+        true
+    }
+
     fn edit_as_advised(&mut self, finding: &Value) -> Option<()> {
         let help = text(finding, "fix");
         let found = text(finding, "found");
-        if help.contains("correct it, or put the file there") {
-            self.remove_glob(between(text(finding, "message"), "`", "`")?);
-            return Some(());
-        }
-        if help.contains("or their sources in `sources`") && !self.package.has_sources {
-            self.package.has_sources = true;
-            return Some(());
-        }
-
         let name = self.kernel_of(finding)?;
         let mut kernel = self.package.kernels[name].clone();
         if help.contains("rebuild the objects from one source") {
             self.rebuild_alike(name);
-        } else if let Some(declaration) = between(help, "write `", "`") {
-            let index = usize::from(declaration.starts_with("y:"));
-            let mut scalars = Scalar::ALL.into_iter();
-            kernel.types[index] = match declaration {
-                "v: [u8; 4]" | "y: *mut c_void" => None,
-                _ => Some(scalars.find(|it| declaration.ends_with(it.in_rust()))?),
-            };
+        } else if let Some(ty) = between(help, "write `v: ", "`") {
+            kernel.value = ty.to_owned();
+            self.package.generates_struct |= help.contains("`structs = ");
+        } else if let Some(ty) = between(help, "write `y: ", "`") {
+            kernel.pointer = ty.to_owned();
+        } else if help.contains("out of `skip-args`") || finding["code"] == "invalid-value" {
+            kernel.skips_value = false;
+        } else if help.contains("remove `triton = true`") {
+            kernel.triton = false;
+        } else if help.contains("declare each by itself") {
+            kernel.phases.clear();
+            kernel.optional_phases.clear();
+        } else if help.contains("copy the object and its JSON together") {
+            self.mend_json(text(finding, "message").split(' ').next()?);
         } else if help.contains("its own `objects` with only one") {
             let mut paths = found.lines().filter_map(|line| line.split(',').next());
             kernel.objects = vec![paths.find(|path| path.ends_with(".hsaco"))?.to_owned()];
@@ -77,6 +109,8 @@ impl History<'_> {
             self.widen(&mut kernel);
         } else if let Some(symbol) = suggested_symbol(help, found) {
             kernel.symbol = symbol.to_owned();
+        } else if let Some(code) = between(help, "`allow = [\"", "\"") {
+            kernel.allow.push(code.to_owned());
         } else {
             return None;
         }
@@ -100,6 +134,16 @@ impl History<'_> {
         names.find(|name| header.ends_with(&format!(".{name}]")))
     }
 
+    fn provide_code(&mut self) {
+        if self.compiles {
+            self.package.has_sources = true;
+        } else {
+            let code = self.code_of(MAIN_SYMBOLS[0], TARGETS[0]);
+            self.put_object("k/a.hsaco", code, Shows::MachineCode);
+            self.package.objects.push("k/*.hsaco".to_owned());
+        }
+    }
+
     fn remove_glob(&mut self, glob: &str) {
         self.package.objects.retain(|it| it != glob);
         self.package.variant.retain(|it| it != glob);
@@ -116,15 +160,25 @@ impl History<'_> {
         kernel.targets.clear();
     }
 
+    /// Triton writes no JSON for an object with several kernels.
+    fn mend_json(&mut self, path: &str) {
+        let json = self.machine.root().join(path);
+        let code = self.truth.of_file(&json.with_extension("hsaco"));
+        let code = code.filter(|code| code.symbols.len() == 1);
+        save(&json, code.map(|code| code.triton_json(0)));
+    }
+
     /// Gives all the code of a kernel the same types.
     fn rebuild_alike(&mut self, name: &str) {
         let root = self.machine.root().to_owned();
         let absent = self.truth.pinned_but_absent(name, &root);
         let of_sources = compiled(&self.package);
-        for selected in self.truth.selected(&self.package, name, &root) {
+        let kernel = &self.package.kernels[name];
+        for selected in self.truth.selected(&self.package, name, kernel, &root) {
             if of_sources.contains_key(&selected.path) {
                 for source in self.package.sources.values_mut() {
-                    if let Some(types) = source.get_mut(&selected.symbol) {
+                    if let Some(types) = source.kernels.get_mut(&selected.symbol) {
+                        source.has_struct = false;
                         *types = [Spelling::Plain(Scalar::Float); 2];
                     }
                 }
@@ -135,7 +189,8 @@ impl History<'_> {
             for types in code.symbols.values_mut() {
                 *types = [Scalar::Float; 2];
             }
-            self.put_object(&selected.path, code, true);
+            code.has_struct = false;
+            self.put_object(&selected.path, code, Shows::Dwarf);
         }
     }
 }
@@ -156,13 +211,17 @@ fn corrects_a_type(finding: &Value) -> bool {
     text(finding, "fix").starts_with("write `")
 }
 
+/// The command that the help names, unless an edit must come first.
 fn command_in(finding: &Value) -> Option<&str> {
+    if text(finding, "fix").starts_with("remove ") {
+        return None;
+    }
     between(text(finding, "fix"), "run `cargo kernels ", "`")
 }
 
 fn suggested_symbol<'a>(help: &'a str, found: &'a str) -> Option<&'a str> {
     if help.contains("to one of them") {
-        return found.split([',', ' ']).next();
+        return found.split([',', ' ']).find(|it| it.starts_with("fill"));
     }
     between(help, "\"", "\"").filter(|_| help.starts_with("did you mean"))
 }

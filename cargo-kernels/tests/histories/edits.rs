@@ -1,19 +1,17 @@
-//! The edits that a user makes at random. Each returns what it did, for the log.
+//! The edits that a user makes at random to the manifest and the sources. Each returns what it did,
+//! for the log.
 
 use std::collections::BTreeMap;
 
-use crate::code::{Code, Scalar, TARGETS, without_dwarf};
+use crate::code::{MAIN_SYMBOLS, STRUCT, Scalar, Shows, TARGETS, library};
 use crate::history::History;
-use crate::machine::files_under;
-use crate::package::{Declaration, HEADER_FOLDERS, MAIN_SYMBOLS, Source, Spelling, save};
-
-/// Where the user keeps objects that were built elsewhere.
-const OBJECT_PATHS: [&str; 3] = ["k/a.hsaco", "k/b.hsaco", "k/fast/c.hsaco"];
+use crate::package::{Declaration, HEADER_FOLDERS, LIBRARY_PATH, Source, Spelling, save};
 
 /// The last three can reach prebuilt objects.
-const GLOBS: [&str; 6] = [
+const GLOBS: [&str; 7] = [
     "k/*.hsaco",
     "k/a.hsaco",
+    "k/b.hsaco",
     "k/fast/*.hsaco",
     "k/**/*.hsaco",
     "k/**/*.hsaco",
@@ -22,33 +20,45 @@ const GLOBS: [&str; 6] = [
 
 const PREBUILT: [Option<&str>; 4] = [None, Some("k/pre"), Some("k/pre"), Some("pre")];
 
+const PATTERNS: [&str; 6] = ["*", "*", "fill_*", "fill_b", "*_prep", "other"];
+
+const WAIVERS: [&str; 4] = ["triton", "arg-type", "field-layout", "types-differ"];
+
 impl History<'_> {
     /// Gives the package its first files.
     pub fn start(&mut self) {
+        save(&self.machine.root().join(LIBRARY_PATH), Some(library()));
         self.package.prebuilt = self.pick(&PREBUILT);
-        self.log
-            .push(format!("prebuilt = {:?}", self.package.prebuilt));
-        let source = self.write_source(MAIN_SYMBOLS[0]);
-        self.log.push(source);
-        let root = self.machine.root();
-        let types = self.truth.selected(&self.package, "one", root)[0].types;
-        self.package.kernels.get_mut("one").unwrap().types = types.map(Some);
-        for _ in 0..2 {
-            let object = self.add_object();
-            self.log.push(object);
+        let mut done = vec![self.write_source(MAIN_SYMBOLS[0])];
+        done.extend([self.add_object(), self.add_object()]);
+        if !self.compiles {
+            self.package.has_sources = false;
+            self.package.objects = vec![self.pick(&GLOBS[..2]).to_owned()];
+            let code = self.code_of(MAIN_SYMBOLS[0], TARGETS[0]);
+            done.push(self.put_object("k/a.hsaco", code, Shows::MachineCode));
+            done.push(self.edit_side_files_of("k/a.hsaco"));
         }
+        let mut kernel = Declaration::of(MAIN_SYMBOLS[0]);
+        kernel.embed = self.random.bool();
+        kernel.has_args = !self.one_in(3);
+        self.package.kernels.insert("one", kernel);
+        self.package.generate = self.some_of(&PATTERNS[..3]);
+        self.log.append(&mut done);
+        self.log.push(self.package.manifest());
     }
 
     pub fn edit(&mut self) {
-        let done = match self.random.u8(..20) {
-            0..2 => self.edit_sources(),
-            2..5 => self.edit_headers(),
-            5 => self.edit_flags(),
-            6..9 => self.edit_files(),
-            9..13 => self.edit_table(),
+        let done = match self.random.u8(..24) {
+            0..2 if self.package.has_sources => self.edit_sources(),
+            2..4 if self.package.has_sources => self.edit_headers(),
+            4 if self.package.has_sources => self.edit_flags(),
+            0..9 => self.edit_files(),
+            9..11 => self.edit_lock(),
+            11..16 => self.edit_table(),
             _ => self.edit_kernel(),
         };
         self.log.push(format!("  edit: {done}"));
+        self.tally.count("edits");
     }
 
     fn edit_sources(&mut self) -> String {
@@ -61,11 +71,14 @@ impl History<'_> {
 
     fn write_source(&mut self, stem: &'static str) -> String {
         let main = [self.spelling(), self.spelling()];
-        let mut source = Source::from([(stem.to_owned(), main)]);
+        let mut source = Source {
+            kernels: BTreeMap::from([(stem.to_owned(), main)]),
+            has_struct: self.one_in(4),
+        };
         for phase in ["prep", "post"] {
             let other = [self.spelling(), self.spelling()];
             if let Some(types) = self.pick(&[None, Some(main), Some(other), Some(other)]) {
-                source.insert(format!("{stem}_{phase}"), types);
+                source.kernels.insert(format!("{stem}_{phase}"), types);
             }
         }
         let done = format!("src/{stem}.hip has {source:?}");
@@ -97,126 +110,90 @@ impl History<'_> {
         format!("the flag defines {:?}", self.package.flag)
     }
 
-    fn edit_files(&mut self) -> String {
-        let root = self.machine.root().to_owned();
-        let mut binaries = files_under(&root);
-        binaries.retain(|path| path.ends_with(".hsaco"));
-        match self.random.u8(..8) {
-            0..3 if !binaries.is_empty() => {
-                let path = self.pick(&binaries);
-                save(&root.join(&path), None::<&str>);
-                format!("remove {path}")
-            }
-            3 if !binaries.is_empty() => {
-                let from = self.pick(&binaries);
-                let to = self.pick(&OBJECT_PATHS);
-                save(&root.join(to), self.machine.read(&from));
-                format!("copy {from} to {to}")
-            }
-            4 => {
-                let step = self.random.usize(..=self.old_locks.len());
-                save(&root.join("kernels.lock"), self.old_locks.get(step));
-                format!("restore the lock of step {}, or remove it", step + 1)
-            }
-            _ => self.add_object(),
-        }
-    }
-
-    /// There are few different objects, so that most are compiled already.
-    fn add_object(&mut self) -> String {
-        let main = self.pick(&MAIN_SYMBOLS);
-        let scalars = [Scalar::Float, Scalar::Int];
-        let mut symbols = BTreeMap::from([(main.to_owned(), [self.pick(&scalars); 2])]);
-        if self.random.bool() {
-            symbols.insert(format!("{main}_prep"), [self.pick(&scalars); 2]);
-        }
-        let target = self.pick(&TARGETS);
-        let path = self.pick(&OBJECT_PATHS);
-        let has_dwarf = self.random.u8(..3) > 0;
-        self.put_object(path, Code { target, symbols }, has_dwarf)
-    }
-
-    pub fn put_object(&mut self, path: &str, code: Code, has_dwarf: bool) -> String {
-        let bytes = match has_dwarf {
-            true => self.compiler.with_dwarf(&code),
-            false => without_dwarf(&code),
-        };
-        save(&self.machine.root().join(path), Some(&bytes));
-        let done = format!("{path} has {code:?}, with DWARF: {has_dwarf}");
-        self.truth.learn(&bytes, code);
-        done
-    }
-
     fn edit_table(&mut self) -> String {
-        match self.random.u8(..10) {
-            0..3 => {
-                self.package.objects = self.globs();
-                format!("objects = {:?}", self.package.objects)
+        let before = self.package.manifest();
+        match self.random.u8(..18) {
+            0..3 => self.package.objects = self.some_of(&GLOBS),
+            3..5 => self.package.variant = self.some_of(&GLOBS),
+            5 => self.package.variant_name = self.pick(&["fast", "exact"]),
+            6 => self.package.targets = self.targets(),
+            7 if self.compiles => self.package.prebuilt = self.pick(&PREBUILT),
+            8 if self.compiles => {
+                self.package.variant_of_sources = self.pick(&[None, None, Some("fast")])
             }
-            3..5 => {
-                self.package.variant = self.globs();
-                format!("variants.fast = {:?}", self.package.variant)
-            }
-            5 => {
-                self.package.targets = self.targets();
-                format!("targets = {:?}", self.package.targets)
-            }
-            6..8 => {
-                self.package.prebuilt = self.pick(&PREBUILT);
-                format!("prebuilt = {:?}", self.package.prebuilt)
-            }
-            8 => {
-                self.package.has_sources ^= true;
-                format!("there are `sources`: {}", self.package.has_sources)
-            }
-            _ if self.package.kernels.remove("two").is_some() => "remove `two`".to_owned(),
+            9 if self.compiles => self.package.has_sources ^= true,
+            10..13 => self.package.generate = self.some_of(&PATTERNS),
+            13 => self.package.generates_struct ^= true,
+            14 => self.package.lock ^= true,
+            _ if self.package.kernels.remove("two").is_some() => {}
             _ => {
                 let symbol = self.pick(&["fill_a", "fill_b", "fill_a_prep"]);
                 self.package.kernels.insert("two", Declaration::of(symbol));
-                format!("declare `two` as {symbol}")
             }
         }
+        changed_lines(&before, &self.package.manifest())
     }
 
     fn edit_kernel(&mut self) -> String {
+        let before = self.package.manifest();
         let name = self.pick(&Vec::from_iter(self.package.kernels.keys().copied()));
         let mut kernel = self.package.kernels[name].clone();
-        match self.random.u8(..11) {
-            0 => {
-                kernel.has_args = self.random.u8(..4) > 0;
-                kernel.types = [(); 2].map(|()| Some(self.pick(&Scalar::ALL)));
+        match self.random.u8(..19) {
+            0..3 => {
+                kernel.has_args = true;
+                kernel.value = self.pick(&["f32", "i32", "u32", STRUCT]).to_owned();
             }
-            1..3 => {
+            3 => kernel.pointer = format!("*mut {}", self.pick(&Scalar::ALL).in_rust()),
+            4 => kernel.has_args ^= true,
+            5..7 => {
                 let symbol = self.pick(&["fill_a", "fill_b", "fill_a_prep", "fill_?", "fill_a*"]);
                 kernel.symbol = symbol.to_owned();
-                kernel.is_family = symbol.ends_with(['?', '*']) || self.random.u8(..4) == 0;
+                kernel.is_family = symbol.ends_with(['?', '*']) || self.one_in(4);
             }
-            3 | 7 if kernel.phases.pop().is_none() => kernel.phases.push("{}_prep".to_owned()),
-            4 | 8 if kernel.optional_phases.pop().is_none() => {
+            7 if kernel.phases.pop().is_none() => kernel.phases.push("{}_prep".to_owned()),
+            8 if kernel.optional_phases.pop().is_none() => {
                 let pattern = self.pick(&["{}_post", "{}_p*"]);
                 kernel.optional_phases.push(pattern.to_owned());
             }
-            5 => kernel.objects = self.globs(),
-            6 if kernel.targets.pop().is_none() => kernel.targets = self.targets(),
-            9.. => kernel.embed ^= true,
+            9 => kernel.objects = self.some_of(&GLOBS),
+            10 if kernel.targets.pop().is_none() => kernel.targets = self.targets(),
+            11 => kernel.skips_value ^= true,
+            12..14 => kernel.triton ^= true,
+            14 => kernel.replaces ^= true,
+            15 => kernel.allow = self.some_of(&WAIVERS),
+            16.. => kernel.embed ^= true,
             _ => {}
         }
-        let done = format!("`{name}` is {kernel:?}");
         self.package.kernels.insert(name, kernel);
-        done
+        let changes = changed_lines(&before, &self.package.manifest());
+        format!("in `{name}`, {changes}")
     }
 
-    fn globs(&mut self) -> Vec<String> {
-        let mut globs = Vec::new();
+    fn some_of(&mut self, choices: &[&str]) -> Vec<String> {
+        let mut chosen = Vec::new();
         for _ in 0..self.pick(&[0, 1, 1, 2]) {
-            globs.push(self.pick(&GLOBS).to_owned());
+            chosen.push(self.pick(choices).to_owned());
         }
-        globs.dedup();
-        globs
+        chosen.dedup();
+        chosen
     }
 
     fn targets(&mut self) -> Vec<&'static str> {
         self.pick(&[&TARGETS[..1], &TARGETS[1..], &TARGETS])
             .to_vec()
     }
+}
+
+/// The lines between the start and the end that both texts share.
+fn changed_lines(before: &str, after: &str) -> String {
+    let [mut before, mut after] = [before, after].map(|text| Vec::from_iter(text.lines()));
+    for _ in 0..2 {
+        while !before.is_empty() && before.last() == after.last() {
+            before.pop();
+            after.pop();
+        }
+        before.reverse();
+        after.reverse();
+    }
+    format!("<{}> becomes <{}>", before.join("; "), after.join("; "))
 }

@@ -1,42 +1,54 @@
-//! One user's steps, and the properties that are checked after each command.
+//! One user's steps: edits that are undone, edits that stay, and the commands that follow.
 
 use std::{fmt, thread};
 
 use fastrand::Rng;
 use serde_json::Value;
+use test_operations::Operation;
 
 use crate::Tally;
 use crate::code::Compiler;
-use crate::machine::{Machine, other_binary};
+use crate::machine::Machine;
 use crate::package::Package;
 use crate::truth::Truth;
+use crate::verdicts::summary;
 
 const STEPS: usize = 8;
+
+/// How many edits of each step are undone. One edit of a package that passes is the likeliest to
+/// show what a build overlooks.
+const TRIALS: usize = 6;
 
 /// A step has few edits, so advice that takes more commands than this goes in a circle.
 const MOST_COMMANDS: usize = 20;
 
 pub struct History<'a> {
     pub random: Rng,
+    /// Whether the user ever has `sources`. Histories without are many times quicker.
+    pub compiles: bool,
     pub package: Package,
     pub truth: Truth,
     pub machine: Machine,
     pub compiler: &'a mut Compiler,
     /// The lock after each earlier step.
-    pub old_locks: Vec<Vec<u8>>,
+    pub old_locks: Vec<String>,
+    /// The binaries that may be put back, each with its path.
+    pub removed_files: Vec<(String, Vec<u8>)>,
     pub log: Vec<String>,
-    tally: &'a mut Tally,
+    pub tally: &'a mut Tally,
 }
 
 impl<'a> History<'a> {
     pub fn new(seed: u64, compiler: &'a mut Compiler, tally: &'a mut Tally) -> Self {
         Self {
             random: Rng::with_seed(seed),
+            compiles: seed.is_multiple_of(8),
             package: Package::new(),
             truth: Truth::default(),
             machine: Machine::new(),
             compiler,
             old_locks: Vec::new(),
+            removed_files: Vec::new(),
             log: Vec::new(),
             tally,
         }
@@ -49,108 +61,116 @@ impl<'a> History<'a> {
             self.log.push(format!("step {step}"));
             self.tally.count("steps");
             for _ in 0..self.pick(&[1, 1, 2, 3]) {
-                self.tally.count("edits");
                 self.edit();
             }
             let command = self.pick(&["audit", "audit", "accept", "accept --prune", "build"]);
             self.follow_advice(command.to_owned())?;
-            self.old_locks.extend(self.machine.read("kernels.lock"));
+            self.old_locks.extend(self.machine.lock());
+            for _ in 0..TRIALS {
+                self.try_an_edit()?;
+            }
         }
         Ok(())
+    }
+
+    fn try_an_edit(&mut self) -> Result<(), String> {
+        let package = self.package.clone();
+        let files = self.machine.snapshot();
+        let removed_files = self.removed_files.clone();
+        let lines = self.log.len();
+        self.edit();
+        self.check_verdicts()?;
+        // Some faults show only when a later edit meets what was pinned after the first.
+        while !self.compiles && self.random.bool() {
+            if self.random.bool() && self.run("accept")?["passed"] == true {
+                self.check_just_pinned()?;
+            }
+            self.edit();
+            self.check_verdicts()?;
+        }
+        self.package = package;
+        self.machine.restore(&files);
+        self.removed_files = removed_files;
+        self.log.truncate(lines);
+        Ok(())
+    }
+
+    pub fn one_in(&mut self, times: u8) -> bool {
+        self.random.u8(..times) == 0
     }
 
     pub fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
         choices[self.random.usize(..choices.len())].clone()
     }
 
-    /// Runs `command`, and then whatever it takes until the audit passes.
+    /// Runs `command`, and then whatever it takes until the audit has nothing to ask for.
     fn follow_advice(&mut self, mut command: String) -> Result<(), String> {
-        self.package.save(self.machine.root());
-        self.check_build_script()?;
+        self.check_builds()?;
         for _ in 0..MOST_COMMANDS {
-            self.package.save(self.machine.root());
             let report = self.run(&command)?;
-            if report["passed"] != true {
+            let is_done = report["passed"] == true && !asks_for_a_new_lock(&report);
+            if !is_done {
                 command = self.take_advice(&report)?.unwrap_or(command);
+                self.check_verdicts()?;
             } else if command != "audit" {
+                self.check_just_pinned()?;
                 command = "audit".to_owned();
-            } else if self.check_build_script()? == Some(false) {
-                return Err("THE AUDIT PASSES, BUT A BUILD FAILS".to_owned());
             } else {
-                return Ok(());
+                return self.check_builds();
             }
         }
         Err("THE ADVICE DOES NOT END".to_owned())
     }
 
+    /// Most commands run in this process, which saves them asking Cargo about the package.
     fn run(&mut self, command: &str) -> Result<Value, String> {
-        let clean = self.machine.clean_copy();
-        let [report, clean_report] = on_both([&self.machine, &clean], |it| it.run(command))?;
+        let operation = match command {
+            "audit" => Operation::Audit,
+            "accept" => Operation::Accept { prune: false },
+            "accept --prune" => Operation::Accept { prune: true },
+            "build" => Operation::Prebuild,
+            _ => return Err(format!("THE ADVICE NAMES NO COMMAND: {command}")),
+        };
+        let report = match self.one_in(if self.compiles { 3 } else { 24 }) {
+            true => self.run_here_and_on_a_clean_machine(command)?,
+            false => summary(&self.machine.run_operation(operation)?),
+        };
         self.note(&format!("cargo kernels {command}"), &report);
-        same_verdict(&report, &clean_report)?;
-        if self.machine.read("kernels.lock") != clean.read("kernels.lock") {
-            return Err("A CLEAN MACHINE WRITES ANOTHER LOCK".to_owned());
-        }
         if command == "build" && report["passed"] == true {
             self.truth
                 .learn_prebuilt(&self.package, self.machine.root());
         }
-        if command == "audit" {
-            self.check_against_the_model(&report)?;
+        Ok(report)
+    }
+
+    fn run_here_and_on_a_clean_machine(&mut self, command: &str) -> Result<Value, String> {
+        self.tally.count("commands on two machines");
+        let clean = self.machine.clean_copy();
+        let [report, clean_report] = on_both([&self.machine, &clean], |it| it.run(command))?;
+        same_verdict(&report, &clean_report)?;
+        if self.machine.lock() != clean.lock() {
+            return Err("A CLEAN MACHINE WRITES ANOTHER LOCK".to_owned());
         }
         Ok(report)
     }
 
-    /// Returns whether a build passes. This checkout's build says nothing about another binary.
-    fn check_build_script(&mut self) -> Result<Option<bool>, String> {
-        if other_binary().is_some() {
-            return Ok(None);
+    fn check_just_pinned(&mut self) -> Result<(), String> {
+        let audit = self.machine.run_operation(Operation::Audit)?;
+        if !audit.passed() || asks_for_a_new_lock(&summary(&audit)) {
+            return Err(format!(
+                "THE AUDIT OBJECTS TO WHAT WAS JUST PINNED:\n{audit}"
+            ));
         }
-        let clean = self.machine.clean_copy();
-        let [report, clean_report] = on_both([&self.machine, &clean], Machine::build_script)?;
-        self.note("build script", &report);
-        same_verdict(&report, &clean_report)?;
-        self.check_against_the_model(&report)?;
-        Ok(report["passed"].as_bool())
+        self.check_verdicts().map(drop)
     }
 
-    /// In a report that passes, each wrong argument must be said not to be checked.
-    fn check_against_the_model(&mut self, report: &Value) -> Result<(), String> {
-        if report["passed"] != true {
-            return Ok(());
-        }
-        let kernels = report["kernels"].as_array().unwrap();
-        for (&name, declaration) in &self.package.kernels {
-            let selected = self
-                .truth
-                .selected(&self.package, name, self.machine.root());
-            let reported = kernels.iter().find(|kernel| kernel["name"] == name);
-            let Some(reported) = reported.filter(|_| !selected.is_empty()) else {
-                return Err(format!("FALSE OK: `{name}` has no code, or no report"));
-            };
-            for (index, declared) in declaration.types.iter().enumerate() {
-                let arg = &reported["args"][index];
-                let Some(declared) = declared.filter(|_| declaration.has_args) else {
-                    self.tally.count("passed argument: no type is declared");
-                    continue;
-                };
-                let is_checked = arg["unchecked"].is_null() || arg["outcome"] == "checked";
-                let contrary = selected.iter().find(|it| it.types[index] != declared);
-                let outcome = match (contrary, is_checked) {
-                    (Some(code), true) => {
-                        return Err(format!("FALSE OK: `{name}` selects {code:?}\n{arg}"));
-                    }
-                    (Some(_), false) => "wrong, and said not to be checked",
-                    (None, true) => "right, and checked",
-                    (None, false) => "right, and said not to be checked",
-                };
-                self.tally.count(format!("passed argument: {outcome}"));
-            }
-        }
-        Ok(())
+    fn check_builds(&mut self) -> Result<(), String> {
+        let build = self.check_verdicts()?;
+        let clean = self.machine.clean_copy().run_operation(Operation::Build)?;
+        same_verdict(&summary(&build), &summary(&clean))
     }
 
-    fn note(&mut self, what: &str, report: &Value) {
+    pub fn note(&mut self, what: &str, report: &Value) {
         let mut line = match report["passed"] == true {
             true => format!("{what}: passed"),
             false => format!("{what}: failed"),
@@ -168,6 +188,11 @@ impl<'a> History<'a> {
 /// The string under `key`, or an empty one.
 pub fn text<'a>(value: &'a Value, key: &str) -> &'a str {
     value[key].as_str().unwrap_or_default()
+}
+
+fn asks_for_a_new_lock(report: &Value) -> bool {
+    let findings = report["findings"].as_array().unwrap();
+    findings.iter().any(|it| it["code"] == "outdated-lock")
 }
 
 /// Has two machines do the same, side by side.
@@ -192,6 +217,8 @@ fn same_verdict(report: &Value, clean: &Value) -> Result<(), String> {
 
 impl fmt::Display for History<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}\n\n{}", self.log.join("\n"), self.package.manifest())
+        let lock = self.machine.lock().unwrap_or_default();
+        let manifest = self.package.manifest();
+        write!(f, "{}\n\n{manifest}\n{lock}", self.log.join("\n"))
     }
 }

@@ -1,23 +1,21 @@
 //! Runs the command, or a build's audit, on a copy of the package.
 
-use std::ffi::OsString;
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use tempfile::TempDir;
-use test_operations::{Location, Operation};
+use test_operations::{Location, Operation, Report};
 
 use crate::package::save;
 
 /// The package's folder. Its caches are all under `target`.
 pub struct Machine(TempDir);
 
-/// The `cargo-kernels` to test in place of this checkout's.
-pub fn other_binary() -> Option<OsString> {
-    std::env::var_os("HISTORY_BINARY")
-}
+/// The content of each of a package's files, by its path.
+pub type Snapshot = BTreeMap<String, Vec<u8>>;
 
 impl Machine {
     pub fn new() -> Self {
@@ -31,10 +29,31 @@ impl Machine {
     /// A machine that has the same files, and has never built anything.
     pub fn clean_copy(&self) -> Self {
         let copy = Self::new();
-        for path in files_under(self.root()) {
-            save(&copy.root().join(&path), self.read(&path));
-        }
+        copy.restore(&self.snapshot());
         copy
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        let mut snapshot = Snapshot::new();
+        for path in files_under(self.root()) {
+            let bytes = self.read(&path).unwrap();
+            snapshot.insert(path, bytes);
+        }
+        snapshot
+    }
+
+    pub fn restore(&self, snapshot: &Snapshot) {
+        for path in files_under(self.root()).iter().chain(snapshot.keys()) {
+            save(&self.root().join(path), snapshot.get(path));
+        }
+    }
+
+    pub fn remove(&self, path: &str) {
+        save(&self.root().join(path), None::<&str>);
+    }
+
+    pub fn lock(&self) -> Option<String> {
+        fs::read_to_string(self.root().join("kernels.lock")).ok()
     }
 
     pub fn read(&self, path: &str) -> Option<Vec<u8>> {
@@ -43,7 +62,8 @@ impl Machine {
 
     /// The JSON of `cargo kernels COMMAND`.
     pub fn run(&self, command: &str) -> Result<Value, String> {
-        let binary = other_binary().unwrap_or(env!("CARGO_BIN_EXE_cargo-kernels").into());
+        let binary = std::env::var_os("HISTORY_BINARY");
+        let binary = binary.unwrap_or(env!("CARGO_BIN_EXE_cargo-kernels").into());
         let output = test_support::run(
             Command::new(binary)
                 .arg("kernels")
@@ -62,28 +82,10 @@ impl Machine {
         Ok(report)
     }
 
-    /// What a build script finds, in the form of the command's JSON.
-    pub fn build_script(&self) -> Result<Value, String> {
+    pub fn run_operation(&self, operation: Operation) -> Result<Report, String> {
         let location = Location::new(self.root(), &self.root().join("target/out"));
-        let report = Operation::Build.run(&location);
-        let report = report.map_err(|error| format!("NO REPORT: {error}"))?;
-        let mut findings = Vec::new();
-        for finding in report.findings() {
-            findings.push(json!({
-                "code": finding.code,
-                "severity": finding.severity.to_string(),
-                "message": finding.message,
-            }));
-        }
-        let mut kernels = Vec::new();
-        for (kernel, verdicts) in report.record.kernels.iter().zip(&report.verdicts) {
-            let mut args = Vec::new();
-            for verdict in verdicts {
-                args.push(json!({ "outcome": verdict.outcome(), "unchecked": verdict.unchecked }));
-            }
-            kernels.push(json!({ "name": kernel.name, "args": args }));
-        }
-        Ok(json!({ "passed": report.passed(), "findings": findings, "kernels": kernels }))
+        let report = operation.run(&location);
+        report.map_err(|error| format!("NO REPORT: {error}"))
     }
 }
 

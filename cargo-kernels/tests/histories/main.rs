@@ -1,16 +1,19 @@
 //! A seeded test that plays a user, who edits a package at random and follows the advice printed.
 //!
-//! Three things must hold throughout: a wrong declaration passes only if the report says that it
-//! was not checked; each verdict is the one that a clean machine gives; and the advice comes to an
-//! end. docs/verification.md says how to run it for longer.
+//! Four things must hold throughout: no build passes what the audit refuses; a wrong declaration is
+//! never said to be checked; each verdict is the one that a clean machine gives; and the advice comes
+//! to an end. docs/verification.md says how to run it for longer.
 
 mod advice;
 mod code;
 mod edits;
+mod files;
+mod format_1;
 mod history;
 mod machine;
 mod package;
 mod truth;
+mod verdicts;
 
 use std::collections::BTreeMap;
 use std::env;
@@ -20,10 +23,9 @@ use code::Compiler;
 use history::History;
 
 /// How many histories run unless a variable says otherwise.
-const QUICK: u64 = 3;
+const QUICK: u64 = 12;
 
-/// The quick histories from here reach a false ok and a stale cache in the first release.
-const FIRST_SEED: u64 = 100;
+const FIRST_SEED: u64 = 97;
 
 /// More failures than this would only repeat their causes.
 const MOST_FAILURES: usize = 10;

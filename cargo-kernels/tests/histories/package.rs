@@ -5,13 +5,12 @@ use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 
-use crate::code::{Scalar, TARGETS, definition};
+use crate::code::{MAIN_SYMBOLS, NAMES_ARGUMENTS, STRUCT, Scalar, TARGETS, definitions};
 
 /// Where `config.h` may be, in the order in which the compiler looks. The last always has one.
 pub const HEADER_FOLDERS: [&str; 3] = ["src", "early", "late"];
 
-/// Each has a source of its own, which also defines its phases.
-pub const MAIN_SYMBOLS: [&str; 2] = ["fill_a", "fill_b"];
+pub const LIBRARY_PATH: &str = "vendor/library.fatbin";
 
 /// How a source names a type.
 #[derive(Debug, Clone, Copy)]
@@ -21,8 +20,12 @@ pub enum Spelling {
     FromFlag,
 }
 
-/// The kernels of one source file, by their symbol.
-pub type Source = BTreeMap<String, [Spelling; 2]>;
+#[derive(Debug, Clone)]
+pub struct Source {
+    /// By their symbol.
+    pub kernels: BTreeMap<String, [Spelling; 2]>,
+    pub has_struct: bool,
+}
 
 #[derive(Debug, Clone)]
 pub struct Declaration {
@@ -30,23 +33,37 @@ pub struct Declaration {
     pub symbol: String,
     pub is_family: bool,
     pub has_args: bool,
-    /// `None` stands for bytes or `c_void`, which claim nothing.
-    pub types: [Option<Scalar>; 2],
+    /// The Rust type of `v`.
+    pub value: String,
+    /// The Rust type of `y`.
+    pub pointer: String,
+    /// Whether `v` is in `skip-args`.
+    pub skips_value: bool,
     pub phases: Vec<String>,
     pub optional_phases: Vec<String>,
     pub objects: Vec<String>,
     pub targets: Vec<&'static str>,
     pub embed: bool,
+    pub triton: bool,
+    pub replaces: bool,
+    pub allow: Vec<String>,
 }
 
+#[derive(Clone)]
 pub struct Package {
+    pub lock: bool,
     pub targets: Vec<&'static str>,
     pub objects: Vec<String>,
+    pub variant_name: &'static str,
     pub variant: Vec<String>,
+    pub generate: Vec<String>,
+    /// Whether `structs` lists the struct.
+    pub generates_struct: bool,
     pub kernels: BTreeMap<&'static str, Declaration>,
     /// Whether the manifest names the sources.
     pub has_sources: bool,
     pub prebuilt: Option<&'static str>,
+    pub variant_of_sources: Option<&'static str>,
     /// The source files, by their stem.
     pub sources: BTreeMap<&'static str, Source>,
     /// The type that the `config.h` in each folder defines.
@@ -63,24 +80,29 @@ impl Declaration {
             symbol: symbol.to_owned(),
             is_family: false,
             has_args: true,
-            types: [Some(Scalar::Float); 2],
+            value: "f32".to_owned(),
+            pointer: "*mut f32".to_owned(),
+            skips_value: false,
             phases: Vec::new(),
             optional_phases: Vec::new(),
             objects: Vec::new(),
             targets: Vec::new(),
             embed: true,
+            triton: false,
+            replaces: false,
+            allow: Vec::new(),
         }
     }
 
     fn keys(&self) -> String {
         let mut text = String::new();
+        let mut args = vec![format!("v: {}", self.value), format!("y: {}", self.pointer)];
+        if self.skips_value {
+            text += &list("skip-args", &["v"]);
+            args.remove(0);
+        }
         if self.has_args {
-            let value = self.types[0].map_or("[u8; 4]", Scalar::in_rust);
-            let pointee = self.types[1].map_or("c_void", Scalar::in_rust);
-            text += &list(
-                "args",
-                &[format!("v: {value}"), format!("y: *mut {pointee}")],
-            );
+            text += &list("args", &args);
         }
         if self.is_family {
             text += &list("symbols", &[&self.symbol]);
@@ -91,7 +113,11 @@ impl Declaration {
         text += &list("optional-phases", &self.optional_phases);
         text += &list("objects", &self.objects);
         text += &list("targets", &self.targets);
-        text + &format!("embed = {}\n", self.embed)
+        text += &list("allow", &self.allow);
+        if self.replaces {
+            text += "replaces = \"vendor\"\n";
+        }
+        text + &format!("embed = {}\ntriton = {}\n", self.embed, self.triton)
     }
 }
 
@@ -99,12 +125,17 @@ impl Package {
     /// One kernel, whose sources are still to be written.
     pub fn new() -> Self {
         Self {
+            lock: true,
             targets: vec![TARGETS[0]],
             objects: Vec::new(),
+            variant_name: "fast",
             variant: Vec::new(),
+            generate: Vec::new(),
+            generates_struct: false,
             kernels: BTreeMap::from([("one", Declaration::of(MAIN_SYMBOLS[0]))]),
             has_sources: true,
             prebuilt: None,
+            variant_of_sources: None,
             sources: BTreeMap::new(),
             headers: BTreeMap::from([("late", Scalar::Float)]),
             searches_early: true,
@@ -114,15 +145,25 @@ impl Package {
 
     pub fn manifest(&self) -> String {
         let table = "package.metadata.kernel-registry";
-        let mut text = format!("[{table}]\n");
+        let mut text = format!("[{table}]\nlock = {}\n", self.lock);
         text += &list("targets", &self.targets);
         text += &list("objects", &self.objects);
-        text += &list("variants.fast", &self.variant);
+        text += &list(&format!("variants.{}", self.variant_name), &self.variant);
+        text += &list("generate", &self.generate);
+        if self.generates_struct {
+            text += &list("structs", &[STRUCT]);
+        }
+        if self.kernels.values().any(|kernel| kernel.replaces) {
+            text += &list("libraries.vendor.paths", &[LIBRARY_PATH]);
+        }
         if self.has_sources {
             _ = writeln!(text, "[{table}.sources.own]\nfiles = [\"src/*.hip\"]");
             text += &list("flags", &self.flags());
             if let Some(folder) = self.prebuilt {
                 _ = writeln!(text, "prebuilt = {folder:?}");
+            }
+            if let Some(variant) = self.variant_of_sources {
+                _ = writeln!(text, "variant = {variant:?}");
             }
         }
         for (name, kernel) in &self.kernels {
@@ -131,8 +172,13 @@ impl Package {
         text
     }
 
+    pub fn compiles_in_the_build(&self) -> bool {
+        self.has_sources && self.prebuilt.is_none()
+    }
+
     fn flags(&self) -> Vec<String> {
-        let mut flags = vec![format!("-DFROM_FLAG={}", self.flag.in_c())];
+        let mut flags = vec![NAMES_ARGUMENTS.to_owned()];
+        flags.push(format!("-DFROM_FLAG={}", self.flag.in_c()));
         if self.searches_early {
             flags.push("-Iearly".to_owned());
         }
@@ -159,16 +205,17 @@ impl Package {
 }
 
 fn source_text(source: &Source) -> String {
-    let mut text = "#include \"config.h\"\n".to_owned();
-    for (symbol, spellings) in source {
+    let mut kernels = Vec::new();
+    for (symbol, spellings) in &source.kernels {
         let types = spellings.map(|spelling| match spelling {
             Spelling::Plain(scalar) => scalar.in_c(),
             Spelling::FromHeader => "FROM_HEADER",
             Spelling::FromFlag => "FROM_FLAG",
         });
-        text += &definition(symbol, types);
+        kernels.push((symbol, types));
     }
-    text
+    let definitions = definitions(&kernels, source.has_struct);
+    format!("#include \"config.h\"\n{definitions}")
 }
 
 /// The line for a key, or nothing if it has no values.

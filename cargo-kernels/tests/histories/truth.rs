@@ -7,7 +7,7 @@ use std::fs;
 use std::path::Path;
 
 use registry_model::digest::Sha256;
-use toml_edit::DocumentMut;
+use toml::Table;
 
 use crate::code::{Code, Scalar, Types};
 use crate::machine::files_under;
@@ -43,11 +43,19 @@ impl Truth {
         self.0.get(&Sha256::of(&fs::read(path).ok()?).to_string())
     }
 
-    /// All that the kernel `name` selects. Sources count as they are today, whatever was built.
-    pub fn selected(&self, package: &Package, name: &str, root: &Path) -> Vec<Selected> {
-        let kernel = &package.kernels[name];
+    /// All that the `kernel` with this name selects. Sources count as they are today, whatever was built.
+    pub fn selected(
+        &self,
+        package: &Package,
+        name: &str,
+        kernel: &Declaration,
+        root: &Path,
+    ) -> Vec<Selected> {
         let compiled = compiled(package);
-        let mut objects = self.pinned_but_absent(name, root);
+        let mut objects = BTreeMap::new();
+        if !kernel.embed {
+            objects = self.pinned_but_absent(name, root);
+        }
         for path in files_under(root) {
             if let Some(code) = self.of_file(&root.join(&path)) {
                 objects.insert(path, code.clone());
@@ -80,16 +88,20 @@ impl Truth {
     /// The objects that the lock pins for `name` and that are gone, each with its pinned symbols.
     pub fn pinned_but_absent(&self, name: &str, root: &Path) -> BTreeMap<String, Code> {
         let text = fs::read_to_string(root.join("kernels.lock")).unwrap_or_default();
-        let lock: DocumentMut = text.parse().unwrap();
-        let objects = lock.get("objects").and_then(|it| it.as_array_of_tables());
+        let lock: Table = text.parse().unwrap();
+        let objects = lock.get("objects").and_then(|it| it.as_array());
         let mut absent = BTreeMap::new();
         for object in objects.into_iter().flatten() {
             let path = object["path"].as_str().unwrap();
-            let entries = object["entries"].to_string();
-            if !root.join(path).exists() && entries.contains(&format!("{name:?}")) {
+            let mut entries = object["entries"].as_array().unwrap().clone();
+            entries.retain(|entry| entry["kernel"].as_str() == Some(name));
+            if !root.join(path).exists() && !entries.is_empty() {
                 let mut code = self.0[object["sha256"].as_str().unwrap()].clone();
-                code.symbols
-                    .retain(|symbol, _| entries.contains(&format!("{symbol:?}")));
+                code.symbols.retain(|symbol, _| {
+                    entries
+                        .iter()
+                        .any(|it| it["symbol"].as_str() == Some(symbol))
+                });
                 absent.insert(path.to_owned(), code);
             }
         }
@@ -106,14 +118,17 @@ pub fn compiled(package: &Package) -> BTreeMap<String, Code> {
     let folder = package.prebuilt.unwrap_or("(compiled in the build)");
     for (stem, source) in &package.sources {
         let mut symbols = BTreeMap::new();
-        for (symbol, spellings) in source {
+        for (symbol, spellings) in &source.kernels {
             let types = spellings.map(|spelling| meaning(package, spelling));
             symbols.insert(symbol.clone(), types);
         }
         for &target in &package.targets {
-            let symbols = symbols.clone();
-            let path = format!("{folder}/{target}/{stem}.hsaco");
-            objects.insert(path, Code { target, symbols });
+            let code = Code {
+                target,
+                symbols: symbols.clone(),
+                has_struct: source.has_struct,
+            };
+            objects.insert(format!("{folder}/{target}/{stem}.hsaco"), code);
         }
     }
     objects

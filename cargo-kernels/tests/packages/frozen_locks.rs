@@ -1,145 +1,256 @@
-//! Locks as revision 2 of the checks wrote them. They are never written again, so they show that
-//! today's code still takes what is in users' repositories.
+//! Locks of format 1, as releases wrote them. They are never written again, so they show that today's
+//! code still takes what is in users' repositories. They are read here as plain TOML.
 
 use std::collections::BTreeSet;
 use std::fs;
 
-use registry_model::lock::Lock;
-use test_support::{ScratchCrate, fixture, repository, stdout_of};
-use toml_edit::{DocumentMut, Item, Table};
+use test_operations::Operation;
+use test_support::{ScratchCrate, fixture, stdout_of};
+use toml::Value;
 
 use crate::kernels;
 
-const FOLDER: &str = "lock-format-1-revision-2";
-const PACKAGES: [&str; 4] = ["compiled", "objects", "prebuilt", "replaced"];
+const POOLED: &str = "lock-format-1";
+const COMPILED: &str = "lock-format-1-revision-2/compiled";
+const OBJECTS: &str = "lock-format-1-revision-2/objects";
+const PREBUILT: &str = "lock-format-1-revision-2/prebuilt";
+const REPLACED: &str = "lock-format-1-revision-2/replaced";
+
+/// The keys of format 1, by the header of their table. `*` stands for any name.
+const KEYS: [(&str, &str); 18] = [
+    ("", "version checks"),
+    ("kernels.*", "symbols family generated"),
+    ("kernels.*.args", "name offset size kind"),
+    ("kernels.*.evidence", "source args structs enums caveats"),
+    ("kernels.*.evidence.structs.*", "size align fields"),
+    ("kernels.*.evidence.enums.*", "size signed values"),
+    ("kernels.*.evidence.caveats", "arg part hides-pointer"),
+    (
+        "kernels.*.more-evidence",
+        "since source args structs enums caveats claims undeclared unread",
+    ),
+    (
+        "objects",
+        "path target variant code-object-version size sha256",
+    ),
+    (
+        "objects.entries",
+        "kernel symbol phase-of kernarg-size lds-size max-block-size required-block \
+         uses-dynamic-lds wave-size evidence",
+    ),
+    (
+        "objects.entries.triton",
+        "dynamic-lds cooperative global-scratch profile-scratch",
+    ),
+    ("libraries.*.kernels.*.args", "offset size"),
+    ("libraries.*.kernels.*.evidence", "source args"),
+    ("libraries.*.releases", "file sha256"),
+    (
+        "libraries.*.releases.modules",
+        "symbols target fatbin-offset fatbin-size fatbin-sha256 fatbin-fnv1a64 ptx-size ptx-fnv1a64",
+    ),
+    (
+        "sources.*",
+        "files targets flags code-object-version headers link",
+    ),
+    ("sources.*", "input-sha256 binary-sha256 absent"),
+    ("sources.*.outputs", "path source sha256"),
+];
 
 fn frozen_lock(package: &str) -> String {
-    fs::read_to_string(fixture(FOLDER).join(package).join("kernels.lock")).unwrap()
+    fs::read_to_string(fixture(package).join("kernels.lock")).unwrap()
 }
 
-#[test]
-fn each_opens_whole() {
-    for package in PACKAGES {
-        let frozen = frozen_lock(package);
-        assert_eq!(
-            registry_pin::lock_text(&Lock::parse(&frozen).unwrap()),
-            frozen,
-            "{package}"
-        );
-    }
+fn parse(lock: &str) -> Value {
+    Value::Table(lock.parse().unwrap())
 }
 
 /// `codes` are those of the findings that the release which wrote the lock reported too.
 #[track_caller]
-fn assert_passes_with_no_edit(package: &str, codes: &[&str]) {
-    let scratch = ScratchCrate::new(&format!("frozen-lock-{package}"), "");
-    scratch.copy_folder(&fixture(FOLDER).join(package), ".");
+fn assert_passes_and_is_converted(package: &str, codes: &[&str]) -> ScratchCrate {
+    let scratch = ScratchCrate::new(&format!("frozen-{}", package.replace('/', "-")), "");
+    scratch.copy_folder(&fixture(package), ".");
     scratch.write_manifest(&scratch.read("manifest.toml"));
+    let frozen = frozen_lock(package);
 
+    assert_audit_reports(&scratch, codes);
+    stdout_of(&mut scratch.cargo("check"));
+    assert_needs_pin(&scratch, "format 1");
+    assert_eq!(scratch.read("kernels.lock"), frozen);
+
+    kernels(scratch.root(), &["accept"], 0);
+    let [old, new] = [frozen, scratch.read("kernels.lock")].map(|it| parse(&it));
+    assert_eq!(new["version"], 2.into());
+    assert_has_every_pin(&new, &old);
+    assert_has_all_evidence(&new, &old);
+    assert_audit_reports(&scratch, codes);
+    stdout_of(&mut scratch.cargo("check"));
+    scratch
+}
+
+#[track_caller]
+fn assert_audit_reports(scratch: &ScratchCrate, codes: &[&str]) {
     let audit = kernels(scratch.root(), &["audit", "--format", "json"], 0);
     let report: serde_json::Value = serde_json::from_str(&audit.stdout).unwrap();
     let findings = report["findings"].as_array().unwrap();
     let reported: Vec<_> = findings.iter().map(|finding| &finding["code"]).collect();
     assert_eq!(reported, codes, "{findings:#?}");
-    stdout_of(&mut scratch.cargo("check"));
-    assert_eq!(scratch.read("kernels.lock"), frozen_lock(package));
+}
+
+#[track_caller]
+fn assert_needs_pin(scratch: &ScratchCrate, cause: &str) {
+    let report = Operation::BuildWithoutPin.run_in(scratch.root());
+    let said = report.to_string();
+    let names_both = said.contains(cause) && said.contains("feature `pin`");
+    assert!(!report.passed() && names_both, "{said}");
+}
+
+#[track_caller]
+fn assert_builds_without_pin(scratch: &ScratchCrate) {
+    let report = Operation::BuildWithoutPin.run_in(scratch.root());
+    assert!(report.passed(), "{report}");
 }
 
 #[test]
-fn the_package_of_objects_passes() {
+fn the_package_with_pooled_evidence() {
+    let scratch = assert_passes_and_is_converted(POOLED, &["missing-file"]);
+    assert_builds_without_pin(&scratch);
+}
+
+#[test]
+fn a_pool_refutes_but_does_not_vouch_for_an_absent_object() {
+    let scratch = ScratchCrate::new("frozen-pool", "");
+    scratch.copy_folder(&fixture(POOLED), ".");
+    let declare = |bias: &str| {
+        let args = format!("embed = false, args = ['x: *const i32', 'y: *mut i32', 'z: {bias}']");
+        let manifest = scratch.read("manifest.toml");
+        scratch.write_manifest(&manifest.replace("embed = false", &args));
+        Operation::Audit.run_in(scratch.root())
+    };
+    assert!(!declare("f32").passed());
+    let report = declare("i32");
+    assert_eq!(report.record.kernels[1].name, "external");
+    assert!(report.passed() && report.verdicts[1][2].unchecked.is_some());
+}
+
+#[test]
+fn the_package_of_objects() {
     // The manifest waives the first, and the second is a warning about the absent object.
-    assert_passes_with_no_edit("objects", &["field-layout", "missing-file"]);
+    let scratch = assert_passes_and_is_converted(OBJECTS, &["field-layout", "missing-file"]);
+    assert_builds_without_pin(&scratch);
 }
 
 #[test]
-fn the_package_of_prebuilt_sources_passes() {
-    assert_passes_with_no_edit("prebuilt", &[]);
+fn the_package_of_prebuilt_sources() {
+    assert_builds_without_pin(&assert_passes_and_is_converted(PREBUILT, &[]));
 }
 
 #[test]
-fn the_package_of_replacements_passes() {
-    assert_passes_with_no_edit("replaced", &[]);
+fn the_package_of_replacements() {
+    assert_builds_without_pin(&assert_passes_and_is_converted(REPLACED, &[]));
 }
 
 #[test]
 #[ignore = "needs clang"]
-fn the_package_that_each_build_compiles_passes() {
-    assert_passes_with_no_edit("compiled", &[]);
-}
-
-/// A row of the manual's table of format 1.
-struct DocumentedTable {
-    /// The parts of its header, where `NAME` and `SYMBOL` stand for any key.
-    path: Vec<String>,
-    /// Its keys, and those of the tables in it.
-    keys: Vec<String>,
-}
-
-fn documented_tables() -> Vec<DocumentedTable> {
-    let manual = fs::read_to_string(repository().join("docs/lock.md")).unwrap();
-    let (_, section) = manual.split_once("## Format 1").unwrap();
-    let (_, rows) = section.split_once("|---|---|\n").unwrap();
-    let mut tables = Vec::new();
-    for row in rows.lines().take_while(|line| line.starts_with('|')) {
-        let (header, description) = row.split_once(" | ").unwrap();
-        let path = quoted(header).flat_map(|header| header.split('.'));
-        // The descriptions also quote a key of the manifest and a file's extension.
-        let keys = quoted(description).filter(|word| !["generate", ".ttir"].contains(word));
-        tables.push(DocumentedTable {
-            path: path.map(str::to_owned).collect(),
-            keys: keys.map(str::to_owned).collect(),
-        });
-    }
-    tables
-}
-
-fn quoted(markdown: &str) -> impl Iterator<Item = &str> {
-    markdown.split('`').skip(1).step_by(2)
-}
-
-/// The table or the list of tables that `item` is, inline or not. None if it is another value.
-fn tables_in(item: &Item) -> Vec<Table> {
-    match item.clone().into_array_of_tables() {
-        Ok(list) => list.into_iter().collect(),
-        Err(item) => item.into_table().into_iter().collect(),
-    }
-}
-
-/// Adds the keys of each table at `path` below `table`, and of the tables directly in those.
-fn collect_keys(table: &Table, path: &[String], keys: &mut BTreeSet<String>) {
-    for (key, item) in table {
-        match path.split_first() {
-            None => {
-                keys.insert(key.to_owned());
-                for inner in tables_in(item) {
-                    keys.extend(inner.iter().map(|(key, _)| key.to_owned()));
-                }
-            }
-            Some((part, rest)) if [key, "NAME", "SYMBOL"].contains(&part.as_str()) => {
-                for inner in tables_in(item) {
-                    collect_keys(&inner, rest, keys);
-                }
-            }
-            Some(_) => {}
-        }
-    }
+fn the_package_that_each_build_compiles() {
+    let scratch = assert_passes_and_is_converted(COMPILED, &[]);
+    assert_needs_pin(&scratch, "compiling the sources");
 }
 
 #[test]
-fn together_they_have_every_table_and_key_of_the_manual() {
-    let locks = PACKAGES.map(|package| frozen_lock(package).parse::<DocumentMut>().unwrap());
-    let tables = documented_tables();
-    assert_eq!(tables.len(), 11, "the manual's table was misread");
-
+fn together_they_have_every_key_of_format_1() {
+    let packages = [POOLED, COMPILED, OBJECTS, PREBUILT, REPLACED];
+    let locks = packages.map(|package| parse(&frozen_lock(package)));
     let mut missing = Vec::new();
-    for DocumentedTable { path, keys } in tables {
+    for (header, keys) in KEYS {
         let mut frozen_keys = BTreeSet::new();
-        for lock in &locks {
-            collect_keys(lock, &path, &mut frozen_keys);
+        for table in locks.iter().flat_map(|lock| at(lock, header)) {
+            frozen_keys.extend(table.as_table().unwrap().keys().map(String::as_str));
         }
-        for key in keys.iter().filter(|key| !frozen_keys.contains(*key)) {
-            missing.push(format!("`{key}` in [{}]", path.join(".")));
+        for key in keys.split(' ').filter(|key| !frozen_keys.contains(key)) {
+            missing.push(format!("`{key}` in [{header}]"));
         }
     }
     assert!(missing.is_empty(), "no frozen lock has {missing:#?}");
+}
+
+/// The values that a dotted `path` leads to, where a list stands for each of its items.
+fn at<'a>(value: &'a Value, path: &str) -> Vec<&'a Value> {
+    let (part, rest) = path.split_once('.').unwrap_or((path, ""));
+    match value {
+        Value::Array(items) => items.iter().flat_map(|item| at(item, path)).collect(),
+        Value::Table(table) if !path.is_empty() => {
+            let named = table.iter().filter(|(key, _)| part == "*" || part == *key);
+            named.flat_map(|(_, inner)| at(inner, rest)).collect()
+        }
+        _ => vec![value],
+    }
+}
+
+/// Whether `new` has all of `old` in the same places, but for the `ignored` keys.
+fn contains(new: &Value, old: &Value, ignored: &[&str]) -> bool {
+    match (new, old) {
+        (Value::Table(new), Value::Table(old)) => old.iter().all(|(key, old)| {
+            ignored.contains(&key.as_str())
+                || new.get(key).is_some_and(|new| contains(new, old, ignored))
+        }),
+        (Value::Array(new), Value::Array(old)) => {
+            let mut pairs = new.iter().zip(old);
+            new.len() == old.len() && pairs.all(|(new, old)| contains(new, old, ignored))
+        }
+        _ => new == old,
+    }
+}
+
+#[track_caller]
+fn assert_has_every_pin(new: &Value, old: &Value) {
+    for (key, old) in old.as_table().unwrap() {
+        let ignored = match key.as_str() {
+            "version" | "checks" => continue,
+            "kernels" | "objects" => &["evidence", "more-evidence"][..],
+            _ => &["since"],
+        };
+        let new = &new[key];
+        assert!(contains(new, old, ignored), "{old:#?}\nis now {new:#?}");
+    }
+}
+
+/// Each kernel keeps its evidence, and so does each entry where the lock says which is its own.
+#[track_caller]
+fn assert_has_all_evidence(new: &Value, old: &Value) {
+    for name in old["kernels"].as_table().unwrap().keys() {
+        assert_has_each(&evidence_on(new, name), &evidence_on(old, name));
+    }
+    if old.get("checks").is_some() {
+        let [new_entries, old_entries] = [new, old].map(|lock| at(lock, "objects.entries"));
+        for (new_entry, old_entry) in new_entries.iter().zip(old_entries) {
+            assert_has_each(&evidence_of(new, new_entry), &evidence_of(old, old_entry));
+        }
+    }
+}
+
+#[track_caller]
+fn assert_has_each(new: &[&Value], old: &[&Value]) {
+    for piece in old {
+        let is_kept = new.iter().any(|new| contains(new, piece, &["since"]));
+        assert!(is_kept, "{piece:#?}\nis not among {new:#?}");
+    }
+}
+
+/// In the order that indexes count in.
+fn evidence_on<'a>(lock: &'a Value, kernel: &str) -> Vec<&'a Value> {
+    let kernel = &lock["kernels"][kernel];
+    [at(kernel, "evidence"), at(kernel, "more-evidence")].concat()
+}
+
+fn evidence_of<'a>(lock: &'a Value, entry: &Value) -> Vec<&'a Value> {
+    let all = evidence_on(lock, entry["kernel"].as_str().unwrap());
+    if entry.get("evidence").is_none() {
+        return all;
+    }
+    let mut own = Vec::new();
+    for index in at(entry, "evidence") {
+        own.push(all[usize::try_from(index.as_integer().unwrap()).unwrap()]);
+    }
+    own
 }

@@ -15,7 +15,9 @@ mod guides;
 mod machine_code;
 mod replacements;
 mod reports;
+mod selection;
 mod split_libraries;
+mod without_pin;
 
 use std::path::Path;
 use std::process::Command;

@@ -87,11 +87,12 @@ fn a_replacement_with_other_parameters_is_shown_beside_its_namesakes() {
 }
 
 #[test]
-fn a_templates_name_is_told_how_to_match_its_instances() {
+fn a_templates_name_stands_for_its_instances() {
     let scratch = shim("shim-template", "net::fill");
     write_native(&scratch, &[FIRST, SECOND]);
-    let error = kernels(scratch.root(), &["accept"], 1).stderr;
-    assert!(error.contains("write `net::fill<*`"), "{error}");
+    kernels(scratch.root(), &["accept"], 0);
+    let both = json!([FIRST, SECOND]);
+    assert_eq!(replaced_symbols(&scratch), [both.clone(), both]);
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! `saxpy(unsigned n, float a, const float *x, float *y)`, which is `extern "C"` and has no DWARF.
 
 use test_builders::{CodeObject, Kernel};
-use test_operations::Operation;
 use test_support::{ScratchCrate, fixture};
 
 use super::{assert_has, audit, build, edit_manifest, only_finding, quotes_of_the_help};
@@ -132,46 +131,9 @@ fn add_declares_what_the_code_shows_and_marks_the_guess() {
 }
 
 #[test]
-fn an_accept_that_cannot_read_code_keeps_the_claims() {
-    let scratch = pinned("library", "gfx1100");
-    let lock = scratch.read("kernels.lock");
-    assert_has(&lock, &["4:4 f32 by v_fmac_f32"]);
-    for operation in [Operation::Audit, Operation::Accept { prune: false }] {
-        let report = operation.run_in(scratch.root());
-        assert!(report.findings().is_empty());
-    }
-    assert_eq!(scratch.read("kernels.lock"), lock);
-}
-
-/// Copies the lock that a failed build offers.
-fn take_the_spare_lock(scratch: &ScratchCrate) {
-    let said = build(scratch, false);
-    let (_, rest) = said.split_once("or copy ").expect(&said);
-    let (path, _) = rest.split_once(" beside").unwrap();
-    scratch.copy(path.as_ref(), "kernels.lock");
-}
-
-#[test]
-fn a_spare_lock_has_the_claims_of_unchanged_code_only() {
-    let scratch = pinned("spare-of-changed-code", "gfx1100");
-    scratch.copy(&fixture("saxpy/gfx90a.hsaco"), "more.hsaco");
-    edit_manifest(&scratch, "objects = [", "objects = [\"more.hsaco\", ");
-    take_the_spare_lock(&scratch);
-    assert_has(&scratch.read("kernels.lock"), &["4:4 f32 by"]);
-
-    scratch.copy(&fixture("saxpy/gfx1201.hsaco"), "saxpy.hsaco");
-    take_the_spare_lock(&scratch);
-    assert!(!scratch.read("kernels.lock").contains("4:4 f32 by"));
-}
-
-#[test]
-fn under_a_spare_lock_the_command_still_reads_the_code() {
-    let scratch = unpinned("spare", "gfx1100");
+fn with_no_lock_a_build_reads_the_code_itself() {
+    let scratch = unpinned("no-lock", "gfx1100");
+    edit_manifest(&scratch, "objects = [", "lock = false\nobjects = [");
     edit_manifest(&scratch, "a: f32", "a: u32");
-    take_the_spare_lock(&scratch);
-    build(&scratch, true);
-
-    let report = Operation::Audit.run_in(scratch.root());
-    assert!(report.verdicts[0][1].unchecked.is_some());
-    assert_eq!(only_finding(&scratch)["code"], "arg-type");
+    assert_has(&build(&scratch, false), &["error[arg-type]", "v_fmac_f32"]);
 }
