@@ -12,7 +12,7 @@ use registry_pin::catalog::file::{for_each_object, no_code_object};
 
 use crate::binary::ObjectPaths;
 use crate::output::style::GOOD;
-use crate::undo::Undo;
+use crate::transaction::Transaction;
 use crate::{Failure, Outcome, files, output};
 
 /// Write the AMD code objects of a library or a bundle to files
@@ -40,7 +40,8 @@ pub struct Args {
 
 /// An object to write.
 struct Chosen {
-    path: PathBuf,
+    /// From the folder to write to.
+    path: String,
     bytes: Vec<u8>,
     kernels: usize,
 }
@@ -48,19 +49,19 @@ struct Chosen {
 pub fn run(args: Args) -> Result<Outcome, Failure> {
     let bytes = files::open(&args.file)?;
     let chosen = choose(&args, &bytes).map_err(|error| Failure::at(&args.file, error))?;
-    let mut undo = Undo::default();
+    let mut transaction = Transaction::begin(&args.output)?;
     let mut text = String::new();
-    for object in &chosen {
-        let fix = "remove it, or choose another `--output`";
-        undo.create(&object.path, &object.bytes, fix)?;
+    for object in chosen {
+        let refusal = "is another file already; remove it, or choose another `--output`";
+        transaction.create(&object.path, &object.bytes, refusal)?;
         text += &format!(
             "{GOOD}wrote{GOOD:#} {} ({}, {})\n",
-            output::path(&object.path),
+            output::path(&args.output.join(&object.path)),
             output::count(object.kernels, "kernel"),
             output::size(object.bytes.len() as u64)
         );
     }
-    undo.keep_changes();
+    transaction.commit()?;
     output::print(&text)?;
     Ok(Outcome::Fine)
 }
@@ -72,7 +73,7 @@ fn choose(args: &Args, file: &[u8]) -> Result<Vec<Chosen>, Error> {
     for_each_object(&args.file, file, |bundle, bytes| {
         let object = CodeObject::parse(bytes)?;
         targets.insert(object.target);
-        let path = args.output.join(paths.next(bundle, object.target));
+        let path = paths.next(bundle, object.target);
         if args.wants_target(object.target) && args.wants_kernels_of(&object) {
             chosen.push(Chosen {
                 path,

@@ -17,7 +17,7 @@ mod output;
 mod package;
 mod pin;
 mod tensile;
-mod undo;
+mod transaction;
 
 use std::process::ExitCode;
 

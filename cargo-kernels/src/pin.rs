@@ -1,6 +1,13 @@
 //! `cargo kernels accept` and `cargo kernels build`: the commands that write the lock.
 
-use registry_audit::{Error, Location};
+use std::collections::{HashMap, HashSet};
+use std::fs::File;
+use std::path::PathBuf;
+
+use registry_audit::{Error, Location, line_tables};
+use registry_model::digest::Sha256;
+use registry_model::lines::LineTable;
+use registry_model::lock;
 use registry_pin::Plan;
 use registry_pin::changes::Change;
 use serde::Serialize;
@@ -8,6 +15,7 @@ use serde::Serialize;
 use crate::output::style::{BAD, GOOD};
 use crate::output::{self, Format, changes, findings};
 use crate::package::{Package, Selection};
+use crate::transaction::{self, CHANGED_MEANWHILE, Transaction};
 use crate::{Failure, Outcome};
 
 /// Pin the binaries as they are now, in kernels.lock
@@ -52,7 +60,26 @@ struct PinJson<'a> {
     passed: bool,
     findings: Vec<findings::FindingJson<'a>>,
     changes: Vec<changes::ChangeJson<'a>>,
-    written: &'a [String],
+    #[serde(flatten)]
+    files: &'a ChangedFiles,
+}
+
+/// What pinning does to the package.
+#[derive(Default, Serialize)]
+pub struct ChangedFiles {
+    written: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    removed: Vec<String>,
+}
+
+/// A package that one command has to itself, and the changes that are planned for it.
+pub struct Update {
+    pub transaction: Transaction,
+    root: PathBuf,
+    /// The text of the lock when the command began.
+    pub lock_text: Option<Vec<u8>>,
+    /// Last, so that it is dropped after the transaction.
+    _exclusive: File,
 }
 
 pub fn accept(args: Accept) -> Result<Outcome, Failure> {
@@ -74,24 +101,92 @@ fn pin(
 ) -> Result<Outcome, Failure> {
     let mut passed = true;
     for package in selection.packages()? {
-        let _exclusive = package.lock_out_other_commands()?;
+        let mut update = Update::begin(&package)?;
         let plan = operation(&package.location())?;
-        let written = plan.write(package.root())?;
+        let files = update.put_plan(&plan)?;
+        update.commit()?;
         let report = &plan.report;
         passed &= report.passed();
         match format {
-            Format::Text => print(&package, &plan, &plan.changes, &written)?,
+            Format::Text => print(&package, &plan, &plan.changes, &files)?,
             Format::Json => output::print_json(&PinJson {
                 version: 1,
                 package: &package.name,
                 passed: report.passed(),
                 findings: findings::rows(report),
                 changes: changes::rows(&plan.changes),
-                written: &written,
+                files: &files,
             })?,
         }
     }
     Ok(Outcome::of_check(passed))
+}
+
+impl Update {
+    pub fn begin(package: &Package) -> Result<Self, Failure> {
+        let exclusive = package.lock_out_other_commands()?;
+        let root = package.root();
+        Ok(Self {
+            transaction: Transaction::begin(root)?,
+            root: root.to_owned(),
+            // The audit reports a lock that cannot be read.
+            lock_text: std::fs::read(root.join(lock::FILE_NAME)).ok(),
+            _exclusive: exclusive,
+        })
+    }
+
+    /// Plans the writes of `plan`, and the removal of the prebuilt files that it no longer has.
+    pub fn put_plan(&mut self, plan: &Plan) -> Result<ChangedFiles, Failure> {
+        const NOT_BUILT: &str = "is not as `cargo kernels build` left it, so nothing was written; \
+                                 move or remove it, or choose another `prebuilt` folder";
+        let outputs = plan.earlier_outputs.iter();
+        let digests: HashMap<_, _> = outputs.map(|it| (&*it.path, it.sha256)).collect();
+        // Nothing else makes line tables.
+        let was_built = |path: &str, bytes: &[u8]| {
+            digests.get(path) == Some(&Sha256::of(bytes)) || LineTable::is_one(bytes)
+        };
+        let mut files = ChangedFiles::default();
+        for path in outdated_outputs(plan) {
+            let content = transaction::read(&self.root.join(&path))?;
+            if content.is_some_and(|bytes| was_built(&path, &bytes)) {
+                let may_lose = |old: &[u8]| was_built(&path, old);
+                self.transaction.put(&path, None, may_lose, NOT_BUILT)?;
+                files.removed.push(path);
+            }
+        }
+        for file in plan.files_to_write(&self.root) {
+            let (path, new) = (&file.path, Some(file.bytes.into()));
+            if path == lock::FILE_NAME {
+                let is_as_read = |old: &[u8]| self.lock_text.as_deref() == Some(old);
+                self.transaction
+                    .put(path, new, is_as_read, CHANGED_MEANWHILE)?;
+            } else {
+                self.transaction
+                    .put(path, new, |old| was_built(path, old), NOT_BUILT)?;
+            }
+            files.written.push(file.path);
+        }
+        Ok(files)
+    }
+
+    pub fn commit(self) -> Result<(), Failure> {
+        self.transaction.commit()
+    }
+}
+
+/// The objects and line tables that an earlier `build` wrote, and that nothing uses after this one.
+fn outdated_outputs(plan: &Plan) -> Vec<String> {
+    let Some(lock) = plan.lock.as_ref().filter(|_| !plan.prebuilt.is_empty()) else {
+        return Vec::new();
+    };
+    let mut in_use: HashSet<&str> = lock.paths().collect();
+    in_use.extend(plan.prebuilt.iter().map(|file| file.path.as_str()));
+    let mut paths = Vec::new();
+    for output in &plan.earlier_outputs {
+        paths.extend([output.path.clone(), line_tables::path_beside(&output.path)]);
+    }
+    paths.retain(|path| !in_use.contains(path.as_str()));
+    paths
 }
 
 /// Shows what was pinned, with these of its changes, or why nothing was.
@@ -99,7 +194,7 @@ pub fn print(
     package: &Package,
     plan: &Plan,
     shown: &[Change],
-    written: &[String],
+    files: &ChangedFiles,
 ) -> Result<(), Failure> {
     let name = &package.name;
     let report = &plan.report;
@@ -115,13 +210,13 @@ pub fn print(
     for path in &plan.intermediates {
         text += &format!("kept {}\n", output::path(path));
     }
-    for path in written {
-        text += &format!(
-            "{GOOD}wrote{GOOD:#} {} of {name}\n",
-            output::path(path.as_ref())
-        );
+    for (verb, paths) in [("removed", &files.removed), ("wrote", &files.written)] {
+        for path in paths {
+            let path = output::path(path.as_ref());
+            text += &format!("{GOOD}{verb}{GOOD:#} {path} of {name}\n");
+        }
     }
-    if written.is_empty() {
+    if files.written.is_empty() {
         text += &format!("{name} has nothing new to pin\n");
     }
     output::print(&text)

@@ -75,8 +75,9 @@ pub fn absent_pinned_files(package: &Package, files: &Files) -> BTreeSet<String>
     let mut absent = BTreeSet::new();
     for used in &package.pinned.objects {
         let path = &used.object.path;
-        if used.entries.iter().all(|entry| is_external(&entry.kernel)) && !files.path(path).exists()
-        {
+        // A file that is about to be removed takes its pins with it.
+        let is_absent = !files.path(path).exists() && !files.unsaved.contains_key(path);
+        if is_absent && used.entries.iter().all(|entry| is_external(&entry.kernel)) {
             absent.insert(path.clone());
         }
     }
@@ -211,7 +212,7 @@ impl<'a> Binary<'a> {
 
     pub fn read_side_files(&self, files: &mut Files, findings: &mut Findings) -> SideFiles {
         let [json, ttir] = side_paths(&self.path).map(|path| {
-            if !files.path(&path).is_file() {
+            if !files.is_file(&path) {
                 return None;
             }
             files.read_or_report(&path, self.span, findings)

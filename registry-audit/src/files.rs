@@ -1,8 +1,8 @@
 //! Finds and reads the package's files, and remembers what Cargo must watch.
 
-use std::collections::BTreeSet;
-
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{env, fs, io};
 
 use registry_model::{glob, pattern, text};
@@ -18,7 +18,11 @@ pub struct Files {
     work_dir: PathBuf,
     dependencies: Dependencies,
     case_check: CaseCheck,
+    pub(crate) unsaved: Unsaved,
 }
+
+/// Files that are read from memory, by their path. One that is `None` counts as removed.
+pub type Unsaved = BTreeMap<String, Option<Arc<[u8]>>>;
 
 /// What the result of an audit depends on.
 #[derive(Debug, Default)]
@@ -38,11 +42,19 @@ impl Files {
             work_dir: work_dir.to_owned(),
             dependencies: Dependencies::default(),
             case_check: CaseCheck::default(),
+            unsaved: Unsaved::new(),
         }
     }
 
     pub fn path(&self, relative: &str) -> PathBuf {
         self.root.join(relative)
+    }
+
+    pub fn is_file(&self, path: &str) -> bool {
+        match self.unsaved.get(path) {
+            Some(content) => content.is_some(),
+            None => self.path(path).is_file(),
+        }
     }
 
     pub fn watch(&mut self, path: &str) {
@@ -84,7 +96,10 @@ impl Files {
     }
 
     pub fn read(&mut self, path: &str) -> io::Result<Vec<u8>> {
-        let bytes = fs::read(self.path(path))?;
+        let bytes = match self.unsaved.get(path) {
+            Some(content) => content.as_deref().ok_or(io::ErrorKind::NotFound)?.to_vec(),
+            None => fs::read(self.path(path))?,
+        };
         self.watch(path);
         Ok(bytes)
     }
@@ -132,6 +147,10 @@ impl Files {
 
         let mut found = BTreeSet::new();
         self.walk(&start, rest, &mut found);
+        if literal_parts < parts.len() {
+            let unsaved = self.unsaved.keys().filter(|it| glob::matches(&glob, it));
+            found.extend(unsaved.filter(|path| self.is_file(path)).cloned());
+        }
         if literal_parts < parts.len() || found.is_empty() {
             self.watch_folder(&start);
         }
@@ -184,7 +203,7 @@ impl Files {
                 }
             } else if !rest.is_empty() {
                 self.walk(&format!("{path}/"), rest, found);
-            } else if on_disk.is_file() {
+            } else if self.is_file(&path) {
                 found.insert(path);
             }
         }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use registry_model::lock::{self, InvalidLock, Lock};
 
 use crate::check::Checked;
-use crate::files::Files;
+use crate::files::{Files, Unsaved};
 use crate::finding::{self, Code, Finding};
 use crate::manifest::{self, Manifest};
 use crate::{Error, ErrorKind, Report};
@@ -20,6 +20,8 @@ pub struct Location {
     pub work_dir: PathBuf,
     /// Read in place of `Cargo.toml`, so that an edit can be tried before it is saved.
     pub manifest_text: Option<String>,
+    /// The binaries that come with that edit.
+    pub unsaved: Unsaved,
 }
 
 /// A package's manifest and lock.
@@ -39,6 +41,7 @@ impl Location {
             root: root.to_owned(),
             work_dir: work_dir.to_owned(),
             manifest_text: None,
+            unsaved: Unsaved::new(),
         }
     }
 }
@@ -49,6 +52,7 @@ pub fn run(
     steps: impl FnOnce(&mut Package, &mut Files) -> Result<Checked, Error>,
 ) -> Result<Report, Error> {
     let mut files = Files::new(&location.root, &location.work_dir);
+    files.unsaved.clone_from(&location.unsaved);
     let in_manifest = |error: Error| error.in_file(&location.root.join("Cargo.toml"));
     let text = read_manifest(location, &mut files).map_err(in_manifest)?;
     let mut mistakes = Vec::new();

@@ -139,6 +139,17 @@ impl Record {
     /// its C name and the first evidence that defines it.
     pub fn types_by_name(&self) -> HashMap<String, (&str, &Evidence)> {
         let mut types = HashMap::new();
+        // Another kernel may have another struct of the same name, and take it as bytes.
+        for kernel in &self.kernels {
+            let declared = kernel.args.iter().filter_map(|arg| arg.ty.as_ref());
+            for name in declared.filter_map(ArgType::named_type) {
+                for evidence in &kernel.evidence {
+                    if let Some(c_name) = evidence.find_type(name) {
+                        types.entry(name.to_owned()).or_insert((c_name, evidence));
+                    }
+                }
+            }
+        }
         for evidence in self.kernels.iter().flat_map(|kernel| &kernel.evidence) {
             let c_names = evidence.structs.keys().chain(evidence.enums.keys());
             for spell in [str::to_owned, rust_type_name] {

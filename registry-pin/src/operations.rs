@@ -7,15 +7,16 @@ use registry_audit::binaries::absent_pinned_files;
 use registry_audit::check::{self, Checked, Packaging};
 use registry_audit::facts::Facts;
 use registry_audit::files::Files;
+use registry_audit::manifest::Sources;
 use registry_audit::package::{self, Package};
 use registry_audit::verify::verify;
 use registry_audit::{Error, Location, Report, generated, handover};
-use registry_model::lock::{self, Library};
+use registry_model::lock::Library;
 
 use crate::changes::{self, Change};
 use crate::resolve::{self, Resolved, evidence, libraries};
 use crate::sources::{self, SourceCode};
-use crate::{NewFile, Plan, drift, generate, lock_text};
+use crate::{Plan, catalog, drift, generate};
 
 /// The result of [`audit`].
 #[derive(Debug)]
@@ -26,11 +27,10 @@ pub struct Audited {
 }
 
 /// The result of [`describe`].
-#[derive(Debug)]
 pub struct Described {
     pub report: Report,
-    /// The objects of `sources` as they are before they are stripped, by their path.
-    pub objects: BTreeMap<String, Vec<u8>>,
+    /// Each has its `origin`, with the debug information.
+    pub objects: Vec<catalog::Object>,
 }
 
 /// A build: checks the package, and leaves the record for the macro. It reads no more than the lock
@@ -148,6 +148,8 @@ fn pin(
     let mut new_files = Vec::new();
     let mut intermediates: Vec<PathBuf> = Vec::new();
     let mut has_lines = false;
+    let mut lock = None;
+    let mut earlier_outputs = Vec::new();
     let report = package::run(location, |package, files| {
         let (absent, releases) = match of_absent {
             Absent::KeepPins => (
@@ -171,19 +173,19 @@ fn pin(
         if !manifest.is_partial && !checked.findings.has_errors() {
             has_lines = sources::can_have_lines(package, &facts);
             new_files = prebuilt_files;
-            if manifest.lock {
-                new_files.push(NewFile {
-                    path: lock::FILE_NAME.to_owned(),
-                    bytes: lock_text(&facts.lock).into_bytes(),
-                });
-            }
+            let earlier = package.pinned.sources.values();
+            earlier_outputs.extend(earlier.flat_map(|set| set.outputs.clone()));
+            facts.lock.keep_added(&package.pinned.added);
+            lock = manifest.lock.then_some(facts.lock);
         }
         Ok(checked)
     })?;
     Ok(Plan {
         report,
         changes,
-        files: new_files,
+        lock,
+        prebuilt: new_files,
+        earlier_outputs,
         intermediates,
         has_lines,
     })
@@ -202,16 +204,16 @@ fn read_whole(
     resolved.facts
 }
 
-/// For `cargo kernels add`: compiles all sources, to learn the types that a prebuilt object lacks.
-pub fn describe(location: &Location) -> Result<Described, Error> {
-    let mut objects = BTreeMap::new();
+/// For `cargo kernels add`: compiles some of the `sources`, and reads all their kernels.
+pub fn describe(
+    location: &Location,
+    is_wanted: impl Fn(&Sources) -> bool,
+) -> Result<Described, Error> {
+    let mut objects = Vec::new();
     let report = package::run(location, |package, files| {
-        let of_sources = sources::compile_all(package, files);
-        for object in &of_sources.objects {
-            if let Some(debug) = &object.debug {
-                objects.insert(object.path.clone(), debug.clone());
-            }
-        }
+        let of_sources = sources::compile_some(package, files, is_wanted);
+        let all = of_sources.objects.iter();
+        objects.extend(all.filter_map(|it| catalog::Object::of_source(it).ok()));
         Ok(Checked::refused(of_sources.findings))
     })?;
     Ok(Described { report, objects })

@@ -3,12 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use registry_audit::{Error, Report};
-use registry_model::lock;
+use registry_audit::Report;
+use registry_model::lock::{self, Lock, Output};
 use registry_model::text::decode_lossy;
 
 use crate::changes::Change;
-use crate::compile::write_atomically;
+use crate::lock_text;
 
 /// The result of [`accept`](crate::accept) or [`prebuild`](crate::prebuild).
 #[derive(Debug)]
@@ -16,16 +16,19 @@ pub struct Plan {
     pub report: Report,
     /// How the binaries differ from the lock that is there.
     pub changes: Vec<Change>,
-    /// The prebuilt objects and their line tables, and then the lock. There are none unless the
-    /// report has passed.
-    pub files: Vec<NewFile>,
+    /// The new lock, if the report has passed and the manifest wants one.
+    pub lock: Option<Lock>,
+    /// The prebuilt objects and their line tables. There are none unless the report has passed.
+    pub prebuilt: Vec<NewFile>,
+    /// The prebuilt objects of the lock that is there.
+    pub earlier_outputs: Vec<Output>,
     /// The assembly and IR that were kept on request.
     pub intermediates: Vec<PathBuf>,
     /// Whether any of the code can have a line table.
     pub has_lines: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct NewFile {
     /// Relative to the package.
     pub path: String,
@@ -33,22 +36,21 @@ pub struct NewFile {
 }
 
 impl Plan {
-    /// Writes the files into the package at `root`, and returns the paths of those that changed. The
-    /// lock comes last, so that an interruption leaves a build that fails.
-    pub fn write(&self, root: &Path) -> Result<Vec<String>, Error> {
-        let mut written = Vec::new();
-        for file in self.files.iter().filter(|file| !file.is_in(root)) {
-            let on_disk = root.join(&file.path);
-            write_atomically(&on_disk, &file.bytes).map_err(|it| Error::writing(&on_disk, it))?;
-            written.push(file.path.clone());
-        }
-        Ok(written)
+    /// Its files that the package at `root` does not have as they are, with the lock last.
+    pub fn files_to_write(&self, root: &Path) -> Vec<NewFile> {
+        let mut files = self.prebuilt.clone();
+        files.extend(self.lock.as_ref().map(|lock| NewFile {
+            path: lock::FILE_NAME.to_owned(),
+            bytes: lock_text(lock).into_bytes(),
+        }));
+        files.retain(|file| !file.is_in(root));
+        files
     }
 }
 
 impl NewFile {
     /// Whether the package at `root` has it already.
-    pub fn is_in(&self, root: &Path) -> bool {
+    fn is_in(&self, root: &Path) -> bool {
         let Ok(old) = fs::read(root.join(&self.path)) else {
             return false;
         };

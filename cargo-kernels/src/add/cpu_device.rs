@@ -4,7 +4,8 @@ use registry_pin::Plan;
 
 use super::edit::{ManifestEditor, profile_text};
 use crate::package::Package;
-use crate::{Failure, output, undo};
+use crate::transaction::Transaction;
+use crate::{Failure, output};
 
 const OPTIMISED: &str = "had Cargo optimise `registry-cpu`, which runs kernels in tests, in";
 
@@ -33,11 +34,13 @@ pub fn edit_workspace(package: &Package) -> Option<String> {
     }
     let path = &package.workspace_manifest_path;
     let edit = || {
+        let mut transaction = Transaction::begin(path.parent().unwrap_or(path))?;
         let mut root = ManifestEditor::read(path)?;
         if !root.optimise_the_interpreter()? {
             return Ok(None);
         }
-        undo::write(path, root.text().as_bytes())?;
+        root.save(&mut transaction)?;
+        transaction.commit()?;
         Ok(Some(format!("{OPTIMISED} {}", output::path(path))))
     };
     edit().inspect_err(ask_for_the_profile).ok()?

@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
-use registry_audit::Report;
+use registry_audit::manifest::Sources;
+use registry_audit::{Location, Report};
 use registry_model::names::qualified_name;
-use registry_model::pattern;
 use registry_model::source::Language;
+use registry_model::{glob, pattern};
 use registry_pin::compile::files_named_by;
 use registry_runtime::Device;
 
-use super::edit::ManifestEditor;
-use super::{ANOTHER_NAME, COPIES, Change, path_in_package};
+use super::{ANOTHER_FILE, Before, COPIES, Change, folder_part, path_in_package, targets};
 use crate::package::Package;
 use crate::{Failure, files, output};
 
@@ -24,7 +24,7 @@ pub struct Added {
     /// The paths of those that are compiled for the audit, and should each give it a kernel.
     paths: Vec<String>,
     /// The text of the entry that was made in `sources`, if one was.
-    table: Option<String>,
+    pub table: Option<String>,
     is_outside: bool,
 }
 
@@ -51,56 +51,90 @@ pub fn are_at(path: &Path) -> bool {
 /// Copies the sources at `path` into the package if need be, and edits the manifest. `patterns` are
 /// for `generate`; with none, it gets all their kernels.
 pub fn prepare(
-    package: &Package,
     path: &Path,
     patterns: &[String],
+    before: &Before<'_>,
     change: &mut Change,
 ) -> Result<(), Failure> {
-    let named = Named::at(package, path)?;
+    let manifest = &before.manifest;
+    let named = Named::at(before.package, path)?;
     if named.is_outside {
-        named.copy_into(package, change)?;
+        named.copy_into_package(change)?;
     }
     let paths = named.paths();
-    let manifest = &mut change.manifest;
+    let is_theirs = |set: &Sources| paths.iter().any(|path| finds(set, path));
+    let sets = Vec::from_iter(manifest.sources.iter().filter(|set| is_theirs(set)));
     // A pattern that finds one file of a folder may find its others too.
-    let has_other_code =
-        manifest.names_code_beside(if named.is_whole_folder { &paths } else { &[] });
+    let mut globs = manifest.sources.iter().flat_map(|set| &set.files);
+    let has_other_code = !manifest.objects.is_empty()
+        || !manifest.variants.is_empty()
+        || !manifest.kernels.is_empty()
+        || globs
+            .any(|it| !named.is_whole_folder || !paths.iter().any(|path| glob::matches(it, path)));
+
+    let mut without_targets = Vec::new();
+    for set in sets
+        .iter()
+        .filter(|set| manifest.targets_to_compile(set).is_empty())
+    {
+        without_targets.push(set.name.to_string());
+    }
     let mut unlisted = paths.clone();
-    unlisted.retain(|path| manifest.sources_with(path).is_empty());
+    unlisted.retain(|path| !sets.iter().any(|set| finds(set, path)));
     let mut table = None;
     if !unlisted.is_empty() {
-        table = Some(manifest.add_sources(&named.key(), &named.globs(&unlisted))?);
+        let (key, text) = change
+            .editor
+            .add_sources(&named.key(), &named.globs(&unlisted))?;
+        table = Some(text);
+        // The `targets` that binaries happen to have are no choice for sources.
+        if manifest.targets.is_empty() || targets::are_ours(before) {
+            without_targets.push(key);
+        }
     }
-    let without_targets = manifest.sources_without_targets(&paths);
     if !without_targets.is_empty() {
         let targets = choose_targets(&mut change.notes);
         // The table's `targets` would also bind the kernels that are there already.
-        match has_other_code {
-            true => manifest.set_targets_of(&without_targets, &targets)?,
-            false => manifest.set_targets(&targets)?,
+        if has_other_code {
+            for key in &without_targets {
+                change.editor.add_targets_of(key, &targets)?;
+            }
+        } else {
+            change.editor.edit_list("targets", |_| false, targets)?;
         }
     }
+
+    let is_prebuilt = |path: &String| {
+        sets.iter()
+            .any(|it| it.prebuilt.is_some() && finds(it, path))
+    };
+    change.compiles_prebuilt = paths.iter().any(is_prebuilt);
     let mut expected = paths.clone();
-    expected.retain(|path| patterns.is_empty() && !manifest.is_prebuilt(path));
+    expected.retain(|path| patterns.is_empty() && !is_prebuilt(path));
     change.sources = Some(Added {
         paths: expected,
         table,
         is_outside: named.is_outside,
     });
 
-    if paths.iter().any(|path| manifest.is_prebuilt(path)) {
-        super::prebuilt::check_audit_passes(package, &output::path(path))?;
-        change.compiles_prebuilt = true;
-    }
-    if !patterns.is_empty() {
-        manifest.add_to_generate(patterns)
-    } else if has_other_code {
+    let mut selected = patterns.to_vec();
+    if patterns.is_empty() && has_other_code {
         // `*` would also take in every kernel of the package's other code.
-        let names = kernel_names(package, manifest, &paths)?;
-        manifest.add_to_generate(&names)
-    } else {
-        manifest.add_to_generate(&["*".to_owned()])
+        let location = Location {
+            manifest_text: Some(change.editor.text()),
+            ..before.package.location()
+        };
+        selected = kernel_names(&location, &paths)?;
+    } else if patterns.is_empty() {
+        selected.push("*".to_owned());
     }
+    let listed = &manifest.generate;
+    selected.retain(|new| !listed.iter().any(|it| **it == *new || **it == "*"));
+    change.editor.edit_list("generate", |_| false, selected)
+}
+
+fn finds(set: &Sources, path: &str) -> bool {
+    set.files.iter().any(|it| glob::matches(it, path))
 }
 
 impl Added {
@@ -124,10 +158,8 @@ impl Added {
     pub fn warn_of_those_with_no_kernel(&self, report: &Report) {
         let objects = &report.record.objects;
         for path in &self.paths {
-            if !objects
-                .iter()
-                .any(|object| is_made_from(&object.path, path))
-            {
+            // The object of a file that is compiled twice is called `FILE as SOURCES`.
+            if !objects.iter().any(|object| object.path.starts_with(path)) {
                 output::warning(format_args!(
                     "{path} gives no kernel; if it has a template, add a line such as \
                      `template __global__ void scale<float>(float*);` for each instance"
@@ -135,11 +167,6 @@ impl Added {
             }
         }
     }
-}
-
-/// The object of a file that is compiled twice is called `FILE as SOURCES`.
-fn is_made_from(object: &str, source: &str) -> bool {
-    object.starts_with(source)
 }
 
 fn choose_targets(notes: &mut Vec<String>) -> Vec<String> {
@@ -162,24 +189,20 @@ fn choose_targets(notes: &mut Vec<String>) -> Vec<String> {
 }
 
 /// A pattern for each kernel of the sources at `paths`; one serves all the instances of a template.
-/// There are none if a source does not compile, which the audit of the real manifest will explain.
-fn kernel_names(
-    package: &Package,
-    manifest: &ManifestEditor,
-    paths: &[String],
-) -> Result<Vec<String>, Failure> {
-    let text = manifest.text_with_only_the_sources_of(paths);
-    let mut location = package.location();
-    location.manifest_text = Some(text);
-    let report = registry_pin::audit(&location, None)?.report;
-    let record = &report.record;
+/// There are none if a source does not compile, which the audit will explain.
+fn kernel_names(location: &Location, paths: &[String]) -> Result<Vec<String>, Failure> {
+    let described = registry_pin::describe(location, |set| paths.iter().any(|it| finds(set, it)))?;
     let mut names = BTreeSet::new();
-    for code in record.kernels.iter().flat_map(|kernel| &kernel.code) {
-        let object = &record.objects[code.object].path;
-        if paths.iter().any(|path| is_made_from(object, path)) {
-            let symbol = &code.entry.symbol;
-            let name = qualified_name(symbol).unwrap_or_else(|| symbol.clone());
-            names.insert(pattern::escape(name.split('<').next().unwrap_or(&name)));
+    for object in &described.objects {
+        let is_theirs = object
+            .origin
+            .as_ref()
+            .is_some_and(|it| paths.contains(&it.source));
+        for (symbol, kernel) in &object.kernels {
+            if is_theirs && kernel.obstacle().is_none() {
+                let name = qualified_name(symbol).unwrap_or_else(|| symbol.clone());
+                names.insert(pattern::escape(name.split('<').next().unwrap_or(&name)));
+            }
         }
     }
     Ok(names.into_iter().collect())
@@ -196,7 +219,7 @@ impl Named {
         };
         let first = sources.first().map_or(path, PathBuf::as_path);
         let (in_package, is_outside) = path_in_package(package, first)?;
-        let mut prefix = in_package[..in_package.rfind('/').map_or(0, |at| at + 1)].to_owned();
+        let mut prefix = folder_part(&in_package).to_owned();
         if is_outside && is_whole_folder {
             let whole = path.canonicalize().map_err(|it| Failure::at(path, it))?;
             let name = whole.file_name().unwrap_or_default().to_string_lossy();
@@ -249,15 +272,22 @@ impl Named {
     }
 
     /// Copies them, and the files in and below their folder that they include.
-    fn copy_into(&self, package: &Package, change: &mut Change) -> Result<(), Failure> {
+    fn copy_into_package(&self, change: &mut Change) -> Result<(), Failure> {
         let named = files_named_by(&self.folder, &self.names)
             .map_err(|error| Failure::at(&self.folder, error))?;
         let mut copied = 0;
         for name in named.iter().filter(|name| stays_in_its_folder(name)) {
             let bytes = files::open(&self.folder.join(name))?;
-            let copy = package.root().join(&self.prefix).join(name);
-            copied += usize::from(change.undo.create(&copy, &bytes, ANOTHER_NAME)?);
+            let copy = self.prefix.clone() + &output::portable_path(name);
+            copied += usize::from(
+                change
+                    .update
+                    .transaction
+                    .create(&copy, &bytes, ANOTHER_FILE)?,
+            );
         }
+        // The compiler must find them among the package's own headers.
+        change.update.transaction.apply_for_now()?;
         if copied > 0 {
             let count = output::count(copied, "file");
             change

@@ -4,16 +4,20 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
-use registry_audit::Report;
 use registry_model::names::static_name;
 use registry_model::record::{Kernel, Record};
-use registry_model::types::{ArgType, Scalar, Source};
+use registry_model::types::{ArgType, Scalar};
 
 use crate::output::style::HEADING;
 use crate::package::Package;
 use crate::{files, output};
 
-pub fn text(package: &Package, build_script: &Path, report: &Report, added: &[String]) -> String {
+pub fn text(
+    package: &Package,
+    build_script: &Path,
+    record: &Record,
+    added: &HashSet<&str>,
+) -> String {
     let mentions =
         |path: &Path, word| fs::read_to_string(path).is_ok_and(|text| text.contains(word));
     let mut text = String::new();
@@ -24,18 +28,7 @@ pub fn text(package: &Package, build_script: &Path, report: &Report, added: &[St
         );
     }
 
-    let added: HashSet<&str> = added.iter().map(String::as_str).collect();
-    let guessed = guessed_args(report, &added);
-    if guessed > 0 {
-        text += &format!(
-            "\n{HEADING}Compare `args` with the kernels' source.{HEADING:#} The binary gives no type for {}, \
-             so a `u32` may be a float; `cargo kernels audit` shows which.\n",
-            output::count(guessed, "argument")
-        );
-    }
-
     let sources = files::walk(&package.root().join("src")).unwrap_or_default();
-    let record = &report.record;
     let new = record.kernels.iter().filter(|it| added.contains(&*it.name));
     let first = new.min_by_key(|kernel| needs_more_than_a_call(kernel));
     if let Some(program) = first.and_then(|kernel| program(record, kernel))
@@ -56,21 +49,6 @@ pub fn text(package: &Package, build_script: &Path, report: &Report, added: &[St
         );
     }
     text
-}
-
-/// How many arguments of the `added` kernels have a type that only their size suggested.
-fn guessed_args(report: &Report, added: &HashSet<&str>) -> usize {
-    let kernels = report.record.kernels.iter().zip(&report.verdicts);
-    let new = kernels.filter(|(kernel, _)| added.contains(&*kernel.name));
-    // The comments of Triton's kernels say which types did not come from a `.ttir`.
-    let new = new.filter(|(kernel, _)| kernel.code.iter().all(|it| it.entry.triton.is_none()));
-    let args = new.flat_map(|(kernel, verdicts)| kernel.args.iter().zip(verdicts));
-    args.filter(|(arg, verdict)| {
-        matches!(arg.ty, Some(ArgType::Scalar(_)))
-            && verdict.unchecked.is_some()
-            && !verdict.sources.contains(&Source::MachineCode)
-    })
-    .count()
 }
 
 /// A program that launches `kernel` where nothing runs, so that any arguments will do.

@@ -6,12 +6,11 @@ mod registry;
 mod survey;
 
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use native::NativeFolder;
 use registry_formats::{container, fatbin, ptx};
-use registry_pin::compile::write_atomically;
 
+use crate::transaction::Transaction;
 use crate::{Failure, Outcome, files, output};
 
 /// List a library's PTX kernels, and write d4r's table of their native replacements
@@ -95,26 +94,11 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
     Ok(Outcome::Fine)
 }
 
-/// The two files describe one release, so if the second cannot be written the first is put back.
+/// The two files describe one release, and replace those of the one before.
 fn write_both(folder: &Path, inventory: &str, registry: &str) -> Result<(), Failure> {
-    let first = folder.join("inventory.json");
-    let second = folder.join("registry.h");
-    fs::create_dir_all(folder).map_err(|error| unwritable(folder, error))?;
-    let old = fs::read(&first);
-    write_atomically(&first, inventory.as_bytes()).map_err(|error| unwritable(&first, error))?;
-    if let Err(error) = write_atomically(&second, registry.as_bytes()) {
-        _ = match old {
-            Ok(old) => write_atomically(&first, &old).map(drop),
-            Err(_) => fs::remove_file(&first),
-        };
-        return Err(unwritable(&second, error));
+    let mut transaction = Transaction::begin(folder)?;
+    for (name, text) in [("inventory.json", inventory), ("registry.h", registry)] {
+        transaction.put(name, Some(text.as_bytes().into()), |_| true, "")?;
     }
-    Ok(())
-}
-
-fn unwritable(path: &Path, error: io::Error) -> Failure {
-    Failure::at(
-        path,
-        format_args!("cannot be written: {error}; check OUT_DIR and its disk"),
-    )
+    transaction.commit()
 }

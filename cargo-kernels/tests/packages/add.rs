@@ -105,11 +105,6 @@ registry-build = "0.1"
     assert!(
         run.stderr.contains("left out `image`") && run.stdout.contains("registry_build::audit();")
     );
-    assert!(
-        run.stdout.contains("no type for 1 argument,"),
-        "{}",
-        run.stdout
-    );
     assert_eq!(scratch.read("build.rs"), "fn main() {}");
 
     kernels(

@@ -286,7 +286,7 @@ fn a_lone_pad_of_code_that_shows_nothing_is_an_argument() {
     add(&scratch, Path::new("k.hsaco"), &[], 0);
     assert_eq!(
         strings(&table(&scratch)["kernels"]["k"]["args"]),
-        ["pad: u32"]
+        ["pad: [u8; 4]"]
     );
 }
 

@@ -115,7 +115,7 @@ fn the_json_follows_its_object_through_an_upgrade() {
     let copy = copies.flatten().next().unwrap().path();
     assert!(copy.join("gfx942/matmul.json").exists());
     assert!(copy.join("gfx942/matmul.ttir").exists());
-    assert_eq!(fs::read_dir(copy.join("gfx1100")).unwrap().count(), 0);
+    assert!(!copy.join("gfx1100").exists());
 }
 
 /// Stands for compiling the kernel again with `old` changed to `new` in its signature.

@@ -12,11 +12,14 @@ mod checkouts;
 mod diff;
 mod frozen_locks;
 mod guides;
+#[cfg(target_os = "linux")]
+mod interruptions;
 mod machine_code;
 mod replacements;
 mod reports;
 mod selection;
 mod split_libraries;
+mod users_files;
 mod without_pin;
 
 use std::path::Path;

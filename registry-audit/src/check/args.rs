@@ -20,7 +20,12 @@ pub(super) fn check(
 ) -> Vec<Verdict> {
     check_skipped_names(declaration, slots, findings);
     triton::check_skipped_scratch(declaration, slots, kernel, findings);
-    kernel.args = passed_args(declaration, slots, &triton::needs(kernel), &kernel.evidence);
+    kernel.args = passed_args(
+        &declaration.skip_args,
+        slots,
+        &triton::needs(kernel),
+        &kernel.evidence,
+    );
     if let Some(finding) = wrong_count(declaration, kernel, place) {
         findings.add(finding);
         let verdict = Verdict {
@@ -70,14 +75,17 @@ pub(super) fn declared_args<'a>(
 
 /// An argument for each slot, as [`plain_args`] gives it. One that a caller does not pass has no type.
 pub fn passed_args(
-    declaration: &Declaration,
+    skip_args: &[impl AsRef<str>],
     slots: &[Slot],
     needs: &[TritonNeeds],
     evidence: &[Evidence],
 ) -> Vec<Arg> {
     let mut args = plain_args(slots, evidence);
     for (index, slot) in slots.iter().enumerate() {
-        if declaration.skips(slot) || is_unused_scratch(needs, index, slots.len()) {
+        let is_skipped = skip_args
+            .iter()
+            .any(|it| Some(it.as_ref()) == slot.name.as_deref());
+        if is_skipped || is_unused_scratch(needs, index, slots.len()) {
             args[index].ty = None;
         }
     }

@@ -68,6 +68,16 @@ pub(crate) fn coverage(package: &Package, record: &Record, facts: &Facts) -> Fin
     findings
 }
 
+/// Whether `kernel` would pass with `wanted` among its `targets`.
+pub fn serves(kernel: &Kernel, record: &Record, wanted: &TargetId) -> bool {
+    let objects = objects_that_count(kernel, record).into_iter();
+    serving(
+        &objects.map(|it| record.objects[it].target).collect(),
+        wanted,
+    )
+    .is_ok()
+}
+
 /// A variant need not have every kernel, so it demands nothing of one that it has no code for.
 fn demand_of_variant<'a>(
     variant: &'a Variant,

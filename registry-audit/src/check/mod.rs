@@ -25,6 +25,7 @@ use crate::finding::Findings;
 use crate::manifest::{Declaration, Manifest, values};
 use crate::package::Package;
 pub use args::passed_args;
+pub use coverage::serves;
 pub use defects::defect_finding;
 pub(crate) use features::cpu_feature;
 pub use packaging::{Packaging, packaging};

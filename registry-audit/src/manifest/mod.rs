@@ -18,7 +18,7 @@ use registry_model::target::TargetId;
 use registry_model::types::ArgType;
 
 use crate::finding::Span;
-pub use read::read;
+pub use read::{read, read_keys};
 
 /// A value, and where the manifest states it.
 #[derive(Debug, Clone)]
@@ -30,7 +30,7 @@ pub struct At<T> {
 /// File patterns, relative to the package.
 pub type Globs = Vec<At<String>>;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Manifest {
     /// The table's own header, for findings that concern no one key.
     pub span: Span,
@@ -254,6 +254,14 @@ impl Sources {
 }
 
 impl Symbols {
+    /// The one name, or the family's patterns.
+    pub fn names(&self) -> Vec<String> {
+        match self {
+            Self::One(name) => vec![name.value.clone()],
+            Self::Family(patterns) => values(patterns),
+        }
+    }
+
     pub fn span(&self) -> &Span {
         match self {
             Self::One(At { span, .. }) | Self::Family(At { span, .. }) => span,

@@ -19,26 +19,8 @@ const TABLE: &str = "kernel-registry";
 /// Reads the text of a `Cargo.toml`. A kernel with a finding is left out, so that the others can
 /// still be audited; after any other finding there is no manifest.
 pub fn read(text: &str, findings: &mut Vec<Finding>) -> Result<Option<Manifest>, Error> {
-    let document = DeTable::parse(text).map_err(not_toml)?;
-    let (span, value) = find_table(document.get_ref())?;
-
     let mut about_kernels = Vec::new();
-    let manifest = Table::read(TABLE, value, findings, |table| Manifest {
-        span,
-        is_partial: false,
-        features: features(document.get_ref()),
-        objects: table.get_or_default("objects"),
-        targets: table.get_or_default("targets"),
-        kernels: table.each("kernels", |name, value, _| {
-            sound_kernel(name, value, &mut about_kernels)
-        }),
-        libraries: table.each("libraries", library),
-        sources: table.each("sources", sources),
-        variants: table.each("variants", variant),
-        generate: table.get_or_default("generate"),
-        structs: table.get_or_default("structs"),
-        lock: table.get("lock").unwrap_or(true),
-    });
+    let manifest = read_keys(text, findings, &mut about_kernels)?;
     // To the rules, a value that was refused would look like a missing one.
     let mut manifest = manifest.filter(|_| findings.is_empty());
     if let Some(manifest) = &mut manifest {
@@ -49,6 +31,33 @@ pub fn read(text: &str, findings: &mut Vec<Finding>) -> Result<Option<Manifest>,
     let manifest = manifest.filter(|_| findings.is_empty());
     findings.append(&mut about_kernels);
     Ok(manifest)
+}
+
+/// Reads the keys, and does not hold them to the rules between them, so that `cargo kernels add` can
+/// complete them. The findings of single kernels go to `about_kernels`.
+pub fn read_keys(
+    text: &str,
+    findings: &mut Vec<Finding>,
+    about_kernels: &mut Vec<Finding>,
+) -> Result<Option<Manifest>, Error> {
+    let document = DeTable::parse(text).map_err(not_toml)?;
+    let (span, value) = find_table(document.get_ref())?;
+    Ok(Table::read(TABLE, value, findings, |table| Manifest {
+        span,
+        is_partial: false,
+        features: features(document.get_ref()),
+        objects: table.get_or_default("objects"),
+        targets: table.get_or_default("targets"),
+        kernels: table.each("kernels", |name, value, _| {
+            sound_kernel(name, value, about_kernels)
+        }),
+        libraries: table.each("libraries", library),
+        sources: table.each("sources", sources),
+        variants: table.each("variants", variant),
+        generate: table.get_or_default("generate"),
+        structs: table.get_or_default("structs"),
+        lock: table.get("lock").unwrap_or(true),
+    }))
 }
 
 fn not_toml(error: toml::de::Error) -> Error {

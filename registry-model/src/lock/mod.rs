@@ -61,6 +61,27 @@ pub struct Lock {
     /// By their key in the manifest; only those with `prebuilt`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub sources: BTreeMap<String, Prebuilt>,
+    /// It pins nothing, and only `cargo kernels add` reads it.
+    #[serde(skip_serializing_if = "Added::is_empty")]
+    pub added: Added,
+}
+
+/// What `cargo kernels add` wrote. It may change these again while they are as it left them.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Added {
+    /// The table's `targets`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub targets: Vec<TargetId>,
+    /// The digest of each binary and side file that it copied, by its path.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: BTreeMap<String, Sha256>,
+}
+
+impl Added {
+    fn is_empty(&self) -> bool {
+        self.targets.is_empty() && self.files.is_empty()
+    }
 }
 
 /// A file as it was when kernels were looked for in it.
@@ -219,6 +240,20 @@ pub struct Output {
 pub type Uses<'a> = Vec<(usize, &'a Use)>;
 
 impl Lock {
+    /// The path of every file that kernels were looked for in.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        let objects = self.objects.iter().map(|used| &*used.object.path);
+        objects.chain(self.searched.iter().map(|file| &*file.path))
+    }
+
+    /// Takes over what an earlier lock says was added, less the files that are no longer used.
+    pub fn keep_added(&mut self, earlier: &Added) {
+        let paths: BTreeSet<&str> = self.paths().collect();
+        let mut added = earlier.clone();
+        added.files.retain(|path, _| paths.contains(path.as_str()));
+        self.added = added;
+    }
+
     /// One of the kernels' symbols, with its C++ name.
     pub fn symbol<'a>(&'a self, text: &'a str) -> Symbol<'a> {
         let cpp_name = self.cpp_names.get(text).map(Into::into);

@@ -14,7 +14,13 @@ pub fn choose_types(args: &mut [Arg], evidence: &[Evidence]) {
         }
     }
     for (index, verdict) in judge(args, evidence).iter().enumerate() {
+        // A `.ttir` confirms no type, as nothing ties it to its object, but it does state one.
+        let statements = statements_on(args, index, evidence);
+        let mut of_ttir = statements
+            .iter()
+            .filter(|it| it.evidence.source == Source::Ttir);
         let is_described = match verdict.sources[..] {
+            _ if of_ttir.any(|it| declare(it.ty, it.evidence).is_some()) => true,
             [] => false,
             // A use of only some of its bytes leaves open that it is a struct.
             [Source::MachineCode] => {

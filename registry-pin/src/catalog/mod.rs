@@ -109,6 +109,16 @@ impl Object {
         }
     }
 
+    /// Reads all the kernels of an object that `sources` made.
+    pub(crate) fn of_source(origin: &Arc<SourceObject>) -> Result<Self, Error> {
+        let code = CodeObject::parse(&origin.bytes)?;
+        let (all, side) = (Vec::from_iter(&code.kernels), SideFiles::default());
+        Ok(Self {
+            origin: Some(Arc::clone(origin)),
+            ..Self::read(&origin.path, &origin.bytes, &code, &all, &side)
+        })
+    }
+
     /// Its code with all the debug information that there is; `None` if only the lock knows it.
     pub fn code_with_types(&self) -> Result<Option<CodeObject<'_>>, Error> {
         let debug = self.origin.as_ref().and_then(|it| it.debug.as_deref());
@@ -123,6 +133,18 @@ impl Object {
 }
 
 impl Kernel {
+    /// Why no declaration could launch it.
+    pub fn obstacle(&self) -> Option<String> {
+        if code::is_run_by_the_loader(&self.entry.symbol) {
+            let why = "it runs the object's global constructors or destructors, which is the loader's job";
+            return Some(why.to_owned());
+        }
+        let mut defects = self.defects.iter();
+        defects
+            .find(|it| it.kind.forbids_use())
+            .map(Defect::to_string)
+    }
+
     /// Holds its launches to what Triton compiled it for.
     pub fn launch_as_triton(&mut self, needs: TritonNeeds) {
         self.entry.launch_as_triton(needs);

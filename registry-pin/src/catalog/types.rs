@@ -65,17 +65,28 @@ impl<'a> Types<'a> {
             }
         }
         stated.extend(machine_code::evidence(self.code, kernel, &known));
-        stated.extend(self.of_ttir(kernel, entry));
+        if entry.triton.is_some() && self.side.ttir.is_some() {
+            stated.push(match self.ttir(entry) {
+                Some(ttir) => ttir.evidence,
+                None => {
+                    let why = "it is not the object's own";
+                    Evidence::unread(Source::Ttir, kernel.slots().len(), why)
+                }
+            });
+        }
         stated
     }
 
-    fn of_ttir(&self, kernel: &AmdKernel<'_>, entry: &Entry) -> Option<Evidence> {
-        let text = self.side.ttir.as_ref()?;
+    /// What the `.ttir` says of a kernel that is launched as Triton's; `None` if there is none, or
+    /// it is another object's.
+    pub fn ttir(&self, entry: &Entry) -> Option<Ttir> {
+        let kernel = self.kernels.get(entry.symbol.as_str())?;
         let scratch = entry.triton?.scratch().len();
-        let slots = kernel.slots();
-        Some(match Ttir::read(text, kernel.name, &slots, scratch) {
-            Some(ttir) => ttir.evidence,
-            None => Evidence::unread(Source::Ttir, slots.len(), "it is not the object's own"),
-        })
+        Ttir::read(
+            self.side.ttir.as_ref()?,
+            kernel.name,
+            &kernel.slots(),
+            scratch,
+        )
     }
 }

@@ -34,8 +34,7 @@ pub(super) fn write(path: &Path, content: &[u8]) -> Result<(), CompileError> {
 /// Replaces the file at `path`, whole or not at all, and makes the folders that lead to it. Returns
 /// whether it did, as a file that has these bytes already is left alone.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<bool> {
-    // Through a link, it is the linked file that is meant.
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let path = std::path::absolute(path)?;
     if fs::read(&path).is_ok_and(|old| old == bytes) {
         return Ok(false);
     }
@@ -43,9 +42,6 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<bool> {
     fs::create_dir_all(folder)?;
     // A file that `tempfile` opened itself could be read only by its owner.
     let mut draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    if let Ok(old) = path.metadata() {
-        draft.as_file().set_permissions(old.permissions())?;
-    }
     draft.as_file_mut().write_all(bytes)?;
     draft.as_file().sync_all()?;
     draft.persist(&path)?;
@@ -65,7 +61,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_new_file_gets_ordinary_permissions_and_an_old_one_keeps_its_own() {
+    fn a_new_file_gets_ordinary_permissions() {
         let folder = TempDir::new().unwrap();
         let mode = |path: &Path| path.metadata().unwrap().permissions().mode() & 0o777;
         let ordinary = folder.path().join("ordinary");
@@ -76,9 +72,8 @@ mod tests {
         assert_eq!(mode(&path), mode(&ordinary));
         assert!(!write_atomically(&path, b"one").unwrap());
 
-        fs::set_permissions(&path, fs::Permissions::from_mode(0o750)).unwrap();
         assert!(write_atomically(&path, b"two").unwrap());
-        assert_eq!((mode(&path), read(&path).unwrap()), (0o750, b"two".into()));
+        assert_eq!(read(&path).unwrap(), b"two");
         assert_eq!(fs::read_dir(path.parent().unwrap()).unwrap().count(), 1);
     }
 }

@@ -48,7 +48,7 @@ fn give(package: &mut Package, facts: &mut Facts, pinned: &BTreeMap<String, Sign
         let entries = uses.remove(name).unwrap_or_default();
         let needs = Vec::from_iter(entries.iter().filter_map(|(_, it)| it.entry.triton));
         let evidence = &with_that_of_the_originals(signature, kernel, lock);
-        let mut args = passed_args(kernel, &signature.args, &needs, evidence);
+        let mut args = passed_args(&kernel.skip_args, &signature.args, &needs, evidence);
         let kept = pinned
             .get(name)
             .filter(|pinned| layout::same(&pinned.args, &signature.args))

@@ -42,8 +42,9 @@ struct Set<'a> {
 
 /// Proves that the prebuilt objects are up to date, and compiles all other sources.
 pub(crate) fn compile_unless_prebuilt(package: &Package, files: &mut Files) -> SourceCode {
-    let mut code = SourceCode::default();
-    code.objects = read_all(package, files, &mut code.findings);
+    let mut code = compile_some(package, files, |it| it.prebuilt.is_none());
+    let prebuilt = read_all(package, files, &mut code.findings);
+    code.objects.splice(..0, prebuilt);
     for sources in package
         .manifest
         .sources
@@ -54,9 +55,17 @@ pub(crate) fn compile_unless_prebuilt(package: &Package, files: &mut Files) -> S
             code.pins.insert(name.clone(), pin.clone());
         }
     }
-    let sets = sets(package, files, &mut code.findings, |it| {
-        it.prebuilt.is_none()
-    });
+    code
+}
+
+/// Compiles the sets that are wanted, or takes them from the cache.
+pub(crate) fn compile_some(
+    package: &Package,
+    files: &mut Files,
+    is_wanted: impl Fn(&Sources) -> bool,
+) -> SourceCode {
+    let mut code = SourceCode::default();
+    let sets = sets(package, files, &mut code.findings, is_wanted);
     let jobs = Vec::from_iter(sets.iter().map(|set| job(package, set, files)));
     add_compiled(package, &sets, &jobs, files, &mut code);
     code
@@ -78,7 +87,7 @@ fn sets<'a>(
     package: &'a Package,
     files: &mut Files,
     findings: &mut Findings,
-    is_wanted: fn(&Sources) -> bool,
+    is_wanted: impl Fn(&Sources) -> bool,
 ) -> Vec<Set<'a>> {
     let mut sets = Vec::new();
     for (index, sources) in package.manifest.sources.iter().enumerate() {

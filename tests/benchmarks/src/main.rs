@@ -28,6 +28,7 @@ const ROWS: &[(&str, Row)] = &[
         rows::large_registry::with_distinct_signatures,
     ),
     ("many-names", rows::many_names::run),
+    ("many-builds", rows::many_builds::run),
     ("wide-struct", rows::wide_struct::run),
     ("inspect-amd", rows::inspect::amd),
     ("inspect-nvidia", rows::inspect::nvidia),

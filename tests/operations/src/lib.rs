@@ -7,6 +7,7 @@ use std::path::Path;
 pub use registry_audit::check::Packaging;
 pub use registry_audit::finding::{Finding, Severity};
 pub use registry_audit::{Error, ErrorKind, Location};
+use registry_pin::compile::write_atomically;
 
 /// What can be done with a package.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -55,8 +56,14 @@ impl Operation {
             Self::Accept { prune: true } => registry_pin::accept_and_prune(location)?,
             Self::Prebuild => registry_pin::prebuild(location)?,
         };
+        let mut written = Vec::new();
+        for file in plan.files_to_write(&location.root) {
+            let path = location.root.join(&file.path);
+            write_atomically(&path, &file.bytes).map_err(|it| Error::writing(&path, it))?;
+            written.push(file.path);
+        }
         Ok(Report {
-            written: plan.write(&location.root)?,
+            written,
             has_lines: plan.has_lines,
             report: plan.report,
         })

@@ -3,16 +3,13 @@
 //! A symbol does not name one kernel. A template can be instantiated in many source files, and a
 //! vendor can assemble one name in many ways.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{HashMap, HashSet};
 
-use registry_model::layout;
+use registry_model::layout::{self, Slot};
 use registry_model::text::printable;
-use registry_model::types::Evidence;
 use registry_model::wording::listing;
 
-use super::tree::{Code, Tree};
-use crate::add::triton;
-use crate::binary::folder_of;
+use super::release::Code;
 use crate::output;
 
 /// One build of a symbol: code with one layout, and at most one copy for each target.
@@ -20,8 +17,19 @@ pub struct Build<'a> {
     pub symbol: &'a str,
     /// It is never empty.
     pub code: Vec<&'a Code>,
-    /// Whether the symbol has other code too, so that an entry must say which `objects` it means.
-    pub has_rivals: bool,
+    /// Whether the symbol has other code too, so that an entry must say which files it means.
+    pub needs_own_objects: bool,
+}
+
+/// What shows that copies for two targets were compiled from one source.
+#[derive(PartialEq, Eq, Hash)]
+enum Origin<'a> {
+    /// Their places differ only in the target.
+    Place(String),
+    /// The places in Triton's cache are hashes, so there its intermediate code tells.
+    Ttir(&'a [u8]),
+    /// No target has two copies, so nothing suggests a second source.
+    Any,
 }
 
 impl Build<'_> {
@@ -31,123 +39,95 @@ impl Build<'_> {
         names.retain(|name| self.code.iter().all(|code| code.padding.contains(name)));
         names
     }
-
-    pub fn evidence(&self) -> BTreeSet<&Evidence> {
-        self.code.iter().flat_map(|code| &code.evidence).collect()
-    }
 }
 
-/// The builds of `symbol` that can be launched.
-pub fn of<'a>(symbol: &'a str, tree: &'a Tree) -> Vec<Build<'a>> {
-    let all = &tree.kernels[symbol];
-    let usable: Vec<&Code> = all.iter().filter(|it| it.obstacle.is_none()).collect();
-    let distinct = without_equal_copies(&usable, tree);
-    let targets: HashSet<_> = distinct
-        .iter()
-        .map(|code| tree.object_of(code).target)
-        .collect();
-    let are_alike = |one: &Code, other: &Code| {
-        takes_the_same(one, other) && triton::are_alike(tree.triton_of(one), tree.triton_of(other))
+/// The builds among the `copies` of `symbol` that can be launched.
+pub fn of<'a>(symbol: &'a str, copies: &'a [Code]) -> Vec<Build<'a>> {
+    let usable: Vec<&Code> = copies.iter().filter(|it| it.obstacle.is_none()).collect();
+    let distinct = without_equal_copies(usable.iter().copied());
+    let targets: HashSet<_> = distinct.iter().map(|code| code.object.target).collect();
+    let mut groups = match targets.len() == distinct.len() {
+        true => group(&distinct, |_| vec![Origin::Any]),
+        false => group(&usable, origins),
     };
-    let groups = if targets.len() == distinct.len() {
-        group_by(&distinct, are_alike)
-    } else {
-        let are_twins =
-            |one: &Code, other: &Code| are_alike(one, other) && are_of_one_source(one, other, tree);
-        without_equal_groups(group_by(&usable, are_twins), tree)
-    };
-    let has_rivals = groups.len() > 1 || usable.len() < all.len();
+    // A group is no further build if it has only copies of what earlier ones have.
+    let mut seen = HashSet::new();
+    groups.retain(|group| {
+        let before = seen.len();
+        seen.extend(group.iter().map(|it| (it.object.target, it.fingerprint)));
+        seen.len() > before
+    });
+    let needs_own_objects = groups.len() > 1 || usable.len() < copies.len();
     let build = |code| Build {
         symbol,
         code,
-        has_rivals,
+        needs_own_objects,
     };
     groups.into_iter().map(build).collect()
 }
 
-/// Says which code of `symbol` cannot be launched, and why.
-pub fn warn_of_obstacles(symbol: &str, tree: &Tree) {
-    let all = &tree.kernels[symbol];
-    let left_out: Vec<&Code> = all.iter().filter(|it| it.obstacle.is_some()).collect();
+/// Says which `copies` of `symbol` cannot be launched, and why.
+pub fn warn_of_obstacles(symbol: &str, copies: &[Code]) {
+    let left_out: Vec<&Code> = copies.iter().filter(|it| it.obstacle.is_some()).collect();
     let Some(why) = left_out.first().and_then(|code| code.obstacle.as_ref()) else {
         return;
     };
     let mut what = format!("`{symbol}`");
-    if left_out.len() < all.len() {
+    if left_out.len() < copies.len() {
         what += &format!(
             " of {}",
-            listing(left_out.iter().map(|it| tree.place_of(it)))
+            listing(left_out.iter().map(|it| it.object.place()))
         );
     }
     output::warning(format_args!("left out {}: {why}", printable(&what)));
 }
 
 /// The first of each set of equal copies, which is the one that the audit takes.
-pub fn without_equal_copies<'a>(code: &[&'a Code], tree: &Tree) -> Vec<&'a Code> {
+pub fn without_equal_copies<'a>(copies: impl IntoIterator<Item = &'a Code>) -> Vec<&'a Code> {
     let mut seen = HashSet::new();
-    let mut distinct = code.to_vec();
-    distinct.retain(|code| seen.insert((tree.object_of(code).target, code.identity)));
-    distinct
+    let is_new = |code: &&Code| seen.insert((code.object.target, code.fingerprint));
+    copies.into_iter().filter(is_new).collect()
 }
 
-/// Leaves out each group that has nothing that earlier ones do not.
-fn without_equal_groups<'a>(mut groups: Vec<Vec<&'a Code>>, tree: &Tree) -> Vec<Vec<&'a Code>> {
-    let mut seen = HashSet::new();
-    groups.retain(|group| {
-        let before = seen.len();
-        seen.extend(
-            group
-                .iter()
-                .map(|it| (tree.object_of(it).target, it.identity)),
-        );
-        seen.len() > before
-    });
-    groups
+fn origins(code: &Code) -> Vec<Origin<'_>> {
+    let mut origins = vec![Origin::Place(code.object.place_for_any_target())];
+    origins.extend(code.object.side.ttir.as_deref().map(Origin::Ttir));
+    origins
 }
 
-/// Puts each code into the first group with whose every member it `belongs`.
-fn group_by<'a>(all: &[&'a Code], belongs: impl Fn(&Code, &Code) -> bool) -> Vec<Vec<&'a Code>> {
+/// Puts each copy into the first group of its origin whose entry can have it too.
+fn group<'a>(copies: &[&'a Code], origins: fn(&'a Code) -> Vec<Origin<'a>>) -> Vec<Vec<&'a Code>> {
     let mut groups: Vec<Vec<&Code>> = Vec::new();
-    for &code in all {
-        let fits = |group: &&mut Vec<&Code>| group.iter().all(|member| belongs(member, code));
-        match groups.iter_mut().find(fits) {
-            Some(group) => group.push(code),
-            None => groups.push(vec![code]),
+    let mut by_origin = HashMap::<Origin<'_>, Vec<usize>>::new();
+    for &code in copies {
+        let origins = origins(code);
+        let related = origins.iter().filter_map(|it| by_origin.get(it)).flatten();
+        let fits = |&index: &usize| groups[index].iter().all(|it| can_share_an_entry(it, code));
+        if let Some(index) = related.copied().find(fits) {
+            groups[index].push(code);
+            continue;
         }
+        for origin in origins {
+            by_origin.entry(origin).or_default().push(groups.len());
+        }
+        groups.push(vec![code]);
     }
     groups
 }
 
-fn takes_the_same(one: &Code, other: &Code) -> bool {
-    let mut pairs = one.slots.iter().zip(&other.slots);
-    layout::same(&one.slots, &other.slots)
-        && pairs.all(|(a, b)| a.name == b.name || !is_padding(one, a) && !is_padding(other, b))
+fn can_share_an_entry(one: &Code, other: &Code) -> bool {
+    let scratch_count = |code: &Code| code.triton.map(|needs| needs.scratch().len());
+    let mut slots = one.slots.iter().zip(&other.slots);
+    let mut parameters = one.ttir_parameters.iter().zip(&other.ttir_parameters);
+    one.object.target != other.object.target
+        && layout::same(&one.slots, &other.slots)
+        && slots.all(|(a, b)| padding_name(one, a) == padding_name(other, b) || a.name == b.name)
+        && scratch_count(one) == scratch_count(other)
+        && parameters.all(|(a, b)| a.name == b.name && a.ty == b.ty)
 }
 
-fn is_padding(code: &Code, slot: &layout::Slot) -> bool {
-    slot.name
-        .as_ref()
-        .is_some_and(|it| code.padding.contains(it))
-}
-
-/// Whether they are for two targets, and their places differ in nothing else. The places in Triton's
-/// cache are hashes, so there its intermediate code tells.
-fn are_of_one_source(one: &Code, other: &Code, tree: &Tree) -> bool {
-    tree.object_of(one).target != tree.object_of(other).target
-        && (place_for_any_target(one, tree) == place_for_any_target(other, tree)
-            || triton::have_one_ttir(tree.triton_of(one), tree.triton_of(other)))
-}
-
-/// [`Tree::place_of`], with `*` where that names the target.
-pub fn place_for_any_target(code: &Code, tree: &Tree) -> String {
-    let target = tree.object_of(code).target;
-    let mut place = tree.place_of(code);
-    for name in [
-        folder_of(target),
-        target.to_string(),
-        target.processor().to_string(),
-    ] {
-        place = place.replace(&name, "*");
-    }
-    place
+fn padding_name<'a>(code: &'a Code, slot: &Slot) -> Option<&'a String> {
+    code.padding
+        .iter()
+        .find(|&name| slot.name.as_ref() == Some(name))
 }

@@ -5,10 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use registry_model::layout::Slot;
 use registry_model::types::{Evidence, Source};
 
-use super::builds::{Build, place_for_any_target};
-use super::tree::Tree;
-use crate::add::edit::Written;
-use crate::add::signature::Signature;
+use super::builds::Build;
+use super::signature::{Signature, declarations};
+use crate::add::edit::Entry;
 
 /// With fewer members, a launch function for each is worth more than a short manifest.
 const SMALLEST_FAMILY: usize = 8;
@@ -30,13 +29,13 @@ struct Kind {
     padding: Vec<String>,
     /// The types that their source has. Machine code has no say, as it shows only what is used.
     args: Vec<String>,
-    has_rivals: bool,
+    needs_own_objects: bool,
 }
 
 /// `earlier` are the entries that are renewed. A symbol keeps its entry, so that code which calls it
 /// still compiles.
-pub fn group<'a>(builds: Vec<Build<'a>>, tree: &Tree, earlier: &'a [Written]) -> Vec<Group<'a>> {
-    let mut entries = HashMap::<&str, Vec<&Written>>::new();
+pub fn group<'a>(builds: Vec<Build<'a>>, is_folder: bool, earlier: &'a [Entry]) -> Vec<Group<'a>> {
+    let mut entries = HashMap::<&str, Vec<&Entry>>::new();
     for entry in earlier.iter().rev() {
         for symbol in &entry.symbols {
             entries.entry(symbol).or_default().push(entry);
@@ -49,11 +48,11 @@ pub fn group<'a>(builds: Vec<Build<'a>>, tree: &Tree, earlier: &'a [Written]) ->
         let entry = entries.get_mut(build.symbol).and_then(Vec::pop);
         let key = entry.map(|entry| entry.key.as_str());
         let was_single = entry.is_some_and(|entry| !entry.is_family);
-        if was_single || !can_be_a_member(&build, tree) {
+        if was_single || !is_folder || !can_be_a_member(&build) {
             groups.push(Group::single(build, key.filter(|_| was_single)));
         } else {
             let next = numbers.len();
-            let number = *numbers.entry(Kind::of(&build, tree)).or_insert(next);
+            let number = *numbers.entry(Kind::of(&build)).or_insert(next);
             kinds.entry(number).or_default().push((build, key));
         }
     }
@@ -63,13 +62,11 @@ pub fn group<'a>(builds: Vec<Build<'a>>, tree: &Tree, earlier: &'a [Written]) ->
     groups
 }
 
-/// A family's `objects` serve all its members, so they must not hold the rivals of any.
-fn can_be_a_member(build: &Build<'_>, tree: &Tree) -> bool {
-    let mut objects = build.code.iter().map(|code| tree.object_of(code));
+/// A family's `objects` serve all its members, so they must not hold another build of any.
+fn can_be_a_member(build: &Build<'_>) -> bool {
+    let has_its_objects = build.code.iter().all(|it| it.object.kernel_count == 1);
     // Each of Triton's kernels has names and types of its own, which one `args` would lose.
-    tree.is_folder
-        && tree.triton_of(build.code[0]).is_none()
-        && (!build.has_rivals || objects.all(|object| object.kernel_count == 1))
+    build.code[0].triton.is_none() && (has_its_objects || !build.needs_own_objects)
 }
 
 /// Groups builds of one [`Kind`], each of which comes with the key of its earlier family.
@@ -101,25 +98,32 @@ fn add_groups<'a>(alike: Vec<(Build<'a>, Option<&'a str>)>, groups: &mut Vec<Gro
 }
 
 impl Kind {
-    fn of(build: &Build<'_>, tree: &Tree) -> Self {
+    fn of(build: &Build<'_>) -> Self {
         let first = build.code[0];
-        let mut of_the_source = first.evidence.clone();
-        of_the_source.retain(|evidence| evidence.source != Source::MachineCode);
+        let mut of_the_source = Signature {
+            slots: &first.slots,
+            evidence: first.evidence.clone(),
+            skip_args: build.padding(),
+            ..Signature::default()
+        };
+        of_the_source
+            .evidence
+            .retain(|it| it.source != Source::MachineCode);
         Self {
-            folder: folder_of(build, tree),
+            folder: folder_of(build),
             slots: first.slots.clone(),
             padding: build.padding(),
-            args: Signature::new(&first.slots, &of_the_source, build.padding()).args,
-            has_rivals: build.has_rivals,
+            args: declarations(&of_the_source.richest_args()),
+            needs_own_objects: build.needs_own_objects,
         }
     }
 }
 
 /// The folder of the build's first file, with `*` where that names a target.
-pub fn folder_of(build: &Build<'_>, tree: &Tree) -> String {
-    let first = build.code[0];
-    let depth = tree.files[tree.object_of(first).file].name.matches('/');
-    let place = place_for_any_target(first, tree);
+pub fn folder_of(build: &Build<'_>) -> String {
+    let object = &build.code[0].object;
+    let depth = object.file.name.matches('/');
+    let place = object.place_for_any_target();
     let folders: Vec<&str> = place.split('/').take(depth.count()).collect();
     folders.join("/")
 }
@@ -137,15 +141,18 @@ impl<'a> Group<'a> {
         &self.builds[0]
     }
 
-    /// The `args` that suit all its code.
-    pub fn signature(&self, tree: &Tree) -> Signature {
-        let evidence: BTreeSet<&Evidence> = self.builds.iter().flat_map(Build::evidence).collect();
-        let evidence: Vec<Evidence> = evidence.into_iter().cloned().collect();
-        let first = self.first();
-        let triton = Vec::from_iter(first.code.iter().filter_map(|code| tree.triton_of(code)));
-        if !triton.is_empty() {
-            return Signature::of_triton(&first.code[0].slots, &evidence, &triton);
+    pub fn signature(&self) -> Signature<'a> {
+        let code = self
+            .builds
+            .iter()
+            .flat_map(|build| build.code.iter().copied());
+        let evidence: BTreeSet<&Evidence> = code.clone().flat_map(|it| &it.evidence).collect();
+        Signature {
+            slots: &self.first().code[0].slots,
+            evidence: evidence.into_iter().cloned().collect(),
+            skip_args: self.first().padding(),
+            triton: code.clone().filter_map(|it| it.triton).collect(),
+            ttir: code.map(|it| &it.ttir_parameters[..]).collect(),
         }
-        Signature::new(&first.code[0].slots, &evidence, first.padding())
     }
 }

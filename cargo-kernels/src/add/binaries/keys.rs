@@ -8,14 +8,14 @@ use registry_model::names::{
 
 use super::builds::Build;
 use super::families::{Group, folder_of};
-use super::tree::Tree;
+use super::signature::declarations;
 
 /// A longer word of a path is a hash, as in Triton's cache, and its start says as much.
 const LONGEST_WORD: usize = 16;
 const START_OF_A_HASH: usize = 6;
 
 /// A key for each of `groups`, none of which clashes with another or with one that is `taken`.
-pub fn choose(groups: &[Group<'_>], tree: &Tree, taken: &[&str]) -> Vec<String> {
+pub fn choose(groups: &[Group<'_>], taken: &[&str]) -> Vec<String> {
     let mut names = Names::new(taken);
     let mut keys: Vec<Option<String>> = Vec::new();
     for group in groups {
@@ -24,14 +24,17 @@ pub fn choose(groups: &[Group<'_>], tree: &Tree, taken: &[&str]) -> Vec<String> 
     }
 
     let mut symbols = BTreeSet::new();
-    let mut rivals = HashMap::<&str, Vec<&Build<'_>>>::new();
+    // The words that the places of all the builds of a symbol have.
+    let mut common_words = HashMap::<&str, Vec<String>>::new();
     let mut families_in = HashMap::<String, usize>::new();
     for (group, key) in groups.iter().zip(&keys) {
         for build in &group.builds {
-            rivals.entry(build.symbol).or_default().push(build);
+            let words = words_of_places(build);
+            let common = common_words.entry(build.symbol).or_insert(words.clone());
+            common.retain(|word| words.contains(word));
         }
         if group.is_family {
-            *families_in.entry(family_name(group, tree)).or_default() += 1;
+            *families_in.entry(family_name(group)).or_default() += 1;
         } else if key.is_none() {
             symbols.insert(group.first().symbol);
         }
@@ -43,7 +46,12 @@ pub fn choose(groups: &[Group<'_>], tree: &Tree, taken: &[&str]) -> Vec<String> 
 
     // A name that follows from a symbol alone comes first, so that nothing else displaces it.
     let mut order: Vec<usize> = (0..groups.len()).collect();
-    order.sort_by_key(|&index| (groups[index].is_family, groups[index].first().has_rivals));
+    order.sort_by_key(|&index| {
+        (
+            groups[index].is_family,
+            groups[index].first().needs_own_objects,
+        )
+    });
     for index in order {
         let group = &groups[index];
         let first = group.first();
@@ -52,13 +60,17 @@ pub fn choose(groups: &[Group<'_>], tree: &Tree, taken: &[&str]) -> Vec<String> 
         }
         let mut words;
         if group.is_family {
-            words = vec![family_name(group, tree)];
+            words = vec![family_name(group)];
             if families_in[&words[0]] > 1 {
-                words.push(format!("{}_args", group.signature(tree).args.len()));
+                words.push(format!(
+                    "{}_args",
+                    declarations(&group.signature().richest_args()).len()
+                ));
             }
         } else {
-            words = vec![plain[first.symbol].clone()];
-            words.extend(what_sets_apart(first, &rivals[first.symbol], tree));
+            words = words_of_places(first);
+            words.retain(|word| !common_words[first.symbol].contains(word));
+            words.insert(0, plain[first.symbol].clone());
         }
         keys[index] = Some(names.claim_like(&words.join("_")));
     }
@@ -66,8 +78,8 @@ pub fn choose(groups: &[Group<'_>], tree: &Tree, taken: &[&str]) -> Vec<String> 
 }
 
 /// Its folder's name, or else the words that its members' names start with.
-fn family_name(family: &Group<'_>, tree: &Tree) -> String {
-    let mut words = words_of(&folder_of(family.first(), tree));
+fn family_name(family: &Group<'_>) -> String {
+    let mut words = words_of(&folder_of(family.first()));
     if words.is_empty() {
         let mut names = family.builds.iter().map(|it| words_of_kernel(it.symbol));
         words = names.next().unwrap_or_default();
@@ -88,20 +100,9 @@ fn words_of_kernel(symbol: &str) -> Vec<String> {
     words_of(function_name(&name))
 }
 
-/// The words that the places of `build` have, and those of some other build of its symbol lack.
-fn what_sets_apart(build: &Build<'_>, all: &[&Build<'_>], tree: &Tree) -> Vec<String> {
-    if all.len() == 1 {
-        return Vec::new();
-    }
-    let of_each: Vec<_> = all.iter().map(|it| words_of_places(it, tree)).collect();
-    let mut words = words_of_places(build, tree);
-    words.retain(|word| !of_each.iter().all(|others| others.contains(word)));
-    words
-}
-
 /// The words that the places of all its code have.
-fn words_of_places(build: &Build<'_>, tree: &Tree) -> Vec<String> {
-    let mut places = build.code.iter().map(|it| words_of(&tree.place_of(it)));
+fn words_of_places(build: &Build<'_>) -> Vec<String> {
+    let mut places = build.code.iter().map(|it| words_of(&it.object.place()));
     let mut words = places.next().unwrap_or_default();
     for others in places {
         words.retain(|word| others.contains(word));
@@ -122,25 +123,32 @@ fn words_of(text: &str) -> Vec<String> {
 }
 
 /// The keys that are in use. Two clash if their statics would have one name.
-struct Names(HashSet<String>);
+struct Names {
+    statics: HashSet<String>,
+    /// The last number that was tried for each wanted key.
+    numbers: HashMap<String, usize>,
+}
 
 impl Names {
     fn new(taken: &[&str]) -> Self {
         let taken = taken.iter().copied().chain(["registry"]);
-        Self(taken.map(static_name).collect())
+        Self {
+            statics: taken.map(static_name).collect(),
+            numbers: HashMap::new(),
+        }
     }
 
     /// Takes `key`, and returns whether it was free.
     fn claim(&mut self, key: &str) -> bool {
-        self.0.insert(static_name(key))
+        self.statics.insert(static_name(key))
     }
 
     /// Takes `wanted`, or that with a number.
     fn claim_like(&mut self, wanted: &str) -> String {
         let mut key = wanted.to_owned();
-        let mut number = 1;
         while !self.claim(&key) {
-            number += 1;
+            let number = self.numbers.entry(wanted.to_owned()).or_insert(1);
+            *number += 1;
             key = format!("{wanted}_{number}");
         }
         key

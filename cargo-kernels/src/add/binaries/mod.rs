@@ -1,87 +1,62 @@
 //! Adding a binary, or a folder of them: its files join `objects`, and its kernels `kernels`.
 //!
-//! The binaries are read into a [`Tree`]. Each symbol's code is sorted into builds, and the builds
+//! The binaries are read into a [`Release`]. Each symbol's code is sorted into builds, and the builds
 //! into the groups that get an entry each. Only the objects that those need reach the package.
 
 mod builds;
-mod elsewhere;
+mod declared;
+mod destination;
 mod families;
-mod home;
 mod keys;
 mod padding;
 mod placement;
-mod tree;
+mod release;
+mod signature;
 mod upgrade;
 mod variants;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
-use registry_audit::binaries::{json_path, ttir_path};
-use registry_model::lock::Lock;
-use registry_model::names::{Closest, NameIndex, Role, Symbol};
+use registry_model::digest::Sha256;
+use registry_model::names::{NameIndex, Role, Symbol};
+use registry_model::pattern;
 use registry_model::text::printable;
 use registry_model::wording::listing;
-use registry_model::{glob, pattern};
+use registry_pin::generate::LeftOut;
 
-use super::edit::{NewEntry, Written};
-use super::{Change, prebuilt};
-use crate::package::Package;
+use super::edit::Entry;
+use super::{Before, Change};
 use crate::{Failure, files, output};
 use builds::Build;
-use elsewhere::PinnedElsewhere;
+use declared::Declared;
+use destination::Destination;
 use families::Group;
-use home::Home;
-use placement::Placement;
-use tree::Tree;
+use placement::{NeededFiles, Placement};
+use release::Release;
 
-const NOTHING_TO_DECLARE: &str =
-    "none of these kernels can be declared as it is; see the warnings above";
-
-/// Copies what is needed of the binaries at `path` into the package, and edits the manifest. `names`
-/// say which kernels to declare; with none, all are.
+/// Plans the copies of what is needed of the binaries at `path`, and edits the manifest. `names` say
+/// which kernels to declare; with none, all are.
 pub fn prepare(
-    package: &Package,
     path: &Path,
     names: &[String],
+    before: &Before<'_>,
     change: &mut Change,
 ) -> Result<(), Failure> {
-    let lock = super::read_lock(package);
-    let tree = read(package, path, names, &lock, change)?;
-    let home = Home::choose(package, path, &tree, &lock)?;
-    let mut entries = change.manifest.entries();
-    change.upgraded = upgrade::kernels_in(&home, &lock);
-    upgrade::check_keys_are_pinned(&entries, &change.upgraded, &lock)?;
-    let renewable = upgrade::take_renewable(&mut entries, &home, &tree, &lock);
+    let release = read(path, names, before, change)?;
+    let destination = Destination::choose(path, &release, before)?;
+    let upgraded = upgrade::kernels_in(&destination, before);
+    upgrade::check_keys_are_pinned(&upgraded, before)?;
+    let (renewed, kept) =
+        upgrade::renewable_and_kept(&destination, &release, before, &change.editor);
+    let declared = Declared::new(&kept, before, &release, &destination);
 
+    let mut wanted = named_symbols(path, names, &release)?;
+    wanted.extend(upgrade::symbols_of(&upgraded, before));
     // An upgrade brings no kernel unasked, as the user may have left it out on purpose.
-    let takes_all = names.is_empty() && !home.is_upgrade;
-    let in_use = symbols_of(&change.upgraded, &lock);
-    let all = tree.kernels.keys().map(String::as_str);
-    let named = NameIndex::of(Role::Selection, names).select(all.clone().map(Symbol::demangled));
-    let (symbols, others): (Vec<&str>, Vec<&str>) =
-        all.partition(|symbol| takes_all || in_use.contains(symbol) || named.contains_key(symbol));
-    let mut builds: Vec<Build<'_>> = symbols
-        .iter()
-        .flat_map(|symbol| builds::of(symbol, &tree))
-        .collect();
-    let placement = Placement::new(&tree, &home, &builds);
-
-    let declared = Declared::new(&entries, change, &tree, &lock);
-    let mut elsewhere = PinnedElsewhere::new(&home, &lock);
-    let (old, new): (Vec<&str>, Vec<&str>) = symbols.iter().partition(|it| declared.has(it));
-    for symbol in new {
-        builds::warn_of_obstacles(symbol, &tree);
-    }
-    let mut needed = objects_of_declared(&old, &tree, &mut elsewhere);
-    builds.retain(|build| !declared.has_build(build, &placement));
-    needed.extend(builds.iter().flat_map(|it| &it.code).map(|it| it.object));
-    match (needed.is_empty(), elsewhere.advice()) {
-        (true, Some(advice)) => return Err(Failure::at(path, advice)),
-        (true, None) => return Err(Failure::at(path, NOTHING_TO_DECLARE)),
-        (false, Some(advice)) => output::warning(format_args!("{}: {advice}", output::path(path))),
-        (false, None) => {}
-    }
+    let takes_all = names.is_empty() && !destination.is_upgrade;
+    let all = release.kernels.keys().map(String::as_str);
+    let (symbols, others): (Vec<_>, Vec<_>) = all.partition(|it| takes_all || wanted.contains(it));
     let undeclared = others.iter().filter(|symbol| !declared.has(symbol)).count();
     if names.is_empty() && undeclared > 0 {
         change.notes.push(format!(
@@ -90,153 +65,184 @@ pub fn prepare(
         ));
     }
 
-    change.files.clone_from(&home.earlier);
-    change
-        .files
-        .extend(needed.iter().map(|&it| placement.path(it)));
+    let copies = symbols
+        .iter()
+        .map(|&symbol| (symbol, &release.kernels[symbol]));
+    let mut builds = Vec::from_iter(copies.flat_map(|(symbol, copies)| builds::of(symbol, copies)));
+    let placement = Placement::new(&release, &destination, &builds);
+    builds.retain(|build| !is_declared(build, &declared, &placement));
+    let needed = needed_files(path, &symbols, &builds, &release, &declared, &placement)?;
     // The manifest's `sources` name a prebuilt object already.
     if !change.compiles_prebuilt {
-        put_into_package(&needed, &placement, package, &lock, change)?;
+        placement.put_into_package(&needed, before, change)?;
     }
-    let groups = families::group(builds, &tree, &renewable);
-    let taken: Vec<&str> = entries.iter().map(|entry| entry.key.as_str()).collect();
-    let mut new = Vec::new();
-    for (group, key) in groups.iter().zip(keys::choose(&groups, &tree, &taken)) {
-        new.push(entry(key, group, &tree, &placement));
+
+    let unchanged = before
+        .lock
+        .kernels
+        .iter()
+        .filter(|(key, _)| !upgraded.contains(*key));
+    let new_code = symbols.iter().flat_map(|&symbol| &release.kernels[symbol]);
+    let evidence = unchanged.flat_map(|(_, signature)| &signature.evidence);
+    let mut left_out = LeftOut::among(evidence.chain(new_code.flat_map(|it| &it.evidence)));
+    let groups = families::group(builds, release.is_folder, &renewed);
+    let taken: Vec<&str> = kept.iter().map(|entry| entry.name.as_str()).collect();
+    let mut entries = Vec::new();
+    for (group, key) in groups.iter().zip(keys::choose(&groups, &taken)) {
+        entries.push(entry(key, group, &placement, &mut left_out));
     }
-    change.notes.extend(note_on_new_args(&new, &renewable));
-    change.offer = variants::offer(&groups, &new, &tree);
-    change.declared = change.manifest.put_kernels(new, &renewable)?;
+    change.notes.extend(note_on_new_args(&entries, &renewed));
+    change.offer = variants::offer(&groups, &entries);
+    change
+        .editor
+        .put_kernels(&entries, &renewed, &kept, &before.manifest)?;
+    change.upgrade.kernels = upgraded;
+    change.upgrade.files.extend(needed.into_keys());
+    change
+        .upgrade
+        .files
+        .extend(destination.earlier.iter().cloned());
     Ok(())
-}
-
-/// The objects that give the declared `symbols` code which the package has in no other file.
-fn objects_of_declared<'a>(
-    symbols: &[&'a str],
-    tree: &Tree,
-    elsewhere: &mut PinnedElsewhere<'a>,
-) -> BTreeSet<usize> {
-    let mut objects = BTreeSet::new();
-    for &symbol in symbols {
-        let copies = Vec::from_iter(&tree.kernels[symbol]);
-        for code in builds::without_equal_copies(&copies, tree) {
-            if !elsewhere.has(symbol, tree.object_of(code).target) {
-                objects.insert(code.object);
-            }
-        }
-    }
-    objects
-}
-
-/// The calls of these kernels must be looked at, even where they still compile.
-fn note_on_new_args(new: &[NewEntry], renewed: &[Written]) -> Option<String> {
-    let old_args: HashMap<_, _> = renewed.iter().map(|it| (&it.key, &it.args)).collect();
-    let mut keys = Vec::new();
-    for entry in new {
-        if old_args
-            .get(&entry.key)
-            .is_some_and(|old| **old != entry.signature.args)
-        {
-            keys.push(format!("`{}`", entry.key));
-        }
-    }
-    (!keys.is_empty()).then(|| format!("wrote new `args` for {}; check the calls", listing(keys)))
 }
 
 /// Reads the kernels that are named, and those that may be declared already.
 fn read(
-    package: &Package,
     path: &Path,
     names: &[String],
-    lock: &Lock,
+    before: &Before<'_>,
     change: &mut Change,
-) -> Result<Tree, Failure> {
-    let entries = lock.objects.iter().flat_map(|used| &used.entries);
+) -> Result<Release, Failure> {
+    let entries = before.lock.objects.iter().flat_map(|used| &used.entries);
     let pinned: HashSet<&str> = entries.map(|used| used.entry.symbol.as_str()).collect();
     let index = NameIndex::of(Role::Selection, names);
     let filter =
         |symbol: &str| names.is_empty() || pinned.contains(symbol) || index.any_fits(symbol);
-    let tree = if path.is_dir() {
-        Tree::of_folder(path, &filter)?
+    let release = if path.is_dir() {
+        Release::of_folder(path, &filter)?
     } else {
         let bytes = files::open(path)?;
-        let with_types = prebuilt::with_types(package, lock, &bytes)?;
-        if with_types.is_some() {
-            change.compiles_prebuilt = true;
-        }
-        Tree::of_file(path, with_types.as_deref().unwrap_or(&bytes), &filter)?
+        let with_types = prebuilt_with_types(&bytes, before)?;
+        change.compiles_prebuilt = with_types.is_some();
+        Release::of_file(path, with_types.as_deref().unwrap_or(&bytes), &filter)?
     };
-    if tree.objects.iter().all(|object| object.kernel_count == 0) {
+    if release
+        .objects
+        .iter()
+        .all(|object| object.kernel_count == 0)
+    {
         let message = "its code objects have no kernels; add the file that has them";
         return Err(Failure::at(path, message));
     }
-    let fits = tree
-        .kernels
-        .keys()
-        .flat_map(|it| index.demangle_and_fit(it));
-    let matched: HashSet<usize> = fits.map(|fit| fit.name).collect();
-    for (position, name) in names.iter().enumerate() {
-        if !matched.contains(&position) {
-            let fix = "`cargo kernels inspect FILE --kernel '*'` lists them";
-            let message = format_args!("no kernel matches `{}`; {fix}", printable(name));
+    Ok(release)
+}
+
+/// If `bytes` are a prebuilt object of the package, which is stripped, the same object with its
+/// debug information.
+fn prebuilt_with_types(bytes: &[u8], before: &Before<'_>) -> Result<Option<Vec<u8>>, Failure> {
+    for (set, prebuilt) in &before.lock.sources {
+        let digest = Sha256::of(bytes);
+        let Some(output) = prebuilt.outputs.iter().find(|it| it.sha256 == digest) else {
+            continue;
+        };
+        let described = registry_pin::describe(&before.package.location(), |it| *it.name == *set)?;
+        let mut origins = described.objects.iter().filter_map(|it| it.origin.as_ref());
+        return match origins.find(|origin| origin.path == output.path) {
+            Some(origin) => Ok(origin.debug.clone()),
+            None => Err(Failure::new(format_args!(
+                "{} is prebuilt, so its types must come from compiling its source, which failed\n\n{}",
+                output.path, described.report
+            ))),
+        };
+    }
+    Ok(None)
+}
+
+/// The symbols that `names` mean. Each must mean some.
+fn named_symbols<'a>(
+    path: &Path,
+    names: &[String],
+    release: &'a Release,
+) -> Result<HashSet<&'a str>, Failure> {
+    let symbols = release.kernels.keys().map(|it| Symbol::demangled(it));
+    let named = NameIndex::of(Role::Selection, names).select(symbols);
+    let matched: HashSet<&usize> = named.values().flatten().collect();
+    if let Some(position) = (0..names.len()).find(|it| !matched.contains(it)) {
+        let name = printable(&names[position]);
+        let fix = "`cargo kernels inspect FILE --kernel '*'` lists them";
+        return Err(Failure::at(
+            path,
+            format_args!("no kernel matches `{name}`; {fix}"),
+        ));
+    }
+    Ok(named.into_keys().collect())
+}
+
+fn is_declared(build: &Build<'_>, declared: &Declared<'_>, placement: &Placement<'_>) -> bool {
+    let mut paths = build.code.iter().map(|code| placement.path(&code.object));
+    match build.needs_own_objects {
+        true => paths.any(|path| declared.has_build(build.symbol, &path)),
+        false => declared.has(build.symbol),
+    }
+}
+
+/// The files of the `new` builds, and those that give declared `symbols` code which the package has
+/// in no other file.
+fn needed_files<'a>(
+    path: &Path,
+    symbols: &[&'a str],
+    new: &[Build<'a>],
+    release: &'a Release,
+    declared: &Declared<'a>,
+    placement: &Placement<'a>,
+) -> Result<NeededFiles<'a>, Failure> {
+    let mut needed = NeededFiles::new();
+    let mut of_new_builds = HashSet::new();
+    for build in new {
+        for code in &build.code {
+            placement.need(&code.object, !build.needs_own_objects, &mut needed);
+            of_new_builds.insert((build.symbol, code.object.target, code.fingerprint));
+        }
+    }
+    let mut elsewhere = BTreeSet::new();
+    for &symbol in symbols {
+        let copies = &release.kernels[symbol];
+        if !declared.has(symbol) {
+            builds::warn_of_obstacles(symbol, copies);
+            continue;
+        }
+        for code in builds::without_equal_copies(copies) {
+            let object = &*code.object;
+            if let Some(file) = declared.file_elsewhere(symbol, object.target) {
+                elsewhere.insert(file);
+            } else if !of_new_builds.contains(&(symbol, object.target, code.fingerprint)) {
+                let is_named = declared.names_the_file(symbol, &placement.path(object));
+                placement.need(object, !is_named, &mut needed);
+            }
+        }
+    }
+    let advice = format!(
+        "it has kernels that are declared already, and whose code stays that in {}\n\
+         if it is a new release of that, add a file or folder of the same name as before",
+        listing(&elsewhere)
+    );
+    match (needed.is_empty(), elsewhere.is_empty()) {
+        (true, true) => {
+            let message = "none of these kernels can be declared as it is; see the warnings above";
             return Err(Failure::at(path, message));
         }
+        (true, false) => return Err(Failure::at(path, advice)),
+        (false, false) => output::warning(Failure::at(path, advice)),
+        (false, true) => {}
     }
-    Ok(tree)
+    Ok(needed)
 }
 
-/// The pinned symbols of the kernels with these keys. They come along unasked.
-fn symbols_of<'a>(keys: &BTreeSet<String>, lock: &'a Lock) -> HashSet<&'a str> {
-    let entries = lock.objects.iter().flat_map(|used| &used.entries);
-    let theirs = entries.filter(|used| keys.contains(&used.kernel));
-    theirs.map(|used| used.entry.symbol.as_str()).collect()
-}
-
-fn put_into_package(
-    needed: &BTreeSet<usize>,
+fn entry(
+    key: String,
+    group: &Group<'_>,
     placement: &Placement<'_>,
-    package: &Package,
-    lock: &Lock,
-    change: &mut Change,
-) -> Result<(), Failure> {
-    let outdated = placement.outdated(needed);
-    for path in &outdated {
-        change.undo.remove(&package.root().join(path))?;
-    }
-    for used in lock
-        .objects
-        .iter()
-        .filter(|it| outdated.contains(&it.object.path))
-    {
-        if used.entries.iter().any(|it| it.entry.triton.is_some()) {
-            let object = package.root().join(&used.object.path);
-            change.undo.remove(&json_path(&object))?;
-            change.undo.remove(&ttir_path(&object))?;
-        }
-    }
-    placement.copy(needed, package, change)?;
-    if !outdated.is_empty() {
-        let count = output::count(outdated.len(), "file");
-        let note = format!("removed {count} of the earlier release");
-        change.notes.push(note);
-    }
-    change.removed.clone_from(&outdated);
-
-    let globs = placement.globs(needed);
-    let pinned = lock.objects.iter().map(|used| &used.object.path);
-    let pinned = pinned.filter(|path| !outdated.contains(*path));
-    let present: Vec<&String> = pinned.chain(globs.values().flatten()).collect();
-    change.manifest.remove_objects(|glob| {
-        outdated.iter().any(|path| glob::matches(glob, path))
-            && !present.iter().any(|path| glob::matches(glob, path))
-    });
-    for (glob, paths) in &globs {
-        change.manifest.add_objects(glob, paths)?;
-    }
-    Ok(())
-}
-
-fn entry(key: String, group: &Group<'_>, tree: &Tree, placement: &Placement<'_>) -> NewEntry {
+    left_out: &mut LeftOut,
+) -> Entry {
     let mut symbols = Vec::new();
     let mut objects = BTreeSet::new();
     for build in &group.builds {
@@ -244,83 +250,30 @@ fn entry(key: String, group: &Group<'_>, tree: &Tree, placement: &Placement<'_>)
             true => pattern::escape(build.symbol),
             false => build.symbol.to_owned(),
         });
-        if build.has_rivals {
-            objects.extend(placement.globs_of(build));
+        if build.needs_own_objects {
+            objects.extend(build.code.iter().map(|it| placement.path(&it.object)));
         }
     }
-    NewEntry {
+    let signature = group.signature();
+    let (args, comments) = signature.declare(left_out);
+    Entry {
         key,
         symbols,
         is_family: group.is_family,
-        objects: objects.into_iter().collect(),
-        signature: group.signature(tree),
+        is_tritons: !signature.triton.is_empty(),
+        objects: objects.iter().map(|path| pattern::escape(path)).collect(),
+        skip_args: signature.skip_args,
+        args,
+        comments,
     }
 }
 
-/// What the manifest has already, in entries that stay as they are or through `generate`.
-struct Declared<'a> {
-    entries: &'a [Written],
-    /// The indexes of the entries that mean each symbol.
-    owners: HashMap<&'a str, Vec<usize>>,
-    generated: HashSet<&'a str>,
-}
-
-impl<'a> Declared<'a> {
-    fn new(entries: &'a [Written], change: &Change, tree: &'a Tree, lock: &'a Lock) -> Self {
-        let mut names = NameIndex::default();
-        for (index, entry) in entries.iter().enumerate() {
-            let role = if entry.is_family {
-                Role::Family
-            } else {
-                Role::Kernel
-            };
-            for (place, name) in entry.symbols.iter().enumerate() {
-                names.add((index, place), role, name);
-            }
-        }
-        // A name that fits a pinned symbol more closely does not mean a new one.
-        let uses = lock.objects.iter().flat_map(|used| &used.entries);
-        let pinned: BTreeSet<&str> = uses.map(|used| used.entry.symbol.as_str()).collect();
-        let mut symbols = pinned.clone();
-        symbols.extend(tree.kernels.keys().map(String::as_str));
-        let fits = symbols.iter().flat_map(|it| names.demangle_and_fit(it));
-        let closest: Closest<_> = fits.collect();
-        let mut owners = HashMap::<_, Vec<usize>>::new();
-        for &symbol in &symbols {
-            for fit in names.demangle_and_fit(symbol) {
-                if pinned.contains(symbol) || closest.is_meant(&fit) {
-                    owners.entry(symbol).or_default().push(fit.name.0);
-                }
-            }
-        }
-        let selection = change.manifest.selection();
-        let generated = selection.select(symbols.into_iter().map(Symbol::demangled));
-        Self {
-            entries,
-            owners,
-            generated: generated.into_keys().collect(),
-        }
-    }
-
-    fn has(&self, symbol: &str) -> bool {
-        self.generated.contains(symbol) || self.owners.contains_key(symbol)
-    }
-
-    /// An entry with its own `objects` leaves the other builds of its symbol undeclared.
-    fn has_build(&self, build: &Build<'_>, placement: &Placement<'_>) -> bool {
-        if !build.has_rivals {
-            return self.has(build.symbol);
-        }
-        let paths: Vec<String> = build
-            .code
-            .iter()
-            .map(|it| placement.path(it.object))
-            .collect();
-        let owners = self.owners.get(build.symbol);
-        owners.into_iter().flatten().any(|&index| {
-            let globs = &self.entries[index].objects;
-            let finds_it = |glob: &String| paths.iter().any(|path| glob::matches(glob, path));
-            globs.is_empty() || globs.iter().any(finds_it)
-        })
-    }
+/// The calls of these kernels must be looked at, even where they still compile.
+fn note_on_new_args(new: &[Entry], renewed: &[Entry]) -> Option<String> {
+    let old_args: HashMap<_, _> = renewed.iter().map(|it| (&it.key, &it.args)).collect();
+    let changed = new
+        .iter()
+        .filter(|it| old_args.get(&it.key).is_some_and(|old| **old != it.args));
+    let keys = Vec::from_iter(changed.map(|entry| format!("`{}`", entry.key)));
+    (!keys.is_empty()).then(|| format!("wrote new `args` for {}; check the calls", listing(keys)))
 }

@@ -1,228 +1,249 @@
-//! Puts the objects that are needed into the package, and says how the manifest is to name them.
+//! Puts the objects that are needed into the package, and has the table's `objects` find them.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
+use std::sync::Arc;
 
+use registry_audit::binaries::side_paths;
 use registry_model::pattern;
-use registry_pin::catalog::file::for_each_object;
 
 use super::builds::Build;
-use super::home::Home;
-use super::tree::{Code, Tree};
-use crate::add::triton::Compiled;
-use crate::add::{ANOTHER_NAME, Change};
-use crate::package::Package;
+use super::destination::Destination;
+use super::release::{Code, Object, Release};
+use crate::add::globs::GlobIndex;
+use crate::add::{ANOTHER_FILE, Before, Change};
 use crate::{Failure, files, output};
 
-/// The path in the package of each object of a tree.
+/// A package that holds more than twice this cannot be published on crates.io.
+const LARGEST_WHOLE_COPY: usize = 5_000_000;
+
+const NOT_OUR_COPY: &str = "is in the way, and kernels.lock does not record it as a copy that `add` \
+    made, so nothing was written\nif it is of an earlier release, remove it and that release's other \
+    files, and add this again; otherwise copy yours into the package under a new name";
+
+/// The path in the package of each object of a release.
 pub struct Placement<'a> {
-    tree: &'a Tree,
-    home: &'a Home,
-    /// The indexes of the files whose objects each get a file of their own.
-    taken_apart: HashSet<usize>,
+    release: &'a Release,
+    destination: &'a Destination,
+    /// The names of the files whose objects each get a file of their own.
+    taken_apart: HashSet<&'a str>,
+}
+
+/// The files that the package needs, by their path in it.
+pub type NeededFiles<'a> = BTreeMap<String, Needed<'a>>;
+
+pub struct Needed<'a> {
+    /// One of the objects in it.
+    pub object: &'a Object,
+    /// Whether the table's `objects` must find it. If not, an entry or a variant names it.
+    pub is_shared: bool,
 }
 
 impl<'a> Placement<'a> {
-    pub fn new(tree: &'a Tree, home: &'a Home, builds: &[Build<'_>]) -> Self {
+    pub fn new(release: &'a Release, destination: &'a Destination, builds: &[Build<'a>]) -> Self {
         let mut taken_apart = HashSet::new();
-        for object in &tree.objects {
-            if home.always_takes_apart(&tree.files[object.file], object) {
-                taken_apart.insert(object.file);
+        for file in release.objects.iter().map(|object| &object.file) {
+            let is_large = !file.is_bare && file.size > LARGEST_WHOLE_COPY;
+            if file.is_archived || destination.is_for_copies && is_large {
+                taken_apart.insert(file.name.as_str());
             }
         }
-        // `objects` names files, so it cannot tell rivals in one file apart.
-        let file_of = |code: &Code| tree.object_of(code).file;
-        for build in builds.iter().filter(|build| build.has_rivals) {
-            let files: HashSet<usize> = build.code.iter().map(|code| file_of(code)).collect();
-            for code in &tree.kernels[build.symbol] {
-                let is_rival = build.code.iter().all(|own| own.object != code.object);
-                if is_rival && files.contains(&file_of(code)) {
-                    taken_apart.insert(file_of(code));
-                }
+        // `objects` names files, so it cannot tell two builds in one file apart.
+        for of_symbol in builds.chunk_by(|one, other| one.symbol == other.symbol) {
+            let all = count_by_file(&release.kernels[of_symbol[0].symbol]);
+            for build in of_symbol.iter().filter(|build| build.needs_own_objects) {
+                let own = count_by_file(build.code.iter().copied());
+                taken_apart.extend(own.keys().filter(|&file| own[file] < all[file]));
             }
         }
         Self {
-            tree,
-            home,
+            release,
+            destination,
             taken_apart,
         }
     }
 
-    /// The path in the package of the object with this index.
-    pub fn path(&self, object: usize) -> String {
-        let object = &self.tree.objects[object];
-        let file = &self.tree.files[object.file];
-        match self.taken_apart.contains(&object.file) {
-            true => self.home.folder_of_parts(file) + &object.own_path,
-            false => self.home.path_of_whole(file),
+    pub fn path(&self, object: &Object) -> String {
+        match self.is_taken_out(object) {
+            true => self.destination.folder_of_parts(&object.file) + &object.own_path,
+            false => self.destination.path_of_whole(&object.file),
         }
     }
 
-    /// The paths of the build's code, as `objects` would list them.
-    pub fn globs_of(&self, build: &Build<'_>) -> Vec<String> {
-        let paths = build.code.iter().map(|code| self.path(code.object));
-        let paths: BTreeSet<String> = paths.collect();
-        paths.iter().map(|path| pattern::escape(path)).collect()
+    fn is_taken_out(&self, object: &Object) -> bool {
+        self.taken_apart.contains(object.file.name.as_str())
     }
 
-    /// What the table's `objects` needs to find the objects with these indexes: a pattern for each
-    /// kind of file where that finds nothing else, and otherwise their paths.
-    pub fn globs(&self, needed: &BTreeSet<usize>) -> BTreeMap<String, Vec<String>> {
-        let mut globs = BTreeMap::<String, Vec<String>>::new();
-        let mixed = self.extensions_of_unusable_files();
-        for &index in needed {
-            let path = self.path(index);
-            let number = self.tree.objects[index].file;
-            let file = &self.tree.files[number];
-            let glob = match extension(&file.name) {
-                _ if self.taken_apart.contains(&number) => {
-                    pattern::escape(&self.home.folder_of_parts(file)) + "*/*.hsaco"
-                }
-                Some(end) if self.tree.is_folder && !mixed.contains(end) => {
-                    let [prefix, end] = [&*self.home.prefix, end].map(pattern::escape);
-                    format!("{prefix}**/*.{end}")
-                }
-                _ => pattern::escape(&path),
-            };
-            globs.entry(glob).or_default().push(path);
-        }
-        globs
+    /// Notes that the package needs `object`.
+    pub fn need(&self, object: &'a Object, is_shared: bool, files: &mut NeededFiles<'a>) {
+        let needed = files.entry(self.path(object));
+        needed.or_insert(Needed { object, is_shared }).is_shared |= is_shared;
     }
 
-    /// A pattern must find no file that a build cannot use. Those are not copied, but a folder of
-    /// the package has them.
-    fn extensions_of_unusable_files(&self) -> HashSet<&str> {
-        if self.home.is_outside {
-            return HashSet::new();
-        }
-        let taken_apart = self.taken_apart.iter().map(|&it| &self.tree.files[it].name);
-        let names = self.tree.other_files.iter().chain(taken_apart);
-        names.filter_map(|name| extension(name)).collect()
-    }
-
-    /// Copies the objects with these indexes, if they are not in the package.
-    pub fn copy(
+    /// Plans the copies of the `needed` files, and the removal of those of an earlier release.
+    pub fn put_into_package(
         &self,
-        needed: &BTreeSet<usize>,
-        package: &Package,
+        needed: &NeededFiles<'_>,
+        before: &Before<'_>,
         change: &mut Change,
     ) -> Result<(), Failure> {
-        let files: BTreeSet<usize> = needed
-            .iter()
-            .map(|&it| self.tree.objects[it].file)
-            .collect();
-        let mut copied = Vec::new();
-        for number in files {
-            for (path, bytes) in self.copies_from(number, needed)? {
-                if self.write(&path, &bytes, package, change)? {
-                    copied.push(path);
+        let destination = self.destination;
+        let mut outdated = destination.earlier.clone();
+        outdated.retain(|path| {
+            let is_a_copy = destination.is_for_copies || destination.is_part(path);
+            destination.is_upgrade && is_a_copy && !needed.contains_key(path)
+        });
+        let mut contents = BTreeMap::new();
+        for path in &outdated {
+            let recorded = side_paths(path)
+                .into_iter()
+                .filter(|it| before.has_copied(it));
+            contents.extend(recorded.chain([path.clone()]).map(|it| (it, None)));
+        }
+        for (path, Needed { object, .. }) in needed {
+            if destination.is_for_copies || self.is_taken_out(object) {
+                contents.insert(path.clone(), Some(self.content_of_copy(object)?));
+                let side = [&object.side.json, &object.side.ttir];
+                for (path, content) in side_paths(path).into_iter().zip(side) {
+                    if let Some(content) = content {
+                        contents.insert(path, Some(content[..].into()));
+                    } else if before.has_copied(&path) {
+                        contents.entry(path).or_insert(None);
+                    }
                 }
             }
         }
-        for &index in needed {
-            if let Some(triton) = &self.tree.objects[index].triton
-                && self.home.is_outside
-            {
-                self.write_beside(&self.path(index), triton, package, change)?;
-            }
+        self.put(contents, before, change)?;
+        if !outdated.is_empty() {
+            let count = output::count(outdated.len(), "file");
+            change
+                .notes
+                .push(format!("removed {count} of the earlier release"));
         }
-        change.notes.extend(self.note_on(&copied));
+        self.list_in_objects(needed, &outdated, before, change)?;
+        change.upgrade.removed_files = outdated;
         Ok(())
     }
 
-    /// The paths and contents of what the package needs from the file with this index.
-    fn copies_from(
-        &self,
-        number: usize,
-        needed: &BTreeSet<usize>,
-    ) -> Result<Vec<(String, Vec<u8>)>, Failure> {
-        let file = &self.tree.files[number];
-        let mut copies = Vec::new();
-        if self.taken_apart.contains(&number) {
-            let mut index = self.tree.objects.partition_point(|it| it.file < number);
-            for_each_object(&file.path, &files::open(&file.path)?, |_, bytes| {
-                if needed.contains(&index) {
-                    copies.push((self.path(index), bytes.to_vec()));
-                }
-                index += 1;
-                Ok(())
-            })
-            .map_err(|error| Failure::at(&file.path, error))?;
-        } else if self.home.is_outside {
-            let bytes = files::open(&file.path)?.to_vec();
-            copies.push((self.home.path_of_whole(file), bytes));
+    fn content_of_copy(&self, object: &Object) -> Result<Arc<[u8]>, Failure> {
+        match &object.bytes {
+            Some(bytes) if object.file.is_bare || self.is_taken_out(object) => {
+                Ok(Arc::clone(bytes))
+            }
+            _ => Ok(files::open(&object.file.path)?[..].into()),
         }
-        Ok(copies)
     }
 
-    /// Writes a file of the package, and returns whether that changed it.
-    fn write(
+    fn put(
         &self,
-        path: &str,
-        bytes: &[u8],
-        package: &Package,
+        contents: BTreeMap<String, Option<Arc<[u8]>>>,
+        before: &Before<'_>,
         change: &mut Change,
-    ) -> Result<bool, Failure> {
-        let on_disk = package.root().join(path);
-        if self.may_replace(path) {
-            change.undo.replace(&on_disk, bytes)
+    ) -> Result<(), Failure> {
+        // With no earlier release, even a copy of ours is that of something else.
+        let may_replace = !self.destination.earlier.is_empty();
+        let refusal = if may_replace {
+            NOT_OUR_COPY
         } else {
-            change.undo.create(&on_disk, bytes, ANOTHER_NAME)
-        }
-    }
-
-    /// Puts Triton's files beside the copy at `object`. They may be replaced whenever that may.
-    fn write_beside(
-        &self,
-        object: &str,
-        triton: &Compiled,
-        package: &Package,
-        change: &mut Change,
-    ) -> Result<(), Failure> {
-        let may_replace = self.may_replace(object);
-        for (path, content) in triton.files_beside(&package.root().join(object)) {
-            match content {
-                Some(bytes) if may_replace => _ = change.undo.replace(&path, bytes)?,
-                Some(bytes) => _ = change.undo.create(&path, bytes, ANOTHER_NAME)?,
-                None if may_replace => change.undo.remove(&path)?,
-                None => {}
+            ANOTHER_FILE
+        };
+        let mut copied = Vec::new();
+        for (path, content) in contents {
+            let may_lose = |old: &[u8]| may_replace && before.is_as_copied(&path, old);
+            let is_a_copy = content.is_some();
+            if change
+                .update
+                .transaction
+                .put(&path, content, may_lose, refusal)?
+                && is_a_copy
+            {
+                copied.push(path);
             }
         }
+        change.notes.extend(note_on(&copied));
         Ok(())
     }
 
-    fn may_replace(&self, path: &str) -> bool {
-        self.home.is_upgrade || self.home.earlier.contains(path)
-    }
-
-    fn note_on(&self, copied: &[String]) -> Option<String> {
-        let (first, last) = (copied.iter().min()?, copied.iter().max()?);
-        if first == last && self.taken_apart.is_empty() && !self.tree.is_folder {
-            let from = output::path(&self.tree.files[0].path);
-            return Some(format!("copied {from} to {first}"));
+    fn list_in_objects(
+        &self,
+        needed: &NeededFiles<'_>,
+        outdated: &BTreeSet<String>,
+        before: &Before<'_>,
+        change: &mut Change,
+    ) -> Result<(), Failure> {
+        let mut listed = GlobIndex::default();
+        for glob in &before.manifest.objects {
+            listed.add(glob, glob.as_str());
         }
-        let pairs = first.split_inclusive('/').zip(last.split_inclusive('/'));
-        let shared = pairs.take_while(|(one, other)| one == other);
-        let folder: String = shared.map(|(name, _)| name).collect();
-        let count = output::count(copied.len(), "file");
-        Some(format!("copied {count} to {folder}"))
-    }
-
-    /// The pinned files that `add` made from an earlier release, and that this one does not replace.
-    pub fn outdated(&self, needed: &BTreeSet<usize>) -> BTreeSet<String> {
-        let mut paths = self.copies_of_earlier_release();
-        for &index in needed {
-            paths.remove(&self.path(index));
+        let mut unused = HashSet::<&str>::from_iter(
+            outdated.iter().flat_map(|it| listed.owners_of(it)).copied(),
+        );
+        let pinned = before.lock.paths().filter(|&it| !outdated.contains(it));
+        for path in pinned.chain(needed.keys().map(String::as_str)) {
+            for glob in listed.owners_of(path) {
+                unused.remove(glob);
+            }
         }
-        paths
+        let mixed = self.extensions_for_no_pattern(needed);
+        let mut new = BTreeSet::new();
+        for (path, needed) in needed {
+            if needed.is_shared && !listed.finds(path) {
+                new.insert(self.glob_for(path, needed.object, &mixed));
+            }
+        }
+        change
+            .editor
+            .edit_list("objects", |glob| unused.contains(glob), new)
     }
 
-    fn copies_of_earlier_release(&self) -> BTreeSet<String> {
-        let home = self.home;
-        let mut paths = home.earlier.clone();
-        paths.retain(|path| home.is_upgrade && (home.is_outside || home.is_part(path, self.tree)));
-        paths
+    /// A pattern for all files of its kind where that finds nothing else, and otherwise its path.
+    fn glob_for(&self, path: &str, object: &Object, mixed: &HashSet<&str>) -> String {
+        match extension(&object.file.name) {
+            _ if self.is_taken_out(object) => {
+                pattern::escape(&self.destination.folder_of_parts(&object.file)) + "*/*.hsaco"
+            }
+            Some(end) if self.release.is_folder && !mixed.contains(end) => {
+                let [prefix, end] = [&*self.destination.prefix, end].map(pattern::escape);
+                format!("{prefix}**/*.{end}")
+            }
+            _ => pattern::escape(path),
+        }
     }
+
+    fn extensions_for_no_pattern<'n>(&'n self, needed: &NeededFiles<'n>) -> HashSet<&'n str> {
+        let mut names = Vec::new();
+        // A pattern must find no file that a build cannot use. Those are not copied, but a folder
+        // of the package has them.
+        if !self.destination.is_for_copies {
+            names.extend(self.release.other_files.iter().map(String::as_str));
+            names.extend(&self.taken_apart);
+        }
+        // Where Triton was run with several settings, a pattern would take the next as plain code.
+        for Needed { object, is_shared } in needed.values() {
+            if !is_shared && object.side.json.is_some() {
+                names.push(&object.file.name);
+            }
+        }
+        names.into_iter().filter_map(extension).collect()
+    }
+}
+
+fn count_by_file<'a>(copies: impl IntoIterator<Item = &'a Code>) -> HashMap<&'a str, usize> {
+    let mut counts = HashMap::new();
+    for code in copies {
+        *counts.entry(code.object.file.name.as_str()).or_default() += 1;
+    }
+    counts
+}
+
+/// `copied` is sorted.
+fn note_on(copied: &[String]) -> Option<String> {
+    let (first, last) = (copied.first()?, copied.last()?);
+    let pairs = first.split_inclusive('/').zip(last.split_inclusive('/'));
+    let shared = pairs.take_while(|(one, other)| one == other);
+    let place: String = shared.map(|(name, _)| name).collect();
+    let count = output::count(copied.len(), "file");
+    Some(format!("copied {count} to {place}"))
 }
 
 fn extension(name: &str) -> Option<&str> {

@@ -1,114 +1,135 @@
 //! What a new release of declared binaries may change in the manifest.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use registry_model::lock::Lock;
-use registry_model::triton::SCRATCH_NAMES;
+use registry_audit::manifest::Declaration;
 use registry_model::types::{Evidence, Source};
+use registry_pin::generate::LeftOut;
 
-use super::home::Home;
-use super::tree::Tree;
+use super::destination::Destination;
+use super::release::Release;
+use super::signature::{Signature, could_be_from_a_ttir};
 use crate::Failure;
-use crate::add::edit::Written;
-use crate::add::signature::Signature;
-use crate::add::triton;
+use crate::add::Before;
+use crate::add::edit::{Entry, ManifestEditor};
 
-/// The keys of the kernels that have code in the files that the tree stands for.
-pub fn kernels_in(home: &Home, lock: &Lock) -> BTreeSet<String> {
+/// The keys of the kernels that have code in the files that the release stands for.
+pub fn kernels_in(destination: &Destination, before: &Before<'_>) -> BTreeSet<String> {
     let mut keys = BTreeSet::new();
-    for used in &lock.objects {
-        if home.earlier.contains(&used.object.path) {
+    for used in &before.lock.objects {
+        if destination.earlier.contains(&used.object.path) {
             keys.extend(used.entries.iter().map(|entry| entry.kernel.clone()));
         }
     }
     keys
 }
 
-/// Takes out of `entries` those that can be written afresh for the tree with nothing lost: it has all
-/// their code, and they say only what `add` would say of the pinned code.
-pub fn take_renewable(
-    entries: &mut Vec<Written>,
-    home: &Home,
-    tree: &Tree,
-    lock: &Lock,
-) -> Vec<Written> {
-    let mut keys = kernels_in(home, lock);
-    for used in &lock.objects {
-        if !home.earlier.contains(&used.object.path) || used.object.variant.is_some() {
-            for entry in &used.entries {
-                keys.remove(&entry.kernel);
+/// Parts the entries into those that can be written afresh for the release with nothing lost, and
+/// those that stay. The release has all the code of the first, and they say only what `add` would
+/// say of the pinned code.
+pub fn renewable_and_kept<'a>(
+    destination: &Destination,
+    release: &Release,
+    before: &'a Before<'_>,
+    editor: &ManifestEditor,
+) -> (Vec<Entry>, Vec<&'a Declaration>) {
+    let lock = &before.lock;
+    let uses = lock.uses_by_kernel();
+    let mut left_out = LeftOut::among(lock.kernels.values().flat_map(|it| &it.evidence));
+    let untyped = symbols_without_types(release);
+    let mut renewable = |declaration: &Declaration| {
+        let key = declaration.name.as_str();
+        let (pinned, uses) = (lock.kernels.get(key)?, uses.get(key)?);
+        let mut objects = uses.iter().map(|&(index, _)| &lock.objects[index].object);
+        if !objects.all(|it| destination.earlier.contains(&it.path) && it.variant.is_none()) {
+            return None;
+        }
+        let entry = editor.entry_with_only_our_keys(declaration)?;
+        let signature = Signature {
+            slots: &pinned.args,
+            evidence: pinned.evidence.clone(),
+            skip_args: entry.skip_args.clone(),
+            triton: uses.iter().filter_map(|(_, it)| it.entry.triton).collect(),
+            ttir: Vec::new(),
+        };
+        let (args, comments) = signature.declare(&mut left_out);
+        let is_ours = |line: &String| {
+            comments.contains(line) || entry.is_tritons && could_be_from_a_ttir(line, &args)
+        };
+        let is_unedited = entry.symbols == pinned.symbols
+            && entry.args == args
+            && entry.comments.iter().all(is_ours);
+        let would_lose_its_types = sources_of_types(&pinned.evidence).any(|source| {
+            let mut symbols = entry.symbols.iter();
+            symbols.any(|symbol| untyped.contains(&(symbol.as_str(), source)))
+        });
+        // A path of the user's folder may be the user's choice. Those of a library's parts are ours.
+        let has_our_paths = entry.objects.iter().all(|path| destination.is_part(path));
+        (is_unedited && has_our_paths && !would_lose_its_types).then_some(entry)
+    };
+    let (mut renewed, mut kept) = (Vec::new(), Vec::new());
+    for declaration in &before.manifest.kernels {
+        match renewable(declaration) {
+            Some(entry) => renewed.push(entry),
+            None => kept.push(declaration),
+        }
+    }
+    (renewed, kept)
+}
+
+/// The evidence that a new release can lack, though its kernels are the same.
+const SOURCES_OF_TYPES: [Source; 2] = [Source::Dwarf, Source::Ttir];
+
+fn sources_of_types(evidence: &[Evidence]) -> impl Iterator<Item = Source> {
+    let was_read = |&source: &Source| {
+        evidence
+            .iter()
+            .any(|it| it.source == source && it.unread.is_none())
+    };
+    SOURCES_OF_TYPES.into_iter().filter(was_read)
+}
+
+/// Each symbol, with each source of types that some of its code lacks.
+fn symbols_without_types(release: &Release) -> BTreeSet<(&str, Source)> {
+    let mut lacking = BTreeSet::new();
+    for (symbol, copies) in &release.kernels {
+        for source in SOURCES_OF_TYPES {
+            if !copies
+                .iter()
+                .all(|code| sources_of_types(&code.evidence).any(|it| it == source))
+            {
+                lacking.insert((symbol.as_str(), source));
             }
         }
     }
-    let is_renewable = |entry: &mut Written| {
-        keys.contains(&entry.key)
-            // A path of the user's tree may be the user's choice. Those of a library's parts are ours.
-            && entry.objects.iter().all(|path| home.is_part(path, tree))
-            && is_unedited(entry, lock)
-            && !would_lose_its_types(entry, tree, lock)
-    };
-    entries.extract_if(.., is_renewable).collect()
-}
-
-fn is_unedited(entry: &Written, lock: &Lock) -> bool {
-    let Some(pinned) = lock.kernels.get(&entry.key) else {
-        return false;
-    };
-    let evidence: BTreeSet<_> = pinned.evidence.iter().cloned().collect();
-    let mut skipped = entry.skip_args.clone();
-    for name in SCRATCH_NAMES {
-        if entry.is_tritons && !entry.args.iter().any(|arg| arg.starts_with(name)) {
-            skipped.push(name.to_owned());
-        }
-    }
-    let written = Signature::new(&pinned.args, &Vec::from_iter(evidence), skipped);
-    let is_ours = |line: &String| {
-        written.remarks.contains(line)
-            || entry.is_tritons && triton::could_have_written(line, &entry.args)
-    };
-    !entry.has_other_keys
-        && entry.symbols == pinned.symbols
-        && entry.args == written.args
-        && entry.comments.iter().all(is_ours)
-}
-
-/// Whether the new code lacks the debug information or the `.ttir` that gave the entry its `args`.
-fn would_lose_its_types(entry: &Written, tree: &Tree, lock: &Lock) -> bool {
-    let pinned = lock.kernels[&entry.key].evidence.iter();
-    let all_code = entry.symbols.iter().filter_map(|it| tree.kernels.get(it));
-    for code in all_code.flatten() {
-        for source in [Source::Dwarf, Source::Ttir] {
-            let is_from_it = |it: &Evidence| it.source == source && it.unread.is_none();
-            if pinned.clone().any(is_from_it) && !code.evidence.iter().any(is_from_it) {
-                return true;
-            }
-        }
-    }
-    false
+    lacking
 }
 
 /// An entry whose key was changed since the lock was written would look like one kernel that goes, and
 /// another that comes, and nothing would be compared.
 pub fn check_keys_are_pinned(
-    entries: &[Written],
     upgraded: &BTreeSet<String>,
-    lock: &Lock,
+    before: &Before<'_>,
 ) -> Result<(), Failure> {
-    let keys: HashSet<&String> = entries.iter().map(|entry| &entry.key).collect();
-    let mut without_entry = upgraded.iter().filter(|key| !keys.contains(key));
-    let unpinned = entries
-        .iter()
-        .filter(|it| !lock.kernels.contains_key(&it.key));
-    let renamed = without_entry.find_map(|old| {
-        let new = unpinned
-            .clone()
-            .find(|it| it.symbols == lock.symbols_of(old))?;
-        Some((old, &new.key))
-    });
-    match renamed {
-        Some((old, new)) => Err(Failure::new(format_args!(
-            "kernels.lock still has `{new}` as `{old}`; run `cargo kernels accept` first"
-        ))),
-        None => Ok(()),
+    let Before { manifest, lock, .. } = before;
+    let without_entry = upgraded.iter().filter(|key| manifest.kernel(key).is_none());
+    let old_keys: HashMap<_, _> = without_entry.map(|it| (lock.symbols_of(it), it)).collect();
+    for new in &manifest.kernels {
+        if !lock.kernels.contains_key(new.name.as_str())
+            && let Some(old) = old_keys.get(&new.symbols.names()[..])
+        {
+            return Err(Failure::new(format_args!(
+                "kernels.lock still has `{}` as `{old}`; run `cargo kernels accept` first",
+                new.name
+            )));
+        }
     }
+    Ok(())
+}
+
+/// The pinned symbols of the kernels with these keys. They come along unasked.
+pub fn symbols_of<'a>(keys: &BTreeSet<String>, before: &'a Before<'_>) -> HashSet<&'a str> {
+    let entries = before.lock.objects.iter().flat_map(|used| &used.entries);
+    let theirs = entries.filter(|used| keys.contains(&used.kernel));
+    theirs.map(|used| used.entry.symbol.as_str()).collect()
 }

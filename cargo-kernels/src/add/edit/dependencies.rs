@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use registry_audit::manifest::{Cpu, Manifest};
 use toml_edit::{Array, InlineTable, Item, TableLike, Value};
 
 use super::{Libraries, ManifestEditor, push, strings};
@@ -21,8 +22,13 @@ impl ManifestEditor {
     }
 
     /// Adds the two crates where they are missing, and says what it did.
-    pub fn add_dependencies(&mut self, libraries: &Libraries<'_>) -> Result<Vec<String>, Failure> {
-        let needs_cpu = self.has_sources_for_the_cpu();
+    pub fn add_dependencies(
+        &mut self,
+        libraries: &Libraries<'_>,
+        manifest: &Manifest,
+    ) -> Result<Vec<String>, Failure> {
+        let mut sources = manifest.sources.iter();
+        let needs_cpu = sources.any(|it| matches!(it.cpu.as_deref(), Some(Cpu::Always)));
         let mut notes = Vec::new();
         for (section, name) in [("dependencies", RUNTIME), ("build-dependencies", BUILD)] {
             if self.dependency(section, name).is_none() {
@@ -40,11 +46,11 @@ impl ManifestEditor {
         self.dependency("build-dependencies", BUILD).is_some()
     }
 
-    /// Spares builds the compiling of the feature `pin`, unless they need it.
-    pub fn turn_off_pin_if_unused(&mut self) -> Option<String> {
+    /// Spares builds the compiling of the feature `pin`.
+    pub fn turn_off_pin(&mut self) -> Option<String> {
         let (key, entry) = self.dependency("build-dependencies", BUILD)?;
         // Cargo lets no member turn off the defaults of a dependency that it inherits.
-        if self.needs_pin() || entry.get("workspace").is_some() {
+        if entry.get("workspace").is_some() {
             return None;
         }
         let note =
@@ -55,13 +61,13 @@ impl ManifestEditor {
         Some(note)
     }
 
-    /// Turns on the feature `pin`, if builds need it and the package or its workspace has it off.
-    pub fn turn_on_pin_if_needed(&mut self, libraries: &Libraries<'_>) -> Option<String> {
+    /// Turns on the feature `pin`, if the package or its workspace has it off.
+    pub fn turn_on_pin(&mut self, libraries: &Libraries<'_>) -> Option<String> {
         let (_, own) = self.dependency("build-dependencies", BUILD)?;
         let inherited = own.get("workspace").and(libraries.in_workspace(BUILD));
         let entry = inherited.map_or(own, |(_, entry)| entry);
         let has_defaults = entry.get("default-features").and_then(Item::as_bool) != Some(false);
-        if !self.needs_pin() || has_defaults || strings(entry.get("features")).contains(&"pin") {
+        if has_defaults || strings(entry.get("features")).contains(&"pin") {
             return None;
         }
         self.turn_on_feature("build-dependencies", BUILD, "pin")

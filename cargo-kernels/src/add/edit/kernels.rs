@@ -1,17 +1,17 @@
-//! The edits to `objects`, `kernels` and `structs`.
+//! The edits to `kernels` and `structs`.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use registry_model::glob;
+use registry_audit::manifest::{Declaration, DeclaredArg, Manifest, values};
 use registry_model::names::demangle;
 use registry_model::text::printable;
-use toml_edit::{Array, Decor, Item, Key, Table, TableLike, Value};
+use toml_edit::visit_mut::{VisitMut, visit_table_mut};
+use toml_edit::{Array, Decor, Item, Key, Table, Value};
 
-use super::{ManifestEditor, TABLE, push, strings, wrap};
+use super::{ManifestEditor, TABLE, around, wrap};
 use crate::Failure;
-use crate::add::signature::Signature;
 
-/// The keys of an entry that [`NewEntry`] stands for.
+/// The keys that [`Entry`] stands for.
 const OUR_KEYS: [&str; 6] = [
     "symbol",
     "symbols",
@@ -21,166 +21,192 @@ const OUR_KEYS: [&str; 6] = [
     "args",
 ];
 
-/// An entry that the manifest has. The audit reports a value of the wrong kind.
-pub struct Written {
-    pub key: String,
-    /// Its `symbols`, or its one name.
-    pub symbols: Vec<String>,
-    pub is_family: bool,
-    pub objects: Vec<String>,
-    pub skip_args: Vec<String>,
-    pub args: Vec<String>,
-    pub is_tritons: bool,
-    /// Its lines that have a comment, without a leading `# `.
-    pub comments: Vec<String>,
-    pub has_other_keys: bool,
-}
-
-/// An entry to write.
-pub struct NewEntry {
+/// An entry of `kernels`, as `add` writes them.
+#[derive(PartialEq)]
+pub struct Entry {
     pub key: String,
     /// Its `symbols`, or its one symbol.
     pub symbols: Vec<String>,
     pub is_family: bool,
+    pub is_tritons: bool,
     /// It has none if the table's serve.
     pub objects: Vec<String>,
-    pub signature: Signature,
+    pub skip_args: Vec<String>,
+    pub args: Vec<String>,
+    /// Its lines that have a comment, without a leading `# `.
+    pub comments: Vec<String>,
 }
 
 impl ManifestEditor {
-    /// Adds `glob` to `objects`, unless those find all of `paths` already.
-    pub fn add_objects(&mut self, glob: &str, paths: &[String]) -> Result<(), Failure> {
-        let listed = strings(self.get("objects"));
-        let is_found = |path: &String| listed.iter().any(|it| glob::matches(it, path));
-        if !paths.iter().all(is_found) {
-            push(self.list("objects")?, glob);
+    /// The entry of `declaration`, unless it has a key that `add` does not write.
+    pub fn entry_with_only_our_keys(&self, declaration: &Declaration) -> Option<Entry> {
+        let item = self.get("kernels")?.get(declaration.name.as_str())?;
+        if !item
+            .as_table_like()?
+            .iter()
+            .all(|(key, _)| OUR_KEYS.contains(&key))
+        {
+            return None;
+        }
+        let text = item.to_string();
+        let comments = text.lines().filter(|line| line.contains('#'));
+        let args = declaration.declared_args().iter();
+        Some(Entry {
+            key: declaration.name.to_string(),
+            symbols: declaration.symbols.names(),
+            is_family: declaration.is_family(),
+            is_tritons: declaration.triton().is_some(),
+            objects: declaration.objects.as_deref().map_or(Vec::new(), values),
+            skip_args: values(&declaration.skip_args),
+            args: args.map(ToString::to_string).collect(),
+            comments: comments
+                .map(|it| it.strip_prefix("# ").unwrap_or(it).to_owned())
+                .collect(),
+        })
+    }
+
+    /// Writes `entries` in place of those that are `renewed`. The others of `manifest` are `kept`.
+    pub fn put_kernels(
+        &mut self,
+        entries: &[Entry],
+        renewed: &[Entry],
+        kept: &[&Declaration],
+        manifest: &Manifest,
+    ) -> Result<(), Failure> {
+        let table = self.table(&[&TABLE[..], &["kernels"]].concat())?;
+        let mut earlier: HashMap<&str, _> = renewed.iter().map(|it| (&*it.key, it)).collect();
+        let mut sorted = Vec::from_iter(entries);
+        sorted.sort_by_key(|entry| &entry.key);
+        for entry in sorted {
+            match (earlier.remove(&*entry.key), table.get_mut(&entry.key)) {
+                (Some(old), _) if old == entry => {}
+                (Some(_), Some(item)) => replace(item, entry.to_table()),
+                _ => _ = table.insert(&entry.key, entry.to_table().into()),
+            }
+        }
+        for gone in renewed.iter().filter(|it| earlier.contains_key(&*it.key)) {
+            self.remove_entry(gone)?;
+        }
+
+        let mut unused = structs_named_by(renewed);
+        let mut unlisted = structs_named_by(entries);
+        let kept_args = kept.iter().flat_map(|it| it.declared_args());
+        let still_named: HashSet<_> = kept_args.filter_map(|it| it.ty.named_type()).collect();
+        unused.retain(|name| !unlisted.contains(name) && !still_named.contains(name.as_str()));
+        for listed in &manifest.structs {
+            unlisted.remove(listed.as_str());
+        }
+        self.edit_list("structs", |name| unused.contains(name), unlisted)
+    }
+
+    /// The user's comments around the entry stay, above the table that follows it.
+    fn remove_entry(&mut self, entry: &Entry) -> Result<(), Failure> {
+        let kernels = self.table(&[&TABLE[..], &["kernels"]].concat())?;
+        let mut text = kernels
+            .key(&entry.key)
+            .map_or(String::new(), |it| around(it.leaf_decor()));
+        let mut position = None;
+        if let Some(Item::Table(table)) = kernels.remove(&entry.key) {
+            text += &around(table.decor());
+            position = table.position();
+        }
+        let ours = entry.heading();
+        let lines = text.lines().map(str::trim);
+        let lines = lines.filter(|&line| line.starts_with('#') && Some(line) != ours.as_deref());
+        let comments: String = lines.map(|line| format!("{line}\n")).collect();
+        if !comments.is_empty() {
+            self.put_comments_after(position, &comments);
         }
         Ok(())
     }
 
-    pub fn remove_objects(&mut self, is_outdated: impl Fn(&str) -> bool) {
-        if strings(self.get("objects")).into_iter().any(&is_outdated)
-            && let Ok(list) = self.list("objects")
-        {
-            list.retain(|glob| !glob.as_str().is_some_and(&is_outdated));
+    /// Puts them after the table at `position`, or else at the end of the file.
+    fn put_comments_after(&mut self, position: Option<isize>, comments: &str) {
+        let mut next = None;
+        self.for_each_header(|table| {
+            let is_later = position.is_some() && table.position() > position;
+            if is_later && (next.is_none() || table.position() < next) {
+                next = table.position();
+            }
+        });
+        if next.is_none() {
+            let trailing = self.document.trailing().as_str().unwrap_or_default();
+            return self
+                .document
+                .set_trailing(format!("\n{comments}{trailing}"));
         }
+        self.for_each_header(|table| {
+            if table.position() == next {
+                let own = table.decor().prefix().and_then(|it| it.as_str());
+                let prefix = format!("\n{comments}{}", own.unwrap_or("\n"));
+                table.decor_mut().set_prefix(prefix);
+            }
+        });
     }
 
-    /// The entries of `kernels`, in their order.
-    pub fn entries(&self) -> Vec<Written> {
-        let table = self.get("kernels").and_then(Item::as_table_like);
-        let entries = table.into_iter().flat_map(TableLike::iter);
-        entries.map(|(key, it)| Written::read(key, it)).collect()
-    }
-
-    /// Writes `entries` in place of those that are `renewed`, and returns the keys that are new.
-    pub fn put_kernels(
-        &mut self,
-        mut entries: Vec<NewEntry>,
-        renewed: &[Written],
-    ) -> Result<Vec<String>, Failure> {
-        let table = self.table(&[&TABLE[..], &["kernels"]].concat())?;
-        let mut earlier: HashMap<&str, _> = renewed.iter().map(|it| (&*it.key, it)).collect();
-        let mut added = Vec::new();
-        entries.sort_by(|one, other| one.key.cmp(&other.key));
-        for entry in &entries {
-            match (earlier.remove(&*entry.key), table.get_mut(&entry.key)) {
-                (Some(written), _) if written.says_the_same_as(entry) => {}
-                (Some(_), Some(item)) => replace(item, entry.to_table()),
-                _ => {
-                    table.insert(&entry.key, entry.to_table().into());
-                    added.push(entry.key.clone());
+    fn for_each_header(&mut self, visit: impl FnMut(&mut Table)) {
+        struct Headers<F>(F);
+        impl<F: FnMut(&mut Table)> VisitMut for Headers<F> {
+            fn visit_table_mut(&mut self, table: &mut Table) {
+                if !table.is_implicit() && !table.is_dotted() {
+                    self.0(table);
                 }
+                visit_table_mut(self, table);
             }
         }
-        for key in earlier.into_keys() {
-            table.remove(key);
-        }
-
-        let named = entries.iter().flat_map(|entry| &entry.signature.structs);
-        let mut unlisted: BTreeSet<&str> = named.map(String::as_str).collect();
-        for name in strings(self.get("structs")) {
-            unlisted.retain(|unlisted| *unlisted != name);
-        }
-        for name in unlisted {
-            push(self.list("structs")?, name);
-        }
-        Ok(added)
+        Headers(visit).visit_document_mut(&mut self.document);
     }
 }
 
-/// Keeps the entry's place in the file, and the comments above it.
+fn structs_named_by(entries: &[Entry]) -> BTreeSet<String> {
+    let args = entries.iter().flat_map(|entry| &entry.args);
+    let types = args.filter_map(|arg| Some(arg.parse::<DeclaredArg>().ok()?.ty));
+    types
+        .filter_map(|ty| ty.named_type().map(str::to_owned))
+        .collect()
+}
+
+/// Keeps the entry's form, its place in the file, and the comments above it.
 fn replace(item: &mut Item, mut new: Table) {
-    if let Some(old) = item.as_table() {
-        new.set_position(old.position());
-        *new.decor_mut() = old.decor().clone();
+    match item {
+        Item::Table(old) => {
+            new.set_position(old.position());
+            new.set_dotted(old.is_dotted());
+            *new.decor_mut() = old.decor().clone();
+            *old = new;
+        }
+        _ => *item = new.into_inline_table().into(),
     }
-    *item = new.into();
 }
 
-impl Written {
-    fn read(key: &str, item: &Item) -> Self {
-        let list = |key| Vec::from_iter(strings(item.get(key)).into_iter().map(str::to_owned));
-        let is_family = item.get("symbols").is_some();
-        let symbol = item.get("symbol").and_then(Item::as_str).unwrap_or(key);
-        let mut keys = item.as_table_like().into_iter().flat_map(TableLike::iter);
-        let text = item.to_string();
-        let comments = text.lines().filter(|line| line.contains('#'));
-        let comments = comments.map(|line| line.strip_prefix("# ").unwrap_or(line).to_owned());
-        Self {
-            key: key.to_owned(),
-            symbols: match is_family {
-                true => list("symbols"),
-                false => vec![symbol.to_owned()],
-            },
-            is_family,
-            objects: list("objects"),
-            skip_args: list("skip-args"),
-            args: list("args"),
-            is_tritons: item.get("triton").and_then(Item::as_bool) == Some(true),
-            comments: comments.collect(),
-            has_other_keys: keys.any(|(key, _)| !OUR_KEYS.contains(&key)),
+impl Entry {
+    /// The comment above it, which says what its symbol stands for.
+    fn heading(&self) -> Option<String> {
+        match &self.symbols[..] {
+            [symbol] if !self.is_family => Some(format!("# {}", printable(&demangle(symbol)?))),
+            _ => None,
         }
     }
 
-    fn says_the_same_as(&self, new: &NewEntry) -> bool {
-        self.symbols == new.symbols
-            && self.is_family == new.is_family
-            && self.objects == new.objects
-            && self.skip_args == new.signature.skip_args
-            && self.args == new.signature.args
-            && self.comments == new.signature.remarks
-    }
-}
-
-impl NewEntry {
     fn to_table(&self) -> Table {
         let mut table = Table::new();
-        let symbol = &self.symbols[0];
-        if !self.is_family {
-            if let Some(signature) = demangle(symbol) {
-                let comment = format!("\n# {}\n", printable(&signature));
-                table.decor_mut().set_prefix(comment);
-            }
-            if self.key != *symbol {
-                table.insert("symbol", symbol.as_str().into());
-            }
+        if let Some(heading) = self.heading() {
+            table.decor_mut().set_prefix(format!("\n{heading}\n"));
         }
-        if self.signature.is_tritons {
+        if !self.is_family && self.key != self.symbols[0] {
+            table.insert("symbol", self.symbols[0].as_str().into());
+        }
+        if self.is_tritons {
             table.insert("triton", true.into());
         }
-        for (key, items) in [
-            ("objects", &self.objects),
-            ("skip-args", &self.signature.skip_args),
-        ] {
+        for (key, items) in [("objects", &self.objects), ("skip-args", &self.skip_args)] {
             if !items.is_empty() {
                 table.insert(key, list(key, items).into());
             }
         }
-        let remarks = self.signature.remarks.iter();
-        let comments: String = remarks.map(|remark| format!("# {remark}\n")).collect();
+        let comments: String = self.comments.iter().map(|it| format!("# {it}\n")).collect();
         let key = Key::new("args").with_leaf_decor(Decor::new(comments, " "));
-        table.insert_formatted(&key, list("args", &self.signature.args).into());
+        table.insert_formatted(&key, list("args", &self.args).into());
         // The members come last, as they may be hundreds.
         if self.is_family {
             table.insert("symbols", list("symbols", &self.symbols).into());

@@ -10,54 +10,61 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use toml_edit::{Array, DocumentMut, Item, Table, TableLike, Value};
-
+use registry_model::target::TargetId;
 use registry_model::text::decode_lossy;
+use toml_edit::{Array, Decor, DocumentMut, Item, Table, TableLike, Value};
 
 use crate::Failure;
-pub use kernels::{NewEntry, Written};
+use crate::transaction::{CHANGED_MEANWHILE, Transaction};
+pub use kernels::Entry;
 pub use libraries::Libraries;
 pub use profile::profile_text;
 
 const TABLE: [&str; 3] = ["package", "metadata", "kernel-registry"];
 const LINE_WIDTH: usize = 100;
+const BYTE_ORDER_MARK: char = '\u{feff}';
 
+#[derive(Clone)]
 pub struct ManifestEditor {
     path: PathBuf,
+    /// The file as it was read.
+    original: String,
     document: DocumentMut,
-    has_byte_order_mark: bool,
-    has_crlf: bool,
     /// The key under which the workspace has each of our libraries, which it may have renamed.
     inherited_keys: HashMap<&'static str, String>,
 }
 
 impl ManifestEditor {
     pub fn read(path: &Path) -> Result<Self, Failure> {
-        let text = fs::read_to_string(path).map_err(|error| Failure::at(path, error))?;
-        let document = decode_lossy(text.as_bytes())
-            .parse()
-            .map_err(|error| Failure::at(path, error))?;
+        let original = fs::read_to_string(path).map_err(|error| Failure::at(path, error))?;
+        let text = decode_lossy(original.as_bytes());
         Ok(Self {
             path: path.to_owned(),
-            document,
-            has_byte_order_mark: text.starts_with('\u{feff}'),
-            has_crlf: text.contains("\r\n"),
+            document: text.parse().map_err(|error| Failure::at(path, error))?,
+            original,
             inherited_keys: HashMap::new(),
         })
     }
 
     pub fn text(&self) -> String {
-        let mark = if self.has_byte_order_mark {
-            "\u{feff}"
-        } else {
-            ""
-        };
-        let text = format!("{mark}{}", self.document);
-        if self.has_crlf {
-            text.replace("\r\n", "\n").replace('\n', "\r\n")
-        } else {
-            text
+        self.document.to_string()
+    }
+
+    /// Plans to write the file with its own line endings, in a transaction on its folder.
+    pub fn save(&self, transaction: &mut Transaction) -> Result<(), Failure> {
+        let mut text = self.text();
+        if self.original.starts_with(BYTE_ORDER_MARK) {
+            text.insert(0, BYTE_ORDER_MARK);
         }
+        if self.original.contains("\r\n") {
+            text = text.replace('\n', "\r\n");
+        }
+        if text != self.original {
+            let is_as_read = |old: &[u8]| old == self.original.as_bytes();
+            let new = Some(text.as_bytes().into());
+            transaction.put("Cargo.toml", new, is_as_read, CHANGED_MEANWHILE)?;
+        }
+        Ok(())
     }
 
     pub fn build_script(&self) -> &str {
@@ -93,25 +100,93 @@ impl ManifestEditor {
         Ok(table)
     }
 
-    fn list(&mut self, key: &str) -> Result<&mut Array, Failure> {
-        let not_a_list = Failure::at(
-            &self.path,
-            format_args!("`{key}` must be a list in `[` and `]`"),
-        );
-        self.table(&TABLE)?
-            .entry(key)
-            .or_insert(Array::new().into())
-            .as_array_mut()
-            .ok_or(not_a_list)
+    /// The list at `key` of the table at `keys`, which is made if it is not there.
+    fn list(&mut self, keys: &[&str], key: &str) -> Result<&mut Array, Failure> {
+        let message = format_args!("`{key}` must be a list in `[` and `]`");
+        let not_a_list = Failure::at(&self.path, message);
+        let item = self.table(keys)?.entry(key).or_insert(Array::new().into());
+        item.as_array_mut().ok_or(not_a_list)
+    }
+
+    /// Takes items out of a list of our table, and adds the `new` ones. Its comments stay.
+    pub fn edit_list(
+        &mut self,
+        key: &str,
+        is_outdated: impl Fn(&str) -> bool,
+        new: impl IntoIterator<Item = String>,
+    ) -> Result<(), Failure> {
+        let mut new = new.into_iter().peekable();
+        if new.peek().is_none() && !strings(self.get(key)).into_iter().any(&is_outdated) {
+            return Ok(());
+        }
+        let list = self.list(&TABLE, key)?;
+        remove(list, is_outdated);
+        let is_blank = list.is_empty() && !list.to_string().contains('#');
+        for item in new {
+            push(list, &item);
+        }
+        if is_blank {
+            wrap(key, list);
+        }
+        let is_unused = is_blank && list.is_empty();
+        let table = self.table(&TABLE)?;
+        if is_unused
+            && table
+                .key(key)
+                .is_some_and(|it| !around(it.leaf_decor()).contains('#'))
+        {
+            table.remove(key);
+        }
+        Ok(())
+    }
+
+    /// Returns the list's text.
+    pub fn set_targets(&mut self, targets: &[TargetId]) -> Result<String, Failure> {
+        let targets = Vec::from_iter(targets.iter().map(ToString::to_string));
+        self.edit_list("targets", |_| true, targets.clone())?;
+        Ok(format!("{targets:?}"))
+    }
+}
+
+/// The white space and the comments before and after something.
+fn around(decor: &Decor) -> String {
+    let parts = [decor.prefix(), decor.suffix()];
+    parts
+        .into_iter()
+        .filter_map(|part| part?.as_str())
+        .collect()
+}
+
+/// Takes items out of a list. Their comments go before the next item.
+fn remove(list: &mut Array, is_outdated: impl Fn(&str) -> bool) {
+    let mut comments = String::new();
+    for item in list.iter_mut() {
+        if item.as_str().is_some_and(&is_outdated) {
+            comments = joined(&comments, &around(item.decor()));
+        } else if !comments.is_empty() {
+            let own = item.decor().prefix().and_then(|it| it.as_str());
+            let prefix = joined(&std::mem::take(&mut comments), own.unwrap_or(" "));
+            item.decor_mut().set_prefix(prefix);
+        }
+    }
+    list.retain(|item| !item.as_str().is_some_and(&is_outdated));
+    let trailing = joined(&comments, list.trailing().as_str().unwrap_or_default());
+    list.set_trailing(trailing);
+}
+
+/// The comments of `removed`, if it has any, and then `kept`.
+fn joined(removed: &str, kept: &str) -> String {
+    match removed.contains('#') {
+        false => kept.to_owned(),
+        true if kept.starts_with('\n') => format!("{}{kept}", removed.trim_end()),
+        true => format!("{removed}{}", kept.trim_start()),
     }
 }
 
 /// Adds to a list in the manner of its last item.
 fn push(list: &mut Array, text: &str) {
-    let before_last = list
-        .iter()
-        .last()
-        .and_then(|last| last.decor().prefix()?.as_str());
+    let last = list.len().checked_sub(1).and_then(|index| list.get(index));
+    let before_last = last.and_then(|last| last.decor().prefix()?.as_str());
     match before_last.and_then(|before| before.rsplit_once('\n')) {
         Some((_, indent)) => {
             // A comment after the last item is kept as the list's trailing text.

@@ -26,7 +26,7 @@ fn add_follows_the_code_where_the_metadata_is_false_or_silent() {
         "\"OutResidualBuffer: *mut c_void",
         "\"InResidualBuffer: *const c_void",
         "\"epsilon: f32",
-        "# Guessed from the size alone: M\n",
+        "\"M: [u8; 4]",
     ];
     assert_has(&declared("gfx942/layer_norm.co"), &words);
 

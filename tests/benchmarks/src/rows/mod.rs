@@ -7,6 +7,7 @@ pub mod inventory;
 pub mod large_registry;
 pub mod launch;
 pub mod lookup;
+pub mod many_builds;
 pub mod many_names;
 pub mod pinned_library;
 pub mod tensile;
