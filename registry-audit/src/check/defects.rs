@@ -5,7 +5,7 @@ use registry_model::code::Object;
 use registry_model::wording::listing;
 
 use crate::facts::Facts;
-use crate::finding::{Finding, Findings, Severity, groups};
+use crate::finding::{Finding, Findings, Severity, grouped};
 use crate::manifest::{Declaration, Manifest};
 
 /// One finding for each defect of a kernel, however many objects have it.
@@ -23,7 +23,7 @@ pub(super) fn check(manifest: &Manifest, facts: &Facts) -> Findings {
         }
     }
     let mut findings = Findings::default();
-    for group in groups(&keys) {
+    for group in grouped(0..keys.len(), |index| &keys[index]) {
         let (name, defect, _) = all[group[0]];
         let mut objects = Vec::from_iter(group.iter().map(|&index| all[index].2));
         objects.dedup();
