@@ -25,8 +25,8 @@ fn main() -> registry_runtime::Result<()> {
         let stream = device.stream()?;
         // SAFETY: a dry run runs nothing.
         unsafe {
-            kernels::forward(&stream, Launch::new([1, 1, 1], [64, 1, 1]), 7)?;
-            kernels::inverse(&stream, Launch::new([1, 1, 1], [64, 1, 1]), 9)?;
+            kernels::forward(&stream, Launch::new([1, 1, 1], [64, 1, 1]), [7, 0, 0, 0])?;
+            kernels::inverse(&stream, Launch::new([1, 1, 1], [64, 1, 1]), [9, 0, 0, 0])?;
         }
         for launch in device.take_launches() {
             println!("{} {} {:?}", launch.symbol, launch.target, launch.args);
