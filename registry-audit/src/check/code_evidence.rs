@@ -26,7 +26,7 @@ impl CodeEvidence<'_> {
 }
 
 /// The pieces of the kernel's code that say different things: of those that say the same of one
-/// member, only the first. There are none in the usual case, where all its code says the same.
+/// symbol in one variant, only the first. There are none in the usual case, where all its code says the same.
 pub(super) fn where_it_differs<'a>(
     declaration: &Declaration,
     signature: &Signature,
@@ -47,11 +47,12 @@ pub(super) fn where_it_differs<'a>(
     for &(index, entry) in uses {
         let symbol = entry.entry.symbol.as_str();
         let member = entry.phase_of.as_deref().unwrap_or(symbol);
-        if seen.insert((member, &entry.evidence)) {
+        let object = &facts.objects[index].object;
+        if seen.insert((member, &entry.evidence, symbol, &object.variant)) {
             let mut evidence = signature.evidence_of(entry);
             evidence.extend_from_slice(of_ptx(member));
             distinct.push(CodeEvidence {
-                object: &facts.objects[index].object,
+                object,
                 symbol,
                 member,
                 evidence,

@@ -1,5 +1,6 @@
 //! Holds each declaration against the facts, and makes the record of it. Each file has one topic.
 
+mod across_targets;
 mod args;
 mod code_evidence;
 mod coverage;
@@ -125,6 +126,7 @@ fn each_kernel(
         let code = code_evidence::where_it_differs(declaration, signature, &uses, facts);
         code_evidence::note_gaps(&code, &kernel, &mut own);
         same_types::check(manifest, declaration, &code, &kernel, &mut own, findings);
+        across_targets::check(declaration, &code, &kernel, &mut own, findings);
         ptx_types::check(declaration, &code, &kernel, &mut own, findings);
         order::check(declaration, slots, &kernel, &mut own, findings);
         structs::check_own_types(manifest, declaration, &kernel, findings);

@@ -7,8 +7,7 @@ use registry_model::layout::Slot;
 use registry_model::record::Kernel;
 use registry_model::types::Verdict;
 
-use super::args::declared_args;
-use crate::finding::{Code, Finding, Findings, Severity};
+use crate::finding::{Code, Finding, Findings};
 use crate::manifest::Declaration;
 
 /// A declared argument, and what the kernel calls the one in its place.
@@ -39,40 +38,32 @@ pub(super) fn check(
     }
     for names in namings {
         let mut named = Vec::new();
-        for (index, declared) in declared_args(declaration, &kernel.args) {
-            named.extend(names[index].map(|in_kernel| Named {
-                index,
-                declared: &declared.name,
-                in_kernel,
-            }));
+        for (index, arg) in kernel.args.iter().enumerate() {
+            if let (Some(_), Some(in_kernel)) = (&arg.ty, names[index]) {
+                named.push(Named {
+                    index,
+                    declared: &arg.name,
+                    in_kernel,
+                });
+            }
         }
         let misplaced = misplaced(&named);
         if misplaced.is_empty() {
             continue;
         }
         for arg in &misplaced {
-            let gap = format!(
-                "its place: the kernel calls this argument `{}`",
-                arg.in_kernel
-            );
-            verdicts[arg.index].unchecked = Some(gap);
+            verdicts[arg.index].has_other_fault = true;
         }
         let message = format!(
-            "the `args` of `{}` have the kernel's names in another order",
+            "the arguments of `{}` have the kernel's names in another order",
             kernel.name
         );
         let in_kernel: Vec<&str> = misplaced.iter().map(|arg| arg.in_kernel).collect();
         let declared: Vec<&str> = misplaced.iter().map(|arg| arg.declared).collect();
-        // Triton's names are the only sign that a new build takes its arguments in another order.
-        let severity = match declaration.triton() {
-            Some(_) => Severity::Error,
-            None => Severity::Warning,
-        };
         let finding = Finding::new(Code::ArgOrder, &args.span, message)
             .expected(in_kernel.join(", "))
             .found(declared.join(", "))
-            .fix("put them in the kernel's order, and mend the callers; or add `allow = [\"arg-order\"]`")
-            .severity(severity);
+            .fix("put them in the kernel's order, and mend the callers; or add `allow = [\"arg-order\"]`");
         return findings.add_unless_waived(declaration, finding);
     }
 }

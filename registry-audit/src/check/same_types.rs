@@ -20,7 +20,7 @@ pub(super) fn check(
 ) {
     for (index, arg) in kernel.args.iter().enumerate() {
         let Some(declared) = &arg.ty else { continue };
-        // Where pointees differ, `c_void` was chosen, which is right for all of them.
+        // Phases and variants may take one buffer for different things, which `c_void` allows.
         let is_undeclared_value = declaration.has_chosen_args && !arg.pointer;
         let is_generated = manifest
             .structs
@@ -104,7 +104,7 @@ fn describe(statement: Statement<'_>, struct_name: Option<&str>) -> String {
 }
 
 /// Each side is a piece of code, and what it takes the argument for.
-fn types_differ(
+pub(super) fn types_differ(
     declaration: &Declaration,
     arg: &str,
     sides: [(&CodeEvidence<'_>, String); 2],

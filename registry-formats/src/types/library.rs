@@ -14,11 +14,6 @@ pub fn vector(lane: CType, count: i64) -> Option<CType> {
     Some(CType::Array(Box::new(lane), count))
 }
 
-/// Whether a struct holds 8-bit floats. Rust has no such type, so it gets their bits.
-pub fn is_fp8(name: &str) -> bool {
-    name.starts_with("__hip_fp8") || name.starts_with("__nv_fp8")
-}
-
 /// The 16-bit floats, and their pairs.
 pub fn by_name(name: &str) -> Option<CType> {
     Some(match name {

@@ -3,7 +3,7 @@
 use registry_model::layout::Slot;
 use registry_model::text::decode_lossy;
 use registry_model::triton::SCRATCH_NAMES;
-use registry_model::types::{Scalar, is_plain_name};
+use registry_model::types::{NumberFormat, Scalar, is_plain_name};
 
 use super::{CType, Evidence, Parameter, Source};
 
@@ -132,7 +132,7 @@ impl TtirParameter {
     }
 }
 
-/// Triton's integers have no sign, and no language here has its floats of 8 bits.
+/// Triton's integers have no sign.
 fn number(ty: &str) -> CType {
     match ty {
         "i1" => CType::Scalar(Scalar::Bool),
@@ -144,6 +144,10 @@ fn number(ty: &str) -> CType {
         "bf16" => CType::BrainFloat,
         "f32" => CType::Scalar(Scalar::F32),
         "f64" => CType::Scalar(Scalar::F64),
+        "f8E4M3FN" => CType::Minifloats(NumberFormat::E4m3, 1),
+        "f8E4M3FNUZ" => CType::Minifloats(NumberFormat::E4m3Fnuz, 1),
+        "f8E5M2" => CType::Minifloats(NumberFormat::E5m2, 1),
+        "f8E5M2FNUZ" => CType::Minifloats(NumberFormat::E5m2Fnuz, 1),
         _ if ty.starts_with("f8E") => CType::Scalar(Scalar::U8),
         _ => CType::Unknown,
     }

@@ -92,6 +92,16 @@ fn a_kernel_may_ask_only_for_what_its_processor_has() {
     assert_eq!(defects_of(&object("gfx1100", kernel().wave_size(64))), []);
 }
 
+#[test]
+fn metadata_must_list_the_arguments_that_it_has_room_for() {
+    let unlisted = object("gfx803", Kernel::new("k").kernarg_size(16));
+    assert_defect(&unlisted, "field-layout", "its 16 bytes of arguments");
+    let padded = Kernel::new("k").pointer().kernarg_size(32);
+    for kernel in [Kernel::new("k"), Kernel::new("k").hidden_block(), padded] {
+        assert_eq!(defects_of(&object("gfx803", kernel)), []);
+    }
+}
+
 /// `llc` refuses a kernel that has more than these.
 #[test]
 fn each_processor_has_its_own_limit_of_lds() {
@@ -142,6 +152,6 @@ fn real_libraries_have_no_defect() {
 #[test]
 #[ignore = "needs the large corpus"]
 fn large_libraries_have_no_defect() {
-    let kernels = ["G1", "G2"].map(|id| sound_kernels(&corpus(id)));
-    assert_eq!(kernels, [21_552, 4910]);
+    let kernels = ["G1", "G2", "G3"].map(|id| sound_kernels(&corpus(id)));
+    assert_eq!(kernels, [21_552, 4910, 2625]);
 }

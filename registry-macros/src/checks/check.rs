@@ -3,7 +3,6 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use registry_model::claim::{Claim, Kind};
-use registry_model::finding::Code;
 use registry_model::names::rust_type_name;
 use registry_model::record::{Arg, Kernel};
 use registry_model::types::{ArgClaims, ArgType, CType, Statement, statements_on};
@@ -108,16 +107,9 @@ impl<'a> Check<'a> {
         let outcome = self.outcome(&title, &ty, runtime);
         let must_be_pod = self.safe && !self.is_pointee;
         let pod = must_be_pod.then(|| quote!(const _: () = __arg::assert_safe_value::<#ty>();));
-        let unless_derived = self.warn_unless_derived(kernels[0], &ty);
-        let of_enums = self.warn_of_unmatched_enums(kernels[0]);
         Ok(quote! {
-            const _: () = {
-                const __OUTCOME: __arg::Outcome = #outcome;
-                const _: () = __OUTCOME.assert();
-                #of_enums
-            };
+            const _: () = #outcome.assert();
             #pod
-            #unless_derived
         })
     }
 
@@ -155,6 +147,11 @@ impl<'a> Check<'a> {
             true => quote!(__arg::Shape::UNKNOWN),
             false => quote!(__arg::Behind::<#ty>::SHAPE),
         };
+        let has_contents = self.expected.iter().any(Expected::knows_contents);
+        let hides_pointee = match self.is_pointee && has_contents {
+            true => quote!(__arg::Probe::<#ty>::IS_BLANK),
+            false => quote!(false),
+        };
         let expected = self.expected.iter().map(Expected::emit);
         let uses = self
             .claims
@@ -169,56 +166,13 @@ impl<'a> Check<'a> {
                 may_be_empty: #may_be_empty,
                 safe: #safe_value,
                 slice: #slice,
+                hides_pointee: #hides_pointee,
                 allow: &[#(#allow),*],
                 expected: &[#(#expected),*],
                 uses: &[#(#uses),*],
             }
             .run(#rust, #pointee)
         }
-    }
-
-    fn allows(&self, code: Code) -> bool {
-        self.allow.iter().any(|allowed| allowed == code.as_str())
-    }
-
-    /// A buffer's element need only be `Pod`, but then its contents go unchecked, which must not
-    /// happen in silence.
-    fn warn_unless_derived(&self, kernel: &str, ty: &syn::Type) -> Option<TokenStream> {
-        let has_contents = self.expected.iter().any(Expected::knows_contents);
-        if !self.is_pointee || !has_contents || self.allows(Code::UncheckedPointee) {
-            return None;
-        }
-        let note = format!(
-            "only the size of `{}` is checked against kernel `{kernel}`: derive `KernelArg` for it \
-             to check its fields, or add `allow = [\"unchecked-pointee\"]`",
-            self.named
-        );
-        let unless_derived =
-            warning_unless_hidden(quote!(__arg::Probe<#ty>), quote!(FIELDS), &note);
-        let note = format!(
-            "`{}` has no size, so nothing of it is checked against kernel `{kernel}`: give it the \
-             kernel's fields, or add `allow = [\"unchecked-pointee\"]`",
-            self.named
-        );
-        let if_empty = warning_if(quote!(::core::mem::size_of::<#ty>() == 0), &note);
-        Some(quote!(#unless_derived #if_empty))
-    }
-
-    fn warn_of_unmatched_enums(&self, kernel: &str) -> Option<TokenStream> {
-        let has_enums = self
-            .expected
-            .iter()
-            .any(|expected| !expected.statement.evidence.enums.is_empty());
-        if !has_enums || self.allows(Code::EnumValue) {
-            return None;
-        }
-        let note = format!(
-            "an enum in `{}: {}` shares no variant's name with the enum of kernel `{kernel}`, so its \
-             values are not checked: give its variants the kernel's names, mark them \
-             `#[kernel_arg(rename = \"NAME\")]`, or add `allow = [\"enum-value\"]`",
-            self.arg.name, self.declared
-        );
-        Some(warning_if(quote!(__OUTCOME.has_unmatched_enum()), &note))
     }
 }
 
@@ -249,7 +203,8 @@ impl Expected<'_> {
     /// Whether more than a size is known of what it leads to.
     fn knows_contents(&self) -> bool {
         let Statement { ty, evidence } = self.statement;
-        self.struct_name().is_some() || evidence.leaf(ty.innermost()).is_some()
+        let has_fields = |name| !evidence.fields_of(name).is_empty();
+        self.struct_name().is_some_and(has_fields) || evidence.leaf(ty.innermost()).is_some()
     }
 }
 
@@ -274,25 +229,6 @@ fn says_enough(statement: &Statement<'_>, declared: &ArgType) -> bool {
 fn may_be_an_empty_struct(statement: &Statement<'_>) -> bool {
     let Statement { ty, evidence } = statement;
     matches!(ty, CType::Named(name) if !evidence.enums.contains_key(name) && evidence.fields_of(name).is_empty())
-}
-
-fn warning_if(condition: TokenStream, note: &str) -> TokenStream {
-    warning_unless_hidden(quote!(__arg::Warn<{ #condition }>), quote!(WARNING), note)
-}
-
-/// Code that warns with `note`, unless `ty` has a `constant` of its own, which then hides
-/// the deprecated one. Deprecation is the one warning that a stable macro can raise.
-fn warning_unless_hidden(ty: TokenStream, constant: TokenStream, note: &str) -> TokenStream {
-    quote! {
-        const _: () = {
-            trait Unchecked {
-                #[deprecated = #note]
-                const #constant: () = ();
-            }
-            impl<T> Unchecked for T {}
-            <#ty>::#constant
-        };
-    }
 }
 
 fn emit_use(claim: &Claim, argument_offset: u32) -> TokenStream {

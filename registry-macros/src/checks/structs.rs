@@ -210,6 +210,10 @@ impl<'a> Generator<'a> {
             CType::Scalar(scalar) => primitive(*scalar),
             CType::Char => primitive(Scalar::U8),
             CType::Half | CType::BrainFloat => primitive(Scalar::U16),
+            CType::Minifloats(..) => match CType::integer(false, size) {
+                CType::Scalar(bits) => primitive(bits),
+                _ => bytes(size),
+            },
             CType::Pointer { pointee, .. } => {
                 let runtime = self.runtime;
                 let pointee = self.rust_type(pointee, evidence);

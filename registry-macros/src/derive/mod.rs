@@ -33,7 +33,7 @@ fn implement(input: &DeriveInput) -> Result<TokenStream> {
                 }
             }
             offsets = field_offsets(name, &generics, &data.fields);
-            struct_members(name, &data.fields, &repr, &runtime)?
+            struct_members(name, &generics, &data.fields, &repr, &runtime)?
         }
         Data::Enum(data) => enum_members(name, data, &repr)?,
         Data::Union(data) => {
@@ -88,6 +88,7 @@ fn offset_constant(position: usize) -> Ident {
 
 fn struct_members(
     name: &Ident,
+    generics: &Generics,
     fields: &Fields,
     repr: &Repr,
     runtime: &Path,
@@ -112,8 +113,10 @@ fn struct_members(
         let name = own_name.unwrap_or_else(|| member.to_token_stream().to_string());
         let constant = offset_constant(position);
         let offset = quote!(<Self as __Offsets>::#constant);
+        let is_generic = generics.type_params().any(|it| holds(ty, &it.ident));
         for (index, level) in levels.iter().enumerate() {
             let pointee = match levels.get(index + 1) {
+                Some(next) if is_generic => quote!(__arg::Behind::<#ty>::#next.or_unknown()),
                 Some(next) => quote!(__arg::Behind::<#ty>::#next),
                 None => quote!(__arg::Shape::UNKNOWN),
             };

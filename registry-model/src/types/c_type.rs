@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::Scalar;
+use super::{NumberFormat, Scalar};
 
 /// The deepest nesting of pointers and arrays that is read or stored.
 pub const MAX_DEPTH: usize = 32;
@@ -23,6 +23,8 @@ pub enum CType {
     Half,
     /// `bf16`.
     BrainFloat,
+    /// `e4m3(2)` and the like: so many bytes of floats with at most 8 bits each.
+    Minifloats(NumberFormat, u32),
     /// `char`, whose sign the platform chooses.
     Char,
     /// `int32` and the like: an integer of so many bytes, whose sign is not known.
@@ -144,6 +146,12 @@ impl CType {
                 return Ok(Self::Opaque(why, size.ok_or_else(malformed)?));
             }
         }
+        if let Some((word, size)) = text.strip_suffix(')').and_then(|it| it.split_once('('))
+            && let Some(format) = NumberFormat::from_name(word)
+        {
+            let size = size.parse().map_err(|_| malformed())?;
+            return Ok(Self::Minifloats(format, size));
+        }
         Ok(match text {
             "" => return Err(malformed()),
             "?" => Self::Unknown,
@@ -178,6 +186,7 @@ impl fmt::Display for CType {
             Self::Scalar(scalar) => f.write_str(scalar.name()),
             Self::Half => f.write_str("f16"),
             Self::BrainFloat => f.write_str("bf16"),
+            Self::Minifloats(format, size) => write!(f, "{}({size})", format.name()),
             Self::Char => f.write_str("char"),
             Self::Integer(size) => write!(f, "int{}", 8 * u64::from(*size)),
             Self::Long { signed: true } => f.write_str("long"),

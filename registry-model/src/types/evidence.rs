@@ -208,6 +208,8 @@ impl Evidence {
             CType::Scalar(scalar) => scalar.class(),
             CType::Half => Class::Float,
             CType::BrainFloat => Class::BrainFloat,
+            // Rust has no such floats, so it gets their bits.
+            CType::Minifloats(..) => Class::Unsigned,
             CType::Char => Class::Char,
             CType::Integer(_) => Class::Integer,
             CType::Long { signed } => Class::Long { signed: *signed },
@@ -232,7 +234,9 @@ impl Evidence {
             CType::Scalar(scalar) => Some(scalar.size()),
             CType::Char => Some(1),
             CType::Half | CType::BrainFloat => Some(2),
-            CType::Integer(size) | CType::Opaque(_, size) => Some(*size),
+            CType::Integer(size) | CType::Minifloats(_, size) | CType::Opaque(_, size) => {
+                Some(*size)
+            }
             CType::Pointer { .. } => Some(8),
             CType::Array(element, length) => self.size_of(element)?.checked_mul(*length),
             CType::Named(name) => match self.structs.get(name) {

@@ -123,7 +123,7 @@ fn declare(ty: &CType, evidence: &Evidence) -> Option<ArgType> {
         CType::Integer(size) if evidence.source == Source::Ttir => {
             declare(&CType::integer(true, *size), evidence)?
         }
-        CType::Integer(size) => ArgType::plain(false, *size),
+        CType::Integer(size) | CType::Minifloats(_, size) => ArgType::plain(false, *size),
         CType::Opaque(_, size) => ArgType::bytes(*size),
         CType::Pointer { mutable, pointee } => ArgType::pointer(
             *mutable,

@@ -14,7 +14,7 @@ pub fn uses(object: &CodeObject<'_>, kernel: &AmdKernel<'_>) -> Result<Uses, Rea
 }
 
 /// What the code adds to the `known` evidence. It speaks only where DWARF and the mangled name do
-/// not, as those tell what the kernel's author meant.
+/// not, as those tell what the kernel's author meant; and where it writes through what they call `const`.
 pub fn evidence(
     object: &CodeObject<'_>,
     kernel: &AmdKernel<'_>,
@@ -22,13 +22,16 @@ pub fn evidence(
 ) -> Option<Evidence> {
     let slots = kernel.slots();
     let mut undescribed = Vec::new();
+    let mut read_only = Vec::new();
     for (index, slot) in slots.iter().enumerate() {
         if !known.iter().any(|evidence| describes(evidence, index)) {
             undescribed.push(slot);
+        } else if known.iter().any(|evidence| calls_const(evidence, index)) {
+            read_only.push(slot.offset);
         }
     }
     if undescribed.is_empty() && !slots.is_empty() {
-        return None;
+        return writes_through(&read_only, object, kernel);
     }
     let mut uses = match uses(object, kernel) {
         Ok(uses) => uses,
@@ -41,17 +44,47 @@ pub fn evidence(
             ));
         }
     };
-    uses.claims
-        .retain(|claim| undescribed.iter().any(|slot| is_news_of(claim, slot)));
+    uses.claims.retain(|claim| {
+        is_write_through(claim, &read_only)
+            || undescribed.iter().any(|slot| is_news_of(claim, slot))
+    });
+    as_evidence(uses, kernel)
+}
+
+/// Only the writes through the pointers at these `offsets`.
+fn writes_through(
+    offsets: &[u32],
+    object: &CodeObject<'_>,
+    kernel: &AmdKernel<'_>,
+) -> Option<Evidence> {
+    if offsets.is_empty() {
+        return None;
+    }
+    let mut uses = uses(object, kernel).ok()?;
+    uses.claims.retain(|claim| is_write_through(claim, offsets));
+    uses.undeclared.clear();
+    as_evidence(uses, kernel)
+}
+
+fn is_write_through(claim: &Claim, offsets: &[u32]) -> bool {
+    claim.kind == Kind::Pointer { written: true } && offsets.contains(&claim.offset)
+}
+
+fn as_evidence(uses: Uses, kernel: &AmdKernel<'_>) -> Option<Evidence> {
     if uses.claims.is_empty() && uses.undeclared.is_empty() {
         return None;
     }
-    let unknown = vec![Parameter::unnamed(CType::Unknown); slots.len()];
+    let unknown = vec![Parameter::unnamed(CType::Unknown); kernel.explicit_args().count()];
     Some(Evidence {
         claims: uses.claims,
         undeclared: uses.undeclared,
         ..Evidence::new(Source::MachineCode, unknown)
     })
+}
+
+fn calls_const(evidence: &Evidence, index: usize) -> bool {
+    let ty = evidence.args.get(index).map(|arg| &arg.ty);
+    matches!(ty, Some(CType::Pointer { mutable: false, .. }))
 }
 
 /// Whether `evidence` is from the kernel's source, and has more than a name for the type.

@@ -24,6 +24,8 @@ pub struct Check {
     pub safe: bool,
     /// Whether it is a slice of a safe launch.
     pub slice: bool,
+    /// Whether it points to a type of the user's that says nothing, where the kernel's says more.
+    pub hides_pointee: bool,
     /// The finding codes that the manifest waives.
     pub allow: &'static [&'static str],
     /// Each distinct C type that the evidence gives it.
@@ -68,6 +70,9 @@ impl Check {
         {
             if fits {
                 compare::values(rust.with(pointee), c, &at, &mut report);
+                if self.hides_pointee && report.findings == 0 {
+                    compare::unchecked_pointee(&at, &mut report);
+                }
             } else {
                 compare::explain_size(rust, c, &at, &mut report);
             }
@@ -167,11 +172,6 @@ impl Outcome {
         }
     }
 
-    /// Whether the values of an enum could not be compared, as no variant has a namesake.
-    pub const fn has_unmatched_enum(&self) -> bool {
-        self.0.has_unmatched_enum
-    }
-
     /// Fails the build with the error, if there is one.
     #[track_caller]
     pub const fn assert(&self) {
@@ -214,6 +214,7 @@ mod tests {
                 may_be_empty: false,
                 safe: false,
                 slice,
+                hides_pointee: false,
                 allow: &[],
                 uses: &[],
                 expected: &[Expected {

@@ -9,7 +9,7 @@
 use registry_model::finding::Code;
 use registry_model::leaf::{Agreement, Class, agreement};
 
-use super::query::{Piece, same_text, similar_names};
+use super::query::{Piece, is_one_end_of, same_text, similar_names};
 use super::report::Part::{At, Bytes, Number, Text, Type};
 use super::report::{Part, Place, Report};
 use super::shape::{Field, Kind, Shape, Variant};
@@ -321,7 +321,11 @@ const fn leaves(rust: Piece, c: &'static Shape, at: &Place<'_>, report: &mut Rep
     match (rust.shape.kind, c.kind) {
         (Kind::Pointer(own), Kind::Pointer(c_pointee)) => {
             let pointee = match rust.pointee.kind {
-                Kind::Unknown => own,
+                Kind::Undescribed if own.is_foreign() && c_pointee.has_contents() => {
+                    unchecked_pointee(at, report);
+                    own
+                }
+                Kind::Unknown | Kind::Undescribed => own,
                 _ => rust.pointee,
             };
             pointees(pointee, c_pointee, &at.pointee(), report);
@@ -378,21 +382,82 @@ const fn pointees(rust: &'static Shape, c: &'static Shape, at: &Place<'_>, repor
     }
 }
 
-/// Variants that both sides name must have one value. Others may be flags, or just left out.
+/// Adds that the pointer `at` leads to a type whose contents could be wrong unseen.
+pub const fn unchecked_pointee(at: &Place<'_>, report: &mut Report) {
+    let rest = Text(
+        " points to a type that shows no fields to compare with the kernel's: give it those and \
+         derive `KernelArg` for it, or add `allow = [\"unchecked-pointee\"]`",
+    );
+    report.add(Code::UncheckedPointee, &[At(at), rest]);
+}
+
+/// Each variant must be one of the kernel's enumerators, and have its value. Rust may leave some out.
 const fn enums(mut variants: &[Variant], c: &'static Shape, at: &Place<'_>, report: &mut Report) {
-    let mut has_namesake = false;
+    // An enum with no enumerators, such as `std::byte`, has no values to get wrong.
+    if matches!(c.kind, Kind::Enum([])) {
+        return;
+    }
     while let [variant, rest @ ..] = variants {
-        if let Some(c_variant) = namesake(variant, c) {
-            has_namesake = true;
-            // The two sides may differ in sign, so only the bits that are sent are compared.
-            if (variant.value - c_variant.value).trailing_zeros() < 8 * c.size as u32 {
-                values_differ(variant, c_variant, at, report);
-            }
+        match (namesake(variant, c), with_the_value_of(variant, c)) {
+            (Some(c_variant), _) if have_one_value(variant, c_variant, c) => {}
+            (Some(c_variant), _) => values_differ(variant, c_variant, at, report),
+            // Not all enumerators need share the prefix, as with `FILTER_LINEAR` and `NUM_FILTERS`.
+            (None, Some(c_variant)) if is_one_end_of(variant.alias, c_variant.name) => {}
+            (None, c_variant) => names_differ(variant, c_variant, at, report),
         }
         variants = rest;
     }
-    // An enum with no enumerators, such as `std::byte`, has no values to get wrong.
-    report.has_unmatched_enum |= !has_namesake && !matches!(c.kind, Kind::Enum([]));
+}
+
+/// The two sides may differ in sign, so only the bits that are sent are compared.
+const fn have_one_value(variant: &Variant, c_variant: &Variant, c: &Shape) -> bool {
+    (variant.value - c_variant.value).trailing_zeros() >= 8 * c.size as u32
+}
+
+/// The enumerator of `c` that `variant` is sent as; of several, one whose name has the variant's.
+const fn with_the_value_of(variant: &Variant, c: &'static Shape) -> Option<&'static Variant> {
+    let Kind::Enum(mut c_variants) = c.kind else {
+        return None;
+    };
+    let mut found = None;
+    while let [c_variant, rest @ ..] = c_variants {
+        if have_one_value(variant, c_variant, c)
+            && (found.is_none() || is_one_end_of(variant.alias, c_variant.name))
+        {
+            found = Some(c_variant);
+        }
+        c_variants = rest;
+    }
+    found
+}
+
+const fn names_differ(rust: &Variant, c: Option<&Variant>, at: &Place<'_>, report: &mut Report) {
+    let (what, fix) = match c {
+        Some(c) => (
+            [Text("` is sent as the kernel's `"), Text(c.name), Text("`")],
+            ": give it the name and the value of the one that it means, or mark it \
+             `#[kernel_arg(rename = \"NAME\")]`",
+        ),
+        None => (
+            [
+                Text("` is "),
+                Number(rust.value),
+                Text(", which the kernel's enum lacks"),
+            ],
+            ": remove it, or add `allow = [\"enum-value\"]` if it combines flags",
+        ),
+    };
+    let parts = [
+        Text("in "),
+        At(at),
+        Text(", `"),
+        Text(rust.name),
+        what[0],
+        what[1],
+        what[2],
+        Text(fix),
+    ];
+    report.add(Code::EnumValue, &parts);
 }
 
 const fn values_differ(rust: &Variant, c: &Variant, at: &Place<'_>, report: &mut Report) {

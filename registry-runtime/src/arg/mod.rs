@@ -20,7 +20,7 @@ pub mod plumbing {
 
     pub use super::check::{Check, Expected, Outcome, SafeValue, assert_safe_value};
     pub use super::claims::Use;
-    pub use super::shape::{Behind, Field, Kind, Probe, Shape, Undescribed, Variant, Warn};
+    pub use super::shape::{Behind, Field, Kind, Probe, Shape, Undescribed, Variant};
 
     /// Writes the discriminant of the enum whose bytes are `out`.
     #[inline]

@@ -25,7 +25,11 @@ impl Shape {
             Kind::Number(class) => class,
             Kind::Enum(_) => Class::Enum,
             Kind::Pointer(_) => Class::Pointer,
-            Kind::Array(..) | Kind::Struct(_) | Kind::Opaque | Kind::Unknown => return None,
+            Kind::Array(..)
+            | Kind::Struct(_)
+            | Kind::Opaque
+            | Kind::Unknown
+            | Kind::Undescribed => return None,
         };
         Some(Leaf {
             class,
@@ -109,6 +113,11 @@ impl Shape {
         }
     }
 
+    /// Whether this C type says more than a size.
+    pub(super) const fn has_contents(&self) -> bool {
+        self.element().leaf().is_some() || !self.element().fields().is_empty()
+    }
+
     pub(super) const fn is_foreign(&self) -> bool {
         self.name.is_empty() && matches!(self.kind, Kind::Opaque)
     }
@@ -132,16 +141,17 @@ impl Field {
             }
     }
 
-    /// Whether it may be there only to fill a gap.
+    /// Whether it may be there only to fill a gap. `pad2` may, but `pad_left` is a value.
     pub(super) const fn is_filler(&self) -> bool {
-        self.shape.size == 0
-            || self.shape.is_opaque()
-            || matches!(
-                self.c_name.as_bytes(),
-                [] | [b'_', ..]
-                    | [b'p', b'a', b'd', ..]
-                    | [b'r', b'e', b's', b'e', b'r', b'v', b'e', b'd', ..]
-            )
+        let rest = match self.c_name.as_bytes() {
+            _ if self.shape.size == 0 => return true,
+            [] | [b'_', ..] => return true,
+            [b'p', b'a', b'd', b'd', b'i', b'n', b'g', rest @ ..]
+            | [b'p', b'a', b'd', rest @ ..]
+            | [b'r', b'e', b's', b'e', b'r', b'v', b'e', b'd', rest @ ..] => rest,
+            _ => return false,
+        };
+        self.shape.is_opaque() || matches!(rest, [] | [b'0'..=b'9', ..] | [b'_', b'0'..=b'9', ..])
     }
 }
 
@@ -205,4 +215,20 @@ pub(super) const fn similar_names(a: &str, b: &str) -> bool {
             _ => return a.is_empty() && b.is_empty(),
         }
     }
+}
+
+/// Whether `part` is similar to the first words of `name`, or to its last.
+pub(super) const fn is_one_end_of(part: &str, name: &str) -> bool {
+    let mut at = 1;
+    while at < name.len() {
+        let (before, after) = (name.as_bytes()[at - 1], name.as_bytes()[at]);
+        if before == b'_' || before.is_ascii_lowercase() && after.is_ascii_uppercase() {
+            let (first, last) = name.split_at(at);
+            if similar_names(part, first) || similar_names(part, last) {
+                return true;
+            }
+        }
+        at += 1;
+    }
+    false
 }

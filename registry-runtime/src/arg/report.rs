@@ -42,8 +42,6 @@ pub struct Report {
     length: usize,
     allow: &'static [&'static str],
     pub findings: usize,
-    /// Whether two enums were compared that share no variant's name.
-    pub has_unmatched_enum: bool,
     /// The C struct that the first finding on a field is about.
     pub subject: Option<&'static Shape>,
 }
@@ -127,7 +125,6 @@ impl Report {
             length: 0,
             allow,
             findings: 0,
-            has_unmatched_enum: false,
             subject: None,
         }
     }

@@ -36,6 +36,8 @@ pub enum Kind {
     Opaque,
     /// Not even the size is known.
     Unknown,
+    /// What [`Behind`] finds where a pointer leads to a type that is not a `KernelArg`.
+    Undescribed,
 }
 
 /// One field of a struct.
@@ -72,6 +74,20 @@ impl Shape {
         align: 1,
         kind: Kind::Unknown,
     };
+
+    const UNDESCRIBED: &'static Self = &Self {
+        kind: Kind::Undescribed,
+        ..*Self::UNKNOWN
+    };
+
+    /// For what [`Behind`] finds in generic code. That cannot tell whether a type parameter points to
+    /// a `KernelArg`, so it must not say that it does not.
+    pub const fn or_unknown(&'static self) -> &'static Self {
+        match self.kind {
+            Kind::Undescribed => Self::UNKNOWN,
+            _ => self,
+        }
+    }
 
     /// The shape of `T`.
     pub const fn of<T>(name: &'static str, kind: Kind) -> Self {
@@ -120,17 +136,8 @@ impl<T: KernelArg> Probe<T> {
     pub const SHAPE: &'static Shape = T::SHAPE;
     /// The same for the element of a slice, which never stands in for a type of another size.
     pub const ELEMENT: &'static Shape = T::SHAPE;
-    /// Hides a deprecated constant of this name, by which generated code warns of other types.
-    pub const FIELDS: () = ();
-}
-
-/// Generated code warns if `CONDITION` is true, in the same way as it does for a [`Probe`].
-#[derive(Debug)]
-pub struct Warn<const CONDITION: bool>;
-
-impl Warn<false> {
-    /// Hides the deprecated constant of this name.
-    pub const WARNING: () = ();
+    /// Whether `T` has nothing to compare: it has no size, or is not a `KernelArg`.
+    pub const IS_BLANK: bool = size_of::<T>() == 0;
 }
 
 /// Describes what the pointer, or the array of pointers, `P` leads to, in the manner of [`Probe`].
@@ -147,10 +154,11 @@ impl<P: KernelArg<Pointee: KernelArg>> Behind<P> {
 /// What [`Probe`] and [`Behind`] say of a type that is not a `KernelArg`.
 #[allow(missing_docs)]
 pub trait Undescribed {
-    const SHAPE: &'static Shape = Shape::UNKNOWN;
-    const SHAPE_1: &'static Shape = Shape::UNKNOWN;
-    const SHAPE_0: &'static Shape = Shape::UNKNOWN;
+    const SHAPE: &'static Shape = Shape::UNDESCRIBED;
+    const SHAPE_1: &'static Shape = Shape::UNDESCRIBED;
+    const SHAPE_0: &'static Shape = Shape::UNDESCRIBED;
     const ELEMENT: &'static Shape = Shape::UNKNOWN;
+    const IS_BLANK: bool = true;
 }
 
 impl<P> Undescribed for Behind<P> {}

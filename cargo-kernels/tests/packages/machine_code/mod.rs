@@ -1,5 +1,6 @@
 //! Declarations against the machine code of stripped kernels, where nothing else tells their types.
 
+mod const_cast;
 mod false_metadata;
 mod libraries;
 mod limits;

@@ -28,8 +28,13 @@ const POINTER_SWAPPED: &str = "stride: u64, out: DevicePtr<f32>, scale: f32, cou
 const FLOAT_SWAPPED: &str = "out: DevicePtr<f32>, stride: u64, count: u32, scale: f32";
 
 fn with_the_object(name: &str, manifest: &str) -> ScratchCrate {
+    compiled(name, manifest, SOURCE)
+}
+
+/// A package in which `source` is compiled to `fill.hsaco`.
+pub fn compiled(name: &str, manifest: &str, source: &str) -> ScratchCrate {
     let scratch = ScratchCrate::new(&format!("machine-code-{name}"), manifest);
-    scratch.write("fill.hip", SOURCE);
+    scratch.write("fill.hip", source);
     let flags = "-x hip -nogpuinc -nogpulib --offload-device-only --no-gpu-bundle-output -O2 \
                  --offload-arch=gfx1100 fill.hip -o fill.hsaco -I";
     let mut clang = Command::new("clang-19");

@@ -41,6 +41,8 @@ pub enum DefectKind {
     Unloadable,
     /// The kernel takes an argument that HIP cannot pass.
     UnsupportedArg,
+    /// The kernel takes arguments, but its metadata lists none.
+    UnlistedArgs,
     /// The kernel's descriptor contradicts its metadata.
     Descriptor,
     /// Nothing bounds the stack that the kernel needs.
@@ -53,6 +55,7 @@ impl DefectKind {
         match self {
             Self::Unloadable => Code::InvalidBinary,
             Self::UnsupportedArg => Code::UnsupportedArg,
+            Self::UnlistedArgs => Code::FieldLayout,
             Self::Descriptor => Code::Descriptor,
             Self::DynamicStack => Code::DynamicStack,
         }
@@ -61,7 +64,7 @@ impl DefectKind {
     /// Whether it keeps the kernel from being used, unless it is waived. Otherwise it is a warning.
     pub fn forbids_use(self) -> bool {
         match self {
-            Self::Unloadable | Self::UnsupportedArg | Self::Descriptor => true,
+            Self::Unloadable | Self::UnsupportedArg | Self::UnlistedArgs | Self::Descriptor => true,
             Self::DynamicStack => false,
         }
     }
@@ -91,6 +94,7 @@ impl CodeObject<'_> {
                 defects.push(described_twice(kernel));
             }
             check_args(kernel, &mut defects);
+            defects.extend(unlisted_args(kernel));
             if let Some(descriptor) = &kernel.descriptor {
                 contradictions::check(kernel, descriptor, hardware.as_ref(), &mut defects);
                 hardware::check_addresses(self, kernel, descriptor, &mut defects);
@@ -160,6 +164,27 @@ fn check_args(kernel: &AmdKernel<'_>, defects: &mut Vec<Defect>) {
             ..Defect::new(DefectKind::UnsupportedArg, Some(kernel), message)
         });
     }
+}
+
+/// Assembly often leaves padding between and after its arguments, so only a lack of all tells.
+fn unlisted_args(kernel: &AmdKernel<'_>) -> Option<Defect> {
+    let first_hidden = kernel.args.iter().map(|arg| arg.offset).min();
+    let room = first_hidden.unwrap_or(kernel.kernarg_size);
+    if room == 0 || kernel.explicit_args().next().is_some() {
+        return None;
+    }
+    let message = format!(
+        "the metadata of `{}` leaves out its arguments",
+        printable(kernel.name)
+    );
+    Some(Defect {
+        expected: Some(format!("`.args` for its {room} bytes of arguments")),
+        found: Some("none, so no launch would fill them".to_owned()),
+        fix:
+            r#"list them in the metadata; if the kernel reads none, add `allow = ["field-layout"]`"#
+                .to_owned(),
+        ..Defect::new(DefectKind::UnlistedArgs, Some(kernel), message)
+    })
 }
 
 fn dynamic_stack(kernel: &AmdKernel<'_>) -> Defect {

@@ -62,7 +62,10 @@ pub fn of_parameter(
                 first_part = first_part.or(Some("a 32-bit pointer to LDS or private memory"));
             }
             visit.is_behind_a_classless_pointer = node.address_class.is_none();
-        } else if node.tag() == gimli::DW_TAG_union_type {
+        } else if matches!(
+            node.tag(),
+            gimli::DW_TAG_union_type | gimli::DW_TAG_variant_part
+        ) {
             visit.hidden_in = visit.hidden_in.or(Some("a union"));
         } else if is_flexible_array(tree, node) {
             first_part = first_part.or(Some(FLEXIBLE_ARRAY));
@@ -118,7 +121,13 @@ fn is_bit_int(node: &Node<'_>) -> bool {
     node.tag() == gimli::DW_TAG_base_type && node.name.is_some_and(|name| name.contains("_BitInt"))
 }
 
-/// Whether it is a base, or a member that is not static.
+/// Whether it is a base, a member that is not static, or what holds the members of an enum of Rust's.
 fn is_part_of_an_instance(node: &Node<'_>) -> bool {
-    matches!(node.tag(), gimli::DW_TAG_member | gimli::DW_TAG_inheritance) && !node.is_declaration
+    matches!(
+        node.tag(),
+        gimli::DW_TAG_member
+            | gimli::DW_TAG_inheritance
+            | gimli::DW_TAG_variant_part
+            | gimli::DW_TAG_variant
+    ) && !node.is_declaration
 }

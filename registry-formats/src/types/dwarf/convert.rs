@@ -7,7 +7,8 @@ use super::unread::Unread;
 use super::{Reading, caveats};
 use crate::types::library;
 use registry_model::types::{
-    CType, Enum, Evidence, MAX_DEPTH, Opaque, Parameter, Scalar, Source, is_plain_name,
+    CType, Enum, Evidence, MAX_DEPTH, NumberFormat, Opaque, Parameter, Scalar, Source,
+    is_plain_name,
 };
 
 /// The entries that one kernel's types may visit. Real kernels need a few hundred.
@@ -186,11 +187,17 @@ impl<'t, 'a> Converter<'t, 'a> {
                 // Code, and what is not described here, is not known to be written.
                 let mutable = self
                     .element(node.ty)
-                    .is_some_and(|element| !element.is_const);
+                    .is_some_and(|element| !element.is_const)
+                    && !self.is_const_by_name(node, node);
                 CType::pointer(mutable, self.convert(node.ty, holder, depth + 1))
             }
             gimli::DW_TAG_array_type => self.array(node, holder, depth)?,
             gimli::DW_TAG_union_type => CType::Opaque(Opaque::Union, node.size?),
+            gimli::DW_TAG_enumeration_type if node.is_rust && name == "c_void" => CType::Void,
+            // An enum of Rust's with fields.
+            gimli::DW_TAG_structure_type if node.is_rust && self.has_variants(node) => {
+                CType::Opaque(Opaque::Union, node.size?)
+            }
             gimli::DW_TAG_enumeration_type => self.enumeration(node, name)?,
             gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type => {
                 if let Some(ty) = self.library_type(node, depth) {
@@ -305,11 +312,17 @@ impl<'t, 'a> Converter<'t, 'a> {
                 .first()?
                 .value?;
             library::vector(self.try_convert(lane, None, depth + 2)?, count)?
-        } else if library::is_fp8(name) {
-            // Only those of the bundled header have a base class. ROCm's stay structs, which is how
-            // locks record them.
+        } else if let Some(format) = NumberFormat::of_struct(name) {
+            // The bundled header keeps the bits in a base class. ROCm's types are plain structs.
             self.children(node, gimli::DW_TAG_inheritance)?.first()?;
-            CType::integer(false, node.size?)
+            CType::Minifloats(format, node.size?)
+        } else if node.is_rust && name.starts_with("NonNull<") {
+            // Its field is a `*const`, but only for the sake of variance.
+            let pointee = self
+                .children(node, gimli::DW_TAG_template_type_parameter)?
+                .first()?
+                .ty;
+            CType::pointer(true, self.convert(pointee, None, depth + 1))
         } else {
             library::by_name(name)?
         };
@@ -335,6 +348,8 @@ impl<'t, 'a> Converter<'t, 'a> {
 fn base_type(node: &Node<'_>) -> Option<CType> {
     let size = node.size?;
     Some(match (node.encoding?, size, node.name?) {
+        // Rust's `()`, and Zig's `anyopaque`.
+        (_, 0, _) => CType::Void,
         (_, 1, "char") => CType::Char,
         (_, 1 | 2 | 4, "wchar_t") => CType::Integer(size),
         (gimli::DW_ATE_boolean, 1, _) => CType::Scalar(Scalar::Bool),
@@ -343,7 +358,7 @@ fn base_type(node: &Node<'_>) -> Option<CType> {
             CType::integer(false, size)
         }
         (gimli::DW_ATE_float, 2, "__bf16") => CType::BrainFloat,
-        (gimli::DW_ATE_float, 2, "_Float16" | "__fp16" | "half") => CType::Half,
+        (gimli::DW_ATE_float, 2, "_Float16" | "__fp16" | "half" | "f16") => CType::Half,
         (gimli::DW_ATE_float, 4, _) => CType::Scalar(Scalar::F32),
         (gimli::DW_ATE_float, 8, _) => CType::Scalar(Scalar::F64),
         (gimli::DW_ATE_complex_float, 8, _) => CType::Array(CType::Scalar(Scalar::F32).into(), 2),

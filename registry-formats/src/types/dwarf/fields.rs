@@ -64,7 +64,12 @@ impl<'t, 'a> Converter<'t, 'a> {
                 continue;
             }
             let name = member.name.filter(|name| is_plain_name(name));
-            let ty = self.convert(member.ty, name, 0);
+            let mut ty = self.convert(member.ty, name, 0);
+            if let CType::Pointer { mutable, .. } = &mut ty
+                && let Some(pointer) = member.ty.and_then(|offset| self.tree.at(offset))
+            {
+                *mutable &= !self.is_const_by_name(node, pointer);
+            }
             let size = self.size_of(&ty, member.ty);
             let inner_members = inner.and_then(|inner| self.members(inner));
             members.push(Member {
@@ -78,6 +83,11 @@ impl<'t, 'a> Converter<'t, 'a> {
             });
         }
         Some(())
+    }
+
+    pub fn has_variants(&mut self, node: &'t Node<'a>) -> bool {
+        let parts = self.children(node, gimli::DW_TAG_variant_part);
+        parts.is_some_and(|parts| !parts.is_empty())
     }
 
     /// A struct's bases, and those of its members that are not static.

@@ -3,7 +3,9 @@
 mod caveats;
 mod convert;
 mod fields;
+mod pointer_names;
 mod producer;
+mod rust_abi;
 mod tree;
 mod unread;
 
@@ -87,7 +89,7 @@ impl EvidenceReader for Reader<'_> {
         _known: &[Evidence],
     ) -> Result<Vec<Evidence>> {
         let reading = match self.index.get_or_init(|| self.build_index()) {
-            Ok(dwarf) => dwarf.read(kernel.name),
+            Ok(dwarf) => dwarf.read(kernel.name, args),
             Err(NoIndex::Absent) => return Ok(Vec::new()),
             Err(NoIndex::Unread(unread)) => Reading::from(unread.clone()),
             Err(NoIndex::Damaged(cause)) => return Err(damaged(cause)),
@@ -160,7 +162,7 @@ impl<'a> Dwarf<'a> {
     }
 
     /// The parameters of the function whose symbol is `symbol`.
-    fn read(&self, symbol: &str) -> Reading {
+    fn read(&self, symbol: &str, args: &[&ArgMetadata<'_>]) -> Reading {
         // With relocatable device code, a static kernel's symbol gets a suffix such as `.intern.HASH`.
         let unsuffixed = symbol.split('.').next().unwrap_or(symbol);
         let function = match self
@@ -172,16 +174,26 @@ impl<'a> Dwarf<'a> {
             Some(None) => return Unread::DescribedTwice.into(),
             None => None,
         };
-        // Beside line tables, a function has an entry only to hold what was inlined into it.
-        let function = function.filter(|function| {
+        let has_parameters = |function| {
             let mut children = self.tree.children(function);
             children.any(|child| child.tag() == gimli::DW_TAG_formal_parameter)
-        });
+        };
         match function {
-            Some(function) => Converter::new(&self.tree).function(function),
-            None if self.tree.is_split => Unread::Split.into(),
-            None if self.has_types => Unread::NotDescribed.into(),
-            None => Unread::OnlyLines.into(),
+            Some(function) if has_parameters(function) => {
+                let mut reading = Converter::new(&self.tree).function(function);
+                if let Some(evidence) = &mut reading.evidence
+                    && function.is_rust
+                {
+                    rust_abi::lower(evidence, args);
+                }
+                reading
+            }
+            // Beside line tables, a function has an entry only to hold what was inlined into it,
+            // and that has no type.
+            Some(function) if function.ty.is_some() => Unread::NoParameters.into(),
+            _ if self.tree.is_split => Unread::Split.into(),
+            _ if self.has_types => Unread::NotDescribed.into(),
+            _ => Unread::OnlyLines.into(),
         }
     }
 }
@@ -200,5 +212,12 @@ fn defined_symbol<'a>(tree: &Tree<'a>, node: &Node<'a>) -> Option<&'a str> {
         return None;
     }
     let linkage_name = tree.origins(node).find_map(|origin| origin.linkage_name);
-    linkage_name.or_else(|| tree.origins(node).find_map(|origin| origin.name))
+    let name = tree.origins(node).find_map(|origin| origin.name);
+    match (linkage_name, name) {
+        // Zig exports `run`, but calls it `file.run` here.
+        (Some(linkage), Some(name)) if linkage.rsplit_once('.').is_some_and(|it| it.1 == name) => {
+            Some(name)
+        }
+        _ => linkage_name.or(name),
+    }
 }

@@ -11,7 +11,7 @@ type Slice<'a> = EndianSlice<'a, LittleEndian>;
 /// The offset of an entry in a type unit or another file: there is a type, but at no offset here.
 pub const ELSEWHERE: usize = usize::MAX;
 
-const KEPT: [DwTag; 22] = [
+const KEPT: [DwTag; 24] = [
     gimli::DW_TAG_array_type,
     gimli::DW_TAG_atomic_type,
     gimli::DW_TAG_base_type,
@@ -33,6 +33,8 @@ const KEPT: [DwTag; 22] = [
     gimli::DW_TAG_template_value_parameter,
     gimli::DW_TAG_typedef,
     gimli::DW_TAG_union_type,
+    gimli::DW_TAG_variant,
+    gimli::DW_TAG_variant_part,
     gimli::DW_TAG_volatile_type,
 ];
 
@@ -76,6 +78,8 @@ pub struct Node<'a> {
     pub is_vector: bool,
     /// Whether a member's place is only known at run time, as a virtual base's is.
     pub is_dynamic: bool,
+    /// Whether rustc wrote its unit.
+    pub is_rust: bool,
     children: Vec<usize>,
 }
 
@@ -172,6 +176,7 @@ impl<'a> Parser<'a> {
     ) -> Result<(), Fault> {
         let mut entries = unit.entries_raw(abbreviations, None)?;
         let mut strings_base = gimli::DebugStrOffsetsBase(0);
+        let mut is_rust = false;
         // The open entries, and their places in the tree if they are kept.
         let mut parents: Vec<Option<usize>> = Vec::new();
         while !entries.is_empty() {
@@ -185,6 +190,7 @@ impl<'a> Parser<'a> {
             let mut node = Node {
                 offset,
                 tag: abbreviation.tag().0,
+                is_rust,
                 ..Node::default()
             };
             if kept || parents.is_empty() {
@@ -193,6 +199,9 @@ impl<'a> Parser<'a> {
                     match (attribute.name(), attribute.raw_value()) {
                         (gimli::DW_AT_str_offsets_base, AttributeValue::SecOffset(base)) => {
                             strings_base = gimli::DebugStrOffsetsBase(base);
+                        }
+                        (gimli::DW_AT_language, value) => {
+                            is_rust = value.u16_value() == Some(gimli::DW_LANG_Rust.0);
                         }
                         (gimli::DW_AT_dwo_name | gimli::DW_AT_GNU_dwo_name, _) => {
                             self.tree.is_split = true;

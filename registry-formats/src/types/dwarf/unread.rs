@@ -12,6 +12,7 @@ pub enum Unread {
     Split,
     OnlyLines,
     NotDescribed,
+    NoParameters,
     DescribedTwice,
     TypeUnits,
     TooManySteps,
@@ -37,6 +38,9 @@ impl Unread {
             Self::Split => "its types are in a `.dwo` file; build without `-gsplit-dwarf`",
             Self::OnlyLines => "it has only line tables; build with `-g`",
             Self::NotDescribed => "it describes only other code; build this kernel with `-g`",
+            Self::NoParameters => {
+                "it has the kernel but none of its parameters, which Zig keeps only with `-O Debug`"
+            }
             Self::DescribedTwice => {
                 "it describes several functions of this name; give the kernel a name of its own"
             }

@@ -30,6 +30,8 @@ fn spelling(ty: &CType) -> Option<String> {
         CType::Scalar(scalar) => scalar_name(*scalar).into(),
         CType::Half => "_Float16".into(),
         CType::BrainFloat => "__bf16".into(),
+        CType::Minifloats(format, 1) => format!("__hip_fp8_{}", format.name()),
+        CType::Minifloats(format, count) => format!("__hip_fp8x{count}_{}", format.name()),
         CType::Char => "char".into(),
         CType::Long { signed: true } => "long".into(),
         CType::Long { signed: false } => "unsigned long".into(),

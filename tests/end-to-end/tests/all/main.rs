@@ -1,5 +1,6 @@
 //! Crates as users write them, right and wrong, from `Cargo.toml` to a launch.
 
+mod across_targets;
 mod advice;
 mod bools;
 mod build_errors;

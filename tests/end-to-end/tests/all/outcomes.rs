@@ -77,18 +77,18 @@ fn rustc_refuses_what_the_audit_would() {
 }
 
 #[test]
-fn a_pointee_that_rustc_cannot_look_into_is_warned_of() {
+fn a_pointee_that_rustc_cannot_look_into_is_refused() {
     let package = with_symbol("_Z1kPf", "*mut std::num::NonZeroU32");
     let (passed, printed) = cargo_check(&package);
     assert!(
-        passed && printed.contains("only the size of `std::num::NonZeroU32`"),
+        !passed && printed.contains("[unchecked-pointee]"),
         "{printed}"
     );
 }
 
 #[test]
 #[ignore = "needs clang"]
-fn the_kernels_names_in_another_order_are_warned_of() {
+fn the_kernels_names_in_another_order_are_refused() {
     let source = r#"extern "C" __global__ void gemm(int k, int n, int rowCount) {}"#;
     let declare = |names: [&str; 3], more: &str| {
         format!(
@@ -97,10 +97,10 @@ fn the_kernels_names_in_another_order_are_warned_of() {
         )
     };
     let package = compiled("", &declare(["row_count", "n", "k"], ""), source);
-    assert_eq!(package.codes(ACCEPT), ["warning[arg-order]"]);
+    assert_eq!(package.codes(ACCEPT), ["error[arg-order]"]);
     assert_eq!(
         package.outcomes(),
-        [Outcome::NotChecked, Outcome::Checked, Outcome::NotChecked]
+        [Outcome::Wrong, Outcome::Checked, Outcome::Wrong]
     );
 
     package.declare(
@@ -169,18 +169,16 @@ extern "C" __global__ void k(Params* p) { p->n = p->inner.v; }"#;
 
 #[test]
 #[ignore = "needs clang"]
-fn an_enum_that_shares_no_name_with_the_kernels_is_warned_of() {
+fn each_variant_needs_the_name_of_an_enumerator() {
     let source =
         r#"enum Mode { MODE_FAST, MODE_SLOW }; extern "C" __global__ void k(Mode mode) {}"#;
     let package = compiled("", r#"k = { args = ["mode: Mode"] }"#, source);
     package.accept();
-    for (variants, warns) in [
+    for (variants, is_refused) in [
         ("Quick, Careful", true),
-        ("Fast, Careful", false),
-        (
-            r#"#[kernel_arg(rename = "MODE_FAST")] Quick, Careful"#,
-            false,
-        ),
+        ("Fast, Careful", true),
+        ("Fast", false),
+        (r#"#[kernel_arg(rename = "MODE_FAST")] Quick, Slow"#, false),
     ] {
         package.write(
             "src/main.rs",
@@ -190,18 +188,38 @@ fn an_enum_that_shares_no_name_with_the_kernels_is_warned_of() {
             ),
         );
         let (passed, printed) = cargo_check(&package);
-        assert!(passed, "{printed}");
-        assert_eq!(
-            printed.contains("shares no variant's name"),
-            warns,
-            "{printed}"
-        );
+        assert_eq!(!passed, is_refused, "{printed}");
+        assert_eq!(printed.contains("[enum-value]"), is_refused, "{printed}");
     }
 }
 
 #[test]
-fn a_pointee_with_no_size_is_warned_of() {
+fn a_pointee_with_no_size_is_refused() {
     let package = with_symbol("_Z1kPf", "*mut std::marker::PhantomData<f32>");
     let (passed, printed) = cargo_check(&package);
-    assert!(passed && printed.contains("has no size"), "{printed}");
+    assert!(
+        !passed && printed.contains("[unchecked-pointee]"),
+        "{printed}"
+    );
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn right_types_that_only_look_unlike_the_kernels_pass() {
+    let source = r#"enum Filter { FILTER_NON_LINEAR, FILTER_LINEAR, NUM_FILTERS };
+        struct Empty {};
+        struct Pair { float* first; float* second; };
+        extern "C" __global__ void k(Filter filter, Empty* empty, Pair pair) {}"#;
+    let entry = r#"k.args = ["filter: Filter", "empty: *mut Empty", "pair: Pair<DevicePtr<f32>>"]"#;
+    let package = compiled("", entry, source);
+    package.accept();
+    let program = "use registry_runtime::{DevicePtr, KernelArg};
+        #[derive(KernelArg)] #[repr(C)] pub enum Filter { NonLinear, Linear }
+        #[derive(KernelArg)] #[repr(C)] pub struct Pair<T> { first: T, second: T }
+        pub struct Empty;
+        registry_runtime::kernel_registry!();
+        fn main() {}";
+    package.write("src/main.rs", program);
+    let (passed, printed) = cargo_check(&package);
+    assert!(passed, "{printed}");
 }

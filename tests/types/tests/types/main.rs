@@ -4,6 +4,7 @@ mod compile_fail;
 mod corpus;
 mod declarations;
 mod hostile;
+mod languages;
 mod leaves;
 mod readers;
 mod sending;

@@ -1,5 +1,3 @@
-#![deny(deprecated)]
-
 use test_types::twins::*;
 
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]

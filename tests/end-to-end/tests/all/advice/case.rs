@@ -258,11 +258,6 @@ fn said_by_cargo(package: &Package) -> Vec<Said> {
 /// The code in a line of Cargo's output, and the text that goes with it.
 fn code_in(line: &str) -> Option<(&str, &str)> {
     let line = line.trim_start();
-    if let Some(rest) = line.strip_prefix('[').or(line.strip_prefix("error[")) {
-        return rest.split_once(']').filter(|(code, _)| code.contains('-'));
-    }
-    // A warning is a deprecation, which names its code only in the waiver.
-    let (_, text) = line.split_once("use of deprecated ")?.1.split_once("`: ")?;
-    let (_, waiver) = text.split_once("allow = [\"")?;
-    Some((waiver.split_once('"')?.0, text))
+    let rest = line.strip_prefix('[').or(line.strip_prefix("error["))?;
+    rest.split_once(']').filter(|(code, _)| code.contains('-'))
 }

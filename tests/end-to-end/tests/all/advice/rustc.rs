@@ -73,12 +73,15 @@ pub fn cases() -> Vec<Case> {
             ),
         of_twin("unchecked-pointee", &only_pod)
             .way("derive `KernelArg`", &[Write(MAIN, PROGRAM)])
-            .way("or add", &[AddToKernel("{3}")]),
+            .way("or add", &[AddToKernel("{2}")]),
         of_twin(
             "enum-value",
             &[ReplaceIn(MAIN, "Fast = 0, Exact", "Quick = 0, Slow")],
         )
-        .way("add `allow", &[AddToKernel("allow = ['enum-value']")]),
+        .way("the one that it means", &[Write(MAIN, PROGRAM)]),
+        of_twin("enum-value", &[ReplaceIn(MAIN, "= 1", "= 1, Both = 3")])
+            .way("remove it", &[Write(MAIN, PROGRAM)])
+            .way("add `allow", &[AddToKernel("allow = ['enum-value']")]),
         of_twin("arg-kind", &[Replace("*mut Params", "Params")])
             .way("`*mut T`", &[Replace("p: Params", "p: *mut Params")]),
         case("missing-feature", &no_feature)
