@@ -1,5 +1,7 @@
 //! Reports what is wrong with a kernel's code, whatever is declared of it.
 
+use std::collections::HashMap;
+
 use registry_formats::code_object::Defect;
 use registry_model::code::Object;
 use registry_model::wording::listing;
@@ -13,12 +15,16 @@ pub(super) fn check(manifest: &Manifest, facts: &Facts) -> Findings {
     let mut all = Vec::new();
     let mut keys = Vec::new();
     for (used, content) in facts.objects() {
+        let mut by_symbol = HashMap::<&str, Vec<&Defect>>::new();
         for defect in &content.defects {
-            for entry in &used.entries {
-                if defect.symbol.as_ref() == Some(&entry.entry.symbol) {
-                    keys.push(format!("{} {defect}", entry.kernel));
-                    all.push((&entry.kernel, defect, &used.object));
-                }
+            let symbol = defect.symbol.as_deref().unwrap_or_default();
+            by_symbol.entry(symbol).or_default().push(defect);
+        }
+        for entry in &used.entries {
+            let symbol = entry.entry.symbol.as_str();
+            for &defect in by_symbol.get(symbol).into_iter().flatten() {
+                keys.push(format!("{} {defect}", entry.kernel));
+                all.push((&entry.kernel, defect, &used.object));
             }
         }
     }
