@@ -61,6 +61,7 @@ codes! {
     LayoutDiffers = "layout-differs", Never;
     TypesDiffer = "types-differ", Allowed;
     Descriptor = "descriptor", Allowed;
+    EmptyKernel = "empty-kernel", Allowed;
     DynamicStack = "dynamic-stack", Allowed;
     LaunchBlock = "launch-block", Never;
     DynamicLds = "dynamic-lds", Allowed;

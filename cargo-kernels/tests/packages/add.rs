@@ -215,7 +215,7 @@ fn a_prebuilt_object_is_declared_with_its_sources_types() {
     let scratch = ScratchCrate::new("add-prebuilt", metadata);
     scratch.write(
         "k.hip",
-        "#include <hip/hip_runtime.h>\nextern \"C\" __global__ void fill(float v, long* y) {}\n",
+        "#include <hip/hip_runtime.h>\nextern \"C\" __global__ void fill(float v, long* y) { __builtin_amdgcn_s_sleep(1); }\n",
     );
     kernels(scratch.root(), &["build"], 0);
     kernels(scratch.root(), &["add", "pre/gfx1100/k.hsaco"], 0);

@@ -160,7 +160,7 @@ fn sources_that_need_flags_are_added_by_following_the_advice() {
     let source = "#include \"common.cuh\"\n\
         __global__ void first(Real* out) { *out = BLOCK_SIZE; }\n";
     scratch.write("cuda/first.cu", source);
-    let template = "template <class T> __global__ void second(T* out) {}\n";
+    let template = "template <class T> __global__ void second(T* out) { *out = 1; }\n";
     scratch.write("cuda/second.cu", template);
     let refused = add(&scratch, &["cuda"], 1).stderr;
     assert!(refused.contains("add `-IFOLDER` to `flags`"), "{refused}");

@@ -7,7 +7,7 @@ use registry_model::layout::Slot;
 
 use super::Descriptor;
 
-/// A kernel. All but `descriptor` and `code` come from the metadata.
+/// A kernel. All but the last three fields come from the metadata.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct AmdKernel<'a> {
     /// The name that HIP finds it by.
@@ -38,6 +38,8 @@ pub struct AmdKernel<'a> {
     pub vgprs: u32,
     /// The descriptor that the hardware reads, or `None` if the object does not export `symbol` as one.
     pub descriptor: Option<Descriptor>,
+    /// The size of the exported function called `name`, if there is one. Assembly often leaves it 0.
+    pub function_size: Option<u64>,
     /// The machine code of its own function; empty if no symbol gives its size.
     pub code: &'a [u8],
 }

@@ -5,12 +5,21 @@ use crate::msgpack::{Reader, Token};
 use crate::{Error, Result, limits};
 use registry_model::text::printable;
 
+/// What a note says beside its kernels.
+pub(super) struct Note {
+    /// Whether it has `amdhsa.version`.
+    pub has_version: bool,
+}
+
 /// Adds the kernels of one note.
-pub(super) fn read_note<'a>(note: &'a [u8], kernels: &mut Vec<AmdKernel<'a>>) -> Result<()> {
+pub(super) fn read_note<'a>(note: &'a [u8], kernels: &mut Vec<AmdKernel<'a>>) -> Result<Note> {
     let reader = &mut Reader::new(note);
     let mut listed = false;
+    let mut has_version = false;
     for _ in 0..reader.map()? {
-        if reader.key()? != b"amdhsa.kernels" {
+        let key = reader.key()?;
+        has_version |= key == b"amdhsa.version";
+        if key != b"amdhsa.kernels" {
             reader.skip()?;
             continue;
         }
@@ -28,7 +37,7 @@ pub(super) fn read_note<'a>(note: &'a [u8], kernels: &mut Vec<AmdKernel<'a>>) ->
             kernels.push(kernel);
         }
     }
-    required(listed.then_some(()), "amdhsa.kernels")
+    required(listed.then_some(Note { has_version }), "amdhsa.kernels")
 }
 
 fn read_kernel<'a>(reader: &mut Reader<'a>, kernel: &mut AmdKernel<'a>) -> Result<()> {

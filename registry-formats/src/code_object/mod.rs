@@ -44,6 +44,7 @@ pub struct CodeObject<'a> {
     /// The variables that the host can look up.
     pub globals: Vec<Global<'a>>,
     generic_version: u8,
+    has_metadata_version: bool,
     elf: Elf<'a>,
 }
 
@@ -67,8 +68,9 @@ impl<'a> CodeObject<'a> {
         let elf = Elf::parse(bytes, header)?;
         let notes = elf.notes(b"AMDGPU\0", NT_AMDGPU_METADATA)?;
         let mut kernels = Vec::new();
+        let mut has_metadata_version = false;
         for note in &notes {
-            metadata::read_note(note, &mut kernels)?;
+            has_metadata_version |= metadata::read_note(note, &mut kernels)?.has_version;
         }
         let symbols = elf.symbols()?;
         if notes.is_empty() && symbols.iter().any(is_descriptor) {
@@ -85,6 +87,7 @@ impl<'a> CodeObject<'a> {
             kernels,
             globals: globals(&symbols),
             generic_version: (flags >> 24) as u8,
+            has_metadata_version,
             elf,
         })
     }
@@ -167,14 +170,19 @@ fn check_header(bytes: &[u8]) -> Result<(&Header, u8)> {
 fn attach_symbols<'a>(kernels: &mut [AmdKernel<'a>], symbols: &[Symbol<'a>]) {
     let mut variables = HashMap::new();
     let mut functions = HashMap::new();
+    let mut function_sizes = HashMap::new();
     for symbol in symbols {
         if symbol.is_function {
-            functions.insert(symbol.address, symbol);
+            function_sizes.insert(symbol.name, symbol.size);
+            if symbol.size > 0 {
+                functions.insert(symbol.address, symbol);
+            }
         } else {
             variables.insert(symbol.name, symbol);
         }
     }
     for kernel in kernels {
+        kernel.function_size = function_sizes.get(kernel.name.as_bytes()).copied();
         let Some(symbol) = variables.get(kernel.symbol.as_bytes()) else {
             continue;
         };

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use registry_formats::code_object::{CodeObject, Defect};
+use registry_formats::code_object::{CodeObject, Defect, DefectKind};
 use registry_formats::container::for_each_object;
 use test_builders::Kernel;
 use test_support::corpus;
@@ -123,6 +123,66 @@ fn each_processor_has_its_own_limit_of_lds() {
     }
 }
 
+#[test]
+fn no_kernel_takes_more_than_the_pool_of_arguments_holds() {
+    let taking = |bytes| object("gfx1100", Kernel::new("k").value(bytes));
+    assert_eq!(defects_of(&taking(262_144)), []);
+    assert_defect(&taking(262_148), "unsupported-arg", "at most 262144 bytes");
+}
+
+const STUBS_AND_OTHERS: &str = r#"
+#define KERNEL extern "C" __attribute__((global)) void
+[[noreturn]] __attribute__((device, noinline)) void fail(int* line) { *line = 1; __builtin_trap(); }
+__attribute__((device, noinline)) void work(int* x) { *x += 1; }
+KERNEL stub_empty(int* x) {}
+KERNEL stub_traps(int* x) { __builtin_trap(); }
+KERNEL stub_calls(int* x) { fail(x); }
+KERNEL idles() {}
+KERNEL asserts(int* x) { if (x[__builtin_amdgcn_workitem_id_x()]) __builtin_trap(); }
+KERNEL may_fail(int* x) { if (*x) fail(x); }
+KERNEL calls(int* x) { work(x); }
+KERNEL stops_in_a_debugger(int* x) { __builtin_debugtrap(); *x = 1; }
+KERNEL serves_for_ever(volatile int* x) { while (true) { if (*x < 0) __builtin_trap(); x[1] = *x; } }
+"#;
+
+#[test]
+#[ignore = "needs clang-19 and clang-22"]
+fn a_kernel_with_no_body_is_a_stub_on_each_generation() {
+    let preloading = ["-mllvm", "-amdgpu-kernarg-preload-count=2"];
+    for (clang, processor, flags) in [
+        ("clang-19", "gfx803", &[][..]),
+        ("clang-19", "gfx942", &[]),
+        ("clang-22", "gfx942", &preloading),
+        ("clang-22", "gfx1030", &[]),
+        ("clang-19", "gfx1100", &[]),
+        ("clang-22", "gfx11-generic", &[]),
+        ("clang-22", "gfx1201", &[]),
+        ("clang-22", "gfx1250", &[]),
+    ] {
+        let bytes = test_support::compile(clang, processor, flags, STUBS_AND_OTHERS);
+        let mut stubs = Vec::new();
+        for defect in defects_of(&bytes) {
+            assert_eq!(defect.kind.code().as_str(), "empty-kernel");
+            stubs.extend(defect.symbol);
+        }
+        let expected = ["stub_empty", "stub_traps", "stub_calls"];
+        assert_eq!(stubs, expected, "{clang}, {processor}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang-22"]
+fn a_kernel_that_is_unreachable_is_a_stub_whatever_follows_it() {
+    let stub = "__attribute__((global)) void stub(int* x) { __builtin_unreachable(); }";
+    let other = "__attribute__((global)) void other(int* x) { *x = 1; }";
+    for source in [format!("{stub} {other}"), format!("{other} {stub}")] {
+        for processor in ["gfx942", "gfx1100"] {
+            let bytes = test_support::compile("clang-22", processor, &[], &source);
+            assert_defect(&bytes, "empty-kernel", "no instruction at all");
+        }
+    }
+}
+
 /// Asserts that no object at or below `path` has a defect, and returns how many kernels they have.
 fn sound_kernels(path: &Path) -> usize {
     let mut kernels = 0;
@@ -152,6 +212,23 @@ fn real_libraries_have_no_defect() {
 #[test]
 #[ignore = "needs the large corpus"]
 fn large_libraries_have_no_defect() {
-    let kernels = ["G1", "G2", "G3"].map(|id| sound_kernels(&corpus(id)));
-    assert_eq!(kernels, [21_552, 4910, 2625]);
+    let kernels = ["G2", "G3"].map(|id| sound_kernels(&corpus(id)));
+    assert_eq!(kernels, [4910, 2625]);
+}
+
+/// ggml compiles each kernel for every GPU, and for the wrong ones only calls `no_device_code`.
+#[test]
+#[ignore = "needs the large corpus"]
+fn large_ggml_has_no_defect_but_its_stubs() {
+    let mut stubs = 0;
+    for_each_object(&std::fs::read(corpus("G1")).unwrap(), |bytes| {
+        for defect in defects_of(bytes) {
+            assert_eq!(defect.kind, DefectKind::Stub);
+            stubs += 1;
+        }
+        Ok(())
+    })
+    .unwrap();
+    // So many of its 21,552 kernels have no `s_endpgm`, by `llvm-objdump`.
+    assert_eq!(stubs, 6426);
 }

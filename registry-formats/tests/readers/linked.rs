@@ -30,6 +30,7 @@ fn link(file: &str, source: &str, flags: &[&str]) -> Vec<u8> {
 /// The fixture of a sound kernel, with `old` replaced by `new`.
 fn assemble(old: &str, new: &str, flags: &[&str]) -> Vec<u8> {
     let source = String::from_utf8(crate::fixture("src/assembly.s")).unwrap();
+    let source = source.replace("s_endpgm", "s_nop 0\n  s_endpgm");
     assert!(source.contains(old), "{old}");
     link("k.s", &source.replace(old, new), flags)
 }
@@ -171,4 +172,11 @@ fn recursion_needs_a_dynamic_stack() {
 
     let plain = format!("int f(int n) {{ return n + 1; }}{kernel}");
     assert_eq!(defects_of(&link("k.c", &plain, &[])), []);
+}
+
+#[test]
+#[ignore = "needs clang-22 and lld-22"]
+fn a_kernel_needs_a_function_symbol() {
+    let untyped = assemble(".type NAME,@function", "", &[]);
+    assert_defect(&untyped, "invalid-binary", "HIP cannot find `NAME`");
 }

@@ -33,16 +33,6 @@ const OF_THE_WAVE: [&str; 17] = [
     "warpSize",
 ];
 
-/// Each of these targets stands for processors that have the same instructions.
-const FAMILIES: [&str; 6] = [
-    "gfx9-generic",
-    "gfx9-4-generic",
-    "gfx10-1-generic",
-    "gfx10-3-generic",
-    "gfx11-generic",
-    "gfx12-generic",
-];
-
 /// What the device libraries and the header's macros are chosen for, beside the target.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Assumptions {
@@ -120,9 +110,8 @@ pub(super) fn refuse_use_of_the_wave(source: &str, text: &str) -> Result<(), Com
 }
 
 /// Refuses IR that asks for another processor's instructions, which LLVM would put in an object that
-/// is marked as the task's. Returns a warning if that processor has the same instructions.
-pub(super) fn check_processors(task: &Task<'_>, ir: &str) -> Result<String, CompileError> {
-    let mut warnings = String::new();
+/// is marked as the task's. Even processors that one generic target covers differ in those.
+pub(super) fn check_processors(task: &Task<'_>, ir: &str) -> Result<(), CompileError> {
     for name in processors_of_functions(ir) {
         let Ok(asked) = name.parse::<TargetId>() else {
             continue;
@@ -135,22 +124,12 @@ pub(super) fn check_processors(task: &Task<'_>, ir: &str) -> Result<String, Comp
             task.sources.join("`, `"),
             task.target
         );
-        if !are_of_one_family(asked, task.target) {
-            return Err(CompileError::new(cause).with_fix(
-                "remove the \"target-cpu\" and \"target-features\" attributes, or list only that \
-                 GPU in `targets`",
-            ));
-        }
-        warnings += &format!("warning: {cause}\n");
+        return Err(CompileError::new(cause).with_fix(
+            "remove the \"target-cpu\" and \"target-features\" attributes, or list only that GPU \
+             in `targets`",
+        ));
     }
-    Ok(warnings)
-}
-
-fn are_of_one_family(one: TargetId, other: TargetId) -> bool {
-    let mut families = FAMILIES
-        .iter()
-        .filter_map(|name| name.parse::<TargetId>().ok());
-    families.any(|family| family.runs_on_some_of(&one) && family.runs_on_some_of(&other))
+    Ok(())
 }
 
 /// The `target-cpu` of each function that `ir` defines. It is one module as LLVM prints it.

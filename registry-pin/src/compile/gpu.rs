@@ -269,7 +269,7 @@ impl Build<'_> {
             print.arg(&bitcode).arg("-o").arg(&printed);
             tool::run(&mut print, &self.folders.root, &failure)?;
             let text = String::from_utf8_lossy(&files::read(&printed)?).into_owned();
-            made.outputs.warnings += &assumptions::check_processors(&self.task, &text)?;
+            assumptions::check_processors(&self.task, &text)?;
             made.ir += &text;
 
             if index > 0 {

@@ -149,11 +149,9 @@ fn code_or_libraries_for_another_processor_are_refused() {
         &["functions for gfx1030", "\"target-cpu\""],
     );
     compile(&toolchain, &package.job(&["k.ll"], &["gfx1030"]));
-    write(r#""target-cpu"="gfx1101""#);
-    assert_says(
-        &compile(&toolchain, &job)[0].warnings,
-        &["functions for gfx1101"],
-    );
+    // One generic target covers both, but only gfx1151 has scalar instructions for floats.
+    write(r#""target-cpu"="gfx1151""#);
+    assert_says(&error_of(&toolchain, &job), &["functions for gfx1151"]);
     write("");
     assert_eq!(compile(&toolchain, &job)[0].warnings, "");
 

@@ -12,9 +12,6 @@ use super::{Kernel, Processor};
 use crate::backend::{Callee, Image, Limits, Module, with_room};
 use crate::base::{ErrorKind, Result, bail, lock};
 
-/// HIP's pool for kernel arguments holds nothing larger.
-const MAX_SEGMENT_SIZE: u32 = 256 * 1024;
-
 /// A symbol in a loaded module.
 pub(crate) struct LoadedFunction {
     /// The device of the module.
@@ -155,21 +152,10 @@ impl Processor {
             // SAFETY: passed on to the caller.
             phases.push(unsafe { self.function(module, kernel, phase, &[]) }?);
         }
-        let Entry {
-            symbol,
-            kernarg_size,
-            ..
-        } = entry;
-        if kernarg_size > MAX_SEGMENT_SIZE {
-            bail!(
-                Unsupported,
-                "`{symbol}` takes {kernarg_size} bytes, over the limit of {MAX_SEGMENT_SIZE}"
-            );
-        }
         // SAFETY: passed on to the caller.
         let callee = unsafe { module.contents.function(&kernel.row, &entry) }?;
         let entry = Entry {
-            symbol: &*String::from(symbol).leak(),
+            symbol: &*String::from(entry.symbol).leak(),
             uses_dynamic_lds: entry.uses_dynamic_lds
                 && !kernel.row.allows(finding::Code::DynamicLds),
             ..entry

@@ -78,8 +78,8 @@ impl Kernel {
     pub fn new(name: &str) -> Self {
         Self {
             name: name.to_owned(),
-            // s_endpgm, up to gfx10.
-            code: vec![0x00, 0x00, 0x81, 0xbf],
+            // `s_nop 0`, so that it is not empty, and `s_endpgm` as it is up to gfx10.
+            code: vec![0x00, 0x00, 0x80, 0xbf, 0x00, 0x00, 0x81, 0xbf],
             has_descriptor: true,
             args: Vec::new(),
             kernarg_size: None,

@@ -24,6 +24,12 @@ impl CodeObject<'_> {
                 "build it with `-mcode-object-version=6`",
             ));
         }
+        if !self.kernels.is_empty() && !self.has_metadata_version {
+            return Err(Error::new(
+                "the metadata has no `amdhsa.version`, so HIP refuses it",
+                "add `amdhsa.version: [1, 2]`, or `[1, 1]` for code object version 4",
+            ));
+        }
         for kernel in &self.kernels {
             if let Err(error) = check_kernel(kernel) {
                 return Err(error.within(format_args!("kernel `{}`", printable(kernel.name))));

@@ -1,10 +1,12 @@
 //! The one judgement of whether a code object may be used, which builds, `cargo kernels add` and
 //! loading at run time all ask for.
 
+mod arguments;
 mod contradictions;
 mod hardware;
 mod loadable;
 pub(super) mod relocations;
+mod stub;
 
 use std::collections::HashMap;
 use std::fmt;
@@ -45,6 +47,8 @@ pub enum DefectKind {
     UnlistedArgs,
     /// The kernel's descriptor contradicts its metadata.
     Descriptor,
+    /// The kernel does nothing, or nothing but fail.
+    Stub,
     /// Nothing bounds the stack that the kernel needs.
     DynamicStack,
 }
@@ -57,16 +61,14 @@ impl DefectKind {
             Self::UnsupportedArg => Code::UnsupportedArg,
             Self::UnlistedArgs => Code::FieldLayout,
             Self::Descriptor => Code::Descriptor,
+            Self::Stub => Code::EmptyKernel,
             Self::DynamicStack => Code::DynamicStack,
         }
     }
 
     /// Whether it keeps the kernel from being used, unless it is waived. Otherwise it is a warning.
     pub fn forbids_use(self) -> bool {
-        match self {
-            Self::Unloadable | Self::UnsupportedArg | Self::UnlistedArgs | Self::Descriptor => true,
-            Self::DynamicStack => false,
-        }
+        self != Self::DynamicStack
     }
 }
 
@@ -93,8 +95,10 @@ impl CodeObject<'_> {
             if has_repeats && descriptions.get(kernel.name) > Some(&1) {
                 defects.push(described_twice(kernel));
             }
-            check_args(kernel, &mut defects);
-            defects.extend(unlisted_args(kernel));
+            if kernel.function_size.is_none() {
+                defects.push(without_function(kernel));
+            }
+            arguments::check(kernel, &mut defects);
             if let Some(descriptor) = &kernel.descriptor {
                 contradictions::check(kernel, descriptor, hardware.as_ref(), &mut defects);
                 hardware::check_addresses(self, kernel, descriptor, &mut defects);
@@ -103,6 +107,7 @@ impl CodeObject<'_> {
                 }
             }
             hardware::check_block(kernel, &mut defects);
+            defects.extend(stub::check(self, kernel));
             if kernel.uses_dynamic_stack() {
                 defects.push(dynamic_stack(kernel));
             }
@@ -144,47 +149,15 @@ fn described_twice(kernel: &AmdKernel<'_>) -> Defect {
     }
 }
 
-fn check_args(kernel: &AmdKernel<'_>, defects: &mut Vec<Defect>) {
-    for slot in kernel.explicit_args() {
-        if slot.can_be_passed() {
-            continue;
-        }
-        let message = format!(
-            "`{}` takes an argument that HIP cannot pass",
-            printable(kernel.name)
-        );
-        defects.push(Defect {
-            expected: Some("values, and pointers to global memory".to_owned()),
-            found: Some(format!(
-                "`{}` at offset {}",
-                printable(slot.kind),
-                slot.offset
-            )),
-            fix: "declare local memory inside the kernel, and pass images as buffers".to_owned(),
-            ..Defect::new(DefectKind::UnsupportedArg, Some(kernel), message)
-        });
+fn without_function(kernel: &AmdKernel<'_>) -> Defect {
+    let message = format!("HIP cannot find `{}`", printable(kernel.name));
+    let fix =
+        "give the kernel's label the metadata's `.name`, `.globl` and a `.type` of `@function`";
+    Defect {
+        found: Some("no exported function of that name".to_owned()),
+        fix: fix.to_owned(),
+        ..Defect::new(DefectKind::Unloadable, Some(kernel), message)
     }
-}
-
-/// Assembly often leaves padding between and after its arguments, so only a lack of all tells.
-fn unlisted_args(kernel: &AmdKernel<'_>) -> Option<Defect> {
-    let first_hidden = kernel.args.iter().map(|arg| arg.offset).min();
-    let room = first_hidden.unwrap_or(kernel.kernarg_size);
-    if room == 0 || kernel.explicit_args().next().is_some() {
-        return None;
-    }
-    let message = format!(
-        "the metadata of `{}` leaves out its arguments",
-        printable(kernel.name)
-    );
-    Some(Defect {
-        expected: Some(format!("`.args` for its {room} bytes of arguments")),
-        found: Some("none, so no launch would fill them".to_owned()),
-        fix:
-            r#"list them in the metadata; if the kernel reads none, add `allow = ["field-layout"]`"#
-                .to_owned(),
-        ..Defect::new(DefectKind::UnlistedArgs, Some(kernel), message)
-    })
 }
 
 fn dynamic_stack(kernel: &AmdKernel<'_>) -> Defect {

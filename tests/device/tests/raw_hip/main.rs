@@ -3,6 +3,7 @@
 // Every block is a call of HIP with arguments that the line shows to be valid.
 #![allow(clippy::undocumented_unsafe_blocks)]
 
+mod defects;
 mod late;
 mod launches;
 mod memory;

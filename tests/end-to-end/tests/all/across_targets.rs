@@ -17,7 +17,7 @@ fn taking(parameter: &str, [on_gfx942, elsewhere]: [&str; 2], entry: &str) -> Pa
         "#include <hip/hip_runtime.h>\n#include <hip/hip_fp8.h>\n\
          #ifdef __gfx942__\nusing T = {on_gfx942};\n#else\nusing T = {elsewhere};\n#endif\n\
          struct Block {{ float scale; T values[4]; }};\n\
-         extern \"C\" __global__ void k({parameter}) {{}}\n"
+         extern \"C\" __global__ void k({parameter}) {{ __builtin_amdgcn_s_sleep(1); }}\n"
     );
     package.write("k.hip", source);
     package

@@ -117,9 +117,9 @@ fn a_bool_in_a_struct_is_found_and_each_way_out_works() {
     let source = r#"#include <hip/hip_runtime.h>
         struct Inner { bool on[4]; };
         struct Mixed { int n; Inner inner; };
-        extern "C" __global__ void value(Mixed x) {}
-        extern "C" __global__ void slice(Mixed* x) {}
-        extern "C" __global__ void only_bools(Inner x) {}"#;
+        extern "C" __global__ void value(Mixed x) { __builtin_amdgcn_s_sleep(1); }
+        extern "C" __global__ void slice(Mixed* x) { __builtin_amdgcn_s_sleep(1); }
+        extern "C" __global__ void only_bools(Inner x) { __builtin_amdgcn_s_sleep(1); }"#;
     let cases = [
         ("value", "x: Mine", "x: Mine"),
         ("value", "x: [u8; 8]", "x: [u8; 8]"),

@@ -14,7 +14,8 @@ const SAFE: &str = r#"unsafe-assume-safe = true, launch = { threads = ["1"], blo
 /// A package whose kernel `k` takes the one `parameter`, named `p`, after these `definitions`.
 fn taking(definitions: &str, parameter: &str, entry: &str) -> Package {
     let package = Package::new(SOURCES, &format!("k = {{ {entry} }}"));
-    let kernel = format!("extern \"C\" __global__ void k({parameter}) {{}}");
+    let kernel =
+        format!("extern \"C\" __global__ void k({parameter}) {{ __builtin_amdgcn_s_sleep(1); }}");
     let source = format!("#include <hip/hip_runtime.h>\n{definitions}\n{kernel}\n");
     package.write("k.hip", source);
     package

@@ -89,7 +89,7 @@ fn a_pointee_that_rustc_cannot_look_into_is_refused() {
 #[test]
 #[ignore = "needs clang"]
 fn the_kernels_names_in_another_order_are_refused() {
-    let source = r#"extern "C" __global__ void gemm(int k, int n, int rowCount) {}"#;
+    let source = r#"extern "C" __global__ void gemm(int k, int n, int rowCount) { __builtin_amdgcn_s_sleep(1); }"#;
     let declare = |names: [&str; 3], more: &str| {
         format!(
             "gemm = {{ args = {:?}{more} }}",
@@ -171,7 +171,7 @@ extern "C" __global__ void k(Params* p) { p->n = p->inner.v; }"#;
 #[ignore = "needs clang"]
 fn each_variant_needs_the_name_of_an_enumerator() {
     let source =
-        r#"enum Mode { MODE_FAST, MODE_SLOW }; extern "C" __global__ void k(Mode mode) {}"#;
+        r#"enum Mode { MODE_FAST, MODE_SLOW }; extern "C" __global__ void k(Mode mode) { __builtin_amdgcn_s_sleep(1); }"#;
     let package = compiled("", r#"k = { args = ["mode: Mode"] }"#, source);
     package.accept();
     for (variants, is_refused) in [
@@ -209,7 +209,7 @@ fn right_types_that_only_look_unlike_the_kernels_pass() {
     let source = r#"enum Filter { FILTER_NON_LINEAR, FILTER_LINEAR, NUM_FILTERS };
         struct Empty {};
         struct Pair { float* first; float* second; };
-        extern "C" __global__ void k(Filter filter, Empty* empty, Pair pair) {}"#;
+        extern "C" __global__ void k(Filter filter, Empty* empty, Pair pair) { __builtin_amdgcn_s_sleep(1); }"#;
     let entry = r#"k.args = ["filter: Filter", "empty: *mut Empty", "pair: Pair<DevicePtr<f32>>"]"#;
     let package = compiled("", entry, source);
     package.accept();

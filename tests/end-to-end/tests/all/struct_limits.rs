@@ -15,7 +15,8 @@ const ENTRY: &str = "k.args = ['p: *mut Outer']";
 /// A package whose kernel takes a pointer to the `Outer` of these `definitions`.
 fn taking(definitions: &str, keys: &str, entry: &str) -> Package {
     let package = Package::new(&format!("{SOURCES}\n{keys}"), entry);
-    let kernel = "extern \"C\" __attribute__((global)) void k(Outer* p) {}";
+    let kernel =
+        "extern \"C\" __attribute__((global)) void k(Outer* p) { __builtin_amdgcn_s_sleep(1); }";
     package.write("k.hip", format!("{definitions}\n{kernel}\n"));
     package
 }

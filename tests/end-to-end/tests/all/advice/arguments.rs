@@ -185,7 +185,8 @@ fn safe_launches() -> Vec<Case> {
 }
 
 fn take_a_deep_struct(package: &Package) {
-    let kernel = "extern \"C\" __attribute__((global)) void k(Outer* p) {}\n";
+    let kernel =
+        "extern \"C\" __attribute__((global)) void k(Outer* p) { __builtin_amdgcn_s_sleep(1); }\n";
     package.write(SOURCE, nested(33) + kernel);
 }
 

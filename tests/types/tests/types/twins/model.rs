@@ -270,7 +270,7 @@ impl Case {
         }
         let args: Vec<_> = self.args.iter().map(|ty| ty.c(prefix)).collect();
         text + &format!(
-            "__attribute__((global)) void {name}({}) {{}}\n",
+            "__attribute__((global)) void {name}({}) {{ __builtin_amdgcn_s_sleep(1); }}\n",
             args.join(", ")
         )
     }
