@@ -66,6 +66,16 @@ impl<Text: AsRef<str>> Slot<Text> {
 }
 
 impl Slot {
+    /// The same slot with borrowed strings.
+    pub fn borrowed(&self) -> Slot<&str> {
+        Slot {
+            offset: self.offset,
+            size: self.size,
+            kind: &self.kind,
+            name: self.name.as_deref(),
+        }
+    }
+
     /// A parameter of PTX, which does not tell pointers from values.
     pub fn at(place: Place) -> Self {
         Self {

@@ -49,7 +49,8 @@ pub fn defect_finding(kernel: &Declaration, defect: &Defect, objects: Vec<&Objec
         Finding::new(defect.kind.code(), kernel.symbols.span(), message).fix(&defect.fix);
     finding.expected.clone_from(&defect.expected);
     finding.found.clone_from(&defect.found);
-    if !defect.kind.forbids_use() {
+    // What may go wrong in an `unsafe` launch is its caller's to rule out. A safe one has no such caller.
+    if !defect.kind.forbids_use() && kernel.launch.is_none() {
         finding.severity = Severity::Warning;
     }
     finding

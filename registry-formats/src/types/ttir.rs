@@ -7,6 +7,7 @@ use registry_model::types::{NumberFormat, Scalar, is_plain_name};
 
 use super::{CType, Evidence, Parameter, Source};
 
+const KERNEL: &str = "tt.func public @";
 const POINTER: &str = "!tt.ptr<";
 
 /// What a `.ttir` says of a kernel.
@@ -32,6 +33,17 @@ pub struct TtirParameter {
 }
 
 impl Ttir {
+    /// Whether the text is seen to be of another kernel than [`Self::read`] was asked for. A signature
+    /// that is not understood may be of a later Triton, and is not held against it.
+    pub fn contradicts(text: &[u8], symbol: &str, slots: &[Slot<&str>], scratch: usize) -> bool {
+        let source = String::from_utf8_lossy(text);
+        let Some(parameters) = parse_signature(&source, symbol) else {
+            return source.contains(KERNEL) && !source.contains(&format!("{KERNEL}{symbol}("));
+        };
+        let is_understood = parameters.iter().all(|it| it.c_type() != CType::Unknown);
+        is_understood && Self::read(text, symbol, slots, scratch).is_none()
+    }
+
     /// Reads the signature of `symbol`, whose object has `slots`; the last `scratch` of those are scratch
     /// pointers. `None` if the text has no such function, or one that does not fit the slots.
     pub fn read(text: &[u8], symbol: &str, slots: &[Slot<&str>], scratch: usize) -> Option<Self> {
@@ -63,7 +75,7 @@ impl Ttir {
 
 /// Reads `tt.func public @NAME(%a: !tt.ptr<f32> {tt.divisibility = 16 : i32} loc("a"), ...)`.
 fn parse_signature(text: &str, symbol: &str) -> Option<Vec<TtirParameter>> {
-    let (_, rest) = text.split_once(&format!("tt.func public @{symbol}("))?;
+    let (_, rest) = text.split_once(&format!("{KERNEL}{symbol}("))?;
     let mut parameters = Vec::new();
     for item in list_items(rest)? {
         let (name, rest) = item.strip_prefix('%')?.split_once(": ")?;

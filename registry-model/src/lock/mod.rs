@@ -138,6 +138,8 @@ pub struct Use {
     pub evidence: Option<Vec<usize>>,
     /// The number of threads in a wave, which only reports use.
     pub wave_size: Option<u32>,
+    /// If it is Triton's, a digest of its instructions, which tells whether its JSON had to change.
+    pub code_fnv1a64: Option<Fnv1a>,
     /// The symbol, and its limits.
     #[serde(flatten)]
     pub entry: Entry,

@@ -17,7 +17,7 @@ use registry_audit::prebuilt::SourceObject;
 use registry_formats::Error;
 use registry_formats::code_object::{AmdKernel, CodeObject, Defect};
 use registry_model::code::{self, Entry};
-use registry_model::digest::Sha256;
+use registry_model::digest::{Fnv1a, Sha256};
 use registry_model::layout::Slot;
 use registry_model::triton::TritonNeeds;
 
@@ -53,6 +53,8 @@ pub struct Kernel {
     pub defects: Vec<Defect>,
     /// What the JSON beside its object asks of a launch, if there is one.
     pub triton: Option<Result<TritonNeeds, Unfit>>,
+    /// A digest of its instructions, if there is such a JSON.
+    pub code_digest: Option<Fnv1a>,
 }
 
 impl Object {
@@ -77,6 +79,7 @@ impl Object {
                 slots: kernel.slots().iter().map(Slot::owned).collect(),
                 defects: Vec::new(),
                 triton,
+                code_digest: json.is_some().then(|| Fnv1a::of(kernel.code)),
             };
             kernels.insert(kernel.name.to_owned(), read);
         }

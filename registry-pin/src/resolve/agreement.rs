@@ -128,6 +128,7 @@ fn add_entries(kernel: &Declaration, found: Match, used: &mut UsedObject, conten
             phase_of: (index > 0).then(|| main.clone()),
             evidence: None,
             wave_size: code.wave_size,
+            code_fnv1a64: code.entry.triton.and(code.code_digest),
             entry: code.entry,
         });
     }

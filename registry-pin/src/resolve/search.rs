@@ -341,6 +341,7 @@ fn as_pinned(used: &UsedObject, pinned: &Lock) -> catalog::Object {
                 slots: signature.args.clone(),
                 defects: Vec::new(),
                 triton: None,
+                code_digest: entry.code_fnv1a64,
             };
             kernels.insert(entry.entry.symbol.clone(), kernel);
         }

@@ -4,12 +4,15 @@
 use std::path::Path;
 
 use registry_audit::binaries::side_paths;
-use registry_audit::files::Files;
-use registry_audit::finding::{Code, Finding, Findings, Severity, Span};
+use registry_audit::files::{Files, portable};
+use registry_audit::finding::{Code, Finding, Findings, Span};
 use registry_audit::manifest::Declaration;
 use registry_audit::package::Package;
+use registry_audit::prebuilt::text_digest;
+use registry_formats::types::Ttir;
 use registry_model::code::Object;
-use registry_model::lock::Lock;
+use registry_model::layout::Slot;
+use registry_model::lock::{Lock, SearchedFile, Use, UsedObject};
 use registry_model::triton::TritonNeeds;
 use registry_model::wording::listing;
 
@@ -28,8 +31,7 @@ pub(super) fn complete_all(package: &Package, files: &mut Files, found: &mut Fou
             let holders = holders.filter(|holder| holder.is_tritons());
             let objects = Vec::from_iter(holders.map(|it| &it.object.identity));
             if !objects.is_empty() {
-                let finding = without_the_key(kernel, objects).severity(Severity::Warning);
-                findings.add_unless_waived(kernel, finding);
+                findings.add_unless_waived(kernel, without_the_key(kernel, objects));
             }
             continue;
         };
@@ -40,6 +42,8 @@ pub(super) fn complete_all(package: &Package, files: &mut Files, found: &mut Fou
             if let Err(finding) = complete(kernel, span, &mut code.main, holder, pinned, files) {
                 findings.add(*finding);
                 all_were_read = false;
+            } else if let Some(finding) = stale_side_file(span, &code.main, holder, pinned) {
+                findings.add_unless_waived(kernel, finding);
             }
         }
         if !all_were_read {
@@ -108,18 +112,80 @@ fn complete(
     Ok(())
 }
 
-/// The lock's word for the same bytes at the same path. Its objects are sorted by path.
+/// The side files have no digest of their object, so one that is left from another compilation shows
+/// only in what it says, and in how the pair has changed since it was pinned.
+fn stale_side_file(span: &Span, code: &Kernel, holder: &Holder, pinned: &Lock) -> Option<Finding> {
+    let [json, ttir] = side_paths(holder.file.as_ref()?);
+    let (path, cause) = if has_the_ttir_of_another(code, holder) {
+        (ttir, "it describes another kernel, or other arguments")
+    } else {
+        let cause = change_to_only_one(code, holder, &json, pinned)?;
+        (json, cause)
+    };
+    let message = format!(
+        "{path} is not from the compilation that gave {}",
+        holder.object.identity
+    );
+    let fix = "copy the object and its side files together, from the one folder where Triton wrote \
+               them\nor, if they do belong together, accept them with `allow = [\"triton\"]`";
+    Some(
+        Finding::new(Code::Triton, span, message)
+            .found(cause)
+            .fix(fix),
+    )
+}
+
+fn has_the_ttir_of_another(code: &Kernel, holder: &Holder) -> bool {
+    let (Some(text), Some(needs)) = (&holder.object.side.ttir, code.entry.triton) else {
+        return false;
+    };
+    let slots = Vec::from_iter(code.slots.iter().map(Slot::borrowed));
+    Ttir::contradicts(text, &code.entry.symbol, &slots, needs.scratch().len())
+}
+
+/// What shows that only one of the object and the JSON at `path` was replaced.
+fn change_to_only_one(
+    code: &Kernel,
+    holder: &Holder,
+    path: &str,
+    pinned: &Lock,
+) -> Option<&'static str> {
+    let json = SearchedFile {
+        path: portable(path),
+        sha256: text_digest(holder.object.side.json.as_ref()?),
+    };
+    let mut objects = pinned_at(pinned, &holder.object.identity.path);
+    let before = objects.find_map(|used| tritons_entry(used, &code.entry.symbol))?;
+    let has_new_code = before.code_fnv1a64? != code.code_digest?;
+    // Triton's JSON has a hash of all that the code follows from.
+    if has_new_code && pinned.searched.contains(&json) {
+        Some("the code has changed since kernels.lock was written, and this file has not")
+    } else if !has_new_code && code.entry.triton?.dynamic_lds < before.entry.triton?.dynamic_lds {
+        Some("it asks for less LDS than kernels.lock pins for the same code")
+    } else {
+        None
+    }
+}
+
+/// The lock's word for the same bytes at the same path.
 fn pinned_needs(pinned: &Lock, object: &Object, symbol: &str) -> Option<TritonNeeds> {
+    let mut at_its_path = pinned_at(pinned, &object.path);
+    let same = at_its_path.find(|used| used.object.sha256 == object.sha256)?;
+    tritons_entry(same, symbol)?.entry.triton
+}
+
+fn pinned_at<'a>(pinned: &'a Lock, path: &'a str) -> impl Iterator<Item = &'a UsedObject> {
+    // The lock's objects are sorted by path.
     let all = &pinned.objects;
-    let first = all.partition_point(|used| used.object.path < object.path);
-    let at_its_path = all[first..]
+    let first = all.partition_point(|used| used.object.path.as_str() < path);
+    all[first..]
         .iter()
-        .take_while(|it| it.object.path == object.path);
-    let same = at_its_path.filter(|used| used.object.sha256 == object.sha256);
-    let entries = same.flat_map(|used| &used.entries).map(|it| &it.entry);
-    entries
-        .filter(|it| it.symbol == symbol)
-        .find_map(|it| it.triton)
+        .take_while(move |it| it.object.path == path)
+}
+
+fn tritons_entry<'a>(used: &'a UsedObject, symbol: &str) -> Option<&'a Use> {
+    let mut entries = used.entries.iter();
+    entries.find(|it| it.entry.symbol == symbol && it.entry.triton.is_some())
 }
 
 fn missing_json(path: &str, object: &Object, span: &Span) -> Finding {

@@ -282,12 +282,12 @@ fn the_json_is_pinned_watched_and_packaged() {
 
     edit(&package, json, "{", r#"{"hash": "of no weight", "#);
     assert!(package.codes(Operation::Build).is_empty());
-    edit(&package, json, "8192", "4096");
+    edit(&package, json, "8192", "9216");
     let report = package.run(Operation::Build);
     assert!(!report.passed(), "{report}");
     let found = report.findings()[0].found.as_deref();
     assert!(
-        found.unwrap().contains("4096 bytes of dynamic LDS"),
+        found.unwrap().contains("9216 bytes of dynamic LDS"),
         "{report}"
     );
 
@@ -301,6 +301,52 @@ fn the_json_is_pinned_watched_and_packaged() {
         lds.push(code.entry.triton.unwrap().dynamic_lds);
     }
     assert_eq!(lds, [16384, 8192]);
+}
+
+#[test]
+fn an_object_and_its_json_must_be_replaced_together() {
+    let (object, json) = ("kernels/gfx942.hsaco", "kernels/gfx942.json");
+    let package = two_targets(MATMUL);
+    package.accept();
+
+    // Triton's objects name the source's folder, and its JSON does not.
+    let moved = GFX942.object().section(".comment", b"another folder");
+    package.write(object, moved.build());
+    package.accept();
+
+    let kernel = Kernel::new("matmul").value(4).pointer().pointer().pointer();
+    let recompiled = kernel.max_block_size(256).code(&[0; 16]);
+    package.write(object, CodeObject::new("gfx942").kernel(recompiled).build());
+    assert_eq!(package.codes(ACCEPT), ["error[triton]"]);
+    assert!(package.refusal().contains("and this file has not"));
+    edit(&package, json, "{", r#"{"hash": "another", "#);
+    package.accept();
+
+    edit(&package, json, "8192", "4096");
+    assert!(package.refusal().contains("less LDS"));
+    let waived = MATMUL.replace("true,", "true, allow = ['triton'],");
+    package.declare(OBJECTS, &waived);
+    assert_eq!(package.codes(ACCEPT), ["waived[triton]"]);
+    package.declare(OBJECTS, MATMUL);
+    package.accept();
+}
+
+#[test]
+fn a_ttir_of_another_kernel_is_refused() {
+    let package = two_targets(MATMUL);
+    for (signature, codes) in [
+        ("matmul(%n: i32, %c: !tt.ptr<f32>)", &[][..]),
+        ("matmul(%n: i32, %c: !tt.of_a_later_release, %d: i32)", &[]),
+        ("matmul(%n: i64, %c: !tt.ptr<f32>)", &["error[triton]"]),
+        ("matmul(%c: !tt.ptr<f32>)", &["error[triton]"]),
+        ("softmax(%n: i32, %c: !tt.ptr<f32>)", &["error[triton]"]),
+    ] {
+        package.write(
+            "kernels/gfx942.ttir",
+            format!("tt.func public @{signature}"),
+        );
+        assert_eq!(package.codes(ACCEPT), codes, "{signature}");
+    }
 }
 
 #[test]
@@ -352,9 +398,14 @@ fn a_safe_launch_must_suit_every_object() {
 }
 
 #[test]
-fn without_the_key_there_is_one_warning_and_no_generated_function() {
+fn without_the_key_there_is_one_error_and_no_generated_function() {
     let package = two_targets("matmul = {}");
-    assert_eq!(package.codes(ACCEPT), ["warning[triton]"]);
+    assert_eq!(package.codes(ACCEPT), ["error[triton]"]);
+    package.declare(OBJECTS, "matmul = { allow = ['triton'] }");
+    assert_eq!(package.codes(ACCEPT), ["waived[triton]"]);
+    package.declare(OBJECTS, "matmul = {}");
+    assert_eq!(package.codes(Operation::Build), ["error[triton]"]);
+    package.remove("kernels.lock");
     package.declare(&format!("{OBJECTS}\ngenerate = ['*']"), "");
     assert_eq!(package.codes(ACCEPT), ["error[not-generated]"]);
     assert!(package.refusal().contains("`triton = true`"));
