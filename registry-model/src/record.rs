@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::code::{Entry, Object};
 use crate::digest::Fnv1a;
 use crate::layout::Slot;
+use crate::lock::Globals;
 use crate::names::{is_identifier, rust_type_name};
 use crate::types::{ArgType, Evidence, Product};
 
@@ -25,6 +26,8 @@ pub struct Record {
     /// The absolute path of the [`LineTable`](crate::lines::LineTable) of each object that keeps one,
     /// by its index.
     pub line_tables: BTreeMap<usize, String>,
+    /// What is known of the variables of each object that has any, by its index.
+    pub globals: BTreeMap<usize, Globals>,
     /// The declared kernels, sorted by name.
     pub kernels: Vec<Kernel>,
     /// The structs that the macro generates from their DWARF description.

@@ -15,7 +15,7 @@ pub use crate::handles::args::Packer;
 pub use crate::handles::launch_function::launch;
 pub use crate::handles::safe::SafeCall;
 use crate::table::Row;
-pub use crate::table::{AuditedObject, CppName};
+pub use crate::table::{AuditedObject, CppName, Variable};
 use crate::{Arg, Code, Kernel, Original, Registry, Result};
 
 /// Must equal the version of `registry-build`.
@@ -36,6 +36,7 @@ pub const unsafe fn object(
     size: u64,
     bytes: Option<&'static [u8]>,
     line_table: Option<&'static [u8]>,
+    variables: &'static [Variable],
 ) -> AuditedObject {
     let facts = Object {
         path,
@@ -51,6 +52,21 @@ pub const unsafe fn object(
         sha256_text,
         bytes,
         line_table: for_the_cpu_device(line_table),
+        variables,
+    }
+}
+
+pub const fn variable(
+    symbol: &'static str,
+    name: &'static str,
+    shape: &'static arg::Shape,
+    is_const: bool,
+) -> Variable {
+    Variable {
+        symbol,
+        name,
+        shape,
+        is_const,
     }
 }
 

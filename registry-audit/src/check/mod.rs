@@ -98,6 +98,11 @@ fn each_kernel(
         structs: values(&manifest.structs),
         ..Record::default()
     };
+    for (index, used) in facts.objects.iter().enumerate() {
+        if !used.globals.is_empty() {
+            record.globals.insert(index, used.globals.clone());
+        }
+    }
     let mut verdicts = Vec::new();
 
     let mut uses = facts.uses_by_kernel();

@@ -15,7 +15,7 @@ mod ttir;
 
 use registry_model::types::{CType, Evidence, Parameter, Source};
 
-pub use dwarf::producer;
+pub use dwarf::{global_types, producer};
 #[cfg(feature = "fatbin")]
 pub use ptx::ptx_evidence;
 pub use reader::TypeReader;

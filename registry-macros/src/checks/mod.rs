@@ -7,7 +7,7 @@ mod structs;
 
 use std::collections::BTreeMap;
 
-use c_shapes::CShapes;
+pub use c_shapes::CShapes;
 use check::Check;
 use proc_macro2::TokenStream;
 use quote::quote;

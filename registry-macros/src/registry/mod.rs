@@ -5,6 +5,7 @@
 
 mod docs;
 mod functions;
+mod globals;
 mod table;
 
 use proc_macro2::{Ident, Span, TokenStream};

@@ -9,29 +9,35 @@ use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use registry_model::code::{Entry, Object};
 use registry_model::digest::Sha256;
+use registry_model::lock::Globals;
 use registry_model::names::static_name;
 use registry_model::record::{Arg, Code, CppName, Kernel, Original, Record};
 use registry_model::target::TargetId;
 use registry_model::triton::TritonNeeds;
 use syn::Path;
 
-use super::{docs, identifier};
+use super::{docs, globals, identifier};
 
 pub(super) fn expand(record: &Record, runtime: &Path) -> TokenStream {
     let private = quote!(#runtime::__private);
     let mut tokens = TokenStream::new();
 
+    let mut lists = SharedLists::default();
     for (index, object) in record.objects.iter().enumerate() {
+        let globals = match record.globals.get(&index) {
+            Some(globals) => lists.globals(globals, &private).into_token_stream(),
+            None => quote!(&[]),
+        };
         tokens.extend(object_static(
             index,
             object,
             record.embedded.get(&index),
             record.line_tables.get(&index),
+            &globals,
             &private,
         ));
     }
 
-    let mut lists = SharedLists::default();
     for kernel in &record.kernels {
         let args = lists.args(&kernel.args, runtime);
         let code = match only_entry(kernel) {
@@ -57,11 +63,12 @@ pub(super) fn expand(record: &Record, runtime: &Path) -> TokenStream {
     tokens
 }
 
-/// The lists that kernels have in common, each of which is emitted once.
+/// The lists that kernels or objects have in common, each of which is emitted once.
 #[derive(Default)]
 struct SharedLists<'a> {
     args: HashMap<Vec<ArgRow<'a>>, Ident>,
     objects: HashMap<Vec<usize>, Ident>,
+    globals: HashMap<&'a Globals, Ident>,
     statics: TokenStream,
 }
 
@@ -100,6 +107,19 @@ impl<'a> SharedLists<'a> {
         self.statics
             .extend(quote!(static #name: &[#runtime::Arg] = &[#(#rows),*];));
         self.args.insert(args, name.clone());
+        name
+    }
+
+    /// The name of the static that lists `globals`.
+    fn globals(&mut self, globals: &'a Globals, private: &TokenStream) -> Ident {
+        if let Some(name) = self.globals.get(globals) {
+            return name.clone();
+        }
+        let name = format_ident!("__KERNEL_GLOBALS_{}", self.globals.len());
+        let rows = globals::rows(globals, private);
+        self.statics
+            .extend(quote!(static #name: &[#private::Variable] = #rows;));
+        self.globals.insert(globals, name.clone());
         name
     }
 
@@ -144,6 +164,7 @@ fn object_static(
     object: &Object,
     copy: Option<&String>,
     line_table: Option<&String>,
+    globals: &TokenStream,
     private: &TokenStream,
 ) -> TokenStream {
     let Object {
@@ -162,7 +183,7 @@ fn object_static(
     let sha256 = digest_and_text(*sha256);
     quote! {
         static #name: #private::AuditedObject =
-            unsafe { #private::object(#path, #target, #variant, #version, #sha256, #size, #bytes, #lines) };
+            unsafe { #private::object(#path, #target, #variant, #version, #sha256, #size, #bytes, #lines, #globals) };
     }
 }
 

@@ -120,10 +120,32 @@ pub struct UsedObject {
     pub object: Object,
     /// The symbols of it that are used. A kernel's phases follow its own entry.
     pub entries: Vec<Use>,
+    /// What is known of its variables.
+    #[serde(default, skip_serializing_if = "Globals::is_empty")]
+    pub globals: Globals,
     /// Whether it is compiled during each build. Its bytes then vary with the compiler, so the file
     /// leaves it out.
     #[serde(skip)]
     pub transient: bool,
+}
+
+/// What an object's symbols and DWARF say of the variables that a program can look up.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Globals {
+    /// The C++ name of each whose symbol is mangled.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub cpp_names: BTreeMap<String, String>,
+    /// Each is an argument here, named by its symbol. Its type is that of its address, which also
+    /// tells whether it is `const`.
+    pub types: Option<Evidence>,
+}
+
+impl Globals {
+    /// Whether nothing is known.
+    pub fn is_empty(&self) -> bool {
+        self.cpp_names.is_empty() && self.types.is_none()
+    }
 }
 
 /// A symbol of an object, and the declared kernel that it serves.

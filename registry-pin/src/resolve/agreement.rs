@@ -8,7 +8,7 @@ use registry_audit::finding::{Code, Finding, Findings, Layout};
 use registry_audit::manifest::{Declaration, Manifest};
 use registry_model::code::Object;
 use registry_model::layout::{self, Slot};
-use registry_model::lock::{Signature, Use, UsedObject};
+use registry_model::lock::{Globals, Signature, Use, UsedObject};
 
 use super::search::{Found, Holder, Match};
 use super::{copies, phases, unresolved};
@@ -70,6 +70,7 @@ fn unused(holder: &Holder) -> (UsedObject, Content) {
     let used = UsedObject {
         object: holder.object.identity.clone(),
         entries: Vec::new(),
+        globals: Globals::default(),
         transient: holder.is_transient(),
     };
     let content = Content {

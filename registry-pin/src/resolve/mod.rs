@@ -4,6 +4,7 @@ mod absent;
 mod agreement;
 mod copies;
 pub(crate) mod evidence;
+mod globals;
 pub(crate) mod libraries;
 mod phases;
 mod release;
@@ -90,6 +91,7 @@ pub(crate) fn kernels(
     facts.lock.sources = of_sources.pins;
     absent::note_all(not_read, &package.pinned, &mut facts.lock);
     demangle_symbols(&mut facts.lock);
+    globals::gather(&package.pinned, &mut facts.lock, &objects);
     Resolved {
         facts,
         objects,

@@ -162,6 +162,21 @@ impl Check {
     }
 }
 
+/// How `rust` differs from the type `c` of the global `name`, by the rules for arguments. A program
+/// names a global only when it runs, so this is no constant.
+pub(crate) fn mismatch_with_global(
+    name: &str,
+    rust: &'static Shape,
+    c: &'static Shape,
+    allow: &'static [&'static str],
+) -> Option<String> {
+    let mut report = Report::new(allow);
+    let at = Place::global(name);
+    compare::values(rust.with(Shape::UNKNOWN), c, &at, &mut report);
+    report.write_subject();
+    (report.findings > 0).then(|| report.text().to_owned())
+}
+
 impl Outcome {
     /// The error, if there is one.
     pub const fn error(&self) -> Option<&str> {

@@ -341,7 +341,7 @@ const fn leaves_agree(rust: &Shape, c: &Shape, at: &Place<'_>, report: &mut Repo
         differ(at.code, rust, c, at, report);
         return false;
     };
-    let code = match agreement(rust_leaf, c_leaf, at.position()) {
+    let code = match agreement(rust_leaf, c_leaf, at.position) {
         Agreement::Agrees => return true,
         Agreement::SignDiffers => Code::ArgSign,
         Agreement::Differs => at.code,

@@ -9,6 +9,7 @@ mod shape;
 
 use std::marker::PhantomData;
 
+pub(crate) use check::mismatch_with_global;
 use registry_model::leaf::Class;
 pub(crate) use shape::{Kind, Shape};
 

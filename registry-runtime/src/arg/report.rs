@@ -20,6 +20,7 @@ pub struct Place<'a> {
     depth: usize,
     /// Empty for an element of an array or a buffer.
     name: &'a str,
+    pub position: Position,
     /// The code of a finding on the type here.
     pub code: Code,
     /// The Rust and C structs whose field this is.
@@ -52,8 +53,17 @@ impl<'a> Place<'a> {
             parent: None,
             depth: 0,
             name,
+            position: Position::Argument,
             code: Code::ArgType,
             owners: None,
+        }
+    }
+
+    /// A global lies in memory, as the elements of a buffer do.
+    pub const fn global(name: &'a str) -> Self {
+        Self {
+            position: Position::Inside,
+            ..Self::argument(name)
         }
     }
 
@@ -62,6 +72,7 @@ impl<'a> Place<'a> {
             parent: Some(self),
             depth: self.depth + 1,
             name,
+            position: Position::Inside,
             code: Code::FieldType,
             owners: Some([rust, c]),
         }
@@ -72,6 +83,7 @@ impl<'a> Place<'a> {
             parent: Some(self),
             depth: self.depth + 1,
             name: "",
+            position: Position::Inside,
             code: self.code,
             owners: None,
         }
@@ -81,13 +93,6 @@ impl<'a> Place<'a> {
         Self {
             code: Code::PointeeType,
             ..self.element()
-        }
-    }
-
-    pub const fn position(&self) -> Position {
-        match self.parent {
-            None => Position::Argument,
-            Some(_) => Position::Inside,
         }
     }
 

@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 
 use bytemuck::Pod;
 
+use crate::arg::KernelArg;
 use crate::backend::{Callee, Extents, Geometry, Launcher};
 use crate::base::{bail, lock, with_zeros};
 use crate::loading::LoadedFunction;
@@ -166,14 +167,17 @@ impl<K> Function<K> {
         None
     }
 
-    /// The address of a `__device__` variable of type `T` in this function's module.
+    /// The address of a `__device__` or `__constant__` variable of type `T` in this function's module.
+    ///
+    /// `name` is its symbol, or its name in C++, such as `tuning::steps`. Where the audit read DWARF,
+    /// `T` is held to its type as an argument's would be; otherwise only to its size.
     ///
     /// # Errors
     ///
     /// [`NotFound`](ErrorKind::NotFound) if there is no such variable, and
-    /// [`InvalidArgument`](ErrorKind::InvalidArgument) if it has another size.
-    pub fn global<T>(&self, name: &str) -> Result<DevicePtr<T>> {
-        self.loaded.module.global::<T>(name).map(DevicePtr::at)
+    /// [`InvalidArgument`](ErrorKind::InvalidArgument) if there are several, or it has another type.
+    pub fn global<T: KernelArg>(&self, name: &str) -> Result<DevicePtr<T>> {
+        self.loaded.global::<T>(name).map(DevicePtr::at)
     }
 
     /// Waits for the work sent to `stream`, and reads a [global](Function::global).
@@ -181,7 +185,7 @@ impl<K> Function<K> {
     /// # Errors
     ///
     /// As [`Function::global`], and if `stream` is of another device or fails.
-    pub fn read_global<T: Pod>(&self, stream: &Stream, name: &str) -> Result<T> {
+    pub fn read_global<T: Pod + KernelArg>(&self, stream: &Stream, name: &str) -> Result<T> {
         self.loaded.check_stream(stream)?;
         let from = self.global::<T>(name)?.cast().as_raw();
         let mut value = T::zeroed();
@@ -199,21 +203,22 @@ impl<K> Function<K> {
     ///
     /// # Errors
     ///
-    /// As [`Function::read_global`].
+    /// As [`Function::read_global`], and if it is known to be `const`.
     ///
     /// # Safety
     ///
     /// The whole process shares the module. No other stream or thread may use the global
     /// meanwhile, it must not be `const`, and kernels with safe launches must stay safe with
     /// this value.
-    pub unsafe fn write_global<T: Pod>(
+    pub unsafe fn write_global<T: Pod + KernelArg>(
         &self,
         stream: &Stream,
         name: &str,
         value: &T,
     ) -> Result<()> {
         self.loaded.check_stream(stream)?;
-        let to = self.global::<T>(name)?.cast().as_raw();
+        let address = self.loaded.mutable_global::<T>(name)?;
+        let to = DevicePtr::<T>::at(address).cast().as_raw();
         // SAFETY: both have that size, and the caller rules out a race.
         unsafe {
             stream

@@ -3,6 +3,7 @@
 mod choice;
 #[cfg(feature = "load")]
 pub(crate) mod files;
+mod globals;
 mod kernel;
 mod member;
 mod module;

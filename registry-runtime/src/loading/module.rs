@@ -10,7 +10,8 @@ use registry_model::finding;
 
 use super::{Kernel, Processor};
 use crate::backend::{Callee, Image, Limits, Module, with_room};
-use crate::base::{ErrorKind, Result, bail, lock};
+use crate::base::{ErrorKind, Result, lock};
+use crate::table::Variable;
 
 /// A symbol in a loaded module.
 pub(crate) struct LoadedFunction {
@@ -31,7 +32,9 @@ pub(crate) struct LoadedModule {
     pub path: String,
     pub target: String,
     limits: Limits,
-    contents: Box<dyn Module>,
+    pub(super) contents: Box<dyn Module>,
+    /// Empty for an object that is newer than the audit.
+    pub(super) variables: &'static [Variable],
 }
 
 /// All that is loaded on one processor.
@@ -132,6 +135,7 @@ impl Processor {
             path: image.facts.path.into(),
             target: image.facts.target.to_string(),
             limits: self.properties.limits_for(image.facts.target),
+            variables: image.audited.map_or(&[], |object| object.variables),
             contents: with_room(self.driver(), &when_full, load)?,
         }));
         Ok(loaded.modules.entry(key).or_insert(module))
@@ -176,29 +180,5 @@ impl LoadedFunction {
     #[inline]
     pub fn is_on(&self, processor: &Processor) -> bool {
         std::ptr::eq(self.processor, processor)
-    }
-}
-
-impl LoadedModule {
-    /// The device address of a global that is the size of `T`.
-    pub fn global<T>(&self, name: &str) -> Result<u64> {
-        let expected = size_of::<T>();
-        let Some(global) = self.contents.global(name, expected)? else {
-            bail!(
-                NotFound,
-                "{} ({}) has no global `{name}`",
-                self.path,
-                self.target
-            );
-        };
-        if global.size != expected {
-            let size = global.size;
-            let ty = std::any::type_name::<T>();
-            bail!(
-                InvalidArgument,
-                "the global `{name}` has {size} bytes, but `{ty}` has {expected}"
-            );
-        }
-        Ok(global.address.expose_provenance() as u64)
     }
 }

@@ -4,6 +4,8 @@ use std::fmt;
 
 use registry_model::code::{Entry, Object};
 
+use crate::arg::Shape;
+
 /// One audited code object, shared by the kernels in it.
 pub struct AuditedObject {
     pub(crate) facts: Object<&'static str>,
@@ -16,6 +18,17 @@ pub struct AuditedObject {
     /// The bytes of its `LineTable`, if the build kept one for the CPU device.
     #[cfg_attr(not(feature = "cpu"), expect(dead_code))]
     pub(crate) line_table: Option<&'static [u8]>,
+    /// Those of its globals of which more is known than a symbol and a size.
+    pub(crate) variables: &'static [Variable],
+}
+
+/// A `__device__` or `__constant__` variable, as its source declares it.
+pub struct Variable {
+    pub(crate) symbol: &'static str,
+    /// Its name with its namespaces, and no spaces.
+    pub(crate) name: &'static str,
+    pub(crate) shape: &'static Shape,
+    pub(crate) is_const: bool,
 }
 
 /// A kernel's code for one target, in one audited code object.

@@ -7,7 +7,7 @@ use std::fmt;
 use registry_model::finding;
 use registry_model::layout::Slot;
 
-pub use code::{AuditedObject, Code};
+pub use code::{AuditedObject, Code, Variable};
 
 /// All that the audit knows of one entry of the manifest's `kernels`.
 #[derive(Clone, Copy)]

@@ -82,6 +82,17 @@ impl<'t, 'a> Converter<'t, 'a> {
                 ty,
             });
         }
+        self.define_structs()
+    }
+
+    /// The evidence that has `args`, which this converted, and the structs that they lead to.
+    pub fn with_structs(mut self, args: Vec<Parameter>) -> Option<Evidence> {
+        self.evidence.args = args;
+        self.define_structs()?;
+        Some(self.evidence)
+    }
+
+    fn define_structs(&mut self) -> Option<()> {
         while let Some((name, node)) = self.undefined.pop_front() {
             if self.evidence.structs.len() == MAX_STRUCTS {
                 self.unread = Some(Unread::TooManyStructs);

@@ -4,6 +4,7 @@ mod caveats;
 mod convert;
 mod fields;
 mod pointer_names;
+mod globals;
 mod producer;
 mod rust_abi;
 mod tree;
@@ -13,6 +14,7 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use convert::Converter;
+pub use globals::global_types;
 pub use producer::producer;
 use tree::{Fault, Node, Sections, Tree};
 use unread::Unread;

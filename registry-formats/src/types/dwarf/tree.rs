@@ -1,4 +1,4 @@
-//! The entries of `.debug_info` that describe functions and types, read once into a plain tree.
+//! The entries of `.debug_info` that describe functions, variables and types, read once into a plain tree.
 
 use std::collections::BTreeMap;
 
@@ -162,6 +162,13 @@ impl<'a> Tree<'a> {
     }
 }
 
+/// The definition of a static member only refers to its declaration.
+fn is_exported_variable(abbreviation: &gimli::Abbreviation) -> bool {
+    let mut names = abbreviation.attributes().iter().map(|it| it.name());
+    abbreviation.tag() == gimli::DW_TAG_variable
+        && names.any(|name| matches!(name, gimli::DW_AT_external | gimli::DW_AT_specification))
+}
+
 struct Parser<'a> {
     sections: Sections<'a>,
     work: usize,
@@ -186,7 +193,7 @@ impl<'a> Parser<'a> {
                 continue;
             };
             self.spend(abbreviation.attributes().len())?;
-            let kept = KEPT.contains(&abbreviation.tag());
+            let kept = KEPT.contains(&abbreviation.tag()) || is_exported_variable(abbreviation);
             let mut node = Node {
                 offset,
                 tag: abbreviation.tag().0,

@@ -15,6 +15,7 @@ mod families;
 mod findings;
 mod generate;
 mod generated;
+mod globals;
 mod hidden_parts;
 mod libraries;
 mod line_tables;

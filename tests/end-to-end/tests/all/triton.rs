@@ -351,7 +351,8 @@ fn a_ttir_of_another_kernel_is_refused() {
 
 #[test]
 fn the_lock_stands_in_only_for_the_same_key_and_bytes() {
-    let apart = |triton| format!("matmul = {{ embed = false, triton = {triton} }}");
+    let apart =
+        |triton| format!("matmul = {{ embed = false, triton = {triton}, allow = ['triton'] }}");
     for pinned in [false, true] {
         let package = two_targets(&apart(pinned));
         package.accept();
