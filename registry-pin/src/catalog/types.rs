@@ -69,7 +69,7 @@ impl<'a> Types<'a> {
             stated.push(match self.ttir(entry) {
                 Some(ttir) => ttir.evidence,
                 None => {
-                    let why = "it is not the object's own";
+                    let why = "its signature does not fit the object";
                     Evidence::unread(Source::Ttir, kernel.slots().len(), why)
                 }
             });

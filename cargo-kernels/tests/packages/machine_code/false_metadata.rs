@@ -39,10 +39,10 @@ fn assemble(scratch: &ScratchCrate, code: &str, more_args: &[(&str, u32)]) {
     stdout_of(clang.args(flags.split(' ')).current_dir(scratch.root()));
 }
 
-/// A crate that was pinned with a kernel that does nothing, so that no lock is missing.
+/// A crate that was pinned with a kernel that uses no argument, so that no lock is missing.
 fn pinned(name: &str) -> ScratchCrate {
     let scratch = ScratchCrate::new(&format!("machine-code-{name}"), MANIFEST);
-    assemble(&scratch, "", &[]);
+    assemble(&scratch, "s_nop 0", &[]);
     kernels(scratch.root(), &["accept"], 0);
     scratch
 }

@@ -58,7 +58,7 @@ fn main() -> Result<()> {
     assert_eq!(run.read_global::<Range>(stream, "range")?.step, 5.0);
     refused(run.global::<Swapped>("range"), "`range.start` is at offset 4");
     run.global::<DevicePtr<f32>>("target")?;
-    refused(run.global::<DevicePtr<i32>>("target"), "pointee-type");
+    refused(run.global::<DevicePtr<f64>>("target"), "pointee-type");
 
     assert_eq!(run.read_global::<i32>(stream, "version")?, 6);
     refused(unsafe { run.write_global(stream, "version", &1) }, "`const`");

@@ -96,7 +96,7 @@ fn machine_code_that_is_not_followed_is_called_unread() {
     let package = Package::new(&sources, r#"k = { args = ["v: u32"] }"#);
     package.write(
         "k.ll",
-        "define amdgpu_kernel void @k(float %v) { ret void }\n",
+        r#"define amdgpu_kernel void @k(float %v) { call void asm sideeffect "s_nop 0", ""() ret void }"#,
     );
     package.accept();
     assert_eq!(package.outcomes(), [Outcome::NotChecked]);

@@ -144,7 +144,12 @@ fn defects() -> Vec<Case> {
         let size = Arg::new(136, 4, "hidden_dynamic_lds_size");
         package.object("gfx1100", [kernel("k").arg(size)]);
     });
+    // This is `s_endpgm`.
+    let stub = Do(|package| package.object("gfx1100", [kernel("k").code(&[0, 0, 0xb0, 0xbf])]));
     vec![
+        case("empty-kernel", &[stub])
+            .way("give it a body", &[RIGHT_OBJECT])
+            .way("meant so", &[AddToKernel("{4}")]),
         case("dynamic-stack", &[dynamic_stack])
             .way("remove recursion", &[RIGHT_OBJECT])
             .way("is enough", &[AddToKernel("{1}")]),
