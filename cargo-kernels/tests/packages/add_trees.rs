@@ -309,7 +309,14 @@ fn add_all_of(id: &str) -> (usize, usize, ScratchCrate) {
     let scratch = new_crate(&format!("add-all-{}", id.to_lowercase()));
     let path = corpus(id);
     let run = kernels(scratch.root(), &["add", path.to_str().unwrap()], 0);
-    assert!(!run.stderr.contains("left out"), "{}", run.stderr);
+    // Only ggml has stubs.
+    assert_eq!(
+        run.stderr.contains("left out"),
+        id == "G1",
+        "{}",
+        run.stderr
+    );
+    assert!(run.stderr.lines().count() < 20, "{}", run.stderr);
     let audit = kernels(scratch.root(), &["audit", "--format", "json"], 0);
     let audit: Value = serde_json::from_str(&audit.stdout).unwrap();
     let entries = audit["kernels"].as_array().unwrap();
@@ -336,9 +343,9 @@ fn all_of_amds_assembly_library_takes_few_entries() {
 #[test]
 #[ignore = "needs the large corpus"]
 fn large_libraries_are_added_whole() {
-    // Counted with an ELF reader in Python: all names, and those whose copies differ. One more of G1
-    // has equal copies that take their own address.
-    for (id, names, with_two_builds) in [("G1", 6655, 9 + 1), ("G2", 3766, 8)] {
+    // Counted with an ELF reader in Python: the names with an `s_endpgm` for some GPU, and those
+    // whose copies differ. One more of G1 has equal copies that take their own address.
+    for (id, names, with_two_builds) in [("G1", 5499, 9 + 1), ("G2", 3766, 8)] {
         let (entries, symbols, _) = add_all_of(id);
         assert_eq!((entries, symbols), (names + with_two_builds, names), "{id}");
     }

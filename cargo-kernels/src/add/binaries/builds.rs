@@ -66,20 +66,32 @@ pub fn of<'a>(symbol: &'a str, copies: &'a [Code]) -> Vec<Build<'a>> {
     groups.into_iter().map(build).collect()
 }
 
-/// Says which `copies` of `symbol` cannot be launched, and why.
-pub fn warn_of_obstacles(symbol: &str, copies: &[Code]) {
+/// Says which code of each of these symbols cannot be launched, and why.
+pub fn warn_of_obstacles<'a>(kernels: impl Iterator<Item = (&'a str, &'a [Code])>) {
+    // A library that compiles every kernel for every GPU has thousands of stubs.
+    const SHOWN: usize = 10;
+
+    let mut obstacles = kernels.filter_map(|(symbol, copies)| obstacle(symbol, copies));
+    for obstacle in obstacles.by_ref().take(SHOWN) {
+        output::warning(format_args!("left out {obstacle}"));
+    }
+    let more = obstacles.count();
+    if more > 0 {
+        output::warning(format_args!(
+            "left out code of {more} more; `cargo kernels inspect --kernel` shows each one's defects"
+        ));
+    }
+}
+
+fn obstacle(symbol: &str, copies: &[Code]) -> Option<String> {
     let left_out: Vec<&Code> = copies.iter().filter(|it| it.obstacle.is_some()).collect();
-    let Some(why) = left_out.first().and_then(|code| code.obstacle.as_ref()) else {
-        return;
-    };
+    let why = left_out.first()?.obstacle.as_ref()?;
     let mut what = format!("`{symbol}`");
     if left_out.len() < copies.len() {
-        what += &format!(
-            " of {}",
-            listing(left_out.iter().map(|it| it.object.place()))
-        );
+        let places = listing(left_out.iter().map(|it| it.object.place()));
+        what += &format!(" of {places}");
     }
-    output::warning(format_args!("left out {}: {why}", printable(&what)));
+    Some(format!("{}: {why}", printable(&what)))
 }
 
 /// The first of each set of equal copies, which is the one that the audit takes.

@@ -204,12 +204,10 @@ fn needed_files<'a>(
         }
     }
     let mut elsewhere = BTreeSet::new();
-    for &symbol in symbols {
+    let new = symbols.iter().filter(|symbol| !declared.has(symbol));
+    builds::warn_of_obstacles(new.map(|&symbol| (symbol, &release.kernels[symbol][..])));
+    for &symbol in symbols.iter().filter(|symbol| declared.has(symbol)) {
         let copies = &release.kernels[symbol];
-        if !declared.has(symbol) {
-            builds::warn_of_obstacles(symbol, copies);
-            continue;
-        }
         for code in builds::without_equal_copies(copies) {
             let object = &*code.object;
             if let Some(file) = declared.file_elsewhere(symbol, object.target) {

@@ -3,8 +3,8 @@
 mod caveats;
 mod convert;
 mod fields;
-mod pointer_names;
 mod globals;
+mod pointer_names;
 mod producer;
 mod rust_abi;
 mod tree;

@@ -170,8 +170,7 @@ extern "C" __global__ void k(Params* p) { p->n = p->inner.v; }"#;
 #[test]
 #[ignore = "needs clang"]
 fn each_variant_needs_the_name_of_an_enumerator() {
-    let source =
-        r#"enum Mode { MODE_FAST, MODE_SLOW }; extern "C" __global__ void k(Mode mode) { __builtin_amdgcn_s_sleep(1); }"#;
+    let source = r#"enum Mode { MODE_FAST, MODE_SLOW }; extern "C" __global__ void k(Mode mode) { __builtin_amdgcn_s_sleep(1); }"#;
     let package = compiled("", r#"k = { args = ["mode: Mode"] }"#, source);
     package.accept();
     for (variants, is_refused) in [
