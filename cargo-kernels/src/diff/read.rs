@@ -213,7 +213,10 @@ fn read_fatbin(fatbin: &Fatbin<'_>) -> Result<Content> {
     for entry in fatbin.ptx_entries() {
         let text = entry.decode()?;
         let kernels = ptx::kernels(&text).map_err(|error| entry.locate(error))?;
-        for (digest, kernel) in ptx::code_digests(&text, &kernels).into_iter().zip(kernels) {
+        let digests = ptx::code_digests(&text, &kernels);
+        // Calls are not followed from one module into another.
+        content.unread.extend(digests.for_other_modules);
+        for (digest, kernel) in digests.of_kernels.into_iter().zip(kernels) {
             let places = kernel.params.iter().map(|param| param.place());
             content.kernels.push(Found {
                 target: format!("sm_{}", entry.sm),

@@ -129,6 +129,35 @@ fn a_kernel_changes_with_what_it_reaches_and_not_with_its_place() {
 }
 
 #[test]
+fn a_kernel_changes_with_the_code_that_it_branches_into() {
+    let scratch = ScratchCrate::empty("diff-branch");
+    // By llvm-mc: `s_branch 63` and `s_call_b64 s[4:5], 63`, which lead 256 bytes on.
+    for (target, jump) in [
+        ("gfx90a", [0x3f, 0x00, 0x82, 0xbf]),
+        ("gfx1030", [0x3f, 0x00, 0x04, 0xbb]),
+        ("gfx1100", [0x3f, 0x00, 0xa0, 0xbf]),
+    ] {
+        for (side, last) in [("old", [1; 4]), ("new", [2; 4])] {
+            let both = [Kernel::new("a").code(&jump), Kernel::new("b").code(&last)];
+            scratch.write(side, CodeObject::new(target).kernels(both).build());
+        }
+        assert_eq!(report(&scratch, 1)["changes"][0]["name"], "a", "{target}");
+    }
+}
+
+#[test]
+fn a_function_that_only_another_module_calls_is_compared() {
+    let scratch = ScratchCrate::empty("diff-extern");
+    for (side, number) in [("old", 1), ("new", 2)] {
+        let caller = ptx(&[]) + ".extern .func f();\n.visible .entry k() { call f; }";
+        let callee = ptx(&[]) + &format!(".visible .func f() {{ mov.u32 %r1, {number}; }}");
+        let fatbin = Fatbin::new().ptx(90, &caller, Compression::Lz4);
+        scratch.write(side, fatbin.ptx(90, &callee, Compression::Lz4).build());
+    }
+    assert_eq!(report(&scratch, 1)["unread"], json!(["old", "new"]));
+}
+
+#[test]
 fn code_that_is_not_read_is_compared_by_its_bytes() {
     let object = CodeObject::new("gfx942").kernel(Kernel::new("k")).build();
     let beside = |code: &[u8]| {

@@ -13,6 +13,7 @@ use std::iter;
 use std::ops::Range;
 
 use registry_model::digest::Sha256;
+use registry_model::target::Processor;
 
 use super::elf::Loaded;
 use super::fingerprint::own_addresses;
@@ -141,7 +142,8 @@ impl<'a> Image<'a> {
             for &cut in cuts.range(start + 1..end).chain(iter::once(&end)) {
                 let part = section.part(start..cut);
                 if section.is_code {
-                    code.extend(Piece::of(&part, exported.contains(&start), object));
+                    let is_exported = exported.contains(&start);
+                    code.extend(Piece::of(&part, is_exported, section.address..end, object));
                 } else if !descriptors.contains(&start) {
                     data.push(part);
                 }
@@ -249,7 +251,12 @@ impl Walk {
 
 impl Piece {
     /// `None` if `part` is only padding.
-    fn of(part: &Loaded<'_>, is_exported: bool, object: &CodeObject<'_>) -> Option<Self> {
+    fn of(
+        part: &Loaded<'_>,
+        is_exported: bool,
+        section: Range<u64>,
+        object: &CodeObject<'_>,
+    ) -> Option<Self> {
         let (words, odd_bytes) = part.bytes.as_chunks();
         let is_code = |word| is_exported || !PADDING.contains(word);
         let first = words.iter().position(is_code)?;
@@ -266,13 +273,47 @@ impl Piece {
                 _ => targets = None,
             }
         }
+        let addresses = part.address..part.address + part.size;
+        let mut branches = branch_targets(&words, start, object.target.processor());
+        if branches.any(|target| section.contains(&target) && !addresses.contains(&target)) {
+            targets = None;
+        }
         Some(Self {
-            addresses: part.address..part.address + part.size,
+            addresses,
             start,
             digest: Sha256::of(&[words.as_flattened(), odd_bytes].concat()),
             targets,
         })
     }
+}
+
+/// Where the relative branches and calls among `words`, which lie at `start`, lead. Only assembly
+/// leaves its function in that way. A constant may pass for a branch, which errs on the safe side.
+fn branch_targets(
+    words: &[[u8; 4]],
+    start: u64,
+    processor: Processor,
+) -> impl Iterator<Item = u64> {
+    /// An `s_call_b64` has the register for the return address in these bits of its high half.
+    const REGISTER: u16 = 0x7f;
+
+    // The high halves of `s_branch` to `s_cbranch_execnz`, and of `s_call_b64`.
+    let name = processor.to_string();
+    let (branches, call) = match name.get(..5) {
+        Some("gfx11" | "gfx12") => (0xbfa0..=0xbfa6, 0xba00),
+        Some("gfx10") => (0xbf82..=0xbf89, 0xbb00),
+        _ => (0xbf82..=0xbf89, 0xba80),
+    };
+    words
+        .iter()
+        .zip(1_u64..)
+        .filter_map(move |(&[a, b, c, d], count)| {
+            let next = start.wrapping_add(4 * count);
+            let operation = u16::from_le_bytes([c, d]);
+            let distance = 4 * i64::from(i16::from_le_bytes([a, b]));
+            let is_branch = branches.contains(&operation) || operation & !REGISTER == call;
+            is_branch.then(|| next.wrapping_add_signed(distance))
+        })
 }
 
 /// Reads and clears the distance that is added to the result of the `s_getpc_b64` which starts

@@ -10,7 +10,7 @@ use std::fmt;
 use memchr::memmem::{self, Finder};
 use memchr::{memchr, memchr2, memrchr};
 #[cfg(feature = "compare")]
-pub use reach::code_digests;
+pub use reach::{CodeDigests, code_digests};
 use registry_model::layout::Place;
 
 use crate::{Error, Result, limits};

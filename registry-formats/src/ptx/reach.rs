@@ -35,10 +35,20 @@ struct Definition<'a> {
     mentions: Vec<&'a [u8]>,
     /// The digest of its tokens, so that neither comments nor spacing count.
     digest: Sha256,
+    /// Whether it is a function that other modules can call.
+    is_exported_function: bool,
 }
 
-/// For each of the `kernels` of `module`, a digest that changes whenever what it does may have.
-pub fn code_digests(module: &[u8], kernels: &[PtxKernel]) -> Vec<Sha256> {
+/// Digests that change whenever what a module's code does may have.
+pub struct CodeDigests {
+    /// One for each kernel.
+    pub of_kernels: Vec<Sha256>,
+    /// Those of the functions that it exports, and that none of its own kernels reaches.
+    pub for_other_modules: Vec<Sha256>,
+}
+
+/// The digests of `module`, which has these `kernels`.
+pub fn code_digests(module: &[u8], kernels: &[PtxKernel]) -> CodeDigests {
     let mut definitions: HashMap<&[u8], Vec<usize>> = HashMap::new();
     let mut all = Vec::new();
     let mut of_the_module = Vec::new();
@@ -64,7 +74,8 @@ pub fn code_digests(module: &[u8], kernels: &[PtxKernel]) -> Vec<Sha256> {
         (definition.mentions).retain(|name| definitions.contains_key(name));
     }
 
-    let mut digests = Vec::new();
+    let mut of_kernels = Vec::new();
+    let mut is_reached = vec![false; all.len()];
     for kernel in kernels {
         let mut bytes = of_the_module.clone();
         let mut waiting = vec![kernel.name.as_bytes()];
@@ -75,14 +86,24 @@ pub fn code_digests(module: &[u8], kernels: &[PtxKernel]) -> Vec<Sha256> {
         while let Some(name) = waiting.pop() {
             for &index in definitions.get(name).into_iter().flatten() {
                 if seen.insert(index) {
+                    is_reached[index] = true;
                     bytes.extend(all[index].digest.0);
                     waiting.extend(all[index].names.iter().chain(&all[index].mentions));
                 }
             }
         }
-        digests.push(Sha256::of(&bytes));
+        of_kernels.push(Sha256::of(&bytes));
     }
-    digests
+    let mut for_other_modules = Vec::new();
+    for (definition, is_reached) in all.iter().zip(is_reached) {
+        if definition.is_exported_function && !is_reached {
+            for_other_modules.push(definition.digest);
+        }
+    }
+    CodeDigests {
+        of_kernels,
+        for_other_modules,
+    }
 }
 
 impl<'a> Definition<'a> {
@@ -121,6 +142,7 @@ impl<'a> Definition<'a> {
             names,
             mentions,
             digest: Sha256::of(&text),
+            is_exported_function: text.starts_with(b".visible .func"),
         }
     }
 }

@@ -85,7 +85,7 @@ fn a_kernels_digest_covers_what_it_reaches_and_no_more() {
     "#;
     let digests = |text: &str| {
         let text = text.as_bytes();
-        registry_formats::ptx::code_digests(text, &kernels(text).unwrap())
+        registry_formats::ptx::code_digests(text, &kernels(text).unwrap()).of_kernels
     };
     for (old, new, changed) in [
         ("11", "12", [true, false]),
