@@ -192,11 +192,12 @@ pub fn what_is_unchecked(args: &[Arg], index: usize, evidence: &[Evidence]) -> O
     let mut first_gap = None;
     let mut unsure = None;
     for statement in statements_on(args, index, evidence) {
+        let source = statement.evidence.source;
         match statement.compare(declared) {
-            _ if !statement.evidence.source.can_confirm() => {
-                unsure = Some(statement.evidence.source);
-            }
+            _ if !source.can_confirm() => unsure = Some(source),
             Comparison::Unchecked(gap) => first_gap = first_gap.or(Some(gap)),
+            // The PTX tells what callers send, and not what the replacement takes it for.
+            _ if source == Source::Ptx => unsure = Some(source),
             _ => {
                 return statement
                     .unknown_parts()
@@ -212,9 +213,11 @@ pub fn what_is_unchecked(args: &[Arg], index: usize, evidence: &[Evidence]) -> O
         && (shown.claims.is_empty() || declared.is_pointer())
     {
         let witness = source.witness();
-        return Some(format!(
-            "its type: only {witness} gives it, and nothing ties that file to the object"
-        ));
+        let doubt = match source {
+            Source::Ptx => "the replacement may take another",
+            _ => "nothing ties that file to the object",
+        };
+        return Some(format!("its type: only {witness} gives it, and {doubt}"));
     }
     if !shown.claims.is_empty() && !declared.is_bytes() {
         return shown.gap(declared);

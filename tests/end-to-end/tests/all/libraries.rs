@@ -187,20 +187,19 @@ fn no_ptx_text_and_no_path_of_this_machine_reaches_the_lock() {
 }
 
 #[test]
-fn the_ptx_of_one_member_is_no_word_on_another() {
+fn the_ptx_of_each_member_refutes_a_type_but_confirms_none() {
     let library = format!("{OBJECTS}\nlibraries.net = {{ paths = [\"net.dll\"] }}");
     let family = r#"m = { replaces = "net", symbols = ["m_*"], args = ["a: f32"] }"#;
     let package = Package::new(&library, family);
     let members = ["m_a", "m_b"].map(|symbol| Kernel::new(symbol).value(4));
     package.object("gfx1100", members);
-    for (of_b, outcome) in [(".f32", Outcome::Checked), (".b32", Outcome::NotChecked)] {
+    for (of_b, outcome) in [(".f32", Outcome::NotChecked), (".u32", Outcome::Wrong)] {
         package.write(
             "net.dll",
             vendor_dll(0, &[("m_a", &[".f32"]), ("m_b", &[of_b])]),
         );
         let report = package.run(Operation::Accept { prune: true });
-        assert!(report.passed(), "{report}");
-        assert_eq!(package.outcomes(), [outcome]);
+        assert_eq!(report.verdicts[0][0].outcome(), outcome, "{report}");
     }
 }
 
