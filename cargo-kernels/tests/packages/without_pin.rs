@@ -23,6 +23,14 @@ fn pinned(name: &str, metadata: &str) -> ScratchCrate {
     scratch
 }
 
+fn with_tritons_objects(name: &str, metadata: &str) -> ScratchCrate {
+    let scratch = ScratchCrate::new(&format!("without-pin-{name}"), metadata);
+    let folder = fixture("lock-format-1-revision-2/objects/triton");
+    scratch.copy_folder(&folder, "triton");
+    kernels(scratch.root(), &["accept"], 0);
+    scratch
+}
+
 fn put_the_object(scratch: &ScratchCrate) {
     scratch.copy(&fixture("saxpy/gfx1100.hsaco"), OBJECT);
 }
@@ -106,13 +114,22 @@ fn a_pattern_that_fits_an_entry_is_right_though_its_file_is_absent() {
 }
 
 #[test]
+fn two_entries_for_one_symbol_keep_their_own_limits_while_its_file_is_absent() {
+    let metadata = "[package.metadata.kernel-registry]\nobjects = ['triton/gfx942.hsaco']\n\
+                    kernels.tile = { triton = true, embed = false }\n\
+                    kernels.unheld = { symbol = 'tile', allow = ['triton'], embed = false }\n";
+    let scratch = with_tritons_objects("two-entries", metadata);
+    scratch.remove("triton/gfx942.hsaco");
+    for operation in [Operation::Audit, Operation::BuildWithoutPin] {
+        assert!(errors(operation, &scratch).is_empty());
+    }
+}
+
+#[test]
 fn cargo_watches_for_the_intermediate_code_of_tritons_objects() {
     let metadata = "[package.metadata.kernel-registry]\nobjects = ['triton/gfx942.hsaco']\n\
                     kernels.tile = { triton = true }\n";
-    let scratch = ScratchCrate::new("without-pin-ttir", metadata);
-    let folder = fixture("lock-format-1-revision-2/objects/triton");
-    scratch.copy_folder(&folder, "triton");
-    kernels(scratch.root(), &["accept"], 0);
+    let scratch = with_tritons_objects("ttir", metadata);
     let report = Operation::BuildWithoutPin.run_in(scratch.root());
     let watched = &report.dependencies.watched;
     assert!(watched.contains("triton"), "{watched:?}");

@@ -14,6 +14,8 @@ use crate::package::Package;
 /// Some of a kernel's code, and the targets that it must serve.
 struct Demand<'a> {
     kernel: &'a str,
+    /// Whether `generate` declared the kernel, so that it has no entry to give `targets`.
+    is_generated: bool,
     /// The variant whose `targets` these are.
     variant: Option<&'a str>,
     built_for: BTreeSet<TargetId>,
@@ -50,6 +52,7 @@ pub(crate) fn coverage(package: &Package, record: &Record, facts: &Facts) -> Fin
         };
         demands.push(Demand {
             kernel: &kernel.name,
+            is_generated: declaration.is_generated,
             variant: None,
             built_for,
             required,
@@ -103,6 +106,7 @@ fn demand_of_variant<'a>(
     }
     (!built_for.is_empty()).then_some(Demand {
         kernel: &kernel.name,
+        is_generated: declaration.is_generated,
         variant: Some(&variant.name),
         built_for,
         required,
@@ -128,7 +132,9 @@ fn report_gaps(demands: &[Demand<'_>], findings: &mut Findings) {
             unmet.push((demand, gaps, places));
         }
     }
-    for group in grouped(&unmet, |(demand, _, places)| (places, &demand.built_for)) {
+    for group in grouped(&unmet, |(demand, _, places)| {
+        (places, &demand.built_for, demand.is_generated)
+    }) {
         let kernels: Vec<&str> = group.iter().map(|(demand, ..)| demand.kernel).collect();
         let (demand, gaps, _) = group[0];
         findings.add(missing_target(&kernels, demand, gaps));
@@ -239,6 +245,7 @@ fn missing_target(kernels: &[&str], demand: &Demand<'_>, gaps: &[Gap<'_>]) -> Fi
             message = format!("in the variant `{variant}`, {message}");
             fix += " to the variant, or narrow its `targets`";
         }
+        (None, _) if demand.is_generated => fix += ", or narrow `generate`",
         (None, [name]) => fix += &format!(", or give `{name}` its own `targets`"),
         (None, _) => fix += ", or give each kernel its own `targets`",
     }

@@ -201,10 +201,26 @@ impl<'a> Search<'a> {
                 });
                 if !wanted.is_empty() {
                     self.keep(object, &from, wanted);
+                    self.restore_own_limits(&pinned.objects[index]);
                 }
             }
         }
         self.found.objects.len() > before
+    }
+
+    /// Two kernels with one symbol have different limits if only one has `triton = true`. This gives
+    /// each its own, in the object that was kept last.
+    fn restore_own_limits(&mut self, pinned: &UsedObject) {
+        let object = self.found.objects.len() - 1;
+        for own in &pinned.entries {
+            let matches = self.found.of_kernels.get_mut(&own.kernel);
+            let latest = matches.into_iter().flatten().rev();
+            for found in latest.take_while(|found| found.object == object) {
+                if found.main.entry.symbol == own.entry.symbol {
+                    found.main.entry = own.entry.clone();
+                }
+            }
+        }
     }
 
     /// Of the symbols that a name could stand for, only those that it describes best are meant.
