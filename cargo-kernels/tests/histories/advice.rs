@@ -69,6 +69,9 @@ impl History<'_> {
             self.package.generate.retain(|it| it != quoted);
         } else if help.contains("narrow `generate`") {
             self.package.generate.pop();
+        } else if help.contains("rebuild the objects from one source") {
+            let name = self.kernel_of(finding).unwrap_or(quoted);
+            self.rebuild_alike(name);
         } else if help.contains("take it out of `structs`") && self.package.generates_struct {
             self.package.generates_struct = false;
         } else {
@@ -82,9 +85,7 @@ impl History<'_> {
         let found = text(finding, "found");
         let name = self.kernel_of(finding)?;
         let mut kernel = self.package.kernels[name].clone();
-        if help.contains("rebuild the objects from one source") {
-            self.rebuild_alike(name);
-        } else if let Some(ty) = between(help, "write `v: ", "`") {
+        if let Some(ty) = between(help, "write `v: ", "`") {
             kernel.value = ty.to_owned();
             self.package.generates_struct |= help.contains("`structs = ");
         } else if let Some(ty) = between(help, "write `y: ", "`") {
@@ -173,7 +174,8 @@ impl History<'_> {
         let root = self.machine.root().to_owned();
         let absent = self.truth.pinned_but_absent(name, &root);
         let of_sources = compiled(&self.package);
-        let kernel = &self.package.kernels[name];
+        let generated = Declaration::of(name);
+        let kernel = self.package.kernels.get(name).unwrap_or(&generated);
         for selected in self.truth.selected(&self.package, name, kernel, &root) {
             if of_sources.contains_key(&selected.path) {
                 for source in self.package.sources.values_mut() {

@@ -19,10 +19,10 @@ impl History<'_> {
         let without_pin = self.run_operation(Operation::BuildWithoutPin)?;
         self.tally.count("states");
 
-        // A build uses the pinned code even where a file that has gone would change the next lock.
-        let is_refusal = |it: &Finding| it.is_error() && !is_about_the_lock(it);
-        if audit.findings().iter().any(is_refusal) && (build.passed() || without_pin.passed()) {
-            return Err(format!("A BUILD PASSES WHAT THE AUDIT REFUSES:\n{audit}"));
+        for build in [&build, &without_pin] {
+            if build.passed() && refuses_a_declaration(&audit, build) {
+                return Err(format!("A BUILD PASSES WHAT THE AUDIT REFUSES:\n{audit}"));
+            }
         }
         if without_pin.passed() {
             same_record(&without_pin, &build)?;
@@ -111,6 +111,21 @@ impl History<'_> {
 
 fn is_about_the_lock(finding: &Finding) -> bool {
     finding.code == "outdated-lock"
+}
+
+/// A published crate may lack a file that holds no pinned code, so a build does not miss one. But with
+/// that file gone, `generate` may select a kernel that it had to leave out, and that no build has yet.
+fn refuses_a_declaration(audit: &Report, build: &Report) -> bool {
+    let mut unpinned = Vec::new();
+    for Kernel { name, .. } in &audit.record.kernels {
+        if build.record.kernels.iter().all(|it| it.name != *name) {
+            unpinned.push(format!("`{name}`"));
+        }
+    }
+    let mut errors = audit.findings().iter().filter(|it| it.is_error());
+    errors.any(|error| {
+        !is_about_the_lock(error) && !unpinned.iter().any(|name| error.message.contains(name))
+    })
 }
 
 /// `build` must pass, and give the macro what the `passed` report has.

@@ -2,10 +2,10 @@
 
 use std::process::Command;
 
-use registry_model::lock::Lock;
 use test_support::{ScratchCrate, fixture, stdout_of};
+use toml_edit::{DocumentMut, value};
 
-use super::{assert_has, audit, build, edit_manifest};
+use super::{assert_has, build, edit_manifest};
 use crate::kernels;
 
 const SOURCE: &str = r#"#include "device.h"
@@ -77,30 +77,22 @@ fn a_build_refuses_swapped_fields() {
 
 #[test]
 #[ignore = "needs clang"]
-fn the_audit_leaves_to_rustc_only_the_claims_that_a_build_has() {
+fn a_build_gives_rustc_the_claims_that_no_lock_has() {
     let scratch = with_the_object("struct-old-lock", MANIFEST);
     kernels(scratch.root(), &["accept"], 0);
-    let mut lock = Lock::parse(&scratch.read("kernels.lock")).unwrap();
-    for signature in lock.kernels.values_mut() {
-        signature.evidence.retain(|it| it.claims.is_empty());
-    }
-    scratch.write("kernels.lock", registry_pin::lock_text(&lock));
+    let mut lock: DocumentMut = scratch.read("kernels.lock").parse().unwrap();
+    lock["version"] = value(1);
+    lock["checks"] = value(2);
+    lock.remove("selection");
+    let kernel = lock["kernels"]["fill"].as_table_mut().unwrap();
+    assert!(kernel.remove("selection").is_some() && kernel.remove("evidence").is_some());
+    scratch.write("kernels.lock", lock.to_string());
     define_job(&scratch, POINTER_SWAPPED);
-    build(&scratch, true);
-
-    let job = || audit(&scratch)["kernels"][0]["args"][0].to_string();
-    let is_left_to_rustc = || job().contains("\"machine code\"");
-    assert_has(&job(), &["not-checked", "run `cargo kernels accept`"]);
-    assert!(!is_left_to_rustc());
-
-    kernels(scratch.root(), &["accept"], 0);
-    assert!(is_left_to_rustc() && !job().contains("accept"));
-    build(&scratch, false);
+    assert_has(&build(&scratch, false), &["offset 0 as a pointer"]);
 
     scratch.remove("kernels.lock");
     edit_manifest(&scratch, "objects = ", "lock = false\nobjects = ");
-    assert_has(&job(), &["not-checked", "`lock = false`"]);
-    assert!(!is_left_to_rustc());
+    assert_has(&build(&scratch, false), &["offset 0 as a pointer"]);
 }
 
 #[test]
