@@ -260,8 +260,8 @@ fn two_structs_of_one_name_are_not_taken_for_each_other() {
         __global__ void clamp(const Range* range, float* x) { *x = range->low; }\n";
     package.write("src/fill.hip", FILL);
     package.write("src/other.hip", other);
-    package.accept();
-    assert_eq!(package.codes(Operation::Build), ["warning[not-generated]"]);
+    let accept = Operation::Accept { prune: false };
+    assert_eq!(package.codes(accept), ["warning[not-generated]"]);
     assert_eq!(
         functions(&package, Operation::Build),
         [
