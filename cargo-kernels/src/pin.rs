@@ -141,9 +141,9 @@ impl Update {
                                  move or remove it, or choose another `prebuilt` folder";
         let outputs = plan.earlier_outputs.iter();
         let digests: HashMap<_, _> = outputs.map(|it| (&*it.path, it.sha256)).collect();
-        // Nothing else makes line tables.
+        // Nothing else makes line tables, and each has a checksum.
         let was_built = |path: &str, bytes: &[u8]| {
-            digests.get(path) == Some(&Sha256::of(bytes)) || LineTable::is_one(bytes)
+            digests.get(path) == Some(&Sha256::of(bytes)) || LineTable::parse(bytes).is_some()
         };
         let mut files = ChangedFiles::default();
         for path in outdated_outputs(plan) {

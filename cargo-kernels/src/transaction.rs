@@ -144,6 +144,7 @@ impl Transaction {
             false => draft(&folder, number),
         };
         let first = self.journal.steps.len();
+        let mut staged = Vec::new();
         for (number, (step, new)) in (first..).zip(std::mem::take(&mut self.planned)) {
             let on_disk = self.root.join(&step.path);
             let old = step.check(&self.root)?;
@@ -152,13 +153,18 @@ impl Transaction {
                 (draft_of(number), new.as_deref()),
             ] {
                 if let Some(content) = content {
-                    write_like(&on_disk, &path, content).map_err(unwritable(&on_disk))?;
+                    fs::write(&path, content).map_err(unwritable(&on_disk))?;
+                    staged.push((path, on_disk.clone()));
                 }
             }
             let folders = folders_of(&step.path);
             let missing = folders.filter(|folder| !self.root.join(folder).exists());
             self.journal.folders.extend(missing.map(Path::to_owned));
             self.journal.steps.push(step);
+        }
+        // Thousands of files reach the disk far sooner together than one by one.
+        for (path, on_disk) in staged {
+            finish_like(&on_disk, &path).map_err(unwritable(&on_disk))?;
         }
         let journal = serde_json::to_vec(&self.journal).expect("its paths came from strings");
         write_atomically(&folder.join(JOURNAL), &journal).map_err(unwritable(&folder))?;
@@ -306,14 +312,14 @@ pub fn read(path: &Path) -> Result<Option<Contents>, Failure> {
         Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(None),
         Err(error) => Err(Failure::at(
             path,
-            format_args!("cannot be read: {error}; move it out of the way"),
+            format_args!("cannot be written over: {error}; move it out of the way"),
         )),
     }
 }
 
-/// Writes a file with the permissions of `model`, if that is there.
-fn write_like(model: &Path, path: &Path, content: &[u8]) -> io::Result<()> {
-    write_atomically(path, content)?;
+/// Waits for a file to reach the disk, and gives it the permissions of `model`, if that is there.
+fn finish_like(model: &Path, path: &Path) -> io::Result<()> {
+    File::options().write(true).open(path)?.sync_all()?;
     match model.metadata() {
         Ok(model) => fs::set_permissions(path, model.permissions()),
         Err(_) => Ok(()),

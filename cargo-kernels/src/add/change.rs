@@ -82,10 +82,8 @@ impl Change {
             if keeps_targets {
                 let targets = targets::served_by_all(&plan.report.record, lock, before);
                 if targets != before.lock.added.targets {
-                    let list = self.editor.set_targets(&targets)?;
-                    self.notes.push(format!(
-                        "set `targets = {list}`, which every kernel has code for"
-                    ));
+                    self.editor.set_targets(&targets)?;
+                    self.notes.push(targets::note_on(&targets));
                 }
                 lock.added.targets = targets;
             }

@@ -8,13 +8,15 @@ use registry_audit::manifest::values;
 use registry_model::lock::Lock;
 use registry_model::record::Record;
 use registry_model::target::TargetId;
+use registry_model::wording::listing;
 
 use super::Before;
 
-/// Whether the key is as `add` left it, and no source is compiled for it.
+/// Whether the lock shows that the key is as `add` left it, and no source is compiled for it.
 pub fn are_ours(before: &Before<'_>) -> bool {
     let Before { manifest, lock, .. } = before;
-    values(&manifest.targets) == lock.added.targets
+    manifest.lock
+        && values(&manifest.targets) == lock.added.targets
         && manifest.sources.iter().all(|it| it.targets.is_some())
 }
 
@@ -37,4 +39,14 @@ pub fn served_by_all(record: &Record, lock: &Lock, before: &Before<'_>) -> Vec<T
     }
     targets.retain(|target| bound.iter().all(|kernel| serves(kernel, record, target)));
     targets.into_iter().collect()
+}
+
+pub fn note_on(targets: &[TargetId]) -> String {
+    match targets {
+        [] => "removed `targets`, as no GPU has code for every kernel".to_owned(),
+        _ => format!(
+            "set `targets` to {}, which every kernel has code for",
+            listing(targets)
+        ),
+    }
 }

@@ -237,6 +237,8 @@ impl World {
         let changed = old.keys().chain(new.keys());
         let changed = changed.filter(|&path| old.get(path) != new.get(path));
         let mut victims = Vec::from_iter(changed.filter(|path| path.extension().is_some()));
+        // The lock is written afresh if it was edited before the command read it.
+        victims.retain(|path| step.0 == "/^rename" || !path.ends_with("kernels.lock"));
         let manifest = PathBuf::from(MANIFEST);
         victims.push(&manifest);
         let victim = *self.rng.choice(&victims).unwrap();

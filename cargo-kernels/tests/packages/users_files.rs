@@ -167,6 +167,35 @@ fn a_removal_takes_our_comment_and_folder_and_leaves_the_users_comments() {
 }
 
 #[test]
+fn an_inline_entry_is_renewed_below_its_comment_and_a_dependency_keeps_its_own() {
+    let vendor = ScratchCrate::empty("inline-vendor");
+    let scratch = new_crate("inline");
+    add(&scratch, &write(&vendor, "k.co", "k", 0), &[], 0);
+    let args = "args = [\"arg0: *mut c_void\"";
+    let (old, new) = (
+        format!(".k]\n{args}]"),
+        format!("]\n# Mine.\nk = {{ {args}] }}"),
+    );
+    edit(&scratch, "Cargo.toml", &old, &new);
+    edit(
+        &scratch,
+        "Cargo.toml",
+        "features = [\"cpu\"] }",
+        "\n# None yet.\nfeatures = [] }",
+    );
+
+    vendor.write("k.co", object("gfx942", [kernel("k", 1).value(4)]));
+    add(&scratch, &vendor.root().join("k.co"), &[], 0);
+    let manifest = scratch.read("Cargo.toml");
+    let renewed = format!("# Mine.\nk = {{ {args}, \"arg1: [u8; 4]\"] }}");
+    assert!(manifest.contains(&renewed), "{manifest}");
+    assert!(
+        manifest.contains("# None yet.\nfeatures = [\"cpu\"]"),
+        "{manifest}"
+    );
+}
+
+#[test]
 fn an_entry_with_a_number_that_no_evidence_shows_keeps_it() {
     let vendor = ScratchCrate::empty("number-vendor");
     let release = |version| {

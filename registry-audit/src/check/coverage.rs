@@ -1,6 +1,6 @@
 //! Checks that each kernel has code for each of its `targets`, and for those of its variants.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use registry_model::record::{Kernel, Record};
 use registry_model::target::{TargetId, best_for};
@@ -8,7 +8,7 @@ use registry_model::wording::listing;
 
 use crate::facts::Facts;
 use crate::finding::{Code, Finding, Findings, grouped, subject, verb};
-use crate::manifest::{At, Declaration, Variant};
+use crate::manifest::{At, Declaration, Manifest, Variant};
 use crate::package::Package;
 
 /// Some of a kernel's code, and the targets that it must serve.
@@ -57,15 +57,16 @@ pub(crate) fn coverage(package: &Package, record: &Record, facts: &Facts) -> Fin
             built_for,
             required,
         });
-        for variant in &manifest.variants {
-            demands.extend(demand_of_variant(variant, declaration, kernel, record));
-        }
+        demands.extend(demands_of_variants(manifest, declaration, kernel, record));
     }
     report_gaps(&demands, &mut findings);
     // A kernel that was left out for a mistake may be the one that a variant is for.
     if !manifest.is_partial {
+        let used = BTreeSet::from_iter(record.objects.iter().flat_map(|it| &it.variant));
         for variant in &manifest.variants {
-            report_if_empty(variant, record, &mut findings);
+            if !used.contains(&variant.name.value) {
+                report_empty(variant, &mut findings);
+            }
         }
     }
     findings
@@ -82,35 +83,38 @@ pub fn serves(kernel: &Kernel, record: &Record, wanted: &TargetId) -> bool {
 }
 
 /// A variant need not have every kernel, so it demands nothing of one that it has no code for.
-fn demand_of_variant<'a>(
-    variant: &'a Variant,
+fn demands_of_variants<'a>(
+    manifest: &'a Manifest,
     declaration: &Declaration,
     kernel: &'a Kernel,
     record: &Record,
-) -> Option<Demand<'a>> {
-    let mut required = Vec::new();
-    for wanted in &variant.targets {
-        if is_among_own_targets(wanted, declaration) {
-            required.push(wanted);
+) -> Vec<Demand<'a>> {
+    let mut targets = BTreeMap::<&String, BTreeSet<TargetId>>::new();
+    for object in kernel.code.iter().map(|it| &record.objects[it.object]) {
+        if let Some(variant) = &object.variant {
+            targets.entry(variant).or_default().insert(object.target);
         }
     }
-    if required.is_empty() {
-        return None;
-    }
-    let mut built_for = BTreeSet::new();
-    for code in &kernel.code {
-        let object = &record.objects[code.object];
-        if object.variant.as_ref() == Some(&variant.name.value) {
-            built_for.insert(object.target);
+    let mut demands = Vec::new();
+    for (name, built_for) in targets {
+        // A variant that only `sources` name has no entry, and no `targets`.
+        if let Ok(index) = manifest
+            .variants
+            .binary_search_by(|it| it.name.value.cmp(name))
+        {
+            let variant = &manifest.variants[index];
+            let mut required = Vec::from_iter(&variant.targets);
+            required.retain(|wanted| is_among_own_targets(wanted, declaration));
+            demands.push(Demand {
+                kernel: &kernel.name,
+                is_generated: declaration.is_generated,
+                variant: Some(&variant.name),
+                built_for,
+                required,
+            });
         }
     }
-    (!built_for.is_empty()).then_some(Demand {
-        kernel: &kernel.name,
-        is_generated: declaration.is_generated,
-        variant: Some(&variant.name),
-        built_for,
-        required,
-    })
+    demands
 }
 
 /// A kernel with its own `targets` ignores the objects for all others, so it cannot serve those.
@@ -161,21 +165,17 @@ impl<'a> Demand<'a> {
     }
 }
 
-fn report_if_empty(variant: &Variant, record: &Record, findings: &mut Findings) {
+fn report_empty(variant: &Variant, findings: &mut Findings) {
     let Some(first) = variant.targets.first() else {
         return;
     };
-    let name = &variant.name.value;
-    let mut variants = record.objects.iter().map(|object| object.variant.as_ref());
-    if !variants.any(|variant| variant == Some(name)) {
-        let targets = listing(&variant.targets);
-        let message = format!("the variant `{name}` has no code that runs on {targets}");
-        findings.add(
-            Finding::new(Code::MissingTarget, &first.span, message)
-                .found("no declared kernel in it")
-                .fix("name its files in its `objects`, or remove the variant"),
-        );
-    }
+    let (name, targets) = (&variant.name, listing(&variant.targets));
+    let message = format!("the variant `{name}` has no code that runs on {targets}");
+    findings.add(
+        Finding::new(Code::MissingTarget, &first.span, message)
+            .found("no declared kernel in it")
+            .fix("name its files in its `objects`, or remove the variant"),
+    );
 }
 
 /// Any member of a family counts. A variant cannot fill a gap in plain code, as a launch never

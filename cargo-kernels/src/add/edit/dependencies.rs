@@ -121,7 +121,10 @@ impl ManifestEditor {
             *entry = keys.into();
         }
         edit(entry.as_table_like_mut()?);
-        if let Some(keys) = entry.as_inline_table_mut() {
+        // Formatting would drop the comments of a table that spans lines.
+        if let Some(keys) = entry.as_inline_table_mut()
+            && !keys.to_string().contains('\n')
+        {
             keys.fmt();
         }
         Some(key)

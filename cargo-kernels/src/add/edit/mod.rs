@@ -140,11 +140,8 @@ impl ManifestEditor {
         Ok(())
     }
 
-    /// Returns the list's text.
-    pub fn set_targets(&mut self, targets: &[TargetId]) -> Result<String, Failure> {
-        let targets = Vec::from_iter(targets.iter().map(ToString::to_string));
-        self.edit_list("targets", |_| true, targets.clone())?;
-        Ok(format!("{targets:?}"))
+    pub fn set_targets(&mut self, targets: &[TargetId]) -> Result<(), Failure> {
+        self.edit_list("targets", |_| true, targets.iter().map(ToString::to_string))
     }
 }
 
