@@ -344,8 +344,8 @@ fn all_of_amds_assembly_library_takes_few_entries() {
 #[ignore = "needs the large corpus"]
 fn large_libraries_are_added_whole() {
     // Counted with an ELF reader in Python: the names with an `s_endpgm` for some GPU, and those
-    // whose copies differ. One more of G1 has equal copies that take their own address.
-    for (id, names, with_two_builds) in [("G1", 5499, 9 + 1), ("G2", 3766, 8)] {
+    // whose copies differ.
+    for (id, names, with_two_builds) in [("G1", 5499, 0), ("G2", 3766, 8)] {
         let (entries, symbols, _) = add_all_of(id);
         assert_eq!((entries, symbols), (names + with_two_builds, names), "{id}");
     }

@@ -92,7 +92,9 @@ fn a_safe_launch_cannot_ask_for_more_lds_than_the_gpu_has() {
 #[test]
 #[ignore = "needs clang"]
 fn machine_code_that_is_not_followed_is_called_unread() {
-    let sources = SOURCES.replace("k.hip", "k.ll");
+    let sources = SOURCES
+        .replace("k.hip", "k.ll")
+        .replace("gfx1100", "gfx803");
     let package = Package::new(&sources, r#"k = { args = ["v: u32"] }"#);
     package.write(
         "k.ll",

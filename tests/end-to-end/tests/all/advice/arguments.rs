@@ -135,7 +135,11 @@ fn safe_launches() -> Vec<Case> {
         ReplaceIn(SOURCE, "float v", "unsigned v"),
         Replace("*mut f32", "u64"),
         AddToKernel("allow = ['arg-kind']"),
-        ReplaceIn(SOURCE, "float* y) { *y = v; }", "const float* y) {}"),
+        ReplaceIn(
+            SOURCE,
+            "float* y) { *y = v; }",
+            "const float* y) { __builtin_amdgcn_s_sleep(1); }",
+        ),
     ];
     let vector = [
         SAFE,
@@ -145,7 +149,7 @@ fn safe_launches() -> Vec<Case> {
         ReplaceIn(
             SOURCE,
             "float v, float* y) { *y = v; }",
-            "unsigned n, const f4* y) {}",
+            "unsigned n, const f4* y) { __builtin_amdgcn_s_sleep(1); }",
         ),
         ReplaceIn(
             SOURCE,
@@ -157,7 +161,11 @@ fn safe_launches() -> Vec<Case> {
         SAFE,
         LAUNCH,
         Replace("*mut f32", "[u8; 8]"),
-        ReplaceIn(SOURCE, "float* y) { *y = v; }", "Both y) {}"),
+        ReplaceIn(
+            SOURCE,
+            "float* y) { *y = v; }",
+            "Both y) { __builtin_amdgcn_s_sleep(1); }",
+        ),
         Replace("[u8; 8]", "[u8; 16]"),
         ReplaceIn(
             SOURCE,

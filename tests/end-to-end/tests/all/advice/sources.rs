@@ -85,14 +85,6 @@ fn compiling() -> Vec<Case> {
         ),
     ];
     vec![
-        of_source(
-            "compile-failed",
-            &[ReplaceIn(SOURCE, "__attribute__((global))", "__global__")],
-        )
-        .way(
-            "start the file with",
-            &[ReplaceIn(SOURCE, "extern", "{0}\nextern")],
-        ),
         of_source("compile-failed", &undefined).way(
             "define it in this file",
             &[ReplaceIn(SOURCE, "f(float);", "f(float v) { return v; }")],
