@@ -22,7 +22,7 @@ impl ObjectPaths {
 
     /// The path of the file's next object. Sorted paths keep the order of the bundles.
     pub fn next(&mut self, bundle: Bundle, target: TargetId) -> String {
-        let mut name = format!("{}/{}", folder_of(target), self.stem);
+        let mut name = format!("{}/{}", target.folder_name(), self.stem);
         if bundle.count > 1 {
             let width = bundle.count.to_string().len();
             name += &format!("-{:0width$}", bundle.number);
@@ -33,11 +33,6 @@ impl ObjectPaths {
         }
         name + ".hsaco"
     }
-}
-
-/// The name of a folder for the code of `target`. Windows allows no colon in one.
-pub fn folder_of(target: TargetId) -> String {
-    target.to_string().replace(':', "-")
 }
 
 /// A file's name without its extension, and without what changes from one release to the next: the

@@ -73,14 +73,18 @@ pub fn absent_pinned_files(package: &Package, files: &Files) -> BTreeSet<String>
         kernel.is_some_and(|kernel| !kernel.is_embedded())
     };
     let mut absent = BTreeSet::new();
+    let mut needed = BTreeSet::new();
     for used in &package.pinned.objects {
         let path = &used.object.path;
-        // A file that is about to be removed takes its pins with it.
-        let is_absent = !files.path(path).exists() && !files.unsaved.contains_key(path);
-        if is_absent && used.entries.iter().all(|entry| is_external(&entry.kernel)) {
+        if !used.entries.iter().all(|entry| is_external(&entry.kernel)) {
+            needed.insert(path.clone());
+        } else if !files.path(path).exists() && !files.unsaved.contains_key(path) {
+            // A file that is about to be removed takes its pins with it.
             absent.insert(path.clone());
         }
     }
+    // One object that is embedded is enough for a whole library to be needed.
+    absent.retain(|path| !needed.contains(path));
     absent
 }
 

@@ -71,8 +71,7 @@ pub fn is_there(path: &Path) -> bool {
 
 /// Where the object of `source` for `target` lies.
 pub fn output_path(folder: &str, source: &str, target: TargetId) -> String {
-    // Windows allows no colon in a name.
-    let target = target.to_string().replace(':', "-");
+    let target = target.folder_name();
     let stem = Path::new(source).file_stem().unwrap_or_default();
     glob::normalize(&format!("{folder}/{target}/{}.hsaco", stem.display()))
 }

@@ -16,6 +16,7 @@ pub mod drift;
 pub mod generate;
 mod lock_text;
 mod operations;
+mod packaging;
 mod plan;
 mod resolve;
 mod sources;
@@ -25,4 +26,5 @@ pub use operations::{
     Audited, Described, accept, accept_and_prune, audit, build, check_with_no_build, describe,
     docs, prebuild,
 };
+pub use packaging::Packaging;
 pub use plan::{NewFile, Plan};

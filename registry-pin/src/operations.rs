@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use registry_audit::binaries::absent_pinned_files;
-use registry_audit::check::{self, Checked, Packaging};
+use registry_audit::check::{self, Checked};
 use registry_audit::facts::Facts;
 use registry_audit::files::Files;
 use registry_audit::manifest::Sources;
@@ -14,6 +14,7 @@ use registry_audit::{Error, Location, Report, generated, handover};
 use registry_model::lock::Library;
 
 use crate::changes::{self, Change};
+use crate::packaging::{self, Packaging};
 use crate::resolve::{self, Resolved, evidence, libraries};
 use crate::sources::{self, SourceCode};
 use crate::{Plan, catalog, drift, generate};
@@ -103,7 +104,7 @@ pub fn audit(location: &Location, packaging: Option<&Packaging>) -> Result<Audit
         if let Some(packaging) = packaging
             && !package.manifest.is_partial
         {
-            let findings = check::packaging(package, files, packaging);
+            let findings = packaging::check(package, files, packaging);
             checked.findings.append(findings);
         }
         libraries = facts.lock.libraries;

@@ -3,10 +3,10 @@
 mod code;
 mod kernels;
 
-use registry_audit::check::Packaging;
 use registry_audit::finding::Severity;
 use registry_audit::finding::wrap;
 use registry_pin::Audited;
+use registry_pin::Packaging;
 use serde::Serialize;
 
 use crate::output::csv::Csv;

@@ -8,7 +8,6 @@ mod defects;
 mod features;
 mod launch;
 mod order;
-mod packaging;
 mod ptx_types;
 mod replacement;
 mod same_types;
@@ -29,7 +28,6 @@ pub use args::passed_args;
 pub use coverage::serves;
 pub use defects::defect_finding;
 pub(crate) use features::cpu_feature;
-pub use packaging::{Packaging, packaging};
 
 /// The result of the checks.
 #[derive(Default)]

@@ -15,6 +15,10 @@ use crate::{generated, libraries, prebuilt};
 
 const ACCEPT: &str = "if the change is intended, run `cargo kernels accept`";
 
+/// For a change after which a search might find the same code.
+const ACCEPT_OR_PIN: &str = "run `cargo kernels accept`\n\
+    or add `features = [\"pin\"]` to `registry-build`, so that a build searches for itself";
+
 /// The facts of a package that is as its lock has it, whose manifest is then completed from the
 /// lock. The error says how it differs.
 pub fn verify(package: &mut Package, files: &mut Files) -> Result<Facts, Findings> {
@@ -85,13 +89,13 @@ fn other_declarations(package: &Package) -> Findings {
         manifest, pinned, ..
     } = package;
     let mut findings = Findings::default();
-    let mut outdated = |span: &Span, message: String| {
-        findings.add(Finding::new(Code::OutdatedLock, span, message).fix(ACCEPT));
+    let mut outdated = |span: &Span, message: String, fix: &str| {
+        findings.add(Finding::new(Code::OutdatedLock, span, message).fix(fix));
     };
     if pinned.selection != Some(manifest.selection()) {
         let message =
             "kernels.lock was written for other `objects`, `variants`, `sources` or `generate`";
-        outdated(&manifest.span, message.to_owned());
+        outdated(&manifest.span, message.to_owned(), ACCEPT_OR_PIN);
     }
 
     let mut new = Vec::new();
@@ -116,12 +120,12 @@ fn other_declarations(package: &Package) -> Findings {
     if let Some(&first) = new.first() {
         let is = verb(&new, "is", "are");
         let message = format!("{} {is} not in kernels.lock", subject(&new));
-        outdated(place_of(first), message);
+        outdated(place_of(first), message, ACCEPT);
     }
     if let Some(&first) = edited.first() {
         let who = subject(&edited);
         let message = format!("kernels.lock was written for other keys of {who}");
-        outdated(place_of(first), message);
+        outdated(place_of(first), message, ACCEPT_OR_PIN);
     }
 
     let generated: HashSet<&str> = generated::pinned_names(package).into_values().collect();
@@ -132,7 +136,7 @@ fn other_declarations(package: &Package) -> Findings {
         let is = verb(&gone, "is", "are");
         let who = subject(&gone);
         let message = format!("kernels.lock pins {who}, which {is} no longer declared");
-        outdated(&manifest.span, message);
+        outdated(&manifest.span, message, ACCEPT);
     }
 
     for library in &manifest.libraries {
@@ -141,7 +145,7 @@ fn other_declarations(package: &Package) -> Findings {
             let is_pinned = |symbol| originals.is_some_and(|it| it.kernels.contains_key(symbol));
             if !pinned.symbols_of(&kernel.name).iter().all(is_pinned) && edited.is_empty() {
                 let message = format!("what `{}` replaces is not in kernels.lock", kernel.name);
-                outdated(&kernel.name.span, message);
+                outdated(&kernel.name.span, message, ACCEPT);
             }
         }
     }

@@ -10,7 +10,7 @@ use registry_model::digest::Sha256;
 use registry_model::layout::{self, Slot};
 use registry_model::lock::{Lock, SearchedFile, Use, UsedObject};
 
-use super::ACCEPT;
+use super::{ACCEPT, ACCEPT_OR_PIN};
 use crate::binaries::{self, Binary, invalid_binary, side_paths};
 use crate::facts::Content;
 use crate::files::{Files, portable};
@@ -130,10 +130,12 @@ impl<'a> Found<'a> {
                 "{} is new, or changed since kernels.lock was written",
                 file.path
             );
-            let finding = changed.unwrap_or(Finding::new(Code::OutdatedLock, binary.span, message));
-            return findings.add(finding.fix(format!(
-                "`cargo kernels audit` shows all that changed\n{ACCEPT}"
-            )));
+            return findings.add(match changed {
+                Some(finding) => finding.fix(format!(
+                    "`cargo kernels audit` shows all that changed\n{ACCEPT}"
+                )),
+                None => Finding::new(Code::OutdatedLock, binary.span, message).fix(ACCEPT_OR_PIN),
+            });
         }
         if side.json.is_none() && pinned.iter().any(|used| self.needs_its_json(used)) {
             let [json, _] = side_paths(&binary.path);

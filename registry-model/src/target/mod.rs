@@ -28,6 +28,12 @@ pub struct TargetId {
 }
 
 impl TargetId {
+    /// The name of a folder for its code. Windows allows no colon in one.
+    #[cfg(feature = "audit")]
+    pub fn folder_name(self) -> String {
+        self.to_string().replace(':', "-")
+    }
+
     /// Drops the settings that the processor gives no choice of.
     const fn new(processor: Processor, sramecc: Option<bool>, xnack: Option<bool>) -> Self {
         Self {

@@ -7,6 +7,7 @@ use std::process::Command;
 use registry_formats::code_object::CodeObject;
 
 use registry_model::source::{Headers, Language};
+use registry_model::text::decode_lossy;
 
 use super::assumptions::{self, Assumptions};
 use super::cache::{self, Made, Products};
@@ -181,7 +182,7 @@ impl Build<'_> {
             assumptions::refuse_use_of_the_wave(source, &made.ir)?;
             for file in made.listed.iter().filter(|path| path.is_relative()) {
                 let bytes = files::read(&root.join(file))?;
-                assumptions::refuse_use_of_the_wave(source, &String::from_utf8_lossy(&bytes))?;
+                assumptions::refuse_use_of_the_wave(source, &decode_lossy(&bytes))?;
             }
         }
         // The driver follows `-mcpu` and `--offload-arch` with the libraries, but not this flag.

@@ -1,10 +1,40 @@
 //! What the lock notes of pinned files that are not on this machine, for the machines that have them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use registry_audit::binaries::{Binary, side_paths};
+use registry_audit::binaries::{Binary, SideFiles, side_paths};
 use registry_audit::finding::{Code, Finding, Severity};
-use registry_model::lock::Lock;
+use registry_model::lock::{Lock, UsedObject};
+
+use crate::catalog::{self, Kernel};
+
+/// An object as far as the lock knows it.
+pub(super) fn as_pinned(used: &UsedObject, pinned: &Lock) -> catalog::Object {
+    let mut kernels = BTreeMap::new();
+    for entry in &used.entries {
+        if let Some(signature) = pinned.kernels.get(&entry.kernel) {
+            let kernel = Kernel {
+                entry: entry.entry.clone(),
+                wave_size: entry.wave_size,
+                slots: signature.args.clone(),
+                defects: Vec::new(),
+                triton: None,
+                code_digest: entry.code_fnv1a64,
+            };
+            kernels.insert(entry.entry.symbol.clone(), kernel);
+        }
+    }
+    catalog::Object {
+        identity: used.object.clone(),
+        kernel_count: kernels.len(),
+        kernels,
+        defect: None,
+        is_tritons: false,
+        bytes: None,
+        side: SideFiles::default(),
+        origin: None,
+    }
+}
 
 pub(super) fn not_here(binary: &Binary<'_>) -> Finding {
     let message = format!("{} is pinned but not here, so it was not read", binary.path);

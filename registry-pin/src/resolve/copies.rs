@@ -30,10 +30,11 @@ pub(super) fn keep_the_first(
             matches.push(found);
             continue;
         };
-        if conflict.is_some() {
+        let both = [first.object, found.object].map(|it| &objects[it]);
+        // An absent object cannot be compared. If files have changed, it is searched once it is back.
+        if conflict.is_some() || both.iter().any(|it| it.object.bytes.is_none()) {
             continue;
         }
-        let both = [first.object, found.object].map(|it| &objects[it]);
         let is_same_object = both[0].object.identity.sha256 == object.sha256;
         let has_other_code = !is_same_object && !are_equal(first, &found, objects);
         if has_other_code || have_other_types(symbol, both.map(|it| &it.object)) {
@@ -76,7 +77,6 @@ fn fingerprints(found: &Match, holder: &Holder) -> Option<Vec<Sha256>> {
     Some(fingerprints)
 }
 
-/// An object that is not on this machine has none.
 fn read_all(object: &catalog::Object) -> HashMap<String, Sha256> {
     let mut all = HashMap::new();
     if let Some(Ok(code)) = object.bytes.as_deref().map(CodeObject::parse) {

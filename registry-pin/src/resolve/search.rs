@@ -17,6 +17,7 @@ use registry_model::lock::{Lock, UsedObject};
 use registry_model::names::{Closest, Fit, NameIndex, Role, phases_among};
 use registry_model::target::TargetId;
 
+use super::absent;
 use crate::catalog::{self, Kernel};
 
 pub(super) struct Search<'a> {
@@ -191,7 +192,7 @@ impl<'a> Search<'a> {
         let before = self.found.objects.len();
         for index in by_path.get(&binary.path).cloned().unwrap_or_default() {
             for from in Provenance::all_of(binary) {
-                let object = as_pinned(&pinned.objects[index], pinned);
+                let object = absent::as_pinned(&pinned.objects[index], pinned);
                 let symbols: Vec<String> = object.kernels.keys().cloned().collect();
                 let symbols = symbols.iter().map(String::as_str).collect();
                 let mut wanted = self.wanted_among(&symbols, &from, object.identity.target);
@@ -344,34 +345,6 @@ fn by_path(pinned: &Lock) -> HashMap<String, Vec<usize>> {
         of_path.push(index);
     }
     by_path
-}
-
-/// An object as far as the lock knows it.
-fn as_pinned(used: &UsedObject, pinned: &Lock) -> catalog::Object {
-    let mut kernels = BTreeMap::new();
-    for entry in &used.entries {
-        if let Some(signature) = pinned.kernels.get(&entry.kernel) {
-            let kernel = Kernel {
-                entry: entry.entry.clone(),
-                wave_size: entry.wave_size,
-                slots: signature.args.clone(),
-                defects: Vec::new(),
-                triton: None,
-                code_digest: entry.code_fnv1a64,
-            };
-            kernels.insert(entry.entry.symbol.clone(), kernel);
-        }
-    }
-    catalog::Object {
-        identity: used.object.clone(),
-        kernel_count: kernels.len(),
-        kernels,
-        defect: None,
-        is_tritons: false,
-        bytes: None,
-        side: SideFiles::default(),
-        origin: None,
-    }
 }
 
 impl Holder {

@@ -4,9 +4,9 @@ use std::fmt;
 use std::ops::Deref;
 use std::path::Path;
 
-pub use registry_audit::check::Packaging;
 pub use registry_audit::finding::{Finding, Severity};
 pub use registry_audit::{Error, ErrorKind, Location};
+pub use registry_pin::Packaging;
 use registry_pin::compile::write_atomically;
 
 /// What can be done with a package.

@@ -8,7 +8,7 @@ use registry_model::target::TargetId;
 
 use super::release::{File, Release};
 use crate::add::{Before, COPIES, folder_in_package, folder_part, path_in_package};
-use crate::binary::{folder_of, stem};
+use crate::binary::stem;
 use crate::{Failure, files};
 
 #[derive(Default)]
@@ -103,8 +103,8 @@ impl Destination {
         let is_for_others = !targets.is_empty() && !targets.contains(&first.target);
         let prefix = match earlier {
             Some(earlier) => folder_part(earlier).to_owned(),
-            None if is_for_others || folder.ends_with(folder_of(first.target)) => {
-                format!("{COPIES}/{}/", folder_of(first.target))
+            None if is_for_others || folder.ends_with(first.target.folder_name()) => {
+                format!("{COPIES}/{}/", first.target.folder_name())
             }
             None => format!("{COPIES}/"),
         };

@@ -21,7 +21,7 @@ use registry_pin::catalog::{self, Types};
 
 use super::padding;
 use crate::add::NOT_UTF8;
-use crate::binary::{ObjectPaths, folder_of};
+use crate::binary::ObjectPaths;
 use crate::{Failure, files, output};
 
 /// Says whether a symbol is of interest.
@@ -252,7 +252,7 @@ impl Object {
     pub fn place_for_any_target(&self) -> String {
         let target = self.target;
         let names = [
-            folder_of(target),
+            target.folder_name(),
             target.to_string(),
             target.processor().to_string(),
         ];

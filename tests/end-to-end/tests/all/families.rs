@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use insta::assert_snapshot;
-use test_builders::Kernel;
+use test_builders::{CodeObject, Kernel, bundle};
 use test_device::{Hip, TestDevice};
 use test_operations::Operation;
 use test_operations::Report;
@@ -234,4 +234,32 @@ fn a_generic_target_needs_code_for_each_of_its_gpus() {
     package.accept();
     package.declare(OBJECTS, r#"k = { targets = ["gfx11-generic"] }"#);
     assert_eq!(package.codes(Operation::Build), ["error[missing-target]"]);
+}
+
+#[test]
+fn a_bundle_must_be_there_if_any_of_its_objects_is_embedded() {
+    let kernels = "a = { embed = false }\nb = {}";
+    let package = Package::new("objects = ['*.hipfb']", kernels);
+    let object = |target, name| CodeObject::new(target).kernel(like_saxpy(name)).build();
+    let [a, b] = [object("gfx90a", "a"), object("gfx1100", "b")];
+    package.write("k.hipfb", bundle(&[("gfx90a", &a), ("gfx1100", &b)]));
+    package.accept();
+    package.remove("k.hipfb");
+    for operation in [
+        Operation::Build,
+        Operation::BuildWithoutPin,
+        Operation::Audit,
+    ] {
+        assert_eq!(package.codes(operation), ["error[missing-file]"]);
+    }
+}
+
+#[test]
+fn an_equal_copy_is_no_duplicate_while_the_pinned_one_is_absent() {
+    let package = Package::new(OBJECTS, "saxpy = { embed = false }");
+    package.object_at("kernels/a.hsaco", "gfx1100", [saxpy()]);
+    package.object_at("kernels/b.hsaco", "gfx1100", [saxpy(), like_saxpy("other")]);
+    package.accept();
+    package.remove("kernels/a.hsaco");
+    assert_eq!(package.codes(Operation::Audit), ["warning[missing-file]"]);
 }

@@ -6,10 +6,10 @@ use std::env;
 use registry_model::glob;
 use registry_model::wording::listing;
 
-use crate::files::Files;
-use crate::finding::{Code, Finding, Findings, Severity};
-use crate::manifest::DeclaredLibrary;
-use crate::package::Package;
+use registry_audit::files::Files;
+use registry_audit::finding::{Code, Finding, Findings, Severity};
+use registry_audit::manifest::DeclaredLibrary;
+use registry_audit::package::Package;
 
 /// What `cargo package` would include, and how bad it is if something is left out.
 #[derive(Debug, Clone)]
@@ -18,7 +18,7 @@ pub struct Packaging {
     pub severity: Severity,
 }
 
-pub fn packaging(package: &Package, files: &Files, packaging: &Packaging) -> Findings {
+pub(crate) fn check(package: &Package, files: &Files, packaging: &Packaging) -> Findings {
     let mut findings = Findings::default();
     let mut left_out = Vec::new();
     for path in files
