@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use registry_audit::Location;
 use registry_model::digest::Sha256;
 use registry_model::lock::Lock;
+use registry_model::record::Record;
 use registry_model::wording::listing;
 use registry_pin::Plan;
 use registry_pin::changes::{self, ChangeKind, Detail};
@@ -51,9 +52,9 @@ pub struct Upgrade {
 impl Change {
     pub fn commit(mut self, before: &Before<'_>) -> Result<Outcome, Failure> {
         let package = before.package;
-        let keeps_targets = self.sources.is_none() && targets::are_ours(before);
         let mut on_trial = self.editor.clone();
-        if keeps_targets {
+        if self.keeps_targets(before) {
+            // They are worked out from the result.
             on_trial.set_targets(&[])?;
         }
         let location = Location {
@@ -75,18 +76,7 @@ impl Change {
 
         if let Some(lock) = &mut plan.lock {
             check_variants_get_no_plain_code(&before.lock, lock)?;
-            for (path, content) in &location.unsaved {
-                let digest = content.as_deref().map(Sha256::of);
-                lock.added.files.extend(digest.map(|it| (path.clone(), it)));
-            }
-            if keeps_targets {
-                let targets = targets::served_by_all(&plan.report.record, lock, before);
-                if targets != before.lock.added.targets {
-                    self.editor.set_targets(&targets)?;
-                    self.notes.push(targets::note_on(&targets));
-                }
-                lock.added.targets = targets;
-            }
+            self.record_what_is_added(lock, &plan.report.record, before)?;
         }
         let script = self.editor.build_script().to_owned();
         let build_script = package.root().join(&script);
@@ -125,6 +115,32 @@ impl Change {
         output::print(&self.offer.unwrap_or_default())?;
         output::print(&steps::text(package, &build_script, record, &added))?;
         Ok(Outcome::Fine)
+    }
+
+    /// Notes the copies in `lock`, and brings `targets` up to date if `add` keeps them.
+    fn record_what_is_added(
+        &mut self,
+        lock: &mut Lock,
+        record: &Record,
+        before: &Before<'_>,
+    ) -> Result<(), Failure> {
+        for (path, content) in self.update.transaction.planned() {
+            if let Some(content) = content {
+                lock.added.files.insert(path, Sha256::of(&content));
+            }
+        }
+        if self.keeps_targets(before) {
+            lock.added.targets = targets::served_by_all(record, lock, before);
+            if lock.added.targets != before.lock.added.targets {
+                self.editor.set_targets(&lock.added.targets)?;
+                self.notes.push(targets::note_on(&lock.added.targets));
+            }
+        }
+        Ok(())
+    }
+
+    fn keeps_targets(&self, before: &Before<'_>) -> bool {
+        self.sources.is_none() && targets::are_ours(before)
     }
 
     /// Says why nothing is written: the audit failed, or the package would lose code.

@@ -3,12 +3,13 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use registry_audit::manifest::Declaration;
+use registry_model::lock::{self, Use};
 use registry_model::types::{Evidence, Source};
 use registry_pin::generate::LeftOut;
 
 use super::destination::Destination;
 use super::release::Release;
-use super::signature::{Signature, could_be_from_a_ttir};
+use super::signature::{Signature, could_be_from_a_ttir, declarations};
 use crate::Failure;
 use crate::add::Before;
 use crate::add::edit::{Entry, ManifestEditor};
@@ -37,44 +38,67 @@ pub fn renewable_and_kept<'a>(
     let uses = lock.uses_by_kernel();
     let mut left_out = LeftOut::among(lock.kernels.values().flat_map(|it| &it.evidence));
     let untyped = symbols_without_types(release);
-    let mut renewable = |declaration: &Declaration| {
-        let key = declaration.name.as_str();
-        let (pinned, uses) = (lock.kernels.get(key)?, uses.get(key)?);
-        let mut objects = uses.iter().map(|&(index, _)| &lock.objects[index].object);
-        if !objects.all(|it| destination.earlier.contains(&it.path) && it.variant.is_none()) {
-            return None;
-        }
-        let entry = editor.entry_with_only_our_keys(declaration)?;
-        let signature = Signature {
-            slots: &pinned.args,
-            evidence: pinned.evidence.clone(),
-            skip_args: entry.skip_args.clone(),
-            triton: uses.iter().filter_map(|(_, it)| it.entry.triton).collect(),
-            ttir: Vec::new(),
-        };
-        let (args, comments) = signature.declare(&mut left_out);
-        let is_ours = |line: &String| {
-            comments.contains(line) || entry.is_tritons && could_be_from_a_ttir(line, &args)
-        };
-        let is_unedited = entry.symbols == pinned.symbols
-            && entry.args == args
-            && entry.comments.iter().all(is_ours);
-        let would_lose_its_types = sources_of_types(&pinned.evidence).any(|source| {
-            let mut symbols = entry.symbols.iter();
-            symbols.any(|symbol| untyped.contains(&(symbol.as_str(), source)))
-        });
-        // A path of the user's folder may be the user's choice. Those of a library's parts are ours.
-        let has_our_paths = entry.objects.iter().all(|path| destination.is_part(path));
-        (is_unedited && has_our_paths && !would_lose_its_types).then_some(entry)
-    };
     let (mut renewed, mut kept) = (Vec::new(), Vec::new());
     for declaration in &before.manifest.kernels {
-        match renewable(declaration) {
-            Some(entry) => renewed.push(entry),
-            None => kept.push(declaration),
+        let key = declaration.name.as_str();
+        let uses = uses.get(key).map_or(&[][..], Vec::as_slice);
+        let mut objects = uses.iter().map(|&(index, _)| &lock.objects[index].object);
+        if !uses.is_empty()
+            && objects.all(|it| destination.earlier.contains(&it.path) && it.variant.is_none())
+            && let Some(pinned) = lock.kernels.get(key)
+            && let Some(entry) = editor.entry_with_only_our_keys(declaration)
+            // A path of the user's folder may be the user's choice. Those of a library's parts are ours.
+            && entry.objects.iter().all(|path| destination.is_part(path))
+            && is_unedited(&entry, pinned, uses, release, &mut left_out)
+            && !would_lose_its_types(&entry, pinned, &untyped)
+        {
+            renewed.push(entry);
+        } else {
+            kept.push(declaration);
         }
     }
     (renewed, kept)
+}
+
+fn is_unedited(
+    entry: &Entry,
+    pinned: &lock::Signature,
+    uses: &[(usize, &Use)],
+    release: &Release,
+    left_out: &mut LeftOut,
+) -> bool {
+    let signature = Signature {
+        slots: &pinned.args,
+        evidence: pinned.evidence.clone(),
+        skip_args: entry.skip_args.clone(),
+        triton: uses.iter().filter_map(|(_, it)| it.entry.triton).collect(),
+        ttir: Vec::new(),
+    };
+    let (args, comments) = signature.declare(left_out);
+    // It may name a struct whose name a later kernel has too. Written afresh it would lose that
+    // type, but it can be removed.
+    let is_gone = !entry
+        .symbols
+        .iter()
+        .any(|it| release.kernels.contains_key(it));
+    let has_our_args =
+        entry.args == args || is_gone && entry.args == declarations(&signature.richest_args());
+    let is_ours = |line: &String| {
+        comments.contains(line) || entry.is_tritons && could_be_from_a_ttir(line, &args)
+    };
+    entry.symbols == pinned.symbols && has_our_args && entry.comments.iter().all(is_ours)
+}
+
+/// Whether the new code lacks the debug information or the `.ttir` that gave the entry its `args`.
+fn would_lose_its_types(
+    entry: &Entry,
+    pinned: &lock::Signature,
+    untyped: &BTreeSet<(&str, Source)>,
+) -> bool {
+    sources_of_types(&pinned.evidence).any(|source| {
+        let mut symbols = entry.symbols.iter();
+        symbols.any(|symbol| untyped.contains(&(symbol.as_str(), source)))
+    })
 }
 
 /// The evidence that a new release can lack, though its kernels are the same.
