@@ -65,7 +65,7 @@ impl Transaction {
                 if folder.join(UNFINISHED).exists() && folder.join(JOURNAL).exists() {
                     output::warning("undoing the changes of a command that was stopped");
                 }
-                clear_up(root, &folder)?;
+                clear_up(root, &folder, None)?;
             }
         }
         Ok(Self {
@@ -194,8 +194,8 @@ impl Transaction {
 
 impl Drop for Transaction {
     fn drop(&mut self) {
-        if let Some((folder, _owner)) = &self.folder
-            && let Err(failure) = clear_up(&self.root, folder)
+        if let Some((folder, owner)) = self.folder.take()
+            && let Err(failure) = clear_up(&self.root, &folder, Some(owner))
         {
             output::warning(format_args!("{failure}; the next command will clear up"));
         }
@@ -246,7 +246,7 @@ fn is_abandoned(folder: &Path) -> bool {
 
 /// Undoes the journal in `folder` if it is unfinished, and removes that folder. If this is
 /// interrupted, it can be done again.
-fn clear_up(root: &Path, folder: &Path) -> Result<(), Failure> {
+fn clear_up(root: &Path, folder: &Path, owner: Option<File>) -> Result<(), Failure> {
     let path = folder.join(JOURNAL);
     if let Some(text) = read(&path)? {
         let journal: Journal = serde_json::from_slice(&text).map_err(|error| {
@@ -271,6 +271,8 @@ fn clear_up(root: &Path, folder: &Path) -> Result<(), Failure> {
         }
         remove(&path)?;
     }
+    // Windows may keep a folder while a file of it is open.
+    drop(owner);
     match fs::remove_dir_all(folder) {
         // Another command has been quicker.
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
