@@ -235,9 +235,9 @@ fn unusable(clang: &Path, reason: &str) -> CompileError {
 /// `cc::Build` is not used, because it would let `CXXFLAGS` change the GPU's code.
 #[cfg(windows)]
 fn find_msvc_headers() -> Option<OsString> {
-    let compiler = cc::windows_registry::find_tool(env::consts::ARCH, "cl.exe")?;
-    let (_, folders) = compiler.env().iter().find(|(name, _)| name == "INCLUDE")?;
-    Some(folders.clone())
+    let compiler = cc::windows_registry::find(env::consts::ARCH, "cl.exe")?;
+    let (_, folders) = compiler.get_envs().find(|(name, _)| *name == "INCLUDE")?;
+    folders.map(OsStr::to_owned)
 }
 
 #[cfg(not(windows))]
