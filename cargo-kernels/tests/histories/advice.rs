@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use crate::code::{MAIN_SYMBOLS, Scalar, Shows, TARGETS};
 use crate::history::{History, text};
+use crate::machine::files_under;
 use crate::package::{Declaration, Spelling, save};
 use crate::truth::compiled;
 
@@ -50,20 +51,35 @@ impl History<'_> {
         Ok(None)
     }
 
+    /// `build` overwrites no file that the lock does not know as its own. Returns whether `error` says so.
+    pub fn remove_file_in_the_way(&mut self, error: &str) -> bool {
+        let root = self.machine.root();
+        let mut files = files_under(root).into_iter();
+        let named = files.find(|path| error.contains(&format!("{path}: ")));
+        match named {
+            Some(path) if error.contains("move or remove it") => {
+                self.machine.remove(&path);
+                self.log.push(format!("  follow: remove {path}"));
+                true
+            }
+            _ => false,
+        }
+    }
+
     /// Returns whether the help is for the table or a file, and not for one entry.
     fn edit_table_as_advised(&mut self, finding: &Value) -> bool {
         let help = text(finding, "fix");
         let message = text(finding, "message");
         let quoted = message.rsplit('`').nth(1).unwrap_or_default();
+        let offers_only_others =
+            help.contains("to one of them") && !text(finding, "found").contains("fill");
         if help.contains("correct it, or put the file there") {
             self.remove_glob(quoted);
         } else if finding["code"] == "invalid-binary" {
             self.machine.remove(message.split(' ').next().unwrap());
         } else if help.contains("remove `lock = false`") {
             self.package.lock = true;
-        } else if help.contains("name the binaries in `objects`") {
-            self.provide_code();
-        } else if help.contains("to one of them") && !text(finding, "found").contains("fill") {
+        } else if help.contains("name the binaries in `objects`") || offers_only_others {
             self.provide_code();
         } else if help.contains("remove the pattern") {
             self.package.generate.retain(|it| it != quoted);

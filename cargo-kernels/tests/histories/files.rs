@@ -24,9 +24,7 @@ impl History<'_> {
             self.write_binary(&path, &bytes);
             return format!("put {path} back");
         }
-        let mut binaries = files_under(self.machine.root());
-        binaries.retain(|path| path.ends_with(".hsaco"));
-        let Some(path) = self.random.choice(binaries) else {
+        let Some(path) = self.some_binary() else {
             return self.add_object();
         };
         let bytes = self.machine.read(&path).unwrap();
@@ -48,6 +46,12 @@ impl History<'_> {
             }
             _ => self.add_object(),
         }
+    }
+
+    pub fn some_binary(&mut self) -> Option<String> {
+        let mut binaries = files_under(self.machine.root());
+        binaries.retain(|path| path.ends_with(".hsaco"));
+        self.random.choice(binaries)
     }
 
     pub fn edit_lock(&mut self) -> String {
@@ -118,7 +122,7 @@ impl History<'_> {
     }
 
     /// The intermediate code of another object would be false evidence, so that goes.
-    fn write_binary(&self, path: &str, bytes: &[u8]) {
+    pub fn write_binary(&self, path: &str, bytes: &[u8]) {
         save(&self.machine.root().join(path), Some(bytes));
         self.machine.remove(&path.replace(".hsaco", ".ttir"));
     }

@@ -78,7 +78,11 @@ impl<'a> History<'a> {
         let files = self.machine.snapshot();
         let removed_files = self.removed_files.clone();
         let lines = self.log.len();
-        self.edit();
+        if !self.compiles && self.one_in(4) {
+            self.edit_while_a_file_is_away()?;
+        } else {
+            self.edit();
+        }
         self.check_verdicts()?;
         // Some faults show only when a later edit meets what was pinned after the first.
         while !self.compiles && self.random.bool() {
@@ -92,6 +96,22 @@ impl<'a> History<'a> {
         self.machine.restore(&files);
         self.removed_files = removed_files;
         self.log.truncate(lines);
+        Ok(())
+    }
+
+    /// As a colleague does who lacks one of the binaries.
+    fn edit_while_a_file_is_away(&mut self) -> Result<(), String> {
+        let Some(path) = self.some_binary() else {
+            return Ok(());
+        };
+        let bytes = self.machine.read(&path).unwrap();
+        self.machine.remove(&path);
+        self.log.push(format!("  {path} is away"));
+        self.edit();
+        self.check_verdicts()?;
+        self.run("accept")?;
+        self.write_binary(&path, &bytes);
+        self.log.push(format!("  {path} is back"));
         Ok(())
     }
 
@@ -131,10 +151,17 @@ impl<'a> History<'a> {
             "build" => Operation::Prebuild,
             _ => return Err(format!("THE ADVICE NAMES NO COMMAND: {command}")),
         };
-        let report = match self.one_in(if self.compiles { 3 } else { 24 }) {
-            true => self.run_here_and_on_a_clean_machine(command)?,
-            false => summary(&self.machine.run_operation(operation)?),
+        let result = match self.one_in(if self.compiles { 3 } else { 24 }) {
+            true => self.run_here_and_on_a_clean_machine(command),
+            false => self.machine.run_operation(operation).map(|it| summary(&it)),
         };
+        if result
+            .as_ref()
+            .is_err_and(|it| self.remove_file_in_the_way(it))
+        {
+            return self.run(command);
+        }
+        let report = result?;
         self.note(&format!("cargo kernels {command}"), &report);
         if command == "build" && report["passed"] == true {
             self.truth
