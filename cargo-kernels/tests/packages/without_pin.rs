@@ -126,6 +126,23 @@ fn two_entries_for_one_symbol_keep_their_own_limits_while_its_file_is_absent() {
 }
 
 #[test]
+fn an_entry_that_stops_embedding_gains_no_code_from_an_absent_file() {
+    let metadata = SAXPY.replace("saxpy.hsaco", "*") + "embed = false\n";
+    let scratch = pinned("stops-embedding", &metadata);
+    scratch.copy(&fixture("saxpy/gfx90a.hsaco"), "kernels/other.hsaco");
+    kernels(scratch.root(), &["accept"], 0);
+    scratch.remove(OBJECT);
+    let second = "[package.metadata.kernel-registry.kernels.second]\nsymbol = 'saxpy'\n";
+    scratch.write_manifest(&format!("{metadata}{second}"));
+    kernels(scratch.root(), &["accept"], 0);
+
+    scratch.write_manifest(&format!("{metadata}{second}embed = false\n"));
+    for operation in [Operation::Audit, Operation::BuildWithoutPin] {
+        assert!(errors(operation, &scratch).is_empty());
+    }
+}
+
+#[test]
 fn cargo_watches_for_the_intermediate_code_of_tritons_objects() {
     let metadata = "[package.metadata.kernel-registry]\nobjects = ['triton/gfx942.hsaco']\n\
                     kernels.tile = { triton = true }\n";

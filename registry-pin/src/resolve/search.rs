@@ -197,7 +197,10 @@ impl<'a> Search<'a> {
                 let symbols = symbols.iter().map(String::as_str).collect();
                 let mut wanted = self.wanted_among(&symbols, &from, object.identity.target);
                 wanted.retain(|wanted| match wanted.owner {
-                    Owner::Kernel(index) => !self.manifest.kernels[index].is_embedded(),
+                    Owner::Kernel(kernel) => {
+                        let kernel = &self.manifest.kernels[kernel];
+                        self.may_use_pins(kernel, &pinned.objects[index], pinned)
+                    }
                     Owner::Generate => false,
                 });
                 if !wanted.is_empty() {
@@ -207,6 +210,18 @@ impl<'a> Search<'a> {
             }
         }
         self.found.objects.len() > before
+    }
+
+    /// Whether `kernel` may take code from an `absent` object. While its keys are the lock's, it takes
+    /// only what the lock gives it, as a build does.
+    fn may_use_pins(&self, kernel: &Declaration, absent: &UsedObject, pinned: &Lock) -> bool {
+        let name = kernel.name.as_str();
+        let is_pinned_there = || absent.entries.iter().any(|it| it.kernel == name);
+        let has_other_keys = || {
+            let keys = pinned.kernels.get(name).and_then(|it| it.selection);
+            keys != kernel.selection() || pinned.selection != Some(self.manifest.selection())
+        };
+        !kernel.is_embedded() && (is_pinned_there() || has_other_keys())
     }
 
     /// Two kernels with one symbol have different limits if only one has `triton = true`. This gives
