@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use test_builders::{CodeObject, Kernel};
 use test_operations::Operation;
 use test_support::{ScratchCrate, fixture, run, stdout_of};
 
@@ -140,6 +141,17 @@ fn an_entry_that_stops_embedding_gains_no_code_from_an_absent_file() {
     for operation in [Operation::Audit, Operation::BuildWithoutPin] {
         assert!(errors(operation, &scratch).is_empty());
     }
+}
+
+#[test]
+fn a_new_file_does_not_hide_behind_the_pin_of_an_absent_one() {
+    let metadata = SAXPY.replace("saxpy.hsaco", "*") + "embed = false\n";
+    let scratch = pinned("hidden", &metadata);
+    scratch.remove(OBJECT);
+    let other = Kernel::new("saxpy").value(4).value(4).pointer().pointer();
+    let object = CodeObject::new("gfx1100").kernel(other.code(&[0xff; 8]));
+    scratch.write("kernels/upgrade.hsaco", object.build());
+    assert_eq!(errors(Operation::Audit, &scratch), ["duplicate-symbol"]);
 }
 
 #[test]

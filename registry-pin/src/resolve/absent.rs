@@ -61,8 +61,8 @@ pub(super) fn note_all(mut absent: BTreeSet<String>, pinned: &Lock, facts: &mut 
     facts.unsearched = absent;
 }
 
-/// Whether both were made by the same keys, of the same files.
-fn is_the_same_search(pinned: &Lock, facts: &Lock) -> bool {
+/// Whether both were made by the same keys, and `facts` of no new or changed file.
+pub(super) fn is_the_same_search(pinned: &Lock, facts: &Lock) -> bool {
     let [old_keys, new_keys] = [pinned, facts].map(|lock| {
         let kernels = lock.kernels.iter();
         kernels.map(|(name, signature)| (name, signature.selection))
@@ -72,7 +72,7 @@ fn is_the_same_search(pinned: &Lock, facts: &Lock) -> bool {
         stored.map(|used| &used.object)
     });
     pinned.selection == facts.selection
-        && pinned.searched == facts.searched
+        && facts.searched.is_subset(&pinned.searched)
         && pinned.sources == facts.sources
         && old_keys.eq(new_keys)
         && old_objects.eq(new_objects)

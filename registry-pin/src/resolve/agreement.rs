@@ -20,6 +20,7 @@ pub(super) fn facts(
     manifest: &Manifest,
     mut found: Found,
     findings: Findings,
+    doubts: &mut Findings,
     files: &mut Files,
 ) -> (Facts, Vec<catalog::Object>) {
     // If a file could not be read, missing symbols are not reported: they may be in that file.
@@ -38,7 +39,9 @@ pub(super) fn facts(
         }
         // Several patterns of a family may mean one member.
         matches.dedup_by_key(|found| (found.object, found.main.entry.symbol.clone()));
-        if let Some(signature) = signature(kernel, &mut matches, &found.objects, &mut findings) {
+        if let Some(signature) =
+            signature(kernel, &mut matches, &found.objects, &mut findings, doubts)
+        {
             facts.lock.kernels.insert(name.to_owned(), signature);
             for found in matches {
                 let (object, content) = &mut used[found.object];
@@ -96,6 +99,7 @@ pub(super) fn signature(
     matches: &mut Vec<Match>,
     objects: &[Holder],
     findings: &mut Findings,
+    doubts: &mut Findings,
 ) -> Option<Signature> {
     let symbols: BTreeSet<String> = matches
         .iter()
@@ -105,7 +109,7 @@ pub(super) fn signature(
         findings.add(finding);
         return None;
     }
-    copies::keep_the_first(kernel, matches, objects, findings);
+    copies::keep_the_first(kernel, matches, objects, findings, doubts);
     phases::report_missing(kernel, matches, objects, findings);
     if let Some(finding) = differing_layout(kernel, matches, objects) {
         findings.add(finding);

@@ -13,11 +13,13 @@ use super::search::{Holder, Match};
 use crate::catalog::{self, Types};
 
 /// Leaves one match for each symbol, target and variant: the first. Reports copies that differ.
+/// One that cannot be compared, as an object is absent, goes to `doubts`.
 pub(super) fn keep_the_first(
     kernel: &Declaration,
     matches: &mut Vec<Match>,
     objects: &[Holder],
     findings: &mut Findings,
+    doubts: &mut Findings,
 ) {
     let mut kept = BTreeMap::new();
     let mut conflict = None;
@@ -31,11 +33,16 @@ pub(super) fn keep_the_first(
             continue;
         };
         let both = [first.object, found.object].map(|it| &objects[it]);
-        // An absent object cannot be compared. If files have changed, it is searched once it is back.
-        if conflict.is_some() || both.iter().any(|it| it.object.bytes.is_none()) {
+        let is_same_object = both[0].object.identity.sha256 == object.sha256;
+        if conflict.is_some() {
             continue;
         }
-        let is_same_object = both[0].object.identity.sha256 == object.sha256;
+        if both.iter().any(|it| it.object.bytes.is_none()) {
+            if !is_same_object {
+                doubts.add(duplicate_symbol(kernel, symbol, both));
+            }
+            continue;
+        }
         let has_other_code = !is_same_object && !are_equal(first, &found, objects);
         if has_other_code || have_other_types(symbol, both.map(|it| &it.object)) {
             conflict = Some(duplicate_symbol(kernel, symbol, both));

@@ -78,7 +78,9 @@ pub(crate) fn kernels(
     let all_was_read = !findings.has_errors();
     findings.append(selected::declare(package, &mut found, all_was_read));
     findings.append(triton::complete_all(package, files, &mut found));
-    let (mut facts, objects) = agreement::facts(&package.manifest, found, findings, files);
+    let mut doubts = Findings::default();
+    let (mut facts, objects) =
+        agreement::facts(&package.manifest, found, findings, &mut doubts, files);
 
     for used in &facts.lock.objects {
         searched.remove(&SearchedFile {
@@ -90,6 +92,10 @@ pub(crate) fn kernels(
     facts.lock.searched = searched;
     facts.lock.sources = of_sources.pins;
     absent::note_all(not_read, &package.pinned, &mut facts.lock);
+    // The search that wrote the lock found those copies equal.
+    if !absent::is_the_same_search(&package.pinned, &facts.lock) {
+        facts.findings.append(doubts);
+    }
     demangle_symbols(&mut facts.lock);
     globals::gather(&package.pinned, &mut facts.lock, &objects);
     Resolved {

@@ -104,7 +104,9 @@ fn obstacle(kernel: &Declaration, matches: &mut Vec<Match>, objects: &[Holder]) 
         return Some(triton::without_the_key(kernel, vec![object]));
     }
     let mut findings = Findings::default();
-    agreement::signature(kernel, matches, objects, &mut findings);
+    // No absent object serves `generate`.
+    let mut no_doubts = Findings::default();
+    agreement::signature(kernel, matches, objects, &mut findings, &mut no_doubts);
     for found in matches.iter() {
         for defect in &found.main.defects {
             let object = &objects[found.object].object.identity;
