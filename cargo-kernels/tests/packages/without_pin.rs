@@ -155,6 +155,21 @@ fn a_new_file_does_not_hide_behind_the_pin_of_an_absent_one() {
 }
 
 #[test]
+fn only_an_embedded_kernel_of_tritons_needs_its_json() {
+    let metadata = "[package.metadata.kernel-registry]\nobjects = ['triton/gfx942.hsaco']\n\
+                    kernels.tile = { triton = true, embed = false }\n\
+                    kernels.unheld = { symbol = 'tile', allow = ['triton'] }\n";
+    let scratch = with_tritons_objects("no-json", metadata);
+    scratch.remove("triton/gfx942.json");
+    assert!(errors(Operation::BuildWithoutPin, &scratch).is_empty());
+    edit_manifest(&scratch, ", embed = false", "");
+    assert_eq!(
+        errors(Operation::BuildWithoutPin, &scratch),
+        ["missing-file"]
+    );
+}
+
+#[test]
 fn cargo_watches_for_the_intermediate_code_of_tritons_objects() {
     let metadata = "[package.metadata.kernel-registry]\nobjects = ['triton/gfx942.hsaco']\n\
                     kernels.tile = { triton = true }\n";

@@ -158,9 +158,11 @@ impl<'a> Found<'a> {
         });
     }
 
+    /// For a kernel that is not embedded, the pins stand in for the JSON.
     fn needs_its_json(&self, used: &UsedObject) -> bool {
-        let is_tritons = used.entries.iter().any(|it| it.entry.triton.is_some());
-        is_tritons && self.package.manifest.embeds(used)
+        let tritons = used.entries.iter().filter(|it| it.entry.triton.is_some());
+        let mut kernels = tritons.filter_map(|it| self.package.manifest.kernel(&it.kernel));
+        kernels.any(|kernel| kernel.is_embedded())
     }
 
     /// Keeps `bytes` for each of the lock's objects that they are, and that describes them truly.
