@@ -190,6 +190,8 @@ impl<'a> Search<'a> {
     pub fn look_in_pins(&mut self, binary: &Binary<'_>, pinned: &Lock) -> bool {
         let by_path = self.pinned_by_path.get_or_insert_with(|| by_path(pinned));
         let before = self.found.objects.len();
+        // No edit of the manifest would give a kernel this file's code, so its symbols are not suggested.
+        let seen = std::mem::take(&mut self.found.seen);
         for index in by_path.get(&binary.path).cloned().unwrap_or_default() {
             for from in Provenance::all_of(binary) {
                 let object = absent::as_pinned(&pinned.objects[index], pinned);
@@ -209,6 +211,7 @@ impl<'a> Search<'a> {
                 }
             }
         }
+        self.found.seen = seen;
         self.found.objects.len() > before
     }
 
