@@ -158,7 +158,10 @@ fn large_all_of_candles_files_compute_what_plain_rust_does_with_either_wave() {
 #[test]
 #[ignore = "needs clang-22, the device libraries and the corpus"]
 fn the_hip_files_of_rocm_rs_build() {
-    let manifest = manifest(&["gfx942", "gfx1100"], "kernels/*.hip", "");
+    // Its source says that this one is meant to do nothing.
+    let empty = "[package.metadata.kernel-registry.kernels]\n\
+                 test_simple_kernel.allow = ['empty-kernel']";
+    let manifest = manifest(&["gfx942", "gfx1100"], "kernels/*.hip", empty);
     let scratch = ScratchCrate::new("rocm-rs", &manifest);
     for file in ["kernels.hip", "sorting_kernels.hip"] {
         let path = corpus("S2").join("rocarray").join(file);
