@@ -178,6 +178,11 @@ impl Files {
         paths
     }
 
+    /// A name in the wrong case is reported once. This is for a caller that has dropped its findings.
+    pub fn forget_what_was_reported(&mut self) {
+        self.case_check = CaseCheck::default();
+    }
+
     /// Reports a path that was found only because this file system ignores case.
     pub fn check_case(&mut self, path: &str, span: &Span, findings: &mut Findings) {
         for finding in self.case_check.findings(&self.root, path, span) {

@@ -43,7 +43,10 @@ pub fn build(location: &Location) -> Result<Report, Error> {
                 let checked = check::all(package, files, &mut facts);
                 (facts, checked)
             }
-            Err(_) => check_what_is_not_pinned(package, files),
+            Err(_) => {
+                files.forget_what_was_reported();
+                check_what_is_not_pinned(package, files)
+            }
         };
         handover::write(package, files, &facts, &mut checked)?;
         Ok(checked)
