@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::fmt;
+use std::mem::transmute;
 use std::path::{Path, PathBuf};
 
 use libloading::Library;
@@ -38,14 +39,28 @@ macro_rules! api {
                 // SAFETY: the types are those of `hip_runtime_api.h`.
                 unsafe {
                     Ok(Self {
-                        $($name: *library.get(stringify!($name))
-                            .map_err(|error| not_exported(stringify!($name), error))?,)*
-                        $($optional: library.get(stringify!($optional)).ok().map(|it| *it),)*
+                        $($name: {
+                            let name = stringify!($name);
+                            let found = address(library, name).map_err(|it| not_exported(name, it))?;
+                            transmute::<Address, unsafe extern "C" fn($($arg),*) -> $result>(found)
+                        },)*
+                        $($optional: transmute::<
+                            Option<Address>,
+                            Option<unsafe extern "C" fn($($optional_arg),*) -> Status>,
+                        >(address(library, stringify!($optional)).ok()),)*
                     })
                 }
             }
         }
     };
+}
+
+type Address = unsafe extern "C" fn();
+
+/// One look-up serves every signature, as a generic one would be compiled for each.
+fn address(library: &Library, name: &str) -> Result<Address, libloading::Error> {
+    // SAFETY: every name that is asked for is that of a function, and this does not call it.
+    unsafe { library.get(name).map(|symbol| *symbol) }
 }
 
 fn not_exported(function: &str, source: libloading::Error) -> Error {

@@ -13,7 +13,7 @@ use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 use std::{process, thread};
 
-use super::{CALLER, Caller, SEATS};
+use super::{CALLER, Caller, SEATS, libc};
 use crate::backend::hip::api::Version;
 use crate::backend::hip::{Gpu, Hip};
 use crate::base::lock;
@@ -28,10 +28,6 @@ static LOADER_OF_HIP_6: OnceLock<c_long> = OnceLock::new();
 
 /// The GPUs on which we have made a stream.
 static IN_USE: Mutex<Vec<Gpu>> = Mutex::new(Vec::new());
-
-unsafe extern "C" {
-    fn on_exit(handler: extern "C" fn(c_int, *mut c_void), data: *mut c_void) -> c_int;
-}
 
 /// The main thread need never call this crate, so its thread-local is made as the program starts.
 #[used]
@@ -88,7 +84,7 @@ extern "C" fn prepare_for_destructors() {
     let deadline = Instant::now() + PATIENCE;
     if would_free_twice || !wait_for_calls(deadline) || !wait_for_gpus(deadline) {
         // SAFETY: the handler ignores its data. As the newest one, it is the next to run.
-        unsafe { on_exit(end_without_destructors, null_mut()) };
+        unsafe { libc::on_exit(end_without_destructors, null_mut()) };
     }
 }
 
@@ -157,7 +153,7 @@ fn holds_by(deadline: Instant, condition: impl Fn() -> bool) -> bool {
 /// Makes each thread of the process do a full fence, wherever it is.
 fn fence_all_threads() {
     // SAFETY: these commands take no memory.
-    let membarrier = |command: c_int| unsafe { libc::syscall(libc::SYS_membarrier, command, 0) };
+    let membarrier = |command: c_int| unsafe { libc::syscall(libc::SYS_MEMBARRIER, command, 0) };
     membarrier(libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
     if membarrier(libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED) != 0 {
         // A sandbox may forbid the call. A store leaves its core within microseconds all the same.
@@ -175,7 +171,7 @@ extern "C" fn end_without_destructors(status: c_int, _: *mut c_void) {
 
 fn this_thread() -> c_long {
     // SAFETY: it has no arguments. The C library has a function for it only since 2.30.
-    unsafe { libc::syscall(libc::SYS_gettid) }
+    unsafe { libc::syscall(libc::SYS_GETTID) }
 }
 
 fn main_thread() -> c_long {

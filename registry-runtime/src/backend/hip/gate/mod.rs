@@ -8,6 +8,7 @@
 //! passing costs two plain stores and a load, and closing pays for the order between them.
 
 mod exit;
+mod libc;
 
 use std::cell::{Cell, OnceCell};
 use std::sync::OnceLock;
