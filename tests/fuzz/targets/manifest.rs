@@ -21,7 +21,10 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     fs::write(PACKAGE.path().join(lock::FILE_NAME), lock).unwrap();
     let mut location = Location::new(PACKAGE.path(), &PACKAGE.path().join("out"));
     location.manifest_text = Some(manifest.to_owned());
-    let reports = [registry_pin::docs(&location), registry_audit::docs(&location)];
+    let reports = [
+        registry_pin::docs(&location),
+        registry_audit::docs(&location),
+    ];
     for report in reports.into_iter().flatten() {
         _ = report.to_string();
         Record::parse(&report.record.to_json()).unwrap();

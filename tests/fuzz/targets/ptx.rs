@@ -6,7 +6,10 @@ use registry_formats::ptx;
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     let kernels = ptx::kernels(text).unwrap_or_default();
-    assert_eq!(ptx::code_digests(text, &kernels).of_kernels.len(), kernels.len());
+    assert_eq!(
+        ptx::code_digests(text, &kernels).of_kernels.len(),
+        kernels.len()
+    );
     for kernel in kernels {
         assert!(
             kernel
