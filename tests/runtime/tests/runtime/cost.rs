@@ -67,9 +67,8 @@ fn only_the_first_launch_takes_a_lock() {
         totals.split(' ').nth(2).unwrap().parse().unwrap()
     };
     for way in ["typed", "safe"] {
-        assert_eq!(
-            atomic_instructions(way, "1"),
-            atomic_instructions(way, "100")
-        );
+        // The exit waits for a thread, which takes a few more on a busy machine. A lock would add 1,000.
+        let [one, many] = ["1", "1001"].map(|launches| atomic_instructions(way, launches));
+        assert!(many < one + 100, "{one} for one launch, {many} for 1,001");
     }
 }
