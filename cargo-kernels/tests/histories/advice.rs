@@ -110,6 +110,8 @@ impl History<'_> {
             kernel.skips_value = false;
         } else if help.contains("remove `triton = true`") {
             kernel.triton = false;
+        } else if help.contains("put back `triton = true`") {
+            kernel.triton = true;
         } else if help.contains("declare each by itself") {
             kernel.phases.clear();
             kernel.optional_phases.clear();
@@ -231,10 +233,11 @@ fn corrects_a_type(finding: &Value) -> bool {
 
 /// The command that the help names, unless an edit must come first.
 fn command_in(finding: &Value) -> Option<&str> {
-    if text(finding, "fix").starts_with("remove ") {
+    let fix = text(finding, "fix");
+    if fix.starts_with("remove ") || fix.starts_with("put back ") {
         return None;
     }
-    between(text(finding, "fix"), "run `cargo kernels ", "`")
+    between(fix, "run `cargo kernels ", "`")
 }
 
 fn suggested_symbol<'a>(help: &'a str, found: &'a str) -> Option<&'a str> {

@@ -36,7 +36,10 @@ pub(super) fn check_key(
         if has_key { "without" } else { "with" },
         objects[code.object]
     );
-    let fix = "run `cargo kernels accept` where that object and its JSON are";
+    let undo = if has_key { "remove" } else { "put back" };
+    let fix = format!(
+        "{undo} `triton = true`\nor run `cargo kernels accept` where that object and its JSON are"
+    );
     findings.add(Finding::new(Code::OutdatedLock, &declaration.name.span, message).fix(fix));
     false
 }
