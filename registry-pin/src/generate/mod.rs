@@ -105,10 +105,12 @@ fn declarations_of(args: Vec<Arg>) -> Vec<DeclaredArg> {
     declared
 }
 
-/// Whether the evidence has nothing against `kept` as the types of `args`.
+/// Whether the evidence has nothing against `kept` as the types of `args`, and defines their structs.
 fn still_hold(kept: &[DeclaredArg], mut args: Vec<Arg>, evidence: &[Evidence]) -> bool {
     let passed = Vec::from_iter(args.iter_mut().filter_map(|arg| arg.ty.as_mut()));
-    if passed.len() != kept.len() {
+    let is_defined = |name| evidence.iter().any(|it| it.find_type(name).is_some());
+    let mut structs = kept.iter().filter_map(|arg| arg.ty.named_type());
+    if passed.len() != kept.len() || !structs.all(is_defined) {
         return false;
     }
     for (ty, kept) in passed.into_iter().zip(kept) {
