@@ -15,6 +15,8 @@ macro_rules! headers {
 
 const HEADERS: &[(&str, &str)] = headers![
     "assert.h",
+    "cuda_names/cublasLt.h",
+    "cuda_names/cublas_v2.h",
     "cuda_names/cuda.h",
     "cuda_names/cuda/std/cstdint",
     "cuda_names/cuda/std/limits",
@@ -22,6 +24,7 @@ const HEADERS: &[(&str, &str)] = headers![
     "cuda_names/cuda_bf16.h",
     "cuda_names/cuda_fp16.h",
     "cuda_names/cuda_fp8.h",
+    "cuda_names/cuda_profiler_api.h",
     "cuda_names/cuda_runtime.h",
     "cuda_names/cuda_runtime_api.h",
     "cuda_names/device_functions.h",
@@ -30,6 +33,11 @@ const HEADERS: &[(&str, &str)] = headers![
     "cuda_names/kernel_registry/cuda_intrinsics.h",
     "cuda_names/kernel_registry/cuda_math.h",
     "cuda_names/kernel_registry/cuda_simd.h",
+    "cuda_names/kernel_registry/host/cublas.h",
+    "cuda_names/kernel_registry/host/cublas_lt.h",
+    "cuda_names/kernel_registry/host/cuda_constants.h",
+    "cuda_names/kernel_registry/host/cuda_driver.h",
+    "cuda_names/kernel_registry/host/cuda_runtime.h",
     "cuda_names/math_constants.h",
     "cuda_names/vector_functions.h",
     "cuda_names/vector_types.h",
@@ -39,6 +47,7 @@ const HEADERS: &[(&str, &str)] = headers![
     "hip/hip_fp8.h",
     "hip/hip_math_constants.h",
     "hip/hip_runtime.h",
+    "hip/hip_runtime_api.h",
     "hip/hip_vector_types.h",
     "hip/hip_version.h",
     "kernel_registry/atomics.h",
@@ -53,6 +62,10 @@ const HEADERS: &[(&str, &str)] = headers![
     "kernel_registry/float16_functions.h",
     "kernel_registry/fp8.h",
     "kernel_registry/gpu.h",
+    "kernel_registry/host/calls.h",
+    "kernel_registry/host/hip_constants.h",
+    "kernel_registry/host/hip_runtime.h",
+    "kernel_registry/host/runtime.h",
     "kernel_registry/integers.h",
     "kernel_registry/macros.h",
     "kernel_registry/masked.h",
@@ -60,6 +73,7 @@ const HEADERS: &[(&str, &str)] = headers![
     "kernel_registry/rounding.h",
     "kernel_registry/system.h",
     "kernel_registry/vectors.h",
+    "omp.h",
 ];
 
 /// Writes the headers under `work`, and returns the folder to search. It is named for their

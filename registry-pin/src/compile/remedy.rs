@@ -43,7 +43,6 @@ const UNKNOWN_NAME: &[&str] = &[
     "__host__ function",
 ];
 
-const KERNEL_LAUNCH: &[&str] = &["ConfigureCall", "PushCallConfiguration"];
 const BAD_ASSEMBLY: &[&str] = &["' in asm", "<inline asm>", "for constraint '"];
 
 /// What precedes a quoted name that clang does not know.
@@ -95,25 +94,6 @@ fn left_out_of_our_headers(output: &str, headers: Headers) -> Option<String> {
     // We never define this macro, and NVIDIA's compiler always does.
     const ONLY_FOR_NVIDIA: &str = "put it under `#ifdef __NVCC__`, with plain C++ after `#else`";
 
-    let name = first_unknown_name(output);
-    let host_code = if mentions(output, KERNEL_LAUNCH) {
-        Some("<<<…>>>")
-    } else {
-        name.filter(|name| is_of_the_runtime(name))
-    };
-    if let Some(host_code) = host_code {
-        // Only nvcc defines the first macro, so a CUDA file needs no flag. HIP has no such macro.
-        let guard = match headers {
-            Headers::Cuda => "`#ifdef __NVCC__`",
-            _ => "`#ifndef KERNELS_ONLY`, and add `-DKERNELS_ONLY` to `flags`",
-        };
-        return Some(format!(
-            "`{host_code}` is host code, and Rust launches these kernels: put the host code under \
-             {guard}\n\
-             a template that only it launched then needs a line such as \
-             `template __global__ void scale<float>(float*);`"
-        ));
-    }
     if headers == Headers::Cuda && mentions(output, BAD_ASSEMBLY) {
         return Some(format!(
             "PTX assembly is only for NVIDIA's GPUs: {ONLY_FOR_NVIDIA}"
@@ -122,7 +102,7 @@ fn left_out_of_our_headers(output: &str, headers: Headers) -> Option<String> {
     if !mentions(output, UNKNOWN_NAME) {
         return None;
     }
-    let name = name?;
+    let name = first_unknown_name(output)?;
     let if_left_out = if headers == Headers::Cuda {
         format!("if `{name}` is part of CUDA, the bundled headers leave it out: {ONLY_FOR_NVIDIA}")
     } else {
@@ -158,18 +138,6 @@ fn first_unknown_name(output: &str) -> Option<&str> {
         }
     }
     None
-}
-
-/// Whether a name is like `cudaMalloc` or `hipStream_t`. Textures have such names too, but are used
-/// by device code.
-fn is_of_the_runtime(name: &str) -> bool {
-    let rest = name.strip_prefix("cuda").or(name.strip_prefix("hip"));
-    rest.is_some_and(|rest| {
-        let is_for_kernels = ["Texture", "Surface"]
-            .iter()
-            .any(|word| rest.starts_with(word));
-        rest.starts_with(char::is_uppercase) && !is_for_kernels && !rest.contains("Complex")
-    })
 }
 
 fn undefined_symbol(of_device_libraries: bool, build: &Build) -> String {

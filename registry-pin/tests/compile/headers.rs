@@ -1,5 +1,6 @@
 //! What the choice of headers means, and the way round what ours leave out.
 
+use registry_formats::code_object::CodeObject;
 use registry_model::source::Headers;
 use test_support::installed;
 
@@ -74,33 +75,55 @@ fn a_machine_without_the_cpp_library_is_told_to_install_it() {
 
 #[test]
 #[ignore = "needs clang-19 and clang-22"]
-fn host_code_is_named_with_the_way_round_it() {
-    const KERNEL: &str = "__global__ void k(int* x) {}\n";
+fn a_launcher_gives_the_instances_that_it_names() {
+    const SOURCE: &str = r#"
+template <class Type> __global__ void halve(Type* y) { y[threadIdx.x] /= 2; }
+struct Stream { Stream(const Stream&) = delete; operator cudaStream_t() const; };
+int run(float* y, size_t n, const Stream& stream) {
+    cudaDeviceProp device;
+    cudaGetDeviceProperties(&device, 0);
+    auto threads = min(n, size_t(device.maxThreadsPerBlock));
+    static_assert(sizeof threads == sizeof n);
+    halve<<<dim3(ceil(n / 2.0)), threads, 0, stream>>>(y);
+    cudaFuncSetAttribute(halve<short>, cudaFuncAttributeMaxDynamicSharedMemorySize, 1);
+    cudaLaunchKernel((void*)halve<int>, {1, 1}, {64, 1}, nullptr);
+    cudaMemsetAsync(y, 0, n, stream);
+    if (cudaError_t error = cudaGetLastError()) fprintf(stderr, "%s", cudaGetErrorString(error));
+    exit(EXIT_FAILURE);
+}
+"#;
+    let hip = SOURCE
+        .replace("cudaDeviceProp ", "hipDeviceProp_t ")
+        .replace("cuda", "hip")
+        + "void more() { hipLaunchKernelGGL(HIP_KERNEL_NAME(halve<int>), 1, 1, 0, 0, nullptr); }";
+    let cuda = format!("#include <cuda.h>\n#include <cublasLt.h>\n#include <omp.h>\n{SOURCE}")
+        + "void more(cublasHandle_t blas) { cuInit(0); cublasSgemm(blas, CUBLAS_OP_T); }";
+    let package = Package::new(&[("k.cu", &cuda), ("k.hip", &hip)]);
     for name in CLANGS {
-        for (host_code, named) in [
-            ("void go() { k<<<1, 1>>>(0); }", "`<<<…>>>` is host code"),
-            (
-                "void go(void** x) { cudaMalloc(x, 4); }",
-                "`cudaMalloc` is host code",
-            ),
-            ("void go(cudaStream_t) {}", "`cudaStream_t` is host code"),
-        ] {
-            let bare = format!("{KERNEL}{host_code}\n");
-            let guarded = format!("{KERNEL}#ifdef __NVCC__\n{host_code}\n#endif\n");
-            let package = Package::new(&[("bare.cu", &bare), ("guarded.cu", &guarded)]);
-            let error = error_of(&clang(name), &job_of(&package, "bare.cu", None));
-            assert_says(&error, &[named, "`#ifdef __NVCC__`"]);
-            compile(&clang(name), &job_of(&package, "guarded.cu", None));
+        for object in compile(&clang(name), &package.job(&["k.cu", "k.hip"], &["gfx90a"])) {
+            assert_eq!(object.warnings, "");
+            assert_eq!(
+                kernels_of(&object),
+                ["f", "i", "s"].map(|ty| format!("_Z5halveI{ty}EvPT_"))
+            );
         }
-
-        let source = format!("{KERNEL}#ifndef KERNELS_ONLY\nvoid go(hipStream_t) {{}}\n#endif\n");
-        let package = Package::new(&[("k.hip", &source)]);
-        let mut job = job_of(&package, "k.hip", None);
-        let error = error_of(&clang(name), &job);
-        assert_says(&error, &["`#ifndef KERNELS_ONLY`", "`-DKERNELS_ONLY`"]);
-        job.flags.push("-DKERNELS_ONLY".to_owned());
-        compile(&clang(name), &job);
     }
+}
+
+fn kernels_of(compiled: &Compiled) -> Vec<String> {
+    let object = CodeObject::parse(&compiled.stripped).unwrap();
+    let mut names = Vec::from_iter(object.kernels.iter().map(|it| it.name.to_string()));
+    names.sort();
+    names
+}
+
+#[test]
+#[ignore = "needs clang-22"]
+fn a_kernel_cannot_call_the_runtime() {
+    let source = "__global__ void k(void** x) { cudaMalloc(x, 4); }";
+    let package = Package::new(&[("k.cu", source)]);
+    let error = error_of(&clang("clang-22"), &job_of(&package, "k.cu", None));
+    assert_says(&error, &["cudaMalloc", "__host__ function"]);
 }
 
 #[test]
@@ -123,8 +146,8 @@ fn what_only_nvidia_has_is_named_with_the_way_round_it() {
             "`__vimax3_s32` is part of CUDA",
         ),
         (
-            "cudaTextureObject_t texture;",
-            "`cudaTextureObject_t` is part of CUDA",
+            "cudaGraphicsResource_t resource;",
+            "`cudaGraphicsResource_t` is part of CUDA",
         ),
     ] {
         let kernel = |body: &str| format!("__global__ void k(int* x) {{\n{body}\n}}\n");

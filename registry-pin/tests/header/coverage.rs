@@ -13,6 +13,7 @@ use crate::{Header, case, gpu_flags, our_headers};
 /// same place in the text as the template.
 const PUBLIC: &str = r#"functionDecl(
     isExpansionInFileMatching("src/compile/include/"),
+    unless(isExpansionInFileMatching("kernel_registry/host/")),
     unless(anyOf(isImplicit(), isDefaulted(), matchesName("^::(kernel_registry::|__ocml_)"))),
     unless(hasAncestor(functionDecl()))
 ).bind("function")"#;
@@ -100,6 +101,10 @@ fn text_of(folder: &Path) -> String {
     let mut text = String::new();
     for entry in fs::read_dir(folder).unwrap() {
         let path = entry.unwrap().path();
+        // What is only for host code means nothing to a kernel.
+        if path.ends_with("kernel_registry/host") {
+            continue;
+        }
         if path.is_dir() {
             text += &text_of(&path);
         } else {

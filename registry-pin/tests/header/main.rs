@@ -6,6 +6,7 @@
 
 mod coverage;
 mod documented;
+mod host;
 mod instructions;
 mod machine;
 mod simd;

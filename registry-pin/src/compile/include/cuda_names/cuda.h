@@ -1,2 +1,3 @@
-// All that device code needs of this header comes before every CUDA source.
+// Stands in for CUDA's header of this name.
 #include <kernel_registry/cuda.h>
+#include <kernel_registry/host/cuda_driver.h>

@@ -1,2 +1,2 @@
-// All that device code needs of this header comes before every CUDA source.
+// All of this header comes before every CUDA source.
 #include <kernel_registry/cuda.h>

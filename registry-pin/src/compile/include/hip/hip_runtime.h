@@ -60,3 +60,7 @@ constexpr bool is_cuda = false;
 #include <kernel_registry/system.h>
 
 #include <assert.h>
+
+#if !defined(KERNEL_REGISTRY_CUDA)
+#include <kernel_registry/host/hip_runtime.h>
+#endif

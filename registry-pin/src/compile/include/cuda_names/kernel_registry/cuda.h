@@ -8,6 +8,7 @@
 #pragma push_macro("__CUDA_ARCH__")
 #undef __CUDA_ARCH__
 #include <hip/hip_runtime.h>
+#include <kernel_registry/host/cuda_runtime.h>
 #pragma pop_macro("__CUDA_ARCH__")
 
 #if !defined(__CUDA_ARCH__)

@@ -1,0 +1,2 @@
+// All of this header comes before every HIP source.
+#include <hip/hip_runtime.h>
