@@ -15,6 +15,10 @@ macro_rules! headers {
 
 const HEADERS: &[(&str, &str)] = headers![
     "assert.h",
+    "cuda_names/cooperative_groups.h",
+    "cuda_names/cooperative_groups/memcpy_async.h",
+    "cuda_names/cooperative_groups/reduce.h",
+    "cuda_names/cooperative_groups/scan.h",
     "cuda_names/cublasLt.h",
     "cuda_names/cublas_v2.h",
     "cuda_names/cuda.h",
@@ -43,6 +47,7 @@ const HEADERS: &[(&str, &str)] = headers![
     "cuda_names/vector_types.h",
     "hip/hip_bf16.h",
     "hip/hip_bfloat16.h",
+    "hip/hip_cooperative_groups.h",
     "hip/hip_fp16.h",
     "hip/hip_fp8.h",
     "hip/hip_math_constants.h",
@@ -62,6 +67,9 @@ const HEADERS: &[(&str, &str)] = headers![
     "kernel_registry/float16_functions.h",
     "kernel_registry/fp8.h",
     "kernel_registry/gpu.h",
+    "kernel_registry/group_algorithms.h",
+    "kernel_registry/groups.h",
+    "kernel_registry/hip_vectors.h",
     "kernel_registry/host/calls.h",
     "kernel_registry/host/hip_constants.h",
     "kernel_registry/host/hip_runtime.h",

@@ -139,7 +139,6 @@ fn what_only_nvidia_has_is_named_with_the_way_round_it() {
             r#"asm("ex2.approx.f32 %0, %0;" : "+f"(*(float*)x));"#,
             "PTX assembly",
         ),
-        (r#"printf("%d", *x);"#, "`printf` is part of CUDA"),
         ("#include <mma.h>", "`mma.h` is part of CUDA"),
         (
             "*x = __vimax3_s32(1, 2, 3);",

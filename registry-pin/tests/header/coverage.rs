@@ -10,20 +10,23 @@ use test_support::stdout_of;
 use crate::{Header, case, gpu_flags, our_headers};
 
 /// A function that our header writes out for sources to call. An instance of a template has the
-/// same place in the text as the template.
+/// same place in the text as the template. Sources get their groups from functions, not from constructors.
 const PUBLIC: &str = r#"functionDecl(
     isExpansionInFileMatching("src/compile/include/"),
     unless(isExpansionInFileMatching("kernel_registry/host/")),
     unless(anyOf(isImplicit(), isDefaulted(), matchesName("^::(kernel_registry::|__ocml_)"))),
+    unless(cxxConstructorDecl(matchesName("^::cooperative_groups::"))),
     unless(hasAncestor(functionDecl()))
 ).bind("function")"#;
 
-const CASES: [(Header, &str); 5] = [
+const CASES: [(Header, &str); 7] = [
     (Header::WithoutLibraries, "basics.hip"),
     (Header::Bundled, "hip/values.hip"),
     (Header::Bundled, "hip/documented.hip"),
     (Header::Cuda, "cuda/documented.cu"),
     (Header::Cuda, "cuda/values.cu"),
+    (Header::Cuda, "grid.hip"),
+    (Header::Cuda, "printf.hip"),
 ];
 
 #[test]
@@ -66,9 +69,11 @@ fn functions(output: &str) -> BTreeSet<String> {
     for binding in output.split("Binding for \"function\":\n").skip(1) {
         let (before_type, _) = binding.split_once(" '").unwrap();
         let (_, name) = before_type.rsplit_once(' ').unwrap();
-        // Each instance of a conversion is named after its own type.
-        let is_conversion = binding.starts_with("CXXConversionDecl");
-        let name = if is_conversion { "operator" } else { name };
+        // Each instance of a conversion or a constructor is named after its own type.
+        let name = match binding.split(' ').next() {
+            Some(kind @ ("CXXConversionDecl" | "CXXConstructorDecl")) => kind,
+            _ => name,
+        };
         let (_, range) = before_type.split_once('<').unwrap();
         let (range, _) = range.split_once("> ").unwrap();
         functions.insert(format!("{name} at {range}"));

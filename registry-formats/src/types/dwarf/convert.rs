@@ -323,6 +323,22 @@ impl<'t, 'a> Converter<'t, 'a> {
                 .first()?
                 .value?;
             library::vector(self.try_convert(lane, None, depth + 2)?, count)?
+        } else if let Some(CType::Array(_, count)) = library::cuda_vector(name) {
+            // Any source may have a struct of such a name, so its members count. They also say how
+            // wide a `long` is.
+            let members = self.children(node, gimli::DW_TAG_member)?;
+            let names = members.iter().map(|member| member.name);
+            let axes = ["x", "y", "z", "w"].into_iter().take(count as usize);
+            let lane = members.first()?.ty;
+            if !names.eq(axes.map(Some)) || members.iter().any(|member| member.ty != lane) {
+                return None;
+            }
+            let lane = match self.try_convert(lane, None, depth + 2)? {
+                // As in a mangled name, and as in HIP, either sign will do.
+                CType::Scalar(Scalar::I8) => CType::Char,
+                lane => lane,
+            };
+            library::vector(lane, count.into())?
         } else if let Some(format) = NumberFormat::of_struct(name) {
             // The bundled header keeps the bits in a base class. ROCm's types are plain structs.
             self.children(node, gimli::DW_TAG_inheritance)?.first()?;

@@ -177,7 +177,9 @@ impl Function<'_> {
                 name,
                 is_certain: true,
             } => (
-                library::by_name(name).unwrap_or_else(|| CType::named(name)),
+                library::by_name(name)
+                    .or_else(|| library::cuda_vector(name))
+                    .unwrap_or_else(|| CType::named(name)),
                 false,
             ),
             Node::Instance { template, args } => match (&self.nodes[*template], &args[..]) {

@@ -79,9 +79,11 @@ template <> struct Printer<dim3> {
     static __device__ void print(dim3 size) { ::print(size.x, size.y, size.z); }
 };
 
-template <class Type, unsigned Rank> struct Printer<HIP_vector_type<Type, Rank>> {
-    static __device__ void print(HIP_vector_type<Type, Rank> vector) {
-        for (unsigned i = 0; i < Rank; i++) ::print(((const Type*)&vector)[i]);
+// Any other type is a vector.
+template <class Vector> struct Printer {
+    static __device__ void print(Vector vector) {
+        using Lane = std::decay_t<decltype(vector.x)>;
+        for (unsigned i = 0; i < sizeof vector / sizeof(Lane); i++) ::print(((const Lane*)&vector)[i]);
     }
 };
 

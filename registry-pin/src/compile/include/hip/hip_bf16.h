@@ -34,7 +34,9 @@ struct alignas(4) __hip_bfloat162 {
     __host__ __device__ __hip_bfloat162(__hip_bfloat162_raw raw) { *this = kernel_registry::bit_cast<__hip_bfloat162>(raw); }
 
     __host__ __device__ constexpr operator __hip_bfloat162_raw() const { return {x.__x, y.__x}; }
+#if !defined(KERNEL_REGISTRY_CUDA)
     __host__ __device__ operator float2() const { return {x, y}; }
+#endif
 };
 
 namespace kernel_registry {

@@ -93,5 +93,3 @@ __device__ kernel_registry::Shuffled<Type> __shfl_xor(KERNEL_REGISTRY_MAYBE_UNSE
     const int other = lane ^ mask;
     return kernel_registry::shuffle(value, other <= last ? other : lane);
 }
-
-#undef KERNEL_REGISTRY_MAYBE_UNSET

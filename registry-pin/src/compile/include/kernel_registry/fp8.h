@@ -130,9 +130,8 @@ template <int format> struct Fp8x4 {
     Fp8x4() = default;
     template <class Pair, std::enable_if_t<is_pair<Pair>, int> = 0>
     __host__ __device__ Fp8x4(Pair low, Pair high) : __x(to_fp8x2(low, true, format) | unsigned(to_fp8x2(high, true, format)) << 16) {}
-    template <class Real>
-    KERNEL_REGISTRY_EXPLICIT_IN_CUDA __host__ __device__ Fp8x4(HIP_vector_type<Real, 4> four)
-        : Fp8x4(HIP_vector_type<Real, 2>{four.x, four.y}, HIP_vector_type<Real, 2>{four.z, four.w}) {}
+    KERNEL_REGISTRY_EXPLICIT_IN_CUDA __host__ __device__ Fp8x4(float4 four) : Fp8x4(float2{four.x, four.y}, float2{four.z, four.w}) {}
+    KERNEL_REGISTRY_EXPLICIT_IN_CUDA __host__ __device__ Fp8x4(double4 four) : Fp8x4(double2{four.x, four.y}, double2{four.z, four.w}) {}
 
     KERNEL_REGISTRY_EXPLICIT_IN_CUDA __host__ __device__ operator float4() const {
         const float2 low = from_fp8x2<float2>(__x & 0xffff, format);

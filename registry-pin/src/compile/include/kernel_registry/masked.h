@@ -6,12 +6,6 @@
 
 #define KERNEL_REGISTRY_MASK kernel_registry::Mask
 
-#if __has_attribute(maybe_undef)
-#define KERNEL_REGISTRY_MAYBE_UNSET __attribute__((maybe_undef))
-#else
-#define KERNEL_REGISTRY_MAYBE_UNSET
-#endif
-
 namespace kernel_registry {
 
 using Mask = std::conditional_t<is_cuda, unsigned, unsigned long long>;
@@ -112,5 +106,4 @@ __device__ inline unsigned long long __lanemask_eq() { return 1ull << __lane_id(
 
 #undef KERNEL_REGISTRY_REDUCTION
 #undef KERNEL_REGISTRY_SHUFFLE
-#undef KERNEL_REGISTRY_MAYBE_UNSET
 #undef KERNEL_REGISTRY_MASK

@@ -1,5 +1,12 @@
-// Traps and clocks.
+// Printing, traps and clocks.
 #pragma once
+
+// Clang turns a call into messages to HIP's thread on the host, which the device libraries send.
+extern "C" __device__ int printf(const char* format, ...);
+
+namespace std {
+using ::printf;
+} // namespace std
 
 namespace kernel_registry {
 

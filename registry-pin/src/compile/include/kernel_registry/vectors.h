@@ -1,90 +1,42 @@
-// float4 and its kin. The template's name, parameters and layout are ROCm's, so that a kernel has
-// the same symbol and arguments with either header.
+// float4 and its kin.
 #pragma once
-
-template <class Type, unsigned Rank> struct HIP_vector_type;
-
-template <class Type> struct HIP_vector_type<Type, 1> { Type x; };
-template <class Type> struct alignas(2 * sizeof(Type)) HIP_vector_type<Type, 2> { Type x, y; };
-template <class Type> struct HIP_vector_type<Type, 3> { Type x, y, z; };
-template <class Type> struct alignas(4 * sizeof(Type)) HIP_vector_type<Type, 4> { Type x, y, z, w; };
 
 namespace kernel_registry {
 
 // Keeps a parameter out of template deduction, so that its argument may be converted.
 template <class Type> using Converted = typename std::enable_if<true, Type>::type;
 
-template <class Type, unsigned Rank, class Step>
-__host__ __device__ constexpr HIP_vector_type<Type, Rank> zip(HIP_vector_type<Type, Rank> a,
-                                                        HIP_vector_type<Type, Rank> b, Step f) {
-    a.x = f(a.x, b.x);
-    if constexpr (Rank > 1) a.y = f(a.y, b.y);
-    if constexpr (Rank > 2) a.z = f(a.z, b.z);
-    if constexpr (Rank > 3) a.w = f(a.w, b.w);
-    return a;
-}
-
-template <unsigned Rank, class Type> __host__ __device__ constexpr HIP_vector_type<Type, Rank> splat(Type value) {
-    return zip<Type, Rank>({}, {}, [=](Type, Type) { return value; });
-}
-
 } // namespace kernel_registry
 
-#define KERNEL_REGISTRY_VECTOR HIP_vector_type<Type, Rank>
-#define KERNEL_REGISTRY_GENERIC template <class Type, unsigned Rank> __host__ __device__ constexpr
-#define KERNEL_REGISTRY_OPERATOR(op)                                                               \
-    KERNEL_REGISTRY_GENERIC auto operator op(KERNEL_REGISTRY_VECTOR a, KERNEL_REGISTRY_VECTOR b) { \
-        return kernel_registry::zip(a, b, [](Type x, Type y) { return Type(x op y); });            \
-    }                                                                                              \
-    KERNEL_REGISTRY_GENERIC auto operator op(KERNEL_REGISTRY_VECTOR a,                             \
-                                             kernel_registry::Converted<Type> b) {                 \
-        return a op kernel_registry::splat<Rank>(b);                                               \
-    }                                                                                              \
-    KERNEL_REGISTRY_GENERIC auto operator op(kernel_registry::Converted<Type> a,                   \
-                                             KERNEL_REGISTRY_VECTOR b) {                           \
-        return kernel_registry::splat<Rank>(a) op b;                                               \
-    }                                                                                              \
-    template <class Type, unsigned Rank, class Other>                                              \
-    __host__ __device__ constexpr auto& operator op##=(KERNEL_REGISTRY_VECTOR& a, Other b) {       \
-        return a = a op b;                                                                         \
-    }
+#if defined(KERNEL_REGISTRY_CUDA)
+// CUDA's are plain structs. They have no operators, so sources bring their own, such as a complex product.
+#define KERNEL_REGISTRY_VECTOR_TYPES(name, Type)                                                   \
+    struct name##1 { Type x; };                                                                    \
+    struct alignas(2 * sizeof(Type)) name##2 { Type x, y; };                                       \
+    struct name##3 { Type x, y, z; };                                                              \
+    struct alignas(sizeof(Type) < 4 ? 4 * sizeof(Type) : 16) name##4 { Type x, y, z, w; };
+#else
+#include <kernel_registry/hip_vectors.h>
 
-KERNEL_REGISTRY_OPERATOR(+)
-KERNEL_REGISTRY_OPERATOR(-)
-KERNEL_REGISTRY_OPERATOR(*)
-KERNEL_REGISTRY_OPERATOR(/)
-KERNEL_REGISTRY_OPERATOR(%)
-KERNEL_REGISTRY_OPERATOR(&)
-KERNEL_REGISTRY_OPERATOR(|)
-KERNEL_REGISTRY_OPERATOR(^)
-KERNEL_REGISTRY_OPERATOR(<<)
-KERNEL_REGISTRY_OPERATOR(>>)
-
-KERNEL_REGISTRY_GENERIC auto operator-(KERNEL_REGISTRY_VECTOR a) {
-    return kernel_registry::zip(a, a, [](Type x, Type) { return Type(-x); });
-}
-
-KERNEL_REGISTRY_GENERIC bool operator==(KERNEL_REGISTRY_VECTOR a, KERNEL_REGISTRY_VECTOR b) {
-    bool equal = true;
-    kernel_registry::zip(a, b, [&](Type x, Type y) { return equal &= x == y, x; });
-    return equal;
-}
-
-KERNEL_REGISTRY_GENERIC bool operator!=(KERNEL_REGISTRY_VECTOR a, KERNEL_REGISTRY_VECTOR b) {
-    return !(a == b);
-}
-
-#define KERNEL_REGISTRY_VECTORS(name, Type)                                                        \
+#define KERNEL_REGISTRY_VECTOR_TYPES(name, Type)                                                   \
     using name##1 = HIP_vector_type<Type, 1>;                                                      \
     using name##2 = HIP_vector_type<Type, 2>;                                                      \
     using name##3 = HIP_vector_type<Type, 3>;                                                      \
-    using name##4 = HIP_vector_type<Type, 4>;                                                      \
+    using name##4 = HIP_vector_type<Type, 4>;
+#endif
+
+#define KERNEL_REGISTRY_VECTORS(name, Type)                                                        \
+    KERNEL_REGISTRY_VECTOR_TYPES(name, Type)                                                       \
     __host__ __device__ constexpr name##1 make_##name##1(Type x) { return {x}; }                   \
     __host__ __device__ constexpr name##2 make_##name##2(Type x, Type y) { return {x, y}; }        \
     __host__ __device__ constexpr name##3 make_##name##3(Type x, Type y, Type z) { return {x, y, z}; } \
     __host__ __device__ constexpr name##4 make_##name##4(Type x, Type y, Type z, Type w) { return {x, y, z, w}; }
 
+#if defined(KERNEL_REGISTRY_CUDA)
+KERNEL_REGISTRY_VECTORS(char, signed char)
+#else
 KERNEL_REGISTRY_VECTORS(char, char)
+#endif
 KERNEL_REGISTRY_VECTORS(uchar, unsigned char)
 KERNEL_REGISTRY_VECTORS(short, short)
 KERNEL_REGISTRY_VECTORS(ushort, unsigned short)
@@ -98,13 +50,14 @@ KERNEL_REGISTRY_VECTORS(float, float)
 KERNEL_REGISTRY_VECTORS(double, double)
 
 #undef KERNEL_REGISTRY_VECTORS
-#undef KERNEL_REGISTRY_OPERATOR
-#undef KERNEL_REGISTRY_GENERIC
-#undef KERNEL_REGISTRY_VECTOR
+#undef KERNEL_REGISTRY_VECTOR_TYPES
 
 struct dim3 {
     unsigned x, y, z;
     __host__ __device__ constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1)
         : x(x), y(y), z(z) {}
+    // A template, or `dim3(threadIdx)` would have two ways to go.
+    template <class Vector, std::enable_if_t<std::is_same_v<Vector, uint3>, int> = 0>
+    __host__ __device__ constexpr dim3(Vector size) : x(size.x), y(size.y), z(size.z) {}
     __host__ __device__ constexpr operator uint3() const { return {x, y, z}; }
 };

@@ -1,6 +1,10 @@
 // What `headers = "cuda"` adds or changes, against CUDA's documentation.
 #include "../hip/show_more.h"
 
+#include <cooperative_groups.h>
+#include <cooperative_groups/memcpy_async.h>
+#include <cooperative_groups/reduce.h>
+#include <cooperative_groups/scan.h>
 #include <cuda.h>
 #include <cuda/std/cstdint>
 #include <cuda/std/limits>
@@ -10,6 +14,7 @@
 #include <math_constants.h>
 
 #include "../documented.h"
+#include "../groups.h"
 
 #include "float16.h"
 #include "numbers.h"
@@ -42,7 +47,20 @@ __device__ void macros() {
     IS(HIPRT_INF_BF16, CUDART_INF_BF16) IS(HIPRT_NAN_BF16, CUDART_NAN_BF16)
 }
 
+// The layouts are compared with NVIDIA's in values.cu.
+template <class Vector, class = void> constexpr bool has_product = false;
+template <class Vector> constexpr bool has_product<Vector, std::void_t<decltype(Vector() * Vector())>> = true;
+
+template <class Complex, class = std::enable_if_t<std::is_same_v<Complex, double2>>>
+__device__ Complex operator*(Complex a, Complex b) { return {a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x}; }
+
+__device__ void vectors() {
+    IS(false, has_product<float2>) IS(make_double2(-5, 10), make_double2(hidden(1), 2) * make_double2(3, 4))
+    IS(dim3(2, 3, 4), dim3(make_uint3(2, 3, 4))) IS((signed char)-1, make_char1(-1).x)
+}
+
 __device__ void cases_for_one_thread() {
+    vectors();
     documented_for_one_thread();
     macros();
     float16s();
@@ -56,6 +74,7 @@ __device__ void cases_for_one_thread() {
 // A warp has 32 lanes, so with waves of 64 the block has four.
 __device__ void cases_for_a_block() {
     documented_for_a_block<unsigned>();
+    groups<unsigned, unsigned long long>();
     const int thread = thread_number();
     const int lane = thread % 32;
     const int first = thread - lane;

@@ -10,9 +10,6 @@
 
 #include <cuda_fp8.h>
 
-// show.h names this type.
-template <class Type, unsigned Rank> struct HIP_vector_type;
-
 #define ROUNDS_AND_CONVERTS(One, word, ending, round)                                              \
     inline auto __##word##2short##ending(One a) { return __##word##2short_rz(round(a)); }          \
     inline auto __##word##2ushort##ending(One a) { return __##word##2ushort_rz(round(a)); }        \

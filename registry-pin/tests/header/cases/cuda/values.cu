@@ -180,7 +180,31 @@ VALUES(bfloat16_bits, unsigned short, 0, 0x8000, 1, 0x3eab, 0x3f80, 0xc020, 0x45
 VALUES(extremes, double, 1e-320, -1e-50, 65519.99, 65519.999999, 65520.0, -65520.0, 0x1.feffffffp127, 0x1.ffp127, -0x1.fffffep127,
        1e300, __builtin_inf(), -__builtin_inf(), __builtin_nan(""), -__builtin_nan(""), __builtin_nan("0x4000000000000"))
 
+// A kernel's symbol has a type's own name, and not an alias. So does `__PRETTY_FUNCTION__`, after its `=`.
+template <class Type> __device__ void layout_and_name() {
+    const char* const function = __PRETTY_FUNCTION__;
+    const char* name = function;
+    while (*name++ != '=') {}
+    unsigned digest = 0;
+    while (*name != ']') digest = 31 * digest + *name++;
+    GIVEN(digest);
+    EXACT(sizeof(Type)) EXACT(alignof(Type)) EXACT(digest)
+}
+
+#define VECTORS(name)                                                                              \
+    layout_and_name<name##1>(), layout_and_name<name##2>(), layout_and_name<name##3>(), layout_and_name<name##4>(); \
+    EXACT(make_##name##1(-3)) EXACT(make_##name##2(1, 2)) EXACT(make_##name##3(1, 2, 3)) EXACT(make_##name##4(1, 2, 3, 4))
+
+__device__ void types() {
+    VECTORS(char) VECTORS(uchar) VECTORS(short) VECTORS(ushort) VECTORS(int) VECTORS(uint)
+    VECTORS(long) VECTORS(ulong) VECTORS(longlong) VECTORS(ulonglong) VECTORS(float) VECTORS(double)
+    layout_and_name<dim3>(), layout_and_name<half>(), layout_and_name<half2>(), layout_and_name<__half_raw>();
+    layout_and_name<nv_bfloat16>(), layout_and_name<nv_bfloat162>(), layout_and_name<__nv_bfloat16_raw>();
+    layout_and_name<__nv_fp8_e4m3>(), layout_and_name<__nv_fp8x2_e5m2>(), layout_and_name<__nv_fp8x4_e4m3>();
+}
+
 __device__ void cases_for_one_thread() {
+    types();
     float16<half, half2>(half_bits());
     float16<nv_bfloat16, nv_bfloat162>(bfloat16_bits());
     from_fp8<__nv_fp8_e4m3, __nv_fp8x2_e4m3, __nv_fp8x4_e4m3>(__NV_E4M3);

@@ -1,9 +1,11 @@
 // The bundled headers, against HIP's documentation.
 #include "show_more.h"
 
+#include <hip/hip_cooperative_groups.h>
 #include <hip/hip_fp8.h>
 
 #include "../documented.h"
+#include "../groups.h"
 
 __device__ void cases_for_one_thread() {
     documented_for_one_thread();
@@ -16,6 +18,7 @@ __device__ void cases_for_one_thread() {
 
 __device__ void cases_for_a_block() {
     documented_for_a_block<unsigned long long>();
+    groups<unsigned long long, unsigned>();
     const unsigned long long all = ~0ull >> (64 - warpSize);
     IS(all, __lanemask_lt() + __lanemask_eq() + __lanemask_gt())
 }

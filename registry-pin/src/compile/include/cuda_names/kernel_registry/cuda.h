@@ -3,6 +3,13 @@
 
 #define KERNEL_REGISTRY_CUDA
 
+// The headers that CUDA shares with HIP define these types. A type's own name is part of a kernel's
+// symbol, so an alias would not do.
+#define __hip_bfloat16 __nv_bfloat16
+#define __hip_bfloat162 __nv_bfloat162
+#define __hip_bfloat16_raw __nv_bfloat16_raw
+#define __hip_bfloat162_raw __nv_bfloat162_raw
+
 // Clang's and the C++ library's headers must not take this for a compilation for NVIDIA's GPUs, so they
 // do not see a `__CUDA_ARCH__` from the flags.
 #pragma push_macro("__CUDA_ARCH__")
