@@ -109,6 +109,8 @@ pub struct Code {
 pub struct Original {
     /// The kernel's name in the PTX.
     pub symbol: String,
+    /// The symbol of the kernel, or of the family's member, that replaces it.
+    pub replacement: String,
     /// The library's key in the manifest.
     pub library: String,
     /// The hash of the PTX, less its trailing NULs.

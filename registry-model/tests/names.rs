@@ -1,6 +1,10 @@
 //! Which kernels a name means.
 
-use registry_model::names::{NameIndex, Role, Symbol, function_name, qualified_name};
+use std::collections::BTreeSet;
+
+use registry_model::names::{
+    NameIndex, PhaseSearch, Role, Symbol, function_name, is_phase_named, qualified_name,
+};
 
 /// Each symbol has a letter, and what llvm-cxxfilt makes of it.
 const KERNELS: [(char, &str, Option<&str>); 8] = [
@@ -91,4 +95,45 @@ fn the_function_is_neither_its_result_nor_an_argument() {
     assert_eq!(qualified_name(KERNELS[7].1).unwrap(), "sort<int>");
     let signature = "(anonymous namespace)::f<(anonymous namespace)::T>(int)";
     assert_eq!(function_name(signature), "f");
+}
+
+/// The phases of `kernel` among these functions, as clang mangles them.
+fn phases(kernel: &str, required: &[&str], optional: &[&str]) -> Vec<&'static str> {
+    let symbols = BTreeSet::from([
+        "_Z4minePfm",                 // mine(float*, size_t)
+        "_Z9mine_prepPKfm",           // mine_prep(const float*, size_t)
+        "_Z10mine_post1Pfm",          // mine_post1(float*, size_t)
+        "_Z10mine_post1Pdm",          // mine_post1(double*, size_t)
+        "mine_post2",                 // extern "C"
+        "_ZN3lib4mineIfEEvPT_",       // lib::mine<float>(float*)
+        "_ZN3lib4mineIiEEvPT_",       // lib::mine<int>(int*)
+        "_ZN3lib9mine_prepIfEEvPKT_", // lib::mine_prep<float>(const float*)
+        "_ZN3lib6detailL5clearEPv",   // static lib::detail::clear(void*)
+    ]);
+    let found = PhaseSearch::new(&symbols).phases_of(kernel, required, optional);
+    for name in required {
+        assert!(found.iter().all(|it| is_phase_named(name, kernel, it)));
+    }
+    Vec::from_iter(found)
+}
+
+#[test]
+fn a_phase_is_named_in_cpp_and_has_its_kernels_namespaces_and_template_arguments() {
+    let none: [&str; 0] = [];
+    let (plain, of_float, of_int) = ("_Z4minePfm", "_ZN3lib4mineIfEEvPT_", "_ZN3lib4mineIiEEvPT_");
+    assert_eq!(phases(plain, &["{}_prep"], &[]), ["_Z9mine_prepPKfm"]);
+    assert_eq!(
+        phases(plain, &[], &["{}_post[1-8]"]),
+        ["_Z10mine_post1Pfm", "mine_post2"]
+    );
+    assert_eq!(
+        phases(of_float, &["{}_prep"], &[]),
+        ["_ZN3lib9mine_prepIfEEvPKT_"]
+    );
+    assert_eq!(phases(of_int, &["{}_prep"], &[]), none);
+    assert_eq!(phases(of_int, &[], &["{}"]), none);
+    for name in ["clear", "detail::clear", "lib::detail::clear"] {
+        assert_eq!(phases(of_int, &[name], &[]), ["_ZN3lib6detailL5clearEPv"]);
+    }
+    assert_eq!(phases(of_int, &["lib::clear"], &[]), none);
 }

@@ -154,6 +154,7 @@ pub const fn code_in_each<const N: usize>(
 
 pub const fn original(
     symbol: &'static str,
+    replacement: &'static str,
     library: &'static str,
     ptx_hash: u64,
     ptx_size: u64,
@@ -162,6 +163,7 @@ pub const fn original(
 ) -> Original {
     Original {
         symbol,
+        replacement,
         library,
         ptx_hash,
         ptx_size,

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anstyle::Style;
 use registry_model::digest::Sha256;
 use registry_model::lock::Library;
+use registry_model::names::phase_label;
 use registry_model::record::{Kernel, Record};
 use registry_model::target::TargetId;
 use registry_model::wording::listing;
@@ -136,7 +137,7 @@ fn phases_text(all: &[AuditedCode<'_>], is_family: bool) -> String {
         let mut phases = Vec::new();
         for &phase in &code.phases {
             phases.push(if is_family {
-                phase.replacen(code.symbol, "{}", 1)
+                relative_to_member(phase, code.symbol)
             } else {
                 demangle(phase).unwrap_or_else(|| phase.to_owned())
             });
@@ -159,6 +160,15 @@ fn phases_text(all: &[AuditedCode<'_>], is_family: bool) -> String {
         }
     }
     text
+}
+
+/// The name of `phase`, with `{}` for that of `member`.
+fn relative_to_member(phase: &str, member: &str) -> String {
+    if phase.contains(member) {
+        return phase.replacen(member, "{}", 1);
+    }
+    // A label of `{}` is the bare function of a symbol.
+    phase_label("{}", phase).replacen(&phase_label("{}", member), "{}", 1)
 }
 
 impl<'a> Releases<'a> {
@@ -187,7 +197,10 @@ impl<'a> Releases<'a> {
         for original in &kernel.originals {
             let key = (original.library.as_str(), original.symbol.as_str());
             for &release in self.0.get(&key).into_iter().flatten() {
-                by_release.entry(release).or_default().insert(key.1);
+                by_release
+                    .entry(release)
+                    .or_default()
+                    .insert(&original.replacement);
             }
         }
         let replaced = |(release, symbols)| ReplacedRelease { release, symbols };

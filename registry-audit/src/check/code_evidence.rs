@@ -50,7 +50,7 @@ pub(super) fn where_it_differs<'a>(
         let object = &facts.objects[index].object;
         if seen.insert((member, &entry.evidence, symbol, &object.variant)) {
             let mut evidence = signature.evidence_of(entry);
-            evidence.extend_from_slice(of_ptx(member));
+            evidence.extend(of_ptx(member));
             distinct.push(CodeEvidence {
                 object,
                 symbol,
@@ -63,11 +63,10 @@ pub(super) fn where_it_differs<'a>(
     distinct
 }
 
-fn ptx_evidence<'a>(declaration: &Declaration, member: &str, facts: &'a Lock) -> &'a [Evidence] {
-    let name = declaration.replaces.as_ref();
-    let library = name.and_then(|name| facts.libraries.get(name.as_str()));
-    let original = library.and_then(|library| library.kernels.get(member));
-    original.map_or(&[], |original| &original.evidence)
+fn ptx_evidence(declaration: &Declaration, member: &str, facts: &Lock) -> Vec<Evidence> {
+    let originals = declaration.originals_of(member, facts).into_iter();
+    let evidence = originals.flat_map(|(_, original)| &original.evidence);
+    evidence.cloned().collect()
 }
 
 /// An argument is checked only if it is checked in all the code.

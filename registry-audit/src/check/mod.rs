@@ -8,6 +8,7 @@ mod defects;
 mod features;
 mod launch;
 mod order;
+mod pointees;
 mod ptx_types;
 mod replacement;
 mod same_types;
@@ -131,6 +132,7 @@ fn each_kernel(
         same_types::check(manifest, declaration, &code, &kernel, &mut own, findings);
         across_targets::check(declaration, &code, &kernel, &mut own, findings);
         ptx_types::check(declaration, &code, &kernel, &mut own, findings);
+        pointees::check(declaration, &uses, facts, &kernel, &mut own, findings);
         order::check(declaration, slots, &kernel, &mut own, findings);
         structs::check_own_types(manifest, declaration, &kernel, findings);
         unfilled::check(declaration, &kernel, findings);

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use registry_formats::hash_list;
 use registry_model::digest::Fnv1a;
 use registry_model::layout::{self, Slot};
-use registry_model::lock::{Library, Lock, Module, Release, Signature};
+use registry_model::lock::{Library, Lock, Module, PtxSignature, Release, Signature};
 use registry_model::record::{Kernel, Original};
 use registry_model::types::named_slots;
 use registry_model::wording::listing;
@@ -31,18 +31,16 @@ pub(super) fn check(
     };
     // The members of a family usually share a wrong layout.
     let mut reported = Vec::new();
-    for symbol in &signature.symbols {
-        let Some(original) = library.kernels.get(symbol) else {
-            continue;
-        };
+    for (member, symbol, original) in originals(declaration, facts) {
         let expected = layout::describe(&original.args);
         let found = layout::describe(signature.args.iter().map(Slot::place));
         if expected != found {
             if !reported.contains(&expected) {
-                let origin = format!("for `{symbol}` in the PTX of `{name}`");
+                let origin = format!("for `{}` in `{name}`", facts.source_name(symbol));
                 let original = original.args.iter().copied().map(Slot::at).collect();
                 let original = Layout::new(original, origin);
-                findings.add(other_layout(declaration, &name.span, original, signature));
+                let own = own_layout(signature, facts.source_name(member)).named_by(declaration);
+                findings.add(other_layout(declaration, &name.span, original, own));
                 reported.push(expected);
             }
             continue;
@@ -57,6 +55,7 @@ pub(super) fn check(
         for (_, module) in modules_with(library, symbol) {
             kernel.originals.push(Original {
                 symbol: symbol.clone(),
+                replacement: member.clone(),
                 library: name.to_string(),
                 ptx_hash: module.ptx_fnv1a64,
                 ptx_size: module.ptx_size,
@@ -71,12 +70,21 @@ pub(super) fn check(
     kernel.evidence.dedup();
 }
 
-fn other_layout(
+/// Each of the kernel's own symbols, with the symbol and the signature of each kernel that it replaces.
+pub(super) fn originals<'a>(
     declaration: &Declaration,
-    span: &Span,
-    original: Layout,
-    signature: &Signature,
-) -> Finding {
+    facts: &'a Lock,
+) -> Vec<(&'a String, &'a String, &'a PtxSignature)> {
+    let mut all = Vec::new();
+    for member in facts.symbols_of(&declaration.name) {
+        for (symbol, original) in declaration.originals_of(member, facts) {
+            all.push((member, symbol, original));
+        }
+    }
+    all
+}
+
+fn own_layout(signature: &Signature, name: &str) -> Layout {
     // PTX does not tell pointers from values, so that is no difference.
     let mut slots = Vec::new();
     for slot in named_slots(&signature.args, &signature.evidence) {
@@ -85,15 +93,16 @@ fn other_layout(
             ..slot
         });
     }
+    Layout::new(slots, format!("for `{name}` in the AMD code"))
+}
+
+fn other_layout(declaration: &Declaration, span: &Span, original: Layout, own: Layout) -> Finding {
     let message = format!(
         "`{}` does not take the arguments of the kernel that it replaces",
         declaration.name
     );
     Finding::new(Code::PtxLayout, span, message)
-        .layouts(
-            original,
-            Layout::new(slots, "in the AMD code").named_by(declaration),
-        )
+        .layouts(original, own)
         .fix("give the replacement the same parameters, and rebuild it")
 }
 
@@ -126,9 +135,10 @@ pub(crate) fn listed_hashes(package: &Package, files: &mut Files, facts: &Lock) 
             && let Some(observed) = facts.libraries.get(library.name.as_str())
         {
             for declaration in package.manifest.replacements_for(library) {
-                let symbols = facts.symbols_of(&declaration.name);
+                let originals = originals(declaration, facts).into_iter();
+                let symbols = Vec::from_iter(originals.map(|(_, symbol, _)| symbol));
                 if let Some(finding) =
-                    unlisted(declaration, symbols, observed, &listed, &first.span)
+                    unlisted(declaration, &symbols, observed, &listed, &first.span)
                 {
                     findings.add(finding);
                 }
@@ -165,14 +175,14 @@ fn read_hash_lists(globs: &Globs, files: &mut Files, findings: &mut Findings) ->
 /// One finding for a kernel, however many members, releases and targets lack a line.
 fn unlisted(
     declaration: &Declaration,
-    symbols: &[String],
+    symbols: &[&String],
     library: &Library,
     listed: &Listed,
     span: &Span,
 ) -> Option<Finding> {
     let mut files = Vec::new();
     let mut lines = Vec::new();
-    for symbol in symbols {
+    for &symbol in symbols {
         for (release, module) in modules_with(library, symbol) {
             let hash = module.ptx_fnv1a64;
             if !listed.contains(&(symbol.clone(), hash)) {

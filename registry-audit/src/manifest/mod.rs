@@ -10,7 +10,7 @@ use std::str::FromStr;
 use std::{env, fmt};
 
 use registry_model::layout::Slot;
-use registry_model::lock::UsedObject;
+use registry_model::lock::{Lock, PtxSignature, UsedObject};
 use registry_model::names::is_identifier;
 use registry_model::record::SafeLaunch;
 use registry_model::source::Headers;
@@ -66,6 +66,7 @@ pub struct Declaration {
     pub objects: Option<Globs>,
     pub targets: Option<Vec<At<TargetId>>>,
     pub replaces: Option<At<String>>,
+    pub original: Option<At<String>>,
     pub phases: Vec<At<String>>,
     pub optional_phases: Vec<At<String>>,
     pub allow: Vec<At<String>>,
@@ -197,6 +198,7 @@ impl Declaration {
             objects: None,
             targets: None,
             replaces: None,
+            original: None,
             phases: Vec::new(),
             optional_phases: Vec::new(),
             allow: Vec::new(),
@@ -219,6 +221,24 @@ impl Declaration {
 
     pub fn is_family(&self) -> bool {
         matches!(self.symbols, Symbols::Family(_))
+    }
+
+    /// What it calls the kernel that `member`, which is one of its own symbols, replaces.
+    pub fn name_of_original<'a>(&'a self, member: &'a str) -> &'a str {
+        self.original.as_ref().map_or(member, |name| name.as_str())
+    }
+
+    /// The kernels that `member` replaces, with their symbols. Each release has at most one of them.
+    pub fn originals_of<'a>(
+        &self,
+        member: &str,
+        facts: &'a Lock,
+    ) -> Vec<(&'a String, &'a PtxSignature)> {
+        let name = self.replaces.as_ref();
+        match name.and_then(|name| facts.libraries.get(name.as_str())) {
+            Some(library) => library.originals_of(member, self.name_of_original(member)),
+            None => Vec::new(),
+        }
     }
 
     /// Its `args`; none if the key is not there.

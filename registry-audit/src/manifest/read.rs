@@ -116,6 +116,7 @@ fn kernel(name: At<String>, value: &Value<'_>, findings: &mut Vec<Finding>) -> O
         objects: table.get("objects"),
         targets: table.get("targets"),
         replaces: table.get("replaces"),
+        original: table.get("original"),
         phases: table.get_or_default("phases"),
         optional_phases: table.get_or_default("optional-phases"),
         allow: table.get_or_default("allow"),

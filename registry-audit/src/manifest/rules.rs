@@ -32,6 +32,7 @@ pub(super) fn drop_unsound_kernels(manifest: &mut Manifest, findings: &mut Vec<F
     kernels.retain(|kernel| {
         let before = findings.len();
         check_references(manifest, kernel, findings);
+        check_original(kernel, findings);
         check_args(kernel, findings);
         check_triton(kernel, findings);
         check_safety(manifest, kernel, findings);
@@ -166,6 +167,24 @@ fn check_references(manifest: &Manifest, kernel: &Declaration, findings: &mut Ve
             ))
             .fix("remove it, and follow the finding's own help"),
         );
+    }
+}
+
+fn check_original(kernel: &Declaration, findings: &mut Vec<Finding>) {
+    let Some(original) = &kernel.original else {
+        return;
+    };
+    let name = &kernel.name;
+    if kernel.replaces.is_none() {
+        let message = format!("`{name}` has an `original`, but no `replaces`");
+        let fix = "add `replaces` with the key of the library that has the original";
+        findings.push(missing(&original.span, message).fix(fix));
+    }
+    if kernel.is_family() {
+        let message = format!("`{name}` has both `symbols` and `original`");
+        let fix = "remove `original`, so that each member replaces the kernel of its own name; or \
+                   declare each by itself";
+        findings.push(conflict(&original.span, message).fix(fix));
     }
 }
 

@@ -69,6 +69,7 @@ impl Declaration {
         keys.add("optional-phases", &self.optional_phases);
         keys.add("skip-args", &self.skip_args);
         keys.add("replaces", &self.replaces);
+        keys.add("original", &self.original);
         keys.add_flag("triton", self.triton().is_some());
         keys.add_flag("allow triton", self.allows(Code::Triton.as_str()));
         Some(keys.digest())

@@ -140,9 +140,8 @@ fn other_declarations(package: &Package) -> Findings {
     }
 
     for library in &manifest.libraries {
-        let originals = pinned.libraries.get(library.name.as_str());
         for kernel in manifest.replacements_for(library) {
-            let is_pinned = |symbol| originals.is_some_and(|it| it.kernels.contains_key(symbol));
+            let is_pinned = |symbol: &String| !kernel.originals_of(symbol, pinned).is_empty();
             if !pinned.symbols_of(&kernel.name).iter().all(is_pinned) && edited.is_empty() {
                 let message = format!("what `{}` replaces is not in kernels.lock", kernel.name);
                 outdated(&kernel.name.span, message, ACCEPT);

@@ -17,6 +17,6 @@ use registry_model::types::{CType, Evidence, Parameter, Source};
 
 pub use dwarf::{global_types, producer};
 #[cfg(feature = "fatbin")]
-pub use ptx::ptx_evidence;
+pub use ptx::{named_types, ptx_evidence};
 pub use reader::TypeReader;
 pub use ttir::{Ttir, TtirParameter};

@@ -2,6 +2,7 @@
 
 use super::{CType, Evidence, Parameter, Source, mangled};
 use crate::ptx::{Param, PtxKernel, Type};
+use registry_model::layout::Place;
 use registry_model::types::Scalar;
 
 /// Which of `kernel`'s parameters are floats and which are integers.
@@ -19,6 +20,13 @@ pub fn ptx_evidence(kernel: &PtxKernel) -> Vec<Evidence> {
     let mut found = vec![Evidence::new(Source::Ptx, args)];
     found.retain(Evidence::says_something);
     found
+}
+
+/// The types that `symbol` states for parameters at these places; none if it is not mangled.
+pub fn named_types(symbol: &str, places: &[Place]) -> Vec<Parameter> {
+    let sizes: Vec<_> = places.iter().map(|place| place.size).collect();
+    let types = mangled::parameters(symbol, &sizes).unwrap_or_default();
+    types.into_iter().map(Parameter::unnamed).collect()
 }
 
 /// A pointer counts as a 64-bit integer, which is how most compilers write one in PTX.

@@ -316,6 +316,7 @@ fn code_row(code: &Code, private: &TokenStream) -> TokenStream {
 fn original_row(original: &Original, private: &TokenStream) -> TokenStream {
     let Original {
         symbol,
+        replacement,
         library,
         ptx_size,
         fatbin_size,
@@ -323,5 +324,5 @@ fn original_row(original: &Original, private: &TokenStream) -> TokenStream {
     } = original;
     let ptx_hash = original.ptx_hash.0;
     let fatbin_hash = original.fatbin_hash.0;
-    quote!(#private::original(#symbol, #library, #ptx_hash, #ptx_size, #fatbin_hash, #fatbin_size))
+    quote!(#private::original(#symbol, #replacement, #library, #ptx_hash, #ptx_size, #fatbin_hash, #fatbin_size))
 }

@@ -7,6 +7,7 @@
 mod as_json;
 mod evidence;
 mod format_1;
+mod originals;
 mod read;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -19,7 +20,8 @@ use crate::digest::{Fnv1a, Sha256};
 use crate::layout::{Place, Slot};
 use crate::names::Symbol;
 use crate::target::TargetId;
-use crate::types::Evidence;
+use crate::types::{Evidence, Parameter};
+pub use originals::OtherType;
 pub use read::InvalidLock;
 
 /// The lock's name, beside `Cargo.toml`.
@@ -46,7 +48,7 @@ pub struct Lock {
     /// more than the lock says, so a build that finds one must search it.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub unsearched: BTreeSet<String>,
-    /// The C++ name of each mangled symbol of `kernels`, so that a build needs no demangler.
+    /// The C++ name of each mangled symbol of `kernels` and `libraries`, so that a build needs no demangler.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub cpp_names: BTreeMap<String, String>,
     /// By the kernel's key in the manifest.
@@ -172,6 +174,10 @@ pub struct Use {
 pub struct Library {
     /// By symbol. They are the same in all releases.
     pub kernels: BTreeMap<String, PtxSignature>,
+    /// The symbols of `kernels` that a replacement stands in for: by its own symbol, and then by the
+    /// manifest's name for them. A name that is the one symbol itself is left out.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub originals: BTreeMap<String, BTreeMap<String, BTreeSet<String>>>,
     /// Sorted by file name.
     pub releases: Vec<Release>,
 }
@@ -181,6 +187,9 @@ pub struct Library {
 pub struct PtxSignature {
     /// Where its parameters lie.
     pub args: Vec<Place>,
+    /// Their types as its mangled name has them, if a kernel with another symbol replaces it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub types: Vec<Parameter>,
     /// Which of them are floats, and which integers.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub evidence: Vec<Evidence>,
@@ -284,6 +293,11 @@ impl Lock {
         Symbol { text, cpp_name }
     }
 
+    /// What the source calls one of the kernels' or the originals' symbols.
+    pub fn source_name<'a>(&'a self, symbol: &'a str) -> &'a str {
+        self.cpp_names.get(symbol).map_or(symbol, String::as_str)
+    }
+
     /// The symbols of the kernel with this key in the manifest; none if there is no such kernel.
     pub fn symbols_of(&self, kernel: &str) -> &[String] {
         self.kernels
@@ -312,21 +326,20 @@ impl Signature {
     }
 }
 
-impl Library {
-    /// Forgets all but the kernels with these symbols, and the releases that have none of them.
-    pub fn keep_only(&mut self, is_kept: impl Fn(&str) -> bool) {
-        self.kernels.retain(|symbol, _| is_kept(symbol));
-        for release in &mut self.releases {
-            for module in &mut release.modules {
-                module.symbols.retain(|symbol| is_kept(symbol));
-            }
-            release.modules.retain(|module| !module.symbols.is_empty());
-        }
-        self.releases.retain(|release| !release.modules.is_empty());
-    }
-}
-
 impl Release {
+    /// The symbols that are replaced in it.
+    pub fn symbols(&self) -> BTreeSet<&String> {
+        self.modules.iter().flat_map(|it| &it.symbols).collect()
+    }
+
+    /// Forgets all but the kernels with these symbols.
+    pub fn keep_only(&mut self, is_kept: impl Fn(&str) -> bool) {
+        for module in &mut self.modules {
+            module.symbols.retain(|symbol| is_kept(symbol));
+        }
+        self.modules.retain(|module| !module.symbols.is_empty());
+    }
+
     /// How reports name it.
     pub fn label(&self) -> String {
         format!("{}, SHA-256 {}", self.file, self.sha256)

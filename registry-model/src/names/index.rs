@@ -110,7 +110,7 @@ impl<Id> Default for NameIndex<Id> {
 }
 
 impl<Id: Copy + Ord> NameIndex<Id> {
-    /// Adds a name. Each needs an `id` of its own, as each has its own closest fit.
+    /// Adds a name. Names that share an `id` count as one, with the closest fit of any.
     pub fn add(&mut self, id: Id, role: Role, name: &str) {
         let owner = self.names.len();
         let text = without_spaces(name);

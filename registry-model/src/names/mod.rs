@@ -3,6 +3,7 @@
 mod closeness;
 #[cfg(feature = "demangle")]
 mod demangle;
+mod function_symbol;
 #[cfg(feature = "audit")]
 mod index;
 #[cfg(feature = "demangle")]
@@ -21,7 +22,7 @@ pub use demangle::{demangle, qualified_name};
 pub use index::{Closest, Fit, NameIndex, Role};
 #[cfg(feature = "demangle")]
 pub use launch::launch_names;
-pub use phases::{phase_symbol, phases_among};
+pub use phases::{PhaseSearch, is_phase_named, phase_label};
 #[cfg(feature = "audit")]
 pub use rust::{can_name_kernel, is_identifier, rust_type_name, snake_case, static_name};
 pub use spelling::{Symbol, function_name, without_spaces};

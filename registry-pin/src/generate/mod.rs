@@ -10,7 +10,7 @@ use registry_audit::facts::Facts;
 use registry_audit::generated::{give_args, pinned_args};
 use registry_audit::manifest::{Declaration, DeclaredArg};
 use registry_audit::package::Package;
-use registry_model::layout::{self, Slot};
+use registry_model::layout;
 use registry_model::lock::{Lock, Signature};
 use registry_model::record::Arg;
 use registry_model::types::{Evidence, choose_types, judge};
@@ -82,16 +82,12 @@ fn with_that_of_the_originals(
     facts: &Lock,
 ) -> Vec<Evidence> {
     let mut evidence = signature.evidence.clone();
-    let name = kernel.replaces.as_ref();
-    if let Some(library) = name.and_then(|name| facts.libraries.get(name.as_str())) {
-        let originals = signature
-            .symbols
-            .iter()
-            .filter_map(|it| library.kernels.get(it));
-        // One with another layout has a finding of its own.
-        let places = Vec::from_iter(signature.args.iter().map(Slot::place));
-        for original in originals.filter(|original| original.args == places) {
-            evidence.extend_from_slice(&original.evidence);
+    for member in &signature.symbols {
+        for (_, original) in kernel.originals_of(member, facts) {
+            // One with another layout has a finding of its own.
+            if original.has_the_layout_of(signature) {
+                evidence.extend_from_slice(&original.evidence);
+            }
         }
     }
     evidence

@@ -14,12 +14,12 @@ use registry_formats::types::ptx_evidence;
 use registry_model::digest::{Fnv1a, Sha256};
 use registry_model::layout::{Place, Slot};
 use registry_model::lock::{Library, PtxSignature, Release};
-use registry_model::names::demangle;
 use registry_model::wording::listing;
 
+use super::originals::{Candidate, Replacement, Replacements, readable};
 use super::release;
 
-const USE_THE_ORIGINALS_NAME: &str = "give the replacement the original's name; \
+const USE_THE_ORIGINALS_NAME: &str = "set `original` to the original's name; \
                                       `cargo kernels inspect FILE --kernel '*'` lists them";
 
 /// What is done with a library's file, if the lock has all the kernels that are replaced. If it has
@@ -62,97 +62,181 @@ fn add_all(
 ) {
     // If a file could not be read, missing originals are not reported: kernels may be missing too.
     let all_was_read = !all_facts.findings.has_errors();
-    let facts = &mut all_facts.lock;
     let mut findings = Findings::default();
     for declared in &package.manifest.libraries {
-        let mut symbols = BTreeSet::new();
-        for kernel in package.manifest.replacements_for(declared) {
-            symbols.extend(facts.symbols_of(&kernel.name).iter().map(String::as_str));
-        }
+        let replacements = Replacements::new(&package.manifest, declared, &all_facts.lock);
         let present = find_files(declared, files, &mut findings);
-        if symbols.is_empty() || present.is_empty() && !declared.optional {
+        if replacements.all.is_empty() || present.is_empty() && !declared.optional {
             continue;
         }
         let pinned = package.pinned.libraries.get(declared.name.as_str());
-        let known = known.get(declared.name.as_str());
-        let (library, searched) =
-            observe(known, &present, &symbols, treatment, files, &mut findings);
+        let known = known
+            .get(declared.name.as_str())
+            .cloned()
+            .unwrap_or_default();
+        let (library, searched) = observe(
+            &known,
+            &present,
+            &replacements,
+            treatment,
+            files,
+            &mut findings,
+        );
         if all_was_read && !findings.has_errors() {
-            for symbol in symbols
-                .iter()
-                .filter(|symbol| !library.kernels.contains_key(**symbol))
-            {
-                findings.add(missing_original(declared, symbol, &present, files));
+            for replacement in without_original(&replacements, &library) {
+                findings.add(missing_original(declared, replacement, &present, files));
             }
-            if let Some(finding) = unsearched_releases(declared, pinned, &library, &searched) {
+            if let Some(pinned) = pinned
+                && let Some(finding) =
+                    unsearched_releases(declared, &replacements, pinned, &library, &searched)
+            {
                 findings.add(finding);
             }
         }
-        facts.libraries.insert(declared.name.to_string(), library);
+        let name = declared.name.to_string();
+        all_facts.lock.libraries.insert(name, library);
     }
+    super::demangle_symbols(&mut all_facts.lock);
     all_facts.findings.append(findings);
 }
 
-/// What is `known` of the kernels with these `symbols`, and what the `present` files add to that. Also
-/// returns the digests of the files that were searched for them.
+fn without_original<'r, 'a>(
+    replacements: &'r Replacements<'a>,
+    library: &Library,
+) -> Vec<&'r Replacement<'a>> {
+    let all = replacements.all.iter();
+    all.filter(|it| library.originals_of(it.symbol, it.name()).is_empty())
+        .collect()
+}
+
+/// What is `known` of the replaced kernels, and what the `present` files add to that. Also returns
+/// the digests of the files that were searched for them.
 fn observe(
-    known: Option<&Library>,
+    known: &Library,
     present: &[LibraryFile<'_>],
-    symbols: &BTreeSet<&str>,
+    replacements: &Replacements<'_>,
     treatment: Treatment,
     files: &mut Files,
     findings: &mut Findings,
 ) -> (Library, Vec<Sha256>) {
-    let mut searched = Vec::new();
-    let mut library = known.cloned().unwrap_or_default();
-    library.keep_only(|symbol| symbols.contains(symbol));
-    let treatment = match library.kernels.len() == symbols.len() {
-        true => treatment,
-        false => Treatment::Adopt,
-    };
-
-    for file in present {
-        if let Treatment::CheckPins = treatment {
-            libraries::check_pins(file, &library.releases, files, findings);
-            continue;
-        }
-        let Some((release, kernels)) = read_release(file, symbols, files, findings) else {
-            continue;
-        };
-        if let Treatment::Compare = treatment {
-            check_release(file, &release, &library.releases, findings);
-            continue;
-        }
-        searched.push(release.sha256);
-        for kernel in &kernels {
-            add_signature(file, kernel, &mut library, findings);
-        }
-        match library
-            .releases
-            .iter_mut()
-            .find(|known| known.sha256 == release.sha256)
-        {
-            Some(known) => known.modules = release.modules,
-            None => library.releases.push(release),
+    if !matches!(treatment, Treatment::Adopt) {
+        let mut of_pins = Findings::default();
+        let library = pair(known, &[], replacements, files, &mut of_pins);
+        if without_original(replacements, &library).is_empty() {
+            findings.append(of_pins);
+            for file in present {
+                match treatment {
+                    Treatment::Compare => compare_release(file, &library, files, findings),
+                    _ => libraries::check_pins(file, &library.releases, files, findings),
+                }
+            }
+            return (library, Vec::new());
         }
     }
+    let mut read = Vec::new();
+    for file in present {
+        let is_wanted = |symbol: &str| replacements.may_replace(symbol);
+        read.extend(read_release(file, is_wanted, files, findings));
+    }
+    let library = pair(known, &read, replacements, files, findings);
+    (library, read.iter().map(|it| it.release.sha256).collect())
+}
+
+/// A file that was read whole, and those of its kernels that were looked for.
+struct ReadRelease<'a> {
+    file: &'a LibraryFile<'a>,
+    release: Release,
+    kernels: Vec<PtxKernel>,
+}
+
+/// The library with the `known` releases and those that were `read`, and what is replaced in each.
+fn pair(
+    known: &Library,
+    read: &[ReadRelease<'_>],
+    replacements: &Replacements<'_>,
+    files: &mut Files,
+    findings: &mut Findings,
+) -> Library {
+    let mut library = known.clone();
+    let mut candidates = Vec::new();
+    for (index, release) in known.releases.iter().enumerate() {
+        if read.iter().all(|it| it.release.sha256 != release.sha256) {
+            candidates.extend(replacements.pinned_candidates(known, index));
+        }
+    }
+    let mut indexes = Vec::new();
+    for ReadRelease {
+        release, kernels, ..
+    } in read
+    {
+        let index = put_release(&mut library.releases, release);
+        indexes.push(index);
+        for kernel in kernels {
+            candidates.extend(replacements.candidates(index, &kernel.name, &places(kernel)));
+        }
+    }
+    let mut of_names = Findings::default();
+    let chosen = replacements.choose(candidates, &mut of_names);
+    keep_only(&mut library, &chosen);
+    for (read, index) in read.iter().zip(indexes) {
+        let replaced: BTreeSet<String> = library.releases[index]
+            .symbols()
+            .into_iter()
+            .cloned()
+            .collect();
+        // A name that is at fault leaves its kernel out.
+        if replaced.is_empty() && !of_names.has_errors() {
+            findings.add(no_replaced_kernel(read.file, replacements, files));
+        }
+        for kernel in read.kernels.iter().filter(|it| replaced.contains(&it.name)) {
+            add_signature(read.file, kernel, &mut library, findings);
+        }
+    }
+    findings.append(of_names);
+    replacements.note_in(&mut library, &chosen);
+    let releases = &mut library.releases;
+    releases.retain(|release| !release.modules.is_empty());
+    releases.sort_by(|a, b| (&a.file, a.sha256).cmp(&(&b.file, b.sha256)));
     library
-        .releases
-        .sort_by(|a, b| (&a.file, a.sha256).cmp(&(&b.file, b.sha256)));
-    (library, searched)
+}
+
+/// Returns the index that `release` has. One that is known keeps its label.
+fn put_release(releases: &mut Vec<Release>, release: &Release) -> usize {
+    match releases.iter().position(|it| it.sha256 == release.sha256) {
+        Some(index) => {
+            releases[index].modules.clone_from(&release.modules);
+            index
+        }
+        None => {
+            releases.push(release.clone());
+            releases.len() - 1
+        }
+    }
+}
+
+fn keep_only(library: &mut Library, chosen: &[Candidate]) {
+    let in_releases = BTreeSet::from_iter(chosen.iter().map(|it| (it.release, &*it.symbol)));
+    for (index, release) in library.releases.iter_mut().enumerate() {
+        release.keep_only(|symbol| in_releases.contains(&(index, symbol)));
+    }
+    let symbols = BTreeSet::from_iter(chosen.iter().map(|it| &it.symbol));
+    library.kernels.retain(|symbol, _| symbols.contains(symbol));
 }
 
 /// A kernel that is replaced for the first time can be found only in the releases that are here.
 fn unsearched_releases(
     declared: &DeclaredLibrary,
-    pinned: Option<&Library>,
+    replacements: &Replacements<'_>,
+    pinned: &Library,
     library: &Library,
     searched: &[Sha256],
 ) -> Option<Finding> {
-    let pinned = pinned?;
-    let symbols = library.kernels.keys();
-    let new = symbols.filter(|symbol| !pinned.kernels.contains_key(*symbol));
-    let new = Vec::from_iter(new.map(|symbol| readable(symbol)));
+    let mut known_names = BTreeSet::from_iter(pinned.kernels.keys().map(String::as_str));
+    known_names.extend(pinned.originals.values().flatten().map(|(name, _)| &**name));
+    let mut new = without_original(replacements, pinned);
+    new.retain(|it| !known_names.contains(it.name()));
+    new.retain(|it| !library.originals_of(it.symbol, it.name()).is_empty());
+    let new = Vec::from_iter(new.iter().map(|it| readable(it.name())));
     let releases = library.releases.iter();
     let absent = releases.filter(|release| !searched.contains(&release.sha256));
     let absent = Vec::from_iter(absent.map(|release| &release.file));
@@ -173,17 +257,23 @@ fn unsearched_releases(
     )
 }
 
-fn readable(symbol: &str) -> String {
-    demangle(symbol).unwrap_or_else(|| symbol.to_owned())
-}
-
-fn check_release(
+/// Reads `file` whole, to see that it has the replaced kernels as a pinned release has them.
+fn compare_release(
     file: &LibraryFile<'_>,
-    release: &Release,
-    pinned: &[Release],
+    library: &Library,
+    files: &mut Files,
     findings: &mut Findings,
 ) {
-    match pinned.iter().find(|pinned| pins(pinned) == pins(release)) {
+    let is_replaced = |symbol: &str| library.kernels.contains_key(symbol);
+    let Some(ReadRelease { release, .. }) = &read_release(file, is_replaced, files, findings)
+    else {
+        return;
+    };
+    let pinned = &library.releases;
+    match pinned
+        .iter()
+        .find(|pinned| is_same_release(pinned, release))
+    {
         Some(same) => findings.pass(
             "release",
             file.path.clone(),
@@ -192,6 +282,16 @@ fn check_release(
         ),
         None => findings.add(unpinned(file, pinned)),
     }
+}
+
+fn is_same_release(pinned: &Release, read: &Release) -> bool {
+    let mut read = read.clone();
+    // A symbol that is replaced in another release may have been passed over in this very file.
+    if read.sha256 == pinned.sha256 {
+        let symbols = BTreeSet::from_iter(pinned.symbols().into_iter().map(String::as_str));
+        read.keep_only(|symbol| symbols.contains(symbol));
+    }
+    pins(pinned) == pins(&read)
 }
 
 /// The bytes that a release pins for each kernel, wherever in the file those lie.
@@ -205,45 +305,64 @@ fn fatbin_digests(release: &Release) -> String {
     listing(release.modules.iter().map(|module| module.fatbin_sha256))
 }
 
-fn read_release(
-    file: &LibraryFile<'_>,
-    symbols: &BTreeSet<&str>,
+fn read_release<'a>(
+    file: &'a LibraryFile<'a>,
+    is_wanted: impl Fn(&str) -> bool,
     files: &mut Files,
     findings: &mut Findings,
-) -> Option<(Release, Vec<PtxKernel>)> {
+) -> Option<ReadRelease<'a>> {
     let bytes = files.read_or_report(&file.path, file.span, findings)?;
-    let finding = match release::read(&portable(&file.path), &bytes, symbols) {
-        Ok((release, kernels)) if !kernels.is_empty() => return Some((release, kernels)),
-        Ok(_) => {
-            no_fatbin(file, &bytes).unwrap_or_else(|| no_replaced_kernel(file, symbols, &bytes))
+    let (release, kernels) = match release::read(&portable(&file.path), &bytes, is_wanted) {
+        Ok(read) => read,
+        Err(error) => {
+            findings.add(invalid_binary(&file.path, file.span, error));
+            return None;
         }
-        Err(error) => invalid_binary(&file.path, file.span, error),
     };
-    findings.add(finding);
-    None
+    if kernels.is_empty()
+        && let Some(finding) = no_fatbin(file, &bytes)
+    {
+        findings.add(finding);
+        return None;
+    }
+    Some(ReadRelease {
+        file,
+        release,
+        kernels,
+    })
 }
 
-fn no_replaced_kernel(file: &LibraryFile<'_>, symbols: &BTreeSet<&str>, bytes: &[u8]) -> Finding {
+fn no_replaced_kernel(
+    file: &LibraryFile<'_>,
+    replacements: &Replacements<'_>,
+    files: &mut Files,
+) -> Finding {
+    let names = BTreeSet::from_iter(replacements.all.iter().map(Replacement::name));
     let message = format!("{} has none of the replaced kernels", file.path);
     let finding = Finding::new(Code::MissingOriginal, file.span, message)
-        .expected(format!("PTX for one of {}", listing(symbols)));
-    with_namesakes(finding, &Vec::from_iter(symbols.iter().copied()), bytes)
+        .expected(format!("PTX for one of {}", listing(&names)));
+    let bytes = files.read(&file.path).unwrap_or_default();
+    with_namesakes(finding, &Vec::from_iter(names), &bytes)
 }
 
-/// The symbol of a C++ kernel is also made of its parameters, so the right name is not enough.
-fn with_namesakes(finding: Finding, symbols: &[&str], library: &[u8]) -> Finding {
-    let namesakes = release::namesakes(library, symbols).unwrap_or_default();
+/// A kernel of the right name may have other template arguments, or parameters that ours lacks.
+fn with_namesakes(finding: Finding, names: &[&str], library: &[u8]) -> Finding {
+    let namesakes = release::namesakes(library, names).unwrap_or_default();
     if namesakes.is_empty() {
         return finding.fix(USE_THE_ORIGINALS_NAME);
     }
-    let ours = Vec::from_iter(symbols.iter().map(|symbol| readable(symbol)));
+    let ours = Vec::from_iter(names.iter().map(|name| readable(name)));
     finding
         .expected(format!("PTX for:\n{}", first_lines(&ours)))
         .found(format!(
             "these of that name:\n{}",
             first_lines(&Vec::from_iter(namesakes))
         ))
-        .fix("give the replacement the original's namespaces, template arguments and parameter types")
+        .fix("set `original` to one of them, and give the replacement its parameters")
+}
+
+fn places(kernel: &PtxKernel) -> Vec<Place> {
+    kernel.params.iter().map(Param::place).collect()
 }
 
 fn add_signature(
@@ -252,10 +371,10 @@ fn add_signature(
     library: &mut Library,
     findings: &mut Findings,
 ) {
-    let args: Vec<Place> = kernel.params.iter().map(Param::place).collect();
+    let args = places(kernel);
     let new = PtxSignature {
         args: args.clone(),
-        evidence: Vec::new(),
+        ..PtxSignature::default()
     };
     let signature = library.kernels.entry(kernel.name.clone()).or_insert(new);
     if signature.args != args {
@@ -285,10 +404,11 @@ fn ptx_layout(args: &[Place], origin: String) -> Layout {
 
 fn missing_original(
     library: &DeclaredLibrary,
-    symbol: &str,
+    replacement: &Replacement<'_>,
     present: &[LibraryFile<'_>],
     files: &mut Files,
 ) -> Finding {
+    let symbol = replacement.name();
     let name = &library.name;
     if let Some(file) = present.last() {
         let message = format!("no release of `{name}` has PTX for `{symbol}`");

@@ -6,6 +6,7 @@ mod copies;
 pub(crate) mod evidence;
 mod globals;
 pub(crate) mod libraries;
+mod originals;
 mod phases;
 mod release;
 mod search;
@@ -105,9 +106,11 @@ pub(crate) fn kernels(
     }
 }
 
-/// Gives `lock` the C++ name of each of its kernels' symbols.
+/// Gives `lock` the C++ name of each symbol of its kernels and their originals.
 pub(crate) fn demangle_symbols(lock: &mut Lock) {
-    for symbol in lock.kernels.values().flat_map(|it| &it.symbols) {
+    let own = lock.kernels.values().flat_map(|it| &it.symbols);
+    let originals = lock.libraries.values().flat_map(|it| it.kernels.keys());
+    for symbol in own.chain(originals) {
         if !lock.cpp_names.contains_key(symbol)
             && let Some(name) = demangle(symbol)
         {

@@ -1,6 +1,6 @@
 //! The finding for code that lacks one of its kernel's `phases`.
 
-use registry_model::names::phase_symbol;
+use registry_model::names::{is_phase_named, phase_label};
 
 use super::search::{Holder, Match};
 use registry_audit::finding::{Code, Finding, Findings, first_lines};
@@ -17,8 +17,9 @@ pub(super) fn report_missing(
         let mut gaps = Vec::new();
         for found in matches {
             let symbol = &found.main.entry.symbol;
-            let wanted = phase_symbol(phase, symbol);
-            if found.phases.iter().all(|it| it.entry.symbol != wanted) {
+            let mut phases = found.phases.iter();
+            if !phases.any(|it| is_phase_named(phase, symbol, &it.entry.symbol)) {
+                let wanted = phase_label(phase, symbol);
                 let object = &objects[found.object].object.identity;
                 gaps.push(format!("{object} has `{symbol}`, but not `{wanted}`"));
             }

@@ -7,13 +7,15 @@ use registry_formats::fatbin;
 use registry_formats::ptx::{self, PtxKernel};
 use registry_model::digest::{Fnv1a, Sha256};
 use registry_model::lock::{Module, Release};
-use registry_model::names::{demangle, function_name, qualified_name};
+use registry_model::names::function_name;
 
-/// Decodes every PTX module, and keeps those with one of `symbols`. Also returns those kernels.
+use super::originals::readable;
+
+/// Decodes every PTX module, and keeps those with a kernel that `is_wanted`. Also returns those kernels.
 pub(super) fn read(
     label: &str,
     bytes: &[u8],
-    symbols: &BTreeSet<&str>,
+    is_wanted: impl Fn(&str) -> bool,
 ) -> Result<(Release, Vec<PtxKernel>), Error> {
     let mut modules = Vec::new();
     let mut all_kernels = Vec::new();
@@ -21,7 +23,7 @@ pub(super) fn read(
         for entry in fatbin.ptx_entries() {
             let text = entry.decode()?;
             let mut kernels = ptx::kernels(&text).map_err(|error| entry.locate(error))?;
-            kernels.retain(|kernel| symbols.contains(kernel.name.as_str()));
+            kernels.retain(|kernel| is_wanted(&kernel.name));
             if kernels.is_empty() {
                 continue;
             }
@@ -48,17 +50,17 @@ pub(super) fn read(
     Ok((release, all_kernels))
 }
 
-/// The kernels of a library that have the function name of one of `symbols`, as C++ writes them.
-pub(super) fn namesakes(bytes: &[u8], symbols: &[&str]) -> Result<BTreeSet<String>, Error> {
-    let names = Vec::from_iter(symbols.iter().filter_map(|symbol| qualified_name(symbol)));
+/// The kernels of a library that have the function name of one of `names`, as C++ writes them.
+pub(super) fn namesakes(bytes: &[u8], names: &[&str]) -> Result<BTreeSet<String>, Error> {
+    let names = Vec::from_iter(names.iter().map(|name| readable(name)));
     let functions = Vec::from_iter(names.iter().map(|name| function_name(name)));
     let mut found = BTreeSet::new();
     for fatbin in fatbin::scan(bytes)? {
         for entry in fatbin.ptx_entries() {
             for kernel in ptx::kernels(&entry.decode()?)? {
-                let name = qualified_name(&kernel.name).unwrap_or_else(|| kernel.name.clone());
+                let name = readable(&kernel.name);
                 if functions.contains(&function_name(&name)) {
-                    found.insert(demangle(&kernel.name).unwrap_or(name));
+                    found.insert(name);
                 }
             }
         }

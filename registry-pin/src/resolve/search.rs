@@ -14,7 +14,7 @@ use registry_model::code::is_run_by_the_loader;
 use registry_model::digest::Sha256;
 use registry_model::glob;
 use registry_model::lock::{Lock, UsedObject};
-use registry_model::names::{Closest, Fit, NameIndex, Role, phases_among};
+use registry_model::names::{Closest, Fit, NameIndex, PhaseSearch, Role};
 use registry_model::target::TargetId;
 
 use super::absent;
@@ -263,6 +263,7 @@ impl<'a> Search<'a> {
             indexes.push(&self.of_shared_objects);
         }
         let mut wanted = Vec::new();
+        let phase_search = PhaseSearch::new(symbols);
         let mut all_phases = BTreeSet::new();
         for &main in symbols {
             if !self.found.seen.contains_key(main) {
@@ -288,7 +289,7 @@ impl<'a> Search<'a> {
                     continue;
                 }
                 let (required, optional) = (&declaration.phases, &declaration.optional_phases);
-                let phases = phases_among(symbols, main, required, optional);
+                let phases = phase_search.phases_of(main, required, optional);
                 let owner = Owner::Kernel(kernel);
                 all_phases.extend(phases.iter().map(|&phase| (owner, phase)));
                 let fit = Fit {

@@ -5,6 +5,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use bytemuck::Pod;
+use registry_model::names::is_phase_named;
 
 use crate::arg::KernelArg;
 use crate::backend::{Callee, Extents, Geometry, Launcher};
@@ -133,7 +134,7 @@ impl<K> Function<K> {
     }
 
     /// One of the manifest's `phases`: a kernel of the same module that takes the same arguments. In
-    /// `name`, `{}` stands for this function's symbol.
+    /// `name`, `{}` stands for this function's symbol or its C++ name.
     ///
     /// # Errors
     ///
@@ -160,7 +161,7 @@ impl<K> Function<K> {
     /// As [`Function::phase`], for `optional-phases`: `None` if this module lacks it.
     pub fn optional_phase(&self, name: &str) -> Option<Self> {
         for phase in &self.loaded.phases {
-            if names_phase(name, self.symbol(), phase.entry.symbol) {
+            if is_phase_named(name, self.symbol(), phase.entry.symbol) {
                 return Some(Self::new(phase));
             }
         }
@@ -280,19 +281,6 @@ impl<K> Function<K> {
     pub fn as_raw(&self) -> *mut c_void {
         self.loaded.callee.handle().0
     }
-}
-
-/// Whether `name` is `phase` once each `{}` in it is `symbol`. Unlike building the name, this
-/// allocates nothing, so a phase can be looked up for each launch.
-fn names_phase(name: &str, symbol: &str, phase: &str) -> bool {
-    let mut rest = Some(phase);
-    for (index, piece) in name.split("{}").enumerate() {
-        if index > 0 {
-            rest = rest.and_then(|rest| rest.strip_prefix(symbol));
-        }
-        rest = rest.and_then(|rest| rest.strip_prefix(piece));
-    }
-    rest == Some("")
 }
 
 /// The steps of a launch, which do not depend on the signature's type.

@@ -60,8 +60,8 @@ impl Registry {
     /// of a fatbin, and NULs after PTX, are ignored. If you have only a pointer to the module,
     /// [`cuda_module`](crate::cuda_module) gives its bytes.
     ///
-    /// Where a family replaces the kernel, the result equals that family, and has the member `name`
-    /// chosen already.
+    /// Where a family replaces the kernel, the result equals that family, and has the member that
+    /// replaces `name` chosen already.
     pub fn find_replacement(&self, name: &str, module: &[u8]) -> Option<&'static Kernel> {
         let releases = self.replacements.get_or_init(|| self.index()).get(name)?;
         let fatbin_size = fatbin_size(module);
@@ -89,7 +89,7 @@ impl Registry {
                 index
                     .entry(original.symbol)
                     .or_default()
-                    .push((original, kernel.replacing(original.symbol)));
+                    .push((original, kernel.with_member(original.replacement)));
             }
         }
         index

@@ -112,9 +112,9 @@ impl<K> Kernel<K> {
 }
 
 impl Kernel {
-    /// This kernel as the replacement of `symbol`: a family then has that member chosen. The copy
+    /// This kernel with its member `symbol` chosen, if it is a family. The copy
     /// is never freed, so only the registry's index makes one.
-    pub(crate) fn replacing(&'static self, symbol: &'static str) -> &'static Self {
+    pub(crate) fn with_member(&'static self, symbol: &'static str) -> &'static Self {
         if !self.row.family {
             return self;
         }

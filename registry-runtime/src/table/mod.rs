@@ -24,7 +24,7 @@ pub(crate) struct Row {
     /// Where the last of `args` ends.
     pub args_size: usize,
     pub code: &'static [Code],
-    /// The names of the required phases, in which `{}` stands for the kernel's symbol.
+    /// The names of the required phases, in which `{}` stands for the kernel's symbol or C++ name.
     #[cfg_attr(not(feature = "load"), expect(dead_code))]
     pub phases: &'static [&'static str],
     /// The patterns of the optional phases, written in the same way.
@@ -126,6 +126,8 @@ impl fmt::Debug for Arg {
 pub struct Original {
     /// The kernel's name in the PTX.
     pub symbol: &'static str,
+    /// The symbol of the kernel, or of the family's member, that replaces it.
+    pub replacement: &'static str,
     /// The library's key in the manifest.
     pub library: &'static str,
     /// The hash of the PTX module, less its trailing NULs.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use registry_formats::code_object::{AmdKernel, CodeObject};
 use registry_model::code::Entry;
-use registry_model::names::{phase_symbol, phases_among};
+use registry_model::names::{PhaseSearch, is_phase_named, phase_label};
 use registry_model::text::printable;
 
 use crate::table::Row;
@@ -16,14 +16,15 @@ pub(super) fn check<'a>(
     symbol: &str,
 ) -> Result<(Entry<&'a str>, Vec<Entry<&'a str>>), String> {
     let symbols: BTreeSet<_> = object.kernels.iter().map(|kernel| kernel.name).collect();
-    for phase in row.phases {
-        let phase = phase_symbol(phase, symbol);
-        if !symbols.contains(phase.as_str()) {
+    let phases = PhaseSearch::new(&symbols).phases_of(symbol, row.phases, row.optional_phases);
+    for name in row.phases {
+        if !phases.iter().any(|it| is_phase_named(name, symbol, it)) {
+            let phase = phase_label(name, symbol);
             return Err(format!("it lacks the phase `{phase}`"));
         }
     }
     let mut kernels = vec![find_with_layout(row, object, symbol)?];
-    for phase in phases_among(&symbols, symbol, row.phases, row.optional_phases) {
+    for phase in phases {
         kernels.push(find_with_layout(row, object, phase)?);
     }
     for defect in object.defects(&kernels) {

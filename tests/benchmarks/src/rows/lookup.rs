@@ -70,7 +70,7 @@ fn registry(rows: usize, fatbin: &[u8]) -> Registry {
     let length = fatbin.len() as u64;
     let row = |index| -> &'static Kernel {
         let name = format!("_ZN6vendor12kernel_{index:05}EPKfPfi").leak();
-        let originals = vec![table::original(name, "vendor", 0, 0, hash, length)].leak();
+        let originals = vec![table::original(name, name, "vendor", 0, 0, hash, length)].leak();
         // SAFETY: it has no code, and so claims nothing of any.
         Box::leak(Box::new(unsafe {
             table::kernel(name, "", false, &[], &[], &[], &[], originals)

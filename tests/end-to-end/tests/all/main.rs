@@ -23,6 +23,7 @@ mod lock;
 mod manifest;
 mod manual;
 mod members;
+mod originals;
 mod outcomes;
 mod package;
 mod prebuilt;

@@ -23,12 +23,12 @@ static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
     );
     let rows = (0..10_000).map(|index| -> &'static Kernel {
         let (name, symbol) = (
-            format!("kernel_{index:04}").leak(),
+            &*format!("kernel_{index:04}").leak(),
             &*format!("cuda_{index}").leak(),
         );
         let originals = vec![
-            __private::original(symbol, "library", 1, 6, 1, size),
-            __private::original(symbol, "library", PTX_HASH, 6, hash, size),
+            __private::original(symbol, name, "library", 1, 6, 1, size),
+            __private::original(symbol, name, "library", PTX_HASH, 6, hash, size),
         ];
         Box::leak(Box::new(unsafe {
             __private::kernel(name, "", false, &[], &[], &[], &[], originals.leak())

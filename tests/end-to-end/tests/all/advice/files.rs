@@ -66,10 +66,7 @@ fn libraries() -> Vec<Case> {
             .way("put a release at `paths`", &[VENDOR_DLL, Run("{2}")]),
         case("missing-original", &[LIBRARY, REPLACES, other_name]).way(
             "the original's name",
-            &[
-                Do(|package| package.object("gfx1100", [kernel("original")])),
-                AddToKernel("symbol = 'original'"),
-            ],
+            &[AddToKernel("original = 'original'")],
         ),
         case("ptx-layout", &[LIBRARY, REPLACES, other_params]).way(
             "the same parameters",

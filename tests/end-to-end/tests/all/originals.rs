@@ -1,0 +1,140 @@
+//! Which kernel of each release a replacement stands in for.
+
+use test_builders::Kernel;
+use test_operations::Operation;
+
+use crate::package::{OBJECTS, Package, vendor_dll};
+
+const NONE: [&str; 0] = [];
+const ACCEPT: Operation = Operation::Accept { prune: false };
+const TWO_WORDS: &[&str] = &[".u64", ".u64"];
+
+/// `lib::fill(float*, size_t)` in a DLL and in a `.so`.
+const IN_DLL: &str = "_ZN3lib4fillEPfy";
+const IN_SO: &str = "_ZN3lib4fillEPfm";
+/// `lib::fill(double*, size_t)`.
+const OF_DOUBLES: &str = "_ZN3lib4fillEPdm";
+/// `mine(float*, size_t)`.
+const MINE: &str = "_Z4minePfm";
+
+/// A package whose object has `own`, and whose releases have these kernels.
+fn package(kernels: &str, own: &[&str], releases: &[&[&str]]) -> Package {
+    let library = format!("{OBJECTS}\nlibraries.net = {{ paths = ['vendor/*'], optional = true }}");
+    let package = Package::new(&library, kernels);
+    build(&package, own);
+    for (number, symbols) in releases.iter().enumerate() {
+        let kernels = Vec::from_iter(symbols.iter().map(|&symbol| (symbol, TWO_WORDS)));
+        package.write(&format!("vendor/{number}"), vendor_dll(0, &kernels));
+    }
+    package
+}
+
+fn build(package: &Package, symbols: &[&str]) {
+    let kernels = symbols.iter().map(|it| Kernel::new(it).pointer().value(8));
+    package.object("gfx1100", kernels);
+}
+
+/// Each original that a build puts in the table, and what replaces it. An audit agrees.
+fn table(package: &Package) -> Vec<String> {
+    assert_eq!(package.codes(Operation::Audit), NONE);
+    let report = package.run(Operation::Build);
+    assert!(report.passed(), "{report}");
+    let originals = report.record.kernels.iter().flat_map(|it| &it.originals);
+    let mut rows = Vec::from_iter(originals.map(|it| row(&it.symbol, &it.replacement)));
+    rows.dedup();
+    rows
+}
+
+fn row(original: &str, replacement: &str) -> String {
+    format!("{original} by {replacement}")
+}
+
+const NAMED_APART: &str = "mine = { replaces = 'net', original = 'lib::fill' }";
+
+#[test]
+fn one_kernel_serves_a_dll_and_a_shared_object_even_once_they_are_absent() {
+    for (kernels, own) in [
+        (NAMED_APART, MINE),
+        ("fill = { replaces = 'net' }", IN_SO),
+        ("all = { replaces = 'net', symbols = ['*fill*'] }", IN_SO),
+    ] {
+        let package = package(kernels, &[own], &[&[IN_DLL], &[IN_SO]]);
+        package.accept();
+        let expected = [row(IN_SO, own), row(IN_DLL, own)];
+        assert_eq!(table(&package), expected);
+        let lock = package.read("kernels.lock");
+        for file in ["vendor/0", "vendor/1"] {
+            package.remove(file);
+            package.accept();
+            assert_eq!(package.read("kernels.lock"), lock);
+        }
+        assert_eq!(table(&package), expected);
+    }
+}
+
+#[test]
+fn an_absent_release_stays_pinned_when_the_replacement_gets_another_symbol() {
+    let package = package(NAMED_APART, &[MINE], &[&[IN_DLL]]);
+    package.accept();
+    package.remove("vendor/0");
+    build(&package, &["mine"]);
+    package.accept();
+    assert_eq!(table(&package), [row(IN_DLL, "mine")]);
+}
+
+#[test]
+fn a_kernel_with_the_very_symbol_comes_before_one_with_its_name() {
+    let kernels = format!(
+        "dll = {{ replaces = 'net', symbol = '{IN_DLL}' }}\nso = {{ replaces = 'net', symbol = '{IN_SO}' }}"
+    );
+    let package = package(&kernels, &[IN_DLL, IN_SO], &[&[IN_DLL], &[IN_SO]]);
+    package.accept();
+    assert_eq!(table(&package), [row(IN_DLL, IN_DLL), row(IN_SO, IN_SO)]);
+}
+
+#[test]
+fn a_name_passes_to_no_kernel_with_other_pointees_or_of_another_namespace() {
+    let kernels = format!("{NAMED_APART}\nkeep = {{ replaces = 'net' }}");
+    let nested = "_ZN3old3lib4fillEPfm";
+    let releases: &[&[&str]] = &[&[IN_SO], &["keep", OF_DOUBLES], &["keep", nested]];
+    let package = package(&kernels, &[MINE, "keep"], releases);
+    package.accept();
+    assert_eq!(table(&package), [row("keep", "keep"), row(IN_SO, MINE)]);
+}
+
+#[test]
+fn other_pointees_in_every_release_are_an_error_that_can_be_waived() {
+    let refused = package(NAMED_APART, &[MINE], &[&[OF_DOUBLES]]);
+    assert_eq!(refused.codes(ACCEPT), ["error[types-differ]"]);
+    let kernels = NAMED_APART.replace(" }", ", allow = ['types-differ'] }");
+    let waived = package(&kernels, &[MINE], &[&[OF_DOUBLES]]);
+    assert_eq!(waived.codes(ACCEPT), ["waived[types-differ]"]);
+}
+
+#[test]
+fn an_original_is_one_kernel_and_has_one_replacement() {
+    let overloaded = package(NAMED_APART, &[MINE], &[&[IN_SO, OF_DOUBLES]]);
+    assert_eq!(overloaded.codes(ACCEPT), ["error[ambiguous-symbol]"]);
+    let kernels = NAMED_APART.replace("fill", "fill(float*, unsigned long)");
+    let spelt_out = package(&kernels, &[MINE], &[&[IN_SO, OF_DOUBLES]]);
+    spelt_out.accept();
+    assert_eq!(table(&spelt_out), [row(IN_SO, MINE)]);
+
+    let kernels = format!("{NAMED_APART}\nother = {{ replaces = 'net', original = 'fill' }}");
+    let shared = package(&kernels, &[MINE, "other"], &[&[IN_SO]]);
+    assert_eq!(shared.codes(ACCEPT), ["error[conflicting-keys]"]);
+}
+
+#[test]
+fn original_needs_replaces_and_is_not_for_a_family() {
+    for (keys, code) in [
+        ("original = 'fill'", "error[missing-key]"),
+        (
+            "original = 'fill', replaces = 'net', symbols = ['mine']",
+            "error[conflicting-keys]",
+        ),
+    ] {
+        let package = package(&format!("mine = {{ {keys} }}"), &[MINE], &[&[IN_SO]]);
+        assert_eq!(package.codes(ACCEPT), [code]);
+    }
+}
