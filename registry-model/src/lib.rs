@@ -10,6 +10,7 @@
 
 pub mod claim;
 pub mod code;
+pub mod contract;
 pub mod digest;
 pub mod finding;
 #[cfg(feature = "lines")]

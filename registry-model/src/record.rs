@@ -7,11 +7,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::code::{Entry, Object};
+use crate::contract::{Condition, SafeLaunch};
 use crate::digest::Fnv1a;
 use crate::layout::Slot;
 use crate::lock::Globals;
 use crate::names::{is_identifier, rust_type_name};
-use crate::types::{ArgType, Evidence, Product};
+use crate::types::{ArgType, Evidence};
 
 /// The variable through which Cargo tells the macro where the record is.
 pub const PATH_VARIABLE: &str = "KERNEL_REGISTRY_RECORD";
@@ -61,6 +62,8 @@ pub struct Kernel {
     pub optional_phases: Vec<String>,
     /// The CUDA kernels that it replaces.
     pub originals: Vec<Original>,
+    /// The manifest's `requires`.
+    pub requires: Vec<Condition>,
     /// The geometry of a safe launch.
     pub launch: Option<SafeLaunch>,
     /// What the binaries say of the types of `args`.
@@ -121,17 +124,6 @@ pub struct Original {
     pub fatbin_hash: Fnv1a,
     /// The length of the fatbin.
     pub fatbin_size: u64,
-}
-
-/// How a safe launch function derives its geometry from its arguments.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct SafeLaunch {
-    /// The number of threads in each of up to three dimensions.
-    pub threads: Vec<Product>,
-    /// The shape of a block.
-    pub block: [u32; 3],
-    /// Dynamic LDS in bytes.
-    pub dynamic_lds: u32,
 }
 
 impl Record {

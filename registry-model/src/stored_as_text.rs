@@ -9,9 +9,10 @@ use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::claim::{Claim, Undeclared};
+use crate::contract::{Condition, Expression};
 use crate::digest::{Fnv1a, Sha256};
 use crate::target::TargetId;
-use crate::types::{ArgType, Field, Parameter, Product};
+use crate::types::{ArgType, Field, Parameter};
 
 macro_rules! stored_as_text {
     ($($type:ty),*) => {$(
@@ -30,7 +31,7 @@ macro_rules! stored_as_text {
 }
 
 stored_as_text!(
-    ArgType, Claim, Field, Fnv1a, Parameter, Product, Sha256, TargetId, Undeclared
+    ArgType, Claim, Condition, Expression, Field, Fnv1a, Parameter, Sha256, TargetId, Undeclared
 );
 
 struct Parse<T>(PhantomData<T>);

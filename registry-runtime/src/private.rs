@@ -18,6 +18,14 @@ use crate::table::Row;
 pub use crate::table::{AuditedObject, CppName, Variable};
 use crate::{Arg, Code, Kernel, Original, Registry, Result};
 
+/// What works out a launch's expressions, and reports what is wrong with them.
+pub mod contract {
+    pub use registry_model::contract::{Operator, Relation};
+
+    pub use crate::handles::contract::{Integer, Stated, misaligned, read_field, unmet};
+    pub use crate::handles::safe::{bad_geometry, first, for_geometry, too_short};
+}
+
 /// Must equal the version of `registry-build`.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -205,6 +213,7 @@ pub const unsafe fn kernel<K>(
         optional_phases,
         originals,
         allow: &[],
+        requires: None,
     })
 }
 
@@ -230,6 +239,12 @@ pub const unsafe fn allowing<K>(
     allow: &'static [&'static str],
 ) -> Kernel<K> {
     kernel.row.allow = allow;
+    kernel
+}
+
+/// `kernel` with the function that holds packed arguments to its manifest's `requires`.
+pub const fn requiring<K>(mut kernel: Kernel<K>, check: fn(&[u8]) -> Result<()>) -> Kernel<K> {
+    kernel.row.requires = Some(check);
     kernel
 }
 

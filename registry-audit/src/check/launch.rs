@@ -19,7 +19,7 @@ pub(super) fn check(
         return;
     };
     for (index, declared) in declared_args(declaration, &kernel.args) {
-        if let Some(misuse) = find_misuse(&kernel.args, index, &kernel.evidence) {
+        if let Some(misuse) = find_misuse(kernel, index) {
             let message = format!("the safe kernel `{}` cannot take `{declared}`", kernel.name);
             findings.add(
                 Finding::new(Code::SafeLaunch, &declared.span, message)
@@ -42,19 +42,23 @@ pub(super) fn check(
                 .fix("change `block`, or the kernel's launch bounds"),
         );
     }
+    // LDS that depends on the arguments is checked by each launch.
+    let Some(dynamic_lds) = launch.dynamic_lds.constant() else {
+        return;
+    };
     if let Some((room, object)) = least_room_in_lds(kernel, objects)
-        && launch.dynamic_lds > room
+        && dynamic_lds > room.into()
     {
         let message = format!("`{}` asks for more LDS than a block can have", kernel.name);
         let finding = Finding::new(Code::DynamicLds, &launch.span, message)
             .expected(format!("at most {room} bytes, for {object}"))
-            .found(format!("{} bytes", launch.dynamic_lds))
+            .found(format!("{dynamic_lds} bytes"))
             .fix(format!(
                 "write `dynamic-lds = {room}` or less, and fit the kernel to that"
             ));
         findings.add_unless_waived(declaration, finding);
     }
-    if launch.dynamic_lds == 0 && kernel.code.iter().any(|code| code.entry.uses_dynamic_lds) {
+    if dynamic_lds == 0 && kernel.code.iter().any(|code| code.entry.uses_dynamic_lds) {
         let message = format!(
             "`{}` uses dynamic LDS, but its launch gives it none",
             kernel.name

@@ -3,6 +3,7 @@
 mod across_targets;
 mod args;
 mod code_evidence;
+mod contract;
 mod coverage;
 mod defects;
 mod features;
@@ -138,6 +139,7 @@ fn each_kernel(
         unfilled::check(declaration, &kernel, findings);
         kernel.outcomes = own.iter().map(Verdict::in_words).collect();
         verdicts.push(own);
+        contract::check(declaration, &kernel, findings);
         launch::check(declaration, &kernel, &record.objects, findings);
         triton::check_safe_launch(declaration, &kernel, findings);
         record.kernels.push(kernel);
@@ -174,7 +176,8 @@ fn new_kernel(
         code,
         phases: values(&declaration.phases),
         optional_phases: values(&declaration.optional_phases),
-        launch: declaration.launch.as_deref().cloned(),
+        requires: values(&declaration.requires),
+        launch: declaration.launch.as_ref().map(|it| it.without_places()),
         evidence: signature.evidence.clone(),
         allow: values(&declaration.allow),
         ..Kernel::default()

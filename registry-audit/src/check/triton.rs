@@ -88,7 +88,9 @@ pub(super) fn check_safe_launch(
         findings.add(Finding::new(Code::SafeLaunch, &launch.span, message).fix(fix));
     }
     let most = needs.iter().map(|needs| needs.dynamic_lds).max();
-    if let Some(most) = most.filter(|&most| most > launch.dynamic_lds) {
+    if let (Some(most), Some(given)) = (most, launch.dynamic_lds.constant())
+        && given < most.into()
+    {
         let message = format!(
             "`{}` uses more dynamic LDS than its launch gives it",
             kernel.name
@@ -96,7 +98,7 @@ pub(super) fn check_safe_launch(
         findings.add(
             Finding::new(Code::SafeLaunch, &launch.span, message)
                 .expected(format!("at least {most} bytes, by Triton's JSON"))
-                .found(format!("{} bytes", launch.dynamic_lds))
+                .found(format!("{given} bytes"))
                 .fix(format!("write `dynamic-lds = {most}` in `launch`")),
         );
     }

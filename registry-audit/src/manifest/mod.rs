@@ -1,5 +1,6 @@
 //! `[package.metadata.kernel-registry]`: what the crate's author intends.
 
+mod launch;
 mod read;
 mod rules;
 mod selection;
@@ -9,15 +10,16 @@ use std::ops::Deref;
 use std::str::FromStr;
 use std::{env, fmt};
 
+use registry_model::contract::Condition;
 use registry_model::layout::Slot;
 use registry_model::lock::{Lock, PtxSignature, UsedObject};
 use registry_model::names::is_identifier;
-use registry_model::record::SafeLaunch;
 use registry_model::source::Headers;
 use registry_model::target::TargetId;
 use registry_model::types::ArgType;
 
 use crate::finding::Span;
+pub use launch::DeclaredLaunch;
 pub use read::{read, read_keys};
 
 /// A value, and where the manifest states it.
@@ -71,7 +73,8 @@ pub struct Declaration {
     pub optional_phases: Vec<At<String>>,
     pub allow: Vec<At<String>>,
     pub embed: Option<At<bool>>,
-    pub launch: Option<At<SafeLaunch>>,
+    pub requires: Vec<At<Condition>>,
+    pub launch: Option<At<DeclaredLaunch>>,
     pub assume_safe: Option<At<bool>>,
     pub triton: Option<At<bool>>,
 }
@@ -203,6 +206,7 @@ impl Declaration {
             optional_phases: Vec::new(),
             allow: Vec::new(),
             embed: None,
+            requires: Vec::new(),
             launch: None,
             assume_safe: None,
             triton: None,

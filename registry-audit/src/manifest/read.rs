@@ -1,10 +1,8 @@
 //! The manifest's keys.
 
-use registry_model::record::SafeLaunch;
 use registry_model::source::Headers;
 use registry_model::target::TargetId;
 use registry_model::text::closest;
-use registry_model::types::{Factor, Product};
 use toml::de::DeTable;
 
 use super::table::{FromValue, Table, Value, invalid, parsed};
@@ -121,6 +119,7 @@ fn kernel(name: At<String>, value: &Value<'_>, findings: &mut Vec<Finding>) -> O
         optional_phases: table.get_or_default("optional-phases"),
         allow: table.get_or_default("allow"),
         embed: table.get("embed"),
+        requires: table.get_or_default("requires"),
         launch: table.get("launch"),
         assume_safe: table.get("unsafe-assume-safe"),
         is_generated: false,
@@ -224,16 +223,6 @@ impl FromValue for DeclaredArg {
     }
 }
 
-impl FromValue for Product {
-    fn from_value(key: &str, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Self> {
-        if value.get_ref().is_integer() {
-            let number = u32::from_value(key, value, findings)?;
-            return Some(Self(vec![Factor::Literal(number.into())]));
-        }
-        parsed(key, value, findings, str::parse)
-    }
-}
-
 impl FromValue for Headers {
     fn from_value(key: &str, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Self> {
         parsed(key, value, findings, Self::from_name)
@@ -246,45 +235,6 @@ impl FromValue for Cpu {
             Some(feature) => Self::WithFeature(feature.to_owned()),
             None if bool::from_value(key, value, findings)? => Self::Always,
             None => Self::Never,
-        })
-    }
-}
-
-/// A missing list counts as an empty one. A bad one is `None`, and has been reported.
-fn list_or_empty<T: FromValue>(table: &mut Table<'_, '_>, key: &'static str) -> Option<Vec<T>> {
-    let list = table.get(key);
-    if table.has(key) {
-        list
-    } else {
-        Some(Vec::new())
-    }
-}
-
-impl FromValue for SafeLaunch {
-    fn from_value(key: &str, value: &Value<'_>, findings: &mut Vec<Finding>) -> Option<Self> {
-        let (threads, sizes, dynamic_lds) = Table::read(key, value, findings, |table| {
-            let threads: Option<Vec<Product>> = list_or_empty(table, "threads");
-            let block: Option<Vec<u32>> = list_or_empty(table, "block");
-            let dynamic_lds = table.get_or_default("dynamic-lds");
-            Some((threads?, block?, dynamic_lds))
-        })??;
-        let dimensions = 1..=3;
-        if !dimensions.contains(&threads.len())
-            || !dimensions.contains(&sizes.len())
-            || sizes.contains(&0)
-        {
-            findings.push(
-                invalid(&value.span(), "`launch` does not describe a geometry")
-                    .expected("`threads` and `block` with one to three dimensions, no block size 0")
-                    .fix(r#"write it like `{ threads = ["width", "height"], block = [16, 16] }`"#),
-            );
-            return None;
-        }
-        let block = std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(1));
-        Some(Self {
-            threads,
-            block,
-            dynamic_lds,
         })
     }
 }

@@ -2,9 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use registry_model::names::can_name_kernel;
-use registry_model::names::static_name;
-use registry_model::types::{ArgType, Factor, Product, Scalar};
+use registry_model::names::{can_name_kernel, is_identifier, static_name};
+use registry_model::types::{ArgType, Scalar};
 use registry_model::wording::listing;
 
 use super::table::invalid;
@@ -206,43 +205,16 @@ fn check_args(kernel: &Declaration, findings: &mut Vec<Finding>) {
             findings
                 .push(invalid(&arg.span, message).fix("rename one; the names are yours to choose"));
         }
-        if let ArgType::Pointer {
-            length: Some(length),
-            ..
-        } = &arg.ty
-        {
-            check_product(kernel, length, &arg.span, findings);
-        }
     }
-    if let Some(launch) = &kernel.launch {
-        for threads in &launch.threads {
-            check_product(kernel, threads, &launch.span, findings);
-        }
-    }
-}
-
-fn check_product(
-    kernel: &Declaration,
-    product: &Product,
-    span: &Span,
-    findings: &mut Vec<Finding>,
-) {
-    let mut integers = Vec::new();
-    for arg in kernel.declared_args() {
-        if matches!(arg.ty, ArgType::Scalar(scalar) if scalar.is_integer()) {
-            integers.push(&arg.name);
-        }
-    }
-    for factor in &product.0 {
-        if let Factor::Arg(name) = factor
-            && !integers.contains(&name)
-        {
-            let message = format!("`{name}` is not an integer argument of `{}`", kernel.name);
-            findings.push(
-                invalid(span, message)
-                    .found(format!("these integer arguments: {}", listing(&integers)))
-                    .fix("multiply only those, and numbers"),
-            );
+    for size in kernel.launch.iter().flat_map(|launch| &launch.sizes) {
+        if !is_identifier(size) {
+            let message = format!("`{size}` cannot name a parameter");
+            findings
+                .push(invalid(&size.span, message).fix(r#"write a name alone, as in `"rows"`"#));
+        } else if !names.insert(&size.value) {
+            let message = format!("`{}` already has a parameter named `{size}`", kernel.name);
+            let fix = "remove it: `sizes` are only for what the kernel is not told";
+            findings.push(invalid(&size.span, message).fix(fix));
         }
     }
 }
@@ -312,15 +284,7 @@ fn is_array_of_bools(ty: &ArgType) -> bool {
 
 /// A length or a geometry that nothing enforces would only mislead.
 fn check_nothing_implies_safety(kernel: &Declaration, findings: &mut Vec<Finding>) {
-    let is_slice = |arg: &&At<DeclaredArg>| {
-        matches!(
-            arg.ty,
-            ArgType::Pointer {
-                length: Some(_),
-                ..
-            }
-        )
-    };
+    let is_slice = |arg: &&At<DeclaredArg>| arg.ty.length().is_some();
     let (span, what, otherwise) =
         match (kernel.declared_args().iter().find(is_slice), &kernel.launch) {
             (Some(slice), _) => (&slice.span, "a slice", "declare `*const T` or `*mut T`"),

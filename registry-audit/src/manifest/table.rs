@@ -49,10 +49,6 @@ impl<'a, 'f> Table<'a, 'f> {
         self.get(key).unwrap_or_default()
     }
 
-    pub fn has(&self, key: &str) -> bool {
-        self.entries.contains_key(key)
-    }
-
     /// Reads each entry of a table whose keys are the user's own names, in the order of those.
     pub fn each<T>(
         &mut self,

@@ -7,11 +7,14 @@ use std::collections::{HashMap, HashSet};
 
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{format_ident, quote};
+use registry_model::contract::{Length, SafeLaunch};
 use registry_model::names::snake_case;
-use registry_model::record::{Arg, Kernel, Record, SafeLaunch};
-use registry_model::types::{ArgType, Factor, Product};
+use registry_model::record::{Arg, Kernel, Record};
+use registry_model::types::ArgType;
+use syn::ext::IdentExt;
 use syn::{Error, Path, Result};
 
+use super::contract::{self, Contract, local};
 use super::table::row_name;
 use super::{docs, identifier};
 
@@ -28,7 +31,7 @@ enum Form<'a> {
     Pointer {
         mutable: bool,
         pointee: Option<TokenStream>,
-        length: Option<&'a Product>,
+        length: Option<&'a Length>,
     },
 }
 
@@ -67,9 +70,10 @@ pub(super) fn expand(record: &Record, runtime: &Path) -> Result<TokenStream> {
                 pub type #name = #shared;
             });
         }
+        tokens.extend(contract::requires_function(kernel, runtime)?);
         if kernel.launches_directly {
             tokens.extend(match &kernel.launch {
-                Some(launch) => safe_function(record, kernel, launch, &parameters, runtime),
+                Some(launch) => safe_function(record, kernel, launch, &parameters, runtime)?,
                 None => unsafe_function(record, kernel, &parameters, runtime),
             });
         }
@@ -108,7 +112,7 @@ fn signature(
     let inputs = parameters
         .iter()
         .map(|parameter| parameter.declare(runtime, quote!(+ 'a)));
-    let attributes = attributes(parameters);
+    let attributes = attributes(parameters.len());
     let body = packing(parameters, runtime);
     quote! {
         #[doc = #type_doc]
@@ -124,7 +128,7 @@ fn signature(
 
 /// The statements that turn `parameters` into `Args`.
 fn packing(parameters: &[Parameter<'_>], runtime: &Path) -> TokenStream {
-    let packer = Ident::new("packer", Span::mixed_site());
+    let packer = local("packer");
     let packer_type = quote!(#runtime::__private::Packer);
     let stores = parameters.iter().map(|Parameter { name, arg, form }| {
         let offset = Literal::u32_unsuffixed(arg.offset);
@@ -154,14 +158,25 @@ fn unsafe_function(
         .iter()
         .map(|parameter| parameter.declare(runtime, TokenStream::new()));
     let names = parameters.iter().map(|parameter| &parameter.name);
-    let attributes = attributes(parameters);
+    let attributes = attributes(parameters.len());
+    let mut args = quote!(#function::args(#(#names),*));
+    let mut check = TokenStream::new();
+    if let Some(requires) = contract::requires_function_name(kernel) {
+        let packed = local("args");
+        check = quote! {
+            let #packed = #args;
+            #requires(#runtime::Args::as_bytes(&#packed))?;
+        };
+        args = quote!(#packed);
+    }
     quote! {
         #[doc = #doc]
         #attributes
         pub unsafe fn #function(
             stream: &#runtime::Stream, launch: #runtime::Launch, #(#inputs),*
         ) -> #runtime::Result<()> {
-            unsafe { #runtime::__private::launch(&#row, stream, launch, #function::args(#(#names),*)) }
+            #check
+            unsafe { #runtime::__private::launch(&#row, stream, launch, #args) }
         }
     }
 }
@@ -172,25 +187,18 @@ fn safe_function(
     launch: &SafeLaunch,
     parameters: &[Parameter<'_>],
     runtime: &Path,
-) -> TokenStream {
-    let call = Ident::new("call", Span::mixed_site());
-    let factors = |product: &Product| {
-        let factors = product.0.iter().map(|factor| match factor {
-            Factor::Literal(number) => quote!(#number as i128),
-            Factor::Arg(declared) => {
-                let name = parameters
-                    .iter()
-                    .find(|p| p.arg.name == *declared)
-                    .map(|p| &p.name);
-                quote!(#name as i128)
-            }
-        });
-        quote!(&[#(#factors),*])
-    };
+) -> Result<TokenStream> {
+    let mut taken = reserved_names();
+    taken.extend(parameters.iter().map(|it| it.name.unraw().to_string()));
+    let sizes = launch.sizes.iter();
+    let sizes: Vec<Ident> = sizes.map(|it| parameter_name(it, &mut taken)).collect();
+    let contract = Contract::new(kernel, runtime, &sizes);
 
+    let call = local("call");
     let mut inputs = Vec::new();
-    let mut checks = Vec::new();
     let mut bounds = Vec::new();
+    let mut whole_slices = Vec::new();
+    let mut cuts = Vec::new();
     for parameter @ Parameter { name, arg, form } in parameters {
         let Form::Pointer {
             mutable,
@@ -201,63 +209,86 @@ fn safe_function(
             inputs.push(parameter.declare(runtime, TokenStream::new()));
             continue;
         };
-        let (bound, check) = match mutable {
-            true => (quote!(SliceMut), quote!(slice_mut)),
-            false => (quote!(Slice), quote!(slice)),
+        // An `Option` has a concrete type, so that a bare `None` needs no annotation.
+        let ty = match (length.is_optional, mutable) {
+            (false, false) => quote!(impl #runtime::Slice<#pointee>),
+            (false, true) => quote!(impl #runtime::SliceMut<#pointee>),
+            (true, false) => quote!(::core::option::Option<#runtime::View<'_, #pointee>>),
+            (true, true) => quote!(::core::option::Option<#runtime::ViewMut<'_, #pointee>>),
         };
-        let declared = &arg.name;
-        let length = factors(length);
-        inputs.push(quote!(#name: impl #runtime::#bound<#pointee>));
+        inputs.push(quote!(#name: #ty));
         if arg.ty.as_ref().and_then(ArgType::named_type).is_some() {
             // The audit cannot see a `bool` in a type of the user's, so it could not keep a kernel
             // from spoiling one. With `for`, rustc holds a call to the bound, and not the function.
             bounds.push(quote!(for<'any> #pointee: #runtime::bytemuck::Pod));
         }
+        let declared = &arg.name;
+        let whole = match length.is_optional {
+            true => quote!(optional_slice),
+            false => quote!(slice),
+        };
         // Shadowed and not moved, so that the slice stays borrowed until the launch is sent.
-        checks.push(quote!(let #name = #call.#check(#declared, &#name, #length)?;));
+        whole_slices.push(quote!(let #name = #call.#whole(#declared, &#name)?;));
+        cuts.push(contract.cut(name, arg, &length.elements)?);
     }
 
     let function = identifier(&kernel.name);
     let row = row_name(kernel);
     let doc = docs::safe_launch(record, kernel, launch);
+    let attributes = attributes(parameters.len() + sizes.len());
     let names = parameters.iter().map(|parameter| &parameter.name);
-    let attributes = attributes(parameters);
-    let threads = launch.threads.iter().map(factors);
-    let [x, y, z] = launch.block;
-    let lds = launch.dynamic_lds;
-    quote! {
+    let args = quote!(#function::args(#(#names),*));
+    let (packed, geometry) = (contract::packed(), local("geometry"));
+    let conditions = contract.require(&kernel.conditions())?;
+    let find_geometry = contract.geometry(launch)?;
+    Ok(quote! {
         #[doc = #doc]
         #attributes
-        pub fn #function(stream: &#runtime::Stream, #(#inputs),*) -> #runtime::Result<()>
+        pub fn #function(
+            stream: &#runtime::Stream, #(#inputs,)* #(#sizes: ::core::primitive::usize),*
+        ) -> #runtime::Result<()>
         where #(#bounds),*
         {
             let #call = &#runtime::__private::SafeCall::new(&#row, stream);
-            #(#checks)*
-            unsafe { #call.launch(&[#(#threads),*], [#x, #y, #z], #lds, #function::args(#(#names),*)) }
+            #(#whole_slices)*
+            let #packed = &{ *#runtime::Args::as_bytes(&#args) };
+            #conditions
+            #(#cuts)*
+            let #geometry = #find_geometry;
+            unsafe { #call.launch(#geometry, #args) }
         }
-    }
+    })
 }
 
 /// The `allow` stands only where it is needed, as thousands of them would slow the build.
-fn attributes(parameters: &[Parameter<'_>]) -> TokenStream {
-    let is_long = parameters.len() > 5;
+fn attributes(parameters: usize) -> TokenStream {
+    let is_long = parameters > 5;
     let allow = is_long.then(|| quote!(#[allow(clippy::too_many_arguments)]));
     quote!(#[inline] #allow)
 }
 
+fn reserved_names() -> HashSet<String> {
+    HashSet::from(["stream", "launch", "self", "super", "crate"].map(String::from))
+}
+
+/// A name for what the manifest calls `declared`, which is then `taken` too.
+fn parameter_name(declared: &str, taken: &mut HashSet<String>) -> Ident {
+    // A parameter `N` would be read as a pattern wherever a constant `N` is in scope.
+    let mut name = snake_case(declared);
+    while !taken.insert(name.clone()) {
+        name.push('_');
+    }
+    identifier(&name)
+}
+
 fn parameters<'a>(kernel: &'a Kernel, runtime: &Path) -> Result<Vec<Parameter<'a>>> {
-    let mut taken = HashSet::from(["stream", "launch", "self", "super", "crate"].map(String::from));
+    let mut taken = reserved_names();
     let mut parameters = Vec::new();
     for (arg, ty) in kernel
         .args
         .iter()
         .filter_map(|arg| Some((arg, arg.ty.as_ref()?)))
     {
-        // A parameter `N` would be read as a pattern wherever a constant `N` is in scope.
-        let mut name = snake_case(&arg.name);
-        while !taken.insert(name.clone()) {
-            name.push('_');
-        }
         let form = match ty {
             ArgType::Pointer {
                 mutable,
@@ -273,7 +304,7 @@ fn parameters<'a>(kernel: &'a Kernel, runtime: &Path) -> Result<Vec<Parameter<'a
             _ => Form::Value(rust_type(ty, runtime)?),
         };
         parameters.push(Parameter {
-            name: identifier(&name),
+            name: parameter_name(&arg.name, &mut taken),
             arg,
             form,
         });
@@ -302,7 +333,7 @@ impl Parameter<'_> {
 }
 
 /// The Rust type of a value that is declared as `ty`.
-fn rust_type(ty: &ArgType, runtime: &Path) -> Result<TokenStream> {
+pub(super) fn rust_type(ty: &ArgType, runtime: &Path) -> Result<TokenStream> {
     Ok(match ty {
         ArgType::Scalar(scalar) => {
             let name = Ident::new(scalar.name(), Span::call_site());

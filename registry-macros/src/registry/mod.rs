@@ -3,6 +3,7 @@
 //! rustc does not report names or unused items that a macro wrote. So what is emitted needs no `allow`
 //! for those, which would be an error in a crate that forbids them.
 
+mod contract;
 mod docs;
 mod functions;
 mod globals;

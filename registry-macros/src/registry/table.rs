@@ -16,7 +16,7 @@ use registry_model::target::TargetId;
 use registry_model::triton::TritonNeeds;
 use syn::Path;
 
-use super::{docs, globals, identifier};
+use super::{contract, docs, globals, identifier};
 
 pub(super) fn expand(record: &Record, runtime: &Path) -> TokenStream {
     let private = quote!(#runtime::__private);
@@ -257,6 +257,9 @@ fn kernel_static(
     let allow = &kernel.allow;
     if !allow.is_empty() {
         value = quote!(#private::allowing(#value, &[#(#allow),*]));
+    }
+    if let Some(check) = contract::requires_function_name(kernel) {
+        value = quote!(#private::requiring(#value, #check));
     }
     quote! {
         #[doc = #doc]

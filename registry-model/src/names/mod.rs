@@ -25,4 +25,4 @@ pub use launch::launch_names;
 pub use phases::{PhaseSearch, is_phase_named, phase_label};
 #[cfg(feature = "audit")]
 pub use rust::{can_name_kernel, is_identifier, rust_type_name, snake_case, static_name};
-pub use spelling::{Symbol, function_name, without_spaces};
+pub use spelling::{Symbol, function_name, similar_names, without_spaces};

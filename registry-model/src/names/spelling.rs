@@ -115,3 +115,20 @@ pub fn without_spaces(name: &str) -> String {
         .split_whitespace()
         .collect()
 }
+
+/// Whether two names differ only in case and underscores, as a field's may between C and Rust.
+pub const fn similar_names(a: &str, b: &str) -> bool {
+    let mut a = a.as_bytes();
+    let mut b = b.as_bytes();
+    loop {
+        match (a, b) {
+            ([b'_', rest @ ..], _) => a = rest,
+            (_, [b'_', rest @ ..]) => b = rest,
+            ([x, a_rest @ ..], [y, b_rest @ ..]) if x.eq_ignore_ascii_case(y) => {
+                a = a_rest;
+                b = b_rest;
+            }
+            _ => return a.is_empty() && b.is_empty(),
+        }
+    }
+}

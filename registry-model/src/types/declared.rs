@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::contract::Length;
 use crate::leaf::{Class, Leaf};
 use crate::names::is_identifier;
 
@@ -16,14 +17,14 @@ pub enum ArgType {
     Scalar(Scalar),
     /// `[T; N]`.
     Array(Box<ArgType>, u32),
-    /// `*const T` or `*mut T`; with a length, `&[T; LENGTH]` or `&mut [T; LENGTH]`.
+    /// `*const T` or `*mut T`; with a length, `&[T; LENGTH]`, `&mut [T; LENGTH]` or an `Option` of one.
     Pointer {
         /// Whether the kernel may write through it.
         mutable: bool,
         /// What it points to.
         pointee: Box<ArgType>,
-        /// The least number of elements.
-        length: Option<Product>,
+        /// What makes it a slice.
+        length: Option<Length>,
     },
     /// `c_void`, only behind a pointer.
     Void,
@@ -46,19 +47,6 @@ pub enum Scalar {
     I64,
     F32,
     F64,
-}
-
-/// A product of integer arguments and literals, as in `rows * cols * 4`.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Product(pub Vec<Factor>);
-
-/// One factor of a [`Product`].
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Factor {
-    /// A number.
-    Literal(u64),
-    /// The name of an integer argument.
-    Arg(String),
 }
 
 impl Scalar {
@@ -156,6 +144,14 @@ impl ArgType {
         matches!(self, Self::Pointer { .. })
     }
 
+    /// Its length, if it is a slice.
+    pub fn length(&self) -> Option<&Length> {
+        match self {
+            Self::Pointer { length, .. } => length.as_ref(),
+            _ => None,
+        }
+    }
+
     /// Whether it is an array of `u8`, which says nothing of what it holds.
     pub fn is_bytes(&self) -> bool {
         matches!(self, Self::Array(..)) && *self.without_arrays() == Self::Scalar(Scalar::U8)
@@ -223,12 +219,22 @@ impl ArgType {
                 _ => Err("a pointer is written `*const T` or `*mut T`".into()),
             };
         }
-        if let Some(rest) = text.strip_prefix('&') {
+        let in_option = after_keyword(text, "Option")
+            .and_then(|rest| rest.trim_start().strip_prefix('<')?.strip_suffix('>'))
+            .map(str::trim_start);
+        if in_option.is_some_and(|inner| inner.starts_with('*')) {
+            return Err("leave out `Option`: `DevicePtr::null()` passes for any pointer".into());
+        }
+        if let Some(rest) = in_option.unwrap_or(text).strip_prefix('&') {
             let after_mut = after_keyword(rest, "mut");
             return match split_brackets(after_mut.unwrap_or(rest)) {
                 _ if depth > 0 => Err("only a whole argument can be a slice".into()),
-                Some((element, length)) => {
-                    pointer(after_mut.is_some(), element, Some(length.parse()?))
+                Some((element, elements)) => {
+                    let length = Length {
+                        elements: elements.parse()?,
+                        is_optional: in_option.is_some(),
+                    };
+                    pointer(after_mut.is_some(), element, Some(length))
                 }
                 None => Err(
                     "a slice states its length, as in `&[f32; n]`; without one, use `*const f32`"
@@ -307,26 +313,6 @@ impl FromStr for ArgType {
     }
 }
 
-impl FromStr for Product {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let factor = |word: &str| match parse_integer(word) {
-            Some(number) => Ok(Factor::Literal(number)),
-            None if is_identifier(word) => Ok(Factor::Arg(word.to_owned())),
-            None => Err(format!(
-                "`{}` is not a product of arguments and numbers, such as `rows * cols * 4`",
-                text.trim()
-            )),
-        };
-        text.split('*')
-            .map(str::trim)
-            .map(factor)
-            .collect::<Result<_, _>>()
-            .map(Self)
-    }
-}
-
 impl fmt::Display for ArgType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -339,25 +325,18 @@ impl fmt::Display for ArgType {
             } => match (mutable, length) {
                 (false, None) => write!(f, "*const {pointee}"),
                 (true, None) => write!(f, "*mut {pointee}"),
-                (false, Some(length)) => write!(f, "&[{pointee}; {length}]"),
-                (true, Some(length)) => write!(f, "&mut [{pointee}; {length}]"),
+                (_, Some(length)) => {
+                    let borrow = if *mutable { "&mut " } else { "&" };
+                    let slice = format!("{borrow}[{pointee}; {}]", length.elements);
+                    match length.is_optional {
+                        true => write!(f, "Option<{slice}>"),
+                        false => f.write_str(&slice),
+                    }
+                }
             },
             Self::Void => f.write_str("c_void"),
             Self::Named(path) => f.write_str(path),
         }
-    }
-}
-
-impl fmt::Display for Product {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (index, factor) in self.0.iter().enumerate() {
-            let separator = if index == 0 { "" } else { " * " };
-            match factor {
-                Factor::Literal(number) => write!(f, "{separator}{number}")?,
-                Factor::Arg(name) => write!(f, "{separator}{name}")?,
-            }
-        }
-        Ok(())
     }
 }
 
@@ -371,6 +350,8 @@ mod tests {
             (" * const\tf32 ", "*const f32"),
             ("*mut*const std::ffi::c_void", "*mut *const c_void"),
             ("&mut[[f32;4];rows*1_000]", "&mut [[f32; 4]; rows * 1000]"),
+            ("Option < &mut[u8;n/2] >", "Option<&mut [u8; n / 2]>"),
+            ("&[u8;p.shape[1]]", "&[u8; p.shape[1]]"),
             ("&[mutex;n]", "&[mutex; n]"),
             ("::pairs::Pair<f32>", "::pairs::Pair<f32>"),
         ] {
@@ -395,7 +376,8 @@ mod tests {
             ("*f32", "*const T"),
             ("&[f32]", "&[f32; n]"),
             ("[u8; n]", "[u8; 16]"),
-            ("&[f32; n + 1]", "rows * cols"),
+            ("&[f32; n << 1]", "div_ceil"),
+            ("Option<*const f32>", "DevicePtr::null()"),
             ("usize", "u64"),
             ("c_void", "behind a pointer"),
             ("*const &[u8; n]", "whole argument"),

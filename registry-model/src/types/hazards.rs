@@ -2,10 +2,10 @@
 
 use super::claims::claims_starting_in;
 use super::suggest::suggest_one;
-use super::{ArgType, CType, Evidence, Factor, Scalar, Statement, statements_on};
+use super::{ArgType, CType, Evidence, Scalar, Statement, statements_on};
 use crate::claim::Kind;
 use crate::leaf::{self, Hazard};
-use crate::record::Arg;
+use crate::record::{Arg, Kernel};
 
 const BOOL: ArgType = ArgType::Scalar(Scalar::Bool);
 
@@ -26,7 +26,8 @@ pub struct Misuse {
 }
 
 /// How safe code could misuse the argument at `index`, if it could.
-pub fn find_misuse(args: &[Arg], index: usize, evidence: &[Evidence]) -> Option<Misuse> {
+pub fn find_misuse(kernel: &Kernel, index: usize) -> Option<Misuse> {
+    let (args, evidence) = (&kernel.args, &kernel.evidence);
     let arg = &args[index];
     let declared = arg.ty.as_ref()?;
     if arg.pointer && matches!(declared, ArgType::Scalar(_) | ArgType::Array(..)) {
@@ -35,7 +36,8 @@ pub fn find_misuse(args: &[Arg], index: usize, evidence: &[Evidence]) -> Option<
             fix: "declare a slice, as in `&[f32; n]`".into(),
         });
     }
-    let in_contents = |statement| Contents::of(arg, declared, statement).misuse();
+    let aligned_to = kernel.required_alignment(&arg.name);
+    let in_contents = |statement| Contents::of(arg, declared, statement).misuse(aligned_to);
     address_in_the_code(arg, declared, evidence)
         .or_else(|| hidden_address(index, evidence))
         .or_else(|| {
@@ -102,10 +104,11 @@ impl<'a> Contents<'a> {
         }
     }
 
-    fn misuse(&self) -> Option<Misuse> {
+    /// `aligned_to` is what each launch requires of the argument's address.
+    fn misuse(&self, aligned_to: u32) -> Option<Misuse> {
         self.chosen_address()
             .or_else(|| self.spoilt_bools())
-            .or_else(|| self.misalignment())
+            .or_else(|| self.misalignment(aligned_to))
             .or_else(|| self.chosen_bool())
     }
 
@@ -116,12 +119,16 @@ impl<'a> Contents<'a> {
         })
     }
 
-    fn misalignment(&self) -> Option<Misuse> {
+    fn misalignment(&self, aligned_to: u32) -> Option<Misuse> {
         let align = alignment(self.c_type, self.statement.evidence);
         let element_size = self.element?.size()?;
-        (!element_size.is_multiple_of(align.into())).then(|| Misuse {
+        (!element_size.is_multiple_of(align.into()) && aligned_to < align).then(|| Misuse {
             cause: self.cause(&format!("so a view might not be aligned to {align}")),
-            fix: "declare whole elements, as in `&[[f32; 4]; n]` for `const float4 *`".into(),
+            fix: format!(
+                "declare whole elements, as in `&[[f32; 4]; n]` for `const float4 *`; or add \
+                 `aligned({}, {align})` to `requires`",
+                self.arg.name
+            ),
         })
     }
 
@@ -189,7 +196,7 @@ impl<'a> Contents<'a> {
         {
             **pointee = element;
             if times > 1 {
-                length.0.push(Factor::Literal(times));
+                length.elements = length.elements.clone().times(times);
             }
         }
         slice

@@ -15,7 +15,7 @@ mod verdict;
 pub use c_type::{CType, MAX_DEPTH, Opaque};
 pub use claims::{ArgClaims, UnfilledUse, first_unfilled_use};
 pub use compare::Statement;
-pub use declared::{ArgType, Factor, Product, Scalar};
+pub use declared::{ArgType, Scalar};
 pub use evidence::{Caveat, Enum, Evidence, Field, Parameter, Struct, is_plain_name, named_slots};
 pub use hazards::{Misuse, find_misuse};
 pub use number_format::NumberFormat;

@@ -8,8 +8,9 @@
 
 use registry_model::finding::Code;
 use registry_model::leaf::{Agreement, Class, agreement};
+use registry_model::names::similar_names;
 
-use super::query::{Piece, is_one_end_of, same_text, similar_names};
+use super::query::{Piece, is_one_end_of, same_text};
 use super::report::Part::{At, Bytes, Number, Text, Type};
 use super::report::{Part, Place, Report};
 use super::shape::{Field, Kind, Shape, Variant};

@@ -1,6 +1,7 @@
 //! What the comparison asks of a [`Shape`].
 
 use registry_model::leaf::{Class, Hazard, Leaf, hazard};
+use registry_model::names::similar_names;
 
 use super::shape::{Field, Kind, Shape};
 
@@ -198,23 +199,6 @@ pub(super) const fn same_text(a: &str, b: &str) -> bool {
         b = b_rest;
     }
     a.is_empty() && b.is_empty()
-}
-
-/// Whether two names differ only in case and underscores.
-pub(super) const fn similar_names(a: &str, b: &str) -> bool {
-    let mut a = a.as_bytes();
-    let mut b = b.as_bytes();
-    loop {
-        match (a, b) {
-            ([b'_', rest @ ..], _) => a = rest,
-            (_, [b'_', rest @ ..]) => b = rest,
-            ([x, a_rest @ ..], [y, b_rest @ ..]) if x.eq_ignore_ascii_case(y) => {
-                a = a_rest;
-                b = b_rest;
-            }
-            _ => return a.is_empty() && b.is_empty(),
-        }
-    }
 }
 
 /// Whether `part` is similar to the first words of `name`, or to its last.

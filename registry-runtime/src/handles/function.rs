@@ -59,7 +59,8 @@ impl<K> Function<K> {
     /// # Errors
     ///
     /// [`InvalidLaunch`](ErrorKind::InvalidLaunch) if `launch` is beyond a limit,
-    /// [`InvalidArgument`](ErrorKind::InvalidArgument) if `stream` is of another device, and
+    /// [`InvalidArgument`](ErrorKind::InvalidArgument) if `stream` is of another device or `args`
+    /// do not meet the kernel's `requires`, and
     /// [`Device`](ErrorKind::Device) if the device refuses. The CPU device also returns the kernel's
     /// own fault, such as [`OutOfBounds`](ErrorKind::OutOfBounds) or [`Race`](ErrorKind::Race).
     ///
@@ -364,6 +365,9 @@ impl LoadedFunction {
             .map_err(|error| self.blame(error))?;
         if size != self.kernel.args_size() {
             return Err(self.blame(self.wrong_size(size)));
+        }
+        if let Some(requires) = self.kernel.row.requires {
+            requires(args)?;
         }
         // SAFETY: the stream's device and the length are checked; the rest is the caller's.
         unsafe { self.send(stream, launch, args, extents) }

@@ -4,7 +4,7 @@ use super::args::Padded;
 use crate::backend::{Extent, Extents};
 use crate::{Args, Kernel, Launch, Result, Stream};
 
-/// The body of an unsafe launch function.
+/// The body of an unsafe launch function, which has held `args` to the kernel's `requires` itself.
 ///
 /// # Safety
 ///

@@ -1,12 +1,13 @@
 //! The checks that make a safe launch function safe.
 
 use crate::backend::Extent;
-use crate::base::bail;
+use crate::handles::contract::Stated;
 use crate::handles::launch_function::launch_within;
-use crate::handles::memory::{Promised, Region};
-use crate::{Args, DevicePtr, Kernel, Launch, Result, Slice, SliceMut, Stream};
+use crate::handles::memory::Promised;
+use crate::{Args, DevicePtr, Error, ErrorKind, Kernel, Launch, Result, Slice, Stream};
 
-/// One call of a safe launch function. A product is given as its factors, each cast to `i128`.
+/// One call of a safe launch function. A *count* is the value of one of its expressions, or `None`
+/// if that overflowed or divided by zero.
 #[doc(hidden)]
 pub struct SafeCall<'a, K: 'static> {
     kernel: &'static Kernel<K>,
@@ -19,108 +20,113 @@ impl<'a, K> SafeCall<'a, K> {
         Self { kernel, stream }
     }
 
-    /// The first `length` elements of the argument `name`, if it is long enough and belongs to the stream.
+    /// All of the argument `name`, if it belongs to the stream.
     #[inline]
-    pub fn slice<T>(
-        &self,
-        name: &str,
-        slice: &impl Slice<T>,
-        length: &[i128],
-    ) -> Result<Promised<T>> {
+    pub fn slice<T>(&self, name: &str, slice: &impl Slice<T>) -> Result<Promised<T>> {
         let region = slice.region();
-        match self.check(region, length) {
-            Ok(len) => Ok(Promised {
+        match self.stream.check_owns(region) {
+            Ok(()) => Ok(Promised {
                 start: DevicePtr::at(region.address),
-                len,
+                len: Some(region.len as u64),
             }),
-            Err(error) => Err(error.context(format_args!(
-                "argument `{name}` of `{}`",
-                self.kernel.name()
-            ))),
+            Err(error) => Err(about_argument(error, self.kernel.name(), name)),
         }
     }
 
-    /// As [`Self::slice`], for an argument that the kernel writes.
+    /// As [`Self::slice`], for an `Option`.
     #[inline]
-    pub fn slice_mut<T>(
+    pub fn optional_slice<T>(
         &self,
         name: &str,
-        slice: &impl SliceMut<T>,
-        length: &[i128],
+        slice: &Option<impl Slice<T>>,
     ) -> Result<Promised<T>> {
-        self.slice(name, slice, length)
-    }
-
-    /// Returns the number of elements that the kernel needs.
-    #[inline]
-    fn check(&self, region: Region<'_>, length: &[i128]) -> Result<u64> {
-        self.stream.check_owns(region)?;
-        let needed = product(length)?;
-        if (region.len as u64) < needed {
-            bail!(
-                InvalidArgument,
-                "it has {} elements, but the kernel needs {needed}",
-                region.len
-            );
+        match slice {
+            Some(slice) => self.slice(name, slice),
+            None => Ok(Promised {
+                start: DevicePtr::null(),
+                len: None,
+            }),
         }
-        Ok(needed)
     }
 
-    /// Launches `threads`, in up to three dimensions, rounded up to whole blocks.
-    ///
     /// # Safety
     ///
-    /// The kernel must be `unsafe-assume-safe`, every pointer in `args` must come from
-    /// [`Self::slice`] or [`Self::slice_mut`], and the slices must still be borrowed.
+    /// The kernel must be `unsafe-assume-safe`, and `launch` and `args` must keep its contract.
+    /// Every pointer in `args` must come from [`first`], and the slices must still be borrowed.
     #[inline]
     pub unsafe fn launch<const N: usize>(
         &self,
-        threads: &[&[i128]],
-        block: [u32; 3],
-        dynamic_lds: u32,
+        launch: Launch,
         args: Args<'_, K, N>,
     ) -> Result<()> {
-        let threads = thread_counts(threads).map_err(|error| {
-            error.context(format_args!(
-                "the number of threads of `{}`",
-                self.kernel.name()
-            ))
-        })?;
-        let launch = Launch::covering(threads, block).dynamic_lds(dynamic_lds);
         // SAFETY: the kernel's author promised that it stays within the slices. They belong to
         // this stream, so all other use of them, and their release, is ordered with this launch.
         unsafe { launch_within(self.kernel, self.stream, launch, args, Extent::Nothing) }
     }
 }
 
-#[inline]
-fn thread_counts(products: &[&[i128]]) -> Result<[u32; 3]> {
-    let mut counts = [1; 3];
-    for (count, factors) in counts.iter_mut().zip(products) {
-        let threads = product(factors)?;
-        let Ok(threads) = threads.try_into() else {
-            bail!(
-                InvalidLaunch,
-                "{threads} in one dimension is over the limit of {}",
-                u32::MAX
-            );
-        };
-        *count = threads;
-    }
-    Ok(counts)
+/// The first `count` elements of `slice`, if it has them. An absent slice needs none.
+#[inline(always)]
+pub fn first<T>(slice: Promised<T>, count: Option<i128>) -> Option<Promised<T>> {
+    let Some(len) = slice.len else {
+        return Some(slice);
+    };
+    let needed = u64::try_from(count?).ok()?;
+    (needed <= len).then_some(Promised {
+        len: Some(needed),
+        ..slice
+    })
 }
 
-#[inline]
-fn product(factors: &[i128]) -> Result<u64> {
-    let mut product = 1u64;
-    for &factor in factors {
-        let Ok(factor) = u64::try_from(factor) else {
-            bail!(InvalidArgument, "it depends on a negative number, {factor}");
-        };
-        let Some(next) = product.checked_mul(factor) else {
-            bail!(InvalidArgument, "{product} * {factor} overflows 64 bits");
-        };
-        product = next;
-    }
-    Ok(product)
+/// `count` as a dimension of a grid, or as bytes of LDS.
+#[inline(always)]
+pub fn for_geometry(count: Option<i128>) -> Option<u32> {
+    count?.try_into().ok()
+}
+
+/// Why [`first`] failed for the argument `name`.
+#[cold]
+pub fn too_short<T>(
+    kernel: &str,
+    name: &str,
+    slice: Promised<T>,
+    count: Option<i128>,
+    length: Stated<'_>,
+) -> Error {
+    let error = no_count(count, "its length", &length).unwrap_or_else(|| {
+        let (len, needed) = (slice.len.unwrap_or(0), count.unwrap_or(0));
+        let mut message = format!("it has {len} elements, but the kernel needs {needed}");
+        if !length.is_one_word() {
+            message += &format!(", which is {length}");
+        }
+        Error::new(ErrorKind::InvalidArgument, message)
+    });
+    about_argument(error, kernel, name)
+}
+
+/// Why [`for_geometry`] failed for the `launch`'s `key`.
+#[cold]
+pub fn bad_geometry(kernel: &str, key: &str, count: Option<i128>, stated: Stated<'_>) -> Error {
+    let error = no_count(count, "it", &stated).unwrap_or_else(|| {
+        let (count, limit) = (count.unwrap_or(0), u32::MAX);
+        let message = format!("{stated} is {count}, which is over the limit of {limit}");
+        Error::new(ErrorKind::InvalidLaunch, message)
+    });
+    error.context(format_args!("`{key}` of `{kernel}`"))
+}
+
+/// The error of a `count` that is no number, or is negative.
+fn no_count(count: Option<i128>, subject: &str, stated: &Stated<'_>) -> Option<Error> {
+    let problem = match count {
+        None => "overflows or divides by zero".to_owned(),
+        Some(negative @ ..0) => format!("is a negative number, {negative}"),
+        Some(0..) => return None,
+    };
+    let message = format!("{subject} is {stated}, which {problem}");
+    Some(Error::new(ErrorKind::InvalidArgument, message))
+}
+
+#[cold]
+fn about_argument(error: Error, kernel: &str, name: &str) -> Error {
+    error.context(format_args!("argument `{name}` of `{kernel}`"))
 }

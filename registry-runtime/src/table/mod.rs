@@ -7,6 +7,7 @@ use std::fmt;
 use registry_model::finding;
 use registry_model::layout::Slot;
 
+use crate::base::Result;
 pub use code::{AuditedObject, Code, Variable};
 
 /// All that the audit knows of one entry of the manifest's `kernels`.
@@ -33,7 +34,11 @@ pub(crate) struct Row {
     pub originals: &'static [Original],
     /// The codes of the findings that the manifest waives.
     pub allow: &'static [&'static str],
+    pub requires: Option<Requires>,
 }
+
+/// Holds packed arguments to the manifest's `requires`.
+type Requires = fn(&[u8]) -> Result<()>;
 
 impl Row {
     /// Whether the manifest waives findings with this code.

@@ -7,9 +7,10 @@ use std::str::FromStr;
 
 use registry_formats::hash_list;
 use registry_formats::types::Ttir;
+use registry_model::contract::{Condition, Expression};
 use registry_model::layout::{Slot, VALUE};
 use registry_model::target::TargetId;
-use registry_model::types::{ArgType, CType, Field, Parameter, Product};
+use registry_model::types::{ArgType, CType, Field, Parameter};
 use registry_model::{pattern, text};
 
 /// What was read is read again the same from how it is shown.
@@ -22,7 +23,8 @@ fn round_trip<T: FromStr + Display + PartialEq + Debug>(text: &str) {
 libfuzzer_sys::fuzz_target!(|input: &str| {
     round_trip::<TargetId>(input);
     round_trip::<ArgType>(input);
-    round_trip::<Product>(input);
+    round_trip::<Expression>(input);
+    round_trip::<Condition>(input);
     round_trip::<CType>(input);
     round_trip::<Parameter>(input);
     round_trip::<Field>(input);

@@ -9,23 +9,43 @@ use registry_model::triton::{Scratch, TritonNeeds};
 use super::cpp;
 use super::markdown::{code_list, code_span, plain_text};
 
-/// The kernel's C++ signature, its arguments with their checks, and its targets with their limits.
+/// The kernel's C++ signature, its arguments with their checks, its conditions, and its targets with their limits.
 pub(super) fn sections(record: &Record, kernel: &Kernel) -> String {
     let mut doc = String::new();
     if let Some(signature) = cpp::signature(kernel).filter(|_| !kernel.family) {
         _ = write!(doc, "\n\nIn C++ it is {}.", code_span(&signature));
     }
-    doc + &arguments(kernel) + &targets(record, kernel)
+    doc + &arguments(kernel) + &conditions(kernel) + &targets(record, kernel)
 }
 
 fn arguments(kernel: &Kernel) -> String {
     let mut list = String::new();
     for (arg, outcome) in kernel.args.iter().zip(&kernel.outcomes) {
-        if let Some(ty) = &arg.ty {
-            _ = write!(list, "\n- `{}: {ty}`: {}", arg.name, plain_text(outcome));
-        }
+        let Some(ty) = &arg.ty else {
+            continue;
+        };
+        let subject = match ty.length() {
+            Some(_) => "its length is promised, and not checked against the kernel. Its type: ",
+            None => "",
+        };
+        let outcome = plain_text(outcome);
+        _ = write!(list, "\n- `{}: {ty}`: {subject}{outcome}", arg.name);
+    }
+    for size in kernel.sizes() {
+        _ = write!(
+            list,
+            "\n- `{size}: usize`: a size that the kernel does not get"
+        );
     }
     section("Arguments", &list)
+}
+
+fn conditions(kernel: &Kernel) -> String {
+    let mut list = String::new();
+    for condition in kernel.conditions() {
+        _ = write!(list, "\n- `{condition}`");
+    }
+    section("Requires", &list)
 }
 
 /// One line for each set of limits, with the targets that have it.

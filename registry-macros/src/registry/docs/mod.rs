@@ -7,8 +7,9 @@ mod markdown;
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
+use registry_model::contract::{GridUnit, SafeLaunch};
 use registry_model::names::static_name;
-use registry_model::record::{Kernel, Record, SafeLaunch};
+use registry_model::record::{Kernel, Record};
 
 use markdown::code_list;
 
@@ -83,7 +84,8 @@ pub(super) fn unsafe_launch(record: &Record, kernel: &Kernel) -> String {
     format!(
         "{}Launches `{}` on `stream`, and returns without waiting.{}\n\n\
          # Errors\n\n\
-         If it has no code for the stream's device, or `launch` is beyond its limits or the device's.\n\n\
+         If it has no code for the stream's device, `launch` is beyond its limits or the device's, or \
+         the arguments do not meet what it requires.\n\n\
          # Safety\n\n\
          The layout is audited; what the kernel does is not. With this geometry and these values it \
          must touch only memory that it may, which must live and not be used elsewhere until it ends.",
@@ -94,21 +96,31 @@ pub(super) fn unsafe_launch(record: &Record, kernel: &Kernel) -> String {
 }
 
 pub(super) fn safe_launch(record: &Record, kernel: &Kernel, launch: &SafeLaunch) -> String {
-    let threads: Vec<String> = launch
-        .threads
-        .iter()
-        .map(|threads| format!("`{threads}`"))
-        .collect();
+    let grid: Vec<String> = launch.grid.iter().map(|it| format!("`{it}`")).collect();
+    let mut geometry = format!("{} ", grid.join(" by "));
+    geometry += match launch.unit {
+        GridUnit::Threads => "threads in blocks",
+        GridUnit::Blocks => "blocks",
+    };
+    _ = write!(geometry, " of `{:?}`", launch.block);
+    if launch.dynamic_lds.constant() != Some(0) {
+        _ = write!(
+            geometry,
+            " and `{}` bytes of dynamic LDS",
+            launch.dynamic_lds
+        );
+    }
     format!(
-        "{}Launches `{}` on `stream`, with {} threads in blocks of `{:?}`, and returns without waiting.\n\n\
-         A slice may be longer than its argument states.{}\n\n\
+        "{}Launches `{}` on `stream`, with {geometry}, and returns without waiting.\n\n\
+         It is safe on its author's promise that the kernel keeps to the stated lengths, and has no \
+         race. `cargo kernels audit` tries that on small calls, which can refute a promise but never \
+         prove it. A slice may be longer than its argument states.{}\n\n\
          # Errors\n\n\
-         If a slice is too short or belongs to another stream, a length is negative or overflows, or \
-         there is no code for the stream's device. Nothing is launched then.",
+         If the arguments do not meet what it requires, a slice is too short or belongs to another \
+         stream, a length is negative or overflows, or there is no code for the stream's device. \
+         Nothing is launched then.",
         lead(kernel),
         kernel.name,
-        threads.join(" by "),
-        launch.block,
         facts::sections(record, kernel),
     )
 }

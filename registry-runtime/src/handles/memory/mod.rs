@@ -180,8 +180,17 @@ pointer!(DevicePtr<T>: Reads, ConstPtr, Writes, MutPtr);
 #[doc(hidden)]
 pub struct Promised<T> {
     pub(crate) start: DevicePtr<T>,
-    pub(crate) len: u64,
+    /// `None` for an optional slice that is absent, and so has no memory.
+    pub(crate) len: Option<u64>,
 }
+
+impl<T> Clone for Promised<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Promised<T> {}
 
 impl<T> Address for Promised<T> {
     #[inline]
@@ -191,7 +200,7 @@ impl<T> Address for Promised<T> {
 
     #[inline]
     fn byte_length(&self) -> Option<u64> {
-        Some(self.len.wrapping_mul(size_of::<T>() as u64))
+        Some(self.len.unwrap_or(0).wrapping_mul(size_of::<T>() as u64))
     }
 }
 

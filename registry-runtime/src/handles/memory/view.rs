@@ -4,11 +4,14 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 
-use bytemuck::NoUninit;
+use bytemuck::{NoUninit, Pod};
 
 use super::{Buffer, DevicePtr, PinnedBuffer, Region};
 use crate::base::bail;
 use crate::{Result, Stream};
+
+/// What HIP aligns an allocation to.
+const MOST_ALIGNMENT: u64 = 256;
 
 /// A part of a buffer, to read: the device's `&[T]`.
 ///
@@ -60,6 +63,46 @@ impl<'a, T: NoUninit> View<'a, T> {
             len,
         })
     }
+
+    /// The same bytes as elements of `U`: `f32`s as `[f32; 4]`, say, or bytes as `f16`s.
+    ///
+    /// ```
+    /// # let device = registry_runtime::Device::dry_run("gfx1100")?;
+    /// # let stream = device.stream()?;
+    /// let buffer = stream.upload(&[1u32, 2, 3, 4, 5])?;
+    /// let pairs = buffer.view(..4)?.cast::<[u32; 2]>()?;
+    /// assert_eq!(stream.download(pairs)?, [[1, 2], [3, 4]]);
+    /// assert!(buffer.view(1..)?.cast::<[u32; 2]>().is_err());
+    /// # Ok::<(), registry_runtime::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) unless the bytes make whole elements, and
+    /// start as an element of a buffer of `U` could: at a multiple of the largest power of two, up to
+    /// 256, that divides its size. A kernel may take `[f32; 4]` for a `float4`, which needs all 16.
+    pub fn cast<U: Pod>(self) -> Result<View<'a, U>> {
+        self.region.cast::<T, U>().map(View::new)
+    }
+}
+
+impl<'a, T: Pod> ViewMut<'a, T> {
+    /// The same bytes as elements of `U`, to write.
+    ///
+    /// Any bytes must be a `T` too, so no kernel can spoil a `bool` this way:
+    ///
+    /// ```compile_fail,E0599
+    /// fn spoil(flags: registry_runtime::ViewMut<'_, bool>) {
+    ///     flags.cast::<u8>();
+    /// }
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As [`View::cast`].
+    pub fn cast<U: Pod>(self) -> Result<ViewMut<'a, U>> {
+        self.region.cast::<T, U>().map(ViewMut::new)
+    }
 }
 
 impl<'a, T: NoUninit> ViewMut<'a, T> {
@@ -86,6 +129,30 @@ impl<T> Clone for View<'_, T> {
 impl<T> Copy for View<'_, T> {}
 
 impl Region<'_> {
+    fn cast<T, U>(self) -> Result<Self> {
+        let (bytes, size) = (self.len * size_of::<T>(), size_of::<U>());
+        let element = std::any::type_name::<U>();
+        if size == 0 || !bytes.is_multiple_of(size) {
+            bail!(
+                InvalidArgument,
+                "{bytes} bytes are no whole number of `{element}`, which has {size}"
+            );
+        }
+        let alignment = MOST_ALIGNMENT.min(1 << size.trailing_zeros());
+        if !self.address.is_multiple_of(alignment) {
+            bail!(
+                InvalidArgument,
+                "a view of `{element}` must start at a multiple of {alignment} bytes, but this one \
+                 starts {} past one",
+                self.address % alignment
+            );
+        }
+        Ok(Self {
+            len: bytes / size,
+            ..self
+        })
+    }
+
     fn part<T>(self, range: impl RangeBounds<usize>) -> Result<Self> {
         let widen = |index: &usize| *index as u128;
         let start = match range.start_bound().map(widen) {

@@ -4,6 +4,7 @@ mod across_targets;
 mod advice;
 mod bools;
 mod build_errors;
+mod contracts;
 mod copies;
 mod defects;
 mod documentation;

@@ -41,13 +41,13 @@ fn what_could_reach_past_a_buffer_is_refused_before_anything_is_sent() {
     refused(
         safe_signed(&stream, &mut y, 2.0, -2),
         InvalidArgument,
-        &["negative number, -2"],
+        &["`n >= 0`", "n = -2"],
     );
     // These would wrap around to zero.
     refused(
         safe_products(&stream, 1 << 31, 1 << 31, &mut out, 4, 1.0),
         InvalidArgument,
-        &["overflows"],
+        &["needs 18446744073709551616"],
     );
     refused(
         safe_products(&stream, 1 << 16, 1 << 16, &mut out, 0, 1.0),
@@ -82,4 +82,36 @@ fn zero_threads_launch_nothing() {
     )
     .unwrap();
     assert_eq!(device.take_launches(), []);
+}
+
+#[test]
+fn a_view_is_cast_only_to_whole_elements_that_are_aligned() {
+    let (_, stream) = dry_run("gfx1100");
+    let mut bytes = stream.upload(&Vec::from_iter(0..40u8)).unwrap();
+    let words = bytes.view(4..12).unwrap().cast::<u32>().unwrap();
+    assert_eq!(stream.download(words).unwrap(), [0x0706_0504, 0x0b0a_0908]);
+
+    let view = |range| bytes.view(range).unwrap();
+    refused(
+        view(0..6).cast::<u32>(),
+        InvalidArgument,
+        &["6 bytes", "u32"],
+    );
+    refused(
+        view(2..6).cast::<u32>(),
+        InvalidArgument,
+        &["multiple of 4"],
+    );
+    refused(view(0..0).cast::<[u8; 0]>(), InvalidArgument, &["has 0"]);
+    // Rust aligns both to 4, but a kernel aligns `float4` to 16.
+    refused(
+        view(4..20).cast::<[f32; 4]>(),
+        InvalidArgument,
+        &["multiple of 16"],
+    );
+    assert_eq!(view(4..28).cast::<[f32; 3]>().unwrap().len(), 2);
+
+    let floats = bytes.view_mut(..4).unwrap().cast().unwrap();
+    stream.upload_into(&[1.0f32], floats).unwrap();
+    assert_eq!(stream.download(&bytes).unwrap()[..5], [0, 0, 0x80, 0x3f, 4]);
 }

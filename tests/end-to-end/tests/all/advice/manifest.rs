@@ -148,7 +148,7 @@ fn values() -> Vec<Case> {
         invalid(&[SAFE, LAUNCH, SLICE, Replace("&mut [f32; n]", "&[f32]")])
             .way("states its length", &[Replace("&[f32]", "{0}")]),
         invalid(&[SAFE, LAUNCH, SLICE, Replace("f32; n]", "f32; m]")])
-            .way("multiply only those", &[Replace("f32; m]", "f32; n * 2]")]),
+            .way("did you mean `n`?", &[Replace("f32; m]", "f32; n * 2]")]),
         invalid(&[
             SAFE,
             AddToKernel(r#"args = ["width: u32", "height: u32"]"#),

@@ -1,0 +1,20 @@
+//! A launch's *contract*: the conditions that it must meet, and for a safe launch the lengths of its
+//! slices and its geometry, all as expressions of its arguments.
+
+mod arithmetic;
+#[cfg(feature = "audit")]
+mod expression;
+#[cfg(feature = "audit")]
+mod launch;
+#[cfg(feature = "audit")]
+mod parse;
+#[cfg(feature = "audit")]
+mod variables;
+
+pub use arithmetic::{Operator, Relation};
+#[cfg(feature = "audit")]
+pub use {
+    expression::{Condition, Expression, Step, Variable},
+    launch::{GridUnit, Length, SafeLaunch},
+    variables::{Home, Unknown},
+};
