@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 
+use crate::assumption::Assumption;
 use crate::digest::Sha256;
 use crate::target::TargetId;
 use crate::triton::TritonNeeds;
@@ -35,7 +36,7 @@ pub struct Object<Text = String> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(feature = "audit", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "audit", serde(rename_all = "kebab-case"))]
-pub struct Entry<Text = String> {
+pub struct Entry<Text = String, Assumptions = Vec<Assumption>> {
     /// The name that HIP finds it by, mangled if it is C++.
     pub symbol: Text,
     /// The size of its argument bytes, hidden arguments included.
@@ -52,22 +53,35 @@ pub struct Entry<Text = String> {
         serde(default, skip_serializing_if = "std::ops::Not::not")
     )]
     pub uses_dynamic_lds: bool,
+    /// Whether it is known to wait for its whole grid. The metadata does not always tell.
+    #[cfg_attr(
+        feature = "audit",
+        serde(default, skip_serializing_if = "std::ops::Not::not")
+    )]
+    pub uses_grid_barrier: bool,
     /// What else a launch must give it, if it is declared with `triton = true`. It then has a
     /// `required_block` too.
     pub triton: Option<TritonNeeds>,
+    /// What Triton assumed of its arguments, sorted. `None` unless a `.ttir` has told.
+    pub assumes: Option<Assumptions>,
 }
 
-impl<Text: AsRef<str>> Entry<Text> {
-    /// The same entry with a string of its own.
+/// An entry of a binary that is being read, or of the table that the macro emits.
+pub type BorrowedEntry<'a> = Entry<&'a str, &'a [Assumption]>;
+
+impl BorrowedEntry<'_> {
+    /// The same entry with data of its own.
     pub fn owned(&self) -> Entry {
         Entry {
-            symbol: self.symbol.as_ref().to_owned(),
+            symbol: self.symbol.to_owned(),
             kernarg_size: self.kernarg_size,
             lds_size: self.lds_size,
             max_block_size: self.max_block_size,
             required_block: self.required_block,
             uses_dynamic_lds: self.uses_dynamic_lds,
+            uses_grid_barrier: self.uses_grid_barrier,
             triton: self.triton,
+            assumes: self.assumes.map(<[_]>::to_vec),
         }
     }
 }
@@ -81,11 +95,18 @@ pub enum BlockLimit {
     AtMost(u32),
 }
 
-impl<Text> Entry<Text> {
+impl<Text, Assumptions> Entry<Text, Assumptions> {
+    /// Whether each of its launches is cooperative.
+    pub fn is_cooperative(&self, grid_barrier_is_waived: bool) -> bool {
+        self.uses_grid_barrier && !grid_barrier_is_waived
+            || self.triton.is_some_and(|needs| needs.cooperative)
+    }
+
     /// Holds launches to what Triton compiled the kernel for, which includes exactly its largest block.
-    pub fn launch_as_triton(&mut self, needs: TritonNeeds) {
+    pub fn launch_as_triton(&mut self, needs: TritonNeeds, assumes: Option<Assumptions>) {
         self.required_block = Some([self.max_block_size, 1, 1]);
         self.triton = Some(needs);
+        self.assumes = assumes;
     }
 
     /// Checks that the kernel was compiled for blocks of this shape.

@@ -97,6 +97,8 @@ codes! {
     UnpinnableInput = "unpinnable-input", Never;
     // Only the CPU device reports this.
     Race = "race", Allowed;
+    // Nothing reports this. To waive it leaves the kind of launch to the caller.
+    GridBarrier = "grid-barrier", Allowed;
 }
 
 impl Code {

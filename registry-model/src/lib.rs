@@ -8,6 +8,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod assumption;
 pub mod claim;
 pub mod code;
 pub mod contract;

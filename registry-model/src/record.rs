@@ -126,6 +126,14 @@ pub struct Original {
     pub fatbin_size: u64,
 }
 
+impl Kernel {
+    /// Whether each launch of `entry`, which is some of its code, is cooperative.
+    pub fn is_cooperative(&self, entry: &Entry) -> bool {
+        let waiver = crate::finding::Code::GridBarrier.as_str();
+        entry.is_cooperative(self.allow.iter().any(|code| code == waiver))
+    }
+}
+
 impl Record {
     /// Reads what [`Record::to_json`] wrote.
     pub fn parse(json: &str) -> Result<Self, serde_json::Error> {

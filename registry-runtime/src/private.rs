@@ -3,7 +3,8 @@
 use std::mem::MaybeUninit;
 
 pub use registry_macros::expand_record;
-use registry_model::code::{Entry, Object};
+pub use registry_model::assumption::{Assumption, Property};
+use registry_model::code::{BorrowedEntry, Object};
 use registry_model::digest::Sha256;
 use registry_model::layout::{POINTER, Slot, VALUE};
 pub use registry_model::target::TargetId;
@@ -100,39 +101,44 @@ pub const fn entry(
     max_block_size: u32,
     required_block: Option<[u32; 3]>,
     uses_dynamic_lds: bool,
-) -> Entry<&'static str> {
-    Entry {
+    uses_grid_barrier: bool,
+) -> BorrowedEntry<'static> {
+    BorrowedEntry {
         symbol,
         kernarg_size,
         lds_size,
         max_block_size,
         required_block,
         uses_dynamic_lds,
+        uses_grid_barrier,
         triton: None,
+        assumes: None,
     }
 }
 
-/// `entry` with what Triton's JSON says of it.
+/// `entry` with what Triton's JSON and `.ttir` say of it.
 pub const fn of_triton(
-    mut entry: Entry<&'static str>,
+    mut entry: BorrowedEntry<'static>,
     dynamic_lds: u32,
     cooperative: bool,
     global_scratch: Option<u32>,
     profile_scratch: Option<u32>,
-) -> Entry<&'static str> {
+    assumes: Option<&'static [Assumption]>,
+) -> BorrowedEntry<'static> {
     entry.triton = Some(TritonNeeds {
         dynamic_lds,
         cooperative,
         global_scratch,
         profile_scratch,
     });
+    entry.assumes = assumes;
     entry
 }
 
 pub const fn code(
     object: &'static AuditedObject,
-    entry: Entry<&'static str>,
-    phases: &'static [Entry<&'static str>],
+    entry: BorrowedEntry<'static>,
+    phases: &'static [BorrowedEntry<'static>],
 ) -> Code {
     Code {
         object,
@@ -144,7 +150,7 @@ pub const fn code(
 /// [`code`] with one entry and no phases, in each of `objects`.
 pub const fn code_in_each<const N: usize>(
     objects: &[&'static AuditedObject; N],
-    entry: Entry<&'static str>,
+    entry: BorrowedEntry<'static>,
 ) -> [Code; N] {
     let mut rows = [const { MaybeUninit::<Code>::uninit() }; N];
     let mut index = 0;

@@ -4,6 +4,8 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
+use registry_model::assumption::Property;
+use registry_model::code::Entry;
 use registry_model::names::static_name;
 use registry_model::record::{Kernel, Record};
 use registry_model::types::{ArgType, Scalar};
@@ -68,7 +70,7 @@ fn program(record: &Record, kernel: &Kernel) -> Option<String> {
         Some(_) => "registry_runtime::Launch::with_required_block([1, 1, 1])".to_owned(),
         None => format!("registry_runtime::Launch::new([1, 1, 1], {block:?})"),
     };
-    let call = call(kernel, &code.entry.symbol, &launch);
+    let call = call(kernel, &code.entry, &launch);
     Some(format!(
         r#"mod kernels {{
     registry_runtime::kernel_registry!();
@@ -90,13 +92,17 @@ fn main() -> registry_runtime::Result<()> {{
     ))
 }
 
-/// The statements that launch `symbol` of `kernel` with zeros.
-fn call(kernel: &Kernel, symbol: &str, launch: &str) -> String {
-    let name = &kernel.name;
+/// The statements that launch `entry` of `kernel` with zeros, as far as it takes those.
+fn call(kernel: &Kernel, entry: &Entry, launch: &str) -> String {
+    let (name, symbol) = (&kernel.name, &entry.symbol);
     let mut args = String::new();
-    for arg in &kernel.args {
+    for (index, arg) in kernel.args.iter().enumerate() {
         if let Some(ty) = &arg.ty {
-            args += &format!("            {}, // {}\n", zero(ty), arg.name);
+            let value = match value_in_place_of_zero(entry, index) {
+                Some(value) => value.to_string(),
+                None => zero(ty),
+            };
+            args += &format!("            {value}, // {}\n", arg.name);
         }
     }
     if kernel.launches_directly {
@@ -120,6 +126,19 @@ fn call(kernel: &Kernel, symbol: &str, launch: &str) -> String {
 fn needs_more_than_a_call(kernel: &Kernel) -> (bool, bool) {
     let needs_lds = kernel.code.iter().any(|code| code.entry.uses_dynamic_lds);
     (needs_lds, !kernel.launches_directly)
+}
+
+/// The least value for argument `index`, if the code assumes that it is above zero.
+fn value_in_place_of_zero(entry: &Entry, index: usize) -> Option<u64> {
+    let (mut least, mut divisor) = (0, 1);
+    for assumption in entry.assumes.iter().flatten().filter(|it| it.arg == index) {
+        match assumption.is {
+            Property::AtLeast(bound) => least = least.max(bound),
+            Property::MultipleOf(of) => divisor = divisor.max(of),
+            _ => {}
+        }
+    }
+    (least > 0).then(|| least.unsigned_abs().next_multiple_of(divisor.into()))
 }
 
 fn zero(ty: &ArgType) -> String {

@@ -187,7 +187,7 @@ fn read_object(bytes: &[u8], side: &SideFiles) -> Result<Vec<Found>> {
     let mut found = Vec::new();
     for (name, mut kernel) in object.kernels {
         if let Some(Ok(needs)) = kernel.triton {
-            kernel.launch_as_triton(needs);
+            kernel.launch_as_triton(needs, side);
         }
         let digest = *digests.get(&*name).unwrap_or(&object.identity.sha256);
         found.push(Found {

@@ -51,7 +51,7 @@ fn the_key_the_names_and_the_types_are_written() {
     let (scratch, run) = added("add-triton", output.path());
     let manifest = scratch.read("Cargo.toml");
     let expected = format!(
-        "kernels.matmul]\ntriton = true\n# Must be multiples of 16, unchecked: a, b, c\n\
+        "kernels.matmul]\ntriton = true\n# Must be multiples of 16: a, b, c\n\
          # Integers whose sign is a guess: m, n, k\n{MATMUL_ARGS}\n"
     );
     assert!(manifest.contains(&expected), "{manifest}");
@@ -304,7 +304,7 @@ fn tritons_cache_gives_an_entry_for_each_specialisation() {
     ];
     assert_eq!(signatures, expected);
     for comment in [
-        "# Must point to under 2 GiB, unchecked: values\n",
+        "# Must point to under 2 GiB: values\n",
         "# Triton's type is f16: values\n",
     ] {
         assert_eq!(

@@ -136,6 +136,7 @@ fn each_kernel(
         pointees::check(declaration, &uses, facts, &kernel, &mut own, findings);
         order::check(declaration, slots, &kernel, &mut own, findings);
         structs::check_own_types(manifest, declaration, &kernel, findings);
+        triton::check_assumptions_are_known(declaration, &kernel, &record.objects, findings);
         unfilled::check(declaration, &kernel, findings);
         kernel.outcomes = own.iter().map(Verdict::in_words).collect();
         verdicts.push(own);

@@ -1,6 +1,6 @@
 //! Checks what is particular to a kernel with `triton = true`.
 
-use registry_model::code::Object;
+use registry_model::code::{Entry, Object};
 use registry_model::layout::Slot;
 use registry_model::record::Kernel;
 use registry_model::triton::{SCRATCH_NAMES, TritonNeeds, is_unused_scratch};
@@ -44,6 +44,33 @@ pub(super) fn check_key(
     false
 }
 
+/// A safe function must refuse the values that the code is wrong for, and only a `.ttir` names those.
+pub(super) fn check_assumptions_are_known(
+    declaration: &Declaration,
+    kernel: &Kernel,
+    objects: &[Object],
+    findings: &mut Findings,
+) {
+    let is_unknown = |entry: &Entry| entry.triton.is_some() && entry.assumes.is_none();
+    let code = kernel.code.iter().find(|code| is_unknown(&code.entry));
+    let (Some(launch), Some(code)) = (&declaration.launch, code) else {
+        return;
+    };
+    let message = format!(
+        "`{}` has a safe launch, but what Triton assumed of its arguments is not known",
+        kernel.name
+    );
+    let fix = "copy Triton's `.ttir` to beside the object, and run `cargo kernels accept`\n\
+               or, if `requires` says all that it was compiled for, add `allow = [\"triton\"]`";
+    let finding = Finding::new(Code::Triton, &launch.span, message)
+        .found(format!(
+            "no `.ttir` that describes {}",
+            objects[code.object]
+        ))
+        .fix(fix);
+    findings.add_unless_waived(declaration, finding);
+}
+
 /// A scratch pointer has a name, but `skip-args` must not send a null for one that is used.
 pub(super) fn check_skipped_scratch(
     declaration: &Declaration,
@@ -79,14 +106,6 @@ pub(super) fn check_safe_launch(
         return;
     };
     let needs = needs(kernel);
-    if needs.iter().any(|needs| needs.cooperative) {
-        let message = format!(
-            "`{}` needs a cooperative launch, which cannot be safe",
-            kernel.name
-        );
-        let fix = "remove `unsafe-assume-safe` and `launch`, and declare its slices as pointers";
-        findings.add(Finding::new(Code::SafeLaunch, &launch.span, message).fix(fix));
-    }
     let most = needs.iter().map(|needs| needs.dynamic_lds).max();
     if let (Some(most), Some(given)) = (most, launch.dynamic_lds.constant())
         && given < most.into()

@@ -2,12 +2,12 @@
 
 use std::ops::Deref;
 
-use registry_model::code::Entry;
+use registry_model::code::BorrowedEntry;
 use registry_model::layout::Slot;
 
-use super::Descriptor;
+use super::{Demand, Descriptor};
 
-/// A kernel. All but the last three fields come from the metadata.
+/// A kernel. All but the last four fields come from the metadata.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct AmdKernel<'a> {
     /// The name that HIP finds it by.
@@ -42,6 +42,8 @@ pub struct AmdKernel<'a> {
     pub function_size: Option<u64>,
     /// The machine code of its own function; empty if no symbol gives its size.
     pub code: &'a [u8],
+    /// The demands whose [section](Demand::section) lists it.
+    pub noted_demands: Vec<Demand>,
 }
 
 impl<'a> AmdKernel<'a> {
@@ -56,21 +58,19 @@ impl<'a> AmdKernel<'a> {
     }
 
     /// Its symbol, and the limits of its launches.
-    pub fn entry(&self) -> Entry<&'a str> {
+    pub fn entry(&self) -> BorrowedEntry<'a> {
         let descriptor_lds = self.descriptor.map_or(0, |descriptor| descriptor.lds_size);
-        Entry {
+        BorrowedEntry {
             symbol: self.name,
             kernarg_size: self.kernarg_size,
             // The two differ in some assembly kernels, and the larger is the safe one to plan for.
             lds_size: self.lds_size.max(descriptor_lds),
             max_block_size: self.max_block_size,
             required_block: self.required_block,
-            // Clang lists it from version 5 on, for a kernel that has any hidden arguments.
-            uses_dynamic_lds: self
-                .args
-                .iter()
-                .any(|arg| arg.kind == "hidden_dynamic_lds_size"),
+            uses_dynamic_lds: self.demands(Demand::DynamicLds) == Some(true),
+            uses_grid_barrier: self.demands(Demand::GridBarrier) == Some(true),
             triton: None,
+            assumes: None,
         }
     }
 

@@ -3,6 +3,7 @@
 #[cfg(feature = "types")]
 mod compressed_section;
 mod defects;
+mod demand;
 mod descriptor;
 pub(crate) mod elf;
 #[cfg(feature = "types")]
@@ -17,6 +18,7 @@ use std::collections::HashMap;
 use std::fmt;
 
 pub use defects::{Defect, DefectKind};
+pub use demand::Demand;
 pub use descriptor::Descriptor;
 use elf::{Elf, Symbol};
 pub use image::ImageLayout;
@@ -80,6 +82,7 @@ impl<'a> CodeObject<'a> {
             ));
         }
         attach_symbols(&mut kernels, &symbols);
+        demand::attach_noted(&mut kernels, &elf);
         let flags = header.e_flags.get(LE).0;
         Ok(Self {
             target: TargetId::from_elf(header.e_ident.abi_version, flags),

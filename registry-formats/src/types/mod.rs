@@ -12,6 +12,7 @@ mod metadata;
 mod ptx;
 mod reader;
 mod ttir;
+mod ttir_assumptions;
 
 use registry_model::types::{CType, Evidence, Parameter, Source};
 

@@ -1,11 +1,12 @@
 //! The signature in a `.ttir` file, which is Triton's intermediate code in MLIR's text form.
 
+use registry_model::assumption::{Assumption, Property};
 use registry_model::layout::Slot;
 use registry_model::text::decode_lossy;
 use registry_model::triton::SCRATCH_NAMES;
 use registry_model::types::{NumberFormat, Scalar, is_plain_name};
 
-use super::{CType, Evidence, Parameter, Source};
+use super::{CType, Evidence, Parameter, Source, ttir_assumptions};
 
 const KERNEL: &str = "tt.func public @";
 const POINTER: &str = "!tt.ptr<";
@@ -17,6 +18,8 @@ pub struct Ttir {
     pub parameters: Vec<TtirParameter>,
     /// Their names and types, and an unknown type for each scratch pointer.
     pub evidence: Evidence,
+    /// What the code takes for granted of them, sorted.
+    pub assumes: Vec<Assumption>,
 }
 
 /// An argument as the `.ttir` states it.
@@ -47,7 +50,8 @@ impl Ttir {
     /// Reads the signature of `symbol`, whose object has `slots`; the last `scratch` of those are scratch
     /// pointers. `None` if the text has no such function, or one that does not fit the slots.
     pub fn read(text: &[u8], symbol: &str, slots: &[Slot<&str>], scratch: usize) -> Option<Self> {
-        let parameters = parse_signature(&decode_lossy(text), symbol)?;
+        let text = decode_lossy(text);
+        let parameters = parse_signature(&text, symbol)?;
         let mut evidence = Evidence::new(Source::Ttir, Vec::new());
         for (parameter, slot) in parameters.iter().zip(slots) {
             let ty = parameter.c_type();
@@ -66,18 +70,29 @@ impl Ttir {
                 ty: CType::Unknown,
             });
         }
+        let mut assumes = ttir_assumptions::read(after_the_name(&text, symbol)?, &parameters);
+        for (arg, parameter) in parameters.iter().enumerate() {
+            let properties = parameter.properties().into_iter();
+            assumes.extend(properties.map(|is| Assumption { arg, is }));
+        }
+        assumes.sort();
+        assumes.dedup();
         (parameters.len() + scratch == slots.len()).then_some(Self {
             parameters,
             evidence,
+            assumes,
         })
     }
 }
 
+fn after_the_name<'a>(text: &'a str, symbol: &str) -> Option<&'a str> {
+    Some(text.split_once(&format!("{KERNEL}{symbol}("))?.1)
+}
+
 /// Reads `tt.func public @NAME(%a: !tt.ptr<f32> {tt.divisibility = 16 : i32} loc("a"), ...)`.
 fn parse_signature(text: &str, symbol: &str) -> Option<Vec<TtirParameter>> {
-    let (_, rest) = text.split_once(&format!("{KERNEL}{symbol}("))?;
     let mut parameters = Vec::new();
-    for item in list_items(rest)? {
+    for item in list_items(after_the_name(text, symbol)?)? {
         let (name, rest) = item.strip_prefix('%')?.split_once(": ")?;
         let described = rest.split(" loc(").next()?;
         let (ty, attributes) = described.split_once(" {").unwrap_or((described, ""));
@@ -128,6 +143,22 @@ impl TtirParameter {
     pub fn element(&self) -> &str {
         let inner = self.ty.strip_prefix(POINTER).unwrap_or(&self.ty);
         inner.split([',', '>']).next().unwrap_or(inner)
+    }
+
+    pub(super) fn is_integer(&self) -> bool {
+        matches!(self.c_type(), CType::Integer(_))
+    }
+
+    /// What its attributes say of it.
+    fn properties(&self) -> Vec<Property> {
+        let mut properties = Vec::new();
+        if self.is_integer() {
+            properties.extend(self.divisor.map(Property::MultipleOf));
+        } else if self.ty.starts_with(POINTER) {
+            properties.extend(self.divisor.map(Property::AlignedTo));
+            properties.extend(self.has_short_range.then_some(Property::Under2Gib));
+        }
+        properties
     }
 
     fn c_type(&self) -> CType {

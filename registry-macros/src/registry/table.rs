@@ -7,6 +7,7 @@ use std::collections::HashMap;
 
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
+use registry_model::assumption::{Assumption, Property};
 use registry_model::code::{Entry, Object};
 use registry_model::digest::Sha256;
 use registry_model::lock::Globals;
@@ -291,10 +292,12 @@ fn entry_row(entry: &Entry, private: &TokenStream) -> TokenStream {
         max_block_size,
         required_block,
         uses_dynamic_lds,
+        uses_grid_barrier,
         triton,
+        assumes,
     } = entry;
     let block = option(required_block.map(|[x, y, z]| quote!([#x, #y, #z])));
-    let row = quote!(#private::entry(#symbol, #kernarg_size, #lds_size, #max_block_size, #block, #uses_dynamic_lds));
+    let row = quote!(#private::entry(#symbol, #kernarg_size, #lds_size, #max_block_size, #block, #uses_dynamic_lds, #uses_grid_barrier));
     let Some(TritonNeeds {
         dynamic_lds,
         cooperative,
@@ -306,7 +309,22 @@ fn entry_row(entry: &Entry, private: &TokenStream) -> TokenStream {
     };
     let global_scratch = option(global_scratch);
     let profile_scratch = option(profile_scratch);
-    quote!(#private::of_triton(#row, #dynamic_lds, #cooperative, #global_scratch, #profile_scratch))
+    let assumes = option(assumes.as_ref().map(|all| {
+        let rows = all.iter().map(|it| assumption_row(it, private));
+        quote!(&[#(#rows),*])
+    }));
+    quote!(#private::of_triton(#row, #dynamic_lds, #cooperative, #global_scratch, #profile_scratch, #assumes))
+}
+
+fn assumption_row(Assumption { arg, is }: &Assumption, private: &TokenStream) -> TokenStream {
+    let is = match is {
+        Property::MultipleOf(divisor) => quote!(MultipleOf(#divisor)),
+        Property::AtLeast(least) => quote!(AtLeast(#least)),
+        Property::AtMost(most) => quote!(AtMost(#most)),
+        Property::AlignedTo(bytes) => quote!(AlignedTo(#bytes)),
+        Property::Under2Gib => quote!(Under2Gib),
+    };
+    quote!(#private::Assumption { arg: #arg, is: #private::Property::#is })
 }
 
 fn code_row(code: &Code, private: &TokenStream) -> TokenStream {

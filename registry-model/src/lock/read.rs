@@ -5,6 +5,7 @@ use std::fmt;
 use toml::de::DeTable;
 
 use super::{HEADER, Lock, VERSION, as_json, format_1};
+use crate::text::printable;
 
 const RESTORE: &str =
     "restore it from version control, or delete it and run `cargo kernels accept`";
@@ -38,6 +39,10 @@ impl Lock {
         let is_pooled = version(&document, text)? == 1 && format_1::join_evidence(&mut document);
         let mut lock = as_json::deserialize(&document)
             .map_err(|wrong| damaged_at(wrong.offset, &wrong.message, text))?;
+        if let Some(symbol) = with_a_stray_assumption(&lock) {
+            let cause = format!("`{symbol}` assumes something of an argument that it lacks");
+            return Err(damaged(printable(&cause)));
+        }
         if is_pooled {
             format_1::mark_gaps_of_pooled_evidence(&mut lock);
         }
@@ -48,6 +53,18 @@ impl Lock {
     pub fn is_one(text: &str) -> bool {
         text.lines().any(|line| line.ends_with(HEADER))
     }
+}
+
+/// A launch looks up the argument of each assumption by its index.
+fn with_a_stray_assumption(lock: &Lock) -> Option<&str> {
+    for used in lock.objects.iter().flat_map(|object| &object.entries) {
+        let count = lock.kernels.get(&used.kernel).map(|it| it.args.len());
+        let mut assumptions = used.entry.assumes.iter().flatten();
+        if count.is_some_and(|count| assumptions.any(|it| it.arg >= count)) {
+            return Some(&used.entry.symbol);
+        }
+    }
+    None
 }
 
 fn damaged(cause: impl Into<String>) -> InvalidLock {

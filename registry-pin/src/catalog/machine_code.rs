@@ -1,6 +1,6 @@
 //! Machine code as a source of evidence. The lock keeps it for builds that have no decoder.
 
-use registry_formats::code_object::{AmdKernel, CodeObject};
+use registry_formats::code_object::{AmdKernel, CodeObject, Demand};
 use registry_machine_code::{Claim, Kind, Reason, Uses};
 use registry_model::layout::Slot;
 use registry_model::types::{CType, Evidence, Parameter, Source};
@@ -11,6 +11,20 @@ pub fn uses(object: &CodeObject<'_>, kernel: &AmdKernel<'_>) -> Result<Uses, Rea
     let code = object.code_from_entry(kernel).ok_or(Reason::NoCode)?;
     let slots: Vec<_> = kernel.args.iter().map(|arg| arg.slot).collect();
     registry_machine_code::uses(object.target, code, &descriptor.bytes, &slots)
+}
+
+/// Whether the kernel waits for its whole grid. If the object does not tell, it does if its code is
+/// seen to use the hidden argument for that.
+pub fn uses_grid_barrier(object: &CodeObject<'_>, kernel: &AmdKernel<'_>) -> bool {
+    if let Some(stated) = kernel.demands(Demand::GridBarrier) {
+        return stated;
+    }
+    let kind = Demand::GridBarrier.hidden_arg();
+    let arg = kernel.args.iter().find(|arg| arg.kind == kind);
+    match (arg, uses(object, kernel)) {
+        (Some(arg), Ok(uses)) => uses.used.iter().any(|bytes| bytes.contains(&arg.offset)),
+        _ => false,
+    }
 }
 
 /// What the code adds to the `known` evidence. It speaks only where DWARF and the mangled name do

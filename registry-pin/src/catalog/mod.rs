@@ -16,6 +16,7 @@ use registry_audit::binaries::SideFiles;
 use registry_audit::prebuilt::SourceObject;
 use registry_formats::Error;
 use registry_formats::code_object::{AmdKernel, CodeObject, Defect};
+use registry_formats::types::Ttir;
 use registry_model::code::{self, Entry};
 use registry_model::digest::{Fnv1a, Sha256};
 use registry_model::layout::Slot;
@@ -73,8 +74,10 @@ impl Object {
                 Ok(metadata) => metadata.launch_of(code, kernel),
                 Err(unfit) => Err(unfit.clone()),
             });
+            let mut entry = kernel.entry().owned();
+            entry.uses_grid_barrier = machine_code::uses_grid_barrier(code, kernel);
             let read = Kernel {
-                entry: kernel.entry().owned(),
+                entry,
                 wave_size: Some(kernel.wave_size),
                 slots: kernel.slots().iter().map(Slot::owned).collect(),
                 defects: Vec::new(),
@@ -148,9 +151,12 @@ impl Kernel {
             .map(Defect::to_string)
     }
 
-    /// Holds its launches to what Triton compiled it for.
-    pub fn launch_as_triton(&mut self, needs: TritonNeeds) {
-        self.entry.launch_as_triton(needs);
+    /// Holds its launches to what Triton compiled it for. `side` are the files beside its object.
+    pub fn launch_as_triton(&mut self, needs: TritonNeeds, side: &SideFiles) {
+        let slots = Vec::from_iter(self.slots.iter().map(Slot::borrowed));
+        let read = |text| Ttir::read(text, &self.entry.symbol, &slots, needs.scratch().len());
+        let assumes = side.ttir.as_deref().and_then(read).map(|it| it.assumes);
+        self.entry.launch_as_triton(needs, assumes);
         // Triton's objects name no argument, but a scratch pointer that is used needs a name.
         for (slot, scratch) in self
             .slots

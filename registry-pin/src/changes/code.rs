@@ -5,10 +5,13 @@ use std::fmt::{self, Display};
 
 use super::{Change, ChangeKind, Detail, joined};
 use registry_audit::finding::distinct;
+use registry_model::assumption::Assumption;
 use registry_model::code::{Entry, Object};
 use registry_model::digest::Sha256;
+use registry_model::layout::Slot;
 use registry_model::lock::Use;
 use registry_model::target::{TargetId, best_for};
+use registry_model::text::printable;
 use registry_model::triton::TritonNeeds;
 use registry_model::wording::counted;
 
@@ -42,6 +45,15 @@ struct Limit {
     value: String,
 }
 
+/// How the limits of both sides are put in words.
+#[derive(Clone, Copy)]
+struct View<'a> {
+    /// This is false if a lock of format 1 lacks the wave sizes of one side.
+    with_waves: bool,
+    /// The layout, for the names of the arguments.
+    slots: &'a [Slot],
+}
+
 type BySite = BTreeMap<Site, Vec<Code>>;
 
 impl Code {
@@ -57,8 +69,7 @@ impl Code {
         self.entries.push((phase.entry.clone(), phase.wave_size));
     }
 
-    /// `with_waves` is false if a lock of format 1 lacks the wave sizes of one side.
-    fn limits(&self, with_waves: bool) -> Vec<Limit> {
+    fn limits(&self, view: View<'_>) -> Vec<Limit> {
         let mut limits = Vec::new();
         let mut phases = Vec::new();
         for (index, (entry, wave_size)) in self.entries.iter().enumerate() {
@@ -67,7 +78,7 @@ impl Code {
                 owner = format!(" of `{}`", entry.symbol);
                 phases.push(format!("`{}`", entry.symbol));
             }
-            for (name, value) in limits_of(entry, wave_size.filter(|_| with_waves)) {
+            for (name, value) in limits_of(entry, *wave_size, view) {
                 let name = format!("{name}{owner}");
                 limits.push(Limit { name, value });
             }
@@ -85,32 +96,30 @@ impl Code {
 }
 
 /// The code of `one` that `other` lacks: in the same file, or in any if that file is gone.
-fn not_among<'a>(one: &'a [Code], other: &[Code], with_waves: bool) -> Vec<&'a Code> {
+fn not_among<'a>(one: &'a [Code], other: &[Code], view: View<'_>) -> Vec<&'a Code> {
     let files: HashSet<_> = other.iter().map(|code| &code.file).collect();
     let mut holders: HashMap<_, HashSet<_>> = HashMap::new();
     for code in other {
-        let identity = (code.digest, code.limits(with_waves));
+        let identity = (code.digest, code.limits(view));
         holders.entry(identity).or_default().insert(&code.file);
     }
-    let is_among = |code: &Code| match holders.get(&(code.digest, code.limits(with_waves))) {
+    let is_among = |code: &Code| match holders.get(&(code.digest, code.limits(view))) {
         Some(holders) => holders.contains(&code.file) || !files.contains(&code.file),
         None => false,
     };
     one.iter().filter(|code| !is_among(code)).collect()
 }
 
-fn limits_of(entry: &Entry, wave_size: Option<u32>) -> Vec<(&'static str, String)> {
+fn limits_of(entry: &Entry, wave_size: Option<u32>, view: View<'_>) -> Vec<(&'static str, String)> {
     let mut limits = Vec::new();
     // A lock that lacks the wave size does not know of dynamic LDS either.
-    if let Some(wave_size) = wave_size {
+    if view.with_waves
+        && let Some(wave_size) = wave_size
+    {
         limits.push(("wave size", wave_size.to_string()));
-        let dynamic_lds = if entry.uses_dynamic_lds {
-            "used"
-        } else {
-            "not seen"
-        };
-        limits.push(("dynamic LDS", dynamic_lds.to_owned()));
+        limits.push(("dynamic LDS", use_in_words(entry.uses_dynamic_lds)));
     }
+    limits.push(("grid barrier", use_in_words(entry.uses_grid_barrier)));
     limits.push(("LDS", counted(entry.lds_size.into(), "byte")));
     limits.push((
         "block limit",
@@ -122,7 +131,29 @@ fn limits_of(entry: &Entry, wave_size: Option<u32>) -> Vec<(&'static str, String
     };
     limits.push(("required block", required_block));
     limits.push(("Triton's launch", needs_in_words(entry.triton.as_ref())));
+    if entry.triton.is_some() {
+        let assumes = assumptions_in_words(entry.assumes.as_deref(), view.slots);
+        limits.push(("assumptions", assumes));
+    }
     limits
+}
+
+fn use_in_words(is_used: bool) -> String {
+    if is_used { "used" } else { "not seen" }.to_owned()
+}
+
+/// As in `` `aligned(x, 16)` and `n % 16 == 0` ``.
+fn assumptions_in_words(assumptions: Option<&[Assumption]>, slots: &[Slot]) -> String {
+    let condition = |Assumption { arg, is }: &Assumption| {
+        let name = slots.get(*arg).and_then(|slot| slot.name.clone());
+        let name = name.unwrap_or_else(|| format!("arg{arg}"));
+        format!("`{}`", is.condition_on(&printable(&name)))
+    };
+    match assumptions {
+        None => "unknown".to_owned(),
+        Some([]) => "none".to_owned(),
+        Some(all) => joined(all.iter().map(condition), " and "),
+    }
 }
 
 /// As in `with 8192 bytes of dynamic LDS and 64 bytes of global_scratch`.
@@ -141,11 +172,11 @@ fn needs_in_words(needs: Option<&TritonNeeds>) -> String {
 }
 
 /// The old and the new values of the limits that both sides know, and that differ.
-fn differing_limits(old: &[&Code], new: &[&Code], with_waves: bool) -> Option<(String, String)> {
+fn differing_limits(old: &[&Code], new: &[&Code], view: View<'_>) -> Option<(String, String)> {
     let mut names = Vec::new();
     let mut values: HashMap<String, [BTreeSet<String>; 2]> = HashMap::new();
     for (side, all) in [old, new].into_iter().enumerate() {
-        for Limit { name, value } in all.iter().flat_map(|code| code.limits(with_waves)) {
+        for Limit { name, value } in all.iter().flat_map(|code| code.limits(view)) {
             names.push(name.clone());
             values.entry(name).or_default()[side].insert(value);
         }
@@ -161,10 +192,16 @@ fn differing_limits(old: &[&Code], new: &[&Code], with_waves: bool) -> Option<(S
     (!was.is_empty()).then(|| (was.join(", "), now.join(", ")))
 }
 
-/// What became of the code at `site` of the kernel `name`.
-pub(super) fn change_at(site: &Site, old: &BySite, new: &BySite, name: &str) -> Option<Change> {
+/// What became of the code at `site` of the kernel `name`, whose layout is `slots`.
+pub(super) fn change_at(
+    site: &Site,
+    old: &BySite,
+    new: &BySite,
+    name: &str,
+    slots: &[Slot],
+) -> Option<Change> {
     let mut change = match (old.get(site), new.get(site)) {
-        (Some(old), Some(new)) => replacement(site, old, new, name)?,
+        (Some(old), Some(new)) => replacement(site, old, new, name, slots)?,
         (Some(old), None) => Change {
             files: files(old),
             old: Some(digests_label(old)),
@@ -182,14 +219,21 @@ pub(super) fn change_at(site: &Site, old: &BySite, new: &BySite, name: &str) -> 
     Some(change)
 }
 
-fn replacement(site: &Site, old: &[Code], new: &[Code], name: &str) -> Option<Change> {
+fn replacement(
+    site: &Site,
+    old: &[Code],
+    new: &[Code],
+    name: &str,
+    slots: &[Slot],
+) -> Option<Change> {
     if old == new {
         return None;
     }
     let mut entries = old.iter().chain(new).flat_map(|code| &code.entries);
     let with_waves = entries.all(|(_, wave_size)| wave_size.is_some());
-    let mut lost = not_among(old, new, with_waves);
-    let mut gained = not_among(new, old, with_waves);
+    let view = View { with_waves, slots };
+    let mut lost = not_among(old, new, view);
+    let mut gained = not_among(new, old, view);
     let touched = if gained.is_empty() { &lost } else { &gained };
     if touched.is_empty() {
         return None;
@@ -201,7 +245,7 @@ fn replacement(site: &Site, old: &[Code], new: &[Code], name: &str) -> Option<Ch
         lost = old.iter().collect();
         gained = new.iter().collect();
     }
-    if let Some((was, now)) = differing_limits(&lost, &gained, with_waves) {
+    if let Some((was, now)) = differing_limits(&lost, &gained, view) {
         change.kind = ChangeKind::LimitsChanged;
         change.old = Some(was);
         change.new = Some(now);

@@ -2,12 +2,12 @@
 
 mod code;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 pub use code::{Code, Site};
 use registry_model::claim::Kind;
 use registry_model::layout::{self, Slot};
-use registry_model::lock::{Lock, Signature, Uses};
+use registry_model::lock::{Lock, Signature, Use, UsedObject, Uses};
 use registry_model::types::{Evidence, Source, named_slots};
 
 /// What is compared of a lock or a binary.
@@ -96,7 +96,7 @@ pub enum ChangeKind {
     Moved,
     TargetAdded,
     TargetRemoved,
-    /// The wave size, the LDS, the blocks that it takes or its phases are others.
+    /// The wave size, the LDS, the blocks that it takes, its other demands or its phases are others.
     LimitsChanged,
     /// The code is another, and the signature and the limits are the same.
     CodeChanged,
@@ -110,7 +110,38 @@ pub fn between_locks(old: &Lock, new: &Lock) -> Vec<Change> {
     if old == new {
         return Vec::new();
     }
-    Summary::of(old).changes_to(&Summary::of(new))
+    Summary::of(&with_demands_of(new, old)).changes_to(&Summary::of(new))
+}
+
+/// `old`, with the demands that its code had all along and that only `new` tells of. A grid barrier
+/// follows from an object's bytes, and format 1 has no key for assumptions.
+fn with_demands_of(new: &Lock, old: &Lock) -> Lock {
+    let mut known = HashMap::new();
+    for UsedObject {
+        object, entries, ..
+    } in &new.objects
+    {
+        for Use { kernel, entry, .. } in entries {
+            known.insert((&object.path, object.sha256, kernel, &entry.symbol), entry);
+        }
+    }
+    let mut old = old.clone();
+    let is_of_format_1 = old.selection.is_none();
+    for UsedObject {
+        object, entries, ..
+    } in &mut old.objects
+    {
+        for Use { kernel, entry, .. } in entries {
+            let key = (&object.path, object.sha256, &*kernel, &entry.symbol);
+            if let Some(&same) = known.get(&key) {
+                entry.uses_grid_barrier = same.uses_grid_barrier;
+                if is_of_format_1 {
+                    entry.assumes.clone_from(&same.assumes);
+                }
+            }
+        }
+    }
+    old
 }
 
 impl Summary {
@@ -339,12 +370,17 @@ impl KernelSummary {
 
     fn code_changes_to(&self, new: &Self, name: &str) -> Vec<Change> {
         let mut changes = Vec::new();
+        let mut layouts = new.slots.iter().chain(&self.slots);
+        let named = layouts.find(|slots| slots.iter().any(|slot| slot.name.is_some()));
+        let slots = named.map_or(&[][..], Vec::as_slice);
         for site in keys_of_both(&self.code, &new.code) {
-            let Some(mut change) = code::change_at(site, &self.code, &new.code, name) else {
+            let Some(mut change) = code::change_at(site, &self.code, &new.code, name, slots) else {
                 continue;
             };
-            if change.kind == ChangeKind::CodeChanged
-                && let Some(source) = self.source_not_in(new)
+            if matches!(
+                change.kind,
+                ChangeKind::CodeChanged | ChangeKind::LimitsChanged
+            ) && let Some(source) = self.source_not_in(new)
             {
                 change.detail = Detail::LostEvidence(source);
             }

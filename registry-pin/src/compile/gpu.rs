@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use registry_formats::code_object::CodeObject;
+use registry_formats::code_object::{CodeObject, Demand};
 
 use registry_model::source::{Headers, Language};
 use registry_model::text::decode_lossy;
@@ -16,7 +16,7 @@ use super::flags::Flags;
 use super::inputs::Subject;
 use super::task::Task;
 use super::tool::{self, joined};
-use super::{CompileError, Compiled, Toolchain, headers, inputs, remedy};
+use super::{CompileError, Compiled, Toolchain, demands, headers, inputs, remedy};
 
 pub(super) const TRIPLE: &str = "--target=amdgcn-amd-amdhsa";
 
@@ -229,6 +229,10 @@ impl Build<'_> {
         link.arg(&relocatable).arg("-o").arg(&output);
         made.outputs.warnings += &self.run_tool("link", &mut link)?;
         made.outputs.debug = files::read(&output)?;
+        if let Some(script) = self.note_on_demands(&made.outputs.debug, &sources, scratch)? {
+            self.run_tool("link", link.arg("-T").arg(script))?;
+            made.outputs.debug = files::read(&output)?;
+        }
         self.run_tool("link", link.arg("--strip-debug"))?;
         made.outputs.stripped = files::read(&output)?;
 
@@ -246,6 +250,47 @@ impl Build<'_> {
         made.listed
             .extend(self.device_libraries().map(|folder| folder.join("ocml.bc")));
         Ok(made)
+    }
+
+    /// Writes a linker script that adds what the metadata of `object` leaves out, if there is any.
+    fn note_on_demands(
+        &self,
+        object: &[u8],
+        sources: &[OsString],
+        scratch: &Path,
+    ) -> Result<Option<PathBuf>, CompileError> {
+        let output = scratch.join("text");
+        let text_of = |flags: &[&str]| {
+            let mut emit = self.clang();
+            emit.args(flags).args(sources).arg("-o").arg(&output);
+            self.run_tool("compile", &mut emit)?;
+            Ok::<_, CompileError>(decode_lossy(&files::read(&output)?))
+        };
+        // It is for the audit to report an object that cannot be read.
+        let Ok(object) = CodeObject::parse(object) else {
+            return Ok(None);
+        };
+        let mut questions = demands::open_questions(&object);
+        match self.task.language {
+            Language::Hip if !questions.is_empty() => {
+                let source = text_of(&["-E"])?;
+                let possible = Demand::ALL.map(|it| demands::may_have(&source, it).then_some(it));
+                questions.retain(|question| possible.contains(&Some(question.demand)));
+            }
+            Language::Hip | Language::Ir => {}
+            // OpenCL has neither, and assembly has no IR.
+            Language::OpenCl | Language::Assembly => questions.clear(),
+        }
+        if questions.is_empty() {
+            return Ok(None);
+        }
+        let ir = text_of(&["-S", "-emit-llvm", "-g0"])?;
+        let Some(script) = demands::linker_script(&questions, &ir) else {
+            return Ok(None);
+        };
+        let path = scratch.join("demands.ld");
+        files::write(&path, script.as_bytes())?;
+        Ok(Some(path))
     }
 
     /// Verifies each IR file by itself, so that an error names it, and returns the arguments with

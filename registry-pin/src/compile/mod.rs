@@ -2,6 +2,7 @@
 
 mod assumptions;
 mod cache;
+mod demands;
 mod error;
 mod files;
 mod flags;

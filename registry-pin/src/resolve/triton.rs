@@ -10,10 +10,9 @@ use registry_audit::manifest::Declaration;
 use registry_audit::package::Package;
 use registry_audit::prebuilt::text_digest;
 use registry_formats::types::Ttir;
-use registry_model::code::Object;
+use registry_model::code::{Entry, Object};
 use registry_model::layout::Slot;
 use registry_model::lock::{Lock, SearchedFile, Use, UsedObject};
-use registry_model::triton::TritonNeeds;
 use registry_model::wording::listing;
 
 use super::search::{Found, Holder};
@@ -89,6 +88,7 @@ fn complete(
         return Err(finding.fix(fix).into());
     };
     let [path, _] = side_paths(file);
+    let before = pinned_entry(pinned, object, &code.entry.symbol);
     let needs = match &code.triton {
         Some(Ok(needs)) => *needs,
         Some(Err(unfit)) => {
@@ -99,7 +99,7 @@ fn complete(
         None => {
             files.watch_for([Path::new(&path)].into_iter());
             // Builds need no file of a kernel that is not embedded, so the pins stand in.
-            match pinned_needs(pinned, object, &code.entry.symbol) {
+            match before.and_then(|entry| entry.triton) {
                 Some(needs) if !kernel.is_embedded() => needs,
                 _ => return Err(missing_json(&path, object, span).into()),
             }
@@ -108,7 +108,11 @@ fn complete(
     if kernel.is_embedded() {
         files.require(&path);
     }
-    code.launch_as_triton(needs);
+    code.launch_as_triton(needs, &holder.object.side);
+    // The same bytes assume the same, though their `.ttir` is gone.
+    if code.entry.assumes.is_none() {
+        code.entry.assumes = before.and_then(|entry| entry.assumes.clone());
+    }
     Ok(())
 }
 
@@ -168,10 +172,10 @@ fn change_to_only_one(
 }
 
 /// The lock's word for the same bytes at the same path.
-fn pinned_needs(pinned: &Lock, object: &Object, symbol: &str) -> Option<TritonNeeds> {
+fn pinned_entry<'a>(pinned: &'a Lock, object: &'a Object, symbol: &str) -> Option<&'a Entry> {
     let mut at_its_path = pinned_at(pinned, &object.path);
     let same = at_its_path.find(|used| used.object.sha256 == object.sha256)?;
-    tritons_entry(same, symbol)?.entry.triton
+    Some(&tritons_entry(same, symbol)?.entry)
 }
 
 fn pinned_at<'a>(pinned: &'a Lock, path: &'a str) -> impl Iterator<Item = &'a UsedObject> {

@@ -1,6 +1,6 @@
 //! A device that poses as a GPU and runs nothing. Host memory stands in for its globals.
 
-use registry_model::code::Entry;
+use registry_model::code::BorrowedEntry;
 use registry_model::target::TargetId;
 
 use super::{
@@ -41,7 +41,7 @@ impl Backend for DryRun {
 
 /// The globals are all that a dry run keeps of a code object.
 impl Module for Globals {
-    unsafe fn function(&self, _: &'static Row, _: &Entry<&str>) -> Result<Callee> {
+    unsafe fn function(&self, _: &'static Row, _: &BorrowedEntry<'_>) -> Result<Callee> {
         Ok(Callee::Indirect(Box::new(DoNothing)))
     }
 

@@ -1,7 +1,5 @@
 //! How far a kernel may go through each of its pointers. Only the CPU device can hold it to that.
 
-#![cfg_attr(not(feature = "cpu"), expect(dead_code))]
-
 use crate::table::Arg;
 
 /// What a kernel may touch through one argument.
@@ -15,6 +13,16 @@ pub(crate) enum Extent {
     Read(u64),
     /// So many bytes, to read and to write.
     Write(u64),
+}
+
+impl Extent {
+    /// The bytes of a slice.
+    pub fn length(self) -> Option<u64> {
+        match self {
+            Self::Read(bytes) | Self::Write(bytes) => Some(bytes),
+            Self::Nothing | Self::Allocation => None,
+        }
+    }
 }
 
 /// The extents of a launch's arguments.

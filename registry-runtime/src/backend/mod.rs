@@ -18,7 +18,7 @@ mod properties;
 use std::ffi::c_void;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 
-use registry_model::code::{Entry, Object};
+use registry_model::code::{BorrowedEntry, Object};
 
 use crate::base::{Result, bail};
 use crate::table::{AuditedObject, Row};
@@ -77,7 +77,7 @@ pub(crate) trait Module: Shareable {
     /// # Safety
     ///
     /// `entry` must describe that symbol, and the symbol must have the layout of `row`.
-    unsafe fn function(&self, row: &'static Row, entry: &Entry<&str>) -> Result<Callee>;
+    unsafe fn function(&self, row: &'static Row, entry: &BorrowedEntry<'_>) -> Result<Callee>;
 
     /// The global of this name, if there is one. Its address only counts if it has `expected_size`.
     fn global(&self, name: &str, expected_size: usize) -> Result<Option<Global>>;
@@ -87,20 +87,30 @@ pub(crate) trait Module: Shareable {
 pub(crate) enum Callee {
     /// HIP's launch is inlined into its caller, as an indirect call would cost it instructions.
     Hip(hip::GpuKernel),
+    /// HIP's launch of a kernel with demands, which must not cost the others any instructions.
+    HipOutOfLine(hip::GpuKernel),
     /// Every other backend uses this.
     Indirect(Box<dyn Launcher>),
 }
 
 impl Callee {
     #[inline]
-    pub fn is_gpu(&self) -> bool {
+    pub fn is_inlined(&self) -> bool {
         matches!(self, Self::Hip(_))
+    }
+
+    /// The same symbol, with launches that are not inlined.
+    pub fn out_of_line(self) -> Self {
+        match self {
+            Self::Hip(kernel) => Self::HipOutOfLine(kernel),
+            other => other,
+        }
     }
 
     /// The `hipFunction_t`, or null.
     pub fn handle(&self) -> Handle {
         match self {
-            Self::Hip(kernel) => kernel.handle,
+            Self::Hip(kernel) | Self::HipOutOfLine(kernel) => kernel.handle,
             Self::Indirect(_) => Handle::NULL,
         }
     }

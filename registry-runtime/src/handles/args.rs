@@ -27,7 +27,8 @@ const PADDING: usize = 256 + 16;
 /// ```
 pub struct Args<'a, K, const N: usize> {
     pub(super) packed: Padded<N>,
-    pub(super) extents: PackedExtents<N>,
+    /// The bytes of [`Extents::slices`].
+    pub(super) extents: [u8; N],
     signature: PhantomData<fn() -> K>,
     buffers: PhantomData<&'a ()>,
 }
@@ -66,12 +67,6 @@ impl<const N: usize> Padded<N> {
     }
 }
 
-/// The bytes of [`Extents::slices`]. Without a CPU device there are none.
-#[cfg(feature = "cpu")]
-pub(super) type PackedExtents<const N: usize> = [u8; N];
-#[cfg(not(feature = "cpu"))]
-pub(super) type PackedExtents<const N: usize> = [u8; 0];
-
 impl<K, const N: usize> fmt::Debug for Args<'_, K, N> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Args({:02x?})", self.as_bytes())
@@ -82,7 +77,7 @@ impl<K, const N: usize> fmt::Debug for Args<'_, K, N> {
 #[doc(hidden)]
 pub struct Packer<const N: usize> {
     bytes: [u8; N],
-    extents: PackedExtents<N>,
+    extents: [u8; N],
 }
 
 impl<const N: usize> Packer<N> {
@@ -91,7 +86,7 @@ impl<const N: usize> Packer<N> {
     pub fn new() -> Self {
         Self {
             bytes: [0; N],
-            extents: [0; _],
+            extents: [0; N],
         }
     }
 
@@ -117,9 +112,7 @@ impl<const N: usize> Packer<N> {
 
     #[inline(always)]
     fn set_extent(&mut self, offset: usize, extent: Option<Extent>) {
-        if cfg!(feature = "cpu")
-            && let Some(extent) = extent
-        {
+        if let Some(extent) = extent {
             let bytes = Extents::pack(extent);
             self.extents[offset..offset + bytes.len()].copy_from_slice(&bytes);
         }

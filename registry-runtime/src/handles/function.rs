@@ -7,6 +7,7 @@ use std::marker::PhantomData;
 use bytemuck::Pod;
 use registry_model::names::is_phase_named;
 
+use super::assumptions;
 use crate::arg::KernelArg;
 use crate::backend::{Callee, Extents, Geometry, Launcher};
 use crate::base::{bail, lock, with_zeros};
@@ -15,6 +16,9 @@ use crate::{
     Args, Device, DevicePtr, Error, ErrorKind, Kernel, Launch, RecordedLaunch, Result, Stream,
     Untyped,
 };
+
+const WHY_COOPERATIVE: &str = "the launch is cooperative as the kernel has a grid barrier; if these \
+    arguments never reach that, add `allow = [\"grid-barrier\"]` to the kernel in Cargo.toml";
 
 /// A kernel with the signature `K`, loaded on one device and ready to launch.
 ///
@@ -60,7 +64,7 @@ impl<K> Function<K> {
     ///
     /// [`InvalidLaunch`](ErrorKind::InvalidLaunch) if `launch` is beyond a limit,
     /// [`InvalidArgument`](ErrorKind::InvalidArgument) if `stream` is of another device or `args`
-    /// do not meet the kernel's `requires`, and
+    /// do not meet the kernel's `requires` or what its code assumes, and
     /// [`Device`](ErrorKind::Device) if the device refuses. The CPU device also returns the kernel's
     /// own fault, such as [`OutOfBounds`](ErrorKind::OutOfBounds) or [`Race`](ErrorKind::Race).
     ///
@@ -273,7 +277,7 @@ impl<K> Function<K> {
             .check(&self.loaded.entry, &self.loaded.limits)
             .map_err(|error| self.loaded.blame(error))?;
         match &self.loaded.callee {
-            Callee::Hip(kernel) => kernel.occupancy(geometry),
+            Callee::Hip(kernel) | Callee::HipOutOfLine(kernel) => kernel.occupancy(geometry),
             Callee::Indirect(_) => bail!(Unsupported, "{processor} has no compute units to occupy"),
         }
     }
@@ -392,14 +396,46 @@ impl LoadedFunction {
                 // SAFETY: passed on to the caller.
                 unsafe { kernel.launch(stream.queue.handle, geometry, args) }
             }
-            (Ok(geometry), Callee::Indirect(launcher)) => {
+            (Ok(geometry), _) => {
                 // SAFETY: likewise, and the geometry is checked.
-                return unsafe {
-                    self.launch_indirect(&**launcher, stream, geometry, args, extents)
-                };
+                return unsafe { self.send_out_of_line(stream, geometry, args, extents) };
             }
         };
         sent.map_err(|error| self.blame(error))
+    }
+
+    /// Meets the code's demands, and launches it on any device.
+    ///
+    /// # Safety
+    ///
+    /// As [`Self::send`], and `geometry` must be within the limits.
+    #[inline(never)]
+    unsafe fn send_out_of_line(
+        &'static self,
+        stream: &Stream,
+        mut geometry: Geometry,
+        args: &[u8],
+        extents: Extents<'_>,
+    ) -> Result<()> {
+        let assumes = self.entry.assumes.unwrap_or_default();
+        assumptions::check(assumes, self.kernel.args(), args, extents)
+            .map_err(|error| self.blame(error))?;
+        let was_made_cooperative = self.is_cooperative && !geometry.cooperative;
+        geometry.cooperative |= self.is_cooperative;
+        match &self.callee {
+            Callee::Hip(kernel) | Callee::HipOutOfLine(kernel) => {
+                // SAFETY: passed on to the caller.
+                let mut sent = unsafe { kernel.launch(stream.queue.handle, geometry, args) };
+                if was_made_cooperative && self.entry.uses_grid_barrier {
+                    sent = sent.map_err(|error| error.hint(WHY_COOPERATIVE));
+                }
+                sent.map_err(|error| self.blame(error))
+            }
+            // SAFETY: likewise.
+            Callee::Indirect(launcher) => unsafe {
+                self.launch_indirect(&**launcher, stream, geometry, args, extents)
+            },
+        }
     }
 
     /// Launches on a device that is not HIP's, and records the launch if the device keeps a log.
@@ -407,7 +443,6 @@ impl LoadedFunction {
     /// # Safety
     ///
     /// As [`Launcher::launch`].
-    #[inline(never)]
     unsafe fn launch_indirect(
         &'static self,
         launcher: &dyn Launcher,

@@ -1,6 +1,6 @@
 //! The geometry of a launch, and its limits.
 
-use registry_model::code::Entry;
+use registry_model::code::BorrowedEntry;
 
 use crate::backend::{Geometry, Limits};
 use crate::{Error, ErrorKind, Result};
@@ -72,8 +72,7 @@ impl Launch {
     /// A `grid` of blocks of the size that the kernel's `.reqd_workgroup_size` gives.
     ///
     /// For a kernel with `triton = true`, this is the whole launch that Triton would make of a grid
-    /// of programs: it has the block and the dynamic LDS of the code for the device, and is
-    /// cooperative if that must be.
+    /// of programs: it has the block and the dynamic LDS of the code for the device.
     #[inline]
     pub const fn with_required_block<const N: usize>(grid: [u32; N]) -> Self {
         Self {
@@ -96,7 +95,8 @@ impl Launch {
         }
     }
 
-    /// Makes all blocks resident at once, so that the whole grid can synchronise.
+    /// Makes all blocks resident at once, so that the whole grid can synchronise. A kernel that is
+    /// known to need this gets it unasked.
     ///
     /// This needs HIP 5.5 or later, or HIP 7 under graph capture, and a GPU that has such launches:
     /// otherwise it is [`Unsupported`](ErrorKind::Unsupported). It fails if the GPU cannot hold the grid.
@@ -110,14 +110,13 @@ impl Launch {
 
     /// The launch with all that [`Launch::with_required_block`] leaves to the kernel.
     #[inline(always)]
-    fn completed_for(mut self, kernel: &Entry<&str>) -> Self {
+    fn completed_for(mut self, kernel: &BorrowedEntry<'_>) -> Self {
         if self.block.is_none() {
             self.block = kernel.required_block;
-            if let Some(needs) = &kernel.triton {
-                if self.dynamic_lds == 0 {
-                    self.dynamic_lds = needs.dynamic_lds;
-                }
-                self.cooperative |= needs.cooperative;
+            if let Some(needs) = &kernel.triton
+                && self.dynamic_lds == 0
+            {
+                self.dynamic_lds = needs.dynamic_lds;
             }
         }
         self
@@ -128,7 +127,7 @@ impl Launch {
     /// HIP's own checks differ by version, and it silently replaces a block that is not the
     /// required one.
     #[inline(always)]
-    pub(crate) fn check(&self, kernel: &Entry<&str>, device: &Limits) -> Result<Geometry> {
+    pub(crate) fn check(&self, kernel: &BorrowedEntry<'_>, device: &Limits) -> Result<Geometry> {
         let Self {
             grid,
             block,
@@ -144,9 +143,9 @@ impl Launch {
                 return Err(self.explain(Fault::OtherBlock, kernel, device));
             }
             if let Some(needs) = &kernel.triton
-                && (dynamic_lds < needs.dynamic_lds || needs.cooperative && !cooperative)
+                && dynamic_lds < needs.dynamic_lds
             {
-                return Err(self.explain(Fault::TritonNeeds, kernel, device));
+                return Err(self.explain(Fault::TritonsLds(needs.dynamic_lds), kernel, device));
             }
         }
         let fault = if (0..3).any(|axis| block[axis].wrapping_sub(1) >= device.block[axis]) {
@@ -175,7 +174,7 @@ impl Launch {
     }
 
     #[cold]
-    fn explain(&self, fault: Fault, kernel: &Entry<&str>, device: &Limits) -> Error {
+    fn explain(&self, fault: Fault, kernel: &BorrowedEntry<'_>, device: &Limits) -> Error {
         let Self {
             grid, dynamic_lds, ..
         } = self.completed_for(kernel);
@@ -187,16 +186,10 @@ impl Launch {
                 "the block is {block:?}, but Triton compiled this code for {required:?}; \
                  `Launch::with_required_block` supplies that, and its LDS"
             ),
-            Fault::TritonNeeds => match kernel.triton {
-                Some(needs) if dynamic_lds < needs.dynamic_lds => format!(
-                    "the launch gives it {dynamic_lds} bytes of dynamic LDS, but Triton compiled \
-                     this code for {}; `Launch::with_required_block` alone supplies that",
-                    needs.dynamic_lds
-                ),
-                _ => "Triton compiled this code for a cooperative launch; \
-                      `Launch::with_required_block` makes one"
-                    .into(),
-            },
+            Fault::TritonsLds(needed) => format!(
+                "the launch gives it {dynamic_lds} bytes of dynamic LDS, but Triton compiled \
+                 this code for {needed}; `Launch::with_required_block` alone supplies that"
+            ),
             Fault::OtherBlock => {
                 format!("the block is {block:?}, but the kernel requires {required:?}")
             }
@@ -258,7 +251,7 @@ const fn in_3d<const N: usize>(sizes: [u32; N]) -> [u32; 3] {
 enum Fault {
     NoBlock,
     OtherBlock,
-    TritonNeeds,
+    TritonsLds(u32),
     BlockSide,
     BlockSize,
     Grid,

@@ -39,7 +39,7 @@ pub(super) unsafe fn launch_within<K, const N: usize>(
 ) -> Result<()> {
     let processor = stream.device().processor;
     match kernel.loaded.find(|it| it.is_on(processor)) {
-        Some(loaded) if loaded.callee.is_gpu() => {
+        Some(loaded) if loaded.callee.is_inlined() => {
             let (launch, packed) = (launch, Padded::new(*args.as_bytes()));
             let unused = Extents::with_raw_pointers(&[]);
             // SAFETY: it is on the stream's device, and the rest is passed on to the caller.
@@ -57,7 +57,7 @@ pub(super) unsafe fn launch_within<K, const N: usize>(
     }
 }
 
-/// A kernel's first launch on a GPU, and each of its launches on another device.
+/// A kernel's first launch on a GPU, and each launch that is not inlined.
 ///
 /// # Safety
 ///

@@ -1,6 +1,7 @@
 //! The types that users hold. They check what they are asked, and pass it to the layers below.
 
 pub(crate) mod args;
+mod assumptions;
 pub(crate) mod contract;
 pub(crate) mod cuda_module;
 pub(crate) mod device;

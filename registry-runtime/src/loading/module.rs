@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use registry_model::code::Entry;
+use registry_model::code::BorrowedEntry;
 use registry_model::digest::Sha256;
 use registry_model::finding;
 
@@ -20,7 +20,9 @@ pub(crate) struct LoadedFunction {
     pub module: &'static LoadedModule,
     pub kernel: &'static Kernel,
     /// What launches are held to. It uses dynamic LDS only if a launch with none is to be refused.
-    pub entry: Entry<&'static str>,
+    pub entry: BorrowedEntry<'static>,
+    /// Whether each launch is made cooperative.
+    pub is_cooperative: bool,
     /// What the device allows this code.
     pub limits: Limits,
     pub callee: Callee,
@@ -82,8 +84,8 @@ impl Processor {
         &'static self,
         kernel: &'static Kernel,
         image: &Image<'_>,
-        entry: Entry<&str>,
-        phases: &[Entry<&str>],
+        entry: BorrowedEntry<'_>,
+        phases: &[BorrowedEntry<'_>],
     ) -> Result<&'static LoadedFunction> {
         let mut loaded = lock(&self.modules.0);
         let key = FunctionKey {
@@ -148,8 +150,8 @@ impl Processor {
         &'static self,
         module: &'static LoadedModule,
         kernel: &'static Kernel,
-        entry: Entry<&str>,
-        phase_entries: &[Entry<&str>],
+        entry: BorrowedEntry<'_>,
+        phase_entries: &[BorrowedEntry<'_>],
     ) -> Result<LoadedFunction> {
         let mut phases = Vec::new();
         for &phase in phase_entries {
@@ -157,8 +159,13 @@ impl Processor {
             phases.push(unsafe { self.function(module, kernel, phase, &[]) }?);
         }
         // SAFETY: passed on to the caller.
-        let callee = unsafe { module.contents.function(&kernel.row, &entry) }?;
-        let entry = Entry {
+        let mut callee = unsafe { module.contents.function(&kernel.row, &entry) }?;
+        let is_cooperative = entry.is_cooperative(kernel.row.allows(finding::Code::GridBarrier));
+        if is_cooperative || entry.assumes.is_some_and(|all| !all.is_empty()) {
+            callee = callee.out_of_line();
+        }
+        let entry = BorrowedEntry {
+            assumes: entry.assumes.map(|all| &*all.to_vec().leak()),
             symbol: &*String::from(entry.symbol).leak(),
             uses_dynamic_lds: entry.uses_dynamic_lds
                 && !kernel.row.allows(finding::Code::DynamicLds),
@@ -169,6 +176,7 @@ impl Processor {
             module,
             kernel,
             entry,
+            is_cooperative,
             limits: module.limits,
             callee,
             phases,

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use registry_model::code::{Entry, Object};
+use registry_model::code::{BorrowedEntry, Object};
 
 use crate::arg::Shape;
 
@@ -44,8 +44,8 @@ pub struct Variable {
 /// ```
 pub struct Code {
     pub(crate) object: &'static AuditedObject,
-    pub(crate) entry: Entry<&'static str>,
-    pub(crate) phases: &'static [Entry<&'static str>],
+    pub(crate) entry: BorrowedEntry<'static>,
+    pub(crate) phases: &'static [BorrowedEntry<'static>],
 }
 
 impl Code {
@@ -108,6 +108,11 @@ impl Code {
     /// The bytes of dynamic LDS that a launch must give it, if it has `triton = true`.
     pub fn required_dynamic_lds(&self) -> Option<u32> {
         Some(self.entry.triton?.dynamic_lds)
+    }
+
+    /// Whether a launch must be cooperative: the kernel has a grid barrier, or Triton compiled it so.
+    pub fn requires_cooperative_launch(&self) -> bool {
+        self.entry.is_cooperative(false)
     }
 }
 

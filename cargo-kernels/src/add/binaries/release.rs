@@ -221,7 +221,7 @@ fn launch_as_triton(
     match kernel.triton.clone() {
         None => {}
         Some(Ok(needs)) => {
-            kernel.launch_as_triton(needs);
+            kernel.launch_as_triton(needs, &object.side);
             side.clone_from(&object.side);
         }
         Some(Err(unfit)) => {

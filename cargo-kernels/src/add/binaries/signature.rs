@@ -92,10 +92,10 @@ impl Signature<'_> {
         let stated = Vec::from_iter(self.ttir.iter().filter_map(|it| it.get(index)));
         let mut headings = Vec::new();
         if let Some(divisor) = stated.iter().filter_map(|it| it.divisor).max() {
-            headings.push(format!("{MULTIPLES} {divisor}, unchecked"));
+            headings.push(format!("{MULTIPLES} {divisor}"));
         }
         if stated.iter().any(|it| it.has_short_range) {
-            headings.push(format!("{SHORT_RANGE}, unchecked"));
+            headings.push(SHORT_RANGE.to_owned());
         }
         let declared = match &arg.ty {
             Some(ArgType::Pointer { pointee, .. }) => Some(&**pointee),
@@ -120,7 +120,7 @@ pub fn declarations(args: &[Arg]) -> Vec<String> {
 }
 
 /// Whether `line` could have been written from a `.ttir` for these `args`. The lock does not keep
-/// what Triton assumed, so the line itself must tell.
+/// all that a `.ttir` says, so the line itself must tell. In manifests, a heading may end in "unchecked".
 pub fn could_be_from_a_ttir(line: &str, args: &[String]) -> bool {
     let is_our_heading = |heading: &str| {
         let starts = [GUESSED_SIGN, MULTIPLES, SHORT_RANGE, TRITONS_TYPE];

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use registry_model::assumption::Assumption;
 use registry_model::code::Entry;
 use registry_model::record::{Kernel, Record};
 use registry_model::triton::{Scratch, TritonNeeds};
@@ -57,9 +58,21 @@ fn targets(record: &Record, kernel: &Kernel) -> String {
             Some(variant) => format!(" in the variant {}", code_span(variant)),
             None => String::new(),
         };
-        // Members have limits of their own, which would be too many to list.
+        let demands = demands(kernel, &code.entry);
         if !kernel.family {
-            _ = write!(about, ": {}", limits(&code.entry));
+            _ = write!(about, ": {}{demands}", limits(&code.entry));
+        } else if let Some(demands) = demands.strip_prefix("; ") {
+            // Members have limits of their own too, which would be too many to list.
+            _ = write!(
+                about,
+                ", member {}: {demands}",
+                code_span(&code.entry.symbol)
+            );
+        }
+        for phase in &code.phases {
+            if let Some(demands) = self::demands(kernel, phase).strip_prefix("; ") {
+                _ = write!(about, ". The phase {}: {demands}", code_span(&phase.symbol));
+            }
         }
         let target = object.target.to_string();
         match lines.iter_mut().find(|(known, _)| *known == about) {
@@ -83,13 +96,38 @@ fn limits(entry: &Entry) -> String {
     if entry.lds_size > 0 {
         _ = write!(limits, "; it has {} bytes of static LDS", entry.lds_size);
     }
+    limits
+}
+
+/// What the code demands of each launch, with a `; ` before each item.
+fn demands(kernel: &Kernel, entry: &Entry) -> String {
+    let mut text = String::new();
     if entry.uses_dynamic_lds {
-        limits += "; it needs dynamic LDS";
+        text += "; it needs dynamic LDS";
+    }
+    if entry.uses_grid_barrier {
+        text += "; it has a grid barrier";
     }
     if let Some(needs) = &entry.triton {
-        limits += &triton_needs(needs);
+        text += &triton_needs(needs);
+        text += &assumptions(kernel, entry.assumes.as_deref());
     }
-    limits
+    if kernel.is_cooperative(entry) {
+        text += "; each launch is cooperative";
+    }
+    text
+}
+
+fn assumptions(kernel: &Kernel, assumptions: Option<&[Assumption]>) -> String {
+    let condition = |it: &Assumption| Some(it.is.condition_on(&kernel.args.get(it.arg)?.name));
+    match assumptions {
+        None => "; what Triton assumed of its arguments is not known, and so not checked".into(),
+        Some([]) => String::new(),
+        Some(all) => format!(
+            "; it requires {}",
+            code_list(all.iter().filter_map(condition))
+        ),
+    }
 }
 
 fn triton_needs(needs: &TritonNeeds) -> String {
@@ -98,9 +136,6 @@ fn triton_needs(needs: &TritonNeeds) -> String {
         if size > 0 {
             _ = write!(text, "; `{name}` must have {size} bytes for each block");
         }
-    }
-    if needs.cooperative {
-        text += "; the launch must be cooperative";
     }
     text
 }

@@ -6,7 +6,7 @@ mod variables;
 
 use std::panic::AssertUnwindSafe;
 
-use registry_model::code::Entry;
+use registry_model::code::BorrowedEntry;
 use registry_model::target::TargetId;
 
 use super::{Backend, Callee, Driver, Global, Image, Limits, Module, Properties, Runs};
@@ -96,7 +96,7 @@ struct CpuModule {
 }
 
 impl Module for CpuModule {
-    unsafe fn function(&self, row: &'static Row, entry: &Entry<&str>) -> Result<Callee> {
+    unsafe fn function(&self, row: &'static Row, entry: &BorrowedEntry<'_>) -> Result<Callee> {
         let kernel = self.module.kernel(entry.symbol).map_err(cannot_load)?;
         Ok(Callee::Indirect(Box::new(CpuKernel {
             kernel: AssertUnwindSafe(kernel),

@@ -3,7 +3,7 @@
 use std::ffi::CString;
 use std::ptr::null_mut;
 
-use registry_model::code::{Entry, Object};
+use registry_model::code::{BorrowedEntry, Object};
 
 use super::api::{NOT_FOUND, Version, call};
 use super::gpu::on_gpu;
@@ -40,7 +40,7 @@ impl GpuModule {
 }
 
 impl Module for GpuModule {
-    unsafe fn function(&self, row: &'static Row, entry: &Entry<&str>) -> Result<Callee> {
+    unsafe fn function(&self, row: &'static Row, entry: &BorrowedEntry<'_>) -> Result<Callee> {
         let Self { gpu, handle } = *self;
         let symbol = c_name(entry.symbol)?;
         // SAFETY: the module is this GPU's, and is never unloaded.

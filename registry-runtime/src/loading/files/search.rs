@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use registry_formats::code_object::CodeObject;
 use registry_formats::container::{Kind, describe_other, for_each_object, is_host, leading_kind};
-use registry_model::code::{Entry, Object};
+use registry_model::code::{BorrowedEntry, Object};
 use registry_model::digest::Sha256;
 use registry_model::target::TargetId;
 
@@ -304,11 +304,11 @@ impl Candidate {
 }
 
 /// An audited entry, read again from its object. A build that lacked the file took the entry from
-/// the lock, which need not say whether it uses dynamic LDS.
-fn as_stated_in<'a>(object: &CodeObject<'a>, audited: Entry<&'a str>) -> Entry<&'a str> {
+/// the lock, which need not have all of its demands.
+fn as_stated_in<'a>(object: &CodeObject<'a>, audited: BorrowedEntry<'a>) -> BorrowedEntry<'a> {
     match object.kernel(audited.symbol) {
-        // What Triton's JSON said is not in the object, and every lock with it has all the facts.
-        Some(kernel) if audited.triton.is_none() => kernel.entry(),
+        // What Triton's files said is not in the object.
+        Some(kernel) if audited.triton.is_none() => signature::entry_of(kernel, &[audited]),
         _ => audited,
     }
 }

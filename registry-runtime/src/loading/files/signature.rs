@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use registry_formats::code_object::{AmdKernel, CodeObject};
-use registry_model::code::Entry;
+use registry_formats::code_object::{AmdKernel, CodeObject, Demand};
+use registry_model::code::BorrowedEntry;
 use registry_model::names::{PhaseSearch, is_phase_named, phase_label};
 use registry_model::text::printable;
 
@@ -14,7 +14,7 @@ pub(super) fn check<'a>(
     row: &Row,
     object: &CodeObject<'a>,
     symbol: &str,
-) -> Result<(Entry<&'a str>, Vec<Entry<&'a str>>), String> {
+) -> Result<(BorrowedEntry<'a>, Vec<BorrowedEntry<'a>>), String> {
     let symbols: BTreeSet<_> = object.kernels.iter().map(|kernel| kernel.name).collect();
     let phases = PhaseSearch::new(&symbols).phases_of(symbol, row.phases, row.optional_phases);
     for name in row.phases {
@@ -32,8 +32,31 @@ pub(super) fn check<'a>(
             return Err(defect.to_string());
         }
     }
-    let phases = kernels[1..].iter().map(|phase| phase.entry()).collect();
-    Ok((kernels[0].entry(), phases))
+    let mut audited = Vec::new();
+    for code in row.code {
+        audited.push(code.entry);
+        audited.extend(code.phases);
+    }
+    let phases = kernels[1..].iter().map(|phase| entry_of(phase, &audited));
+    Ok((entry_of(kernels[0], &audited), phases.collect()))
+}
+
+/// The entry of `kernel`. Where its object does not tell of a demand, it has that demand if any
+/// `audited` code of its symbol has.
+pub(super) fn entry_of<'a>(
+    kernel: &AmdKernel<'a>,
+    audited: &[BorrowedEntry<'_>],
+) -> BorrowedEntry<'a> {
+    let mut entry = kernel.entry();
+    for known in audited.iter().filter(|known| known.symbol == kernel.name) {
+        if kernel.demands(Demand::DynamicLds).is_none() {
+            entry.uses_dynamic_lds |= known.uses_dynamic_lds;
+        }
+        if kernel.demands(Demand::GridBarrier).is_none() {
+            entry.uses_grid_barrier |= known.uses_grid_barrier;
+        }
+    }
+    entry
 }
 
 /// The kernel `symbol` of `object`, if it takes its arguments as `row` does.

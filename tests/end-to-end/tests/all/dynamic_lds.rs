@@ -116,34 +116,75 @@ fn pinned_code_is_held_to_it_though_the_lock_does_not_tell() {
 }
 
 #[test]
+fn newer_code_that_does_not_tell_is_held_to_it_like_the_audited() {
+    let package = Package::new(OBJECTS, "k = {}");
+    package.object("gfx1100", [needy("k")]);
+    package.object_at("silent", "gfx1100", [Kernel::new("k")]);
+    package.object_at("without", "gfx1100", [plain("k")]);
+    package.accept();
+    let program = r#"
+        use registry_runtime::{Device, Launch, Result};
+        registry_runtime::kernel_registry!();
+
+        fn main() -> Result<()> {
+            let device = Device::dry_run("gfx1100")?;
+            for bytes in [&include_bytes!("../silent")[..], include_bytes!("../without")] {
+                let function = unsafe { K.select().allow_newer() }.load_bytes(&device, bytes)?;
+                let sent = unsafe { function.launch_bytes(&device.stream()?, Launch::linear(1, 1), &[]) };
+                print!("{} ", sent.is_ok());
+            }
+            Ok(())
+        }"#;
+    package.write("src/main.rs", program);
+    assert_eq!(stdout_of(&mut package.cargo("run")), "false true ");
+}
+
+/// Only `sized` has hidden arguments, and so metadata that can tell.
+const HIP: &str = r#"
+    #include <hip/hip_runtime.h>
+    #define DYNAMIC extern __shared__
+    DYNAMIC unsigned words[];
+    __noinline__ __device__ unsigned word(unsigned i) { return words[i]; }
+    extern "C" __global__ void direct(unsigned* out) { *out = words[*out]; }
+    extern "C" __global__ void called(unsigned* out) { *out = word(*out); }
+    extern "C" __global__ void sized(unsigned* out) { *out = words[blockDim.x]; }
+    extern "C" __global__ void unreached(unsigned* out) { *out = *out * 0 ? words[0] : 1; }
+    extern "C" __global__ void fixed(unsigned* out) {
+        __shared__ unsigned own[4];
+        own[*out] = 1;
+        __syncthreads();
+        *out = own[0];
+    }"#;
+
+const IR: &str = r#"
+    target triple = "amdgcn-amd-amdhsa"
+    @"the words" = external addrspace(3) global [0 x i32]
+    define amdgpu_kernel void @of_ir(ptr addrspace(1) %out) {
+        %word = load i32, ptr addrspace(3) @"the words"
+        store i32 %word, ptr addrspace(1) %out
+        ret void
+    }"#;
+
+#[test]
 #[ignore = "needs clang"]
-fn clang_tells_of_it_from_version_5_on() {
+fn it_is_known_of_every_kernel_from_source() {
     let package = Package::new("", "");
-    package.write(
-        "k.hip",
-        r#"#include <hip/hip_runtime.h>
-        extern __shared__ unsigned words[];
-        extern "C" __global__ void needy(unsigned* out) { *out = words[blockDim.x]; }
-        extern "C" __global__ void plain(unsigned* out) { *out = blockDim.x; }"#,
-    );
-    let safe = "args = ['out: &mut [u32; 1]'], unsafe-assume-safe = true, \
-                launch = { threads = [1], block = [1] }";
-    for (version, expected) in [(4, 0), (5, 1), (6, 1)] {
+    package.write("k.hip", HIP);
+    package.write("ir.ll", IR);
+    for version in [4, 5] {
         let keys = format!(
-            "targets = ['gfx1100']\n\
-             sources.all = {{ files = ['k.hip'], code-object-version = {version} }}"
+            "targets = ['gfx1100']\ngenerate = ['*']\n\
+             sources.all = {{ files = ['k.hip', 'ir.ll'], prebuilt = 'built', \
+             code-object-version = {version} }}"
         );
-        package.declare(
-            &keys,
-            &format!("needy = {{ {safe} }}\nplain = {{ {safe} }}"),
-        );
-        let report = package.run(Operation::Accept { prune: false });
-        let text = report.to_string();
-        assert_eq!(report.passed(), expected == 0, "{text}");
-        assert_eq!(
-            text.matches("error[dynamic-lds]").count(),
-            expected,
-            "{text}"
-        );
+        package.declare(&keys, "");
+        for operation in [Operation::Prebuild, Operation::BuildWithoutPin] {
+            let report = package.run(operation);
+            assert!(report.passed(), "{report}");
+            let mut needy = Vec::from_iter(&report.record.kernels);
+            needy.retain(|kernel| kernel.code[0].entry.uses_dynamic_lds);
+            let names = Vec::from_iter(needy.iter().map(|kernel| kernel.name.as_str()));
+            assert_eq!(names, ["called", "direct", "of_ir", "sized"], "{version}");
+        }
     }
 }

@@ -90,13 +90,14 @@ fn every_link_leads_to_a_file() {
 #[test]
 fn every_finding_is_listed() {
     let page = fs::read_to_string(repository().join("docs/findings.md")).unwrap();
-    for &code in Code::ALL.iter().filter(|code| **code != Code::Race) {
+    let only_for_allow = [Code::Race, Code::GridBarrier];
+    for &code in Code::ALL.iter().filter(|it| !only_for_allow.contains(it)) {
         let can_be_waived = Code::waivable().any(|it| it == code);
         let mark = if can_be_waived { " *" } else { "" };
         assert!(page.contains(&format!("| `{code}`{mark} |")), "{code}");
     }
     let rows = page.lines().filter(|line| line.starts_with("| `"));
-    assert_eq!(rows.count(), Code::ALL.len() - 1);
+    assert_eq!(rows.count(), Code::ALL.len() - only_for_allow.len());
 }
 
 #[test]
