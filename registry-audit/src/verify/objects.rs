@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use registry_formats::Error;
-use registry_formats::code_object::{AmdKernel, CodeObject, Demand};
+use registry_formats::code_object::{AmdKernel, CodeObject};
 use registry_model::code::Entry;
 use registry_model::digest::Sha256;
 use registry_model::layout::{self, Slot};
@@ -231,10 +231,8 @@ fn has_the_limits_of(kernel: &AmdKernel<'_>, pinned: &Use) -> bool {
     if let Some(needs) = pinned.entry.triton {
         entry.launch_as_triton(needs, pinned.entry.assumes.clone());
     }
-    // Where the object does not tell, the lock has what its machine code shows.
-    if kernel.demands(Demand::GridBarrier).is_none() {
-        entry.uses_grid_barrier = pinned.entry.uses_grid_barrier;
-    }
+    // The lock also has what only the machine code shows.
+    entry.uses_grid_barrier |= pinned.entry.uses_grid_barrier;
     entry == pinned.entry && pinned.wave_size == Some(kernel.wave_size)
 }
 

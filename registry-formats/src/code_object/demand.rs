@@ -2,15 +2,17 @@
 
 use std::collections::HashSet;
 
-use super::AmdKernel;
+use registry_model::target::Processor;
+
 use super::elf::Elf;
+use super::{AmdKernel, CodeObject};
 
 /// Something that a launch must give a kernel which uses it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Demand {
     /// Memory for an `extern __shared__` array.
     DynamicLds,
-    /// The memory of a barrier for the whole grid, which only a cooperative launch has.
+    /// A barrier for the whole grid, which only a cooperative launch sets up.
     GridBarrier,
 }
 
@@ -36,9 +38,40 @@ impl Demand {
     }
 }
 
+impl CodeObject<'_> {
+    /// Whether one of its kernels has this demand; `None` if the object does not tell.
+    pub fn demands(&self, kernel: &AmdKernel<'_>, demand: Demand) -> Option<bool> {
+        let stated = kernel.states(demand);
+        if demand == Demand::DynamicLds || stated == Some(true) {
+            return stated;
+        }
+        // Some GPUs have an instruction for the barrier, which needs no hidden argument.
+        let has_it = |code| has_barrier_instruction(code, self.target.processor());
+        let anywhere = || self.section(".text").is_some_and(has_it);
+        if !*self.has_barrier_instruction.get_or_init(anywhere) {
+            stated
+        } else {
+            // Otherwise it may be in a function that the kernel calls.
+            has_it(kernel.code).then_some(true)
+        }
+    }
+}
+
+/// Whether `code` has a `ds_gws_barrier`. It is not decoded, but 56 of that one's 64 bits are fixed.
+fn has_barrier_instruction(code: &[u8], processor: Processor) -> bool {
+    let opcode: u32 = match processor.to_string().get(..5) {
+        Some("gfx10" | "gfx11") => 0xd876_0000,
+        Some(name) if name.starts_with("gfx8") || name.starts_with("gfx9") => 0xd93b_0000,
+        _ => return false,
+    };
+    let opcode = opcode.to_le_bytes();
+    let mut pairs = code.as_chunks::<4>().0.windows(2);
+    pairs.any(|pair| pair[0] == opcode && matches!(pair[1], [_register, 0, 0, 0]))
+}
+
 impl AmdKernel<'_> {
-    /// Whether it has this demand; `None` if its object does not tell.
-    pub fn demands(&self, demand: Demand) -> Option<bool> {
+    /// What the metadata and the sections of `sources` say of this demand, if they tell.
+    pub(super) fn states(&self, demand: Demand) -> Option<bool> {
         if self.noted_demands.contains(&demand) {
             return Some(true);
         }

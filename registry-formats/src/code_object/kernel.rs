@@ -57,7 +57,8 @@ impl<'a> AmdKernel<'a> {
         self.explicit_args().map(|arg| arg.slot).collect()
     }
 
-    /// Its symbol, and the limits of its launches.
+    /// Its symbol, and the limits of its launches. [`CodeObject::demands`](super::CodeObject::demands)
+    /// may find a grid barrier that this does not.
     pub fn entry(&self) -> BorrowedEntry<'a> {
         let descriptor_lds = self.descriptor.map_or(0, |descriptor| descriptor.lds_size);
         BorrowedEntry {
@@ -67,8 +68,8 @@ impl<'a> AmdKernel<'a> {
             lds_size: self.lds_size.max(descriptor_lds),
             max_block_size: self.max_block_size,
             required_block: self.required_block,
-            uses_dynamic_lds: self.demands(Demand::DynamicLds) == Some(true),
-            uses_grid_barrier: self.demands(Demand::GridBarrier) == Some(true),
+            uses_dynamic_lds: self.states(Demand::DynamicLds) == Some(true),
+            uses_grid_barrier: self.states(Demand::GridBarrier) == Some(true),
             triton: None,
             assumes: None,
         }

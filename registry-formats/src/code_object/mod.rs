@@ -16,6 +16,7 @@ mod reach;
 
 use std::collections::HashMap;
 use std::fmt;
+use std::sync::OnceLock;
 
 pub use defects::{Defect, DefectKind};
 pub use demand::Demand;
@@ -47,6 +48,8 @@ pub struct CodeObject<'a> {
     pub globals: Vec<Global<'a>>,
     generic_version: u8,
     has_metadata_version: bool,
+    /// Whether any of its code waits for the whole grid by an instruction, once that has been asked.
+    has_barrier_instruction: OnceLock<bool>,
     elf: Elf<'a>,
 }
 
@@ -91,6 +94,7 @@ impl<'a> CodeObject<'a> {
             globals: globals(&symbols),
             generic_version: (flags >> 24) as u8,
             has_metadata_version,
+            has_barrier_instruction: OnceLock::new(),
             elf,
         })
     }

@@ -16,15 +16,14 @@ pub fn uses(object: &CodeObject<'_>, kernel: &AmdKernel<'_>) -> Result<Uses, Rea
 /// Whether the kernel waits for its whole grid. If the object does not tell, it does if its code is
 /// seen to use the hidden argument for that.
 pub fn uses_grid_barrier(object: &CodeObject<'_>, kernel: &AmdKernel<'_>) -> bool {
-    if let Some(stated) = kernel.demands(Demand::GridBarrier) {
+    if let Some(stated) = object.demands(kernel, Demand::GridBarrier) {
         return stated;
     }
     let kind = Demand::GridBarrier.hidden_arg();
-    let arg = kernel.args.iter().find(|arg| arg.kind == kind);
-    match (arg, uses(object, kernel)) {
-        (Some(arg), Ok(uses)) => uses.used.iter().any(|bytes| bytes.contains(&arg.offset)),
-        _ => false,
-    }
+    let Some(arg) = kernel.args.iter().find(|arg| arg.kind == kind) else {
+        return false;
+    };
+    uses(object, kernel).is_ok_and(|uses| uses.used.iter().any(|it| it.contains(&arg.offset)))
 }
 
 /// What the code adds to the `known` evidence. It speaks only where DWARF and the mangled name do

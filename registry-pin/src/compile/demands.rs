@@ -21,7 +21,7 @@ pub(super) fn open_questions<'a>(object: &CodeObject<'a>) -> Vec<Question<'a>> {
     let mut questions = Vec::new();
     for kernel in &object.kernels {
         for demand in Demand::ALL {
-            if kernel.demands(demand).is_none() {
+            if object.demands(kernel, demand).is_none() {
                 let kernel = kernel.name;
                 questions.push(Question { kernel, demand });
             }

@@ -308,7 +308,7 @@ impl Candidate {
 fn as_stated_in<'a>(object: &CodeObject<'a>, audited: BorrowedEntry<'a>) -> BorrowedEntry<'a> {
     match object.kernel(audited.symbol) {
         // What Triton's files said is not in the object.
-        Some(kernel) if audited.triton.is_none() => signature::entry_of(kernel, &[audited]),
+        Some(kernel) if audited.triton.is_none() => signature::entry_of(object, kernel, &[audited]),
         _ => audited,
     }
 }

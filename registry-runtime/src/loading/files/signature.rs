@@ -37,26 +37,30 @@ pub(super) fn check<'a>(
         audited.push(code.entry);
         audited.extend(code.phases);
     }
-    let phases = kernels[1..].iter().map(|phase| entry_of(phase, &audited));
-    Ok((entry_of(kernels[0], &audited), phases.collect()))
+    let phases = kernels[1..]
+        .iter()
+        .map(|phase| entry_of(object, phase, &audited));
+    Ok((entry_of(object, kernels[0], &audited), phases.collect()))
 }
 
 /// The entry of `kernel`. Where its object does not tell of a demand, it has that demand if any
 /// `audited` code of its symbol has.
 pub(super) fn entry_of<'a>(
+    object: &CodeObject<'a>,
     kernel: &AmdKernel<'a>,
     audited: &[BorrowedEntry<'_>],
 ) -> BorrowedEntry<'a> {
     let mut entry = kernel.entry();
     for known in audited.iter().filter(|known| known.symbol == kernel.name) {
-        if kernel.demands(Demand::DynamicLds).is_none() {
-            entry.uses_dynamic_lds |= known.uses_dynamic_lds;
-        }
-        if kernel.demands(Demand::GridBarrier).is_none() {
-            entry.uses_grid_barrier |= known.uses_grid_barrier;
-        }
+        entry.uses_dynamic_lds |= known.uses_dynamic_lds;
+        entry.uses_grid_barrier |= known.uses_grid_barrier;
     }
-    entry
+    let has = |demand, otherwise| object.demands(kernel, demand).unwrap_or(otherwise);
+    BorrowedEntry {
+        uses_dynamic_lds: has(Demand::DynamicLds, entry.uses_dynamic_lds),
+        uses_grid_barrier: has(Demand::GridBarrier, entry.uses_grid_barrier),
+        ..entry
+    }
 }
 
 /// The kernel `symbol` of `object`, if it takes its arguments as `row` does.
