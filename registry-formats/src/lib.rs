@@ -16,6 +16,8 @@ mod host;
 pub mod code_object;
 #[cfg(feature = "bundle")]
 pub mod container;
+#[cfg(feature = "fatbin")]
+pub mod cubin;
 #[cfg(any(feature = "bundle", feature = "fatbin"))]
 pub mod decompress;
 #[cfg(feature = "fatbin")]

@@ -18,7 +18,13 @@ pub const NESTING: usize = 128;
 /// Entries in one offload bundle. One of 28 exists.
 pub const BUNDLE_ENTRIES: usize = 4096;
 
-/// Kernels in one code object or PTX module. A library of 88,000 in all exists.
+/// Modules that a fatbin has compressed together. There is one for each GPU at most.
+pub const CONCATENATED_MODULES: usize = 256;
+
+/// How many times its own size a cubin's sections and names may have together, as they can overlap.
+pub const CUBIN_WORK_PER_BYTE: usize = 16;
+
+/// Kernels in one code object, cubin or PTX module. A library of 88,000 in all exists.
 pub const KERNELS: usize = 1 << 20;
 
 /// Arguments of one kernel. A kernel with 158 exists.

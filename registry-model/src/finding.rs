@@ -69,6 +69,7 @@ codes! {
     TritonJson = "triton-json", Never;
     MissingOriginal = "missing-original", Never;
     PtxLayout = "ptx-layout", Never;
+    PtxOffsets = "ptx-offsets", Allowed;
     UnlistedPtx = "unlisted-ptx", Never;
     ArgCount = "arg-count", Never;
     ArgSize = "arg-size", Never;

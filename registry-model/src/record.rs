@@ -110,13 +110,13 @@ pub struct Code {
 /// A CUDA kernel in one module of one release of a library.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Original {
-    /// The kernel's name in the PTX.
+    /// The kernel's name in its module.
     pub symbol: String,
     /// The symbol of the kernel, or of the family's member, that replaces it.
     pub replacement: String,
     /// The library's key in the manifest.
     pub library: String,
-    /// The hash of the PTX, less its trailing NULs.
+    /// The hash of the PTX, less its trailing NULs; 0 if the fatbin has only cubins.
     pub ptx_hash: Fnv1a,
     /// The length of what `ptx_hash` covers.
     pub ptx_size: u64,

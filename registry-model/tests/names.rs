@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use registry_model::names::{
-    NameIndex, PhaseSearch, Role, Symbol, function_name, is_phase_named, qualified_name,
+    NameIndex, PhaseSearch, Role, Symbol, changed_parameters, function_name, is_phase_named,
+    qualified_name, successors,
 };
 
 /// Each symbol has a letter, and what llvm-cxxfilt makes of it.
@@ -136,4 +137,31 @@ fn a_phase_is_named_in_cpp_and_has_its_kernels_namespaces_and_template_arguments
         assert_eq!(phases(of_int, &[name], &[]), ["_ZN3lib6detailL5clearEPv"]);
     }
     assert_eq!(phases(of_int, &["lib::clear"], &[]), none);
+}
+
+#[test]
+fn a_kernel_whose_symbol_is_gone_lives_on_in_the_one_new_kernel_of_its_name() {
+    // `f` of (float*), (float*, int), (double*), and then of each platform's (size_t).
+    let [floats, wider, doubles, in_dll, in_so] = ["_Z1fPf", "_Z1fPfi", "_Z1fPd", "_Z1fy", "_Z1fm"];
+    let [of_int, of_float, nested] = ["_Z1fIiEvv", "_Z1fIfEvv", "_ZN1n1fEPf"];
+    let followed = |old: &[&'static str], new: &[&'static str]| {
+        Vec::from_iter(successors(old.iter().copied(), new.iter().copied()))
+    };
+    assert_eq!(
+        followed(&[floats, doubles], &[wider, doubles]),
+        [(floats, wider)]
+    );
+    assert_eq!(followed(&["f"], &[floats]), [("f", floats)]);
+    assert_eq!(
+        followed(&[floats, in_dll], &[wider, in_so]),
+        [(floats, wider), (in_dll, in_so)]
+    );
+    assert_eq!(followed(&[floats], &[wider, doubles]), []);
+    assert_eq!(followed(&[floats, of_int], &[nested, of_float]), []);
+
+    assert_eq!(changed_parameters(in_dll, in_so), None);
+    assert_eq!(
+        changed_parameters(floats, wider).unwrap(),
+        ["(float*)", "(float*, int)"]
+    );
 }

@@ -63,7 +63,7 @@ pub use base::{Error, ErrorKind, Rejection, Result};
 /// The version whose traits buffer elements implement.
 pub use bytemuck;
 pub use handles::args::Args;
-pub use handles::cuda_module::cuda_module;
+pub use handles::cuda_module::{cuda_module, prelinked_cuda_modules};
 pub use handles::device::Device;
 pub use handles::event::Event;
 #[cfg(feature = "load")]

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::{env, fs, io};
 
 use test_builders::{
-    Compression, Fatbin, SplitLibrary, Value, bundle, compressed_bundle, dll, kpack, ptx,
+    Compression, Fatbin, SplitLibrary, Value, bundle, compressed_bundle, cubin, dll, kpack, ptx,
 };
 
 fn main() -> io::Result<()> {
@@ -23,6 +23,14 @@ fn main() -> io::Result<()> {
             .build();
         seeds.extend([("fatbin", dll(&[&fatbin])), ("fatbin", fatbin)]);
     }
+    let code = cubin(
+        90,
+        &[("a", &[(0, 8), (8, 4)], b"a"), ("b", &[(0, 8192)], b"b")],
+    );
+    let modules = [(1, 90, text.as_bytes()), (2, 90, &code), (2, 90, &code)];
+    seeds.push(("fatbin", Fatbin::new().concatenated(&modules).build()));
+    seeds.push(("fatbin", Fatbin::new().cubin(90, &code).build()));
+    seeds.push(("cubin", code));
     for compression in [Compression::Lz4, Compression::Zlib, Compression::Zstd] {
         let size = (text.len() as u16).to_le_bytes();
         seeds.push((

@@ -30,7 +30,7 @@ Examples:
   cargo kernels diff aiter-0.1.6/hsa aiter-0.1.7/hsa
   git show HEAD:./kernels.lock > old.lock && cargo kernels diff old.lock kernels.lock")]
 pub struct Args {
-    /// A code object, bundle, fatbin, host library, folder or kernels.lock
+    /// A code object, bundle, fatbin, cubin, host library, folder or kernels.lock
     old: PathBuf,
     /// Another of the same kind
     new: PathBuf,
@@ -68,8 +68,16 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
     }
     if let Some(pattern) = &args.kernel {
         let index = NameIndex::of(Role::Selection, &[pattern]);
+        // A pattern may fit only one of the two symbols of a kernel.
+        let mut followed = BTreeSet::new();
+        for (was, now) in old.summary.successors_in(&new.summary) {
+            if index.any_fits(was) || index.any_fits(now) {
+                followed.extend([was.to_owned(), now.to_owned()]);
+            }
+        }
         for side in [&mut old, &mut new] {
-            side.summary.kernels.retain(|name, _| index.any_fits(name));
+            let kernels = &mut side.summary.kernels;
+            kernels.retain(|name, _| index.any_fits(name) || followed.contains(name));
         }
         if old.summary.kernels.is_empty() && new.summary.kernels.is_empty() {
             return Err(Failure::new(format_args!(
@@ -89,11 +97,11 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
             unread: &unread,
         })?;
     } else {
-        let mut text = if args.old.is_dir() || args.new.is_dir() {
-            changes::text_with_files(&changes)
-        } else {
-            changes::text(&changes)
+        let view = changes::View {
+            shows_files: args.old.is_dir() || args.new.is_dir(),
+            is_in_full: args.kernel.is_some(),
         };
+        let mut text = changes::text_in(&changes, view);
         if !unread.is_empty() {
             text += &format!("{WARNING}? unread code differs{WARNING:#}\n");
             text += &wrapped("    in ", &listing(&unread), DIM);

@@ -8,10 +8,11 @@ use rayon::prelude::*;
 use registry_audit::binaries::{SideFiles, json_path, ttir_path};
 use registry_formats::code_object::CodeObject;
 use registry_formats::container::{self, GpuCode, OtherFile};
+use registry_formats::cubin::{self, Cubin};
 use registry_formats::fatbin::Fatbin;
 use registry_formats::{Error, Result, kpack, ptx};
 use registry_model::digest::Sha256;
-use registry_model::layout::Slot;
+use registry_model::layout::{Place, Slot};
 use registry_model::types::{Evidence, named_slots};
 use registry_pin::catalog::file::{self, BinaryFile, Part};
 use registry_pin::catalog::{Object, Types};
@@ -28,7 +29,7 @@ pub struct Side {
     pub missing: Vec<Failure>,
 }
 
-/// All the GPU code of one file that is in forms which are not read, such as cubins or bitcode.
+/// All the GPU code of one file that is in forms which are not read, such as bitcode.
 struct Unread {
     path: String,
     /// The path from the folder that is compared, if one is.
@@ -42,15 +43,15 @@ pub struct Content {
     kernels: Vec<Found>,
     /// The digest of each piece of code that is not read.
     unread: Vec<Sha256>,
-    /// Whether it has any bundle, code object, archive entry or fatbin.
+    /// Whether it has any bundle, code object, archive entry, fatbin or cubin.
     pub has_containers: bool,
     pub missing_archive: Option<Error>,
 }
 
-/// A kernel as one code object or PTX module has it.
+/// A kernel as one code object, cubin or PTX module has it.
 struct Found {
     name: String,
-    target: String,
+    site: Site,
     slots: Vec<Slot>,
     evidence: Vec<Evidence>,
     code: Code,
@@ -82,12 +83,8 @@ impl Side {
             for evidence in &found.evidence {
                 known.add_evidence(evidence);
             }
-            let site = Site {
-                target: found.target,
-                ..Site::default()
-            };
             found.code.file.clone_from(&file);
-            known.add_code(site, found.code);
+            known.add_code(found.site, found.code);
         }
         if !content.unread.is_empty() {
             content.unread.sort();
@@ -128,9 +125,43 @@ impl Content {
     pub fn of(path: &Path, bytes: &[u8]) -> Result<Self, Failure> {
         read_file(path, bytes).map_err(|error| Failure::at(path, error))
     }
+
+    fn add_cubin(&mut self, sm: u32, cubin: &Cubin<'_>) {
+        let digests = cubin.code_digests();
+        self.unread.extend(digests.for_other_modules);
+        for (digest, kernel) in digests.of_kernels.into_iter().zip(&cubin.kernels) {
+            let site = Site::of_cubin(sm);
+            let found = Found::of_nvidia(kernel.name.clone(), site, &kernel.params, digest);
+            self.kernels.push(found);
+        }
+    }
+}
+
+impl Found {
+    fn of_nvidia(name: String, site: Site, params: &[Place], digest: Sha256) -> Self {
+        Self {
+            name,
+            site,
+            slots: params.iter().copied().map(Slot::at).collect(),
+            evidence: Vec::new(),
+            code: Code {
+                file: None,
+                digest,
+                entries: Vec::new(),
+            },
+        }
+    }
 }
 
 fn read_file(path: &Path, bytes: &[u8]) -> Result<Content> {
+    if let Some(sm) = cubin::target_of(bytes) {
+        let mut content = Content {
+            has_containers: true,
+            ..Content::default()
+        };
+        content.add_cubin(sm, &Cubin::parse(bytes)?);
+        return Ok(content);
+    }
     let file = BinaryFile::open(path, bytes)?;
     let (parts, fatbins) = (file.parts()?, file.fatbins()?);
     let mut side = SideFiles::default();
@@ -191,7 +222,7 @@ fn read_object(bytes: &[u8], side: &SideFiles) -> Result<Vec<Found>> {
         }
         let digest = *digests.get(&*name).unwrap_or(&object.identity.sha256);
         found.push(Found {
-            target: code.target.to_string(),
+            site: Site::of_target(code.target),
             slots: kernel.slots,
             evidence: types.complete(&kernel.entry, types.stated(&name)?, &[]),
             code: Code {
@@ -207,9 +238,12 @@ fn read_object(bytes: &[u8], side: &SideFiles) -> Result<Vec<Found>> {
 
 fn read_fatbin(fatbin: &Fatbin<'_>) -> Result<Content> {
     let mut content = Content::default();
-    content
-        .unread
-        .extend(fatbin.others.iter().map(|it| Sha256::of(it)));
+    let mut unread = fatbin.unread_payloads();
+    fatbin.read_cubins_unless_ptx(|entry, cubin| match cubin {
+        Ok(cubin) => content.add_cubin(entry.sm, &cubin),
+        Err(_) => unread.push(entry.stored()),
+    });
+    content.unread.extend(unread.into_iter().map(Sha256::of));
     for entry in fatbin.ptx_entries() {
         let text = entry.decode()?;
         let kernels = ptx::kernels(&text).map_err(|error| entry.locate(error))?;
@@ -217,18 +251,10 @@ fn read_fatbin(fatbin: &Fatbin<'_>) -> Result<Content> {
         // Calls are not followed from one module into another.
         content.unread.extend(digests.for_other_modules);
         for (digest, kernel) in digests.of_kernels.into_iter().zip(kernels) {
-            let places = kernel.params.iter().map(|param| param.place());
-            content.kernels.push(Found {
-                target: format!("sm_{}", entry.sm),
-                slots: places.map(Slot::at).collect(),
-                evidence: Vec::new(),
-                code: Code {
-                    file: None,
-                    digest,
-                    entries: Vec::new(),
-                },
-                name: kernel.name,
-            });
+            let places = Vec::from_iter(kernel.params.iter().map(|param| param.place()));
+            let site = Site::of_ptx(entry.sm);
+            let found = Found::of_nvidia(kernel.name, site, &places, digest);
+            content.kernels.push(found);
         }
     }
     Ok(content)

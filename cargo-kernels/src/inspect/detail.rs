@@ -29,6 +29,9 @@ pub fn render(report: &FileReport, target: Option<TargetId>) -> String {
         for builds in ptx_builds(report) {
             text += &render_ptx(&path, &builds);
         }
+        for builds in cubin_builds(report) {
+            text += &render_cubin(&path, &builds);
+        }
     }
     text
 }
@@ -59,6 +62,17 @@ fn ptx_builds(report: &FileReport) -> Vec<Vec<PtxBuild<'_>>> {
         for kernel in &module.kernels {
             let key = (&kernel.name, &kernel.args);
             builds.push((key, (kernel, module.sm)));
+        }
+    }
+    group_by_key(builds)
+}
+
+/// Likewise the kernels of the cubins.
+fn cubin_builds(report: &FileReport) -> Vec<Vec<PtxBuild<'_>>> {
+    let mut builds = Vec::new();
+    for cubin in &report.cubins {
+        for kernel in &cubin.kernels {
+            builds.push(((&kernel.name, &kernel.args), (kernel, cubin.sm)));
         }
     }
     group_by_key(builds)
@@ -162,6 +176,19 @@ fn render_ptx(path: &str, builds: &[PtxBuild<'_>]) -> String {
     let sms: BTreeSet<_> = builds.iter().map(|(_, sm)| sm).collect();
     format!(
         "{}  PTX for {}\n\n  {} in {} bytes\n{}\n",
+        heading(path, &kernel.name),
+        list(sms.iter().map(|sm| format!("sm_{sm}"))),
+        count(kernel.args.len(), "argument"),
+        kernel.kernarg_size,
+        picture::render(&kernel.args, &[], &[], kernel.kernarg_size),
+    )
+}
+
+fn render_cubin(path: &str, builds: &[PtxBuild<'_>]) -> String {
+    let (kernel, _) = builds[0];
+    let sms: BTreeSet<_> = builds.iter().map(|(_, sm)| sm).collect();
+    format!(
+        "{}  machine code for {}; its uses of the arguments are not known\n\n  {} in {} bytes\n{}\n",
         heading(path, &kernel.name),
         list(sms.iter().map(|sm| format!("sm_{sm}"))),
         count(kernel.args.len(), "argument"),

@@ -7,8 +7,8 @@ use registry_pin::catalog::file::MISSING_ARCHIVE_FIX;
 
 use super::report::{FileReport, SplitJson};
 use super::summary::what_files_are;
-use crate::output::join;
 use crate::output::style::WARNING;
+use crate::output::{count, join};
 
 /// What was not read, over any number of reports.
 #[derive(Default)]
@@ -17,6 +17,8 @@ pub struct Gaps {
     unread: BTreeMap<&'static str, usize>,
     /// The path of each split library for which no code was found, and why none was.
     without_archive: Vec<(String, String)>,
+    /// For each cubin that could not be read, why not.
+    cubins: Vec<String>,
 }
 
 impl Gaps {
@@ -26,6 +28,9 @@ impl Gaps {
         {
             *self.unread.entry(note.description).or_default() += 1;
         }
+        let unread = report.cubins.iter().filter_map(|it| it.unread.as_ref());
+        self.cubins
+            .extend(unread.map(|why| format!("{}: {why}", report.path)));
         if let Some(split) = &report.split
             && report
                 .containers
@@ -38,7 +43,7 @@ impl Gaps {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.unread.is_empty() && self.without_archive.is_empty()
+        self.unread.is_empty() && self.without_archive.is_empty() && self.cubins.is_empty()
     }
 
     pub fn render(&self, is_folder: bool) -> String {
@@ -47,6 +52,13 @@ impl Gaps {
             text += &format!(
                 "  nothing was read{}\n",
                 what_files_are(description, is_folder.then_some(files))
+            );
+        }
+        if let Some(first) = self.cubins.first() {
+            text += &format!(
+                "  {WARNING}{} could not be read{WARNING:#}, such as {}\n",
+                count(self.cubins.len(), "cubin"),
+                printable(first)
             );
         }
         for (library, why) in &self.without_archive {

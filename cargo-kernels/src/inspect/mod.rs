@@ -3,6 +3,7 @@
 mod answer;
 mod arg_lists;
 mod compatibility;
+mod cubins;
 mod detail;
 mod gaps;
 mod listing;
@@ -33,7 +34,7 @@ const BATCH: usize = 32;
 
 /// Show the GPU code in files and folders
 ///
-/// Reads AMD code objects and offload bundles, and NVIDIA fatbins: bare, or anywhere inside a
+/// Reads AMD code objects and offload bundles, and NVIDIA fatbins and cubins: bare, or anywhere inside a
 /// library for Linux or Windows. Follows a split library to its kpack archives.
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -77,6 +78,7 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         listing,
         outcome: Outcome::Fine,
         matched: false,
+        has_kernels: false,
     };
     // Neighbouring files are read together; each folder is read and summed up on its own.
     for paths in args.paths.chunk_by(|a, b| !a.is_dir() && !b.is_dir()) {
@@ -90,9 +92,11 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         && inspection.outcome != Outcome::CouldNotRun
     {
         let pattern = printable(pattern);
-        output::error(format_args!(
-            "no kernel matches `{pattern}`; a pattern must match a whole name, and `*` lists them all"
-        ));
+        let why = match inspection.has_kernels {
+            true => "a pattern must match a whole name, and `*` lists them all",
+            false => "no kernel was read at all, and without `--kernel` you see what there is",
+        };
+        output::error(format_args!("no kernel matches `{pattern}`; {why}"));
         return Ok(Outcome::Findings);
     }
     Ok(inspection.outcome)
@@ -106,6 +110,8 @@ struct Inspection<'a> {
     outcome: Outcome,
     /// Whether any kernel was listed.
     matched: bool,
+    /// Whether any kernel was read, listed or not.
+    has_kernels: bool,
 }
 
 /// The text view's totals for one file or folder.
@@ -190,6 +196,7 @@ impl Inspection<'_> {
         match result {
             Ok((report, text)) => {
                 self.matched |= report.lists_kernels();
+                self.has_kernels |= report.has_kernels();
                 match self.args.format {
                     Format::Json if is_in_folder && !report.has_gpu_code() => {}
                     Format::Json => output::print_json(&report)?,

@@ -11,7 +11,8 @@ use registry_pin::catalog::file::{BinaryFile, Code, Part, SplitLibrary, Stored};
 use registry_pin::catalog::machine_code;
 
 use super::arg_lists::KnownLists;
-use super::listing::Listing;
+use super::cubins::{self, CubinJson};
+use super::listing::{Kernels, Listing};
 use super::report::{
     AmdKernelJson, CodeObjectJson, ContainerJson, DefectJson, FatbinJson, FileReport, GlobalJson,
     KPACK_OBJECT, PtxModuleJson, SplitJson,
@@ -41,8 +42,15 @@ pub fn read(
         || read_fatbins(&file, bytes.len(), listing, progress),
     );
     let (containers, code_objects): (Vec<_>, Vec<_>) = amd?.into_iter().unzip();
-    let (fatbins, ptx_modules) = nvidia?;
-    let note = if !parts.is_empty() || !fatbins.is_empty() || file.split.is_some() {
+    let Nvidia {
+        fatbins,
+        ptx_modules,
+        mut cubins,
+    } = nvidia?;
+    let bare_cubin = cubins::of_file(bytes, listing)?;
+    let is_cubin = bare_cubin.is_some();
+    cubins.extend(bare_cubin);
+    let note = if !parts.is_empty() || !fatbins.is_empty() || is_cubin || file.split.is_some() {
         None
     } else if kpack::is_archive(bytes) {
         Some(EMPTY_ARCHIVE)
@@ -59,10 +67,11 @@ pub fn read(
         code_objects: code_objects.into_iter().flatten().collect(),
         fatbins,
         ptx_modules,
+        cubins,
         split: file.split.as_ref().map(describe_split),
         note,
         unread: note.is_some_and(|note| note.gpu_code == GpuCode::Unread),
-        is_host: container::is_host(bytes) && !starts_with_container,
+        is_host: container::is_host(bytes) && !starts_with_container && !is_cubin,
         compatibility: None,
     })
 }
@@ -181,13 +190,20 @@ fn list_kernels(object: &CodeObject<'_>, listing: &Listing) -> Vec<AmdKernelJson
     reports
 }
 
+/// What a file's fatbins hold.
+struct Nvidia {
+    fatbins: Vec<FatbinJson>,
+    ptx_modules: Vec<PtxModuleJson>,
+    cubins: Vec<CubinJson>,
+}
+
 /// Reads the fatbins of a file of `size` bytes.
 fn read_fatbins(
     file: &BinaryFile<'_>,
     size: usize,
     listing: &Listing,
     progress: &Progress,
-) -> Result<(Vec<FatbinJson>, Vec<PtxModuleJson>)> {
+) -> Result<Nvidia> {
     let in_containers: usize = file.containers.iter().map(|it| it.bytes.len()).sum();
     let other_bytes = size - in_containers;
     let fatbins = file.fatbins()?;
@@ -201,23 +217,37 @@ fn read_fatbins(
     // The progress bar spreads the bytes outside the containers evenly over the modules.
     let share = other_bytes.checked_div(entries.len()).unwrap_or(0);
     progress.advance((other_bytes - share * entries.len()) as u64);
-    let results: Vec<_> = entries
-        .par_iter()
-        .with_max_len(1)
-        .map(|&(fatbin, entry)| read_ptx(fatbin, entry, listing))
-        .inspect(|_| progress.advance(share as u64))
-        .collect();
-    let modules = results.into_iter().collect::<Result<_>>()?;
-    Ok((fatbins.iter().map(describe_fatbin).collect(), modules))
+    let read_modules = || -> Vec<_> {
+        (entries.par_iter().with_max_len(1))
+            .map(|&(fatbin, entry)| read_ptx(fatbin, entry, listing))
+            .inspect(|_| progress.advance(share as u64))
+            .collect()
+    };
+    let read_cubins = || {
+        // The summary of a library with PTX only counts its cubins, as they take long to decode.
+        if matches!(listing.kernels, Kernels::None) && !entries.is_empty() {
+            return Vec::new();
+        }
+        (fatbins.par_iter().enumerate())
+            .flat_map_iter(|(index, fatbin)| cubins::of_fatbin(index, fatbin, listing))
+            .collect()
+    };
+    let (modules, cubins) = rayon::join(read_modules, read_cubins);
+    Ok(Nvidia {
+        fatbins: fatbins.iter().map(describe_fatbin).collect(),
+        ptx_modules: modules.into_iter().collect::<Result<_>>()?,
+        cubins,
+    })
 }
 
 fn describe_fatbin(fatbin: &Fatbin<'_>) -> FatbinJson {
     FatbinJson {
         offset: fatbin.offset,
         size: fatbin.bytes.len(),
-        cubins: fatbin.cubins,
+        cubins: fatbin.cubins.len(),
         lto: fatbin.lto,
         unknown_entries: fatbin.unknown,
+        has_ptx: !fatbin.ptx_entries().is_empty(),
     }
 }
 

@@ -9,6 +9,7 @@ use serde::{Serialize, Serializer};
 
 use super::arg_lists::{ArgList, ArgLists};
 use super::compatibility::Compatibility;
+use super::cubins::CubinJson;
 use super::uses::UsesJson;
 
 /// The [`ContainerJson::kind`] of a code object that is in no bundle.
@@ -27,6 +28,7 @@ pub struct FileReport {
     pub code_objects: Vec<CodeObjectJson>,
     pub fatbins: Vec<FatbinJson>,
     pub ptx_modules: Vec<PtxModuleJson>,
+    pub cubins: Vec<CubinJson>,
     /// Where the GPU code of a split library is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub split: Option<SplitJson>,
@@ -67,7 +69,13 @@ impl FileReport {
             .ptx_modules
             .iter()
             .any(|module| !module.kernels.is_empty());
-        lists_amd || lists_ptx
+        lists_amd || lists_ptx || self.cubins.iter().any(|it| !it.kernels.is_empty())
+    }
+
+    pub fn has_kernels(&self) -> bool {
+        self.code_objects.iter().any(|it| it.kernel_count > 0)
+            || self.ptx_modules.iter().any(|it| it.kernel_count > 0)
+            || self.cubins.iter().any(|it| it.kernel_count > 0)
     }
 }
 
@@ -190,6 +198,8 @@ pub struct FatbinJson {
     pub cubins: usize,
     pub lto: usize,
     pub unknown_entries: usize,
+    #[serde(skip)]
+    pub has_ptx: bool,
 }
 
 #[derive(Serialize)]
@@ -280,6 +290,6 @@ fn as_description<S: Serializer>(
     note.map(|note| note.description).serialize(serializer)
 }
 
-fn as_sm<S: Serializer>(sm: &u32, serializer: S) -> Result<S::Ok, S::Error> {
+pub fn as_sm<S: Serializer>(sm: &u32, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_str(&format_args!("sm_{sm}"))
 }

@@ -27,9 +27,13 @@ pub struct Summary {
     amd: BTreeMap<TargetId, TargetTotals>,
     fatbins: usize,
     cubins: usize,
+    /// How many of them are in fatbins with no PTX, and were only counted.
+    cubins_to_list: usize,
     lto: usize,
     unknown_entries: usize,
     nvidia: BTreeMap<u32, TargetTotals>,
+    /// Of the cubins that were read, and that have kernels.
+    without_ptx: BTreeMap<u32, TargetTotals>,
     /// How many files with no GPU code there are of each description.
     without_code: BTreeMap<&'static str, usize>,
     /// How many code objects HIP could not load.
@@ -118,6 +122,9 @@ impl Summary {
         for fatbin in &report.fatbins {
             self.fatbins += 1;
             self.cubins += fatbin.cubins;
+            if !fatbin.has_ptx && report.cubins.is_empty() {
+                self.cubins_to_list += fatbin.cubins;
+            }
             self.lto += fatbin.lto;
             self.unknown_entries += fatbin.unknown_entries;
         }
@@ -125,6 +132,14 @@ impl Summary {
             let method = module.compression.as_deref().unwrap_or("plain");
             let totals = self.nvidia.entry(module.sm).or_default();
             totals.add(method.to_owned(), module.kernel_count, module.size);
+        }
+        for cubin in &report.cubins {
+            self.cubins += usize::from(cubin.fatbin.is_none());
+            if cubin.kernel_count > 0 {
+                let method = cubin.compression.as_deref().unwrap_or("plain");
+                let totals = self.without_ptx.entry(cubin.sm).or_default();
+                totals.add(method.to_owned(), cubin.kernel_count, cubin.size);
+            }
         }
     }
 
@@ -147,7 +162,7 @@ impl Summary {
         if !self.containers.is_empty() {
             text += &self.render_amd();
         }
-        if self.fatbins > 0 {
+        if self.fatbins > 0 || self.cubins > 0 {
             text += &self.render_nvidia();
         }
         for (note, &files) in &self.without_code {
@@ -189,25 +204,36 @@ impl Summary {
     }
 
     fn render_nvidia(&self) -> String {
-        let mut text = format!("  NVIDIA: {}", count(self.fatbins, "fatbin"));
-        let modules = self.nvidia.values().map(|totals| totals.modules).sum();
-        text += &format!(
-            " with {}, {}",
-            count(modules, "PTX module"),
-            count(self.cubins, "cubin")
-        );
+        let mut text = "  NVIDIA: ".to_owned();
+        if self.fatbins > 0 {
+            let modules = self.nvidia.values().map(|totals| totals.modules).sum();
+            let fatbins = count(self.fatbins, "fatbin");
+            text += &format!("{fatbins} with {}, ", count(modules, "PTX module"));
+        }
+        text += &count(self.cubins, "cubin");
         if self.lto > 0 {
             text += &format!(", {}", count(self.lto, "LTO module"));
         }
         if self.unknown_entries > 0 {
             text += &format!(", {}", count(self.unknown_entries, "unknown module"));
         }
-        let mut rows = Vec::new();
-        for (sm, totals) in &self.nvidia {
-            rows.push((format!("sm_{sm}"), totals));
+        text += "\n";
+        text += &render_table("stored", ">modules", &rows_by_sm(&self.nvidia));
+        if self.cubins_to_list > 0 {
+            let cubins = count(self.cubins_to_list, "cubin");
+            text += &format!("    `--kernel` also lists any kernels of {cubins} with no PTX\n");
         }
-        text + "\n" + &render_table("stored", ">modules", &rows)
+        if !self.without_ptx.is_empty() {
+            text += "  NVIDIA, with no PTX:\n";
+            text += &render_table("stored", ">cubins", &rows_by_sm(&self.without_ptx));
+        }
+        text
     }
+}
+
+fn rows_by_sm(totals: &BTreeMap<u32, TargetTotals>) -> Vec<(String, &TargetTotals)> {
+    let rows = totals.iter().map(|(sm, it)| (format!("sm_{sm}"), it));
+    rows.collect()
 }
 
 /// Ends a line about a file, or about that number of `files` in a folder, with what they are.

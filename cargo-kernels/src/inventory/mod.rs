@@ -83,6 +83,9 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         &registry::render(&entries),
     )?;
 
+    for gap in gaps(&fatbins, &modules) {
+        output::warning(Failure::at(&args.dll, gap));
+    }
     if args.names.is_empty() {
         output::warning("no NAME was given, so registry.h enables nothing");
     }
@@ -92,6 +95,36 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         "{records} PTX records inventoried; {enabled} registry entries enabled\n"
     ))?;
     Ok(Outcome::Fine)
+}
+
+/// Why the inventory is empty, or may lack kernels of the library.
+fn gaps(fatbins: &[fatbin::Fatbin<'_>], modules: &[survey::PtxModule]) -> Vec<String> {
+    let mut gaps = Vec::new();
+    if fatbins.iter().any(may_have_kernels_without_ptx) {
+        let fix = "`cargo kernels inspect FILE --kernel '*'` lists them";
+        gaps.push(format!(
+            "the inventory leaves out the cubins that have no PTX; {fix}"
+        ));
+    }
+    let unknown = fatbins.iter().map(|fatbin| fatbin.unknown).sum();
+    if unknown > 0 {
+        let modules = output::count(unknown, "module");
+        gaps.push(format!(
+            "the inventory leaves out {modules} of an unknown kind"
+        ));
+    }
+    if modules.iter().all(|module| module.kernels.is_empty()) {
+        gaps.push("it has no PTX kernel, so the inventory lists none".to_owned());
+    }
+    gaps
+}
+
+fn may_have_kernels_without_ptx(fatbin: &fatbin::Fatbin<'_>) -> bool {
+    let mut may_have = false;
+    fatbin.read_cubins_unless_ptx(|_, cubin| {
+        may_have |= !cubin.is_ok_and(|cubin| cubin.kernels.is_empty());
+    });
+    may_have
 }
 
 /// The two files describe one release, and replace those of the one before.

@@ -11,7 +11,7 @@ use registry_pin::drift::{Cause, causes};
 use serde::Serialize;
 
 use super::style::{BAD, DIM, GOOD, WARNING};
-use super::{count, demangle, join, wrapped};
+use super::{brief, count, demangle, join, wrapped};
 
 /// The column in which a change's kernel is named.
 const NAME_COLUMN: usize = 21;
@@ -21,6 +21,9 @@ const NAME_COLUMN: usize = 21;
 pub struct ChangeJson<'a> {
     kind: &'static str,
     name: &'a str,
+    /// The symbol that the kernel had, if that was another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    old_name: Option<&'a str>,
     target: Option<String>,
     old: Option<&'a str>,
     new: Option<&'a str>,
@@ -43,18 +46,22 @@ impl<'a> ChangeJson<'a> {
             ChangeKind::KernelAdded => "kernel-added",
             ChangeKind::KernelRemoved => "kernel-removed",
             ChangeKind::SignatureChanged => "signature-changed",
-            ChangeKind::SymbolsChanged => "symbols-changed",
+            ChangeKind::SymbolsChanged | ChangeKind::Renamed => "symbols-changed",
             ChangeKind::Moved => "moved",
             ChangeKind::TargetAdded => "target-added",
             ChangeKind::TargetRemoved => "target-removed",
+            ChangeKind::TargetChanged => "target-changed",
             ChangeKind::LimitsChanged => "limits-changed",
             ChangeKind::CodeChanged => "code-changed",
             ChangeKind::ReleaseAdded => "release-added",
             ChangeKind::ReleaseRemoved => "release-removed",
+            ChangeKind::NoLongerReplaced => "no-longer-replaced",
+            ChangeKind::NotReplaced => "not-replaced",
         };
         Self {
             kind,
             name: &change.name,
+            old_name: change.old_name.as_deref(),
             target: (!change.sites.is_empty()).then(|| join(&change.sites, "; ")),
             old: change.old.as_deref(),
             new: change.new.as_deref(),
@@ -72,32 +79,43 @@ impl<'a> ChangeJson<'a> {
     }
 }
 
+/// How much the text of some changes says.
+#[derive(Clone, Copy, Default)]
+pub struct View {
+    pub shows_files: bool,
+    /// Whether each kernel has its whole signature, however many there are.
+    pub is_in_full: bool,
+}
+
 /// One entry for each cause, with the kernels and the targets that it touches.
 pub fn text(changes: &[Change]) -> String {
-    entries(changes, false)
+    text_in(changes, View::default())
 }
 
-/// Likewise, with the files.
-pub fn text_with_files(changes: &[Change]) -> String {
-    entries(changes, true)
-}
-
-fn entries(changes: &[Change], shows_files: bool) -> String {
+pub fn text_in(changes: &[Change], view: View) -> String {
+    let is_brief = !view.is_in_full && brief::is_needed(changes);
     let mut causes = causes(changes);
+    if is_brief {
+        causes = brief::join_instances(&causes);
+    }
     causes.sort_by_key(|cause| cause.change().kind);
     let mut text = String::new();
     for cause in &causes {
-        text += &heading(cause);
-        if shows_files && !cause.files.is_empty() {
+        let names = match is_brief {
+            true => brief::names(&cause.names),
+            false => cause.names.iter().map(|name| readable(name)).collect(),
+        };
+        text += &heading(cause, &names);
+        if view.shows_files && !cause.files.is_empty() {
             text += &wrapped("    in ", &listing(&cause.files), DIM);
         }
         if let Some(remark) = cause.remark() {
             text += &wrapped("    ", &remark, Style::new());
         }
         text += &both_sides(cause.change());
-        if cause.names.len() > 1 {
-            for name in &cause.names {
-                text += &wrapped("    * ", &readable(name), Style::new());
+        if names.len() > 1 {
+            for name in &names {
+                text += &wrapped("    * ", name, Style::new());
             }
         }
     }
@@ -105,10 +123,10 @@ fn entries(changes: &[Change], shows_files: bool) -> String {
 }
 
 /// What happened, to whom, and where: on one line if that fits.
-fn heading(cause: &Cause<'_>) -> String {
+fn heading(cause: &Cause<'_>, names: &[String]) -> String {
     let (style, label) = label(cause);
-    let name = match cause.names[..] {
-        [name] => readable(name),
+    let name = match names {
+        [name] => name.clone(),
         _ => count(cause.names.len(), "kernel"),
     };
     let places = places(cause);
@@ -137,6 +155,8 @@ fn label(cause: &Cause<'_>) -> (Style, &'static str) {
         ChangeKind::KernelRemoved => (BAD, "- kernel removed"),
         ChangeKind::SignatureChanged => (BAD, "! signature changed"),
         ChangeKind::SymbolsChanged => (WARNING, "~ symbols changed"),
+        ChangeKind::Renamed => (WARNING, "~ symbol changed"),
+        ChangeKind::TargetChanged => (WARNING, "~ target changed"),
         ChangeKind::Moved => (WARNING, "~ moved"),
         ChangeKind::TargetAdded => (GOOD, "+ target added"),
         ChangeKind::TargetRemoved => match change.detail {
@@ -148,14 +168,25 @@ fn label(cause: &Cause<'_>) -> (Style, &'static str) {
         ChangeKind::CodeChanged => (WARNING, "~ only code changed"),
         ChangeKind::ReleaseAdded => (GOOD, "+ release added"),
         ChangeKind::ReleaseRemoved => (BAD, "- release removed"),
+        ChangeKind::NoLongerReplaced => (BAD, "! no longer replaced"),
+        ChangeKind::NotReplaced => (BAD, "! not replaced"),
     }
 }
 
 fn places(cause: &Cause<'_>) -> Vec<String> {
     let change = cause.change();
     let mut places = Vec::new();
-    if let ChangeKind::ReleaseAdded | ChangeKind::ReleaseRemoved = change.kind {
-        places.extend(change.new.clone().or(change.old.clone()));
+    match (change.kind, &change.old, &change.new) {
+        (ChangeKind::ReleaseRemoved, Some(release), _)
+        | (
+            ChangeKind::ReleaseAdded | ChangeKind::NoLongerReplaced | ChangeKind::NotReplaced,
+            _,
+            Some(release),
+        ) => places.push(release.clone()),
+        (ChangeKind::TargetChanged, Some(was), Some(now)) => {
+            places.push(format!("the PTX was for {was}, and is for {now}"));
+        }
+        _ => {}
     }
     let is_whole_kernel = matches!(
         change.kind,
@@ -174,7 +205,12 @@ fn places(cause: &Cause<'_>) -> Vec<String> {
 
 fn both_sides(change: &Change) -> String {
     let mut text = String::new();
-    if let Detail::Layouts(old, new) = &change.detail {
+    if change.kind == ChangeKind::SignatureChanged
+        && let Some([old, new]) = change.parameters()
+    {
+        text += &wrapped("    was  ", &old, Style::new());
+        text += &wrapped("    now  ", &new, Style::new());
+    } else if let Detail::Layouts(old, new) = &change.detail {
         for line in side_by_side(["was", "now"], old, new).lines() {
             _ = writeln!(text, "    {line}");
         }

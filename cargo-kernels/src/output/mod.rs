@@ -4,6 +4,7 @@
 //! Text is written with the [`style`]s in it, and they are removed unless the stream is a terminal
 //! and `NO_COLOR` is unset. A name from a file must pass through `printable` or [`path`] first.
 
+mod brief;
 pub mod changes;
 pub mod csv;
 pub mod findings;

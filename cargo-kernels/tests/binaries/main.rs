@@ -1,6 +1,7 @@
 //! `cargo kernels inspect` and `inventory`, and what all commands share.
 
 mod containers;
+mod cubins;
 mod defects;
 mod extract;
 mod frame;

@@ -250,17 +250,23 @@ fn two_releases_of_nvjpeg_differ_as_cuobjdump_shows() {
     let scratch = ScratchCrate::empty("diff-nvjpeg");
     let (old, new) = (by_cuobjdump("N2", &scratch), by_cuobjdump("N3", &scratch));
     assert_eq!((old.len(), new.len()), (248, 249));
-    let names: BTreeSet<&String> = old.keys().chain(new.keys()).collect();
-    let expected = names.into_iter().filter_map(|name| {
-        let kind = match (old.get(name), new.get(name)) {
-            (None, _) => "kernel-added",
-            (_, None) => "kernel-removed",
-            (Some(old), Some(new)) if old.0 != new.0 => "signature-changed",
-            (Some(old), Some(new)) if old.1 != new.1 => "code-changed",
-            _ => return None,
+    // No two kernels of a release have one name, so it pairs those whose symbols differ.
+    let bare_name =
+        |symbol: &String| stdout_of(Command::new("c++filt").arg("--no-params").arg(symbol));
+    let gone = old.keys().filter(|symbol| !new.contains_key(*symbol));
+    let mut gone: BTreeMap<_, _> = gone.map(|symbol| (bare_name(symbol), symbol)).collect();
+    let mut expected = BTreeMap::new();
+    for (name, now) in &new {
+        let kind = match old.get(name) {
+            None if gone.remove(&bare_name(name)).is_some() => "signature-changed",
+            None => "kernel-added",
+            Some(was) if was.0 != now.0 => "signature-changed",
+            Some(was) if was.1 != now.1 => "code-changed",
+            Some(_) => continue,
         };
-        Some((name.as_str(), kind))
-    });
+        expected.insert(name.as_str(), kind);
+    }
+    expected.extend(gone.values().map(|name| (name.as_str(), "kernel-removed")));
 
     let paths = [corpus("N2"), corpus("N3")].map(|path| path.to_str().unwrap().to_owned());
     let run = kernels(

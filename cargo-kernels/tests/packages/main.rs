@@ -10,6 +10,7 @@ mod add_upgrades;
 mod audit;
 mod checkouts;
 mod diff;
+mod followed;
 mod frozen_locks;
 mod guides;
 #[cfg(target_os = "linux")]

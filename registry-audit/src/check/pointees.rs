@@ -1,6 +1,7 @@
 //! Holds a replacement's pointers against those in the name of its original. Equal symbols need no
 //! such check, but a name without parameters also fits a kernel that takes `double*` for `float*`.
 
+use registry_model::layout::Slot;
 use registry_model::lock::{Lock, Uses};
 use registry_model::record::Kernel;
 use registry_model::types::{CType, Verdict};
@@ -27,8 +28,8 @@ pub(super) fn check(
         let Some(own) = evidence.get(member.as_str()) else {
             continue;
         };
-        // Another layout has a finding of its own, as has a value of another type.
-        if !original.has_the_layout_of(signature) {
+        // Other sizes have a finding of their own, as has a value of another type.
+        if !original.has_the_sizes_of(signature.args.iter().map(Slot::place)) {
             continue;
         }
         for other in original.other_types_in(own) {

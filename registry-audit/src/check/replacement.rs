@@ -34,23 +34,27 @@ pub(super) fn check(
     for (member, symbol, original) in originals(declaration, facts) {
         let expected = layout::describe(&original.args);
         let found = layout::describe(signature.args.iter().map(Slot::place));
-        if expected != found {
-            if !reported.contains(&expected) {
-                let origin = format!("for `{}` in `{name}`", facts.source_name(symbol));
-                let original = original.args.iter().copied().map(Slot::at).collect();
-                let original = Layout::new(original, origin);
-                let own = own_layout(signature, facts.source_name(member)).named_by(declaration);
-                findings.add(other_layout(declaration, &name.span, original, own));
-                reported.push(expected);
+        let has_the_sizes = original.has_the_sizes_of(signature.args.iter().map(Slot::place));
+        if original.has_the_layout_of(signature) {
+            let subject = format!("{} in {name}", kernel.name);
+            findings.pass("replacement", subject, expected, found);
+        } else if !reported.contains(&expected) {
+            let origin = format!("for `{}` in `{name}`", facts.source_name(symbol));
+            let theirs = original.args.iter().copied().map(Slot::at).collect();
+            let theirs = Layout::new(theirs, origin);
+            let own = own_layout(signature, facts.source_name(member)).named_by(declaration);
+            if !has_the_sizes {
+                findings.add(other_layout(declaration, &name.span, theirs, own));
+            } else {
+                let layouts = (expected != found).then_some((theirs, own));
+                let finding = other_offsets(declaration, &name.span, layouts);
+                findings.add_unless_waived(declaration, finding);
             }
+            reported.push(expected);
+        }
+        if !has_the_sizes {
             continue;
         }
-        findings.pass(
-            "replacement",
-            format!("{} in {name}", kernel.name),
-            expected,
-            found,
-        );
         kernel.evidence.extend(original.evidence.iter().cloned());
         for (_, module) in modules_with(library, symbol) {
             kernel.originals.push(Original {
@@ -104,6 +108,26 @@ fn other_layout(declaration: &Declaration, span: &Span, original: Layout, own: L
     Finding::new(Code::PtxLayout, span, message)
         .layouts(original, own)
         .fix("give the replacement the same parameters, and rebuild it")
+}
+
+/// `layouts` are the original's and the replacement's, unless only some other module differs.
+fn other_offsets(
+    declaration: &Declaration,
+    span: &Span,
+    layouts: Option<(Layout, Layout)>,
+) -> Finding {
+    let message = format!(
+        "`{}` has its arguments at other offsets than the kernel that it replaces",
+        declaration.name
+    );
+    let fix = "give the replacement's parameters the original's alignment, and rebuild it\n\
+               above an alignment of 16, NVIDIA's offsets vary with the GPU; if you launch it only \
+               with `launch_pointers`, which needs none, add `allow = [\"ptx-offsets\"]`";
+    let finding = Finding::new(Code::PtxOffsets, span, message).fix(fix);
+    match layouts {
+        Some((original, own)) => finding.layouts(original, own),
+        None => finding.found("an original whose offsets differ between its modules"),
+    }
 }
 
 fn modules_with<'a>(library: &'a Library, symbol: &String) -> Vec<(&'a Release, &'a Module)> {
@@ -184,7 +208,10 @@ fn unlisted(
     let mut lines = Vec::new();
     for &symbol in symbols {
         for (release, module) in modules_with(library, symbol) {
-            let hash = module.ptx_fnv1a64;
+            let hash = match module.is_ptx() {
+                true => module.ptx_fnv1a64,
+                false => module.fatbin_fnv1a64,
+            };
             if !listed.contains(&(symbol.clone(), hash)) {
                 files.push(release.file.clone());
                 lines.push(format!("`{symbol} {hash}`"));

@@ -158,7 +158,7 @@ fn identify(bytes: &[u8]) -> (GpuCode, &'static str) {
     match elf_header::read(bytes) {
         Some(header) if header.e_machine.get(LE) == elf::EM_CUDA => (
             GpuCode::Unread,
-            "it is an NVIDIA cubin, which is not read; use the fatbin or library that holds its PTX",
+            "it is an NVIDIA cubin; use the fatbin or library that holds it",
         ),
         Some(header) if header.e_type.get(LE) == elf::ET_REL => {
             (GpuCode::None, "it is a relocatable object; link it first")

@@ -2,6 +2,7 @@
 //!
 //! PTX is the vendor's text: nothing of it but kernel names leaves here, not even in errors.
 
+mod placement;
 #[cfg(feature = "compare")]
 mod reach;
 
@@ -71,6 +72,8 @@ pub enum Type {
     Pointer,
     /// An array or vector: how compilers write a struct.
     Aggregate,
+    /// `.texref`, `.surfref` or `.samplerref`. The driver binds it, and it has no bytes.
+    Reference,
 }
 
 /// `u32`, `f64`, `ptr`, or `[u8; 168]`.
@@ -83,6 +86,7 @@ impl fmt::Display for Param {
             Type::Float => write!(f, "f{bits}"),
             Type::Bits => write!(f, "b{bits}"),
             Type::Pointer => f.write_str("ptr"),
+            Type::Reference => f.write_str("ref"),
             Type::Aggregate => write!(f, "[u8; {}]", self.size),
         }
     }
@@ -90,11 +94,13 @@ impl fmt::Display for Param {
 
 /// Every kernel that a module defines, in order. Their bodies are searched, not parsed.
 pub fn kernels(text: &[u8]) -> Result<Vec<PtxKernel>> {
-    if !(Tokens { text, at: 0 }).next().starts_with(b".version") {
+    let mut header = Tokens { text, at: 0 };
+    if !header.next().starts_with(b".version") {
         return Err(Error::unknown(
             "text that does not start with a PTX version directive",
         ));
     }
+    let sm = header.target().unwrap_or(0);
     let entries = Finder::new(".entry");
     let comments = Finder::new("/*");
     let mut kernels: Vec<PtxKernel> = Vec::new();
@@ -120,7 +126,7 @@ pub fn kernels(text: &[u8]) -> Result<Vec<PtxKernel>> {
         } else {
             let mut tokens = Tokens { text, at: hit };
             if tokens.next() == b".entry"
-                && let Some(kernel) = tokens.kernel()?
+                && let Some(kernel) = tokens.kernel(sm)?
             {
                 kernels.push(kernel);
             }
@@ -200,8 +206,18 @@ impl<'a> Tokens<'a> {
         found
     }
 
-    /// What follows an `.entry`; `None` if it only declares a kernel.
-    fn kernel(&mut self) -> Result<Option<PtxKernel>> {
+    /// The number in the `.target sm_90a` that follows the number of a `.version`.
+    fn target(&mut self) -> Option<u32> {
+        let (_major, _minor) = (self.next(), self.next());
+        if !self.accept(b".target") {
+            return None;
+        }
+        let (_, number) = str::from_utf8(self.next()).ok()?.split_once('_')?;
+        number.trim_end_matches(['a', 'f']).parse().ok()
+    }
+
+    /// What follows an `.entry` of a module for `sm`; `None` if it only declares a kernel.
+    fn kernel(&mut self, sm: u32) -> Result<Option<PtxKernel>> {
         let name = self.next();
         if !name.first().is_some_and(|&first| is_word(first)) {
             return Err(Error::damaged("a kernel has no name"));
@@ -214,7 +230,7 @@ impl<'a> Tokens<'a> {
         }
         let name = String::from_utf8_lossy(name).into_owned();
         let params = self
-            .params()
+            .params(sm)
             .map_err(|error| error.within(format_args!("kernel `{name}`")))?;
         if self.accept(b";") {
             return Ok(None);
@@ -222,24 +238,15 @@ impl<'a> Tokens<'a> {
         Ok(Some(PtxKernel { name, params }))
     }
 
-    fn params(&mut self) -> Result<Vec<Param>> {
+    fn params(&mut self, sm: u32) -> Result<Vec<Param>> {
         let mut params = Vec::new();
         if !self.accept(b"(") || self.accept(b")") {
             return Ok(params);
         }
-        let mut end = 0_u64;
         loop {
             let number = params.len() + 1;
             let unknown = || Error::unknown(format_args!("the form of parameter {number}"));
             let (size, align, ty) = self.param().ok_or_else(unknown)?;
-            let offset = end.next_multiple_of(align.into());
-            end = offset + u64::from(size);
-            if end > limits::KERNARG_BYTES as u64 {
-                return Err(Error::over_limit(
-                    "the size of the parameters",
-                    limits::KERNARG_BYTES,
-                ));
-            }
             if number > limits::ARGUMENTS {
                 return Err(Error::over_limit(
                     "the number of parameters",
@@ -247,17 +254,24 @@ impl<'a> Tokens<'a> {
                 ));
             }
             params.push(Param {
-                offset: offset as u32,
+                offset: 0,
                 size,
                 align,
                 ty,
             });
             match self.next() {
                 b"," => {}
-                b")" => return Ok(params),
+                b")" => break,
                 _ => return Err(unknown()),
             }
         }
+        if placement::place(&mut params, sm) > limits::KERNARG_BYTES as u64 {
+            return Err(Error::over_limit(
+                "the size of the parameters",
+                limits::KERNARG_BYTES,
+            ));
+        }
+        Ok(params)
     }
 
     /// The size, alignment and type of one parameter.
@@ -290,7 +304,8 @@ impl<'a> Tokens<'a> {
         }
         let (width, mut ty) = element?;
         let mut size = width * lanes;
-        let align = align.unwrap_or(size);
+        // The assembler raises an alignment that is less than the type's own.
+        let align = align.unwrap_or(1).max(size);
         if is_pointer {
             ty = Type::Pointer;
         } else if lanes > 1 {
@@ -307,9 +322,11 @@ impl<'a> Tokens<'a> {
     }
 
     fn number(&mut self) -> Option<u32> {
-        let digits = str::from_utf8(self.next()).ok()?;
+        let word = str::from_utf8(self.next()).ok()?;
+        let digits = word.strip_suffix('U').unwrap_or(word);
         match digits.as_bytes() {
             [b'0', b'x' | b'X', ..] => u32::from_str_radix(&digits[2..], 16).ok(),
+            [b'0', b'b' | b'B', ..] => u32::from_str_radix(&digits[2..], 2).ok(),
             [b'0', ..] => u32::from_str_radix(digits, 8).ok(),
             _ => digits.parse().ok(),
         }
@@ -324,6 +341,7 @@ fn is_word(byte: u8) -> bool {
 fn scalar(name: &[u8]) -> Option<(u32, Type)> {
     let (ty, bits) = match name {
         b"f16x2" | b"bf16x2" => return Some((4, Type::Aggregate)),
+        b"texref" | b"surfref" | b"samplerref" => return Some((0, Type::Reference)),
         b"bf16" => return Some((2, Type::Float)),
         [b'u', bits @ ..] => (Type::Unsigned, bits),
         [b's', bits @ ..] => (Type::Signed, bits),

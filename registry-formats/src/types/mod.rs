@@ -18,6 +18,6 @@ use registry_model::types::{CType, Evidence, Parameter, Source};
 
 pub use dwarf::{global_types, producer};
 #[cfg(feature = "fatbin")]
-pub use ptx::{named_types, ptx_evidence};
+pub use ptx::{cubin_evidence, named_types, ptx_evidence};
 pub use reader::TypeReader;
 pub use ttir::{Ttir, TtirParameter};

@@ -1,7 +1,8 @@
 //! What a replaced CUDA kernel says of the values that its callers send.
 
 use super::{CType, Evidence, Parameter, Source, mangled};
-use crate::ptx::{Param, PtxKernel, Type};
+use crate::cubin::CubinKernel;
+use crate::ptx::{PtxKernel, Type};
 use registry_model::layout::Place;
 use registry_model::types::Scalar;
 
@@ -9,13 +10,24 @@ use registry_model::types::Scalar;
 ///
 /// Signs, pointees and `const` are left out: a replacement may rightly differ in all three.
 pub fn ptx_evidence(kernel: &PtxKernel) -> Vec<Evidence> {
-    let sizes: Vec<_> = kernel.params.iter().map(|param| param.size).collect();
-    let mut named = mangled::parameters(&kernel.name, &sizes)
+    let params = kernel.params.iter().map(|param| (param.ty, param.size));
+    evidence(&kernel.name, params.collect())
+}
+
+/// Likewise for a kernel of a cubin, where only a mangled name can tell.
+pub fn cubin_evidence(kernel: &CubinKernel) -> Vec<Evidence> {
+    let params = kernel.params.iter().map(|param| (Type::Bits, param.size));
+    evidence(&kernel.name, params.collect())
+}
+
+fn evidence(symbol: &str, params: Vec<(Type, u32)>) -> Vec<Evidence> {
+    let sizes: Vec<_> = params.iter().map(|&(_, size)| size).collect();
+    let mut named = mangled::parameters(symbol, &sizes)
         .unwrap_or_default()
         .into_iter();
     let mut args = Vec::new();
-    for param in &kernel.params {
-        args.push(Parameter::unnamed(type_of(param, named.next())));
+    for (declared, size) in params {
+        args.push(Parameter::unnamed(type_of(named.next(), declared, size)));
     }
     let mut found = vec![Evidence::new(Source::Ptx, args)];
     found.retain(Evidence::says_something);
@@ -30,8 +42,8 @@ pub fn named_types(symbol: &str, places: &[Place]) -> Vec<Parameter> {
 }
 
 /// A pointer counts as a 64-bit integer, which is how most compilers write one in PTX.
-fn type_of(param: &Param, named: Option<CType>) -> CType {
-    match (named, param.ty, param.size) {
+fn type_of(named: Option<CType>, declared: Type, size: u32) -> CType {
+    match (named, declared, size) {
         (
             Some(ty @ (CType::Scalar(Scalar::F32 | Scalar::F64) | CType::Half | CType::BrainFloat)),
             ..,

@@ -1,5 +1,5 @@
 use registry_formats::fatbin;
-use test_builders::{Compression, Fatbin, dll, ptx};
+use test_builders::{Compression, Fatbin, cubin, dll, ptx};
 
 use crate::{assert_refused, kernels_in, patched};
 
@@ -26,14 +26,13 @@ fn plain_lz4_and_zstd_entries_decode_to_the_same_text() {
         .ptx(120, &text, Compression::Zstd)
         .build();
     let fatbin = fatbin::Fatbin::parse(&bytes).unwrap();
-    assert_eq!((fatbin.cubins, fatbin.lto, fatbin.unknown), (1, 1, 1));
+    assert_eq!((fatbin.cubins.len(), fatbin.lto, fatbin.unknown), (1, 1, 1));
     assert_eq!(
         kernels_in(&bytes).unwrap(),
         ["sm_80 k", "sm_90 k", "sm_120 k"]
     );
     for entry in fatbin.ptx_entries() {
         assert!(entry.decode().unwrap() == text.as_bytes());
-        assert!(bytes[entry.offset..].starts_with(entry.stored));
     }
 }
 
@@ -96,4 +95,55 @@ fn entries_must_fill_their_fatbin() {
         &[b"data", &bytes[..100]].concat(),
         "fatbin at offset 0x4: the data ends",
     );
+}
+
+#[test]
+fn concatenated_modules_are_read_as_if_each_had_an_entry() {
+    let other = ptx(&[("other", &[])]);
+    let modules = [(1, 80, text().into_bytes()), (1, 90, other.into_bytes())];
+    let modules = modules
+        .each_ref()
+        .map(|(kind, sm, it)| (*kind, *sm, &it[..]));
+    let bytes = Fatbin::new().concatenated(&modules).build();
+    assert_eq!(
+        kernels_in(&dll(&[&bytes])).unwrap(),
+        ["sm_80 k", "sm_90 other"]
+    );
+    let fatbin = fatbin::Fatbin::parse(&bytes).unwrap();
+    assert!(fatbin.ptx_entries()[0].decode().unwrap() == text().as_bytes());
+    assert!(fatbin.unread_payloads().is_empty());
+
+    let (count, first_size) = (16 + 64, 16 + 72 + 8);
+    assert_refused(
+        &patched(&bytes, count, &[3]),
+        "lacks a module that it counts",
+    );
+    assert_refused(&patched(&bytes, count, &[1, 1]), "over the limit of 256");
+    let alone = Fatbin::new().concatenated(&modules[..1]).build();
+    assert_refused(
+        &patched(&alone, first_size, &[0xff; 8]),
+        "lies outside the modules",
+    );
+}
+
+#[test]
+fn cubins_are_read_where_there_is_no_ptx_and_a_damaged_one_costs_only_itself() {
+    let [one, two] = ["one", "two"].map(|name| cubin(90, &[(name, &[(0, 8)], b"code")]));
+    let without_ptx = Fatbin::new()
+        .concatenated(&[(2, 80, &one), (2, 86, &two)])
+        .cubin(89, &one[..200])
+        .cubin(90, &two);
+    let read = |fatbin: Fatbin| {
+        let (bytes, mut names) = (fatbin.build(), Vec::new());
+        let fatbin = fatbin::Fatbin::parse(&bytes).unwrap();
+        fatbin.read_cubins_unless_ptx(|entry, cubin| {
+            let name = cubin.map_or("?".to_owned(), |it| it.kernels[0].name.clone());
+            names.push(format!("{} {name}", entry.sm));
+        });
+        (names.join(", "), fatbin.unread_payloads().len())
+    };
+    let expected = "80 one, 86 two, 89 ?, 90 two".to_owned();
+    assert_eq!(read(without_ptx.clone()), (expected, 0));
+    let with_ptx = without_ptx.ptx(90, &text(), Compression::None);
+    assert_eq!(read(with_ptx), (String::new(), 3));
 }

@@ -2,6 +2,7 @@
 
 mod code_objects;
 mod containers;
+mod cubins;
 mod damage;
 mod defects;
 mod fatbins;

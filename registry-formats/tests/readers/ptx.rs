@@ -124,3 +124,36 @@ fn a_parameter_that_is_not_understood_is_an_error_that_quotes_no_ptx() {
         assert!(!message.contains("secret"), "{message}");
     }
 }
+
+/// The offsets are those that ptxas gives.
+#[test]
+fn rarer_parameters_lie_where_the_assembler_puts_them() {
+    let with_references = [".u32", ".texref", ".u32", ".surfref", ".u32"];
+    assert_eq!(
+        layout(&with_references),
+        "0:u32 4:ref 4:u32 8:ref 8:u32 = 12"
+    );
+    assert_eq!(
+        layout(&[".u8", ".align 8U .b8 [16U]", ".b8 [0b11]"]),
+        "0:u8 8:[u8; 16] 24:[u8; 3] = 27"
+    );
+    assert_eq!(
+        layout(&[".u8", ".align 1 .u64", ".u8", ".align 2 .u32 [3]"]),
+        "0:u8 8:u64 16:u8 20:[u8; 12] = 32"
+    );
+    for (target, align, size, offset) in [
+        ("sm_62", 256, 256, 0),
+        ("sm_70", 256, 256, 160),
+        ("sm_80", 64, 64, 32),
+        ("sm_89", 256, 4352, 160),
+        ("sm_89", 256, 4353, 0),
+        ("sm_90a", 64, 64, 48),
+        ("sm_90", 256, 8192, 240),
+        ("sm_100f", 256, 256, 0),
+        ("sm_120", 64, 64, 0),
+    ] {
+        let entry = format!(".entry k(.param .align {align} .b8 p[{size}]) {{}}");
+        let found = parse(&format!(".target {target}, debug\n{entry}"));
+        assert_eq!(found[0].params[0].offset, offset, "{target}");
+    }
+}

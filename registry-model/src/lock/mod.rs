@@ -182,11 +182,15 @@ pub struct Library {
     pub releases: Vec<Release>,
 }
 
-/// What the PTX says of a replaced kernel.
+/// What the PTX or the cubins say of a replaced kernel.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub struct PtxSignature {
     /// Where its parameters lie.
     pub args: Vec<Place>,
+    /// Whether some module has parameters of the same sizes at other offsets.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub offsets_vary: bool,
     /// Their types as its mangled name has them, if a kernel with another symbol replaces it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub types: Vec<Parameter>,
@@ -197,6 +201,7 @@ pub struct PtxSignature {
 
 /// One file of a library. Its name and digest are only labels: the pins are its fatbins' digests.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub struct Release {
     /// The file's path in the package, or only its name if it lies elsewhere.
     pub file: String,
@@ -204,9 +209,13 @@ pub struct Release {
     pub sha256: Sha256,
     /// The modules that hold replaced kernels.
     pub modules: Vec<Module>,
+    /// By the manifest's name for an original, the symbol of the kernel that has that name here but
+    /// other parameters than the replacement. It pins nothing.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub not_replaced: BTreeMap<String, String>,
 }
 
-/// A PTX module that holds replaced kernels.
+/// A PTX module that holds replaced kernels, or the cubins of a fatbin that has no PTX.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Module {
@@ -218,11 +227,11 @@ pub struct Module {
     pub fatbin_sha256: Sha256,
     /// What a replacement is found by, when a program loads the fatbin.
     pub fatbin_fnv1a64: Fnv1a,
-    /// The length of the PTX, less its trailing NULs.
+    /// The length of the PTX, less its trailing NULs. For cubins, this and the next are 0.
     pub ptx_size: u64,
     /// What a replacement is found by, when a program loads the PTX.
     pub ptx_fnv1a64: Fnv1a,
-    /// The NVIDIA GPU that it is for, such as `sm_90`.
+    /// The NVIDIA GPU that it is for, such as `sm_90`; for cubins, a list of those.
     pub target: String,
     /// The replaced kernels in it.
     pub symbols: Vec<String>,
@@ -323,6 +332,13 @@ impl Signature {
     /// Whether `generate` declared the kernel, and no entry.
     pub fn was_selected_by_generate(&self) -> bool {
         self.generated.is_some() && self.selection.is_none()
+    }
+}
+
+impl Module {
+    /// Whether it is PTX, and not cubins.
+    pub fn is_ptx(&self) -> bool {
+        self.ptx_size > 0
     }
 }
 

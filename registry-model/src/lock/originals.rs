@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Library, PtxSignature, Signature, Uses};
-use crate::layout::Slot;
+use crate::layout::{Place, Slot};
 use crate::types::{CType, Evidence};
 
 impl Library {
@@ -49,7 +49,13 @@ impl PtxSignature {
     /// Whether each of its parameters lies where `replacement` has one.
     pub fn has_the_layout_of(&self, replacement: &Signature) -> bool {
         let places = replacement.args.iter().map(Slot::place);
-        places.eq(self.args.iter().copied())
+        !self.offsets_vary && places.eq(self.args.iter().copied())
+    }
+
+    /// Whether its parameters have the sizes of `others`, wherever they lie.
+    pub fn has_the_sizes_of(&self, others: impl IntoIterator<Item = Place>) -> bool {
+        let sizes = others.into_iter().map(|place| place.size);
+        sizes.eq(self.args.iter().map(|place| place.size))
     }
 
     /// The parameters that are, or point to, other numbers according to the `replacement`'s evidence.

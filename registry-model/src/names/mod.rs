@@ -14,6 +14,8 @@ mod phases;
 #[cfg(feature = "audit")]
 mod rust;
 mod spelling;
+#[cfg(feature = "demangle")]
+mod successors;
 
 pub use closeness::{Closeness, closeness};
 #[cfg(feature = "demangle")]
@@ -26,3 +28,5 @@ pub use phases::{PhaseSearch, is_phase_named, phase_label};
 #[cfg(feature = "audit")]
 pub use rust::{can_name_kernel, is_identifier, rust_type_name, snake_case, static_name};
 pub use spelling::{Symbol, function_name, similar_names, without_spaces};
+#[cfg(feature = "demangle")]
+pub use successors::{changed_parameters, successors};

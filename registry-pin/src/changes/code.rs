@@ -22,12 +22,12 @@ pub struct Site {
     pub variant: Option<String>,
     /// The symbol, if the kernel is a family.
     pub member: Option<String>,
-    /// A target ID, or an NVIDIA GPU such as `sm_90`.
+    /// A target ID, or that of [`Site::of_ptx`] or [`Site::of_cubin`].
     pub target: String,
 }
 
 /// A kernel's code in one object or PTX module.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Code {
     /// The file that holds it, unless only one file is compared.
     pub file: Option<String>,
@@ -54,7 +54,36 @@ struct View<'a> {
     slots: &'a [Slot],
 }
 
-type BySite = BTreeMap<Site, Vec<Code>>;
+pub(super) type BySite = BTreeMap<Site, Vec<Code>>;
+
+impl Site {
+    /// That of plain code for an AMD target.
+    pub fn of_target(target: TargetId) -> Self {
+        Self::plain(target.to_string())
+    }
+
+    /// That of PTX for a compute capability such as 90.
+    pub fn of_ptx(sm: u32) -> Self {
+        Self::plain(format!("sm_{sm}"))
+    }
+
+    /// That of a cubin for a compute capability.
+    pub fn of_cubin(sm: u32) -> Self {
+        Self::plain(format!("sm_{sm} cubin"))
+    }
+
+    fn plain(target: String) -> Self {
+        Self {
+            target,
+            ..Self::default()
+        }
+    }
+
+    /// The compute capability, if it is a site of PTX.
+    pub(super) fn ptx_sm(&self) -> Option<u32> {
+        self.target.strip_prefix("sm_")?.parse().ok()
+    }
+}
 
 impl Code {
     pub(super) fn pinned(object: &Object, used: &Use) -> Self {

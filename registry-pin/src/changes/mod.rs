@@ -1,46 +1,28 @@
 //! How two sets of kernels differ: two locks, or two binaries.
 
 mod code;
+mod followed;
+mod kernel;
+mod libraries;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 pub use code::{Code, Site};
-use registry_model::claim::Kind;
-use registry_model::layout::{self, Slot};
-use registry_model::lock::{Lock, Signature, Use, UsedObject, Uses};
-use registry_model::types::{Evidence, Source, named_slots};
+pub use kernel::KernelSummary;
+use libraries::LibrarySummary;
+use registry_model::layout::Slot;
+use registry_model::lock::{Lock, Use, UsedObject};
+use registry_model::names::{changed_parameters, successors};
+use registry_model::types::Source;
 
 /// What is compared of a lock or a binary.
 #[derive(Debug, Default)]
 pub struct Summary {
     /// By the kernel's key in a lock, or by its symbol in a binary.
     pub kernels: BTreeMap<String, KernelSummary>,
-    /// The pinned releases: their library, and their label.
-    releases: BTreeSet<(String, String)>,
-    /// The symbols that are replaced in each library.
-    replaced: BTreeMap<String, BTreeSet<String>>,
-}
-
-/// What is compared of one kernel. In a binary, one name can stand for several kernels.
-#[derive(Debug, Default)]
-pub struct KernelSummary {
-    /// Each of its layouts, as [`layout::describe`] writes it.
-    layouts: BTreeSet<String>,
-    /// The same layouts, with the names of their arguments.
-    slots: Vec<Vec<Slot>>,
-    /// What each source says of its types, as lines of text.
-    types: BTreeMap<Source, BTreeSet<String>>,
-    /// What its machine code takes the bytes at each offset for.
-    uses: BTreeMap<u32, BTreeSet<Kind>>,
-    /// The `args` that were chosen for it, on one line.
-    generated: Option<String>,
-    /// In a lock, its symbol or those of its members.
-    symbols: BTreeSet<String>,
-    /// In a lock, the files that hold its code.
-    files: BTreeSet<String>,
-    /// Whether each build compiles some of its code, of which only the types are pinned.
-    is_transient: bool,
-    code: BTreeMap<Site, Vec<Code>>,
+    /// Whether `kernels` are known by their keys, which name their functions whatever their symbols.
+    has_keys: bool,
+    libraries: BTreeMap<String, LibrarySummary>,
 }
 
 /// One difference.
@@ -50,6 +32,8 @@ pub struct Change {
     pub kind: ChangeKind,
     /// The kernel, or the library, that it happened to.
     pub name: String,
+    /// In a binary, the symbol that the kernel had, if that was another.
+    pub old_name: Option<String>,
     /// The code that it happened to: all of a kernel that came or went, and otherwise at most one.
     pub sites: Vec<Site>,
     /// The files of that code, where they are known.
@@ -81,6 +65,8 @@ pub enum Detail {
     PartlyServed(Vec<String>),
     /// No code is left for any of them.
     Unserved,
+    /// The symbol of the release's kernel of that name, if it has one: it takes other parameters.
+    Unreplaced(Option<String>),
 }
 
 /// The kinds of [`Change`].
@@ -92,16 +78,24 @@ pub enum ChangeKind {
     SignatureChanged,
     /// It stands for other symbols, and its code is not pinned, so that nothing else shows this.
     SymbolsChanged,
+    /// In a binary, it has another symbol for the same name and parameters.
+    Renamed,
     /// The same code is in other files.
     Moved,
     TargetAdded,
     TargetRemoved,
+    /// Its PTX is for another GPU.
+    TargetChanged,
     /// The wave size, the LDS, the blocks that it takes, its other demands or its phases are others.
     LimitsChanged,
     /// The code is another, and the signature and the limits are the same.
     CodeChanged,
     ReleaseAdded,
     ReleaseRemoved,
+    /// A kernel that was replaced in the pinned releases is not in this one.
+    NoLongerReplaced,
+    /// A new replacement does not take the parameters that its original has in this release.
+    NotReplaced,
 }
 
 /// What leads from the lock `old` to `new`.
@@ -147,7 +141,10 @@ fn with_demands_of(new: &Lock, old: &Lock) -> Lock {
 impl Summary {
     /// What `lock` pins.
     pub fn of(lock: &Lock) -> Self {
-        let mut summary = Self::default();
+        let mut summary = Self {
+            has_keys: true,
+            ..Self::default()
+        };
         let mut uses = lock.uses_by_kernel();
         for (name, signature) in &lock.kernels {
             let uses = uses.remove(name.as_str()).unwrap_or_default();
@@ -156,21 +153,31 @@ impl Summary {
                 .insert(name.clone(), KernelSummary::of(signature, &uses, lock));
         }
         for (name, library) in &lock.libraries {
-            let symbols = library.kernels.keys().cloned().collect();
-            summary.replaced.insert(name.clone(), symbols);
-            for release in &library.releases {
-                summary.releases.insert((name.clone(), release.label()));
-            }
+            let library = LibrarySummary::of(library);
+            summary.libraries.insert(name.clone(), library);
         }
         summary
     }
 
+    /// For each kernel that has another symbol in `new`, that symbol.
+    pub fn successors_in<'a>(&self, new: &'a Self) -> BTreeMap<&str, &'a str> {
+        if self.has_keys {
+            return BTreeMap::new();
+        }
+        let (old, new) = (self.kernels.keys(), new.kernels.keys());
+        successors(old.map(String::as_str), new.map(String::as_str))
+    }
+
     /// What leads from `self` to `new`, by kernel and then by library.
     pub fn changes_to(&self, new: &Self) -> Vec<Change> {
+        let successors = self.successors_in(new);
+        let old_names = BTreeMap::from_iter(successors.iter().map(|(&old, &new)| (new, old)));
         let mut changes = Vec::new();
         for name in keys_of_both(&self.kernels, &new.kernels) {
-            match (self.kernels.get(name), new.kernels.get(name)) {
-                (Some(old), Some(new)) => old.add_changes_to(new, name, &mut changes),
+            let old_name = old_names.get(name.as_str()).copied().unwrap_or(name);
+            match (self.kernels.get(old_name), new.kernels.get(name)) {
+                (Some(old), Some(new)) => changes.extend(old.changes_to(new, old_name, name)),
+                (Some(_), None) if successors.contains_key(name.as_str()) => {}
                 (Some(old), None) => changes.push(Change {
                     old: Some(old.layout()),
                     ..old.change_of_all_code(ChangeKind::KernelRemoved, name)
@@ -182,29 +189,10 @@ impl Summary {
                 (None, None) => {}
             }
         }
-        for release in self.releases.symmetric_difference(&new.releases) {
-            let (library, label) = release;
-            changes.push(if self.releases.contains(release) {
-                Change {
-                    old: Some(label.clone()),
-                    ..Change::new(ChangeKind::ReleaseRemoved, library)
-                }
-            } else {
-                Change {
-                    new: Some(label.clone()),
-                    ..Change::new(ChangeKind::ReleaseAdded, library)
-                }
-            });
-        }
-        for (library, old) in &self.replaced {
-            if let Some(new) = new.replaced.get(library) {
-                changes.extend(Change::of_lists(
-                    ChangeKind::SymbolsChanged,
-                    library,
-                    old,
-                    new,
-                ));
-            }
+        let none = LibrarySummary::default();
+        for name in keys_of_both(&self.libraries, &new.libraries) {
+            let [old, new] = [self, new].map(|side| side.libraries.get(name).unwrap_or(&none));
+            changes.extend(old.changes_to(new, name));
         }
         changes
     }
@@ -214,7 +202,12 @@ impl Change {
     /// Whether a lock is out of date by it. It never is by its evidence, or each better reader of
     /// types would outdate every lock.
     pub fn is_of_the_pins(&self) -> bool {
-        self.detail != Detail::OnlyEvidence
+        !matches!(self.detail, Detail::OnlyEvidence | Detail::Unreplaced(_))
+    }
+
+    /// The old and the new parameters, if the kernel's symbol shows that they changed.
+    pub fn parameters(&self) -> Option<[String; 2]> {
+        changed_parameters(self.old_name.as_ref()?, &self.name)
     }
 
     /// The change with the items that only one list has, one on each line; `None` if there are none.
@@ -239,223 +232,13 @@ impl Change {
         Self {
             kind,
             name: name.to_owned(),
+            old_name: None,
             sites: Vec::new(),
             files: Vec::new(),
             old: None,
             new: None,
             detail: Detail::None,
         }
-    }
-}
-
-impl KernelSummary {
-    /// Notes a layout.
-    pub fn add_layout(&mut self, slots: Vec<Slot>) {
-        if self.layouts.insert(layout::describe(&slots)) {
-            self.slots.push(slots);
-        }
-    }
-
-    /// Notes a piece of its code.
-    pub fn add_code(&mut self, site: Site, code: Code) {
-        self.code.entry(site).or_default().push(code);
-    }
-
-    /// Notes what one source says of its types. A change then shows only the lines that differ.
-    pub fn add_evidence(&mut self, evidence: &Evidence) {
-        // Evidence that was not read, like evidence that is absent, changes only what is known.
-        if evidence.unread.is_some() {
-            return;
-        }
-        if evidence.source == Source::MachineCode {
-            for claim in &evidence.claims {
-                self.uses
-                    .entry(claim.offset)
-                    .or_default()
-                    .insert(claim.kind);
-            }
-            return;
-        }
-        let lines = self.types.entry(evidence.source).or_default();
-        let args: Vec<String> = evidence.args.iter().map(ToString::to_string).collect();
-        lines.insert(format!(
-            "({}), by its {}",
-            args.join(", "),
-            evidence.source.label()
-        ));
-        for (name, definition) in &evidence.structs {
-            let size = definition.size;
-            lines.insert(format!(
-                "{name} has {size} bytes, aligned to {}",
-                definition.align
-            ));
-            for field in &definition.fields {
-                lines.insert(format!("{name} has at offset {field}"));
-            }
-        }
-        for (name, definition) in &evidence.enums {
-            for (enumerator, value) in &definition.values {
-                lines.insert(format!("{name} has {enumerator} = {value}"));
-            }
-        }
-    }
-
-    fn of(signature: &Signature, uses: &Uses<'_>, lock: &Lock) -> Self {
-        let mut summary = Self::default();
-        summary.symbols.extend(signature.symbols.iter().cloned());
-        summary.add_layout(named_slots(&signature.args, &signature.evidence));
-        if let Some(args) = &signature.generated {
-            summary.generated = Some(format!("({})", args.join(", ")));
-        }
-        for evidence in &signature.evidence {
-            summary.add_evidence(evidence);
-        }
-        for &(index, used) in uses {
-            if lock.objects[index].transient {
-                summary.is_transient = true;
-                continue;
-            }
-            let object = &lock.objects[index].object;
-            summary.files.insert(object.path.clone());
-            let member = used.phase_of.as_ref().unwrap_or(&used.entry.symbol);
-            let site = Site {
-                variant: object.variant.clone(),
-                member: signature.family.then(|| member.clone()),
-                target: object.target.to_string(),
-            };
-            let all = summary.code.entry(site).or_default();
-            match all.last_mut() {
-                Some(code) if used.phase_of.is_some() => code.add_phase(used),
-                _ => all.push(Code::pinned(object, used)),
-            }
-        }
-        summary
-    }
-
-    fn layout(&self) -> String {
-        joined(&self.layouts, " or ")
-    }
-
-    fn change_of_all_code(&self, kind: ChangeKind, name: &str) -> Change {
-        Change {
-            sites: self.code.keys().cloned().collect(),
-            files: code::files(self.code.values().flatten()),
-            ..Change::new(kind, name)
-        }
-    }
-
-    fn add_changes_to(&self, new: &Self, name: &str, changes: &mut Vec<Change>) {
-        let mut of_code = self.code_changes_to(new, name);
-        let Some((old_text, new_text)) = self.signature_change_to(new) else {
-            return changes.append(&mut of_code);
-        };
-        let mut change = Change::new(ChangeKind::SignatureChanged, name);
-        change.old = Some(old_text);
-        change.new = Some(new_text);
-        let is_all_pinned = !new.code.is_empty() && !new.is_transient;
-        if self.layouts != new.layouts {
-            change.detail = Detail::Layouts(self.layout_not_in(new), new.layout_not_in(self));
-        } else if of_code.is_empty() && is_all_pinned && self.generated_change_to(new).is_none() {
-            change.detail = Detail::OnlyEvidence;
-        }
-        changes.push(change);
-        // Beside another signature, these are no news.
-        let implied = [
-            ChangeKind::CodeChanged,
-            ChangeKind::SymbolsChanged,
-            ChangeKind::Moved,
-        ];
-        changes.extend(of_code.into_iter().filter(|it| !implied.contains(&it.kind)));
-    }
-
-    fn code_changes_to(&self, new: &Self, name: &str) -> Vec<Change> {
-        let mut changes = Vec::new();
-        let mut layouts = new.slots.iter().chain(&self.slots);
-        let named = layouts.find(|slots| slots.iter().any(|slot| slot.name.is_some()));
-        let slots = named.map_or(&[][..], Vec::as_slice);
-        for site in keys_of_both(&self.code, &new.code) {
-            let Some(mut change) = code::change_at(site, &self.code, &new.code, name, slots) else {
-                continue;
-            };
-            if matches!(
-                change.kind,
-                ChangeKind::CodeChanged | ChangeKind::LimitsChanged
-            ) && let Some(source) = self.source_not_in(new)
-            {
-                change.detail = Detail::LostEvidence(source);
-            }
-            changes.push(change);
-        }
-        if changes.is_empty() {
-            let kind = ChangeKind::SymbolsChanged;
-            let of_symbols = Change::of_lists(kind, name, &self.symbols, &new.symbols);
-            let of_files = || Change::of_lists(ChangeKind::Moved, name, &self.files, &new.files);
-            changes.extend(of_symbols.or_else(of_files));
-        }
-        changes
-    }
-
-    fn source_not_in(&self, other: &Self) -> Option<Source> {
-        let mut sources = self.types.keys().copied();
-        sources.find(|source| !other.types.contains_key(source))
-    }
-
-    /// The old and the new use of the first bytes that the machine code now takes for something else.
-    /// A use that only one side shows is no change.
-    fn use_changed_to(&self, new: &Self) -> Option<(String, String)> {
-        for (offset, old) in &self.uses {
-            if let Some(new) = new.uses.get(offset)
-                && old
-                    .iter()
-                    .all(|old| new.iter().all(|&new| old.excludes(new)))
-            {
-                let [old, new] = [old.first()?, new.first()?].map(|kind| {
-                    let what = kind.in_a_sentence();
-                    format!("{what} at offset {offset}, by its machine code")
-                });
-                return Some((old, new));
-            }
-        }
-        None
-    }
-
-    /// A layout that `other` lacks, or else the first.
-    fn layout_not_in(&self, other: &Self) -> Vec<Slot> {
-        let mut all = self.slots.iter();
-        let own = all.find(|slots| !other.layouts.contains(&layout::describe(*slots)));
-        own.or(self.slots.first()).cloned().unwrap_or_default()
-    }
-
-    /// The old and the new signature, as far as they differ.
-    fn signature_change_to(&self, new: &Self) -> Option<(String, String)> {
-        if self.layouts != new.layouts {
-            return Some((self.layout(), new.layout()));
-        }
-        for (source, old_lines) in &self.types {
-            // A source that only one side has, as after stripping, changes only what is known.
-            if let Some(new_lines) = new.types.get(source)
-                && new_lines != old_lines
-            {
-                return Some((
-                    lines_only_in(old_lines, new_lines),
-                    lines_only_in(new_lines, old_lines),
-                ));
-            }
-        }
-        let of_args = self.generated_change_to(new);
-        of_args.or_else(|| self.use_changed_to(new))
-    }
-
-    fn generated_change_to(&self, new: &Self) -> Option<(String, String)> {
-        let both = self.generated.clone().zip(new.generated.clone());
-        both.filter(|(old, new)| old != new)
-    }
-}
-
-fn lines_only_in(one: &BTreeSet<String>, other: &BTreeSet<String>) -> String {
-    match joined(one.difference(other), "\n") {
-        lines if lines.is_empty() => "no more than the other".to_owned(),
-        lines => lines,
     }
 }
 

@@ -3,12 +3,14 @@
 use std::mem::{Discriminant, discriminant};
 
 use crate::changes::{Change, ChangeKind, Detail, Site};
+use registry_model::names::demangle;
 use registry_model::wording::listing;
 
 use super::sites::{SiteGroup, site_groups};
 use registry_audit::finding::{distinct, grouped};
 
 /// One thing that happened alike to some kernels, on any number of targets.
+#[derive(Clone)]
 pub struct Cause<'a> {
     /// The kernels, or the library.
     pub names: Vec<&'a str>,
@@ -38,6 +40,8 @@ struct Fate<'a> {
     /// The files whose code or limits changed.
     files: Vec<&'a String>,
     remark: Option<String>,
+    /// The old and the new, where the symbols show a change.
+    parameters: Option<[String; 2]>,
 }
 
 /// The causes of `changes`, in the order of their first changes.
@@ -65,11 +69,13 @@ impl<'a> Event<'a> {
     fn of(change: &'a Change) -> Self {
         let Change { kind, old, new, .. } = change;
         match kind {
-            ChangeKind::TargetAdded | ChangeKind::CodeChanged => Self::OfCode(*kind),
-            ChangeKind::TargetRemoved => Self::TargetRemoved(discriminant(&change.detail)),
-            ChangeKind::SignatureChanged | ChangeKind::LimitsChanged => {
-                Self::Became(*kind, old, new)
+            ChangeKind::TargetAdded | ChangeKind::CodeChanged | ChangeKind::Renamed => {
+                Self::OfCode(*kind)
             }
+            ChangeKind::TargetRemoved => Self::TargetRemoved(discriminant(&change.detail)),
+            ChangeKind::SignatureChanged
+            | ChangeKind::LimitsChanged
+            | ChangeKind::TargetChanged => Self::Became(*kind, old, new),
             _ => Self::Own(*kind, &change.name, old, new),
         }
     }
@@ -115,6 +121,11 @@ impl<'a> Cause<'a> {
                 format!("only some of those GPUs run the code for {serving}")
             }
             Detail::Unserved => format!("no code is left for those GPUs{}", self.scope()),
+            Detail::Unreplaced(Some(ref symbol)) => format!(
+                "its signature changed, so that release keeps its own `{}`",
+                demangle(symbol).as_ref().unwrap_or(symbol)
+            ),
+            Detail::Unreplaced(None) => "that release has no such kernel".to_owned(),
             _ => return None,
         })
     }
@@ -150,6 +161,10 @@ impl<'a> Cause<'a> {
             sites: self.sites().collect(),
             files,
             remark: self.remark(),
+            parameters: match self.change().kind {
+                ChangeKind::SignatureChanged => self.change().parameters(),
+                _ => None,
+            },
         }
     }
 }

@@ -117,6 +117,11 @@ fn finding_for(manifest: &Manifest, cause: &Cause<'_>) -> Option<Finding> {
     let new = change.new.as_deref().unwrap_or_default();
     let finding = match change.kind {
         ChangeKind::KernelAdded | ChangeKind::KernelRemoved => return None,
+        // The first two are only of binaries, and the others follow from a release's own change.
+        ChangeKind::Renamed
+        | ChangeKind::TargetChanged
+        | ChangeKind::NoLongerReplaced
+        | ChangeKind::NotReplaced => return None,
         ChangeKind::SignatureChanged => other_signature(manifest, cause),
         ChangeKind::SymbolsChanged | ChangeKind::Moved => {
             let what = match change.kind {

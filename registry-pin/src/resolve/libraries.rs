@@ -9,15 +9,13 @@ use registry_audit::finding::{Code, Finding, Findings, Layout, Severity, first_l
 use registry_audit::libraries::{self, LibraryFile, find_files, no_fatbin, unpinned};
 use registry_audit::manifest::DeclaredLibrary;
 use registry_audit::package::Package;
-use registry_formats::ptx::{Param, PtxKernel};
-use registry_formats::types::ptx_evidence;
 use registry_model::digest::{Fnv1a, Sha256};
 use registry_model::layout::{Place, Slot};
 use registry_model::lock::{Library, PtxSignature, Release};
 use registry_model::wording::listing;
 
 use super::originals::{Candidate, Replacement, Replacements, readable};
-use super::release;
+use super::release::{self, FoundKernel};
 
 const USE_THE_ORIGINALS_NAME: &str = "set `original` to the original's name; \
                                       `cargo kernels inspect FILE --kernel '*'` lists them";
@@ -146,7 +144,7 @@ fn observe(
 struct ReadRelease<'a> {
     file: &'a LibraryFile<'a>,
     release: Release,
-    kernels: Vec<PtxKernel>,
+    kernels: Vec<FoundKernel>,
 }
 
 /// The library with the `known` releases and those that were `read`, and what is replaced in each.
@@ -172,12 +170,12 @@ fn pair(
         let index = put_release(&mut library.releases, release);
         indexes.push(index);
         for kernel in kernels {
-            candidates.extend(replacements.candidates(index, &kernel.name, &places(kernel)));
+            candidates.extend(replacements.candidates(index, &kernel.name, &kernel.args));
         }
     }
     let mut of_names = Findings::default();
-    let chosen = replacements.choose(candidates, &mut of_names);
-    keep_only(&mut library, &chosen);
+    let choice = replacements.choose(candidates, &mut of_names);
+    keep_only(&mut library, &choice.replaced);
     for (read, index) in read.iter().zip(indexes) {
         let replaced: BTreeSet<String> = library.releases[index]
             .symbols()
@@ -193,7 +191,7 @@ fn pair(
         }
     }
     findings.append(of_names);
-    replacements.note_in(&mut library, &chosen);
+    replacements.note_in(&mut library, &choice);
     let releases = &mut library.releases;
     releases.retain(|release| !release.modules.is_empty());
     releases.sort_by(|a, b| (&a.file, a.sha256).cmp(&(&b.file, b.sha256)));
@@ -205,6 +203,7 @@ fn put_release(releases: &mut Vec<Release>, release: &Release) -> usize {
     match releases.iter().position(|it| it.sha256 == release.sha256) {
         Some(index) => {
             releases[index].modules.clone_from(&release.modules);
+            releases[index].not_replaced.clear();
             index
         }
         None => {
@@ -251,7 +250,7 @@ fn unsearched_releases(
     let finding = Finding::new(Code::MissingOriginal, &declared.name.span, message);
     Some(
         finding
-            .expected(format!("PTX for:\n{}", first_lines(&new)))
+            .expected(format!("these kernels:\n{}", first_lines(&new)))
             .fix(fix)
             .severity(Severity::Warning),
     )
@@ -285,20 +284,21 @@ fn compare_release(
 }
 
 fn is_same_release(pinned: &Release, read: &Release) -> bool {
-    let mut read = read.clone();
-    // A symbol that is replaced in another release may have been passed over in this very file.
-    if read.sha256 == pinned.sha256 {
-        let symbols = BTreeSet::from_iter(pinned.symbols().into_iter().map(String::as_str));
-        read.keep_only(|symbol| symbols.contains(symbol));
+    // The very file may have more that was passed over, or that an earlier reader did not read.
+    match read.sha256 == pinned.sha256 {
+        true => pins(pinned).is_subset(&pins(read)),
+        false => pins(pinned) == pins(read),
     }
-    pins(pinned) == pins(&read)
 }
 
 /// The bytes that a release pins for each kernel, wherever in the file those lie.
-fn pins(release: &Release) -> BTreeSet<(Sha256, Fnv1a, &[String])> {
-    let modules = release.modules.iter();
-    let pins = modules.map(|it| (it.fatbin_sha256, it.ptx_fnv1a64, &it.symbols[..]));
-    pins.collect()
+fn pins(release: &Release) -> BTreeSet<(Sha256, Fnv1a, &String)> {
+    let mut pins = BTreeSet::new();
+    for module in &release.modules {
+        let symbols = module.symbols.iter();
+        pins.extend(symbols.map(|symbol| (module.fatbin_sha256, module.ptx_fnv1a64, symbol)));
+    }
+    pins
 }
 
 fn fatbin_digests(release: &Release) -> String {
@@ -340,7 +340,7 @@ fn no_replaced_kernel(
     let names = BTreeSet::from_iter(replacements.all.iter().map(Replacement::name));
     let message = format!("{} has none of the replaced kernels", file.path);
     let finding = Finding::new(Code::MissingOriginal, file.span, message)
-        .expected(format!("PTX for one of {}", listing(&names)));
+        .expected(format!("one of {}", listing(&names)));
     let bytes = files.read(&file.path).unwrap_or_default();
     with_namesakes(finding, &Vec::from_iter(names), &bytes)
 }
@@ -353,7 +353,7 @@ fn with_namesakes(finding: Finding, names: &[&str], library: &[u8]) -> Finding {
     }
     let ours = Vec::from_iter(names.iter().map(|name| readable(name)));
     finding
-        .expected(format!("PTX for:\n{}", first_lines(&ours)))
+        .expected(format!("these kernels:\n{}", first_lines(&ours)))
         .found(format!(
             "these of that name:\n{}",
             first_lines(&Vec::from_iter(namesakes))
@@ -361,23 +361,19 @@ fn with_namesakes(finding: Finding, names: &[&str], library: &[u8]) -> Finding {
         .fix("set `original` to one of them, and give the replacement its parameters")
 }
 
-fn places(kernel: &PtxKernel) -> Vec<Place> {
-    kernel.params.iter().map(Param::place).collect()
-}
-
 fn add_signature(
     file: &LibraryFile<'_>,
-    kernel: &PtxKernel,
+    kernel: &FoundKernel,
     library: &mut Library,
     findings: &mut Findings,
 ) {
-    let args = places(kernel);
+    let args = &kernel.args;
     let new = PtxSignature {
         args: args.clone(),
         ..PtxSignature::default()
     };
     let signature = library.kernels.entry(kernel.name.clone()).or_insert(new);
-    if signature.args != args {
+    if !signature.has_the_sizes_of(args.iter().copied()) {
         let message = format!(
             "the parameters of `{}` differ between releases",
             kernel.name
@@ -388,12 +384,17 @@ fn add_signature(
             Finding::new(Code::PtxLayout, file.span, message)
                 .layouts(
                     ptx_layout(&signature.args, "in the others".to_owned()),
-                    ptx_layout(&args, format!("in {}", file.path)),
+                    ptx_layout(args, format!("in {}", file.path)),
                 )
                 .fix(fix),
         );
     }
-    signature.evidence.extend(ptx_evidence(kernel));
+    if signature.args != *args {
+        signature.offsets_vary = true;
+        // Which of the layouts is kept must not depend on the order of the files.
+        signature.args = args.min(&signature.args).clone();
+    }
+    signature.evidence.extend_from_slice(&kernel.evidence);
     signature.evidence.sort();
     signature.evidence.dedup();
 }
@@ -411,7 +412,7 @@ fn missing_original(
     let symbol = replacement.name();
     let name = &library.name;
     if let Some(file) = present.last() {
-        let message = format!("no release of `{name}` has PTX for `{symbol}`");
+        let message = format!("no release of `{name}` has a kernel `{symbol}`");
         let finding = Finding::new(Code::MissingOriginal, &name.span, message);
         let bytes = files.read(&file.path).unwrap_or_default();
         return with_namesakes(finding, &[symbol], &bytes);

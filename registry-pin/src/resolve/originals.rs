@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use registry_audit::finding::{Code, Finding, Findings, Span, first_lines};
 use registry_audit::manifest::{Declaration, DeclaredLibrary, Manifest};
 use registry_formats::types::named_types;
-use registry_model::layout::Place;
+use registry_model::layout::{Place, Slot};
 use registry_model::lock::{Library, Lock, PtxSignature, Signature};
 use registry_model::names::{Closeness, NameIndex, Role, demangle, qualified_name};
 use registry_model::types::Evidence;
@@ -41,6 +41,14 @@ pub(super) struct Candidate {
     fits: bool,
 }
 
+/// What became of the candidates that the names mean.
+#[derive(Default)]
+pub(super) struct Choice {
+    pub replaced: Vec<Candidate>,
+    /// Their replacements take the parameters of another release.
+    with_other_parameters: Vec<Candidate>,
+}
+
 impl Replacement<'_> {
     /// What the manifest calls its original.
     pub fn name(&self) -> &str {
@@ -60,7 +68,7 @@ impl Replacement<'_> {
         };
         let types_agree = self.declaration.allows(Code::TypesDiffer.as_str())
             || original.other_types_in(&self.evidence).next().is_none();
-        original.has_the_layout_of(self.signature) && types_agree
+        original.has_the_sizes_of(self.signature.args.iter().map(Slot::place)) && types_agree
     }
 }
 
@@ -132,13 +140,9 @@ impl<'a> Replacements<'a> {
         candidates
     }
 
-    /// The candidates that are replaced. If a replacement takes the parameters of none, it keeps
+    /// Chooses the candidates that are replaced. If a replacement takes the parameters of none, it keeps
     /// them all, so that the checks say how they differ.
-    pub fn choose(
-        &self,
-        mut candidates: Vec<Candidate>,
-        findings: &mut Findings,
-    ) -> Vec<Candidate> {
+    pub fn choose(&self, mut candidates: Vec<Candidate>, findings: &mut Findings) -> Choice {
         candidates.sort_by(|a, b| a.key().cmp(&b.key()));
         candidates.dedup_by(|a, b| a.key() == b.key());
         let mut meant = Vec::new();
@@ -147,7 +151,7 @@ impl<'a> Replacements<'a> {
         }
         self.leave_out_those_of_others(&mut meant);
 
-        let mut chosen = Vec::new();
+        let mut choice = Choice::default();
         for of_one in meant.chunk_by(|a, b| a.replacement == b.replacement) {
             let any_suits = of_one.iter().any(Candidate::suits);
             for in_release in of_one.chunk_by(|a, b| a.release == b.release) {
@@ -155,12 +159,16 @@ impl<'a> Replacements<'a> {
                     findings.add(finding);
                     break;
                 }
-                let replaced = in_release.iter().filter(|it| it.suits() || !any_suits);
-                chosen.extend(replaced.cloned());
+                for candidate in in_release {
+                    match candidate.suits() || !any_suits {
+                        true => choice.replaced.push(candidate.clone()),
+                        false => choice.with_other_parameters.push(candidate.clone()),
+                    }
+                }
             }
         }
-        self.report_shared_originals(&chosen, findings);
-        chosen
+        self.report_shared_originals(&choice.replaced, findings);
+        choice
     }
 
     /// A kernel that only happens to have an original's C++ name yields to one that has its symbol,
@@ -222,10 +230,32 @@ impl<'a> Replacements<'a> {
         }
     }
 
-    /// Writes into `library`, which has the `chosen` kernels, what replaces each.
-    pub fn note_in(&self, library: &mut Library, chosen: &[Candidate]) {
+    /// Writes into `library`, which has the kernels of `choice`, what replaces each and what is left.
+    pub fn note_in(&self, library: &mut Library, choice: &Choice) {
+        self.note_originals(library, &choice.replaced);
+        let names: HashSet<&str> = self.all.iter().map(Replacement::name).collect();
+        for release in &mut library.releases {
+            release
+                .not_replaced
+                .retain(|name, _| names.contains(&**name));
+        }
+        for candidate in &choice.with_other_parameters {
+            let name = self.all[candidate.replacement].name().to_owned();
+            let not_replaced = &mut library.releases[candidate.release].not_replaced;
+            not_replaced.insert(name, candidate.symbol.clone());
+        }
+        // Another overload may be replaced, or another entry may have the same name for its original.
+        for candidate in &choice.replaced {
+            let name = self.all[candidate.replacement].name();
+            library.releases[candidate.release]
+                .not_replaced
+                .remove(name);
+        }
+    }
+
+    fn note_originals(&self, library: &mut Library, replaced: &[Candidate]) {
         let mut originals = BTreeMap::<_, BTreeSet<String>>::new();
-        for candidate in chosen {
+        for candidate in replaced {
             let symbols = originals.entry(candidate.replacement).or_default();
             symbols.insert(candidate.symbol.clone());
         }

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use registry_model::names::{
-    NameIndex, Role, demangle, function_name, launch_names, qualified_name,
+    NameIndex, Role, changed_parameters, demangle, function_name, launch_names, qualified_name,
+    successors,
 };
 use registry_model::pattern;
 use registry_model::text::closest;
@@ -145,8 +146,34 @@ fn explain(
             kernel.name
         )),
         None if seen.is_empty() => no_kernels_at_all(finding),
-        None => suggest_symbol(finding, kernel, name, seen),
+        None => match successor(name, seen) {
+            Some(symbol) => signature_changed(finding, kernel, name, symbol),
+            None => suggest_symbol(finding, kernel, name, seen),
+        },
     }
+}
+
+/// The symbol that the kernel has now, if `name` is one that it had.
+fn successor<'a>(name: &str, seen: &'a BTreeMap<String, String>) -> Option<&'a str> {
+    let namesakes = fitting(Role::Kernel, &qualified_name(name)?, seen);
+    let namesakes = namesakes.map(|(symbol, _)| symbol.as_str());
+    successors([name], namesakes).into_values().next()
+}
+
+fn signature_changed(mut finding: Finding, kernel: &Declaration, old: &str, new: &str) -> Finding {
+    let what = match changed_parameters(old, new) {
+        Some(_) => "its signature changed",
+        None => "its symbol changed",
+    };
+    finding.message += &format!(", as {what}");
+    let fix = match kernel.symbols {
+        Symbols::One(_) => format!("set `symbol = \"{new}\"`, and check its `args`"),
+        Symbols::Family(_) => format!("put `{new}` in its place in `symbols`"),
+    };
+    finding
+        .expected(demangled(old))
+        .found(demangled(new))
+        .fix(fix)
 }
 
 fn suggest_symbol(

@@ -8,13 +8,18 @@ const FATBIN_HEADER_SIZE: usize = 16;
 const WRAPPER_MAGIC: [u8; 4] = 0x4662_43b1_u32.to_le_bytes();
 /// Where that struct has its pointer to the fatbin: after the magic and a version.
 const WRAPPED_AT: usize = 8;
+/// In this version of the struct, a null-ended list of the fatbins that were linked follows.
+const LINKED: u32 = 2;
 const ELF_MAGIC: [u8; 4] = *b"\x7fELF";
 
 /// The bytes of the module at `image`, for [`Registry::find_replacement`](crate::Registry::find_replacement).
 ///
 /// `cuModuleLoadData` and its kin are given a pointer and no length. This finds the length of a
 /// fatbin, of a fatbin in nvcc's wrapper, or of PTX text. It is `None` for a null pointer and for a
-/// cubin, whose kernels are never replaced.
+/// cubin outside a fatbin, whose kernels are never replaced.
+///
+/// The wrapper of code that was built with `nvcc -rdc=true` holds the linked cubins, by which its
+/// kernels are recognised. [`prelinked_cuda_modules`] gives the fatbins that have its PTX.
 ///
 /// A program may free a module once it is loaded, and ask for its kernels later. If yours can, copy
 /// the bytes.
@@ -44,6 +49,42 @@ pub unsafe fn cuda_module<'a>(image: *const c_void) -> Option<&'a [u8]> {
             Some(CStr::from_ptr(image.cast()).to_bytes())
         }
     }
+}
+
+/// The fatbins that the module at `image` was linked from, if it is a wrapper that lists them; for any
+/// other module there are none. Each is a module for
+/// [`Registry::find_replacement`](crate::Registry::find_replacement), and may have PTX.
+///
+/// ```
+/// let image = c".version 8.0".as_ptr().cast();
+/// // SAFETY: it is text that ends with a NUL, and is never freed.
+/// assert!(unsafe { registry_runtime::prelinked_cuda_modules(image) }.is_empty());
+/// ```
+///
+/// # Safety
+///
+/// As [`cuda_module`].
+pub unsafe fn prelinked_cuda_modules<'a>(image: *const c_void) -> Vec<&'a [u8]> {
+    let image = image.cast::<u8>();
+    let mut modules = Vec::new();
+    // SAFETY: the caller promised a whole module. The list is read only in a wrapper of the version
+    // that has one, and only up to its null.
+    unsafe {
+        if image.is_null() || !starts_with(image, WRAPPER_MAGIC) {
+            return modules;
+        }
+        let version = image.add(WRAPPER_MAGIC.len()).cast::<u32>();
+        if version.read_unaligned() != LINKED {
+            return modules;
+        }
+        let pointers = image.add(WRAPPED_AT).cast::<*const *const u8>();
+        let mut next = pointers.add(1).read_unaligned();
+        while !next.is_null() && !next.read_unaligned().is_null() {
+            modules.extend(fatbin_at(next.read_unaligned()));
+            next = next.add(1);
+        }
+    }
+    modules
 }
 
 /// # Safety

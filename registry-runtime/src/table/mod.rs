@@ -129,13 +129,13 @@ impl fmt::Debug for Arg {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Original {
-    /// The kernel's name in the PTX.
+    /// The kernel's name in its module.
     pub symbol: &'static str,
     /// The symbol of the kernel, or of the family's member, that replaces it.
     pub replacement: &'static str,
     /// The library's key in the manifest.
     pub library: &'static str,
-    /// The hash of the PTX module, less its trailing NULs.
+    /// The hash of the PTX module, less its trailing NULs; 0 if the fatbin has only cubins.
     pub ptx_hash: u64,
     /// The length of what `ptx_hash` covers.
     pub ptx_size: u64,

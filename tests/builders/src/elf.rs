@@ -46,6 +46,7 @@ impl Writer {
     pub(crate) fn section(&mut self, name: &str, kind: u64, link: u64, data: &[u8]) -> Placed {
         let (alignment, flags) = match (name, kind) {
             (".text", _) => (256, 6),
+            _ if name.starts_with(".text.") => (128, 6),
             (".rodata", _) => (64, 2),
             (".data" | ".hipFatBinSegment", _) => (8, 3),
             (".hip_fatbin", _) => (4096, 2),

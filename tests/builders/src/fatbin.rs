@@ -47,9 +47,34 @@ impl Fatbin {
         )
     }
 
-    /// Adds a cubin entry. Readers only count those, so any bytes do.
+    /// Adds a cubin entry. Beside PTX it is only counted, and then any bytes do.
     pub fn cubin(self, sm: u32, bytes: &[u8]) -> Self {
         self.entry(2, sm, 0, bytes, None)
+    }
+
+    /// Adds an entry as `nvcc --concat` writes it: modules, each with its kind and compute capability,
+    /// in one zstd frame.
+    pub fn concatenated(self, modules: &[(u16, u32, &[u8])]) -> Self {
+        let (mut headers, mut stream) = (Vec::new(), Vec::new());
+        for (index, &(kind, sm, bytes)) in modules.iter().enumerate() {
+            let start = stream.len() as u64;
+            stream.extend(bytes.iter().chain(&[0]));
+            let size = stream.align(8) - start;
+            headers.put(&[(2, kind.into()), (2, 0x0101), (4, start), (8, size)]);
+            headers.put(&[(8, 0), (4, 0), (4, sm.into())]);
+            // These headers differ in length, and none says by how much.
+            headers.extend(vec![0; 32 + 16 * index]);
+        }
+        let start = self.entries.len();
+        let payload = Compression::Zstd.apply(&stream);
+        let mut fatbin = self.entry(0x100, 0, 0x8000, &payload, Some(stream.len() as u64));
+        let mut tail = Vec::new();
+        tail.put(&[(4, modules.len() as u64), (4, 8 + headers.len() as u64)]);
+        tail.extend(headers);
+        let header_size = 64 + tail.len() as u32;
+        fatbin.entries.splice(start + 64..start + 80, tail);
+        fatbin.entries[start + 4..start + 8].copy_from_slice(&header_size.to_le_bytes());
+        fatbin
     }
 
     /// Adds any entry. It is marked as compressed if it has a `decoded_size`.

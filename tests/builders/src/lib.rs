@@ -14,6 +14,7 @@
 
 mod code_object;
 mod container;
+mod cubin;
 mod elf;
 mod fatbin;
 mod kernel;
@@ -22,6 +23,7 @@ mod msgpack;
 
 pub use code_object::CodeObject;
 pub use container::{Compression, bundle, bundle_with_ids, compressed_bundle, dll, host_elf};
+pub use cubin::{CubinKernel, cubin};
 pub use fatbin::{Fatbin, ptx};
 pub use kernel::{Arg, Kernel};
 pub use kpack::{SplitLibrary, kpack};

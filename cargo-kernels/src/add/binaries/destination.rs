@@ -7,6 +7,7 @@ use registry_model::lock::UsedObject;
 use registry_model::target::TargetId;
 
 use super::release::{File, Release};
+use super::upgrade::Followed;
 use crate::add::{Before, COPIES, folder_in_package, folder_part, path_in_package};
 use crate::binary::stem;
 use crate::{Failure, files};
@@ -28,6 +29,7 @@ pub struct Destination {
 /// The pinned objects that no `sources` made, beside the code that the release has.
 struct Pinned<'a> {
     objects: Vec<&'a UsedObject>,
+    /// Each pinned symbol, with each target for which the release has its kernel.
     released: HashSet<(&'a str, TargetId)>,
 }
 
@@ -142,8 +144,17 @@ impl<'a> Pinned<'a> {
         let mut objects = Vec::from_iter(&before.lock.objects);
         objects.retain(|used| !outputs.contains(&used.object.path));
         let mut released = HashSet::new();
-        for (symbol, copies) in &release.kernels {
-            released.extend(copies.iter().map(|it| (symbol.as_str(), it.object.target)));
+        let entries = objects.iter().flat_map(|used| &used.entries);
+        let symbols = BTreeSet::from_iter(entries.map(|it| it.entry.symbol.as_str()));
+        let followed = Followed::new(symbols.iter().copied(), release);
+        for symbol in symbols {
+            let copies = release.kernels.get(followed.now(symbol));
+            released.extend(
+                copies
+                    .into_iter()
+                    .flatten()
+                    .map(|it| (symbol, it.object.target)),
+            );
         }
         Self { objects, released }
     }

@@ -7,6 +7,7 @@ use registry_model::types::{Evidence, Source};
 
 use super::builds::Build;
 use super::signature::{Signature, declarations};
+use super::upgrade::Followed;
 use crate::add::edit::Entry;
 
 /// With fewer members, a launch function for each is worth more than a short manifest.
@@ -32,13 +33,18 @@ struct Kind {
     needs_own_objects: bool,
 }
 
-/// `earlier` are the entries that are renewed. A symbol keeps its entry, so that code which calls it
+/// `earlier` are the entries that are renewed. A kernel keeps its entry, so that code which calls it
 /// still compiles.
-pub fn group<'a>(builds: Vec<Build<'a>>, is_folder: bool, earlier: &'a [Entry]) -> Vec<Group<'a>> {
+pub fn group<'a>(
+    builds: Vec<Build<'a>>,
+    is_folder: bool,
+    earlier: &'a [Entry],
+    followed: &Followed<'a>,
+) -> Vec<Group<'a>> {
     let mut entries = HashMap::<&str, Vec<&Entry>>::new();
     for entry in earlier.iter().rev() {
         for symbol in &entry.symbols {
-            entries.entry(symbol).or_default().push(entry);
+            entries.entry(followed.now(symbol)).or_default().push(entry);
         }
     }
     let mut groups = Vec::new();

@@ -19,7 +19,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use registry_model::digest::Sha256;
-use registry_model::names::{NameIndex, Role, Symbol};
+use registry_model::names::{NameIndex, Role, Symbol, qualified_name};
 use registry_model::pattern;
 use registry_model::text::printable;
 use registry_model::wording::listing;
@@ -34,6 +34,7 @@ use destination::Destination;
 use families::Group;
 use placement::{NeededFiles, Placement};
 use release::Release;
+use upgrade::Followed;
 
 /// Plans the copies of what is needed of the binaries at `path`, and edits the manifest. `names` say
 /// which kernels to declare; with none, all are.
@@ -47,12 +48,14 @@ pub fn prepare(
     let destination = Destination::choose(path, &release, before)?;
     let upgraded = upgrade::kernels_in(&destination, before);
     upgrade::check_keys_are_pinned(&upgraded, before)?;
+    let pinned = upgrade::symbols_of(&upgraded, before);
+    let followed = Followed::new(pinned.iter().copied(), &release);
     let (renewed, kept) =
-        upgrade::renewable_and_kept(&destination, &release, before, &change.editor);
+        upgrade::renewable_and_kept(&destination, &release, &followed, before, &change.editor);
     let declared = Declared::new(&kept, before, &release, &destination);
 
     let mut wanted = named_symbols(path, names, &release)?;
-    wanted.extend(upgrade::symbols_of(&upgraded, before));
+    wanted.extend(pinned.iter().map(|symbol| followed.now(symbol)));
     // An upgrade brings no kernel unasked, as the user may have left it out on purpose.
     let takes_all = names.is_empty() && !destination.is_upgrade;
     let all = release.kernels.keys().map(String::as_str);
@@ -85,7 +88,7 @@ pub fn prepare(
     let new_code = symbols.iter().flat_map(|&symbol| &release.kernels[symbol]);
     let evidence = unchanged.flat_map(|(_, signature)| &signature.evidence);
     let mut left_out = LeftOut::among(evidence.chain(new_code.flat_map(|it| &it.evidence)));
-    let groups = families::group(builds, release.is_folder, &renewed);
+    let groups = families::group(builds, release.is_folder, &renewed, &followed);
     let taken: Vec<&str> = kept.iter().map(|entry| entry.name.as_str()).collect();
     let mut entries = Vec::new();
     for (group, key) in groups.iter().zip(keys::choose(&groups, &taken)) {
@@ -115,8 +118,17 @@ fn read(
     let entries = before.lock.objects.iter().flat_map(|used| &used.entries);
     let pinned: HashSet<&str> = entries.map(|used| used.entry.symbol.as_str()).collect();
     let index = NameIndex::of(Role::Selection, names);
-    let filter =
-        |symbol: &str| names.is_empty() || pinned.contains(symbol) || index.any_fits(symbol);
+    // A pinned kernel may have another symbol now, and the same C++ name.
+    let cpp_names = pinned
+        .iter()
+        .map(|&it| qualified_name(it).unwrap_or_else(|| it.to_owned()));
+    let namesakes = NameIndex::of(Role::Kernel, &Vec::from_iter(cpp_names));
+    let filter = |symbol: &str| {
+        names.is_empty()
+            || pinned.contains(symbol)
+            || index.any_fits(symbol)
+            || namesakes.any_fits(symbol)
+    };
     let release = if path.is_dir() {
         Release::of_folder(path, &filter)?
     } else {

@@ -1,9 +1,10 @@
 //! What a new release of declared binaries may change in the manifest.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use registry_audit::manifest::Declaration;
 use registry_model::lock::{self, Use};
+use registry_model::names::successors;
 use registry_model::types::{Evidence, Source};
 use registry_pin::generate::LeftOut;
 
@@ -13,6 +14,26 @@ use super::signature::{Signature, could_be_from_a_ttir, declarations};
 use crate::Failure;
 use crate::add::Before;
 use crate::add::edit::{Entry, ManifestEditor};
+
+/// The symbols that pinned kernels have in a release.
+pub struct Followed<'a>(BTreeMap<&'a str, &'a str>);
+
+impl<'a> Followed<'a> {
+    pub fn new(pinned: impl IntoIterator<Item = &'a str>, release: &'a Release) -> Self {
+        Self(successors(
+            pinned,
+            release.kernels.keys().map(String::as_str),
+        ))
+    }
+
+    /// The symbol that takes the place of the pinned `symbol`, or else that itself.
+    pub fn now<'s>(&self, symbol: &'s str) -> &'s str
+    where
+        'a: 's,
+    {
+        self.0.get(symbol).copied().unwrap_or(symbol)
+    }
+}
 
 /// The keys of the kernels that have code in the files that the release stands for.
 pub fn kernels_in(destination: &Destination, before: &Before<'_>) -> BTreeSet<String> {
@@ -31,6 +52,7 @@ pub fn kernels_in(destination: &Destination, before: &Before<'_>) -> BTreeSet<St
 pub fn renewable_and_kept<'a>(
     destination: &Destination,
     release: &Release,
+    followed: &Followed<'_>,
     before: &'a Before<'_>,
     editor: &ManifestEditor,
 ) -> (Vec<Entry>, Vec<&'a Declaration>) {
@@ -50,7 +72,7 @@ pub fn renewable_and_kept<'a>(
             // A path of the user's folder may be the user's choice. Those of a library's parts are ours.
             && entry.objects.iter().all(|path| destination.is_part(path))
             && is_unedited(&entry, pinned, uses, release, &mut left_out)
-            && !would_lose_its_types(&entry, pinned, &untyped)
+            && !would_lose_its_types(&entry, pinned, followed, &untyped)
         {
             renewed.push(entry);
         } else {
@@ -93,11 +115,12 @@ fn is_unedited(
 fn would_lose_its_types(
     entry: &Entry,
     pinned: &lock::Signature,
+    followed: &Followed<'_>,
     untyped: &BTreeSet<(&str, Source)>,
 ) -> bool {
     sources_of_types(&pinned.evidence).any(|source| {
         let mut symbols = entry.symbols.iter();
-        symbols.any(|symbol| untyped.contains(&(symbol.as_str(), source)))
+        symbols.any(|symbol| untyped.contains(&(followed.now(symbol), source)))
     })
 }
 

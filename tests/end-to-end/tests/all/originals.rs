@@ -1,6 +1,6 @@
 //! Which kernel of each release a replacement stands in for.
 
-use test_builders::Kernel;
+use test_builders::{Fatbin, Kernel, cubin, dll};
 use test_operations::Operation;
 
 use crate::package::{OBJECTS, Package, vendor_dll};
@@ -136,5 +136,57 @@ fn original_needs_replaces_and_is_not_for_a_family() {
     ] {
         let package = package(&format!("mine = {{ {keys} }}"), &[MINE], &[&[IN_SO]]);
         assert_eq!(package.codes(ACCEPT), [code]);
+    }
+}
+
+/// A package whose one release has `lib::fill` only as cubins, with these layouts.
+fn with_cubins(kernels: &str, layouts: &[&[(u16, u16)]]) -> Package {
+    let package = package(kernels, &[MINE], &[]);
+    let mut fatbin = Fatbin::new();
+    for (sm, params) in (80..).zip(layouts) {
+        fatbin = fatbin.cubin(sm.into(), &cubin(sm, &[(IN_DLL, params, b"code")]));
+    }
+    package.write("vendor/0", dll(&[&fatbin.build()]));
+    package
+}
+
+fn errors(package: &Package) -> Vec<String> {
+    let mut codes = package.codes(ACCEPT);
+    codes.retain(|code| !code.starts_with("warning"));
+    codes
+}
+
+#[test]
+fn a_kernel_with_no_ptx_is_replaced_by_the_layout_of_its_cubins() {
+    let package = with_cubins(NAMED_APART, &[&[(0, 8), (8, 8)], &[(0, 8), (8, 8)]]);
+    package.accept();
+    assert!(package.run(Operation::Audit).passed());
+    let record = &package.run(Operation::Build).record;
+    let [original] = &record.kernels[0].originals[..] else {
+        panic!("{record:?}");
+    };
+    assert_eq!((&*original.symbol, original.ptx_size), (IN_DLL, 0));
+
+    let narrower = with_cubins(NAMED_APART, &[&[(0, 8), (8, 4)]]);
+    assert_eq!(errors(&narrower), ["error[ptx-layout]"]);
+}
+
+#[test]
+fn offsets_that_vary_with_the_gpu_are_an_error_that_can_be_waived() {
+    let (packed, moved) = ([(0, 8), (8, 8)], [(48, 8), (56, 8)]);
+    for layouts in [&[&moved[..]][..], &[&packed, &moved]] {
+        assert_eq!(
+            errors(&with_cubins(NAMED_APART, layouts)),
+            ["error[ptx-offsets]"]
+        );
+        let kernels = NAMED_APART.replace(" }", ", allow = ['ptx-offsets'] }");
+        let waived = with_cubins(&kernels, layouts);
+        assert_eq!(errors(&waived), ["waived[ptx-offsets]"]);
+        assert_eq!(
+            waived.run(Operation::Build).record.kernels[0]
+                .originals
+                .len(),
+            1
+        );
     }
 }

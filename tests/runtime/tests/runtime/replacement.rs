@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use registry_runtime::{__private, Kernel, Registry, cuda_module};
+use registry_runtime::{__private, Kernel, Registry, cuda_module, prelinked_cuda_modules};
 use test_builders::{Compression, Fatbin};
 
 /// Its FNV-1a 64 is among the algorithm's published test vectors.
@@ -127,4 +127,21 @@ fn a_module_is_found_from_the_pointer_that_cudas_loader_gets() {
     let wrapper = |data: *const u8| [1 << 32 | 0x4662_43b1, data.expose_provenance(), 0];
     assert_eq!(module_at(&wrapper(followed.as_ptr())), Some(&fatbin[..]));
     assert_eq!(module_at(&wrapper(std::ptr::null())), None);
+}
+
+#[test]
+fn a_wrapper_of_linked_code_also_lists_the_fatbins_that_were_linked() {
+    let [linked, first, second] = ["linked", "first", "second"].map(fatbin);
+    let list = [first.as_ptr(), second.as_ptr(), std::ptr::null()];
+    let wrapper = |version: usize, list: *const *const u8| {
+        let data = linked.as_ptr().expose_provenance();
+        [version << 32 | 0x4662_43b1, data, list.expose_provenance()]
+    };
+    let prelinked =
+        |wrapper: [usize; 3]| unsafe { prelinked_cuda_modules(wrapper.as_ptr().cast()) };
+    assert_eq!(module_at(&wrapper(2, list.as_ptr())), Some(&linked[..]));
+    assert_eq!(prelinked(wrapper(2, list.as_ptr())), [&first, &second]);
+    assert!(prelinked(wrapper(2, std::ptr::null())).is_empty());
+    // In version 1 that field is the name of a file.
+    assert!(prelinked(wrapper(1, list.as_ptr())).is_empty());
 }

@@ -58,6 +58,7 @@ fn objects() -> Vec<Case> {
 fn libraries() -> Vec<Case> {
     let other_params = Do(|package| release(package, 2, "k", &[".u64"]));
     let other_name = Do(|package| release(package, 1, "original", &[".u32", ".u64"]));
+    let aligned = Do(|package| release(package, 1, "k", &[".u32", ".align 64 .b8 [8]"]));
     let optional = AddKey("libraries.net.optional = true");
     vec![
         case("missing-file", &[AddKey("libraries.net.env = 'NET_DLL'")])
@@ -87,6 +88,8 @@ fn libraries() -> Vec<Case> {
                 Run("{0}"),
             ],
         ),
+        case("ptx-offsets", &[LIBRARY, REPLACES, aligned])
+            .way("if you launch it only", &[AddToKernel("{1}")]),
         case(
             "unpinned-release",
             &[

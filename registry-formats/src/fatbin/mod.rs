@@ -1,4 +1,7 @@
-//! NVIDIA fatbins, wherever they lie in a file. PTX entries are decoded; the others are counted.
+//! NVIDIA fatbins, wherever they lie in a file. PTX and cubins are decoded; other entries are counted.
+
+mod header;
+mod payload;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -7,60 +10,15 @@ use std::{fmt, iter};
 use memchr::memmem::Finder;
 
 use crate::bytes::{Fields, slice};
-use crate::decompress::{self, Method};
+use crate::cubin::Cubin;
+use crate::decompress::Method;
 use crate::{Error, Result, host};
+use header::{EntryHeader, KIND_CONCATENATED, KIND_CUBIN, KIND_LTO, KIND_PTX};
+use payload::Payload;
 
 /// The magic number, version 1, and a header size of 16.
 const START: &[u8] = b"\x50\xed\x55\xba\x01\x00\x10\x00";
 const HEADER_SIZE: u64 = 16;
-const ENTRY_HEADER_SIZE: u64 = 64;
-const ENTRY_VERSION: u16 = 0x0101;
-
-const KIND_PTX: u16 = 1;
-const KIND_CUBIN: u16 = 2;
-const KIND_LTO: u16 = 8;
-const FLAG_LZ4: u64 = 0x2000;
-const FLAG_ZSTD: u64 = 0x8000;
-
-/// The fields that start every entry. Its header may go on after them.
-struct EntryHeader {
-    kind: u16,
-    header_size: u32,
-    payload_size: u64,
-    compressed_size: u32,
-    sm: u32,
-    flags: u64,
-    decoded_size: u64,
-}
-
-impl EntryHeader {
-    fn read(bytes: &[u8], at: u64) -> Option<Self> {
-        let mut fields = Fields::at(bytes, at)?;
-        let kind = fields.u16()?;
-        let _version = fields.u16()?;
-        let header_size = fields.u32()?;
-        let payload_size = fields.u64()?;
-        let compressed_size = fields.u32()?;
-        let _unused = fields.bytes::<8>()?;
-        let sm = fields.u32()?;
-        let _unused = fields.bytes::<8>()?;
-        let flags = fields.u64()?;
-        let _unused = fields.bytes::<8>()?;
-        let decoded_size = fields.u64()?;
-        if u64::from(header_size) < ENTRY_HEADER_SIZE {
-            return None;
-        }
-        Some(Self {
-            kind,
-            header_size,
-            payload_size,
-            compressed_size,
-            sm,
-            flags,
-            decoded_size,
-        })
-    }
-}
 
 /// One fatbin: the forms of one module for several GPUs.
 #[derive(Clone)]
@@ -69,14 +27,14 @@ pub struct Fatbin<'a> {
     pub offset: usize,
     /// All its bytes as the file stores them, header included.
     pub bytes: &'a [u8],
-    /// How many entries are machine code.
-    pub cubins: usize,
+    /// Its machine code, in order.
+    pub cubins: Vec<CubinEntry<'a>>,
     /// How many entries are LTO IR.
     pub lto: usize,
     /// How many entries are of a kind that we do not know.
     pub unknown: usize,
-    /// The payload of each entry that is not PTX, as it is stored.
-    pub others: Vec<&'a [u8]>,
+    /// The payload of each entry that is neither PTX nor a cubin, as it is stored.
+    others: Vec<&'a [u8]>,
     ptx: Vec<PtxEntry<'a>>,
 }
 
@@ -85,13 +43,19 @@ pub struct Fatbin<'a> {
 pub struct PtxEntry<'a> {
     /// The compute capability that it is for, such as 90.
     pub sm: u32,
-    /// Where `stored` starts in the bytes that were scanned.
+    /// Where its payload starts in the bytes that were scanned.
     pub offset: usize,
-    /// Its payload, padding included.
-    pub stored: &'a [u8],
-    flags: u64,
-    compressed_size: u32,
-    decoded_size: u64,
+    payload: Payload<'a>,
+}
+
+/// A cubin, as a fatbin stores it.
+#[derive(Clone, Copy)]
+pub struct CubinEntry<'a> {
+    /// The compute capability that it is for, such as 90.
+    pub sm: u32,
+    /// Where its payload starts in the bytes that were scanned.
+    pub offset: usize,
+    payload: Payload<'a>,
 }
 
 /// Every fatbin in a file, in order. Nothing is decoded.
@@ -142,7 +106,7 @@ fn starts_with_entry(fatbin: &[u8]) -> Option<bool> {
     let mut fields = Fields::at(fatbin, HEADER_SIZE)?;
     let kind = fields.u16()?;
     let version = fields.u16()?;
-    Some(kind < 0x100 && version == ENTRY_VERSION)
+    Some(kind <= KIND_CONCATENATED && version == header::VERSION)
 }
 
 impl<'a> Fatbin<'a> {
@@ -159,6 +123,43 @@ impl<'a> Fatbin<'a> {
         &self.ptx
     }
 
+    /// Calls `visit` with each cubin, or with why it cannot be read. A fatbin that has PTX is known by
+    /// that, and its cubins, which are many times as large, are left alone.
+    pub fn read_cubins_unless_ptx(&self, visit: impl FnMut(&CubinEntry<'a>, Result<Cubin<'_>>)) {
+        if self.ptx.is_empty() {
+            self.read_cubins(visit);
+        }
+    }
+
+    /// Calls `visit` with each cubin, or with why it cannot be read.
+    pub fn read_cubins(&self, mut visit: impl FnMut(&CubinEntry<'a>, Result<Cubin<'_>>)) {
+        for together in self.cubins.chunk_by(|a, b| a.offset == b.offset) {
+            let decoded = together[0].payload.decode_all();
+            for entry in together {
+                let cubin = match &decoded {
+                    Ok(all) => (entry.payload.place_in(all)).and_then(|it| Cubin::parse(&all[it])),
+                    Err(error) => Err(error.clone()),
+                };
+                visit(
+                    entry,
+                    cubin.map_err(|error| error.within(format_args!("{entry:?}"))),
+                );
+            }
+        }
+    }
+
+    /// The stored bytes of all that neither [`Self::ptx_entries`] nor
+    /// [`Self::read_cubins_unless_ptx`] reads.
+    pub fn unread_payloads(&self) -> Vec<&'a [u8]> {
+        let mut payloads = self.others.clone();
+        if !self.ptx.is_empty() {
+            payloads.extend(self.cubins.iter().map(CubinEntry::stored));
+        }
+        // Concatenated modules share one.
+        payloads.dedup_by_key(|payload| payload.as_ptr());
+        payloads
+    }
+
     fn at(file: &'a [u8], offset: usize) -> Result<Self> {
         Self::read(&file[offset..], offset)
             .map_err(|error| error.within(format_args!("fatbin at offset {offset:#x}")))
@@ -171,7 +172,7 @@ impl<'a> Fatbin<'a> {
         let mut fatbin = Self {
             offset,
             bytes,
-            cubins: 0,
+            cubins: Vec::new(),
             lto: 0,
             unknown: 0,
             others: Vec::new(),
@@ -180,29 +181,48 @@ impl<'a> Fatbin<'a> {
         let mut at = HEADER_SIZE;
         while at < size {
             let position = offset as u64 + at;
-            let entry = EntryHeader::read(bytes, at).ok_or_else(|| entry_outside(position))?;
+            let entry = EntryHeader::read(bytes, at)
+                .filter(|entry| u64::from(entry.header_size) >= header::SIZE)
+                .ok_or_else(|| entry_outside(position))?;
             let start = at + u64::from(entry.header_size);
             let stored =
                 slice(bytes, start, entry.payload_size).ok_or_else(|| entry_outside(position))?;
-            match entry.kind {
-                KIND_PTX => fatbin.ptx.push(PtxEntry {
-                    sm: entry.sm,
-                    offset: offset + start as usize,
-                    stored,
-                    flags: entry.flags,
-                    compressed_size: entry.compressed_size,
-                    decoded_size: entry.decoded_size,
-                }),
-                KIND_CUBIN => fatbin.cubins += 1,
-                KIND_LTO => fatbin.lto += 1,
-                _ => fatbin.unknown += 1,
-            }
-            if entry.kind != KIND_PTX {
-                fatbin.others.push(stored);
+            let mut payload = Payload::new(&entry, stored);
+            let payload_offset = offset + start as usize;
+            if entry.kind == KIND_CONCATENATED {
+                let modules = header::concatenated_modules(&bytes[at as usize..start as usize])
+                    .map_err(|it| it.within(format_args!("the entry at offset {position:#x}")))?;
+                for (module, part) in modules {
+                    payload.part = Some(part);
+                    fatbin.add(&module, payload_offset, payload);
+                }
+            } else {
+                fatbin.add(&entry, payload_offset, payload);
             }
             at = start + stored.len() as u64;
         }
         Ok(fatbin)
+    }
+
+    fn add(&mut self, header: &EntryHeader, offset: usize, payload: Payload<'a>) {
+        let sm = header.sm;
+        match header.kind {
+            KIND_PTX => self.ptx.push(PtxEntry {
+                sm,
+                offset,
+                payload,
+            }),
+            KIND_CUBIN => self.cubins.push(CubinEntry {
+                sm,
+                offset,
+                payload,
+            }),
+            KIND_LTO => self.lto += 1,
+            _ => self.unknown += 1,
+        }
+        if !matches!(header.kind, KIND_PTX | KIND_CUBIN) {
+            self.others.push(payload.stored);
+        }
     }
 }
 
@@ -215,32 +235,26 @@ fn entry_outside(offset: u64) -> Error {
 impl<'a> PtxEntry<'a> {
     /// How it is compressed, if by a method that we know.
     pub fn method(&self) -> Option<Method> {
-        match self.flags & (FLAG_LZ4 | FLAG_ZSTD) {
-            FLAG_LZ4 => Some(Method::Lz4),
-            FLAG_ZSTD => Some(Method::Zstd),
-            _ => None,
-        }
+        self.payload.method()
     }
 
     /// About how many bytes [`Self::decode`] will give, if the header is right.
     pub fn decoded_size(&self) -> u64 {
-        if self.method().is_some() {
-            self.decoded_size
-        } else {
-            self.stored.len() as u64
-        }
+        self.payload.module_size()
     }
 
     /// The PTX text, less its trailing NULs. It is the vendor's: never write it out.
     pub fn decode(&self) -> Result<Cow<'a, [u8]>> {
-        let mut text = self.decode_padded().map_err(|error| self.locate(error))?;
-        let length = text
-            .iter()
-            .rposition(|&byte| byte != 0)
-            .map_or(0, |last| last + 1);
+        let mut text = self.payload.decode_all().map_err(|it| self.locate(it))?;
+        let mut place = self.payload.place_in(&text).map_err(|it| self.locate(it))?;
+        let last = text[place.clone()].iter().rposition(|&byte| byte != 0);
+        place.end = place.start + last.map_or(0, |last| last + 1);
         match &mut text {
-            Cow::Borrowed(text) => *text = &text[..length],
-            Cow::Owned(text) => text.truncate(length),
+            Cow::Borrowed(text) => *text = &text[place],
+            Cow::Owned(text) => {
+                text.truncate(place.end);
+                text.drain(..place.start);
+            }
         }
         Ok(text)
     }
@@ -249,23 +263,26 @@ impl<'a> PtxEntry<'a> {
     pub fn locate(&self, error: Error) -> Error {
         error.within(format_args!("{self:?}"))
     }
+}
 
-    fn decode_padded(&self) -> Result<Cow<'a, [u8]>> {
-        let input = slice(self.stored, 0, self.compressed_size.into())
-            .ok_or_else(|| Error::damaged("its compressed length is more than its payload's"))?;
-        match self.method() {
-            Some(Method::Lz4) => decompress::lz4(input, self.decoded_size).map(Cow::Owned),
-            Some(_) => decompress::zstd(input, self.decoded_size).map(Cow::Owned),
-            None if input.is_empty() && self.decoded_size == 0 => Ok(Cow::Borrowed(self.stored)),
-            None => Err(Error::unknown(format_args!(
-                "the compression method of flags {:#x}",
-                self.flags
-            ))),
-        }
+impl<'a> CubinEntry<'a> {
+    /// How it is compressed, if by a method that we know.
+    pub fn method(&self) -> Option<Method> {
+        self.payload.method()
+    }
+
+    /// Its size once it is decoded, if the header is right.
+    pub fn decoded_size(&self) -> u64 {
+        self.payload.module_size()
+    }
+
+    /// Its payload as the file has it, with any modules that were compressed together with it.
+    pub fn stored(&self) -> &'a [u8] {
+        self.payload.stored
     }
 }
 
-// These two are not derived, so that no PTX reaches a log.
+// These are not derived, so that no code of the vendor's reaches a log.
 impl fmt::Debug for Fatbin<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "fatbin at offset {:#x}", self.offset)
@@ -275,5 +292,11 @@ impl fmt::Debug for Fatbin<'_> {
 impl fmt::Debug for PtxEntry<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "PTX for sm_{} at offset {:#x}", self.sm, self.offset)
+    }
+}
+
+impl fmt::Debug for CubinEntry<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "cubin for sm_{} at offset {:#x}", self.sm, self.offset)
     }
 }
