@@ -44,7 +44,7 @@ pub struct Accept {
 #[command(after_help = "\
 Examples:
   cargo kernels build                                    after editing a kernel's source
-  KERNEL_REGISTRY_CLANG=clang-19 cargo kernels build     with a chosen compiler")]
+  KERNEL_REGISTRY_CLANG=clang-22 cargo kernels build     with a chosen compiler")]
 pub struct Build {
     /// How to report
     #[arg(long, value_enum, default_value_t)]

@@ -20,7 +20,8 @@ macro_rules! vectorised {
 //
 // - `alu` says what arithmetic computes; `scalar`, `vector` and `transfer` make a closure of each
 //   kind of instruction, which works on a `wave`; `code` keeps those by their address;
-// - `spaces` are what memory instructions reach, and `checks` what watches them;
+// - `spaces` are what memory instructions reach, and `checks` what watches them; `printing`
+//   answers their calls of `printf`;
 // - `run` schedules waves and blocks, and runs a launch as often as its verdict takes;
 // - `memory` has the allocations, and `module` the loaded objects.
 mod alu;
@@ -32,6 +33,7 @@ mod launch;
 mod memory;
 mod module;
 mod operand;
+mod printing;
 mod run;
 mod scalar;
 mod spaces;
@@ -44,3 +46,4 @@ pub use fault::{Fault, FaultKind, Result, Site};
 pub use launch::{Argument, Extent, Launch};
 pub use memory::Memory;
 pub use module::{Global, Kernel, Module};
+pub use printing::Printed;

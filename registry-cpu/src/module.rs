@@ -14,6 +14,7 @@ use crate::code::{Code, Hardware};
 use crate::fault::{Fault, FaultKind, Result};
 use crate::launch::Launch;
 use crate::memory::{Allocation, Memory, with_bytes};
+use crate::printing::Printed;
 
 /// The alignment of a loaded object, which is that of its segments.
 const PAGE: usize = 4096;
@@ -176,8 +177,16 @@ impl Facts {
 
 impl Kernel {
     /// Runs the launch to its end, on all cores. After a fault, memory is as it was before.
+    /// What the kernel prints is dropped.
     pub fn launch(&self, launch: &Launch<'_>) -> Result<()> {
-        crate::run::launch(self, launch)
+        self.launch_with_output(launch).0
+    }
+
+    /// As [`Self::launch`], and also gives what the kernel has printed, up to any fault.
+    pub fn launch_with_output(&self, launch: &Launch<'_>) -> (Result<()>, Printed) {
+        let mut printed = Printed::default();
+        let result = crate::run::launch(self, launch, &mut printed);
+        (result, printed)
     }
 
     pub(crate) fn code(&self) -> &Code {

@@ -4,6 +4,7 @@ use registry_machine_code::decode::operand::{EXEC, M0, NULL};
 
 use crate::checks::order::{AccessKind, Clock, Mark};
 use crate::checks::waits::Waits;
+use crate::printing::Hostcall;
 use crate::spaces::stack::Stack;
 
 /// One register of 32 lanes. A wave of 64 has two rows for each, so that every loop exists once.
@@ -262,6 +263,8 @@ pub struct Wave {
     polled: [u64; 4],
     /// The count of arrivals that it waits for at the hardware's barrier of the whole grid.
     pub awaited_arrivals: Option<u32>,
+    /// Most waves never print, so this is made at its first use.
+    hostcall: Option<Box<Hostcall>>,
 }
 
 impl Wave {
@@ -276,6 +279,7 @@ impl Wave {
             waits: Waits::default(),
             polled: NOTHING_POLLED,
             awaited_arrivals: None,
+            hostcall: None,
         }
     }
 
@@ -289,6 +293,11 @@ impl Wave {
         self.waits.reset();
         self.polled = NOTHING_POLLED;
         self.awaited_arrivals = None;
+        self.hostcall = None;
+    }
+
+    pub fn hostcall(&mut self) -> &mut Hostcall {
+        self.hostcall.get_or_insert_with(Hostcall::new)
     }
 
     /// The mark of the access that the running instruction makes.

@@ -9,6 +9,7 @@ use std::thread;
 use super::Dispatch;
 use super::block::{Block, Pause, Touches};
 use crate::checks::unset::Doubts;
+use crate::printing::Printed;
 use crate::spaces::GlobalAccess;
 use crate::spaces::log::{Log, Outlook};
 
@@ -39,6 +40,7 @@ pub enum End {
         doubts: Doubts,
         steps: u64,
         touches: Touches,
+        printed: Printed,
     },
     Paused(Box<Block>, Pause),
     /// It is run again in its turn, which shows whether the fault is real.
@@ -152,11 +154,14 @@ impl Batch<'_, '_> {
                         (std::mem::take(&mut block.shared.doubts), block.shared.steps);
                     let touches = block.shared.touches.clone();
                     bytes += size_of::<(u32, u32)>() * touches.capacity();
+                    let printed = std::mem::take(&mut block.shared.printed);
+                    bytes += printed.size();
                     spare.push(block);
                     End::Ended {
                         doubts,
                         steps,
                         touches,
+                        printed,
                     }
                 }
                 Ok(pause) => {

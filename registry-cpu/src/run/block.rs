@@ -12,6 +12,7 @@ use crate::checks::repetition::Repetition;
 use crate::checks::unset::Doubts;
 use crate::code::{Idleness, Op, Stop};
 use crate::fault::{Fault, FaultKind, Result};
+use crate::printing::Printed;
 use crate::spaces::GlobalAccess;
 use crate::spaces::lds::Lds;
 use crate::transfer::Staging;
@@ -48,6 +49,7 @@ pub struct Shared {
     pub talks_to_grid: bool,
     pub doubts: Doubts,
     pub touches: Touches,
+    pub printed: Printed,
 }
 
 /// Pairs of an instruction's address and the number of a region that it has touched.
@@ -109,6 +111,7 @@ impl Block {
                 talks_to_grid: false,
                 doubts: Doubts::default(),
                 touches: Touches::default(),
+                printed: Printed::default(),
             },
             round: Round::default(),
             repetition: Repetition::default(),
@@ -129,6 +132,7 @@ impl Block {
         (shared.steps, shared.changes, shared.talks_to_grid) = (0, 0, false);
         shared.doubts = Doubts::default();
         shared.touches.clear();
+        shared.printed = Printed::default();
         self.round = Round::default();
         self.repetition = Repetition::default();
     }
@@ -187,6 +191,7 @@ impl Block {
         size_of::<Self>()
             + self.waves.iter().map(of_wave).sum::<usize>()
             + 4 * self.shared.lds.bytes().len()
+            + self.shared.printed.size()
     }
 
     pub fn number(&self) -> u32 {

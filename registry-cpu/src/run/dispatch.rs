@@ -11,8 +11,8 @@ use crate::fault::{Fault, FaultKind, Result, Site};
 use crate::launch::Launch;
 use crate::module::Kernel;
 use crate::spaces::{
-    ARGUMENTS_ADDRESS, GRID_SYNC_ADDRESS, HOST_SERVICES, LDS_APERTURE, PACKET_ADDRESS,
-    STACK_APERTURE,
+    ARGUMENTS_ADDRESS, GRID_SYNC_ADDRESS, HOST_SERVICES, HOSTCALL_BUFFER, LDS_APERTURE,
+    PACKET_ADDRESS, STACK_APERTURE,
 };
 use crate::transfer::STACK_DESCRIPTOR;
 use crate::wave::{Mode, Wave};
@@ -163,8 +163,10 @@ impl<'a> Dispatch<'a> {
         Some(match stem.strip_prefix("hidden_")? {
             "shared_base" => LDS_APERTURE >> 32,
             "private_base" => STACK_APERTURE >> 32,
-            "hostcall_buffer" | "printf_buffer" | "heap_v1" | "queue_ptr" | "default_queue"
-            | "completion_action" => HOST_SERVICES,
+            "hostcall_buffer" => HOSTCALL_BUFFER,
+            "printf_buffer" | "heap_v1" | "queue_ptr" | "default_queue" | "completion_action" => {
+                HOST_SERVICES
+            }
             "multigrid_sync_arg" if launch.cooperative => GRID_SYNC_ADDRESS,
             _ if launch.has_hidden_args => return None,
             "block_count" => launch.grid[axis].into(),

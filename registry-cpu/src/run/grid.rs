@@ -12,6 +12,7 @@ use super::ahead::{self, Attempt, CORES, End};
 use super::block::{Block, Pause, Touches};
 use crate::checks::unset::Doubts;
 use crate::fault::{Fault, FaultKind, Result};
+use crate::printing::Printed;
 use crate::spaces::GlobalAccess;
 use crate::spaces::global::GlobalMemory;
 use crate::spaces::log::Outlook;
@@ -37,6 +38,7 @@ pub struct Outcome {
     /// The most instructions that one block ran.
     pub most_steps: u64,
     pub touches: Touches,
+    pub printed: Printed,
     /// Whether the history of atomics was too long to keep, so that a race may be none.
     pub has_forgotten: bool,
 }
@@ -51,6 +53,7 @@ struct Grid<'a, 'm> {
     doubts: Doubts,
     most_steps: u64,
     touches: Touches,
+    printed: Printed,
 }
 
 struct Waiting {
@@ -75,6 +78,7 @@ pub fn run(
         doubts: Doubts::default(),
         most_steps: 0,
         touches: Touches::default(),
+        printed: Printed::default(),
     };
     let result = grid.run(uses_all_cores && *CORES > 1);
     Outcome {
@@ -82,6 +86,7 @@ pub fn run(
         doubts: grid.doubts,
         most_steps: grid.most_steps,
         touches: grid.touches,
+        printed: grid.printed,
         has_forgotten: grid.memory.history.is_full(),
     }
 }
@@ -181,7 +186,9 @@ impl Grid<'_, '_> {
                 doubts,
                 steps,
                 touches,
+                printed,
             } => {
+                self.printed.append(printed);
                 self.touches.extend(touches);
                 self.doubts.append(doubts);
                 self.most_steps = self.most_steps.max(steps);
@@ -204,6 +211,8 @@ impl Grid<'_, '_> {
         self.doubts.append(std::mem::take(&mut block.shared.doubts));
         self.most_steps = self.most_steps.max(block.shared.steps);
         self.touches.extend(block.shared.touches.drain());
+        self.printed
+            .append(std::mem::take(&mut block.shared.printed));
         if pause == Pause::Ended {
             self.spare.push(block);
         } else {

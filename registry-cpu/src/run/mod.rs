@@ -11,24 +11,26 @@ mod trials;
 use crate::fault::{Clues, Fault, Result};
 use crate::launch::Launch;
 use crate::module::Kernel;
+use crate::printing::Printed;
 pub use block::{Context, Shared};
 pub use dispatch::{Dispatch, GRID_ARRIVALS_ADDRESS};
 use reach::Reach;
 use trials::Trials;
 
-pub fn launch(kernel: &Kernel, launch: &Launch<'_>) -> Result<()> {
+pub fn launch(kernel: &Kernel, launch: &Launch<'_>, printed: &mut Printed) -> Result<()> {
     dispatch::check(kernel, launch)?;
     if launch.grid.contains(&0) {
         return Ok(());
     }
     let mut reach = Reach::of(&kernel.module, launch)?;
-    let verdict = |reach: &Reach<'_>, is_final: &dyn Fn(&Fault) -> bool| {
+    let mut verdict = |reach: &Reach<'_>, is_final: &dyn Fn(&Fault) -> bool| {
         reach.with_bytes(|bytes| {
             Trials {
                 kernel,
                 launch: *launch,
                 reach,
                 bytes,
+                printed,
             }
             .verdict(is_final)
         })

@@ -17,6 +17,7 @@ use crate::fault::{Fault, FaultKind, Result};
 use crate::launch::Launch;
 use crate::memory::Bytes;
 use crate::module::Kernel;
+use crate::printing::Printed;
 use crate::spaces::global::{GlobalMemory, Written};
 use crate::spaces::regions::{Region, Regions};
 use crate::spaces::{ARGUMENTS_ADDRESS, GRID_SYNC_ADDRESS, MOVED_APART, PACKET_ADDRESS};
@@ -33,6 +34,8 @@ pub struct Trials<'a, 'm> {
     pub reach: &'a Reach<'a>,
     /// The bytes of each grant.
     pub bytes: &'a mut [Bytes<'m>],
+    /// Gets the text of the one run that counts.
+    pub printed: &'a mut Printed,
 }
 
 /// How one run differs from the launch itself.
@@ -85,6 +88,7 @@ impl Trials<'_, '_> {
             plain.uses_all_cores = false;
             first = self.try_out(plain);
         }
+        self.printed.clone_from(&first.outcome.printed);
         match first.fault() {
             Some(fault) if !is_final(fault) => return first.outcome.result,
             Some(fault)
@@ -153,6 +157,9 @@ impl Trials<'_, '_> {
             };
             return first.fault().map(place) != other.fault().map(place);
         }
+        if first.outcome.printed != other.outcome.printed {
+            return true;
+        }
         let bytes = &self.bytes;
         let pages = first.written.keys().chain(other.written.keys());
         pages
@@ -220,13 +227,16 @@ impl Trials<'_, '_> {
         variation: Variation<'_>,
         is_kept: impl Fn(&Outcome) -> bool,
     ) -> Option<Undone> {
-        self.with_memory(variation, |dispatch, mut memory| {
+        let (outcome, written) = self.with_memory(variation, |dispatch, mut memory| {
             let outcome = grid::run(dispatch, &mut memory, variation.uses_all_cores);
-            (!is_kept(&outcome)).then(|| Undone {
-                outcome,
-                written: memory.undo(),
-            })
-        })
+            let written = (!is_kept(&outcome)).then(|| memory.undo());
+            (outcome, written)
+        });
+        let Some(written) = written else {
+            *self.printed = outcome.printed;
+            return None;
+        };
+        Some(Undone { outcome, written })
     }
 
     /// Gives `work` all that one run needs.

@@ -20,8 +20,10 @@ use request::Request;
 pub const LDS_APERTURE: u64 = 0x1000 << 48;
 /// A flat address with this high word is an offset in the thread's stack.
 pub const STACK_APERTURE: u64 = 0x2000 << 48;
-/// What a kernel gets for the buffers and the queue through which it would call the host.
+/// What a kernel gets for the heap, the queues and the other services that are not modelled.
 pub const HOST_SERVICES: u64 = 0x3000 << 48;
+/// Each wave finds its own buffer for `printf` here.
+pub const HOSTCALL_BUFFER: u64 = 0x4000 << 48;
 
 /// The regions that a launch makes up start here, so that 48 bits can address them.
 const MADE_UP: u64 = 1 << 47;
@@ -41,6 +43,6 @@ fn out_of_bounds(request: Request<'_>, offset: i64, place: &str, length: usize) 
 
 #[cold]
 pub fn call_of_the_host() -> Box<Fault> {
-    let cause = "the kernel calls the host, as `printf`, `malloc` and a failed `assert` of ROCm's headers do";
+    let cause = "the kernel calls the host, as `malloc` and OpenCL's `printf` do";
     Fault::new(FaultKind::Unsupported, cause)
 }

@@ -8,6 +8,7 @@ use super::{lds, out_of_bounds};
 use crate::checks::order::AccessKind;
 use crate::code::{Idleness, Stop};
 use crate::fault::{Fault, FaultKind};
+use crate::printing::Hostcall;
 use crate::run::{Dispatch, Shared};
 use crate::wave::Wave;
 
@@ -67,6 +68,9 @@ impl Port<'_, '_, '_> {
 
     pub fn load(&mut self, space: Space, request: Request<'_>, columns: &mut [Column]) -> Result {
         match space {
+            Space::Global if Hostcall::is_meant_by(request) => {
+                return Ok(self.wave.hostcall().load(request, columns)?);
+            }
             Space::Global => self.load_global(request, columns)?,
             Space::Lds => {
                 self.prepare_lds(request)?;
@@ -82,6 +86,9 @@ impl Port<'_, '_, '_> {
 
     pub fn store(&mut self, space: Space, request: Request<'_>, columns: &[Column]) -> Result {
         match space {
+            Space::Global if Hostcall::is_meant_by(request) => {
+                return Ok(self.wave.hostcall().store(request, columns)?);
+            }
             Space::Global => self.store_global(request, columns)?,
             Space::Lds => self.store_lds(request, columns, false)?,
             Space::Stack => return Ok(self.wave.stack.store(request, columns)?),
@@ -118,6 +125,10 @@ impl Port<'_, '_, '_> {
         let returns = atomic.returns;
         let mut has_changed = false;
         match space {
+            Space::Global if Hostcall::is_meant_by(request) => {
+                let printed = &mut self.block.printed;
+                return Ok(self.wave.hostcall().update(request, atomic, printed)?);
+            }
             Space::Global => {
                 self.global.in_turn()?;
                 self.block.talks_to_grid = true;
@@ -164,6 +175,9 @@ impl Port<'_, '_, '_> {
             size: bytes.len(),
             kind,
         };
+        if Hostcall::is_meant_by(request) {
+            return Ok(self.wave.hostcall().load_scalar(request, bytes)?);
+        }
         let regions = self.global.regions();
         let (number, _) = regions.first_of(match regions.holding(address) {
             Some(_) => Request { size: 1, ..request },

@@ -36,6 +36,7 @@ const HEADERS: &[(&str, &str)] = headers![
     "cuda_names/kernel_registry/cuda.h",
     "cuda_names/kernel_registry/cuda_intrinsics.h",
     "cuda_names/kernel_registry/cuda_math.h",
+    "cuda_names/kernel_registry/cuda_rounding.h",
     "cuda_names/kernel_registry/cuda_simd.h",
     "cuda_names/kernel_registry/host/cublas.h",
     "cuda_names/kernel_registry/host/cublas_lt.h",

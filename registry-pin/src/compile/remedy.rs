@@ -36,6 +36,7 @@ const NO_STANDARD_HEADERS: &[&str] = &[
     "'cmath' file not found",
     "Could not find standard C++ header",
 ];
+const MISPLACED_ATTRIBUTE: &[&str] = &["an attribute list cannot appear here"];
 const UNKNOWN_NAME: &[&str] = &[
     "undeclared identifier",
     "unknown type name",
@@ -82,6 +83,8 @@ fn remedy(output: &str, build: &Build) -> Option<String> {
         ))
     } else if mentions(output, NO_STANDARD_HEADERS) {
         Some(INSTALL_STANDARD_HEADERS.to_owned())
+    } else if mentions(output, MISPLACED_ATTRIBUTE) && output.contains("alignas") {
+        Some("clang takes `alignas` only at the start of a declaration: move it there, or write `__align__`".to_owned())
     } else if build.task.language == Language::Hip && build.task.headers != Headers::Rocm {
         left_out_of_our_headers(output, build.task.headers)
     } else {
@@ -153,7 +156,7 @@ fn undefined_symbol(of_device_libraries: bool, build: &Build) -> String {
         }
         .to_owned();
     }
-    let need = "most math functions and OpenCL's built-ins need ROCm's device libraries";
+    let need = "most math functions, `printf`, the grid's barrier and OpenCL's built-ins need ROCm's device libraries";
     match toolchain.device_libraries() {
         Some(folder) => format!(
             "{need}, and those in `{}` are too old for {} at code object version {}: set \

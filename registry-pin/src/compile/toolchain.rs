@@ -14,11 +14,18 @@ use super::{CompileError, cache, files};
 /// generic targets.
 const OLDEST_CLANG: u32 = 18;
 
+/// Clangs before this one can divide in 32 bits where 64 are needed, as in `(unsigned long long)-1000 / x`
+/// for an `unsigned short`.
+const OLDEST_SOUND_CLANG: u32 = 20;
+
+/// The newest that the tests use.
+const TESTED_CLANG: &str = "clang-22";
+
 const INSTALL: &str = if cfg!(windows) {
     "install AMD's HIP SDK or ROCm, and name its folder in HIP_PATH; or set KERNEL_REGISTRY_CLANG to a \
      clang that targets amdgcn"
 } else {
-    "install clang and lld (`apt install clang-19 lld-19`) or ROCm, or set KERNEL_REGISTRY_CLANG to \
+    "install clang and lld (`apt install clang-22 lld-22`) or ROCm, or set KERNEL_REGISTRY_CLANG to \
      a clang that targets amdgcn"
 };
 
@@ -31,13 +38,15 @@ pub struct Toolchain {
     device_libraries: Option<PathBuf>,
     msvc_headers: Option<OsString>,
     version: String,
+    major: u32,
     /// A fingerprint that changes when the compiler or the linker is replaced.
     revision: String,
 }
 
 impl Toolchain {
     /// Takes `KERNEL_REGISTRY_CLANG` if it is set; else the first usable one of ROCm's clang,
-    /// `clang`, and each `clang-N` on the path, newest first.
+    /// `clang-22`, `clang`, and each `clang-N` on the path, newest first. Those with a known
+    /// miscompile come last.
     pub fn find() -> Result<Self, CompileError> {
         let rocm = rocm_folders();
         let mut toolchain = match variable("KERNEL_REGISTRY_CLANG") {
@@ -91,6 +100,7 @@ impl Toolchain {
             device_libraries: device_libraries_under(&resources),
             msvc_headers: find_msvc_headers(),
             version,
+            major,
             revision: files::fingerprint(&revision),
         })
     }
@@ -163,12 +173,17 @@ impl Toolchain {
     fn first_usable(rocm: &[PathBuf]) -> Result<Self, CompileError> {
         let mut reasons = String::new();
         let mut fix = INSTALL.to_owned();
+        let mut last_resort = None;
         for name in clang_names(rocm) {
             let Some(clang) = locate(&name) else {
                 continue;
             };
             let refusal = match Self::new(&clang) {
-                Ok(toolchain) => return Ok(toolchain),
+                Ok(toolchain) if toolchain.major >= OLDEST_SOUND_CLANG => return Ok(toolchain),
+                Ok(toolchain) => {
+                    last_resort.get_or_insert(toolchain);
+                    continue;
+                }
                 Err(refusal) => refusal,
             };
             reasons += &format!("{}\n", refusal.message);
@@ -180,7 +195,7 @@ impl Toolchain {
             }
         }
         let error = CompileError::new("found no clang that can compile for AMD GPUs");
-        Err(error.with_output(reasons).with_fix(fix))
+        last_resort.ok_or_else(|| error.with_output(reasons).with_fix(fix))
     }
 }
 
@@ -264,8 +279,9 @@ fn clang_names(rocm: &[PathBuf]) -> Vec<PathBuf> {
             names.push(folder.join(bin).join("clang"));
         }
     }
-    names.push("clang".into());
-    names.extend(numbered_clangs());
+    names.extend([TESTED_CLANG, "clang"].map(PathBuf::from));
+    let others = numbered_clangs().into_iter();
+    names.extend(others.filter(|name| name != Path::new(TESTED_CLANG)));
     names
 }
 

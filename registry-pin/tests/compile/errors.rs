@@ -35,6 +35,19 @@ fn the_compiler_s_errors_and_warnings_arrive_whole() {
 }
 
 #[test]
+#[ignore = "needs clang-19"]
+fn what_clang_lacks_for_a_cuda_file_comes_with_its_remedy() {
+    for (body, remedy) in [
+        ("extern __shared__ alignas(16) float x[];", "`__align__`"),
+        (r#"printf("%d", 1);"#, "`rocm-device-libs`"),
+    ] {
+        let package = Package::new(&[("k.cu", &format!("__global__ void k() {{ {body} }}"))]);
+        let error = error_of(&clang("clang-19"), &package.job(&["k.cu"], &["gfx90a"]));
+        assert_says(&error, &[remedy]);
+    }
+}
+
+#[test]
 #[ignore = "needs clang-19 and clang-22"]
 fn invalid_ir_is_refused_by_the_verifier() {
     let circular = "define i32 @f() {\n %a = add i32 %b, 1\n %b = add i32 %a, 1\n ret i32 %b\n}";
@@ -63,13 +76,13 @@ fn a_missing_piece_is_named_with_its_remedy() {
         ("a\\b.hip", BARE_HIP),
         ("includer.hip", "#include \"c\\d.h\""),
         ("c\\d.h", ""),
-        ("groups.hip", "#include <hip/hip_cooperative_groups.h>"),
+        ("complex.hip", "#include <hip/hip_complex.h>"),
         ("k.hip", BARE_HIP),
     ]);
     for (file, target, remedy) in [
         ("a\\b.hip", "gfx90a", "`a\\b.hip` has a `\\` in its name"),
         ("includer.hip", "gfx90a", "`c\\d.h` has a `\\` in its name"),
-        ("groups.hip", "gfx90a", "install ROCm, and set `headers"),
+        ("complex.hip", "gfx90a", "install ROCm, and set `headers"),
         (
             "k.hip",
             "gfx1250",

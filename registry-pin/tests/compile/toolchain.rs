@@ -51,7 +51,7 @@ fn the_search_gives_a_compiler_or_a_remedy() {
 fn with_no_compiler_the_error_says_what_to_install() {
     assert_says(
         &find(&Package::new(&[]), &[]),
-        &["found no clang", "apt install clang-19 lld-19"],
+        &["found no clang", "apt install clang-22 lld-22"],
     );
 }
 
@@ -71,16 +71,17 @@ fn each_compiler_that_does_not_serve_is_listed_with_its_reason() {
 }
 
 #[test]
-fn the_override_comes_first_then_rocm_then_clang_then_the_newest_numbered() {
+fn the_override_comes_first_then_rocm_then_the_tested_one_then_clang_then_the_newest_numbered() {
     let package = Package::new(&[]);
     for (name, best) in [
         ("bin/clang-19", "bin/clang-19"),
         ("bin/clang-100", "bin/clang-100"),
         ("bin/clang", "bin/clang"),
+        ("bin/clang-22", "bin/clang-22"),
         ("rocm/llvm/bin/clang", "rocm/llvm/bin/clang"),
         ("mine", "rocm/llvm/bin/clang"),
     ] {
-        fake_clang(&package, name, 19, "amdgcn", "/bin/sh");
+        fake_clang(&package, name, 22, "amdgcn", "/bin/sh");
         assert_says(
             &find(&package, &[]),
             &[&format!("clang: {:?}", package.root().join(best))],
@@ -90,6 +91,22 @@ fn the_override_comes_first_then_rocm_then_clang_then_the_newest_numbered() {
         &find(&package, &[("KERNEL_REGISTRY_CLANG", "mine")]),
         &["/mine\""],
     );
+}
+
+#[test]
+fn a_clang_with_a_known_miscompile_is_the_last_resort() {
+    let package = Package::new(&[]);
+    for (name, version, best) in [
+        ("rocm/llvm/bin/clang", 18, "rocm/llvm/bin/clang"),
+        ("bin/clang", 19, "rocm/llvm/bin/clang"),
+        ("bin/clang-20", 20, "bin/clang-20"),
+    ] {
+        fake_clang(&package, name, version, "amdgcn", "/bin/sh");
+        assert_says(
+            &find(&package, &[]),
+            &[&format!("clang: {:?}", package.root().join(best))],
+        );
+    }
 }
 
 #[test]

@@ -19,11 +19,12 @@ const PUBLIC: &str = r#"functionDecl(
     unless(hasAncestor(functionDecl()))
 ).bind("function")"#;
 
-const CASES: [(Header, &str); 7] = [
+const CASES: [(Header, &str); 8] = [
     (Header::WithoutLibraries, "basics.hip"),
     (Header::Bundled, "hip/values.hip"),
     (Header::Bundled, "hip/documented.hip"),
     (Header::Cuda, "cuda/documented.cu"),
+    (Header::Cuda, "cuda/rounding.cu"),
     (Header::Cuda, "cuda/values.cu"),
     (Header::Cuda, "grid.hip"),
     (Header::Cuda, "printf.hip"),

@@ -37,6 +37,39 @@ fn hip_7_gives_the_same_sums_when_unsafe_atomics_are_asked_for() {
     }
 }
 
+#[test]
+#[ignore = "needs the device libraries, clang-19 and clang-22"]
+fn atomics_that_must_work_on_the_hosts_memory_use_only_what_pcie_has() {
+    for clang in CLANGS {
+        for (header, target, kernels_part) in [
+            (Header::Bundled, "gfx942", "_system"),
+            (Header::Cuda, "gfx90a", "atomic"),
+            (Header::Cuda, "gfx1100", "atomic"),
+        ] {
+            let mut kernels = instructions(clang, header, target, &[]);
+            // gfx942 adds floats in any memory.
+            kernels.retain(|name, _| {
+                name.contains(kernels_part) && (target != "gfx942" || name.ends_with("integers"))
+            });
+            assert!(
+                kernels["atomicOr_system_of_integers"]
+                    .iter()
+                    .any(|it| it.starts_with("ds_or"))
+            );
+            for (kernel, found) in kernels {
+                for instruction in found.iter().filter(|it| it.contains("_atomic_")) {
+                    let is_integer_sum =
+                        instruction.contains("_add") && !instruction.contains("_f");
+                    assert!(
+                        is_integer_sum || instruction.contains("swap"),
+                        "{clang}, {target}, {kernel}: {instruction}"
+                    );
+                }
+            }
+        }
+    }
+}
+
 fn compare_with_hip(clang: &str, targets: &[&str], flags: &[&str]) {
     let mut report = String::new();
     for target in targets {
@@ -45,7 +78,12 @@ fn compare_with_hip(clang: &str, targets: &[&str], flags: &[&str]) {
         assert!(!expected["atomicAdd_of_float"].is_empty());
         for (kernel, hip) in &expected {
             let ours = &found[kernel];
-            if hip != ours {
+            // There HIP's header gets instructions that PCIe lacks, and ours has a test of its own.
+            let is_hips_mistake = clang == "clang-19"
+                && ["And", "Or", "Xor"]
+                    .iter()
+                    .any(|name| kernel.contains(&format!("{name}_system")));
+            if hip != ours && !is_hips_mistake {
                 report +=
                     &format!("{clang}, {target}, {kernel}:\n  HIP {hip:?}\n  ours {ours:?}\n");
             }

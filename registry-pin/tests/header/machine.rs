@@ -6,7 +6,7 @@ use std::fs;
 use std::process::Command;
 use std::sync::Arc;
 
-use registry_cpu::{Launch, Memory, Module};
+use registry_cpu::{Launch, Memory, Module, Printed};
 use tempfile::TempDir;
 use test_support::{installed, run, stdout_of};
 
@@ -22,32 +22,53 @@ const SIGNED: u8 = 2;
 const UNSIGNED: u8 = 3;
 const ADDRESS_OF_TEXT: u8 = 4;
 
+/// A file of `cases`, compiled and loaded.
+pub(crate) struct Program {
+    pub memory: Arc<Memory>,
+    module: Module,
+}
+
+impl Program {
+    pub fn compile(file: &str, clang: &str, target: &str, header: Header, flags: &[&str]) -> Self {
+        let folder = TempDir::new().unwrap();
+        let mut compile = Command::new(clang);
+        compile.args(gpu_flags(header, target)).args(flags);
+        compile.args(["--no-gpu-bundle-output", "-oobject"]);
+        stdout_of(compile.arg(case(file)).current_dir(&folder));
+        let object = fs::read(folder.path().join("object")).unwrap();
+        let memory = Arc::new(Memory::new());
+        let module = Module::load(&memory, &object).unwrap();
+        Self { memory, module }
+    }
+
+    pub fn run(&self, kernel: &str, launch: &Launch<'_>) -> (registry_cpu::Result<()>, Printed) {
+        let kernel = self.module.kernel(kernel).unwrap();
+        kernel.launch_with_output(launch)
+    }
+}
+
 /// Runs the cases in a block of two waves.
 pub(crate) fn run_gpu_code(cases: &str, clang: &str, target: &str, header: Header) -> String {
-    let folder = TempDir::new().unwrap();
-    let mut compile = Command::new(clang);
-    compile.args(gpu_flags(header, target));
-    compile.args(["--no-gpu-bundle-output", "-fno-unroll-loops", "-oobject"]);
-    compile.arg(cases_flag(cases)).arg(case("machine.hip"));
-    stdout_of(compile.current_dir(&folder));
-    let object = fs::read(folder.path().join("object")).unwrap();
-
+    let flags = ["-fno-unroll-loops", &cases_flag(cases)];
+    let program = Program::compile("machine.hip", clang, target, header, &flags);
     let block = [8, wave_size(target) / 8, 2];
-    interpret(&object, block)
+    interpret(&program, block)
         .unwrap_or_else(|fault| panic!("{cases} with {header:?}, {clang}, {target}: {fault}"))
 }
 
 /// What all threads print, one after another.
-fn interpret(object: &[u8], block: [u32; 3]) -> registry_cpu::Result<String> {
-    let memory = Arc::new(Memory::new());
+fn interpret(program: &Program, block: [u32; 3]) -> registry_cpu::Result<String> {
+    let memory = &program.memory;
     let mut starts = vec![memory.allocate(&vec![0; FIRST_LOG_BYTES])];
     for _ in 1..block.iter().product() {
         starts.push(memory.allocate(&vec![0; LOG_BYTES]));
     }
     let pointers = Vec::from_iter(starts.iter().flat_map(|start| start.to_le_bytes()));
     let ends = memory.allocate(&pointers);
-    let kernel = Module::load(&memory, object)?.kernel("run")?;
-    kernel.launch(&Launch::new([7, 5, 3], block, &ends.to_le_bytes()))?;
+    let args = ends.to_le_bytes();
+    program
+        .run("run", &Launch::new([7, 5, 3], block, &args))
+        .0?;
 
     let ends = memory.read(ends, pointers.len()).unwrap();
     let mut logs = Vec::new();
@@ -59,7 +80,7 @@ fn interpret(object: &[u8], block: [u32; 3]) -> registry_cpu::Result<String> {
     Ok(text_of(&logs, |address| {
         let text = texts
             .entry(address)
-            .or_insert_with(|| c_string(&memory, address));
+            .or_insert_with(|| c_string(memory, address));
         text.clone()
     }))
 }

@@ -9,7 +9,10 @@ mod documented;
 mod host;
 mod instructions;
 mod machine;
+mod printing;
+mod rounding;
 mod simd;
+mod targets;
 mod values;
 
 use std::path::{Path, PathBuf};

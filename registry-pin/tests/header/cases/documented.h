@@ -101,7 +101,19 @@ __device__ void float16_conversions() {
     IS(__hip_bfloat162(0, 1), __hisinf2(__hip_bfloat162(p.x, infinity)))
 }
 
+// A double would lose the last bit.
+#define WITH_A_LONG(Narrow)                                                                        \
+    IS(odd, max(Narrow(1), odd)) IS(odd, max(odd, Narrow(1))) IS(-odd, min(Narrow(1), -odd)) IS(1ll, min(odd, Narrow(1)))
+
+__device__ void mixed_integers() {
+    const long long odd = hidden((1ll << 60) + 1);
+    WITH_A_LONG(bool) WITH_A_LONG(char) WITH_A_LONG(int8_t) WITH_A_LONG(uint8_t) WITH_A_LONG(short) WITH_A_LONG(uint16_t)
+    WITH_A_LONG(int) WITH_A_LONG(unsigned) WITH_A_LONG(long)
+    IS(1ul, min(1ul, 2u)) IS(2ul, max(1ul, 2u)) IS(1ull, min(1ull, 2u)) IS(2ull, max(1ull, 2u))
+}
+
 __device__ void documented_for_one_thread() {
+    mixed_integers();
     conversions_out_of_range();
     float16_functions<half, half2>();
     float16_functions<__hip_bfloat16, __hip_bfloat162>();

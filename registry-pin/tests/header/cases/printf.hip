@@ -25,7 +25,7 @@ ON_THE_GPU static void reals() {
                              -__builtin_inf(), __builtin_nan("")};
     for (const double x : values) {
         printf("%f|%.0f|%#.0f|%12.3f|%-12.3F|%012.3f|%+f|% lf\n", x, x, x, x, x, x, x, x);
-        printf("%e|%.0e|%#.0e|%14.2E|%g|%G|%.0g|%.3g|%#g|%.17g\n", x, x, x, x, x, x, x, x, x, x);
+        printf("%e|%.0e|%#.0e|%14.2E|%g|%G|%.0g|%.3g|%#.8g|%.17g\n", x, x, x, x, x, x, x, x, x, x);
         printf("%a|%A|%.0a|%.1a|%.15a|%#a|%020a\n", x, x, x, x, x, x, x);
     }
 }

@@ -61,7 +61,7 @@ __device__ void math() {
             GIVEN(a, b);
             EXACT(min(a, b)) EXACT(max(a, b)) EXACT(min(short(a), short(b)))
             EXACT(min(unsigned(a), unsigned(b))) EXACT(max(unsigned(a), unsigned(b)))
-            EXACT(min(unsigned(a), b)) EXACT(max(a * 8ll, b)) EXACT(max(short(a), b)) EXACT(min(a, 0.5f))
+            EXACT(min(unsigned(a), b)) EXACT(double(max(a * 8ll, b))) EXACT(max(short(a), b)) EXACT(min(a, 0.5f))
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::panic::AssertUnwindSafe;
 
-use registry_cpu::{Argument, Fault, FaultKind, Launch};
+use registry_cpu::{Argument, Fault, FaultKind, Launch, Printed};
 use registry_model::finding::Code;
 use registry_model::lines::LineTable;
 use registry_model::target::TargetId;
@@ -42,8 +42,10 @@ impl Launcher for CpuKernel {
             allows_races: self.row.allows(Code::Race),
             ..Launch::new(geometry.grid, geometry.block, args)
         };
-        with_registrations_fixed(|| self.kernel.launch(&launch))
-            .map_err(|fault| self.explain(&fault, &launch))
+        let (result, printed) =
+            with_registrations_fixed(|| self.kernel.launch_with_output(&launch));
+        self.show(&printed);
+        result.map_err(|fault| self.explain(&fault, &launch))
     }
 }
 
@@ -62,6 +64,22 @@ fn describe(arg: &Arg, extent: Extent) -> Argument<'static> {
 }
 
 impl CpuKernel {
+    /// Only these macros are captured by `cargo test`. Even with no text they would lock their stream.
+    fn show(&self, printed: &Printed) {
+        if !printed.stdout.is_empty() {
+            print!("{}", String::from_utf8_lossy(&printed.stdout));
+        }
+        if !printed.stderr.is_empty() {
+            eprint!("{}", String::from_utf8_lossy(&printed.stderr));
+        }
+        if printed.is_full() {
+            let (name, limit) = (&self.name, Printed::LIMIT);
+            eprintln!(
+                "`{name}`: the CPU device shows only the first {limit} bytes that a launch prints"
+            );
+        }
+    }
+
     fn explain(&self, fault: &Fault, launch: &Launch<'_>) -> Error {
         let lines = self.line_table.and_then(LineTable::parse);
         let line_of = |address| Some(lines.as_ref()?.locate(address)?.to_string());

@@ -14,6 +14,7 @@ use crate::base::{Error, ErrorKind, Result, bail};
 pub(super) type Status = c_int;
 
 pub(super) const OUT_OF_MEMORY: Status = 2;
+pub(super) const ILLEGAL_STATE: Status = 401;
 pub(super) const NOT_FOUND: Status = 500;
 pub(super) const NOT_READY: Status = 600;
 pub(super) const COOPERATIVE_LAUNCH_TOO_LARGE: Status = 720;

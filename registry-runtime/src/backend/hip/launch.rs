@@ -4,7 +4,7 @@ use std::ffi::{c_int, c_void};
 use std::mem::MaybeUninit;
 use std::ptr::{null_mut, without_provenance_mut};
 
-use super::api::COOPERATIVE_LAUNCH_TOO_LARGE;
+use super::api::{COOPERATIVE_LAUNCH_TOO_LARGE, ILLEGAL_STATE};
 use super::{Gpu, gate};
 use crate::backend::{Driver, Geometry, Handle};
 use crate::base::{Error, Result, bail, with_scratch, with_zeros};
@@ -155,7 +155,10 @@ impl GpuKernel {
                 extra,
             )
         };
-        self.gpu.hip.check("hipModuleLaunchKernel", status)
+        self.gpu
+            .hip
+            .check("hipModuleLaunchKernel", status)
+            .map_err(advise)
     }
 
     /// This call has no packed form, so it gets a pointer to each argument.
@@ -211,14 +214,16 @@ impl GpuKernel {
                     launch(self.handle, gx, gy, gz, bx, by, bz, lds, stream, pointers)
                 })
         })
-        .map_err(advise_on_grid)
+        .map_err(advise)
     }
 }
 
-fn advise_on_grid(error: Error) -> Error {
+#[cold]
+fn advise(error: Error) -> Error {
     match error.hip_code() {
         Some(COOPERATIVE_LAUNCH_TOO_LARGE) => error
             .hint("the grid may have `Function::occupancy` times `Device::compute_units` blocks"),
+        Some(ILLEGAL_STATE) => error.hint("a kernel with `printf` needs PCIe atomics, which some boards and virtual machines lack"),
         _ => error,
     }
 }

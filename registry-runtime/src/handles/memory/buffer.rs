@@ -66,6 +66,9 @@ impl<T> Buffer<T> {
 /// Kernels can use it as they use a [`Buffer`], and [`Stream::copy`](crate::Stream::copy) moves
 /// it to and from the device without waiting. The host's access waits for the stream instead.
 ///
+/// Of the atomics, PCIe has only add, exchange and compare-and-swap. For the others a HIP kernel needs
+/// the `_system` forms, such as `atomicOr_system`.
+///
 /// ```
 /// # let device = registry_runtime::Device::dry_run("gfx1100")?;
 /// # let stream = device.stream()?;

@@ -264,7 +264,7 @@ fn stops(gpu: Gpu) -> Vec<(&'static str, FaultKind, &'static str)> {
         (
             "s_sendmsg sendmsg(MSG_INTERRUPT)",
             FaultKind::Unsupported,
-            "printf",
+            "calls the host",
         ),
     ];
     if gpu.generation() >= 10 {

@@ -58,7 +58,10 @@ impl Executable {
             });
         }
         for metadata in &object.kernels {
+            let mut hidden = metadata.args.iter().map(|arg| arg.owned());
+            let hostcall = hidden.find(|slot| slot.kind == "hidden_hostcall_buffer");
             let kernel = Arc::new(Kernel {
+                hostcall_offset: hostcall.map(|slot| slot.offset as usize),
                 name: metadata.name.to_owned(),
                 gpu,
                 load: number,

@@ -6,7 +6,7 @@ use registry_cpu::{FaultKind, Launch, Module};
 
 use crate::queue::DispatchPacket;
 use crate::settings::SETTINGS;
-use crate::{fault, journal, memory};
+use crate::{fault, hostcall, journal, memory};
 
 /// How the kernels start with which HIP itself copies and fills memory.
 const HIPS_PREFIX: &str = "__amd_rocclr_";
@@ -22,6 +22,8 @@ pub struct Kernel {
     pub module: Module,
     pub kernarg_size: usize,
     pub static_lds: u32,
+    /// Where its arguments have the address of the buffer for `printf`.
+    pub hostcall_offset: Option<usize>,
 }
 
 pub fn is_hips_own(name: &str) -> bool {
@@ -47,7 +49,8 @@ impl Kernel {
             journal::dispatch(self, packet, cooperative, &kernarg);
         }
         if must_run {
-            self.run(packet, cooperative, &kernarg)?;
+            // SAFETY: those are HIP's arguments.
+            unsafe { self.run(packet, cooperative, &kernarg) }?;
         }
         Ok(())
     }
@@ -60,7 +63,9 @@ impl Kernel {
         }
     }
 
-    fn run(
+    /// # Safety
+    /// HIP filled in `kernarg`, for this kernel.
+    unsafe fn run(
         &self,
         packet: &DispatchPacket,
         cooperative: bool,
@@ -82,7 +87,18 @@ impl Kernel {
             ..Launch::new(grid, block, kernarg)
         };
         let kernel = self.module.kernel(name);
-        if let Err(report) = kernel.and_then(|kernel| kernel.launch(&launch)) {
+        let result = kernel.and_then(|kernel| {
+            let (result, printed) = kernel.launch_with_output(&launch);
+            if let Some(offset) = self.hostcall_offset
+                && let Some(&buffer) = kernarg[offset..].first_chunk()
+                && !printed.stdout.is_empty()
+            {
+                // SAFETY: HIP put the address there, and kernels run one at a time.
+                unsafe { hostcall::print(u64::from_le_bytes(buffer), &printed.stdout) };
+            }
+            result
+        });
+        if let Err(report) = result {
             eprintln!("test device: `{name}`: {report}");
             return Err(report.kind);
         }

@@ -7,6 +7,7 @@
 
 mod agent;
 mod executable;
+mod hostcall;
 mod journal;
 mod kernel;
 mod late;

@@ -58,7 +58,7 @@ fn containing(regions: &BTreeMap<usize, Region>, address: usize) -> Option<(usiz
 
 /// Where the host finds `len` bytes at a device address. A module's variables are in no region,
 /// and lie at the same address for both.
-fn host_address(address: usize, len: usize) -> *mut u8 {
+pub fn host_address(address: usize, len: usize) -> *mut u8 {
     let regions = REGIONS.read().unwrap();
     let Some((start, region)) = containing(&regions, address) else {
         return address as *mut u8;

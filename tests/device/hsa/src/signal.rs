@@ -48,6 +48,10 @@ impl Signal {
         self.value.load(SeqCst)
     }
 
+    pub fn add(&self, amount: i64) {
+        self.value.fetch_add(amount, SeqCst);
+    }
+
     /// Reports that work which began at `start` has ended.
     pub fn complete(&self, start: u64) {
         self.times[0].store(start, SeqCst);
@@ -141,7 +145,7 @@ extern "C" fn hsa_signal_store_relaxed(signal: &Signal, value: i64) {
 
 #[unsafe(no_mangle)]
 extern "C" fn hsa_signal_add_relaxed(signal: &Signal, value: i64) {
-    signal.value.fetch_add(value, SeqCst);
+    signal.add(value);
 }
 
 #[unsafe(no_mangle)]

@@ -4,6 +4,7 @@ mod cpu;
 mod headers;
 mod hip;
 mod kinds;
+mod printing;
 mod real_projects;
 
 use std::env;

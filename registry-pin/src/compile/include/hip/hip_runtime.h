@@ -7,6 +7,17 @@
 // which clang would refuse that. It stays off for the source, whose own aggregates may do the same.
 #pragma clang diagnostic ignored "-Wc++11-narrowing"
 
+namespace kernel_registry {
+
+// Where CUDA and HIP give one name two meanings, this chooses between them.
+#if defined(KERNEL_REGISTRY_CUDA)
+constexpr bool is_cuda = true;
+#else
+constexpr bool is_cuda = false;
+#endif
+
+} // namespace kernel_registry
+
 #include <kernel_registry/gpu.h>
 
 #include <kernel_registry/atomics.h>
@@ -35,17 +46,6 @@
 #define hipGridDim_x gridDim.x
 #define hipGridDim_y gridDim.y
 #define hipGridDim_z gridDim.z
-
-namespace kernel_registry {
-
-// Where CUDA and HIP give one name two meanings, this chooses between them.
-#if defined(KERNEL_REGISTRY_CUDA)
-constexpr bool is_cuda = true;
-#else
-constexpr bool is_cuda = false;
-#endif
-
-} // namespace kernel_registry
 
 // As a template, a function gives way to one that a source defines for itself.
 #define KERNEL_REGISTRY_FUNCTION template <class = void> __host__ __device__

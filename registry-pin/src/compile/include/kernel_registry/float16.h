@@ -27,6 +27,8 @@ template <class Number> __host__ __device__ unsigned short bfloat16_bits(Number 
     return (bits + 0x7fff + is_odd) >> 16;
 }
 
+__device__ inline float reciprocal(float x) { return 1 / x; }
+
 // Adds atomically where no instruction does.
 template <class Type> __device__ Type add_by_swapping(Type* address, Type value) {
     auto* word = (BitsOf<Type>*)address;

@@ -81,7 +81,27 @@ __device__ inline unsigned long long ballot(bool vote) {
 }
 
 __device__ inline unsigned permute(unsigned word, unsigned from_lane) {
-    return __builtin_amdgcn_ds_bpermute(from_lane * 4, word);
+    unsigned result = __builtin_amdgcn_ds_bpermute(from_lane * 4, word);
+#if KERNEL_REGISTRY_WAVE_SIZE == 64 && (defined(__GFX10__) || defined(__GFX11__))
+    // On these GPUs that stays within each half of the wave.
+    const bool crosses = (from_lane ^ lane()) & 32;
+    if (ballot(crosses) == 0) return result;
+    const unsigned long long active = ballot(true);
+#if defined(__GFX11__)
+    // The value comes by way of a third lane, which must be active too.
+    if (active == ~0ull) {
+        const unsigned far = __builtin_amdgcn_ds_bpermute(from_lane * 4, __builtin_amdgcn_permlane64(word));
+        return crosses ? far : result;
+    }
+#endif
+    result = 0;
+    for (unsigned long long left = active; left != 0; left &= left - 1) {
+        const unsigned other = __builtin_ctzll(left);
+        const unsigned theirs = __builtin_amdgcn_readlane(word, other);
+        if (other == from_lane % 64) result = theirs;
+    }
+#endif
+    return result;
 }
 #endif
 

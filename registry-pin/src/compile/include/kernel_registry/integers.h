@@ -46,7 +46,42 @@ template <class Type> __host__ __device__ Type insert(Type into, Type field, uns
 
 using UnsignedInCuda = std::conditional_t<is_cuda, unsigned, int>;
 
+// Clang takes `min` and `max` of two different types as doubles. CUDA never does so with integers, and
+// HIP only should where a double holds them.
+template <class One, class Other>
+using IfMixedIntegers = std::enable_if_t<std::is_integral_v<Other> && !std::is_same_v<One, Other> &&
+                                         (is_cuda || sizeof(One) == 8 || sizeof(Other) == 8), int>;
+
+// CUDA converts both as C++ does. In HIP a negative number stays below an unsigned one.
+template <class One, class Other> __device__ bool is_below(One a, Other b) {
+    using Compared = std::conditional_t<is_cuda, decltype(a + b), __int128>;
+    return Compared(a) < Compared(b);
+}
+
+template <class One, class Other>
+using Lesser = std::conditional_t<!is_cuda && (std::is_signed_v<One> || std::is_signed_v<Other>),
+                                  std::make_signed_t<decltype(One() + Other())>, decltype(One() + Other())>;
+
 } // namespace kernel_registry
+
+// With one type fixed, these are more special than clang's templates, and so are chosen.
+#define KERNEL_REGISTRY_MIXED(One)                                                                 \
+    template <class Other, kernel_registry::IfMixedIntegers<One, Other> = 0> __device__ auto min(One a, Other b) { \
+        return kernel_registry::Lesser<One, Other>(kernel_registry::is_below(a, b) ? __int128(a) : b); \
+    }                                                                                              \
+    template <class Other, kernel_registry::IfMixedIntegers<One, Other> = 0> __device__ auto max(One a, Other b) { \
+        return decltype(a + b)(kernel_registry::is_below(a, b) ? __int128(b) : a);                 \
+    }
+#define KERNEL_REGISTRY_EITHER_SIGN(Type) KERNEL_REGISTRY_MIXED(signed Type) KERNEL_REGISTRY_MIXED(unsigned Type)
+KERNEL_REGISTRY_MIXED(bool)
+KERNEL_REGISTRY_MIXED(char)
+KERNEL_REGISTRY_EITHER_SIGN(char)
+KERNEL_REGISTRY_EITHER_SIGN(short)
+KERNEL_REGISTRY_EITHER_SIGN(int)
+KERNEL_REGISTRY_EITHER_SIGN(long)
+KERNEL_REGISTRY_EITHER_SIGN(long long)
+#undef KERNEL_REGISTRY_EITHER_SIGN
+#undef KERNEL_REGISTRY_MIXED
 
 // The means of two integers. Those with an `r` round up.
 KERNEL_REGISTRY_FUNCTION int __hadd(int a, int b) { return ((long long)a + b) >> 1; }

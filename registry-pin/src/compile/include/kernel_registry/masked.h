@@ -4,13 +4,23 @@
 // make them wait for others; it chooses whose votes and values count.
 #pragma once
 
-#define KERNEL_REGISTRY_MASK kernel_registry::Mask
-
 namespace kernel_registry {
 
 using Mask = std::conditional_t<is_cuda, unsigned, unsigned long long>;
 
 constexpr Mask all_lanes = ~0ull >> (64 - warpSize);
+
+// A mask as a source gives it. One that was written for CUDA would leave out half of a wave of 64.
+struct WideMask {
+    Mask lanes;
+
+    template <class Given> __device__ WideMask(Given given) : lanes(given) {
+        static_assert(sizeof(Given) == sizeof(Mask),
+                      "a wave has 64 lanes on this GPU, so a mask must have 64 bits: write `~0ull` for all lanes");
+    }
+    __device__ operator Mask() const { return lanes; }
+};
+using GivenMask = std::conditional_t<warpSize == 64, WideMask, Mask>;
 
 // CUDA looks only at the low five bits of a shuffle's distance.
 __device__ inline unsigned shuffle_distance(unsigned given) { return is_cuda ? given % 32 : given; }
@@ -44,21 +54,21 @@ template <class Type, class Step> __device__ Type reduce(Mask mask, Type value, 
 
 } // namespace kernel_registry
 
-__device__ inline void __syncwarp(KERNEL_REGISTRY_MASK) { __syncwarp(); }
+__device__ inline void __syncwarp(kernel_registry::GivenMask) { __syncwarp(); }
 
-__device__ inline KERNEL_REGISTRY_MASK __ballot_sync(KERNEL_REGISTRY_MASK mask, int vote) {
+__device__ inline kernel_registry::Mask __ballot_sync(kernel_registry::GivenMask mask, int vote) {
     return __ballot(vote) & mask;
 }
-__device__ inline int __any_sync(KERNEL_REGISTRY_MASK mask, int vote) {
+__device__ inline int __any_sync(kernel_registry::GivenMask mask, int vote) {
     return __ballot_sync(mask, vote) != 0;
 }
-__device__ inline int __all_sync(KERNEL_REGISTRY_MASK mask, int vote) {
+__device__ inline int __all_sync(kernel_registry::GivenMask mask, int vote) {
     return __ballot_sync(mask, !vote) == 0;
 }
 
 #define KERNEL_REGISTRY_SHUFFLE(name, Operand, adjust)                                             \
     template <class Type>                                                                          \
-    __device__ kernel_registry::Shuffled<Type> name##_sync(KERNEL_REGISTRY_MASK, KERNEL_REGISTRY_MAYBE_UNSET Type value, \
+    __device__ kernel_registry::Shuffled<Type> name##_sync(kernel_registry::GivenMask, KERNEL_REGISTRY_MAYBE_UNSET Type value, \
                                                            Operand operand, int width = warpSize) { \
         return name(value, adjust(operand), width);                                                \
     }
@@ -67,25 +77,25 @@ KERNEL_REGISTRY_SHUFFLE(__shfl_up, unsigned, kernel_registry::shuffle_distance)
 KERNEL_REGISTRY_SHUFFLE(__shfl_down, unsigned, kernel_registry::shuffle_distance)
 KERNEL_REGISTRY_SHUFFLE(__shfl_xor, int, kernel_registry::shuffle_distance)
 
-template <class Type> __device__ KERNEL_REGISTRY_MASK __match_any_sync(KERNEL_REGISTRY_MASK mask, Type value) {
+template <class Type> __device__ kernel_registry::Mask __match_any_sync(kernel_registry::GivenMask mask, Type value) {
     return kernel_registry::lanes_with(kernel_registry::Shuffled<Type>(value), mask);
 }
 template <class Type>
-__device__ KERNEL_REGISTRY_MASK __match_all_sync(KERNEL_REGISTRY_MASK mask, Type value, int* all_match) {
+__device__ kernel_registry::Mask __match_all_sync(kernel_registry::GivenMask mask, Type value, int* all_match) {
     const auto same = __match_any_sync(mask, value);
     *all_match = same == __ballot_sync(mask, true);
     return *all_match ? same : 0;
 }
-template <class Type> __device__ KERNEL_REGISTRY_MASK __match_any(Type value) {
+template <class Type> __device__ kernel_registry::Mask __match_any(Type value) {
     return __match_any_sync(kernel_registry::all_lanes, value);
 }
-template <class Type> __device__ KERNEL_REGISTRY_MASK __match_all(Type value, int* all_match) {
+template <class Type> __device__ kernel_registry::Mask __match_all(Type value, int* all_match) {
     return __match_all_sync(kernel_registry::all_lanes, value, all_match);
 }
 
 #define KERNEL_REGISTRY_REDUCTION(name, result)                                                    \
     template <class Given, class Type = kernel_registry::Shuffled<Given>>                          \
-    __device__ Type name(KERNEL_REGISTRY_MASK mask, Given value) {                                 \
+    __device__ Type name(kernel_registry::GivenMask mask, Given value) {                                 \
         return kernel_registry::reduce<Type>(mask, value, [](Type a, Type b) -> Type { return result; }); \
     }
 KERNEL_REGISTRY_REDUCTION(__reduce_add_sync, kernel_registry::wrapping_sum(a, b))
@@ -106,4 +116,3 @@ __device__ inline unsigned long long __lanemask_eq() { return 1ull << __lane_id(
 
 #undef KERNEL_REGISTRY_REDUCTION
 #undef KERNEL_REGISTRY_SHUFFLE
-#undef KERNEL_REGISTRY_MASK

@@ -74,6 +74,7 @@ __device__ void cases_for_one_thread() {
 // A warp has 32 lanes, so with waves of 64 the block has four.
 __device__ void cases_for_a_block() {
     documented_for_a_block<unsigned>();
+    contended_atomics();
     groups<unsigned, unsigned long long>();
     const int thread = thread_number();
     const int lane = thread % 32;

@@ -6,6 +6,7 @@ __device__ void integers() {
     IS(~0u, __fns(hidden(0xaaaaaaaa), 0, 0)) IS(3u, __fns(hidden(0xaaaaaaaa), 2, 1))
     IS(1u, min(minus_one, 1u)) IS(1u, min(1u, minus_one)) IS(~0u, max(minus_one, 1u)) IS(~0u, max(1u, minus_one))
     IS(1ul, min(long(minus_one), 1ul)) IS(~0ull, max(1ull, (long long)minus_one))
+    IS(-1, min(short(minus_one), 1)) IS(255, max(1, uint8_t(minus_one)))
     IS(1u, umin(minus_one, 1)) IS(~0u, umax(minus_one, 1)) IS(-1ll, llmin(minus_one, 1)) IS(1ll, llmax(minus_one, 1))
     IS(1ull, ullmin(minus_one, 1)) IS(~0ull, ullmax(minus_one, 1))
     IS(LLONG_MIN, __float2ll_rn(hidden(not_a_number))) IS(INT_MIN, __double2int_rn(hidden(not_a_number)))
@@ -53,13 +54,33 @@ __device__ void math() {
 
 #define ATOMIC(after, name, ...)                                                                   \
     cell = hidden(6);                                                                              \
-    IS(6u, name##_block(&cell, __VA_ARGS__)) IS(after, cell)
+    IS(6u, name##_block(&cell, __VA_ARGS__)) IS(after, cell)                                       \
+    cell = hidden(6);                                                                              \
+    IS(6u, name##_system(&cell, __VA_ARGS__)) IS(after, cell)
 
-__device__ void memory() {
-    static unsigned cell;
+__device__ void atomics_on(unsigned& cell) {
     ATOMIC(9u, atomicAdd, 3) ATOMIC(~0u, atomicSub, 7) ATOMIC(3u, atomicExch, 3) ATOMIC(3u, atomicMin, 3)
     ATOMIC(8u, atomicMax, 8) ATOMIC(0u, atomicInc, 6) ATOMIC(3u, atomicDec, 3) ATOMIC(2u, atomicAnd, 3)
     ATOMIC(7u, atomicOr, 3) ATOMIC(5u, atomicXor, 3) ATOMIC(1u, atomicCAS, 6, 1) ATOMIC(6u, atomicCAS, 5, 1)
+    ATOMIC(7u, atomicInc, 9) ATOMIC(5u, atomicDec, 6) ATOMIC(6u, atomicMax, 2) ATOMIC(6u, atomicMin, ~0u)
+}
+
+// All threads meet at one address.
+__device__ void contended_atomics() {
+    static int greatest, bits;
+    static unsigned count;
+    atomicMax(&greatest, thread_number() - 9);
+    atomicXor(&bits, thread_number() < 31 ? 1 << thread_number() : 0);
+    atomicInc(&count, 49);
+    __syncthreads();
+    IS(threads_of_the_block - 10, greatest) IS(INT_MAX, bits) IS(threads_of_the_block % 50u, count)
+}
+
+__device__ void memory() {
+    static unsigned cell;
+    __shared__ unsigned in_lds;
+    atomics_on(*hidden(&cell));
+    atomics_on(*hidden(&in_lds));
     __stwb(&cell, 1);
     IS(1u, __ldlu(&cell))
     __stcg(&cell, 2);

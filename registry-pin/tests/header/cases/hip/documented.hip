@@ -9,6 +9,7 @@
 
 __device__ void cases_for_one_thread() {
     documented_for_one_thread();
+    IS(-1l, min(hidden(-1), ~0ul)) IS(~0ul - 2, max(~0ul - 2, hidden(-1)))
     IS(70200000, HIP_VERSION) IS(2, HIP_VERSION_MINOR) IS(0, HIP_VERSION_PATCH)
     IS(0x48444038u, __hip_fp8x4_e4m3(half2(hidden(1), 2), half2(3, 4)).__x)
     IS(half2(1, 0), __hisinf2(half2(hidden(infinity), 1)))

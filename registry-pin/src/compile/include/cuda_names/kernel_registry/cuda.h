@@ -39,4 +39,5 @@
 
 #include <kernel_registry/cuda_intrinsics.h>
 #include <kernel_registry/cuda_math.h>
+#include <kernel_registry/cuda_rounding.h>
 #include <kernel_registry/cuda_simd.h>
