@@ -1,6 +1,6 @@
 //! `cargo kernels accept` and `cargo kernels build`: the commands that write the lock.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::File;
 use std::path::PathBuf;
 
@@ -10,9 +10,10 @@ use registry_model::lines::LineTable;
 use registry_model::lock;
 use registry_pin::Plan;
 use registry_pin::changes::Change;
+use registry_pin::trials::Trials;
 use serde::Serialize;
 
-use crate::output::style::{BAD, GOOD};
+use crate::output::style::{BAD, GOOD, WARNING};
 use crate::output::{self, Format, changes, findings};
 use crate::package::{Package, Selection};
 use crate::transaction::{self, CHANGED_MEANWHILE, Transaction};
@@ -60,6 +61,9 @@ struct PinJson<'a> {
     passed: bool,
     findings: Vec<findings::FindingJson<'a>>,
     changes: Vec<changes::ChangeJson<'a>>,
+    /// By the name of each safe kernel.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    trials: BTreeMap<&'a str, &'a Trials>,
     #[serde(flatten)]
     files: &'a ChangedFiles,
 }
@@ -115,6 +119,7 @@ fn pin(
                 passed: report.passed(),
                 findings: findings::rows(report),
                 changes: changes::rows(&plan.changes),
+                trials: plan.trials.iter().map(|it| (&*it.kernel, it)).collect(),
                 files: &files,
             })?,
         }
@@ -206,7 +211,7 @@ pub fn print(
         ));
         return Ok(());
     }
-    let mut text = changes::text(shown);
+    let mut text = changes::text(shown) + &trials_text(&plan.trials);
     for path in &plan.intermediates {
         text += &format!("kept {}\n", output::path(path));
     }
@@ -220,4 +225,25 @@ pub fn print(
         text += &format!("{name} has nothing new to pin\n");
     }
     output::print(&text)
+}
+
+/// One line for the promises that held in all their trials, and one for each of the others.
+fn trials_text(all: &[Trials]) -> String {
+    let mut text = String::new();
+    let (mut promises, mut calls) = (0, 0);
+    for trials in all {
+        if trials.is_whole() && !trials.is_refuted() {
+            promises += 1;
+            calls += trials.passed() as usize;
+        } else {
+            let words = format!("the promise of `{}` {}", trials.kernel, trials.in_words());
+            text += &output::wrapped("", &words, WARNING);
+        }
+    }
+    if promises > 0 {
+        let promises = output::count(promises, "promise");
+        let calls = output::count(calls, "small call");
+        text += &format!("tried {promises} in {calls}, and found no fault\n");
+    }
+    text
 }

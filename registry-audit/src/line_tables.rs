@@ -18,20 +18,27 @@ pub(crate) fn to_keep(
     files: &mut Files,
     content: &Content,
 ) -> Option<LineTable> {
-    if !cfg!(feature = "cpu") {
-        return None;
-    }
+    let sources = &package.manifest.sources;
+    let origin = content.origin.as_ref();
+    let is_kept = cfg!(feature = "cpu") && origin.is_none_or(|it| sources[it.set].keeps_lines());
+    is_kept.then(|| find(package, files, content, of_object))?
+}
+
+/// The table of an object. `of_object` makes one from DWARF, which not every build can read.
+pub fn find(
+    package: &Package,
+    files: &mut Files,
+    content: &Content,
+    of_object: fn(&[u8]) -> Option<LineTable>,
+) -> Option<LineTable> {
     let Some(origin) = &content.origin else {
         return of_object(content.bytes.as_ref()?);
     };
-    let sources = &package.manifest.sources[origin.set];
-    if !sources.keeps_lines() {
-        return None;
-    }
     if let Some(debug) = &origin.debug {
         return of_object(debug);
     }
 
+    let sources = &package.manifest.sources[origin.set];
     let pin = package.pinned.sources.get(sources.name.as_str())?;
     let path = path_beside(&origin.path);
     let Ok(bytes) = files.read(&path) else {

@@ -21,6 +21,8 @@ pub struct Launch<'a> {
     /// Whether the kernel means its races, with other waves and with its own loads. Its waves then
     /// take turns at each access to LDS, as those of a GPU advance together.
     pub allows_races: bool,
+    /// Whether it may write its `__device__` variables, which the promise of a safe launch rules out.
+    pub may_write_variables: bool,
     /// The most instructions that the waves of one block may run together.
     pub step_limit: u64,
 }
@@ -66,6 +68,7 @@ impl<'a> Launch<'a> {
             has_hidden_args: false,
             arguments: &[],
             allows_races: false,
+            may_write_variables: true,
             step_limit: Self::STEP_LIMIT,
         }
     }

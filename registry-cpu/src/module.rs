@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use registry_formats::code_object::{AmdKernel, CodeObject};
@@ -29,6 +30,8 @@ pub(crate) struct Loaded {
     /// The addresses of the variables that kernels may write.
     pub variables: Range<u64>,
     pub target: TargetId,
+    /// What [`Module::steps`] gives.
+    pub steps: AtomicU64,
     /// The instructions, which no kernel can change, and their address in the object.
     text: (Arc<[u8]>, u64),
     /// The instructions for waves of 32 and of 64.
@@ -88,6 +91,7 @@ impl Module {
             image: Arc::clone(&image),
             variables: base + layout.variables.start as u64..base + layout.variables.end as u64,
             target,
+            steps: AtomicU64::new(0),
             text: (Arc::default(), layout.code.start as u64),
             code: Default::default(),
             kernels: HashMap::new(),
@@ -138,6 +142,11 @@ impl Module {
     /// The exported variable with this symbol.
     pub fn global(&self, name: &str) -> Option<Global> {
         self.0.globals.get(name).copied()
+    }
+
+    /// The instructions that its launches have run so far, if each block of a run counts as the longest.
+    pub fn steps(&self) -> u64 {
+        self.0.steps.load(Ordering::Relaxed)
     }
 
     /// The mnemonics of the instructions that waves have reached, as [`judge`](crate::judge) spells them.

@@ -85,6 +85,7 @@ codes! {
     EnumValue = "enum-value", Allowed;
     UncheckedPointee = "unchecked-pointee", Allowed;
     SafeLaunch = "safe-launch", Never;
+    BrokenPromise = "broken-promise", Allowed;
     UnsupportedArg = "unsupported-arg", Never;
     StructLimit = "struct-limit", Allowed;
     UnknownStruct = "unknown-struct", Never;

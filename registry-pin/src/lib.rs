@@ -20,6 +20,7 @@ mod packaging;
 mod plan;
 mod resolve;
 mod sources;
+pub mod trials;
 
 pub use lock_text::lock_text;
 pub use operations::{

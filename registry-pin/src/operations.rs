@@ -17,6 +17,7 @@ use crate::changes::{self, Change};
 use crate::packaging::{self, Packaging};
 use crate::resolve::{self, Resolved, evidence, libraries};
 use crate::sources::{self, SourceCode};
+use crate::trials::{Trials, try_promises};
 use crate::{Plan, catalog, drift, generate};
 
 /// The result of [`audit`].
@@ -25,6 +26,8 @@ pub struct Audited {
     pub report: Report,
     /// The libraries whose kernels are replaced, by their key in the manifest.
     pub libraries: BTreeMap<String, Library>,
+    /// One for each safe kernel, unless the declarations have an error.
+    pub trials: Vec<Trials>,
 }
 
 /// The result of [`describe`].
@@ -95,6 +98,7 @@ fn check_the_lock(package: &mut Package) -> (Facts, Checked) {
 /// each file that a build needs and that would not be packaged.
 pub fn audit(location: &Location, packaging: Option<&Packaging>) -> Result<Audited, Error> {
     let mut libraries = BTreeMap::new();
+    let mut trials = Vec::new();
     let report = package::run(location, |package, files| {
         let of_sources = sources::compile_unless_prebuilt(package, files);
         let absent = absent_pinned_files(package, files);
@@ -102,6 +106,7 @@ pub fn audit(location: &Location, packaging: Option<&Packaging>) -> Result<Audit
         libraries::compare_releases(package, files, &mut facts);
         generate::keep_or_choose_args(package, &mut facts);
         let mut checked = check::all(package, files, &mut facts);
+        trials = try_promises(package, files, &facts, &mut checked);
         drift::report(package, &facts.lock, &mut checked);
         drift::warn_if_builds_know_less(package, &facts.lock, &mut checked);
         if let Some(packaging) = packaging
@@ -113,7 +118,11 @@ pub fn audit(location: &Location, packaging: Option<&Packaging>) -> Result<Audit
         libraries = facts.lock.libraries;
         Ok(checked)
     })?;
-    Ok(Audited { report, libraries })
+    Ok(Audited {
+        report,
+        libraries,
+        trials,
+    })
 }
 
 /// The [`audit`] of the package in `root`, which compiles in a temporary folder.
@@ -149,6 +158,7 @@ fn pin(
     of_absent: Absent,
 ) -> Result<Plan, Error> {
     let mut changes: Vec<Change> = Vec::new();
+    let mut trials = Vec::new();
     let mut new_files = Vec::new();
     let mut intermediates: Vec<PathBuf> = Vec::new();
     let mut has_lines = false;
@@ -168,7 +178,8 @@ fn pin(
         let mut facts = read_whole(package, files, of_sources, &absent);
         libraries::adopt_releases(package, files, &releases, &mut facts);
         generate::choose_args(package, &mut facts);
-        let checked = check::all(package, files, &mut facts);
+        let mut checked = check::all(package, files, &mut facts);
+        trials = try_promises(package, files, &facts, &mut checked);
 
         let manifest = &package.manifest;
         if checked.facts_are_whole && !manifest.is_partial && manifest.lock {
@@ -187,6 +198,7 @@ fn pin(
     Ok(Plan {
         report,
         changes,
+        trials,
         lock,
         prebuilt: new_files,
         earlier_outputs,

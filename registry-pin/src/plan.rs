@@ -9,6 +9,7 @@ use registry_model::text::decode_lossy;
 
 use crate::changes::Change;
 use crate::lock_text;
+use crate::trials::Trials;
 
 /// The result of [`accept`](crate::accept) or [`prebuild`](crate::prebuild).
 #[derive(Debug)]
@@ -16,6 +17,8 @@ pub struct Plan {
     pub report: Report,
     /// How the binaries differ from the lock that is there.
     pub changes: Vec<Change>,
+    /// One for each safe kernel, unless the declarations have an error.
+    pub trials: Vec<Trials>,
     /// The new lock, if the report has passed and the manifest wants one.
     pub lock: Option<Lock>,
     /// The prebuilt objects and their line tables. There are none unless the report has passed.

@@ -9,6 +9,7 @@ use registry_model::record::{Arg, Kernel, Record};
 use registry_model::text::printable;
 use registry_model::types::{Outcome, Verdict};
 use registry_pin::Audited;
+use registry_pin::trials::Trials;
 use serde::Serialize;
 
 use super::code::{self, AuditedCode, ReplacedRelease};
@@ -29,6 +30,9 @@ pub struct AuditedKernel<'a> {
     skipped: Vec<&'a str>,
     code: Vec<AuditedCode<'a>>,
     releases: Vec<ReplacedRelease<'a>>,
+    /// Only a safe kernel has them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    trials: Option<&'a Trials>,
     #[serde(skip)]
     is_family: bool,
 }
@@ -54,12 +58,15 @@ pub fn of(audited: &Audited) -> Vec<AuditedKernel<'_>> {
     let report = &audited.report;
     let mut kernels = Vec::new();
     let releases = code::Releases::new(&audited.libraries);
+    let mut trials = audited.trials.iter().peekable();
     for (kernel, verdicts) in report.record.kernels.iter().zip(&report.verdicts) {
+        let trials = trials.next_if(|it| it.kernel == kernel.name);
         kernels.push(AuditedKernel::new(
             kernel,
             verdicts,
             &report.record,
             releases.of(kernel),
+            trials,
         ));
     }
     kernels
@@ -93,6 +100,7 @@ impl<'a> AuditedKernel<'a> {
         verdicts: &'a [Verdict],
         record: &'a Record,
         releases: Vec<ReplacedRelease<'a>>,
+        trials: Option<&'a Trials>,
     ) -> Self {
         let args = kernel.args.iter().zip(verdicts);
         let objects = kernel.code.iter().map(|code| &record.objects[code.object]);
@@ -115,6 +123,7 @@ impl<'a> AuditedKernel<'a> {
                 .collect(),
             code: AuditedCode::all_of(kernel, record),
             releases,
+            trials,
             is_family: kernel.family,
         }
     }
@@ -145,6 +154,14 @@ impl<'a> AuditedKernel<'a> {
             let names = output::list(&self.skipped);
             text += &output::wrapped("  ", &format!("skipped, and sent as zeros: {names}"), DIM);
         }
+        if let Some(trials) = self.trials {
+            let style = match trials.is_whole() {
+                _ if trials.is_refuted() => BAD,
+                true => Style::new(),
+                false => WARNING,
+            };
+            text += &output::wrapped("  ", &format!("its promise {}", trials.in_words()), style);
+        }
         text + "\n"
     }
 
@@ -162,6 +179,10 @@ impl<'a> AuditedKernel<'a> {
         for name in &self.skipped {
             let case = format!("{prefix}{}.{name}", self.name);
             csv.undecided_row("argument", &case, "skipped", "sent as zeros");
+        }
+        if let Some(trials) = self.trials {
+            let case = format!("{prefix}{}", self.name);
+            csv.undecided_row("promise", &case, "no fault", &trials.in_words());
         }
     }
 }

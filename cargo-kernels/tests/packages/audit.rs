@@ -169,3 +169,42 @@ fn every_format_gives_each_argument_one_of_four_outcomes() {
         assert!(!line.contains("checked") && !line.ends_with(",1"), "{line}");
     }
 }
+
+#[test]
+fn it_says_how_a_promise_was_tried() {
+    let manifest = |length: &str| {
+        format!(
+            "[package.metadata.kernel-registry]\nobjects = ['kernels/*']\n\
+             kernels.saxpy = {{ args = ['n: u32', 'a: f32', 'x: &[f32; n]', 'y: &mut [f32; {length}]'], \
+             launch = {{ threads = ['n'], block = [256] }}, unsafe-assume-safe = true }}\n"
+        )
+    };
+    let scratch = ScratchCrate::new("audit-promise", &manifest("n"));
+    scratch.copy(&test_support::fixture("saxpy/gfx1100.hsaco"), "kernels/a");
+    let run = |args: &[&str], status| kernels(scratch.root(), args, status);
+    let json = |command| run(&[command, "--format", "json"], 0).stdout;
+
+    let accepted = run(&["accept"], 0).stdout;
+    let tally = &json("audit").parse::<Value>().unwrap()["kernels"][0]["trials"][0];
+    let passed = tally["passed"].as_u64().unwrap();
+    let expected = json!({
+        "target": "gfx1100", "passed": passed, "trapped": 0, "out_of_steps": 0,
+        "refuted": false, "could_not_run": null,
+    });
+    assert!(passed >= 50 && *tally == expected, "{tally}");
+    let pinned: Value = json("accept").parse().unwrap();
+    assert_eq!(pinned["trials"], json!({ "saxpy": [expected] }));
+    let words = format!("held in {passed} small calls, which does not prove it");
+    assert!(accepted.contains(&format!("tried 1 promise in {passed} small calls")));
+    assert!(run(&["audit"], 0).stdout.contains(&words));
+    let csv = run(&["audit", "--format", "csv"], 0).stdout;
+    assert!(
+        csv.contains(&format!("promise,saxpy,no fault,\"{words}\",\n")),
+        "{csv}"
+    );
+
+    scratch.write_manifest(&manifest("n / 2"));
+    let refusal = run(&["audit"], 1).stderr;
+    let smallest = "saxpy(n = 1, a = 1.0, x = [zeros; 1], y = [zeros; 0])";
+    assert!(refusal.contains(smallest), "{refusal}");
+}

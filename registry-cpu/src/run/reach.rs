@@ -61,7 +61,11 @@ impl<'a> Reach<'a> {
                 whole.start..variables.start,
                 false,
             ),
-            ("the code object's variables", variables.clone(), true),
+            (
+                "the code object's variables",
+                variables.clone(),
+                launch.may_write_variables,
+            ),
             (
                 "the code object's constants",
                 variables.end..whole.end,
@@ -86,11 +90,13 @@ impl<'a> Reach<'a> {
             return Ok(());
         };
         if size == 0 {
+            // A kernel may test a pointer for null, so that one is never moved.
+            let pointers = Vec::from_iter((address != 0).then_some(offset));
             self.grants.push(Grant {
                 name,
                 window: None,
                 address,
-                pointers: vec![offset],
+                pointers,
             });
             return Ok(());
         }

@@ -4,6 +4,8 @@
 //! are answered by others: whether bytes with no value changed the results, whether an access that
 //! landed in some buffer was meant for another, and whether a forgotten atomic explains a race.
 
+use std::sync::atomic::Ordering;
+
 use fnv::FnvHashSet;
 
 use super::block::Touches;
@@ -229,6 +231,9 @@ impl Trials<'_, '_> {
     ) -> Option<Undone> {
         let (outcome, written) = self.with_memory(variation, |dispatch, mut memory| {
             let outcome = grid::run(dispatch, &mut memory, variation.uses_all_cores);
+            let steps = outcome.most_steps.saturating_mul(dispatch.blocks.into());
+            let module = &dispatch.kernel.module;
+            module.steps.fetch_add(steps, Ordering::Relaxed);
             let written = (!is_kept(&outcome)).then(|| memory.undo());
             (outcome, written)
         });

@@ -101,7 +101,7 @@ impl<'a> Statement<'a> {
 
     /// Whether the kernel may write through it, and what it points to, if the argument is a pointer
     /// or a struct of just one.
-    pub(super) fn as_pointer(self) -> Option<(bool, &'a CType)> {
+    pub fn as_pointer(self) -> Option<(bool, &'a CType)> {
         match self.evidence.leaves(self.ty)[..] {
             [CType::Pointer { mutable, pointee }] => Some((*mutable, pointee)),
             _ => None,

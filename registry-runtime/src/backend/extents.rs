@@ -57,6 +57,12 @@ impl<'a> Extents<'a> {
         word.to_le_bytes()
     }
 
+    /// Only a safe launch knows that no other argument holds an address.
+    #[cfg(feature = "cpu")]
+    pub fn is_of_a_safe_launch(self) -> bool {
+        matches!(self.others, Extent::Nothing)
+    }
+
     pub fn of(self, arg: &Arg) -> Extent {
         let bytes = self.slices.get(arg.offset()..arg.offset() + arg.size());
         let word = match bytes.map(<[u8; 8]>::try_from) {

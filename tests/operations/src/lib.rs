@@ -8,6 +8,7 @@ pub use registry_audit::finding::{Finding, Severity};
 pub use registry_audit::{Error, ErrorKind, Location};
 pub use registry_pin::Packaging;
 use registry_pin::compile::write_atomically;
+use registry_pin::trials::Trials;
 
 /// What can be done with a package.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,6 +38,8 @@ pub struct Report {
     pub written: Vec<String>,
     /// Whether any of the code that was pinned can have a line table.
     pub has_lines: bool,
+    /// Those of each safe kernel, if it pinned.
+    pub trials: Vec<Trials>,
 }
 
 impl Operation {
@@ -65,6 +68,7 @@ impl Operation {
         Ok(Report {
             written,
             has_lines: plan.has_lines,
+            trials: plan.trials,
             report: plan.report,
         })
     }
@@ -83,6 +87,7 @@ impl From<registry_audit::Report> for Report {
             report,
             written: Vec::new(),
             has_lines: false,
+            trials: Vec::new(),
         }
     }
 }

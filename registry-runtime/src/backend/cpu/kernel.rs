@@ -40,6 +40,7 @@ impl Launcher for CpuKernel {
             cooperative: geometry.cooperative,
             arguments: &arguments,
             allows_races: self.row.allows(Code::Race),
+            may_write_variables: !extents.is_of_a_safe_launch(),
             ..Launch::new(geometry.grid, geometry.block, args)
         };
         let (result, printed) =

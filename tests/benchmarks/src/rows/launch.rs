@@ -56,8 +56,11 @@ pub fn run(size: Size) -> Vec<Line> {
                 .unwrap();
             total.parse::<f64>().unwrap() / f64::from(launches)
         });
-        for (way, ours) in [("typed", typed), ("safe", safe)] {
-            let work = format!("{way} launch, HIP {}", hip.major());
+        for (way, ours) in [
+            ("typed launch", typed),
+            ("safe launch with four conditions", safe),
+        ] {
+            let work = format!("{way}, HIP {}", hip.major());
             lines.push(Line::new(
                 work,
                 Unit::Instructions,

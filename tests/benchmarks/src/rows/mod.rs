@@ -11,6 +11,7 @@ pub mod many_builds;
 pub mod many_names;
 pub mod pinned_library;
 pub mod tensile;
+pub mod trials;
 pub mod uses;
 pub mod wide_struct;
 

@@ -31,6 +31,7 @@ mod package;
 mod prebuilt;
 #[cfg(unix)]
 mod prebuilt_inputs;
+mod promises;
 #[cfg(target_os = "linux")]
 mod real_hip;
 mod rebuilds;

@@ -25,6 +25,7 @@ pub fn cases() -> Vec<Case> {
         types(),
         several_pieces_of_code(),
         safe_launches(),
+        broken_promises(),
         large_structs(),
     ];
     tables.into_iter().flatten().collect()
@@ -175,7 +176,9 @@ fn safe_launches() -> Vec<Case> {
     ];
     vec![
         declared("safe-launch", &address).way("declare a slice", &[Replace("y: u64", "y: {0}")]),
-        declared("safe-launch", &vector).way("whole elements", &[Replace("&[f32; n]", "{0}")]),
+        declared("safe-launch", &vector)
+            .way("whole elements", &[Replace("&[f32; n]", "{0}")])
+            .way("or add", &[AddToKernel("{3} = ['{2}']")]),
         declared("safe-launch", &nested)
             .way(
                 "each buffer as an argument",
@@ -213,5 +216,36 @@ fn large_structs() -> Vec<Case> {
         case("struct-limit", &generated)
             .way("take it out", &[Replace("'Outer'", ""), opaque])
             .way("hide a part", &[ReplaceIn(SOURCE, "S9 inner", "{2} inner")]),
+    ]
+}
+
+fn broken_promises() -> Vec<Case> {
+    let overrun = [
+        SAFE,
+        LAUNCH,
+        Replace("v: f32", "n: u32"),
+        Replace("*mut f32", "&mut [f32; 4]"),
+        ReplaceIn(
+            SOURCE,
+            "float v, float* y) { *y = v; }",
+            "unsigned n, float* y) { y[n] = 1; }",
+        ),
+    ];
+    let race = [
+        SAFE,
+        AddToKernel("launch = { blocks = [2], block = [1] }"),
+        Replace("*mut f32", "&mut [f32; 1]"),
+    ];
+    vec![
+        declared("broken-promise", &overrun)
+            .way("mend the kernel", &[ReplaceIn(SOURCE, "y[n]", "y[n % 4]")])
+            .way("all that it touches", &[Replace("f32; 4]", "f32; n + 1]")])
+            .way("rule out", &[AddToKernel("{2} = ['n < 4']")]),
+        declared("broken-promise", &race)
+            .way(
+                "or its `launch`",
+                &[Replace("blocks = [2]", "blocks = [1]")],
+            )
+            .way("if the race is meant", &[AddToKernel("{2}")]),
     ]
 }
