@@ -5,6 +5,7 @@
 
 use std::ops::RangeInclusive;
 
+use registry_model::assumption::{Assumption, Property};
 use registry_model::contract::{Condition, Home, Length, SafeLaunch, Variable};
 use registry_model::leaf::Class;
 use registry_model::record::{Arg, Kernel};
@@ -102,12 +103,16 @@ impl Input {
 }
 
 impl<'a> Inputs<'a> {
-    /// The error says why no call can be made.
-    pub fn of(kernel: &'a Kernel, launch: &'a SafeLaunch) -> Result<Self, String> {
+    /// The inputs for code that `assumes` so much. The error says why no call can be made.
+    pub fn of(
+        kernel: &'a Kernel,
+        launch: &'a SafeLaunch,
+        assumes: &[Assumption],
+    ) -> Result<Self, String> {
         let mut inputs = Self {
             kernel,
             launch,
-            conditions: kernel.conditions(),
+            conditions: [kernel.conditions(), as_conditions(assumes, kernel)].concat(),
             all: Vec::new(),
             slices: Vec::new(),
             opaque: Vec::new(),
@@ -179,7 +184,14 @@ impl<'a> Inputs<'a> {
         let Some(element_size) = size_of_element(element, statements) else {
             return Err(format!("only rustc knows the size of `{element}`"));
         };
-        let required = u64::from(self.kernel.required_alignment(name));
+        let mut required = 1;
+        for condition in &self.conditions {
+            if let Condition::Aligned { pointer, bytes } = condition
+                && pointer == name
+            {
+                required = required.max(u64::from(*bytes));
+            }
+        }
         if required > ALLOCATION_ALIGNMENT {
             return Err(format!(
                 "no buffer is sure to be aligned as `{name}` must be"
@@ -246,6 +258,24 @@ impl<'a> Inputs<'a> {
             _ => false,
         }
     }
+}
+
+/// What the code assumes, as `requires` would say it. That has no words for a limit on a slice, which
+/// no trial comes near.
+fn as_conditions(assumes: &[Assumption], kernel: &Kernel) -> Vec<Condition> {
+    let mut texts = Vec::new();
+    for assumption in assumes {
+        let Some(arg) = kernel.args.get(assumption.arg) else {
+            continue;
+        };
+        texts.push(assumption.is.condition_on(&arg.name));
+        // The code takes the upper half of an unsigned type for negative numbers.
+        if let Property::AtLeast(_) = assumption.is {
+            let most = i64::MAX >> (64 - 8 * arg.size.clamp(1, 8));
+            texts.push(Property::AtMost(most).condition_on(&arg.name));
+        }
+    }
+    texts.iter().filter_map(|text| text.parse().ok()).collect()
 }
 
 /// A type of the user's has the size of the struct or vector that the kernel takes. If the kernel takes

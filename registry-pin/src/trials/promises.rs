@@ -11,6 +11,7 @@ use registry_audit::line_tables;
 use registry_audit::manifest::Declaration;
 use registry_audit::package::Package;
 use registry_cpu::FaultKind;
+use registry_model::assumption::Assumption;
 use registry_model::lines::LineTable;
 use registry_model::record::{self, Kernel, Record};
 
@@ -76,7 +77,8 @@ fn try_kernels(kernels: &[&Kernel], record: &Record, contents: &[Content]) -> Ve
     let mut devices = BTreeMap::new();
     let mut all = Vec::new();
     for kernel in kernels {
-        let planned = plan(kernel);
+        // Targets share their calls, unless their code assumes other things.
+        let mut plans = BTreeMap::new();
         // A launch function uses no variant.
         let is_plain = |code: &&record::Code| record.objects[code.object].variant.is_none();
         let mut outcomes = Vec::new();
@@ -85,16 +87,20 @@ fn try_kernels(kernels: &[&Kernel], record: &Record, contents: &[Content]) -> Ve
                 let bytes = contents.get(code.object).and_then(|it| it.bytes.as_ref());
                 Device::load(bytes.ok_or("its code object is absent")?)
             });
-            outcomes.push(try_code(&planned, device, code, record));
+            let assumes = code.entry.assumes.as_deref().unwrap_or_default();
+            let planned = plans
+                .entry(assumes)
+                .or_insert_with(|| plan(kernel, assumes));
+            outcomes.push(try_code(planned, device, code, record));
         }
         all.push(outcomes);
     }
     all
 }
 
-fn plan(kernel: &Kernel) -> Planned<'_> {
+fn plan<'a>(kernel: &'a Kernel, assumes: &[Assumption]) -> Planned<'a> {
     let launch = kernel.launch.as_ref().ok_or("it has no safe launch")?;
-    let inputs = Inputs::of(kernel, launch)?;
+    let inputs = Inputs::of(kernel, launch, assumes)?;
     let calls = search::calls(&inputs);
     if calls.is_empty() {
         return Err("no small call was found that meets its conditions".into());

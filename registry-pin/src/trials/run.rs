@@ -1,5 +1,6 @@
 //! Runs calls with a kernel's code for one target, within a budget of steps.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use registry_cpu::{Argument, Extent, Fault, FaultKind, Launch, Memory, Module};
@@ -55,8 +56,9 @@ struct Runner<'a> {
     device: &'a Device,
     kernel: registry_cpu::Kernel,
     inputs: &'a Inputs<'a>,
-    /// The most dynamic LDS that a launch function lets through.
-    room_in_lds: u32,
+    /// The bytes of dynamic LDS that a launch function lets through.
+    allowed_lds: RangeInclusive<u32>,
+    is_cooperative: bool,
     steps_left: u64,
 }
 
@@ -77,11 +79,13 @@ impl Device {
         tally: &mut Tally,
     ) -> Result<Option<Refutation>, String> {
         let lds_size = object.target.processor().lds_size().unwrap_or(0);
+        let least_lds = entry.triton.map_or(0, |needs| needs.dynamic_lds);
         let mut runner = Runner {
             device: self,
             kernel: self.module.kernel(&entry.symbol).map_err(|it| it.cause)?,
             inputs,
-            room_in_lds: lds_size.saturating_sub(entry.lds_size),
+            allowed_lds: least_lds..=lds_size.saturating_sub(entry.lds_size),
+            is_cooperative: inputs.kernel.is_cooperative(entry),
             steps_left: BUDGET,
         };
         for (call, shape) in calls {
@@ -137,7 +141,7 @@ impl<'a> Runner<'a> {
     /// `None` if the launch function would refuse it as this target, or the budget is spent.
     fn run(&mut self, call: &Call, shape: &Shape) -> Option<End> {
         let steps = self.steps_left / SHARE_OF_A_CALL;
-        if shape.dynamic_lds > self.room_in_lds || steps < FEWEST_STEPS {
+        if !self.allowed_lds.contains(&shape.dynamic_lds) || steps < FEWEST_STEPS {
             return None;
         }
         let (inputs, memory) = (self.inputs, &self.device.memory);
@@ -147,6 +151,7 @@ impl<'a> Runner<'a> {
         let allow = &inputs.kernel.allow;
         let launch = Launch {
             dynamic_lds: shape.dynamic_lds,
+            cooperative: self.is_cooperative,
             arguments: &arguments,
             allows_races: allow.iter().any(|it| it == Code::Race.as_str()),
             may_write_variables: false,

@@ -144,6 +144,18 @@ const EXCHANGE: &str = r#"
         if (threadIdx.x == 0) y[2 + blockIdx.x] = y[1 - blockIdx.x];
     }"#;
 
+#[test]
+#[ignore = "needs clang and the device libraries"]
+fn the_trials_of_a_safe_launch_are_cooperative() {
+    let keys = "targets = ['gfx90a', 'gfx942']\nsources.s.files = ['k.hip']";
+    let kernel = "exchange = { args = ['y: &mut [u32; 4]'], unsafe-assume-safe = true, \
+                  launch = { blocks = [2], block = [64] } }";
+    let package = Package::new(keys, kernel);
+    package.write("k.hip", EXCHANGE);
+    let trials = package.accept().trials;
+    assert!(trials[0].is_whole(), "{trials:?}");
+}
+
 const ON_A_GPU: &str = r#"
 use registry_runtime::{Device, Launch, Result};
 registry_runtime::kernel_registry!();

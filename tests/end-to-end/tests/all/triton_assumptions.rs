@@ -1,8 +1,10 @@
 //! Each launch is held to what the `.ttir` of its own code assumes of the arguments.
 
+use std::process::Command;
+
 use registry_model::assumption::{Assumption, Property};
 use test_operations::Operation;
-use test_support::stdout_of;
+use test_support::{installed, stdout_of};
 
 use crate::package::{OBJECTS, Package};
 use crate::triton::{GFX942, GFX1100, Output};
@@ -186,4 +188,50 @@ fn a_safe_launch_needs_the_ttir_or_a_waiver() {
     assert_eq!(package.codes(ACCEPT), ["waived[triton]"]);
     package.declare(OBJECTS, MATMUL);
     assert_eq!(assumed(&package, ACCEPT), None);
+}
+
+/// The code for gfx942 stores four floats at a time, which that for gfx1100 may not.
+const FILL: &str = r#"
+import shutil, triton, triton.language as tl
+
+@triton.jit
+def fill(y, n):
+    i = tl.program_id(0) * 1024 + tl.arange(0, 1024)
+    tl.store(y + i, 1.0, i < n)
+
+multiples = {(i,): [["tt.divisibility", 16]] for i in (0, 1)}
+for target, wave_size, assumed in ("gfx942", 64, multiples), ("gfx1100", 32, None):
+    source = triton.compiler.ASTSource(fill, {"y": "*fp32", "n": "i32"}, {}, assumed)
+    gpu = triton.backends.compiler.GPUTarget("hip", target, wave_size)
+    made = triton.compile(source, target=gpu, options={"num_warps": 256 // wave_size})
+    for end in "hsaco", "json", "ttir":
+        shutil.copy(made.metadata_group["fill." + end], f"{target}.{end}")
+"#;
+
+#[test]
+#[ignore = "needs Triton"]
+fn trials_make_the_calls_that_each_object_allows() {
+    let declare = |length: &str| {
+        format!(
+            "fill = {{ triton = true, args = ['y: &mut [f32; {length}]', 'n: i32'], allow = ['triton'], \
+             launch = {{ blocks = ['n.div_ceil(1024)'], block = [256] }}, unsafe-assume-safe = true }}"
+        )
+    };
+    let objects = "objects = ['*.hsaco']";
+    let package = Package::new(objects, &declare("n"));
+    package.write("fill.py", FILL);
+    let mut python = Command::new("python3");
+    python.env("PYTHONPATH", installed("triton"));
+    python.env("TRITON_CACHE_DIR", package.root().join("cache"));
+    stdout_of(python.arg("fill.py").current_dir(package.root()));
+    let trials = package.accept().trials;
+    assert!(trials[0].is_whole(), "{trials:?}");
+
+    package.declare(objects, &declare("n / 16 * 16"));
+    assert!(package.refusal().contains("its promise, as gfx1100"));
+
+    package.declare(objects, &declare("n"));
+    package.remove("gfx942.ttir");
+    package.remove("kernels.lock");
+    assert!(package.refusal().contains("its promise, as gfx942"));
 }
