@@ -142,9 +142,14 @@ impl Kernel {
     }
 }
 
+/// A `bool` counts as 0 or 1, so that a flag can decide a length or a condition.
+fn counts(scalar: Scalar) -> bool {
+    scalar.is_integer() || scalar == Scalar::Bool
+}
+
 fn may_hold_an_integer(ty: &ArgType) -> bool {
     match ty.without_arrays() {
-        ArgType::Scalar(scalar) => scalar.is_integer(),
+        ArgType::Scalar(scalar) => counts(*scalar),
         other => matches!(other, ArgType::Named(_)),
     }
 }
@@ -189,8 +194,8 @@ fn integer_in<'a>(arg: &Arg, offset: u64, scalar: Scalar) -> Result<Home<'a>, Un
     let end_of_arg = u64::from(arg.offset) + u64::from(arg.size);
     let is_inside = offset.saturating_add(scalar.size().into()) <= end_of_arg;
     match u32::try_from(offset) {
-        Ok(offset) if scalar.is_integer() && is_inside => Ok(Home::Bytes { offset, scalar }),
-        _ if scalar.is_integer() => Err(Unknown {
+        Ok(offset) if counts(scalar) && is_inside => Ok(Home::Bytes { offset, scalar }),
+        _ if counts(scalar) => Err(Unknown {
             found: format!("a place beyond the {} bytes of `{}`", arg.size, arg.name),
             fix: "declare the argument with the size that the kernel gives it".into(),
         }),

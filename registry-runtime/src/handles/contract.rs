@@ -29,6 +29,13 @@ macro_rules! integers {
 }
 integers!(u8, u16, u32, u64, i8, i16, i32, i64);
 
+impl Integer for bool {
+    #[inline(always)]
+    fn read(args: &[u8], offset: usize) -> i128 {
+        (args[offset] != 0).into()
+    }
+}
+
 /// A field that only rustc knows. `_field` is never called: it only gives the type.
 #[inline(always)]
 pub fn read_field<S, T: Integer>(args: &[u8], offset: usize, _field: fn(S) -> T) -> i128 {

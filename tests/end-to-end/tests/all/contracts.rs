@@ -140,6 +140,27 @@ fn every_way_to_launch_keeps_the_contract() {
 }
 
 #[test]
+fn a_flag_counts_as_0_or_1() {
+    let kernel = "k = { args = ['bias: &[f32; 4 * has_bias]', 'has_bias: bool'], \
+                  launch = { threads = [1], block = [1] }, unsafe-assume-safe = true }";
+    let package = Package::new(OBJECTS, kernel);
+    package.object("gfx1100", [Kernel::new("k").pointer().value(1)]);
+    package.accept();
+    let program = r#"
+        registry_runtime::kernel_registry!();
+
+        fn main() -> registry_runtime::Result<()> {
+            let stream = registry_runtime::Device::dry_run("gfx1100")?.stream()?;
+            for (length, has_bias) in [(0, false), (3, true), (4, true)] {
+                print!("{} ", k(&stream, &stream.zeroed(length)?, has_bias).is_ok());
+            }
+            Ok(())
+        }"#;
+    package.write("src/main.rs", program);
+    assert_eq!(stdout_of(&mut package.cargo("run")), "true false true ");
+}
+
+#[test]
 fn a_mistake_is_a_finding_at_its_place() {
     let package = package("");
     for (right, wrong, advice) in [
