@@ -1,0 +1,5 @@
+//! Audits the kernels.
+
+fn main() {
+    registry_build::audit();
+}
