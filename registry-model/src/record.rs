@@ -42,6 +42,8 @@ pub struct Kernel {
     pub name: String,
     /// The text that leads its documentation.
     pub doc: Option<String>,
+    /// The comment above it in its source, as plain text, which goes before `doc`.
+    pub comment: Option<String>,
     /// Its signature in C++, if its symbol is mangled and it is no family.
     pub demangled: Option<String>,
     /// Whether it was declared with `symbols`, so that the caller chooses a member.

@@ -24,8 +24,9 @@ pub mod trials;
 
 pub use lock_text::lock_text;
 pub use operations::{
-    Audited, Described, accept, accept_and_prune, audit, build, check_with_no_build, describe,
-    docs, prebuild,
+    Audited, Described, accept, accept_and_prune, attempt, audit, build, check_with_no_build,
+    describe, docs, prebuild,
 };
 pub use packaging::Packaging;
 pub use plan::{NewFile, Plan};
+pub use resolve::left_out::causes as left_out_causes;

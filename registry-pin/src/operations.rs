@@ -12,8 +12,10 @@ use registry_audit::package::{self, Package};
 use registry_audit::verify::verify;
 use registry_audit::{Error, Location, Report, generated, handover};
 use registry_model::lock::Library;
+use registry_model::target::TargetId;
 
 use crate::changes::{self, Change};
+use crate::compile::{self, Attempt, CompileError, Job};
 use crate::packaging::{self, Packaging};
 use crate::resolve::{self, Resolved, evidence, libraries};
 use crate::sources::{self, SourceCode};
@@ -233,4 +235,22 @@ pub fn describe(
         Ok(Checked::refused(of_sources.findings))
     })?;
     Ok(Described { report, objects })
+}
+
+/// For `cargo kernels add`: compiles each of `files` as a new entry of `sources` would, whatever becomes
+/// of the others. The cache keeps the objects for the audit.
+pub fn attempt(
+    location: &Location,
+    files: &[String],
+    flags: &[String],
+    targets: &[TargetId],
+) -> Result<BTreeMap<String, Attempt>, CompileError> {
+    compile::compile_each(&Job {
+        root: location.root.clone(),
+        work: location.work_dir.join(sources::WORK_FOLDER),
+        files: files.to_vec(),
+        flags: flags.to_vec(),
+        targets: targets.to_vec(),
+        ..Job::default()
+    })
 }

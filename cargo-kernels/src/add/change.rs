@@ -104,7 +104,7 @@ impl Change {
         shown.retain(|it| it.kind != ChangeKind::KernelAdded || added.len() <= MOST_LISTED);
         pin::print(package, &plan, &shown, &files)?;
         if let Some(sources) = &self.sources {
-            sources.warn_of_those_with_no_kernel(&plan.report);
+            sources.warn_of_what_is_missing();
         }
         self.notes.extend(self.upgrade.notes_on(&plan.changes));
         let count = output::count(added.len(), "new kernel");
@@ -164,7 +164,7 @@ impl Change {
         }
         output::eprint(&format!("{note}\n"));
         if let Some(sources) = &self.sources {
-            output::eprint(&sources.unwritten_table());
+            sources.explain_refusal();
         }
         Ok(Outcome::Findings)
     }

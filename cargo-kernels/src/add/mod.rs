@@ -17,6 +17,7 @@ use registry_audit::manifest::{self, Manifest};
 use registry_audit::prebuilt::text_digest;
 use registry_model::digest::Sha256;
 use registry_model::lock::Lock;
+use registry_model::target::TargetId;
 use registry_model::text::decode_lossy;
 
 use crate::package::{Package, Selection};
@@ -34,7 +35,7 @@ const NOT_UTF8: &str = "its name is not UTF-8; rename it";
 /// Declare the kernels of binaries or of sources in Cargo.toml, and pin them
 ///
 /// Each kernel of a binary gets the richest `args` that it supports; sources go into `sources`, and
-/// their kernels into `generate`. A missing build.rs and missing dependencies are added, tests are
+/// their kernels into `generate`, less those that do not compile. A missing build.rs and missing dependencies are added, tests are
 /// given the CPU device, and what is needed from outside the package is copied into its `kernels`
 /// folder. Adding a new release of a declared binary upgrades it, and shows what changed.
 #[derive(clap::Args)]
@@ -42,7 +43,8 @@ const NOT_UTF8: &str = "its name is not UTF-8; rename it";
 Examples:
   cargo kernels add kernels/saxpy.hsaco                    every kernel in it
   cargo kernels add librocrand.so '*init_engines*'         those that match
-  cargo kernels add kernels/                               all in the folder's sources or binaries")]
+  cargo kernels add kernels/                               all in the folder's sources or binaries
+  cargo kernels add cuda/ --target gfx942 -- -Iinclude     sources, for that GPU and with that flag")]
 pub struct Args {
     /// An AMD code object, an offload bundle, a host library that holds them, a source, or a folder
     /// of sources or of binaries
@@ -54,6 +56,12 @@ pub struct Args {
     /// Let an upgrade take away declared kernels, members or targets that the new release lacks
     #[arg(long)]
     allow_removals: bool,
+    /// A GPU to compile sources for, such as gfx942; give it once for each
+    #[arg(long = "target", value_name = "GFX")]
+    targets: Vec<TargetId>,
+    /// Flags for clang, such as `-Iinclude` or `-DTILE=16`
+    #[arg(last = true, value_name = "CLANG_FLAG")]
+    flags: Vec<String>,
     #[command(flatten)]
     selection: Selection,
 }
@@ -92,13 +100,19 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
     };
     // If the manifest has a mistake, nothing is added, and the audit reports it.
     if is_readable && sources::are_at(&args.file) {
-        sources::prepare(&args.file, &args.kernels, &before, &mut change)?;
+        sources::prepare(&args, &before, &mut change)?;
+    } else if is_readable
+        && args.file.exists()
+        && !(args.targets.is_empty() && args.flags.is_empty())
+    {
+        let cause = "is no source, so `--target` and flags for clang do not apply; remove them";
+        return Err(Failure::at(&args.file, cause));
     } else if is_readable {
         binaries::prepare(&args.file, &args.kernels, &before, &mut change)?;
     }
     // Builds must compile or read types themselves where no lock can speak for the package.
     let Manifest { lock, sources, .. } = &before.manifest;
-    let has_new_sources = change.sources.as_ref().is_some_and(|it| it.table.is_some());
+    let has_new_sources = change.sources.as_ref().is_some_and(|it| it.has_new_entry);
     if !lock || has_new_sources || sources.iter().any(|it| it.prebuilt.is_none()) {
         change.notes.extend(change.editor.turn_on_pin(&libraries));
     } else if !had_build_dependency {

@@ -154,32 +154,203 @@ fn a_source_that_cannot_be_added_leaves_everything_as_it_was() {
 
 #[test]
 #[ignore = "needs clang"]
-fn sources_that_need_flags_are_added_by_following_the_advice() {
+fn flags_and_targets_are_written_with_the_package_s_paths() {
     let scratch = new_crate("add-flags");
-    scratch.write("include/common.cuh", "using Real = float;\n");
+    scratch.write("gpu/include/common.cuh", "using Real = float;\n");
     let source = "#include \"common.cuh\"\n\
         __global__ void first(Real* out) { *out = BLOCK_SIZE; }\n";
-    scratch.write("cuda/first.cu", source);
+    scratch.write("gpu/cuda/deep/first.cu", source);
+    let refused = add(&scratch, &["gpu/cuda"], 1).stderr;
+    assert!(refused.contains("`-- -Iinclude -DTILE=16`"), "{refused}");
+    let refused = add(&scratch, &["gpu/cuda", "--", "-Iinclude"], 2).stderr;
+    assert!(refused.contains("`-Iinclude`"), "{refused}");
+
     let template = "template <class T> __global__ void second(T* out) { *out = 1; }\n";
-    scratch.write("cuda/second.cu", template);
-    let refused = add(&scratch, &["cuda"], 1).stderr;
-    assert!(refused.contains("add `-IFOLDER` to `flags`"), "{refused}");
-
-    let (_, table_with_flags) = refused.split_once("add them again:\n").unwrap();
-    let manifest = scratch.read("Cargo.toml") + table_with_flags + "cpu = true\n";
-    let without_the_macro = manifest.replace("-DBLOCK_SIZE=256", "-O2");
-    scratch.write("Cargo.toml", without_the_macro);
-    let refused = add(&scratch, &["cuda"], 1).stderr;
-    assert!(refused.contains("`-DBLOCK_SIZE=VALUE`"), "{refused}");
-
-    scratch.write("Cargo.toml", manifest);
-    let warnings = add(&scratch, &["cuda"], 0).stderr;
+    scratch.write("gpu/cuda/second.cu", template);
+    let args = "add cuda --target gfx90a -- -I include -DBLOCK_SIZE=256";
+    let args = Vec::from_iter(args.split(' '));
+    let warnings = kernels(&scratch.root().join("gpu"), &args, 0).stderr;
     assert!(warnings.contains("cuda/second.cu gives no kernel"));
     assert!(!warnings.contains("first.cu"), "{warnings}");
-    let expected = [r#"targets = ["gfx942", "gfx1100"]"#, r#"generate = ["*"]"#];
-    assert_eq!(table(&scratch)[1..3], expected);
+    let expected = [
+        "[TABLE]",
+        r#"targets = ["gfx90a"]"#,
+        r#"generate = ["*"]"#,
+        "[TABLE.sources.cuda]",
+        r#"files = ["gpu/cuda/**/*.cu"]"#,
+        r#"flags = ["-Igpu/include", "-DBLOCK_SIZE=256"]"#,
+    ];
+    assert_eq!(table(&scratch), expected);
+
+    kernels(&scratch.root().join("gpu"), &args, 0);
+    for (other, key) in [
+        (["--", "-DX"], "flags"),
+        (["--target", "gfx942"], "targets"),
+    ] {
+        let refused = add(&scratch, &[&["gpu/cuda"], &other[..]].concat(), 2).stderr;
+        assert!(refused.contains(&format!("other `{key}`")), "{refused}");
+    }
+    scratch.copy(&fixture("assorted/gfx1100.hsaco"), "assorted.hsaco");
+    let refused = add(&scratch, &["assorted.hsaco", "--target", "gfx1100"], 2).stderr;
+    assert!(refused.contains("is no source"), "{refused}");
+    assert_eq!(table(&scratch), expected);
+
+    scratch.write("more.hip", COPY);
+    add(&scratch, &["more.hip", "--target", "gfx1100"], 0);
+    assert_eq!(table(&scratch).last().unwrap(), r#"targets = ["gfx1100"]"#);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn copies_keep_their_places_beside_the_headers_that_they_need() {
+    let elsewhere = ScratchCrate::empty("add-tree-elsewhere");
+    let source = "#include <real.h>\n#include \"../../one.h\"\n\
+        __global__ void k(Real* out) { *out = one + two; }\n";
+    elsewhere.write("lib/src/gpu/k.cu", source);
+    elsewhere.write("lib/include/real.h", "using Real = float;\n");
+    elsewhere.write("lib/include/unused.h", "");
+    elsewhere.write("lib/one.h", "constexpr int one = 1;\n");
+    elsewhere.write("lib/two.h", "constexpr int two = 2;\n");
+    let scratch = new_crate("add-tree");
+    let [gpu, include, two] = ["src/gpu", "include", "two.h"].map(|path| {
+        elsewhere
+            .root()
+            .join("lib")
+            .join(path)
+            .display()
+            .to_string()
+    });
+    add(&scratch, &[&gpu, "--", "-I", &include, "-include", &two], 0);
+    assert_eq!(
+        table(&scratch)[4..],
+        [
+            r#"files = ["kernels/lib/src/gpu/*.cu"]"#,
+            r#"flags = ["-Ikernels/lib/include", "-include", "kernels/lib/two.h"]"#,
+        ]
+    );
+    assert!(!scratch.root().join("kernels/lib/include/unused.h").exists());
+}
+
+const PARTLY_PTX: &str = r#"
+extern "C" __global__ void plain(int* x) { *x = 1; }
+extern "C" __global__ void lane(int* x) { asm("mov.u32 %0, %%laneid;" : "=r"(*x)); }
+"#;
+
+#[test]
+#[ignore = "needs clang"]
+fn what_builds_is_kept_and_the_rest_is_named_with_its_cause() {
+    let scratch = new_crate("add-some");
+    scratch.write(
+        "k/a.cu",
+        "__global__ void a(int* x) { *x = missing_one(); }",
+    );
+    scratch.write("k/b.cu", "__global__ void b(int* x) { *x = TILE; }");
+    let only_cub =
+        "#include <cub/cub.cuh>\n__global__ void sum(int* x) { *x = cub::Sum()(*x, 1); }";
+    scratch.write("k/c.cu", only_cub);
+    let files = [
+        "left out k/a.cu",
+        "'missing_one'",
+        "left out k/b.cu",
+        "-DTILE=VALUE",
+        "left out k/c.cu",
+        "CUB, reached by `sum`",
+    ];
+    let add_and_read = |args: &[&str], status, phrases: &[&str]| {
+        let printed = add(&scratch, args, status).stderr;
+        for phrase in phrases {
+            assert!(printed.contains(phrase), "no {phrase:?} in:\n{printed}");
+        }
+    };
+    add_and_read(&["k", "--target", "gfx1100"], 1, &files);
+    assert_eq!(table(&scratch), [""; 0]);
+
+    scratch.write("k/d.cu", PARTLY_PTX);
+    let lane = "PTX assembly at d.cu:3, reached by `lane`";
+    add_and_read(
+        &["k", "--target", "gfx1100"],
+        0,
+        &[&files[..], &[lane]].concat(),
+    );
+    assert_eq!(table(&scratch)[4], r#"files = ["k/d.cu"]"#);
+
+    add_and_read(&["k", "--", "-DTILE=2"], 0, &files[..2]);
+    let mended = [r#"files = ["k/b.cu"]"#, r#"flags = ["-DTILE=2"]"#];
+    assert_eq!(table(&scratch)[6..], mended);
+    let audit = kernels(scratch.root(), &["audit"], 0).stdout;
+    assert!(audit.contains("has 2 kernels"), "{audit}");
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_kernel_that_is_left_out_is_explained_for_prebuilt_sources_too() {
+    let scratch = new_crate("add-left-out-prebuilt");
+    let on_one_target = "extern \"C\" __global__ void some(int* x) {\n*x = 1;\n\
+        #ifdef __gfx942__\nasm(\"membar.gl;\");\n#endif\n}\n";
+    scratch.write("k.cu", format!("{PARTLY_PTX}{on_one_target}"));
+    add(&scratch, &["k.cu"], 0);
     let manifest = scratch.read("Cargo.toml");
-    assert_eq!(manifest.matches(r#"features = ["cpu"]"#).count(), 2);
+    let manifest = manifest.replace("files =", "prebuilt = \"built\"\nfiles =");
+    scratch.write("Cargo.toml", &manifest);
+    kernels(scratch.root(), &["build"], 0);
+    let audit = kernels(scratch.root(), &["audit"], 0);
+    assert!(audit.stdout.contains("has 1 kernel"), "{audit:?}");
+    assert!(
+        audit.stderr.contains("k.cu:7, reached by `some`"),
+        "{audit:?}"
+    );
+
+    let entry = "[package.metadata.kernel-registry.kernels.lane]\nargs = ['x: *mut i32']\n";
+    scratch.write("Cargo.toml", format!("{manifest}\n{entry}"));
+    let error = kernels(scratch.root(), &["audit"], 1).stderr;
+    assert!(
+        error.contains("error[missing-symbol]: `lane` of k.cu cannot be"),
+        "{error}"
+    );
+}
+
+const COMMENTED: &str = r#"
+// Sets x[i] = <b>one</b>, as [`Missing`] and https://example.com say.
+//
+//     not_rust(*x)
+// ```rust
+// # Panics &amp;
+template <class T>
+__global__ void set(T* x) { *x = 1; }
+void run(float* x) { set<<<1, 1>>>(x); }
+"#;
+
+#[test]
+#[ignore = "needs clang"]
+fn a_comment_is_documentation_and_no_part_of_the_signature() {
+    let scratch = new_crate("add-comments");
+    scratch.write("k.cu", COMMENTED.replace("Sets", "Makes"));
+    add(&scratch, &["k.cu", "--target", "gfx1100"], 0);
+    assert!(
+        scratch
+            .read("kernels.lock")
+            .contains("comment = \"Makes x[i]")
+    );
+    scratch.write("k.cu", COMMENTED);
+    assert_eq!(kernels(scratch.root(), &["audit"], 0).stderr, "");
+
+    let manifest = scratch.read("Cargo.toml");
+    let manifest = manifest.replace("files =", "prebuilt = \"built\"\nfiles =");
+    scratch.write("Cargo.toml", manifest);
+    kernels(scratch.root(), &["build"], 0);
+    kernels(scratch.root(), &["accept"], 0);
+    let library = "#![deny(warnings)]\nregistry_runtime::kernel_registry!();\n";
+    scratch.write("src/lib.rs", library);
+    scratch.copy(&repository().join("Cargo.lock"), "Cargo.lock");
+    let mut doc = scratch.cargo("doc");
+    stdout_of(doc.args(["--lib", "--no-deps"]).env("DOCS_RS", "1"));
+    let page = scratch.read("../.target/doc/add_comments/fn.set_float.html");
+    for text in [
+        "Sets x[i] = &lt;b&gt;one&lt;/b&gt;, as [`Missing`] and https://example.com say.</p>",
+        "<p>not_rust(*x)<br />\n```rust<br />\n# Panics &amp;amp;</p>",
+    ] {
+        assert!(page.contains(text), "{page}");
+    }
 }
 
 #[test]

@@ -16,6 +16,7 @@ mod guides;
 #[cfg(target_os = "linux")]
 mod interruptions;
 mod machine_code;
+mod real_sources;
 mod replacements;
 mod reports;
 mod selection;

@@ -170,6 +170,11 @@ fn new_kernel(
     Kernel {
         name: declaration.name.to_string(),
         doc: declaration.doc.clone(),
+        // An entry's own `doc` takes the comment's place.
+        comment: match declaration.is_generated || declaration.doc.is_none() {
+            true => signature.comment.clone(),
+            false => None,
+        },
         family: declaration.is_family(),
         demangled,
         cpp_names,

@@ -3,6 +3,7 @@
 //! Most instructions come from helpers in HIP's headers, which the compiler inlines. A line there
 //! tells the author nothing, so such an instruction gets the line of the call.
 
+mod definitions;
 mod own_files;
 
 use std::collections::{BTreeMap, HashMap};
@@ -14,6 +15,7 @@ use registry_model::lines::{LineTable, Location};
 
 use crate::code_object::CodeObject;
 use crate::{Error, Result, limits};
+pub use definitions::{Definition, definitions};
 use own_files::OwnFiles;
 
 /// The table of a code object, if it has any lines. One whose lines cannot be read is still good code.
@@ -40,6 +42,22 @@ const SECTIONS: [SectionId; 9] = [
 
 /// The object's lines. The table is empty if it has no debug information.
 pub fn line_table(object: &CodeObject<'_>) -> Result<LineTable> {
+    let mut lines = Lines::default();
+    for_each_unit(object, |reader| {
+        let calls = reader.inlined_calls()?;
+        reader.add_rows(&calls, &mut lines)
+    })?;
+    let mut starts = BTreeMap::new();
+    for (&address, line) in &lines.0 {
+        starts.insert(address, line.as_ref().map(Line::location));
+    }
+    Ok(LineTable::new(&starts))
+}
+
+fn for_each_unit(
+    object: &CodeObject<'_>,
+    visit: impl FnMut(&mut UnitReader<'_, '_>) -> Result<(), Damage>,
+) -> Result<()> {
     let mut size = 0_usize;
     let dwarf = gimli::Dwarf::load(|id| {
         let bytes = if SECTIONS.contains(&id) {
@@ -51,19 +69,16 @@ pub fn line_table(object: &CodeObject<'_>) -> Result<LineTable> {
         Ok::<_, Error>(Slice::new(bytes, LittleEndian))
     })?;
     let mut budget = Budget(size.saturating_mul(limits::DWARF_WORK_PER_BYTE));
-    let lines = read_units(&dwarf, &mut budget).map_err(|Damage(cause)| {
+    read_units(&dwarf, &mut budget, visit).map_err(|Damage(cause)| {
         Error::damaged(format_args!("the line information cannot be read: {cause}"))
-    })?;
-
-    let mut starts = BTreeMap::new();
-    for (&address, line) in &lines.0 {
-        starts.insert(address, line.as_ref().map(Line::location));
-    }
-    Ok(LineTable::new(&starts))
+    })
 }
 
-fn read_units(dwarf: &gimli::Dwarf<Slice<'_>>, budget: &mut Budget) -> Result<Lines, Damage> {
-    let mut lines = Lines::default();
+fn read_units(
+    dwarf: &gimli::Dwarf<Slice<'_>>,
+    budget: &mut Budget,
+    mut visit: impl FnMut(&mut UnitReader<'_, '_>) -> Result<(), Damage>,
+) -> Result<(), Damage> {
     let mut headers = dwarf.units();
     while let Some(header) = headers.next()? {
         // Each unit may name the same abbreviations, which are parsed for each.
@@ -86,10 +101,9 @@ fn read_units(dwarf: &gimli::Dwarf<Slice<'_>>, budget: &mut Budget) -> Result<Li
             paths: HashMap::new(),
             budget,
         };
-        let calls = reader.inlined_calls()?;
-        reader.add_rows(&calls, &mut lines)?;
+        visit(&mut reader)?;
     }
-    Ok(lines)
+    Ok(())
 }
 
 /// A line of one of the author's files.

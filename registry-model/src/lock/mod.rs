@@ -109,6 +109,8 @@ pub struct Signature {
     pub args: Vec<Slot>,
     /// If the manifest gives it no `args`, those that were chosen, as a manifest would write them.
     pub generated: Option<Vec<String>>,
+    /// The comment above it in the package's source, as plain text. It pins nothing.
+    pub comment: Option<String>,
     /// What its code says of its types, sorted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub evidence: Vec<Evidence>,
@@ -265,6 +267,20 @@ pub struct Prebuilt {
     pub absent: BTreeSet<String>,
     /// The objects that were made.
     pub outputs: Vec<Output>,
+    /// The kernels that those lack.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub left_out: BTreeSet<LeftOutKernel>,
+}
+
+/// A kernel of a source that reaches something which the bundled headers leave out.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct LeftOutKernel {
+    /// The source that was compiled.
+    pub source: String,
+    /// What it reaches, such as `CUB`.
+    pub cause: String,
+    /// The symbol that it would have.
+    pub symbol: String,
 }
 
 /// A prebuilt object.

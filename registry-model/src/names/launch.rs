@@ -6,7 +6,13 @@ use super::{can_name_kernel, demangle, qualified_name, snake_case, static_name};
 use crate::digest::Fnv1a;
 
 /// A name that is made of types stops being a help beyond this length.
-const LONGEST: usize = 60;
+const LONGEST: usize = 100;
+
+/// The words of the types that kernels compute with, less the digits of a width or a vector.
+const ELEMENT_TYPES: [&str; 14] = [
+    "bool", "char", "short", "int", "long", "unsigned", "uchar", "ushort", "uint", "ulong", "half",
+    "bfloat", "float", "double",
+];
 
 /// A name for each of `symbols`, none of which clashes with another or with one that is `taken`.
 ///
@@ -57,18 +63,36 @@ fn name_from(text: &str, symbol: &str) -> String {
     let text = text.replace("(anonymous namespace)::", "");
     let (path, types) = text.split_at(text.find(['<', '(']).unwrap_or(text.len()));
     let mut name = words(path).join("_");
-    for word in words_of_types(types) {
-        if name.len() + word.len() >= LONGEST {
-            name = format!("{name}_{}", hash(symbol));
-            break;
+    let words = words_of_types(types);
+    if name.len() + words.len() + words.concat().len() <= LONGEST {
+        name.extend(words.iter().map(|word| format!("_{word}")));
+    } else {
+        for word in most_telling(&words) {
+            if is_of_an_element(word) || name.len() + word.len() < LONGEST / 2 {
+                name = format!("{name}_{word}");
+            }
         }
-        name = format!("{name}_{word}");
+        name = format!("{name}_{}", hash(symbol));
     }
     if can_name_kernel(&name) {
         name
     } else {
         format!("kernel_{name}")
     }
+}
+
+/// Each word once, in order, without the values of a template's arguments.
+fn most_telling(words: &[String]) -> Vec<&str> {
+    let mut seen = HashSet::from(["true", "false", "minus"]);
+    let mut kept = Vec::from_iter(words.iter().map(String::as_str));
+    kept.retain(|word| !word.starts_with(|it: char| it.is_ascii_digit()) && seen.insert(word));
+    kept
+}
+
+fn is_of_an_element(word: &str) -> bool {
+    let stem = word.trim_end_matches(|it: char| it.is_ascii_digit());
+    // `e4m3` and its kin tell the kinds of fp8 apart.
+    ELEMENT_TYPES.contains(&stem) || matches!(stem, "fp" | "e4m" | "e5m")
 }
 
 /// The namespaces of types are left out, as they seldom tell two instances apart.
@@ -161,10 +185,19 @@ mod tests {
     }
 
     #[test]
-    fn long_names_are_cut_and_stay_distinct() {
-        let long = "A".repeat(70);
-        let symbols = ["f", "d"].map(|ty| format!("_Z1kI70{long}{ty}Evv"));
-        let [float, double] = symbols.map(|symbol| names(&[&symbol]).remove(0));
-        assert!(float.len() < LONGEST && float != double, "{float}");
+    fn long_names_are_cut_and_still_show_their_element_types() {
+        let long = "A".repeat(100);
+        let many = "Li128ELb1E".repeat(20);
+        for (arguments, start) in [
+            (format!("100{long}f"), "k_float_"),
+            (format!("100{long}d"), "k_double_"),
+            (
+                format!("{many}6__half5Blockf6__half"),
+                "k_half_block_float_",
+            ),
+        ] {
+            let name = names(&[&format!("_Z1kI{arguments}Evv")]).remove(0);
+            assert_eq!(name.strip_prefix(start).map(str::len), Some(8), "{name}");
+        }
     }
 }

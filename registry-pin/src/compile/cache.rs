@@ -25,6 +25,8 @@ pub(super) struct Outputs {
     /// The assembly and the optimised IR, if they are kept.
     pub intermediates: Vec<Vec<u8>>,
     pub warnings: String,
+    /// The cause for each kernel that was left out, by its symbol.
+    pub left_out: BTreeMap<String, String>,
 }
 
 /// What one run of a compiler gives.
@@ -50,6 +52,7 @@ struct Header {
     inputs: Inputs,
     state_of_inputs: String,
     warnings: String,
+    left_out: BTreeMap<String, String>,
     debug_length: usize,
     stripped_length: usize,
     intermediate_lengths: Vec<usize>,
@@ -178,6 +181,7 @@ fn load(entry: &Path, root: &Path, command: &str) -> Option<Products> {
         stripped: rest.split_off(..header.stripped_length)?.to_vec(),
         intermediates: Vec::new(),
         warnings: header.warnings,
+        left_out: header.left_out,
     };
     for length in header.intermediate_lengths {
         let text = rest.split_off(..length)?;
@@ -197,6 +201,7 @@ fn encode(products: &Products, root: &Path, command: &str, started: SystemTime) 
         inputs: inputs.clone(),
         state_of_inputs: state_of_the_machine(inputs)?,
         warnings: outputs.warnings.clone(),
+        left_out: outputs.left_out.clone(),
         debug_length: outputs.debug.len(),
         stripped_length: outputs.stripped.len(),
         intermediate_lengths: outputs.intermediates.iter().map(Vec::len).collect(),

@@ -6,6 +6,7 @@ use std::process::Command;
 
 use registry_formats::code_object::{CodeObject, Demand};
 
+use registry_model::lock::LeftOutKernel;
 use registry_model::source::{Headers, Language};
 use registry_model::text::decode_lossy;
 
@@ -14,6 +15,7 @@ use super::cache::{self, Made, Products};
 use super::files::{self, fingerprint};
 use super::flags::Flags;
 use super::inputs::Subject;
+use super::left_out::{self, Omission};
 use super::task::Task;
 use super::tool::{self, joined};
 use super::{CompileError, Compiled, Toolchain, demands, headers, inputs, remedy};
@@ -40,6 +42,7 @@ pub(super) struct Build<'a> {
     /// Whether `assumed` was learnt from an object, so that the user's flags may say otherwise.
     pub overrules_flags: bool,
     pub ignores_cache: bool,
+    pub omission: Omission,
 }
 
 impl Build<'_> {
@@ -76,6 +79,15 @@ impl Build<'_> {
             files::write(&path, &text)?;
             intermediates.push(path);
         }
+        let mut left_out = Vec::new();
+        for (symbol, cause) in outputs.left_out {
+            let source = task.source().to_owned();
+            left_out.push(LeftOutKernel {
+                source,
+                cause,
+                symbol,
+            });
+        }
         Ok(Compiled {
             source: task.source().to_owned(),
             target: task.target,
@@ -83,6 +95,7 @@ impl Build<'_> {
             stripped: outputs.stripped,
             inputs,
             warnings: outputs.warnings,
+            left_out,
             intermediates,
         })
     }
@@ -136,7 +149,9 @@ impl Build<'_> {
     /// Compiles the source, and again with other libraries and macros if the object is not what they
     /// were chosen for.
     fn make_as_assumed(&self) -> Result<Made, CompileError> {
-        let made = self.make().map_err(|error| remedy::add(error, self))?;
+        let made = self
+            .make_all_that_can_be()
+            .map_err(|error| remedy::add(error, self))?;
         let chose_something = match self.task.language {
             Language::Hip => true,
             Language::OpenCl | Language::Ir => self.device_libraries().is_some(),
@@ -201,13 +216,25 @@ impl Build<'_> {
         Ok(())
     }
 
+    /// Compiles the whole source, or else the kernels that reach nothing which we leave out.
+    fn make_all_that_can_be(&self) -> Result<Made, CompileError> {
+        self.make().or_else(|error| {
+            let omission = Omission::that_avoids(&error, &self.task).ok_or(error)?;
+            let partial = Self {
+                omission,
+                ..self.clone()
+            };
+            partial.make()
+        })
+    }
+
     fn make(&self) -> Result<Made, CompileError> {
         let mut made = Made::default();
         let scratch = files::scratch_in(&self.folders.work)?;
         let scratch = scratch.path();
         let relocatable = scratch.join("object.o");
         let dependencies = scratch.join("object.d");
-        let sources = match self.task.language {
+        let mut sources = match self.task.language {
             Language::Ir => self.verified_ir(scratch, &mut made)?,
             _ => vec![operand(self.task.source()).into()],
         };
@@ -218,6 +245,15 @@ impl Build<'_> {
             let request = ["-sys-header-deps", "-MT", "object", "-dependency-file"];
             compile.args(request.iter().flat_map(|flag| ["-Xclang", flag]));
             compile.arg("-Xclang").arg(&dependencies);
+        }
+        if self.omission != Omission::Nothing {
+            let ir = scratch.join("pruned.ll");
+            compile.args(["-S", "-emit-llvm"]).args(&sources);
+            made.outputs.warnings += &self.run_tool("compile", compile.arg("-o").arg(&ir))?;
+            let pruned = left_out::prune(&String::from_utf8_lossy(&files::read(&ir)?));
+            files::write(&ir, pruned.ir.as_bytes())?;
+            made.outputs.left_out = pruned.causes;
+            (compile, sources) = (self.last_stage(), vec![ir.into()]);
         }
         compile.arg("-c").args(&sources).arg("-o").arg(&relocatable);
         made.outputs.warnings += &self.run_tool("compile", &mut compile)?;
@@ -238,7 +274,7 @@ impl Build<'_> {
 
         if self.task.keep_intermediates && self.task.language != Language::Assembly {
             for (_, flags) in INTERMEDIATES {
-                let mut emit = self.clang();
+                let mut emit = self.last_stage();
                 emit.args(flags).args(&sources).arg("-o").arg(&output);
                 self.run_tool("compile", &mut emit)?;
                 made.outputs.intermediates.push(files::read(&output)?);
@@ -327,9 +363,11 @@ impl Build<'_> {
     }
 
     fn target_flags(&self) -> Vec<String> {
-        let Task {
-            language, target, ..
-        } = &self.task;
+        self.target_flags_for(self.task.language)
+    }
+
+    fn target_flags_for(&self, language: Language) -> Vec<String> {
+        let target = self.task.target;
         let mut flags = match language {
             Language::Hip => vec!["-xhip".to_owned(), format!("--offload-arch={target}")],
             _ => vec![TRIPLE.to_owned(), format!("-mcpu={target}")],
@@ -377,6 +415,18 @@ impl Build<'_> {
         clang
     }
 
+    /// The command that makes the object. After an omission its input is IR, which is optimised already.
+    fn last_stage(&self) -> Command {
+        if self.omission == Omission::Nothing {
+            return self.clang();
+        }
+        let mut clang = Command::new(self.toolchain.clang());
+        clang.args(self.target_flags_for(Language::Ir));
+        clang.args(["-O2", "-nogpulib", "-Xclang", "-disable-llvm-passes"]);
+        clang.args(self.task.flags).args(self.assumed.flags());
+        clang
+    }
+
     fn add_hip_headers(&self, clang: &mut Command) {
         if let Some(folders) = self.toolchain.msvc_headers() {
             clang.env("INCLUDE", folders);
@@ -394,6 +444,9 @@ impl Build<'_> {
         let headers = &self.folders.our_headers;
         clang.arg("-nogpuinc");
         clang.args(headers::flags(headers, self.task.headers));
+        if self.omission == Omission::MarkedKernelsAndAssembly {
+            clang.args(["-include", "kernel_registry/left_out/ptx.h"]);
+        }
         clang.arg(joined("-ffile-prefix-map=", headers, "=/kernel-registry"));
         clang.arg(format!(
             "-DKERNEL_REGISTRY_WAVE_SIZE={}",

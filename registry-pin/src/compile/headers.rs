@@ -43,6 +43,14 @@ const HEADERS: &[(&str, &str)] = headers![
     "cuda_names/kernel_registry/host/cuda_constants.h",
     "cuda_names/kernel_registry/host/cuda_driver.h",
     "cuda_names/kernel_registry/host/cuda_runtime.h",
+    "cuda_names/kernel_registry/left_out/async.h",
+    "cuda_names/kernel_registry/left_out/built_in.h",
+    "cuda_names/kernel_registry/left_out/cub.h",
+    "cuda_names/kernel_registry/left_out/curand.h",
+    "cuda_names/kernel_registry/left_out/mark.h",
+    "cuda_names/kernel_registry/left_out/mma.h",
+    "cuda_names/kernel_registry/left_out/ptx.h",
+    "cuda_names/kernel_registry/left_out/thrust.h",
     "cuda_names/math_constants.h",
     "cuda_names/vector_functions.h",
     "cuda_names/vector_types.h",
@@ -85,12 +93,62 @@ const HEADERS: &[(&str, &str)] = headers![
     "omp.h",
 ];
 
+/// For each header of `cuda_names/kernel_registry/left_out`, the names by which sources ask for it.
+const LEFT_OUT: &[(&str, &str)] = &[
+    ("mma.h", "mma.h"),
+    (
+        "async.h",
+        "cuda/{barrier,pipeline} cuda_pipeline{,_primitives}.h",
+    ),
+    ("curand.h", "curand{,_kernel}.h"),
+    (
+        "cub.h",
+        "cub/{cub,util_allocator,util_type,version}.cuh \
+         cub/block/block_{adjacent_difference,discontinuity,exchange,histogram,load,merge_sort}.cuh \
+         cub/block/block_{radix_sort,reduce,scan,store}.cuh \
+         cub/warp/warp_{load,merge_sort,reduce,scan,store}.cuh \
+         cub/device/device_{histogram,merge_sort,partition,radix_sort,reduce,run_length_encode}.cuh \
+         cub/device/device_{scan,segmented_radix_sort,segmented_reduce,segmented_sort,select}.cuh",
+    ),
+    (
+        "thrust.h",
+        "thrust/{adjacent_difference,binary_search,copy,count,device_ptr,device_vector,equal}.h \
+         thrust/{execution_policy,extrema,fill,find,for_each,functional,gather,generate,host_vector}.h \
+         thrust/{inner_product,merge,partition,reduce,remove,replace,reverse,scan,scatter,sequence}.h \
+         thrust/{sort,tabulate,transform,transform_reduce,tuple,unique}.h \
+         thrust/iterator/{constant,counting,discard,permutation,reverse,transform,zip}_iterator.h",
+    ),
+];
+
+/// The names that a list such as `a.h b_{c,d}.h` stands for, as in a shell.
+fn expanded(list: &str) -> Vec<String> {
+    let mut names = Vec::new();
+    for word in list.split_whitespace() {
+        match Vec::from_iter(word.split(['{', '}']))[..] {
+            [start, choices, end] => {
+                names.extend(choices.split(',').map(|it| format!("{start}{it}{end}")));
+            }
+            _ => names.push(word.to_owned()),
+        }
+    }
+    names
+}
+
 /// Writes the headers under `work`, and returns the folder to search. It is named for their
 /// content, so that a command that mentions it changes when they do.
 pub(super) fn install(work: &Path) -> Result<PathBuf, CompileError> {
-    let folder = work.join(format!("include-{}", files::fingerprint(&HEADERS)));
+    let folder = work.join(format!(
+        "include-{}",
+        files::fingerprint(&(HEADERS, LEFT_OUT))
+    ));
     for (name, text) in HEADERS {
         files::write(&folder.join(name), text.as_bytes())?;
+    }
+    for (header, names) in LEFT_OUT {
+        let text = format!("#include <kernel_registry/left_out/{header}>\n");
+        for name in expanded(names) {
+            files::write(&folder.join("cuda_names").join(name), text.as_bytes())?;
+        }
     }
     Ok(folder)
 }
@@ -101,6 +159,8 @@ pub(super) fn flags(folder: &Path, headers: Headers) -> Vec<OsString> {
     if headers == Headers::Cuda {
         flags.extend(["-isystem".into(), folder.join("cuda_names").into()]);
         flags.extend(["-include".into(), "kernel_registry/cuda.h".into()]);
+        // To nvcc `#pragma unroll` is only a hint, and sources put it before any loop.
+        flags.push("-Wno-pass-failed".into());
     } else {
         flags.extend(["-include".into(), "hip/hip_runtime.h".into()]);
     }

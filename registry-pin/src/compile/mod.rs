@@ -9,14 +9,18 @@ mod flags;
 mod gpu;
 mod headers;
 mod inputs;
+mod left_out;
 mod parallel;
 mod remedy;
 mod task;
 mod tool;
 mod toolchain;
 
+use std::collections::BTreeMap;
+use std::convert::Infallible;
 use std::path::PathBuf;
 
+use registry_model::lock::LeftOutKernel;
 use registry_model::source::Headers;
 use registry_model::target::TargetId;
 
@@ -26,6 +30,7 @@ pub use files::write_atomically;
 use flags::Flags;
 use gpu::{Build, Folders};
 pub use inputs::{Inputs, Unpinnable, files_named_by};
+use left_out::Omission;
 use task::Task;
 pub use toolchain::Toolchain;
 
@@ -82,6 +87,8 @@ pub struct Compiled {
     pub inputs: Inputs,
     /// What the compiler printed, if anything.
     pub warnings: String,
+    /// The source's kernels that the object lacks.
+    pub left_out: Vec<LeftOutKernel>,
     /// The kept assembly and IR.
     pub intermediates: Vec<PathBuf>,
 }
@@ -104,19 +111,8 @@ pub fn compile_with(
     let folders = jobs.iter().map(prepare).collect::<Result<Vec<_>, _>>()?;
     let mut builds = Vec::new();
     for (index, (job, folders)) in jobs.iter().zip(&folders).enumerate() {
-        let tasks = Task::all(job).map_err(|error| error.in_job(index))?;
-        let flags = Flags::read(&job.flags, &folders.root).map_err(|error| error.in_job(index))?;
-        for task in tasks {
-            let build = Build {
-                assumed: Assumptions::of_task(&task, &flags),
-                overrules_flags: false,
-                ignores_cache: job.ignores_cache,
-                toolchain,
-                folders,
-                task,
-            };
-            builds.push((index, build));
-        }
+        let of_job = builds_of(job, toolchain, folders).map_err(|error| error.in_job(index))?;
+        builds.extend(of_job.into_iter().map(|build| (index, build)));
     }
     let objects = parallel::try_map(&builds, |(index, build)| {
         build.run().map_err(|error| error.in_job(*index))
@@ -127,6 +123,48 @@ pub fn compile_with(
         by_job[*index].push(object);
     }
     Ok(by_job)
+}
+
+/// The objects of one source, or the error of the first target for which it does not compile.
+pub type Attempt = Result<Vec<Compiled>, CompileError>;
+
+/// Compiles each of the job's files, whatever becomes of the others.
+pub fn compile_each(job: &Job) -> Result<BTreeMap<String, Attempt>, CompileError> {
+    let (toolchain, folders) = (Toolchain::find()?, prepare(job)?);
+    let builds = builds_of(job, &toolchain, &folders)?;
+    let Ok(results) = parallel::try_map(&builds, |build| Ok::<_, Infallible>(build.run()));
+    let mut by_source = BTreeMap::<String, Vec<_>>::new();
+    for (build, result) in builds.iter().zip(results) {
+        let source = build.task.source().to_owned();
+        by_source.entry(source).or_default().push(result);
+    }
+    let mut attempts = BTreeMap::new();
+    for (source, results) in by_source {
+        attempts.insert(source, results.into_iter().collect());
+    }
+    Ok(attempts)
+}
+
+fn builds_of<'a>(
+    job: &'a Job,
+    toolchain: &'a Toolchain,
+    folders: &'a Folders,
+) -> Result<Vec<Build<'a>>, CompileError> {
+    let tasks = Task::all(job)?;
+    let flags = Flags::read(&job.flags, &folders.root)?;
+    let mut builds = Vec::new();
+    for task in tasks {
+        builds.push(Build {
+            assumed: Assumptions::of_task(&task, &flags),
+            overrules_flags: false,
+            ignores_cache: job.ignores_cache,
+            omission: Omission::Nothing,
+            toolchain,
+            folders,
+            task,
+        });
+    }
+    Ok(builds)
 }
 
 fn prepare(job: &Job) -> Result<Folders, CompileError> {

@@ -44,8 +44,6 @@ const UNKNOWN_NAME: &[&str] = &[
     "__host__ function",
 ];
 
-const BAD_ASSEMBLY: &[&str] = &["' in asm", "<inline asm>", "for constraint '"];
-
 /// What precedes a quoted name that clang does not know.
 const BEFORE_UNKNOWN_NAME: [&str; 5] = [
     "undeclared identifier '",
@@ -97,15 +95,15 @@ fn left_out_of_our_headers(output: &str, headers: Headers) -> Option<String> {
     // We never define this macro, and NVIDIA's compiler always does.
     const ONLY_FOR_NVIDIA: &str = "put it under `#ifdef __NVCC__`, with plain C++ after `#else`";
 
-    if headers == Headers::Cuda && mentions(output, BAD_ASSEMBLY) {
-        return Some(format!(
-            "PTX assembly is only for NVIDIA's GPUs: {ONLY_FOR_NVIDIA}"
-        ));
-    }
     if !mentions(output, UNKNOWN_NAME) {
         return None;
     }
     let name = first_unknown_name(output)?;
+    if let Some(header) = header_that_has(name, headers) {
+        return Some(format!(
+            "include `<{header}>`, or add `-include` and `{header}` to `flags`"
+        ));
+    }
     let if_left_out = if headers == Headers::Cuda {
         format!("if `{name}` is part of CUDA, the bundled headers leave it out: {ONLY_FOR_NVIDIA}")
     } else {
@@ -118,6 +116,16 @@ fn left_out_of_our_headers(output: &str, headers: Headers) -> Option<String> {
         Some(flag) => format!("if `{name}` is your own, add `{flag}` to `flags`\n{if_left_out}"),
         None => if_left_out,
     })
+}
+
+/// Sources that are compiled at run time often count on a header that their program puts first.
+fn header_that_has(name: &str, headers: Headers) -> Option<&'static str> {
+    match (name.trim_start_matches('_').trim_end_matches('2'), headers) {
+        ("half", Headers::Cuda) => Some("cuda_fp16.h"),
+        ("half", _) => Some("hip/hip_fp16.h"),
+        ("nv_bfloat16", Headers::Cuda) => Some("cuda_bf16.h"),
+        _ => None,
+    }
 }
 
 /// A project's build often tells the compiler where its headers are, and sets constants in capitals.

@@ -63,7 +63,15 @@ pub(crate) fn report(package: &Package, facts: &Lock, checked: &mut Checked) {
 pub(crate) fn warn_if_builds_know_less(package: &Package, facts: &Lock, checked: &mut Checked) {
     let pinned = &package.pinned;
     let is_sound = !package.manifest.is_partial && !checked.findings.has_errors();
-    if !is_sound || pinned.selection.is_none() || *pinned == as_stored(facts) {
+    if !is_sound || pinned.selection.is_none() {
+        return;
+    }
+    let mut stored = as_stored(facts);
+    // A comment is only documentation, which no check reads.
+    for (name, signature) in &mut stored.kernels {
+        signature.comment = pinned.kernels.get(name).and_then(|it| it.comment.clone());
+    }
+    if *pinned == stored {
         return;
     }
     let message = "the pins hold, but kernels.lock does not have all that was read now";

@@ -35,7 +35,7 @@ pub(super) fn facts(
         let name = kernel.name.as_str();
         let mut matches = found.of_kernels.remove(name).unwrap_or_default();
         if all_was_read && !kernel.is_generated {
-            unresolved::report_missing(manifest, kernel, &matches, &found.seen, &mut findings);
+            unresolved::report_missing(manifest, kernel, &matches, &found, &mut findings);
         }
         // Several patterns of a family may mean one member.
         matches.dedup_by_key(|found| (found.object, found.main.entry.symbol.clone()));

@@ -2,9 +2,11 @@
 
 mod absent;
 mod agreement;
+mod comments;
 mod copies;
 pub(crate) mod evidence;
 mod globals;
+pub(crate) mod left_out;
 pub(crate) mod libraries;
 mod originals;
 mod phases;
@@ -76,6 +78,7 @@ pub(crate) fn kernels(
     }
 
     let mut found = search.finish();
+    found.left_out = of_sources.left_out;
     let all_was_read = !findings.has_errors();
     findings.append(selected::declare(package, &mut found, all_was_read));
     findings.append(triton::complete_all(package, files, &mut found));
@@ -98,6 +101,7 @@ pub(crate) fn kernels(
         facts.findings.append(doubts);
     }
     demangle_symbols(&mut facts.lock);
+    comments::gather(&package.pinned, &mut facts, files);
     globals::gather(&package.pinned, &mut facts.lock, &objects);
     Resolved {
         facts,

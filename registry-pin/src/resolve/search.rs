@@ -13,7 +13,7 @@ use registry_formats::code_object::{AmdKernel, CodeObject};
 use registry_model::code::is_run_by_the_loader;
 use registry_model::digest::Sha256;
 use registry_model::glob;
-use registry_model::lock::{Lock, UsedObject};
+use registry_model::lock::{LeftOutKernel, Lock, UsedObject};
 use registry_model::names::{Closest, Fit, NameIndex, PhaseSearch, Role};
 use registry_model::target::TargetId;
 
@@ -51,6 +51,8 @@ pub(super) struct Found {
     pub of_patterns: Vec<Match>,
     /// Every symbol that was seen, with a file that holds it, to suggest one for a misspelling.
     pub seen: BTreeMap<String, String>,
+    /// The kernels of sources that could not be compiled, and so were not there to be seen.
+    pub left_out: BTreeSet<LeftOutKernel>,
 }
 
 /// An object that holds a match.

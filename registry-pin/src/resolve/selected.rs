@@ -3,14 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use registry_audit::check::defect_finding;
-use registry_audit::finding::{Code, Finding, Findings, Severity};
+use registry_audit::finding::{Code, Finding, Findings, Severity, grouped};
 use registry_audit::generated::{declaration, pinned_names};
-use registry_audit::manifest::Declaration;
+use registry_audit::manifest::{At, Declaration};
 use registry_audit::package::Package;
+use registry_model::lock::LeftOutKernel;
 use registry_model::names::{NameIndex, Role, Symbol, launch_names};
 
 use super::search::{Found, Holder, Match};
-use super::{agreement, triton, unresolved};
+use super::{agreement, left_out, triton, unresolved};
 
 /// A symbol that `generate` selects.
 #[derive(Default)]
@@ -38,7 +39,9 @@ pub(super) fn declare(package: &mut Package, found: &mut Found, all_was_read: bo
         selected.remove(symbol);
         useful_patterns.extend(index.demangle_and_fit(symbol).iter().map(|fit| fit.name));
     }
-    let matched = BTreeSet::from_iter(selected.values().flat_map(|it| it.patterns.clone()));
+    let mut left_out = not_compiled(patterns, &index, &mut selected, found);
+    let mut matched = BTreeSet::from_iter(selected.values().flat_map(|it| it.patterns.clone()));
+    matched.extend(left_out.iter().flat_map(|(patterns, _)| patterns));
     for (index, pattern) in patterns.iter().enumerate() {
         if all_was_read && !matched.contains(&index) && !useful_patterns.contains(&index) {
             let manifest = &package.manifest;
@@ -51,7 +54,6 @@ pub(super) fn declare(package: &mut Package, found: &mut Found, all_was_read: bo
         &Vec::from_iter(selected.keys().map(String::as_str)),
     );
     let mut kernels = Vec::new();
-    let mut left_out = Vec::new();
     for (symbol, mut selected) in selected {
         let span = &patterns[selected.patterns.first().copied().unwrap_or(0)].span;
         let kernel = declaration(&names[&symbol], &Symbol::demangled(&symbol), span);
@@ -77,6 +79,47 @@ pub(super) fn declare(package: &mut Package, found: &mut Found, all_was_read: bo
     }
     package.manifest.add_kernels(kernels);
     findings
+}
+
+/// A finding for each source that has selected kernels which could not be compiled, with the patterns
+/// that select those. Such a kernel is not `selected` for its other targets either.
+fn not_compiled(
+    patterns: &[At<String>],
+    index: &NameIndex<usize>,
+    selected: &mut BTreeMap<String, Selected>,
+    found: &Found,
+) -> Vec<(BTreeSet<usize>, Finding)> {
+    let mut wanted = Vec::new();
+    for kernel in &found.left_out {
+        if let Some(other) = selected.get_mut(&kernel.symbol) {
+            other
+                .code
+                .retain(|it| !is_of_its_source(kernel, &found.objects[it.object]));
+            // Another source may have the kernel in plain C++.
+            if !other.code.is_empty() {
+                continue;
+            }
+            selected.remove(&kernel.symbol);
+        }
+        if index.any_fits(&kernel.symbol) {
+            wanted.push(kernel);
+        }
+    }
+    let mut findings = Vec::new();
+    for kernels in grouped(wanted, |it| &it.source) {
+        let fits = kernels
+            .iter()
+            .flat_map(|it| index.demangle_and_fit(&it.symbol));
+        let selecting = BTreeSet::from_iter(fits.map(|fit| fit.name));
+        let span = &patterns[selecting.first().copied().unwrap_or(0)].span;
+        findings.push((selecting, left_out::not_generated(&kernels, span)));
+    }
+    findings
+}
+
+fn is_of_its_source(kernel: &LeftOutKernel, holder: &Holder) -> bool {
+    let origin = holder.object.origin.as_ref();
+    origin.is_some_and(|it| it.source == kernel.source)
 }
 
 fn by_symbol(matches: Vec<Match>) -> BTreeMap<String, Selected> {

@@ -10,7 +10,8 @@ use registry_model::pattern;
 use registry_model::text::closest;
 use registry_model::wording::listing;
 
-use super::search::Match;
+use super::left_out;
+use super::search::{Found, Match};
 use registry_audit::finding::{Code, Finding, Findings};
 use registry_audit::manifest::{At, Declaration, Manifest, Symbols};
 
@@ -22,15 +23,27 @@ const MOST_DEMANGLED: usize = 200;
 
 const LISTS_ALL: &str = "`cargo kernels inspect FILE --kernel '*'` lists all";
 
-/// `seen` has every symbol of every object, and where it was first seen.
+/// Reports each name of `kernel` that none of its `matches` has.
 pub(super) fn report_missing(
     manifest: &Manifest,
     kernel: &Declaration,
     matches: &[Match],
-    seen: &BTreeMap<String, String>,
+    found: &Found,
     findings: &mut Findings,
 ) {
+    let seen = &found.seen;
     for name in unmatched_names(kernel, matches) {
+        let index = NameIndex::of(Role::Selection, &[name.as_str()]);
+        let meant = Vec::from_iter(
+            found
+                .left_out
+                .iter()
+                .filter(|it| index.any_fits(&it.symbol)),
+        );
+        if !meant.is_empty() {
+            findings.add(left_out::missing(name, &meant, &name.span));
+            continue;
+        }
         let finding = Finding::new(
             Code::MissingSymbol,
             &name.span,

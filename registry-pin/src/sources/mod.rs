@@ -15,11 +15,14 @@ use registry_audit::prebuilt::{SourceObject, read_all, settings};
 use registry_formats::code_object::CodeObject;
 use registry_model::digest::Sha256;
 use registry_model::glob;
-use registry_model::lock::Prebuilt;
+use registry_model::lock::{LeftOutKernel, Prebuilt};
 use registry_model::source::Language;
 
 use crate::NewFile;
 use crate::compile::{self, CompileError, Compiled, Job};
+
+/// The part of the work folder that has the cache of compiled objects.
+pub(crate) const WORK_FOLDER: &str = "compiled";
 
 /// The objects of `sources`, and what comes with them.
 #[derive(Default)]
@@ -30,6 +33,8 @@ pub(crate) struct SourceCode {
     /// The prebuilt objects and line tables to write, once the audit has passed.
     pub new_files: Vec<NewFile>,
     pub intermediates: Vec<PathBuf>,
+    /// The kernels that an object lacks, for any of its targets.
+    pub left_out: BTreeSet<LeftOutKernel>,
     pub findings: Findings,
 }
 
@@ -53,6 +58,7 @@ pub(crate) fn compile_unless_prebuilt(package: &Package, files: &mut Files) -> S
     {
         if let Some((name, pin)) = package.pinned.sources.get_key_value(sources.name.as_str()) {
             code.pins.insert(name.clone(), pin.clone());
+            code.left_out.extend(pin.left_out.iter().cloned());
         }
     }
     code
@@ -109,7 +115,7 @@ fn job(package: &Package, set: &Set<'_>, files: &Files) -> Job {
     targets.sort();
     Job {
         root: files.path(""),
-        work: package.work_dir.join("compiled"),
+        work: package.work_dir.join(WORK_FOLDER),
         files: set.settings.files.clone(),
         flags: set.sources.flags.clone(),
         targets,
@@ -133,6 +139,7 @@ fn add_compiled(
         report_warnings(set.sources, &compiled, &mut code.findings);
         for object in &compiled {
             code.intermediates.extend_from_slice(&object.intermediates);
+            code.left_out.extend(object.left_out.iter().cloned());
         }
         if let Some(folder) = &set.sources.prebuilt {
             prebuilt::plan(set, folder, compiled, files, code);

@@ -39,6 +39,7 @@ pub(super) fn plan(
         }
         changed.extend(pin_inputs(&mut pin, &object.inputs, files));
         unpinnable.extend(object.inputs.unpinnable.iter().cloned());
+        pin.left_out.extend(object.left_out.iter().cloned());
         let object = set.object(path, object);
         code.new_files.push(NewFile {
             path: object.path.clone(),

@@ -78,8 +78,10 @@ fn a_missing_piece_is_named_with_its_remedy() {
         ("c\\d.h", ""),
         ("complex.hip", "#include <hip/hip_complex.h>"),
         ("k.hip", BARE_HIP),
+        ("half.cu", "__global__ void k(__half2*) {}"),
     ]);
     for (file, target, remedy) in [
+        ("half.cu", "gfx90a", "include `<cuda_fp16.h>`"),
         ("a\\b.hip", "gfx90a", "`a\\b.hip` has a `\\` in its name"),
         ("includer.hip", "gfx90a", "`c\\d.h` has a `\\` in its name"),
         ("complex.hip", "gfx90a", "install ROCm, and set `headers"),

@@ -110,7 +110,7 @@ int run(float* y, size_t n, const Stream& stream) {
     }
 }
 
-fn kernels_of(compiled: &Compiled) -> Vec<String> {
+pub fn kernels_of(compiled: &Compiled) -> Vec<String> {
     let object = CodeObject::parse(&compiled.stripped).unwrap();
     let mut names = Vec::from_iter(object.kernels.iter().map(|it| it.name.to_string()));
     names.sort();
@@ -131,15 +131,7 @@ fn a_kernel_cannot_call_the_runtime() {
 fn what_only_nvidia_has_is_named_with_the_way_round_it() {
     let toolchain = clang("clang-22");
     for (code, named) in [
-        (
-            r#"asm("mov.u32 %0, %%laneid;" : "=r"(*x));"#,
-            "PTX assembly",
-        ),
-        (
-            r#"asm("ex2.approx.f32 %0, %0;" : "+f"(*(float*)x));"#,
-            "PTX assembly",
-        ),
-        ("#include <mma.h>", "`mma.h` is part of CUDA"),
+        ("#include <cudnn.h>", "`cudnn.h` is part of CUDA"),
         (
             "*x = __vimax3_s32(1, 2, 3);",
             "`__vimax3_s32` is part of CUDA",

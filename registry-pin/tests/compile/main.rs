@@ -5,6 +5,7 @@ mod cache;
 mod errors;
 mod headers;
 mod inputs;
+mod left_out;
 mod lines;
 mod objects;
 mod toolchain;

@@ -13,7 +13,7 @@ use crate::{Header, case, gpu_flags, our_headers};
 /// same place in the text as the template. Sources get their groups from functions, not from constructors.
 const PUBLIC: &str = r#"functionDecl(
     isExpansionInFileMatching("src/compile/include/"),
-    unless(isExpansionInFileMatching("kernel_registry/host/")),
+    unless(isExpansionInFileMatching("kernel_registry/(host|left_out)/")),
     unless(anyOf(isImplicit(), isDefaulted(), matchesName("^::(kernel_registry::|__ocml_)"))),
     unless(cxxConstructorDecl(matchesName("^::cooperative_groups::"))),
     unless(hasAncestor(functionDecl()))
@@ -107,8 +107,8 @@ fn text_of(folder: &Path) -> String {
     let mut text = String::new();
     for entry in fs::read_dir(folder).unwrap() {
         let path = entry.unwrap().path();
-        // What is only for host code means nothing to a kernel.
-        if path.ends_with("kernel_registry/host") {
+        // No kernel runs what is only for host code, or is left out.
+        if path.ends_with("kernel_registry/host") || path.ends_with("kernel_registry/left_out") {
             continue;
         }
         if path.is_dir() {

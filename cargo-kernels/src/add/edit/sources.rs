@@ -1,19 +1,26 @@
 //! The edits to `sources`.
 
-use toml_edit::{Array, Key, Table};
+use toml_edit::{Array, Table};
 
-use super::{ManifestEditor, TABLE, push};
+use super::{ManifestEditor, TABLE, push, wrap};
 use crate::Failure;
 
 impl ManifestEditor {
-    /// Adds an entry to `sources`, under `name` or one like it. Returns its key and its text.
+    /// Adds an entry to `sources`, under `name` or one like it. Returns its key.
     pub fn add_sources(
         &mut self,
         name: &str,
         files: &[String],
-    ) -> Result<(String, String), Failure> {
+        flags: &[String],
+    ) -> Result<String, Failure> {
         let mut entry = Table::new();
-        entry.insert("files", Array::from_iter(files).into());
+        for (key, items) in [("files", files), ("flags", flags)] {
+            if !items.is_empty() {
+                let mut list = Array::from_iter(items);
+                wrap(key, &mut list);
+                entry.insert(key, list.into());
+            }
+        }
         let sources = self.table(&[&TABLE[..], &["sources"]].concat())?;
         let mut key = name.to_owned();
         let mut number = 1;
@@ -21,9 +28,8 @@ impl ManifestEditor {
             number += 1;
             key = format!("{name}-{number}");
         }
-        let text = format!("[{}.sources.{}]\n{entry}", TABLE.join("."), Key::new(&key));
         sources.insert(&key, entry.into());
-        Ok((key, text))
+        Ok(key)
     }
 
     /// Adds to the `targets` of one entry of `sources`.

@@ -26,3 +26,25 @@ pub(super) fn plain_text(text: &str) -> String {
     }
     escaped
 }
+
+/// Text of several lines, which keeps its lines and paragraphs and has no other markup.
+pub(super) fn paragraphs(text: &str) -> String {
+    let mut escaped = String::new();
+    let mut separator = "";
+    // An indented line would be a doctest.
+    for line in text.trim().lines().map(str::trim) {
+        if line.is_empty() {
+            separator = "\n\n";
+            continue;
+        }
+        escaped += separator;
+        for character in printable(line).chars() {
+            if character.is_ascii_punctuation() {
+                escaped.push('\\');
+            }
+            escaped.push(character);
+        }
+        separator = "\\\n";
+    }
+    escaped
+}

@@ -13,12 +13,16 @@ use registry_model::record::{Kernel, Record};
 
 use markdown::code_list;
 
-/// The manifest's `doc` as a paragraph of its own, or nothing.
+/// The source's comment and the manifest's `doc`, as paragraphs of their own.
 fn lead(kernel: &Kernel) -> String {
-    match &kernel.doc {
-        Some(doc) => format!("{}\n\n", doc.trim()),
-        None => String::new(),
+    let mut lead = String::new();
+    if let Some(comment) = &kernel.comment {
+        _ = write!(lead, "{}\n\n", markdown::paragraphs(comment));
     }
+    if let Some(doc) = &kernel.doc {
+        _ = write!(lead, "{}\n\n", doc.trim());
+    }
+    lead
 }
 
 pub(super) fn row(record: &Record, kernel: &Kernel) -> String {

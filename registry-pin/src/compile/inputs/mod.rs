@@ -22,17 +22,18 @@ pub(super) use survey::Subject;
 
 use super::{CompileError, files};
 
-/// The `sources` in `folder` and all the files that their text asks for, with no compiler and no
-/// flags. Paths are relative to `folder`, unless a source names a file by an absolute one.
+/// The `sources` in `folder` and all the files that their text asks for, with these `flags` and no
+/// compiler. Paths are relative to `folder`, unless a source names a file by an absolute one.
 pub fn files_named_by(
     folder: &Path,
     sources: &[String],
+    flags: &[String],
 ) -> Result<BTreeSet<PathBuf>, CompileError> {
     let subject = Subject {
         root: &files::absolute(&Path::new(".").join(folder))?,
         work: None,
         sources: sources.iter().map(String::as_str).collect(),
-        flags: Vec::new(),
+        flags: flags.to_vec(),
         toolchain_folders: Vec::new(),
     };
     Ok(subject.expected_inputs()?.read)

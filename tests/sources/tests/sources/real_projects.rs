@@ -1,4 +1,4 @@
-//! The kernels of two published crates, built from their files as they are.
+//! The kernels of published crates, built from their files as they are.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -73,14 +73,20 @@ fn candle(name: &str, targets: &[&str], files: &[&str]) -> ScratchCrate {
     scratch
 }
 
-/// Adds the program that launches candle's kernels.
-fn add_program(scratch: &ScratchCrate, with_quantized: bool) {
+/// Adds one of the programs that launch kernels. It has some modules only `with_all`.
+fn add_program(scratch: &ScratchCrate, name: &str, with_all: bool) {
     let programs = Path::new(env!("CARGO_MANIFEST_DIR")).join("programs");
-    scratch.copy_folder(&programs.join("candle"), "src");
-    let condition = if with_quantized { "all()" } else { "any()" };
-    let main = scratch.read("src/main.rs");
-    let main = main.replace("with_quantized", condition);
-    scratch.write("src/main.rs", main + &use_of_every_kernel(scratch));
+    scratch.copy_folder(&programs.join(name), "src");
+    scratch.copy(&programs.join("bench.rs"), "src/bench.rs");
+    let condition = if with_all { "all()" } else { "any()" };
+    let main = scratch.read("src/main.rs").replace("with_all", condition);
+    scratch.write("src/main.rs", main);
+}
+
+fn add_candles_program(scratch: &ScratchCrate, with_quantized: bool) {
+    add_program(scratch, "candle", with_quantized);
+    let main = scratch.read("src/main.rs") + &use_of_every_kernel(scratch);
+    scratch.write("src/main.rs", main);
 }
 
 /// Code that builds only if each kernel that the preprocessor finds has a function.
@@ -136,7 +142,7 @@ fn run_everywhere(scratch: &ScratchCrate, targets: &[&str], kernels: usize) {
 #[ignore = "needs clang-22, the device libraries, HIP 6.3.3 and the corpus"]
 fn candles_quick_files_compute_what_plain_rust_does_with_waves_of_64() {
     let scratch = candle("candle-quick", &["gfx942"], &QUICK_FILES);
-    add_program(&scratch, false);
+    add_candles_program(&scratch, false);
     build(&scratch, |_| {});
     run_everywhere(&scratch, &["gfx942"], 25);
 }
@@ -150,9 +156,59 @@ fn large_all_of_candles_files_compute_what_plain_rust_does_with_either_wave() {
         &both,
         &[&QUICK_FILES[..], &["quantized"]].concat(),
     );
-    add_program(&scratch, true);
+    add_candles_program(&scratch, true);
     build(&scratch, |_| {});
     run_everywhere(&scratch, &both, 28);
+}
+
+/// Runs the program `launchers` as both targets, on these files of the corpus, and counts its kernels.
+fn run_launchers(name: &str, files: &[(&str, &str)], with_all: bool) -> usize {
+    let both = ["gfx942", "gfx1100"];
+    let flags = "flags = ['-Ikernels/S8/include', '-Ikernels/S8/src']\n";
+    let paths = Vec::from_iter(
+        files
+            .iter()
+            .map(|(id, file)| format!("kernels/{id}/{file}")),
+    );
+    let manifest = manifest(&both, &paths.join("', '"), flags) + OPTIMISED_INTERPRETER;
+    let scratch = ScratchCrate::new(name, &manifest);
+    for id in BTreeSet::from_iter(files.iter().map(|(id, _)| id)) {
+        scratch.copy_folder(&corpus(id), &format!("kernels/{id}"));
+    }
+    add_program(&scratch, "launchers", with_all);
+    build(&scratch, |_| {});
+    let [first, second] = both.map(|target| stdout_of(program(&scratch).arg(target)));
+    assert_eq!(first, second);
+    first.lines().count()
+}
+
+const WITH_LAUNCHERS: [(&str, &str); 11] = [
+    ("S3", "rotary.cu"),
+    ("S4", "element_wise.cu"),
+    ("S5", "sort.cu"),
+    ("S6", "gemv/gemv.cu"),
+    ("S6", "hqq/hqq.cu"),
+    ("S6", "ops/ops.cu"),
+    ("S8", "src/ggml-cuda/acc.cu"),
+    ("S8", "src/ggml-cuda/clamp.cu"),
+    ("S8", "src/ggml-cuda/diagmask.cu"),
+    ("S8", "src/ggml-cuda/opt-step-sgd.cu"),
+    ("S8", "src/ggml-cuda/roll.cu"),
+];
+
+#[test]
+#[ignore = "needs clang-22, the device libraries and the corpus"]
+fn files_with_a_launcher_or_ptx_compute_what_plain_rust_does() {
+    assert_eq!(
+        run_launchers("launchers-quick", &WITH_LAUNCHERS[..2], false),
+        8
+    );
+}
+
+#[test]
+#[ignore = "needs clang-22, the device libraries, the large corpus and a minute"]
+fn large_kernels_of_five_crates_compute_what_plain_rust_does() {
+    assert_eq!(run_launchers("launchers", &WITH_LAUNCHERS, true), 21);
 }
 
 #[test]

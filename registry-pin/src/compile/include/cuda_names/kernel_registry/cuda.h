@@ -41,3 +41,4 @@
 #include <kernel_registry/cuda_math.h>
 #include <kernel_registry/cuda_rounding.h>
 #include <kernel_registry/cuda_simd.h>
+#include <kernel_registry/left_out/built_in.h>

@@ -1,0 +1,98 @@
+//! Compiles each new source by itself, to learn which of them to keep.
+
+use std::collections::BTreeMap;
+
+use registry_audit::Location;
+use registry_formats::code_object::CodeObject;
+use registry_model::lock::LeftOutKernel;
+use registry_model::target::TargetId;
+use registry_model::text::printable;
+use registry_pin::compile::{CompileError, Compiled};
+
+use crate::output;
+
+/// The first errors of a file name its cause; the later ones mostly follow from them.
+const ERRORS_SHOWN: usize = 3;
+
+#[derive(Default)]
+pub struct Trial {
+    /// How many sources were tried.
+    pub sources: usize,
+    /// The sources that do not compile, or have only kernels that we cannot, each with its cause.
+    pub useless: BTreeMap<String, String>,
+    /// The other sources that lack kernels, each with those and their causes.
+    pub partial: BTreeMap<String, String>,
+    /// The sources that compile and have no kernel, which no error would say.
+    empty: Vec<String>,
+}
+
+impl Trial {
+    pub fn of(
+        location: &Location,
+        paths: &[String],
+        flags: &[String],
+        targets: &[TargetId],
+    ) -> Self {
+        let mut trial = Self {
+            sources: paths.len(),
+            ..Self::default()
+        };
+        // The audit explains what is no fault of one file, such as a missing compiler.
+        let attempts = registry_pin::attempt(location, paths, flags, targets);
+        for (path, attempt) in attempts.unwrap_or_default() {
+            let objects = match attempt {
+                Ok(objects) => objects,
+                Err(error) => {
+                    trial.useless.insert(path, cause_of(&error));
+                    continue;
+                }
+            };
+            let left_out: Vec<&LeftOutKernel> =
+                objects.iter().flat_map(|it| &it.left_out).collect();
+            let causes = registry_pin::left_out_causes(&left_out);
+            match (objects.iter().any(has_kernels), &left_out[..]) {
+                (true, []) => {}
+                (true, _) => _ = trial.partial.insert(path, causes),
+                (false, []) => trial.empty.push(path),
+                (false, _) => _ = trial.useless.insert(path, causes),
+            }
+        }
+        trial
+    }
+
+    pub fn warn(&self) {
+        for (path, cause) in &self.useless {
+            warn(&format!("left out {path}"), cause);
+        }
+        for (path, causes) in &self.partial {
+            warn(&format!("left out kernels of {path}"), causes);
+        }
+        for path in &self.empty {
+            output::warning(format_args!(
+                "{} gives no kernel; if it has a template that it does not launch, add a line such \
+                 as `template __global__ void scale<float>(float*);` for each instance",
+                printable(path)
+            ));
+        }
+    }
+}
+
+fn warn(what: &str, cause: &str) {
+    let mut text = format!("{}:", printable(what));
+    for line in cause.lines() {
+        text += &format!("\n    {}", printable(line));
+    }
+    output::warning(text);
+}
+
+fn has_kernels(compiled: &Compiled) -> bool {
+    CodeObject::parse(&compiled.stripped).is_ok_and(|object| !object.kernels.is_empty())
+}
+
+fn cause_of(error: &CompileError) -> String {
+    let mut lines = vec![error.message.clone()];
+    let errors = error.output.lines().filter(|it| it.contains("error: "));
+    lines.extend(errors.take(ERRORS_SHOWN).map(str::to_owned));
+    lines.extend(error.fix.as_ref().map(|fix| format!("fix: {fix}")));
+    lines.join("\n")
+}
