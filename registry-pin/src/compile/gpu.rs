@@ -17,8 +17,8 @@ use super::flags::Flags;
 use super::inputs::Subject;
 use super::left_out::{self, Omission};
 use super::task::Task;
-use super::tool::{self, joined};
-use super::{CompileError, Compiled, Toolchain, demands, headers, inputs, remedy};
+use super::tool;
+use super::{CompileError, Compiled, Toolchain, demands, inputs, remedy};
 
 pub(super) const TRIPLE: &str = "--target=amdgcn-amd-amdhsa";
 
@@ -107,7 +107,7 @@ impl Build<'_> {
 
     /// The ROCm whose headers are used. They are of no use without the device libraries: even
     /// `threadIdx` calls them.
-    fn rocm(&self) -> Option<&Path> {
+    pub(super) fn rocm(&self) -> Option<&Path> {
         match self.task.headers {
             Headers::Rocm => self.device_libraries().and(self.toolchain.rocm()),
             Headers::Bundled | Headers::Cuda => None,
@@ -234,7 +234,7 @@ impl Build<'_> {
         let scratch = scratch.path();
         let relocatable = scratch.join("object.o");
         let dependencies = scratch.join("object.d");
-        let mut sources = match self.task.language {
+        let sources = match self.task.language {
             Language::Ir => self.verified_ir(scratch, &mut made)?,
             _ => vec![operand(self.task.source()).into()],
         };
@@ -246,6 +246,7 @@ impl Build<'_> {
             compile.args(request.iter().flat_map(|flag| ["-Xclang", flag]));
             compile.arg("-Xclang").arg(&dependencies);
         }
+        let mut last_inputs = sources.clone();
         if self.omission != Omission::Nothing {
             let ir = scratch.join("pruned.ll");
             compile.args(["-S", "-emit-llvm"]).args(&sources);
@@ -253,9 +254,13 @@ impl Build<'_> {
             let pruned = left_out::prune(&String::from_utf8_lossy(&files::read(&ir)?));
             files::write(&ir, pruned.ir.as_bytes())?;
             made.outputs.left_out = pruned.causes;
-            (compile, sources) = (self.last_stage(), vec![ir.into()]);
+            (compile, last_inputs) = (self.last_stage(), vec![ir.into()]);
         }
-        compile.arg("-c").args(&sources).arg("-o").arg(&relocatable);
+        compile
+            .arg("-c")
+            .args(&last_inputs)
+            .arg("-o")
+            .arg(&relocatable);
         made.outputs.warnings += &self.run_tool("compile", &mut compile)?;
 
         // Debug information can change the code, so both objects come from the one compilation.
@@ -275,7 +280,7 @@ impl Build<'_> {
         if self.task.keep_intermediates && self.task.language != Language::Assembly {
             for (_, flags) in INTERMEDIATES {
                 let mut emit = self.last_stage();
-                emit.args(flags).args(&sources).arg("-o").arg(&output);
+                emit.args(flags).args(&last_inputs).arg("-o").arg(&output);
                 self.run_tool("compile", &mut emit)?;
                 made.outputs.intermediates.push(files::read(&output)?);
             }
@@ -362,102 +367,6 @@ impl Build<'_> {
         Ok(arguments)
     }
 
-    fn target_flags(&self) -> Vec<String> {
-        self.target_flags_for(self.task.language)
-    }
-
-    fn target_flags_for(&self, language: Language) -> Vec<String> {
-        let target = self.task.target;
-        let mut flags = match language {
-            Language::Hip => vec!["-xhip".to_owned(), format!("--offload-arch={target}")],
-            _ => vec![TRIPLE.to_owned(), format!("-mcpu={target}")],
-        };
-        flags.push(format!("-mcode-object-version={}", self.assumed.version));
-        flags.extend(["-fno-crash-diagnostics", "-Qunused-arguments"].map(str::to_owned));
-        flags
-    }
-
-    /// Clang with all flags but its input and output. The user's come last, and so prevail.
-    fn clang(&self) -> Command {
-        const TYPES: [&str; 3] = ["-g", "-fstandalone-debug", "-ffile-compilation-dir=."];
-
-        let mut clang = Command::new(self.toolchain.clang());
-        clang.args(self.target_flags()).arg("-O2");
-        match self.device_libraries() {
-            Some(folder) => clang.arg(joined("--rocm-device-lib-path=", folder, "")),
-            None => clang.arg("-nogpulib"),
-        };
-        match self.task.language {
-            Language::Hip => {
-                clang.args([
-                    "--offload-device-only",
-                    "--no-gpu-bundle-output",
-                    "-std=c++17",
-                ]);
-                // The default unit ID is a hash of the source's absolute path.
-                clang
-                    .args(["-fhip-emit-relocatable", "-fuse-cuid=none"])
-                    .args(TYPES);
-                self.add_hip_headers(&mut clang);
-            }
-            Language::OpenCl => {
-                _ = clang
-                    .args(["-cl-std=CL2.0", "-cl-kernel-arg-info"])
-                    .args(TYPES)
-            }
-            Language::Ir => {}
-            Language::Assembly => _ = clang.arg("-I").arg(folder_of(self.task.source())),
-        }
-        clang.args(self.task.flags);
-        if self.overrules_flags {
-            clang.args(self.assumed.flags());
-        }
-        clang
-    }
-
-    /// The command that makes the object. After an omission its input is IR, which is optimised already.
-    fn last_stage(&self) -> Command {
-        if self.omission == Omission::Nothing {
-            return self.clang();
-        }
-        let mut clang = Command::new(self.toolchain.clang());
-        clang.args(self.target_flags_for(Language::Ir));
-        clang.args(["-O2", "-nogpulib", "-Xclang", "-disable-llvm-passes"]);
-        clang.args(self.task.flags).args(self.assumed.flags());
-        clang
-    }
-
-    fn add_hip_headers(&self, clang: &mut Command) {
-        if let Some(folders) = self.toolchain.msvc_headers() {
-            clang.env("INCLUDE", folders);
-        }
-        if let Some(rocm) = self.rocm() {
-            clang.arg(joined("--rocm-path=", rocm, ""));
-            clang.arg("-idirafter").arg(rocm.join("include"));
-            // ROCm's headers before release 7 read these, which newer clangs no longer define.
-            let size = self.assumed.wave_size;
-            clang.args(["", "__"].map(|end| format!("-D__AMDGCN_WAVEFRONT_SIZE{end}={size}")));
-            // `hipcc` defines this, so sources test it before they include anything.
-            clang.arg("-D__HIP_PLATFORM_AMD__");
-            return;
-        }
-        let headers = &self.folders.our_headers;
-        clang.arg("-nogpuinc");
-        clang.args(headers::flags(headers, self.task.headers));
-        if self.omission == Omission::MarkedKernelsAndAssembly {
-            clang.args(["-include", "kernel_registry/left_out/ptx.h"]);
-        }
-        clang.arg(joined("-ffile-prefix-map=", headers, "=/kernel-registry"));
-        clang.arg(format!(
-            "-DKERNEL_REGISTRY_WAVE_SIZE={}",
-            self.assumed.wave_size
-        ));
-        clang.args(
-            self.device_libraries()
-                .map(|_| "-DKERNEL_REGISTRY_DEVICE_LIBRARIES"),
-        );
-    }
-
     /// Runs the compiler or the linker, and returns its warnings. `verb` is for the error.
     fn run_tool(&self, verb: &str, command: &mut Command) -> Result<String, CompileError> {
         let failure = format!(
@@ -470,7 +379,7 @@ impl Build<'_> {
 }
 
 /// The folder of a source, in which the assembler is told to look.
-fn folder_of(source: &str) -> PathBuf {
+pub(super) fn folder_of(source: &str) -> PathBuf {
     Path::new(".").join(source).with_file_name("")
 }
 

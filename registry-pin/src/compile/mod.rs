@@ -2,6 +2,7 @@
 
 mod assumptions;
 mod cache;
+mod command;
 mod demands;
 mod error;
 mod files;
