@@ -12,6 +12,7 @@ mod checkouts;
 mod diff;
 mod followed;
 mod frozen_locks;
+mod grid_barrier;
 mod guides;
 #[cfg(target_os = "linux")]
 mod interruptions;

@@ -1,9 +1,6 @@
 //! A kernel that waits for its whole grid gets a cooperative launch, and no other kernel does.
 
-use std::process::Command;
-
 use test_builders::{Arg, Kernel};
-use test_device::{Hip, TestDevice};
 use test_operations::Operation;
 use test_support::stdout_of;
 
@@ -97,96 +94,4 @@ fn it_is_pinned_and_a_lock_of_format_1_hides_nothing() {
     }
     package.age_the_lock(&[", uses-grid-barrier = true"]);
     assert_eq!(with_a_barrier(&package, Operation::Build), ["k"]);
-}
-
-const SOURCE: &str = r#"
-    #include <hip/hip_runtime.h>
-    extern "C" __device__ void __ockl_grid_sync();
-    extern "C" __global__ void waits(int* y) { y[0] = 1; __ockl_grid_sync(); y[1] = 2; }
-    extern "C" __global__ void plain(int* y) { y[0] = blockDim.x; }
-    extern "C" __global__ void calls(int* y, int (*f)(int)) { y[0] = f(y[1]); }"#;
-
-#[test]
-#[ignore = "needs clang and the device libraries"]
-fn it_is_told_from_a_hidden_argument_that_is_only_listed() {
-    let package = Package::new("", "");
-    package.write("k.hip", SOURCE);
-    let kernels = "waits = {}\nplain = {}\ncalls.allow = ['dynamic-stack']";
-    // The first two have an instruction for it, and the last uses a hidden argument.
-    for target in ["gfx90a", "gfx1030", "gfx942"] {
-        for settings in ["flags = ['-O0']", "flags = []", "code-object-version = 4"] {
-            let keys = format!(
-                "targets = ['{target}']\n\
-                 sources.s = {{ files = ['k.hip'], prebuilt = 'built', {settings} }}"
-            );
-            package.declare(&keys, kernels);
-            assert_eq!(with_a_barrier(&package, Operation::Prebuild), ["waits"]);
-        }
-        // Of such an object of version 4 from elsewhere, only the machine code tells.
-        let mut strip = Command::new("llvm-objcopy-22");
-        strip.current_dir(package.root());
-        strip.arg("--remove-section=.kernel_registry.grid_barrier");
-        stdout_of(strip.args([&format!("built/{target}/k.hsaco"), "k.hsaco"]));
-        package.declare("objects = ['k.hsaco']", kernels);
-        package.accept();
-        let known = with_a_barrier(&package, Operation::BuildWithoutPin);
-        assert_eq!(known, ["waits"]);
-        std::fs::remove_dir_all(package.root().join("built")).unwrap();
-    }
-}
-
-const EXCHANGE: &str = r#"
-    #include <hip/hip_runtime.h>
-    extern "C" __device__ void __ockl_grid_sync();
-    extern "C" __global__ void exchange(unsigned* y) {
-        if (threadIdx.x == 0) y[blockIdx.x] = 10 + blockIdx.x;
-        __ockl_grid_sync();
-        if (threadIdx.x == 0) y[2 + blockIdx.x] = y[1 - blockIdx.x];
-    }"#;
-
-#[test]
-#[ignore = "needs clang and the device libraries"]
-fn the_trials_of_a_safe_launch_are_cooperative() {
-    let keys = "targets = ['gfx90a', 'gfx942']\nsources.s.files = ['k.hip']";
-    let kernel = "exchange = { args = ['y: &mut [u32; 4]'], unsafe-assume-safe = true, \
-                  launch = { blocks = [2], block = [64] } }";
-    let package = Package::new(keys, kernel);
-    package.write("k.hip", EXCHANGE);
-    let trials = package.accept().trials;
-    assert!(trials[0].is_whole(), "{trials:?}");
-}
-
-const ON_A_GPU: &str = r#"
-use registry_runtime::{Device, Launch, Result};
-registry_runtime::kernel_registry!();
-
-fn main() -> Result<()> {
-    let stream = Device::open(0)?.stream()?;
-    for _ in 0..2 {
-        let mut y = stream.zeroed::<u32>(4)?;
-        unsafe { exchange(&stream, Launch::new([2], [64]), &mut y) }?;
-        println!("{:?}", stream.download(&y)?);
-        let too_many = unsafe { exchange(&stream, Launch::new([1 << 20], [64]), &mut y) };
-        assert!(too_many.unwrap_err().to_string().contains("has a grid barrier"));
-    }
-    Ok(())
-}"#;
-
-#[test]
-#[ignore = "needs HIP, clang and the device libraries"]
-fn hip_gives_the_barrier_its_memory() {
-    let keys = "targets = ['gfx90a', 'gfx942']\nsources.s.files = ['k.hip']";
-    let package = Package::new(keys, "exchange = {}");
-    package.write("k.hip", EXCHANGE);
-    package.write("src/main.rs", ON_A_GPU);
-    package.accept();
-    let program = package.build();
-    // HIP 5.2 has no cooperative launch.
-    for &hip in Hip::all().iter().filter(|&&hip| hip != Hip::V5) {
-        for target in ["gfx90a", "gfx942"] {
-            let output = TestDevice::new(hip, &[target]).output(&mut Command::new(&program));
-            assert!(output.status.success(), "{hip:?}: {}", output.stderr);
-            assert_eq!(output.stdout, "[10, 11, 11, 10]\n".repeat(2));
-        }
-    }
 }
