@@ -1,7 +1,8 @@
 //! Which kernel of each release a replacement stands in for.
 
-use test_builders::{Fatbin, Kernel, cubin, dll};
+use test_builders::{Compression, Fatbin, Kernel, cubin, dll, ptx};
 use test_operations::Operation;
+use test_support::stdout_of;
 
 use crate::package::{OBJECTS, Package, vendor_dll};
 
@@ -189,4 +190,54 @@ fn offsets_that_vary_with_the_gpu_are_an_error_that_can_be_waived() {
             1
         );
     }
+}
+
+const LAYER: &str = r#"
+registry_runtime::kernel_registry!();
+
+fn main() -> registry_runtime::Result<()> {
+    let device = registry_runtime::Device::dry_run("gfx1100")?;
+    let args = Vec::from_iter(std::env::args().skip(1));
+    for pair in args.chunks(2) {
+        let module = std::fs::read(&pair[1]).unwrap();
+        let Some(kernel) = REGISTRY.find_replacement(&pair[0], &module) else {
+            println!("none");
+            continue;
+        };
+        let function = kernel.load(&device)?;
+        println!("{} {}", function.symbol(), function.phase("{}_prep")?.symbol());
+    }
+    Ok(())
+}"#;
+
+#[test]
+fn a_program_finds_a_replacement_and_its_phase_by_each_releases_own_symbol() {
+    // `mine_prep(float*, size_t)`; `tile<1>(float*, size_t)` and its phase; and that in a DLL.
+    let prep = "_Z9mine_prepPfm";
+    let [member, its_prep] = ["_Z4tileILi1EEvPfm", "_Z9tile_prepILi1EEvPfm"];
+    let member_in_dll = "_Z4tileILi1EEvPfy";
+    let kernels = "mine = { replaces = 'net', original = 'lib::fill', phases = ['{}_prep'] }\n\
+                   tile = { replaces = 'net', symbols = ['tile*'], phases = ['{}_prep'] }";
+    let package = package(kernels, &[MINE, prep, member, its_prep], &[]);
+    let text = ptx(&[(IN_DLL, TWO_WORDS), (member_in_dll, TWO_WORDS)]);
+    let with_ptx = Fatbin::new().ptx(90, &text, Compression::Zstd);
+    package.write("vendor/dll", with_ptx.build());
+    let code = cubin(90, &[(IN_SO, &[(0, 8), (8, 8)], b"code")]);
+    package.write("vendor/so", Fatbin::new().cubin(90, &code).build());
+    package.write("src/main.rs", LAYER);
+    package.accept();
+
+    let cases = [
+        ([IN_DLL, "vendor/dll"], format!("{MINE} {prep}")),
+        ([IN_SO, "vendor/so"], format!("{MINE} {prep}")),
+        (
+            [member_in_dll, "vendor/dll"],
+            format!("{member} {its_prep}"),
+        ),
+        ([IN_SO, "vendor/dll"], "none".to_owned()),
+        ([MINE, "vendor/so"], "none".to_owned()),
+    ];
+    let args = cases.iter().flat_map(|(args, _)| args);
+    let printed = stdout_of(package.cargo("run").arg("--").args(args));
+    assert_eq!(Vec::from_iter(printed.lines()), cases.map(|(_, it)| it));
 }
