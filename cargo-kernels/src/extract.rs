@@ -3,29 +3,31 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use registry_formats::Error;
 use registry_formats::code_object::CodeObject;
-use registry_model::names::{NameIndex, Role};
+use registry_formats::fatbin::{self, Fatbin, PtxEntry};
+use registry_formats::{Error, ptx};
+use registry_model::names::{NameIndex, Role, qualified_name};
 use registry_model::target::TargetId;
 use registry_model::text::printable;
 use registry_pin::catalog::file::{for_each_object, no_code_object};
 
-use crate::binary::ObjectPaths;
+use crate::binary::{self, ObjectPaths};
 use crate::output::style::GOOD;
 use crate::transaction::Transaction;
 use crate::{Failure, Outcome, files, output};
 
-/// Write the AMD code objects of a library or a bundle to files
+/// Write the AMD code objects of a library or a bundle to files, or a CUDA library's PTX
 ///
 /// Each goes to FOLDER/TARGET/NAME.hsaco, byte for byte. If the file has several bundles, NAME ends in
-/// the bundle's number. No other file is overwritten.
+/// the bundle's number. PTX goes to FOLDER/sm_NN/NAME.ptx, a file for each module. No other file is overwritten.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   cargo kernels extract librocrand.so --output objects
-  cargo kernels extract librocrand.so --output objects --kernel '*sobol*' --target gfx1100")]
+  cargo kernels extract librocrand.so --output objects --kernel '*sobol*' --target gfx1100
+  cargo kernels extract nvjpeg64_13.dll --output ptx --kernel copy_kernel")]
 pub struct Args {
-    /// A host library, a split library, an offload bundle or a kpack archive
+    /// A host library, a split library, an offload bundle, a kpack archive or a fatbin
     file: PathBuf,
     /// The folder to write to
     #[arg(long, value_name = "FOLDER")]
@@ -38,12 +40,14 @@ pub struct Args {
     target: Option<TargetId>,
 }
 
-/// An object to write.
+/// An object or a module to write.
 struct Chosen {
     /// From the folder to write to.
     path: String,
     bytes: Vec<u8>,
     kernels: usize,
+    /// Where in it the kernels are that were asked for, if it is text.
+    starts: Vec<String>,
 }
 
 pub fn run(args: Args) -> Result<Outcome, Failure> {
@@ -60,6 +64,7 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
             output::count(object.kernels, "kernel"),
             output::size(object.bytes.len() as u64)
         );
+        text.extend(object.starts.iter().map(|start| format!("  {start}\n")));
     }
     transaction.commit()?;
     output::print(&text)?;
@@ -79,14 +84,25 @@ fn choose(args: &Args, file: &[u8]) -> Result<Vec<Chosen>, Error> {
                 path,
                 bytes: bytes.to_vec(),
                 kernels: object.kernels.len(),
+                starts: Vec::new(),
             });
         }
         Ok(())
     })?;
+    let mut has_target = targets.iter().any(|&target| args.wants_target(target));
+    if targets.is_empty() && args.target.is_none() {
+        let fatbins = fatbin::scan(file)?;
+        let modules = Vec::from_iter(fatbins.iter().flat_map(Fatbin::ptx_entries));
+        has_target = !modules.is_empty();
+        if !has_target && !fatbins.is_empty() {
+            let fix = "NVIDIA's `cuobjdump -sass` shows its machine code";
+            return Err(Error::new("it has no PTX", fix));
+        }
+        chosen = choose_ptx(args, &modules)?;
+    }
     if !chosen.is_empty() {
         return Ok(chosen);
     }
-    let has_target = targets.iter().any(|&target| args.wants_target(target));
     Err(match (&args.kernel, args.target) {
         (Some(pattern), _) if has_target => Error::new(
             format_args!("no kernel matches `{}`", printable(pattern)),
@@ -98,6 +114,38 @@ fn choose(args: &Args, file: &[u8]) -> Result<Vec<Chosen>, Error> {
         ),
         _ => no_code_object(file),
     })
+}
+
+/// Modules are written whole, so that their lines are those that findings name.
+fn choose_ptx(args: &Args, modules: &[&PtxEntry<'_>]) -> Result<Vec<Chosen>, Error> {
+    let index = NameIndex::of(Role::Selection, args.kernel.as_slice());
+    let mut chosen = Vec::new();
+    for (number, module) in (1..).zip(modules) {
+        let text = module.decode()?;
+        let mut kernels = ptx::kernels(&text).map_err(|error| module.locate(error))?;
+        let count = kernels.len();
+        kernels.retain(|kernel| index.any_fits(&kernel.name));
+        if args.kernel.is_some() && kernels.is_empty() {
+            continue;
+        }
+        let mut starts = Vec::new();
+        for (kernel, followed) in kernels.iter().zip(ptx::follow::follow(&text, &kernels)) {
+            let name = qualified_name(&kernel.name).unwrap_or_else(|| kernel.name.clone());
+            starts.push(format!("line {}: {}", followed.line, printable(&name)));
+        }
+        let mut name = format!("sm_{}/{}", module.sm, binary::stem(&args.file));
+        if modules.len() > 1 {
+            let width = modules.len().to_string().len();
+            name += &format!("-{number:0width$}");
+        }
+        chosen.push(Chosen {
+            path: name + ".ptx",
+            bytes: text.to_vec(),
+            kernels: count,
+            starts,
+        });
+    }
+    Ok(chosen)
 }
 
 impl Args {

@@ -27,6 +27,9 @@ pub const CUBIN_WORK_PER_BYTE: usize = 16;
 /// Kernels in one code object, cubin or PTX module. A library of 88,000 in all exists.
 pub const KERNELS: usize = 1 << 20;
 
+/// Names, numbers and marks in the body of a PTX kernel that is followed.
+pub const PTX_TOKENS: usize = 1 << 22;
+
 /// Arguments of one kernel. A kernel with 158 exists.
 pub const ARGUMENTS: usize = 1 << 14;
 

@@ -15,8 +15,8 @@ mod meaning;
 use std::fmt;
 use std::ops::Range;
 
-pub use registry_model::claim::{Claim, Kind, Proof, Undeclared};
-use registry_model::layout::Slot;
+pub use registry_model::claim::{Claim, Kind, Position, Proof, UsedBytes};
+use registry_model::layout::{Place, Slot};
 use registry_model::target::TargetId;
 
 use decode::{Instruction, InstructionSet};
@@ -48,12 +48,14 @@ pub struct Uses {
     /// be used in ways that were not followed.
     pub used: Vec<Range<u32>>,
     /// The used words of which no argument declares a byte, sorted by offset.
-    pub undeclared: Vec<Undeclared>,
+    pub undeclared: Vec<UsedBytes>,
+    /// The bytes of explicit arguments that no path through the code uses, sorted by offset.
+    pub unused: Vec<Place>,
 }
 
 fn proof(instruction: &Instruction) -> Proof {
     Proof {
-        offset: instruction.offset,
+        at: Position::Offset(instruction.offset),
         text: instruction.to_string(),
     }
 }

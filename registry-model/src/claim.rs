@@ -1,8 +1,11 @@
-//! *Claims*: what a kernel's machine code shows of its arguments, each with the instruction that
-//! proves it. `registry-machine-code` finds them, and the lock keeps them as text.
+//! *Claims*: what a kernel's code shows of its arguments, each with the instruction that proves it.
+//! `registry-machine-code` finds them in AMD's code, and `registry-formats` in PTX. The lock keeps
+//! them as text.
 
 use std::fmt::{self, Display};
 use std::str::FromStr;
+
+use crate::layout::Place;
 
 /// The code treats these bytes of the argument segment as one kind of value.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -37,12 +40,12 @@ pub enum Kind {
     },
 }
 
-/// The code uses these bytes, though no argument declares them.
+/// The code uses these bytes, as a value of whatever kind.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Undeclared {
+pub struct UsedBytes {
     /// Where they start in the argument segment.
     pub offset: u32,
-    /// How many they are: at most 4.
+    /// How many they are.
     pub size: u32,
     /// An instruction that uses them.
     pub proof: Proof,
@@ -51,16 +54,44 @@ pub struct Undeclared {
 /// An instruction of the kernel.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Proof {
-    /// Its distance in bytes from the kernel's entry.
-    pub offset: u32,
-    /// Its mnemonic and register operands, such as `v_fmac_f32_e32 v3, s5, v2`.
+    /// Where it is.
+    pub at: Position,
+    /// Its mnemonic and register operands, such as `v_fmac_f32_e32 v3, s5, v2`. Of PTX, which is the
+    /// vendor's text, only the opcode.
     pub text: String,
+}
+
+/// Where an instruction is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Position {
+    /// In machine code: its distance in bytes from the kernel's entry.
+    Offset(u32),
+    /// In PTX: its line in the module, counted from 1.
+    Line(u32),
 }
 
 impl Claim {
     /// The offset of the first byte after it.
     pub fn end(&self) -> u32 {
         self.offset.saturating_add(self.size)
+    }
+
+    /// The bytes that it is about.
+    pub fn place(&self) -> Place {
+        Place {
+            offset: self.offset,
+            size: self.size,
+        }
+    }
+}
+
+impl UsedBytes {
+    /// The bytes that are used.
+    pub fn place(&self) -> Place {
+        Place {
+            offset: self.offset,
+            size: self.size,
+        }
     }
 }
 
@@ -108,10 +139,13 @@ impl Kind {
     }
 }
 
-/// `v_fmac_f32_e32 v3, s5, v2 at +0x6c`.
+/// `v_fmac_f32_e32 v3, s5, v2 at +0x6c`, or `mul.f32 at line 31`.
 impl Display for Proof {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} at +{:#x}", self.text, self.offset)
+        match self.at {
+            Position::Offset(offset) => write!(f, "{} at +{offset:#x}", self.text),
+            Position::Line(line) => write!(f, "{} at line {line}", self.text),
+        }
     }
 }
 
@@ -130,7 +164,7 @@ impl Display for Claim {
 }
 
 /// `12:4 used by PROOF`.
-impl Display for Undeclared {
+impl Display for UsedBytes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{} used by {}", self.offset, self.size, self.proof)
     }
@@ -141,9 +175,13 @@ fn parse_line(text: &str) -> Option<(u32, u32, &str, Proof)> {
     let (offset, rest) = text.split_once(':')?;
     let (size, rest) = rest.split_once(' ')?;
     let (words, rest) = rest.split_once(" by ")?;
-    let (instruction, at) = rest.rsplit_once(" at +0x")?;
+    let (instruction, at) = rest.rsplit_once(" at ")?;
+    let at = match at.strip_prefix("line ") {
+        Some(line) => Position::Line(line.parse().ok()?),
+        None => Position::Offset(u32::from_str_radix(at.strip_prefix("+0x")?, 16).ok()?),
+    };
     let proof = Proof {
-        offset: u32::from_str_radix(at, 16).ok()?,
+        at,
         text: instruction.to_owned(),
     };
     Some((offset.parse().ok()?, size.parse().ok()?, words, proof))
@@ -169,7 +207,7 @@ impl FromStr for Claim {
     }
 }
 
-impl FromStr for Undeclared {
+impl FromStr for UsedBytes {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {

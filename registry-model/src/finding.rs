@@ -63,13 +63,15 @@ codes! {
     Descriptor = "descriptor", Allowed;
     EmptyKernel = "empty-kernel", Allowed;
     DynamicStack = "dynamic-stack", Allowed;
-    LaunchBlock = "launch-block", Never;
+    LaunchBlock = "launch-block", Allowed;
     DynamicLds = "dynamic-lds", Allowed;
     Triton = "triton", Allowed;
     TritonJson = "triton-json", Never;
     MissingOriginal = "missing-original", Never;
     PtxLayout = "ptx-layout", Never;
     PtxOffsets = "ptx-offsets", Allowed;
+    PtxUse = "ptx-use", Allowed;
+    IgnoredParam = "ignored-param", Allowed;
     UnlistedPtx = "unlisted-ptx", Never;
     ArgCount = "arg-count", Never;
     ArgSize = "arg-size", Never;

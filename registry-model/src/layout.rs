@@ -18,6 +18,23 @@ pub struct Place {
     pub size: u32,
 }
 
+impl Place {
+    /// The offset of the first byte after it.
+    pub fn end(self) -> u32 {
+        self.offset.saturating_add(self.size)
+    }
+
+    /// Whether the two have a byte in common.
+    pub fn overlaps(self, other: Self) -> bool {
+        self.offset < other.end() && other.offset < self.end()
+    }
+
+    /// Whether it has every byte of `other`.
+    pub fn contains(self, other: Self) -> bool {
+        self.offset <= other.offset && other.end() <= self.end()
+    }
+}
+
 /// One argument of a kernel, as a code object lays it out. A kernel's *layout* is the list of the
 /// slots that its caller fills.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]

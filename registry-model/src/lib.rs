@@ -36,4 +36,6 @@ pub mod triton;
 #[cfg(feature = "audit")]
 pub mod types;
 #[cfg(feature = "audit")]
+pub mod uses;
+#[cfg(feature = "audit")]
 pub mod wording;

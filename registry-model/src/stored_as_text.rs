@@ -8,7 +8,7 @@ use std::str::FromStr;
 use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::claim::{Claim, Undeclared};
+use crate::claim::{Claim, UsedBytes};
 use crate::contract::{Condition, Expression};
 use crate::digest::{Fnv1a, Sha256};
 use crate::target::TargetId;
@@ -31,7 +31,7 @@ macro_rules! stored_as_text {
 }
 
 stored_as_text!(
-    ArgType, Claim, Condition, Expression, Field, Fnv1a, Parameter, Sha256, TargetId, Undeclared
+    ArgType, Claim, Condition, Expression, Field, Fnv1a, Parameter, Sha256, TargetId, UsedBytes
 );
 
 struct Parse<T>(PhantomData<T>);

@@ -8,7 +8,9 @@ use toml::{Table, Value};
 use crate::resolve::evidence::without_machine_code;
 
 /// Lists of tables that get one line for each item, where TOML's default would take five or more.
-const INLINE_LISTS: &[&str] = &["args", "entries", "left-out", "outputs", "searched"];
+const INLINE_LISTS: &[&str] = &[
+    "args", "entries", "left-out", "outputs", "searched", "unused",
+];
 
 /// The keys that say what a table is about. They come first, and the others by the alphabet.
 const LEADING_KEYS: &[&str] = &[

@@ -16,6 +16,11 @@ fn main() -> io::Result<()> {
         ("_Z1b1S", &[".align 8 .b8 [168]"]),
     ]);
     seeds.push(("ptx", format!("{text}/* a */ .file 1 \"b\"").into()));
+    let with_a_body = ".version 8.0\n.entry k(.param .align 8 .b8 p[32]) .maxntid 8, 4 {\n\
+        mov.b64 s, p; mad.wide.u32 e, %ctaid.z, 8, s; ld.param.b64 a, [e+16];\n\
+        ld.param.v2.b32 {n, f}, [p+-0]; cvta.to.global.u64 g, a; mul.f32 x, f, 0f40000000;\n\
+        L: setp.lt.s32 t, %tid.x, n; @!t bra L; { st.global.L2::128B.f32 [g+4], x; } }";
+    seeds.push(("ptx", with_a_body.into()));
     for compression in [Compression::None, Compression::Lz4, Compression::Zstd] {
         let fatbin = Fatbin::new()
             .ptx(90, &text, compression)

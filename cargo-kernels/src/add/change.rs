@@ -1,6 +1,7 @@
 //! Audits the package as an addition would leave it, and then writes all of that or nothing.
 
 use std::collections::{BTreeSet, HashSet};
+use std::path::PathBuf;
 
 use registry_audit::Location;
 use registry_model::digest::Sha256;
@@ -13,6 +14,7 @@ use registry_pin::changes::{self, ChangeKind, Detail};
 use super::edit::ManifestEditor;
 use super::{Before, cpu_device, sources, steps, targets};
 use crate::output::style::{BAD, GOOD};
+use crate::package::Package;
 use crate::pin::{self, ChangedFiles, Update};
 use crate::{Failure, Outcome, output};
 
@@ -78,19 +80,13 @@ impl Change {
             check_variants_get_no_plain_code(&before.lock, lock)?;
             self.record_what_is_added(lock, &plan.report.record, before)?;
         }
-        let script = self.editor.build_script().to_owned();
-        let build_script = package.root().join(&script);
-        if !build_script.exists() {
-            self.update.transaction.create(
-                &script,
-                BUILD_SCRIPT.as_bytes(),
-                super::ANOTHER_FILE,
-            )?;
-            self.notes.push(format!("wrote {script}"));
-        }
+        let build_script = self.plan_build_script(package)?;
         let files = self.update.put_plan(&plan)?;
-        self.notes
-            .extend(cpu_device::edit_package(package, &mut self.editor, &plan));
+        self.notes.extend(cpu_device::edit_package(
+            package,
+            &mut self.editor,
+            plan.has_lines,
+        ));
         self.editor.save(&mut self.update.transaction)?;
         self.update.commit()?;
         self.notes.extend(cpu_device::edit_workspace(package));
@@ -109,12 +105,43 @@ impl Change {
         self.notes.extend(self.upgrade.notes_on(&plan.changes));
         let count = output::count(added.len(), "new kernel");
         self.notes.push(format!("declared {count} in Cargo.toml"));
-        for note in self.notes {
-            output::print(&format!("{GOOD}done{GOOD:#}: {note}\n"))?;
-        }
+        print_notes(&self.notes)?;
         output::print(&self.offer.unwrap_or_default())?;
         output::print(&steps::text(package, &build_script, record, &added))?;
         Ok(Outcome::Fine)
+    }
+
+    /// Writes an addition that cannot pass the audit before the user has taken the `next_steps`.
+    pub fn commit_without_pins(
+        mut self,
+        package: &Package,
+        next_steps: &str,
+    ) -> Result<Outcome, Failure> {
+        self.plan_build_script(package)?;
+        let has_lines = true;
+        self.notes.extend(cpu_device::edit_package(
+            package,
+            &mut self.editor,
+            has_lines,
+        ));
+        self.editor.save(&mut self.update.transaction)?;
+        self.update.commit()?;
+        self.notes.extend(cpu_device::edit_workspace(package));
+        print_notes(&self.notes)?;
+        output::print(next_steps)?;
+        Ok(Outcome::Fine)
+    }
+
+    /// Plans to write the build script if there is none, and returns its path.
+    fn plan_build_script(&mut self, package: &Package) -> Result<PathBuf, Failure> {
+        let script = self.editor.build_script().to_owned();
+        let path = package.root().join(&script);
+        if !path.exists() {
+            let transaction = &mut self.update.transaction;
+            transaction.create(&script, BUILD_SCRIPT.as_bytes(), super::ANOTHER_FILE)?;
+            self.notes.push(format!("wrote {script}"));
+        }
+        Ok(path)
     }
 
     /// Notes the copies in `lock`, and brings `targets` up to date if `add` keeps them.
@@ -219,6 +246,13 @@ impl Upgrade {
         }
         notes
     }
+}
+
+fn print_notes(notes: &[String]) -> Result<(), Failure> {
+    for note in notes {
+        output::print(&format!("{GOOD}done{GOOD:#}: {note}\n"))?;
+    }
+    Ok(())
 }
 
 /// Whether a launch that had code has none after the change.

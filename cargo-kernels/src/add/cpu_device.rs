@@ -1,7 +1,5 @@
 //! Sets a package up to test its kernels on the CPU device.
 
-use registry_pin::Plan;
-
 use super::edit::{ManifestEditor, profile_text};
 use crate::package::Package;
 use crate::transaction::Transaction;
@@ -10,10 +8,15 @@ use crate::{Failure, output};
 const OPTIMISED: &str = "had Cargo optimise `registry-cpu`, which runs kernels in tests, in";
 
 /// Makes the edits that belong in the package's own manifest, and says what they were.
-pub fn edit_package(package: &Package, manifest: &mut ManifestEditor, plan: &Plan) -> Vec<String> {
+/// `has_lines` is whether any of its code can have a line table.
+pub fn edit_package(
+    package: &Package,
+    manifest: &mut ManifestEditor,
+    has_lines: bool,
+) -> Vec<String> {
     let mut notes = Vec::from_iter(manifest.give_tests_the_cpu_device());
     // The feature lengthens a cold build, so it is left off where it would find nothing.
-    if plan.has_lines {
+    if has_lines {
         notes.extend(manifest.keep_line_tables());
     }
     if package.is_workspace_root() {

@@ -6,6 +6,7 @@ mod cpu_device;
 mod edit;
 mod globs;
 mod origin;
+mod replacement;
 mod sources;
 mod steps;
 mod targets;
@@ -38,16 +39,19 @@ const NOT_UTF8: &str = "its name is not UTF-8; rename it";
 /// their kernels into `generate`, less those that do not compile. A missing build.rs and missing dependencies are added, tests are
 /// given the CPU device, and what is needed from outside the package is copied into its `kernels`
 /// folder. Adding a new release of a declared binary upgrades it, and shows what changed.
+///
+/// For a kernel of a CUDA library, it declares a replacement and writes a source to fill in.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   cargo kernels add kernels/saxpy.hsaco                    every kernel in it
   cargo kernels add librocrand.so '*init_engines*'         those that match
+  cargo kernels add nvjpeg64_13.dll copy_kernel            a replacement for that one
   cargo kernels add kernels/                               all in the folder's sources or binaries
   cargo kernels add cuda/ --target gfx942 -- -Iinclude     sources, for that GPU and with that flag")]
 pub struct Args {
-    /// An AMD code object, an offload bundle, a host library that holds them, a source, or a folder
-    /// of sources or of binaries
+    /// An AMD code object, an offload bundle, a host library that holds them, a source, a folder
+    /// of sources or of binaries, or a CUDA library
     #[arg(value_name = "PATH")]
     file: PathBuf,
     /// Symbols, demangled names, or patterns with `*`; all if there are none
@@ -98,6 +102,10 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         sources: None,
         offer: None,
     };
+    if is_readable && replacement::is_for(&args.file) {
+        let next_steps = replacement::prepare(&args, &before, &libraries, &mut change)?;
+        return change.commit_without_pins(&package, &next_steps);
+    }
     // If the manifest has a mistake, nothing is added, and the audit reports it.
     if is_readable && sources::are_at(&args.file) {
         sources::prepare(&args, &before, &mut change)?;

@@ -82,5 +82,6 @@ fn describe(kernel: &CubinKernel) -> PtxKernelJson {
         name: kernel.name.clone(),
         kernarg_size: kernel.size(),
         args: args.collect(),
+        uses: None,
     }
 }

@@ -174,13 +174,20 @@ fn resource_cells(&(kernel, object): &AmdBuild<'_>) -> [String; 8] {
 fn render_ptx(path: &str, builds: &[PtxBuild<'_>]) -> String {
     let (kernel, _) = builds[0];
     let sms: BTreeSet<_> = builds.iter().map(|(_, sm)| sm).collect();
+    // Lines are those of one module, so only the first is shown.
+    let followed = builds
+        .iter()
+        .find_map(|(it, sm)| Some((it.uses.as_ref()?, sm)));
+    let claims = Vec::from_iter(followed.iter().flat_map(|(uses, _)| &uses.0.claims));
+    let uses = followed.map(|(uses, sm)| uses.render(&format!("sm_{sm}")));
     format!(
-        "{}  PTX for {}\n\n  {} in {} bytes\n{}\n",
+        "{}  PTX for {}\n\n  {} in {} bytes\n{}{}\n",
         heading(path, &kernel.name),
         list(sms.iter().map(|sm| format!("sm_{sm}"))),
         count(kernel.args.len(), "argument"),
         kernel.kernarg_size,
-        picture::render(&kernel.args, &[], &[], kernel.kernarg_size),
+        picture::render(&kernel.args, &[], &claims, kernel.kernarg_size),
+        uses.unwrap_or_default(),
     )
 }
 

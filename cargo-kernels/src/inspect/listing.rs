@@ -5,7 +5,7 @@ use registry_model::names::NameIndex;
 /// What a report says of single kernels.
 pub struct Listing {
     pub kernels: Kernels,
-    /// Whether the machine code of each listed AMD kernel is followed.
+    /// Whether the machine code or the PTX of each listed kernel is followed.
     pub with_uses: bool,
 }
 

@@ -15,9 +15,9 @@ use super::cubins::{self, CubinJson};
 use super::listing::{Kernels, Listing};
 use super::report::{
     AmdKernelJson, CodeObjectJson, ContainerJson, DefectJson, FatbinJson, FileReport, GlobalJson,
-    KPACK_OBJECT, PtxModuleJson, SplitJson,
+    KPACK_OBJECT, PtxKernelJson, PtxModuleJson, SplitJson,
 };
-use super::uses::UsesJson;
+use super::uses::{PtxUsesJson, UsesJson};
 use crate::output::{Progress, portable_path};
 
 const EMPTY_ARCHIVE: OtherFile = OtherFile {
@@ -256,12 +256,20 @@ fn read_ptx(fatbin: usize, entry: &PtxEntry<'_>, listing: &Listing) -> Result<Pt
     let mut kernels = ptx::kernels(&text).map_err(|error| entry.locate(error))?;
     let kernel_count = kernels.len();
     kernels.retain(|kernel| listing.includes(&kernel.name));
+    let mut followed = Vec::new();
+    if listing.with_uses {
+        followed = ptx::follow::follow(&text, &kernels);
+    }
+    let mut kernels = Vec::from_iter(kernels.into_iter().map(PtxKernelJson::from));
+    for (kernel, followed) in kernels.iter_mut().zip(followed) {
+        kernel.uses = Some(PtxUsesJson(followed.uses));
+    }
     Ok(PtxModuleJson {
         sm: entry.sm,
         size: text.len(),
         fatbin,
         compression: entry.method().map(|method| method.to_string()),
         kernel_count,
-        kernels: kernels.into_iter().map(Into::into).collect(),
+        kernels,
     })
 }

@@ -10,7 +10,7 @@ use serde::{Serialize, Serializer};
 use super::arg_lists::{ArgList, ArgLists};
 use super::compatibility::Compatibility;
 use super::cubins::CubinJson;
-use super::uses::UsesJson;
+use super::uses::{PtxUsesJson, UsesJson};
 
 /// The [`ContainerJson::kind`] of a code object that is in no bundle.
 pub const BARE: &str = registry_formats::container::Kind::OBJECT.key;
@@ -220,6 +220,9 @@ pub struct PtxKernelJson {
     pub name: String,
     pub kernarg_size: u32,
     pub args: Vec<ArgJson>,
+    /// `None` unless they were asked for.
+    #[serde(flatten)]
+    pub uses: Option<PtxUsesJson>,
 }
 
 impl AmdKernelJson {
@@ -254,6 +257,7 @@ impl From<PtxKernel> for PtxKernelJson {
             kernarg_size: kernel.size(),
             args: kernel.params.iter().map(ArgJson::from).collect(),
             name: kernel.name,
+            uses: None,
         }
     }
 }

@@ -3,6 +3,7 @@
 mod add;
 mod add_dependencies;
 mod add_for_tests;
+mod add_replacements;
 mod add_sources;
 mod add_trees;
 mod add_triton;

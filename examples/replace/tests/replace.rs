@@ -31,7 +31,13 @@ fn phases(output: &Output) -> Vec<(&str, [u32; 3], [u32; 3])> {
         .iter()
         .inspect(|d| assert_eq!(d.kernarg[..168], Vec::from_iter(0..168)));
     dispatches
-        .map(|d| (d.kernel.strip_prefix(UCHAR2).unwrap(), d.blocks(), d.block))
+        .map(|d| {
+            (
+                d.kernel.strip_prefix("inverse_dct").unwrap(),
+                d.blocks(),
+                d.block,
+            )
+        })
         .collect()
 }
 
@@ -67,7 +73,7 @@ fn the_table_comes_from_the_lock_with_no_dll() {
             kernels::INVERSE_DCT.members(),
             kernels::INVERSE_DCT.args_size()
         ),
-        (vec![UCHAR2], 168)
+        (vec!["inverse_dct"], 168)
     );
 }
 
@@ -97,6 +103,21 @@ fn the_phases_of_each_object_add_up_the_argument() -> registry_runtime::Result<(
         assert_eq!(found, expected, "{code:?}");
     }
     Ok(())
+}
+
+#[test]
+fn the_program_prints_the_sum() {
+    let bytes = Vec::from_iter(0..168_u8);
+    let word = |x: usize| u64::from_le_bytes(bytes[8 * (x % 21)..][..8].try_into().unwrap());
+    let sum = (0..32)
+        .map(word)
+        .fold(0, u64::wrapping_add)
+        .wrapping_mul(15 * 8);
+    let printed = stdout_of(&mut Command::new(env!("CARGO_BIN_EXE_replace")));
+    assert!(
+        printed.ends_with(&format!("the sum is {sum:#x}\n")),
+        "{printed}"
+    );
 }
 
 #[test]
@@ -217,7 +238,7 @@ fn a_newer_object_is_taken_unless_its_layout_changed() {
     let folder = tempfile::tempdir().unwrap();
     let args = ["", folder.path().to_str().unwrap()];
 
-    compile_edited("words[21]", "words[22]", &folder.path().join("wider.hsaco"));
+    compile_edited("at_160;", "at_160[2];", &folder.path().join("wider.hsaco"));
     let refused = run("gfx1100", "N3", &args);
     assert!(!refused.status.success() && refused.loads.is_empty());
     assert!(

@@ -9,11 +9,12 @@ mod defects;
 mod features;
 mod launch;
 mod order;
+mod original_uses;
 mod pointees;
-mod ptx_types;
 mod replacement;
 mod same_types;
 mod structs;
+mod taken_as;
 mod triton;
 mod unfilled;
 
@@ -132,7 +133,7 @@ fn each_kernel(
         code_evidence::note_gaps(&code, &kernel, &mut own);
         same_types::check(manifest, declaration, &code, &kernel, &mut own, findings);
         across_targets::check(declaration, &code, &kernel, &mut own, findings);
-        ptx_types::check(declaration, &code, &kernel, &mut own, findings);
+        original_uses::check(declaration, &uses, facts, &kernel, &mut own, findings);
         pointees::check(declaration, &uses, facts, &kernel, &mut own, findings);
         order::check(declaration, slots, &kernel, &mut own, findings);
         structs::check_own_types(manifest, declaration, &kernel, findings);

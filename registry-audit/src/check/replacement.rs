@@ -130,7 +130,10 @@ fn other_offsets(
     }
 }
 
-fn modules_with<'a>(library: &'a Library, symbol: &String) -> Vec<(&'a Release, &'a Module)> {
+pub(super) fn modules_with<'a>(
+    library: &'a Library,
+    symbol: &String,
+) -> Vec<(&'a Release, &'a Module)> {
     let mut modules = Vec::new();
     for release in &library.releases {
         for module in &release.modules {

@@ -1,7 +1,9 @@
 //! The name and parameter layout of each `.entry` in a PTX module.
 //!
-//! PTX is the vendor's text: nothing of it but kernel names leaves here, not even in errors.
+//! PTX is the vendor's text: nothing of it but kernel names and opcodes leaves here, not even in errors.
 
+#[cfg(feature = "follow-ptx")]
+pub mod follow;
 mod placement;
 #[cfg(feature = "compare")]
 mod reach;

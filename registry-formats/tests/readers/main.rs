@@ -13,6 +13,8 @@ mod limits;
 mod linked;
 mod msgpack;
 mod ptx;
+mod ptx_corpus;
+mod ptx_uses;
 
 use registry_formats::code_object::CodeObject;
 use registry_formats::{Result, container, fatbin};

@@ -6,7 +6,7 @@ use registry_model::layout::Place;
 
 use super::evidence::Evidence;
 use crate::decode::Instruction;
-use crate::{Claim, Kind, Undeclared, Uses};
+use crate::{Claim, Kind, UsedBytes, Uses};
 
 /// No place is longer.
 const LONGEST: u32 = 8;
@@ -18,11 +18,7 @@ struct Candidate<'a> {
     instruction: &'a Instruction,
 }
 
-fn end(place: Place) -> u32 {
-    place.offset + place.size
-}
-
-pub fn conclude(evidence: &Evidence<'_>) -> Uses {
+pub fn conclude(evidence: &Evidence<'_>, unused: Vec<Place>) -> Uses {
     let candidates = candidates(evidence);
     let mut claims: Vec<Claim> = Vec::new();
     for candidate in &candidates {
@@ -45,6 +41,7 @@ pub fn conclude(evidence: &Evidence<'_>) -> Uses {
         claims,
         used: used_ranges(evidence),
         undeclared: undeclared(evidence),
+        unused,
     }
 }
 
@@ -77,10 +74,10 @@ fn is_contradicted(candidate: &Candidate<'_>, all: &[Candidate<'_>]) -> bool {
     let first = all.partition_point(|other| other.place.offset + LONGEST <= place.offset);
     for other in all[first..]
         .iter()
-        .take_while(|other| other.place.offset < end(place))
+        .take_while(|other| other.place.offset < place.end())
     {
         let agrees = match (candidate.kind, other.kind) {
-            _ if end(other.place) <= place.offset => true,
+            _ if other.place.end() <= place.offset => true,
             // An address is a number too, but a number is not dereferenced.
             (Kind::Pointer { .. } | Kind::Integer, Kind::Integer) => true,
             (Kind::Pointer { .. }, Kind::Pointer { .. }) => other.place == place,
@@ -97,8 +94,8 @@ fn used_ranges(evidence: &Evidence<'_>) -> Vec<Range<u32>> {
     let mut ranges: Vec<Range<u32>> = Vec::new();
     for place in evidence.used.keys() {
         match ranges.last_mut() {
-            Some(last) if place.offset <= last.end => last.end = last.end.max(end(*place)),
-            _ => ranges.push(place.offset..end(*place)),
+            Some(last) if place.offset <= last.end => last.end = last.end.max(place.end()),
+            _ => ranges.push(place.offset..place.end()),
         }
     }
     ranges
@@ -106,10 +103,10 @@ fn used_ranges(evidence: &Evidence<'_>) -> Vec<Range<u32>> {
 
 /// An instruction reads a `bool` together with the padding after it, so a word counts only if none
 /// of its bytes is declared.
-fn undeclared(evidence: &Evidence<'_>) -> Vec<Undeclared> {
+fn undeclared(evidence: &Evidence<'_>) -> Vec<UsedBytes> {
     let mut words = Vec::new();
     for (place, &instruction) in &evidence.used {
-        for offset in (place.offset..end(*place)).step_by(4) {
+        for offset in (place.offset..place.end()).step_by(4) {
             let word = Place {
                 offset,
                 size: place.size.min(4),
@@ -123,7 +120,7 @@ fn undeclared(evidence: &Evidence<'_>) -> Vec<Undeclared> {
     words.dedup_by_key(|(word, _)| word.offset / 4);
     let mut undeclared = Vec::new();
     for (Place { offset, size }, instruction) in words {
-        undeclared.push(Undeclared {
+        undeclared.push(UsedBytes {
             offset,
             size,
             proof: crate::proof(instruction),

@@ -178,7 +178,7 @@ pub fn address_role(instruction: &Instruction) -> Role {
 }
 
 /// The offset in the argument segment from which this instruction loads, if it surely does.
-fn segment_offset(registers: &Registers, instruction: &Instruction, size: u8) -> Option<i64> {
+pub fn segment_offset(registers: &Registers, instruction: &Instruction, size: u8) -> Option<i64> {
     let role = address_role(instruction);
     let Value::Segment(start) = registers.read_role(instruction, role, 0) else {
         return None;

@@ -8,8 +8,10 @@ mod conclude;
 mod declared;
 mod evidence;
 mod execute;
+mod liveness;
 mod registers;
 mod start;
+mod unused;
 mod value;
 
 use std::collections::BTreeSet;
@@ -52,6 +54,7 @@ pub fn follow(
     let mut machine = Machine::new(Registers::for_code(&program.instructions));
     start::set_up(&descriptor, &mut machine.registers);
     let starts = settle(&program, &mut machine)?;
+    let unused = unused::find(&program, &starts, &mut machine, &descriptor, arguments);
 
     let mut evidence = Evidence::new(Declared::new(arguments));
     for (block, start) in program.blocks.iter().zip(starts) {
@@ -69,7 +72,7 @@ pub fn follow(
         }
         machine.registers.end_block();
     }
-    Ok(conclude::conclude(&evidence))
+    Ok(conclude::conclude(&evidence, unused))
 }
 
 /// Runs blocks until the registers at the start of each one stay the same.

@@ -172,7 +172,8 @@ fn undeclared_bytes_count_if_used_and_not_if_loaded() {
     let [word] = &uses.undeclared[..] else {
         panic!("{uses:?}");
     };
-    assert_eq!((word.offset, word.size, word.proof.offset), (12, 4, 8));
+    assert_eq!((word.offset, word.size), (12, 4));
+    assert_eq!(word.proof.at, registry_machine_code::Position::Offset(8));
     assert_eq!(word.proof.text, "s_add_u32 s4, s8, s11");
 }
 

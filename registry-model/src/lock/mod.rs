@@ -21,6 +21,7 @@ use crate::layout::{Place, Slot};
 use crate::names::Symbol;
 use crate::target::TargetId;
 use crate::types::{Evidence, Parameter};
+use crate::uses::OriginalUses;
 pub use originals::OtherType;
 pub use read::InvalidLock;
 
@@ -237,6 +238,9 @@ pub struct Module {
     pub target: String,
     /// The replaced kernels in it.
     pub symbols: Vec<String>,
+    /// What each of those does with its parameters, by its symbol. Format 1 has none.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub uses: BTreeMap<String, OriginalUses>,
 }
 
 /// What `cargo kernels build` made a set of prebuilt objects from.
@@ -368,6 +372,7 @@ impl Release {
     pub fn keep_only(&mut self, is_kept: impl Fn(&str) -> bool) {
         for module in &mut self.modules {
             module.symbols.retain(|symbol| is_kept(symbol));
+            module.uses.retain(|symbol, _| is_kept(symbol));
         }
         self.modules.retain(|module| !module.symbols.is_empty());
     }

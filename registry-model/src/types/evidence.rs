@@ -7,10 +7,11 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::{CType, Source};
-use crate::claim::{Claim, Undeclared};
+use crate::claim::{Claim, UsedBytes};
 use crate::layout::Slot;
 use crate::leaf::{Class, Leaf};
 use crate::names::rust_type_name;
+use crate::uses::ReplacementUses;
 
 /// What one source says of the types of a kernel's explicit arguments.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -30,7 +31,9 @@ pub struct Evidence {
     pub claims: Vec<Claim>,
     /// Likewise the bytes that it uses though no argument declares them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub undeclared: Vec<Undeclared>,
+    pub undeclared: Vec<UsedBytes>,
+    /// All that a replacement's machine code shows, whatever other sources say.
+    pub uses: Option<ReplacementUses>,
     /// If the source is in the binary but could not be read, why not. Every type is then unknown.
     pub unread: Option<String>,
     /// What `args` leave out. Only DWARF has these.
@@ -102,6 +105,7 @@ impl Evidence {
             enums: BTreeMap::new(),
             claims: Vec::new(),
             undeclared: Vec::new(),
+            uses: None,
             unread: None,
             caveats: Vec::new(),
         }

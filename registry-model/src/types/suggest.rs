@@ -165,7 +165,7 @@ mod tests {
             size: 4,
             kind: Kind::F32,
             proof: Proof {
-                offset: 0,
+                at: crate::claim::Position::Offset(0),
                 text: "v_mul_f32_e32 v0, s0, v0".to_owned(),
             },
         });

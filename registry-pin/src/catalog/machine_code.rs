@@ -4,6 +4,7 @@ use registry_formats::code_object::{AmdKernel, CodeObject, Demand};
 use registry_machine_code::{Claim, Kind, Reason, Uses};
 use registry_model::layout::Slot;
 use registry_model::types::{CType, Evidence, Parameter, Source};
+use registry_model::uses::ReplacementUses;
 
 /// All that the kernel's code shows of its arguments.
 pub fn uses(object: &CodeObject<'_>, kernel: &AmdKernel<'_>) -> Result<Uses, Reason> {
@@ -62,6 +63,16 @@ pub fn evidence(
             || undescribed.iter().any(|slot| is_news_of(claim, slot))
     });
     as_evidence(uses, kernel)
+}
+
+/// All that the code of a replacement shows, to hold against the original's.
+pub fn of_a_replacement(object: &CodeObject<'_>, kernel: &AmdKernel<'_>) -> Option<Evidence> {
+    let Uses { claims, unused, .. } = uses(object, kernel).ok()?;
+    let unknown = vec![Parameter::unnamed(CType::Unknown); kernel.explicit_args().count()];
+    Some(Evidence {
+        uses: Some(ReplacementUses { claims, unused }),
+        ..Evidence::new(Source::MachineCode, unknown)
+    })
 }
 
 /// Only the writes through the pointers at these `offsets`.

@@ -77,6 +77,11 @@ impl<'a> Types<'a> {
         stated
     }
 
+    /// What the machine code shows, for a kernel that replaces another.
+    pub fn of_a_replacement(&self, symbol: &str) -> Option<Evidence> {
+        machine_code::of_a_replacement(self.code, self.kernels.get(symbol)?)
+    }
+
     /// What the `.ttir` says of a kernel that is launched as Triton's; `None` if there is none, or
     /// it is another object's.
     pub fn ttir(&self, entry: &Entry) -> Option<Ttir> {

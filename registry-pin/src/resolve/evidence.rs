@@ -122,7 +122,14 @@ impl Gathering<'_> {
                 false => Some(types.stated(&entry.entry.symbol)?),
             };
             let skipped = self.skipped_args(entry);
-            of_each_entry.push(stated.map(|it| types.complete(&entry.entry, it, &skipped)));
+            let mut evidence = stated.map(|it| types.complete(&entry.entry, it, &skipped));
+            let declaration = self.package.manifest.kernel(&entry.kernel);
+            if let Some(evidence) = &mut evidence
+                && declaration.is_some_and(|it| it.replaces.is_some())
+            {
+                evidence.extend(types.of_a_replacement(&entry.entry.symbol));
+            }
+            of_each_entry.push(evidence);
         }
         Ok(of_each_entry)
     }

@@ -72,7 +72,7 @@ fn add_all(
             .get(declared.name.as_str())
             .cloned()
             .unwrap_or_default();
-        let (library, searched) = observe(
+        let (mut library, searched) = observe(
             &known,
             &present,
             &replacements,
@@ -91,11 +91,34 @@ fn add_all(
                 findings.add(finding);
             }
         }
+        if package.pinned.selection.is_none() && searched.is_empty() {
+            read_uses_that_format_1_lacks(&mut library, &present, files);
+        }
         let name = declared.name.to_string();
         all_facts.lock.libraries.insert(name, library);
     }
     super::demangle_symbols(&mut all_facts.lock);
     all_facts.findings.append(findings);
+}
+
+/// A file that cannot be read, or is no pinned release, has been reported already.
+fn read_uses_that_format_1_lacks(
+    library: &mut Library,
+    present: &[LibraryFile<'_>],
+    files: &mut Files,
+) {
+    for file in present {
+        let is_replaced = |symbol: &str| library.kernels.contains_key(symbol);
+        let Some(read) = read_release(file, is_replaced, files, &mut Findings::default()) else {
+            continue;
+        };
+        for pinned in library.releases.iter_mut().flat_map(|it| &mut it.modules) {
+            let mut modules = read.release.modules.iter();
+            if let Some(same) = modules.find(|it| it.ptx_fnv1a64 == pinned.ptx_fnv1a64) {
+                pinned.uses.clone_from(&same.uses);
+            }
+        }
+    }
 }
 
 fn without_original<'r, 'a>(

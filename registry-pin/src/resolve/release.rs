@@ -12,6 +12,7 @@ use registry_model::layout::Place;
 use registry_model::lock::{Module, Release};
 use registry_model::names::function_name;
 use registry_model::types::Evidence;
+use registry_model::uses::OriginalUses;
 
 use super::originals::readable;
 
@@ -58,6 +59,8 @@ pub(super) fn read(
             }
             let names: BTreeSet<String> =
                 kernels.iter().map(|kernel| kernel.name.clone()).collect();
+            let followed = kernels.iter().zip(ptx::follow::follow(&text, &kernels));
+            let uses = followed.map(|(kernel, it)| (kernel.name.clone(), it.uses));
             modules.push(Module {
                 fatbin_offset: fatbin.offset as u64,
                 fatbin_size: fatbin.bytes.len() as u64,
@@ -67,6 +70,7 @@ pub(super) fn read(
                 ptx_fnv1a64: Fnv1a::of(&text),
                 target: format!("sm_{}", entry.sm),
                 symbols: Vec::from_iter(names),
+                uses: uses.collect(),
             });
             all_kernels.extend(kernels.iter().map(FoundKernel::of_ptx));
         }
@@ -104,6 +108,12 @@ fn kernels_of_cubins(
 fn module_of_cubins(fatbin: &Fatbin<'_>, kernels: &[(u32, CubinKernel)]) -> Module {
     let sms = BTreeSet::from_iter(kernels.iter().map(|(sm, _)| sm));
     let names = BTreeSet::from_iter(kernels.iter().map(|(_, kernel)| kernel.name.clone()));
+    // Their instructions are not read, so only the limits of their blocks are known.
+    let mut uses = BTreeMap::<_, OriginalUses>::new();
+    for (_, kernel) in kernels.iter().filter(|(_, it)| it.max_block_size.is_some()) {
+        let known = &mut uses.entry(kernel.name.clone()).or_default().max_block_size;
+        *known = kernel.max_block_size.max(*known);
+    }
     Module {
         fatbin_offset: fatbin.offset as u64,
         fatbin_size: fatbin.bytes.len() as u64,
@@ -113,6 +123,7 @@ fn module_of_cubins(fatbin: &Fatbin<'_>, kernels: &[(u32, CubinKernel)]) -> Modu
         ptx_fnv1a64: Fnv1a(0),
         target: Vec::from_iter(sms.iter().map(|sm| format!("sm_{sm}"))).join(", "),
         symbols: Vec::from_iter(names),
+        uses,
     }
 }
 

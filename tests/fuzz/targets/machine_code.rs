@@ -42,7 +42,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
                     .iter()
                     .any(|used| used.start <= claim.offset && end <= used.end)
             );
-            assert!((claim.proof.offset as usize) < code.len());
+            assert!(claim.proof.at < registry_machine_code::Position::Offset(code.len() as u32));
         }
     }
 });

@@ -4,6 +4,7 @@ mod dependencies;
 mod kernels;
 mod libraries;
 mod profile;
+mod replacements;
 mod sources;
 
 use std::collections::HashMap;

@@ -143,7 +143,7 @@ pub fn prepare(args: &Args, before: &Before<'_>, change: &mut Change) -> Result<
     change.editor.edit_list("generate", |_| false, selected)
 }
 
-fn finds(set: &Sources, path: &str) -> bool {
+pub fn finds(set: &Sources, path: &str) -> bool {
     set.files.iter().any(|it| glob::matches(it, path))
 }
 
@@ -225,7 +225,7 @@ fn gpus_of_this_machine() -> BTreeSet<TargetId> {
     targets
 }
 
-fn targets_of_this_machine() -> Vec<TargetId> {
+pub fn targets_of_this_machine() -> Vec<TargetId> {
     let gpus = gpus_of_this_machine();
     if gpus.is_empty() {
         return DEFAULT_TARGETS.iter().flat_map(|it| it.parse()).collect();
@@ -233,7 +233,7 @@ fn targets_of_this_machine() -> Vec<TargetId> {
     gpus.into_iter().collect()
 }
 
-fn note_on_chosen(targets: &[TargetId]) -> String {
+pub fn note_on_chosen(targets: &[TargetId]) -> String {
     let why = match gpus_of_this_machine().is_empty() {
         true => "as no GPU was found",
         false => "the GPUs of this machine",

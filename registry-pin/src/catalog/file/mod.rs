@@ -81,7 +81,8 @@ pub fn for_each_object(
 /// Why a file in which [`for_each_object`] finds nothing is of no use.
 pub fn no_code_object(bytes: &[u8]) -> Error {
     if fatbin::scan(bytes).is_ok_and(|fatbins| !fatbins.is_empty()) {
-        let fix = "add the AMD code that replaces them, then name this file under `libraries`";
+        let fix =
+            "to replace one of them, run `cargo kernels add FILE KERNEL` with this file alone";
         return Error::new("its kernels are for NVIDIA GPUs", fix);
     }
     Error::new(

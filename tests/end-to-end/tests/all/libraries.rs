@@ -213,11 +213,11 @@ fn a_replacement_must_take_what_callers_send_whatever_is_declared() {
         package.codes(Operation::Accept { prune: false })
     };
     for keys in ["", r#", args = ["a: [u8; 4]"]"#] {
-        assert_eq!(accept(keys, ".f32"), ["error[types-differ]"]);
+        assert_eq!(accept(keys, ".f32"), ["error[ptx-use]"]);
         assert_eq!(accept(keys, ".u32"), NONE);
     }
     assert_eq!(
-        accept(r#", allow = ["types-differ"]"#, ".f32"),
-        ["waived[types-differ]"]
+        accept(r#", allow = ["ptx-use"]"#, ".f32"),
+        ["waived[ptx-use]"]
     );
 }

@@ -25,6 +25,7 @@ mod lock;
 mod manifest;
 mod manual;
 mod members;
+mod original_uses;
 mod originals;
 mod outcomes;
 mod package;

@@ -7,6 +7,7 @@ mod generate;
 mod kernels;
 mod lock;
 mod manifest;
+mod replacements;
 mod rustc;
 mod sources;
 mod triton;
@@ -31,7 +32,7 @@ fn with_made_up_binaries() -> Vec<Case> {
 }
 
 fn with_sources() -> Vec<Case> {
-    let tables = [arguments::cases(), sources::cases()];
+    let tables = [arguments::cases(), replacements::cases(), sources::cases()];
     tables.into_iter().flatten().collect()
 }
 

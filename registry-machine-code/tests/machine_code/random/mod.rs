@@ -1,16 +1,22 @@
-//! Random kernels, full of what could mislead the analysis. No claim may contradict the source.
+//! Random kernels, full of what could mislead an analysis. No claim may contradict the source, be it
+//! read from AMD's code or from PTX.
+
+mod amd;
+mod ptx;
 
 use std::fmt::Write;
 
 use fastrand::Rng;
 use registry_machine_code::{Claim, Kind};
-use test_support::compile;
+use registry_model::layout::Place;
 
-use crate::objects::{READ, WRITTEN, kernels};
+use crate::objects::{READ, WRITTEN};
 
 const PRELUDE: &str = r#"
 #define BITS(x) __builtin_bit_cast(int, x)
 #define FLOAT(x) __builtin_bit_cast(float, x)
+#define SYNC asm volatile("" ::: "memory")
+#define SWAP(a, b) { auto kept = a; a = b; b = kept; }
 #define DEVICE __attribute__((device))
 typedef float float2 __attribute__((ext_vector_type(2)));
 typedef float float3 __attribute__((ext_vector_type(3)));
@@ -117,6 +123,16 @@ struct Argument {
     offset: u32,
     size: u32,
     truth: Kind,
+    is_named: bool,
+}
+
+impl Argument {
+    fn place(&self) -> Place {
+        Place {
+            offset: self.offset,
+            size: self.size,
+        }
+    }
 }
 
 /// A kernel's source, and the truth about its arguments.
@@ -191,6 +207,7 @@ impl RandomKernel {
             let mut choices: Vec<_> = self.arguments.iter_mut().collect();
             choices.retain(|argument| argument.letter == letter.to_ascii_lowercase());
             let argument = rng.choice(choices).unwrap();
+            argument.is_named = true;
             if letter.is_ascii_uppercase() {
                 argument.truth = WRITTEN;
             }
@@ -234,89 +251,20 @@ fn arguments(rng: &mut Rng) -> Vec<Argument> {
             offset,
             size,
             truth,
+            is_named: false,
         });
     }
     arguments
 }
 
-fn prelude() -> String {
-    let scalars: Vec<_> = (4..30).chain(36..96).map(|n| format!("\"s{n}\"")).collect();
-    format!(
-        "{PRELUDE}#define MANY_SCALARS {}\n\
-         #define SYNC asm volatile(\"\" ::: \"memory\")\n\
-         #define SWAP(a, b) {{ auto kept = a; a = b; b = kept; }}\n",
-        scalars.join(", ")
-    )
-}
-
-/// Compiles `count` kernels, and returns the number of claims and the false ones.
-fn try_seed(seed: u64, clang: &str, processor: &str, count: usize) -> (usize, Vec<String>) {
-    let mut rng = Rng::with_seed(seed);
-    let level = rng.choice(["-O1", "-O2", "-O3", "-O3", "-Os"]).unwrap();
-    let mut source = prelude();
-    let mut random_kernels = Vec::new();
+/// The source of `count` kernels, which are called `k0`, `k1` and so on, and the truth about each.
+fn random_kernels(rng: &mut Rng, count: usize) -> (String, Vec<RandomKernel>) {
+    let mut source = PRELUDE.to_owned();
+    let mut kernels = Vec::new();
     for number in 0..count {
-        let kernel = RandomKernel::new(&format!("k{number}"), &mut rng);
+        let kernel = RandomKernel::new(&format!("k{number}"), rng);
         source += &kernel.source;
-        random_kernels.push(kernel);
+        kernels.push(kernel);
     }
-    let object = compile(clang, processor, &[level], &source);
-    let mut claims = 0;
-    let mut false_claims = Vec::new();
-    for kernel in kernels(&object) {
-        let random = &random_kernels[kernel.name[1..].parse::<usize>().unwrap()];
-        let context = format!(
-            "seed {seed}, {clang} {level}, {processor}:\n{}",
-            random.source
-        );
-        let uses = kernel
-            .uses()
-            .unwrap_or_else(|reason| panic!("{reason}: {context}"));
-        claims += uses.claims.len();
-        for claim in uses.claims.iter().filter(|claim| !random.allows(claim)) {
-            false_claims.push(format!("{claim:?}, {context}"));
-        }
-        for word in &uses.undeclared {
-            false_claims.push(format!("{word:?}, {context}"));
-        }
-    }
-    (claims, false_claims)
-}
-
-fn try_rounds(rounds: std::ops::Range<u64>, count: usize) {
-    let mut kernels = 0;
-    let mut claims = 0;
-    let mut false_claims = Vec::new();
-    for round in rounds {
-        let mut seed = 100 * round;
-        for processor in [
-            "gfx906", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201",
-        ] {
-            for clang in ["clang-19", "clang-22"] {
-                let (more_claims, more_false) = try_seed(seed, clang, processor, count);
-                kernels += count;
-                claims += more_claims;
-                false_claims.extend(more_false);
-                seed += 1;
-            }
-        }
-    }
-    println!(
-        "{kernels} kernels, {claims} claims, {} false",
-        false_claims.len()
-    );
-    assert!(false_claims.is_empty(), "{}", false_claims.join("\n"));
-    assert!(claims > 2 * kernels);
-}
-
-#[test]
-#[ignore = "needs clang-19 and clang-22"]
-fn no_claim_contradicts_the_source() {
-    try_rounds(0..1, 40);
-}
-
-#[test]
-#[ignore = "needs clang-19 and clang-22, and minutes"]
-fn large_no_claim_contradicts_the_source() {
-    try_rounds(1..6, 100);
+    (source, kernels)
 }
