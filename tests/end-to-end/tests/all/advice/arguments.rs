@@ -235,6 +235,7 @@ fn broken_promises() -> Vec<Case> {
         SAFE,
         AddToKernel("launch = { blocks = [2], block = [1] }"),
         Replace("*mut f32", "&mut [f32; 1]"),
+        ReplaceIn(SOURCE, "*y = v", "*y += v"),
     ];
     vec![
         declared("broken-promise", &overrun)
