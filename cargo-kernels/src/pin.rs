@@ -227,14 +227,15 @@ pub fn print(
     output::print(&text)
 }
 
-/// One line for the promises that held in all their trials, and one for each of the others.
+/// One line for the promises that held in thorough trials, and one for each of the others.
 fn trials_text(all: &[Trials]) -> String {
     let mut text = String::new();
-    let (mut promises, mut calls) = (0, 0);
+    let (mut promises, mut calls, mut out_of_steps) = (0, 0, 0);
     for trials in all {
-        if trials.is_whole() && !trials.is_refuted() {
+        if trials.were_thorough() && !trials.is_refuted() {
             promises += 1;
             calls += trials.passed() as usize;
+            out_of_steps += trials.out_of_steps();
         } else {
             let words = format!("the promise of `{}` {}", trials.kernel, trials.in_words());
             text += &output::wrapped("", &words, WARNING);
@@ -243,7 +244,11 @@ fn trials_text(all: &[Trials]) -> String {
     if promises > 0 {
         let promises = output::count(promises, "promise");
         let calls = output::count(calls, "small call");
-        text += &format!("tried {promises} in {calls}, and found no fault\n");
+        text += &format!("tried {promises} in {calls}, and found no fault");
+        if out_of_steps > 0 {
+            text += &format!("; {out_of_steps} more ran out of steps");
+        }
+        text += "\n";
     }
     text
 }

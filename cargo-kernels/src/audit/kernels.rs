@@ -155,7 +155,7 @@ impl<'a> AuditedKernel<'a> {
             text += &output::wrapped("  ", &format!("skipped, and sent as zeros: {names}"), DIM);
         }
         if let Some(trials) = self.trials {
-            let style = match trials.is_whole() {
+            let style = match trials.were_thorough() {
                 _ if trials.is_refuted() => BAD,
                 true => Style::new(),
                 false => WARNING,

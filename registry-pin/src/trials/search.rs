@@ -1,16 +1,18 @@
 //! Chooses the calls to try, and makes one that fails as small as it can be.
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
 use registry_model::contract::{Condition, Expression, Relation};
 
 use super::call::{Call, Shape};
 use super::inputs::{InputId, Inputs};
 
-/// Sizes around the edges of vectors, waves and usual tiles. Those of the block are added.
-const SMALL: [i128; 19] = [
-    0, 1, 2, 3, 4, 5, 7, 8, 9, 16, 17, 31, 32, 33, 63, 64, 65, 129, 257,
-];
+/// Each of these is tried, as an integer may choose among so many modes.
+const TINY: RangeInclusive<i128> = 0..=17;
+
+/// Sizes around the edges of waves and usual tiles. Those of the block are added.
+const SMALL: [i128; 10] = [31, 32, 33, 63, 64, 65, 128, 129, 256, 257];
 
 /// Sizes just past the arrays that fit in LDS, and past what 16 bits can count.
 const LARGE: [i128; 4] = [1025, 4097, 16385, 65537];
@@ -64,7 +66,7 @@ impl<'a> Search<'a> {
                 numbers.push(*number);
             }
         }
-        let mut edges = BTreeSet::from(SMALL);
+        let mut edges = BTreeSet::from_iter(TINY.chain(SMALL));
         for number in numbers {
             edges.extend([number - 1, number, number + 1, 2 * number + 1]);
         }
@@ -86,7 +88,8 @@ impl<'a> Search<'a> {
             let mut values = BTreeSet::from([*range.start(), *range.end(), self.largest(id)]);
             values.extend(self.edges.iter().chain(&LARGE).chain(&AWKWARD));
             for value in values.into_iter().filter(|it| range.contains(it)) {
-                let mut call = self.draw(&[1, 1, 2]);
+                let others: &[i128] = if value < LARGE[0] { &[1, 2, 3] } else { &[1] };
+                let mut call = self.draw(others);
                 call[id] = value;
                 // With 32 for a multiple of 256, it is the value itself that must move.
                 let mended = repair(self.inputs, call.clone(), Some(id));
@@ -97,11 +100,17 @@ impl<'a> Search<'a> {
 
     fn vary_all_at_once(&mut self) {
         let enough = self.found.len() + RANDOM_CALLS;
-        let edges = self.edges.clone();
+        // One zero among many sizes would leave the kernel nothing to do.
+        let mut edges = self.edges.clone();
+        edges.retain(|&size| size > 0);
         for _ in 0..RANDOM_DRAWS {
             // Many sizes that multiply are small together only if few are drawn from the far end.
-            let reach = self.random.usize(4..=edges.len());
-            let call = self.draw(&edges[..reach]);
+            let reach = self.random.usize(2..=TINY.count());
+            let mut call = self.draw(&edges[..reach]);
+            for _ in 0..self.integers.len().min(2) {
+                let id = self.integers[self.random.usize(..self.integers.len())];
+                call[id] = self.draw(&edges)[id];
+            }
             let limit = match self.found.len() < RANDOM_CALLS {
                 true => u64::MAX,
                 false => LARGEST_RANDOM_CALL,

@@ -36,15 +36,20 @@ impl Trials {
         self.tallies.iter().map(|it| it.passed).sum()
     }
 
+    /// Likewise those that had not ended when their steps ran out.
+    pub fn out_of_steps(&self) -> u32 {
+        self.tallies.iter().map(|it| it.out_of_steps).sum()
+    }
+
     pub fn is_refuted(&self) -> bool {
         self.tallies.iter().any(|it| it.refuted)
     }
 
-    /// Whether each call that was meant to be made gave an answer, and some passed as each target.
-    pub fn is_whole(&self) -> bool {
-        let is_whole = |it: &Tally| it.passed > 0 && it.out_of_steps == 0;
+    /// Whether, as each target, the calls could run and most of those that the kernel let through passed.
+    /// It is usual for a few of the largest to run out of steps.
+    pub fn were_thorough(&self) -> bool {
         let mut tallies = self.tallies.iter();
-        tallies.all(|it| is_whole(it) && it.could_not_run.is_none())
+        tallies.all(|it| it.passed > it.out_of_steps && it.could_not_run.is_none())
     }
 
     /// What follows "its promise" in a report.
@@ -57,11 +62,10 @@ impl Trials {
                 counted(calls.into(), "small call")
             ),
         }];
-        let (mut trapped, mut out_of_steps) = (0, 0);
+        let (mut trapped, out_of_steps) = (0, self.out_of_steps());
         let mut obstacles: Vec<(&str, Vec<TargetId>)> = Vec::new();
         for tally in &self.tallies {
             trapped += tally.trapped;
-            out_of_steps += tally.out_of_steps;
             let Some(why) = tally.could_not_run.as_deref() else {
                 continue;
             };

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::process::Command;
 
-use test_support::{ScratchCrate, stdout_of};
+use test_support::{ScratchCrate, installed, stdout_of};
 
 use crate::measure::{self, Cost};
 use crate::table::{Goal, Line, Unit};
@@ -79,7 +79,10 @@ fn package(copies: usize, is_safe: bool) -> ScratchCrate {
     }
     let package = user_crate::new(&format!("benchmark-trials-{is_safe}"), &metadata);
     package.write("kernels/all.hip", source);
-    stdout_of(&mut cargo_kernels(&package, "build"));
+    stdout_of(cargo_kernels(&package, "build").env(
+        "HIP_DEVICE_LIB_PATH",
+        installed("device-libs/lib/amdgcn/bitcode"),
+    ));
     package
 }
 

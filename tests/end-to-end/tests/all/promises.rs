@@ -175,6 +175,6 @@ fn a_trial_with_no_answer_is_reported_and_is_no_finding() {
     for (words, parts) in words.iter().zip(expected) {
         assert!(parts.iter().all(|part| words.contains(part)), "{words}");
     }
-    let whole = report.trials.iter().map(|it| it.is_whole());
+    let whole = report.trials.iter().map(|it| it.were_thorough());
     assert_eq!(Vec::from_iter(whole), [false, true, false, true, false]);
 }

@@ -225,7 +225,7 @@ fn trials_make_the_calls_that_each_object_allows() {
     python.env("TRITON_CACHE_DIR", package.root().join("cache"));
     stdout_of(python.arg("fill.py").current_dir(package.root()));
     let trials = package.accept().trials;
-    assert!(trials[0].is_whole(), "{trials:?}");
+    assert!(trials[0].were_thorough(), "{trials:?}");
 
     package.declare(objects, &declare("n / 16 * 16"));
     assert!(package.refusal().contains("its promise, as gfx1100"));
