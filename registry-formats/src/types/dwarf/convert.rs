@@ -324,21 +324,7 @@ impl<'t, 'a> Converter<'t, 'a> {
                 .value?;
             library::vector(self.try_convert(lane, None, depth + 2)?, count)?
         } else if let Some(CType::Array(_, count)) = library::cuda_vector(name) {
-            // Any source may have a struct of such a name, so its members count. They also say how
-            // wide a `long` is.
-            let members = self.children(node, gimli::DW_TAG_member)?;
-            let names = members.iter().map(|member| member.name);
-            let axes = ["x", "y", "z", "w"].into_iter().take(count as usize);
-            let lane = members.first()?.ty;
-            if !names.eq(axes.map(Some)) || members.iter().any(|member| member.ty != lane) {
-                return None;
-            }
-            let lane = match self.try_convert(lane, None, depth + 2)? {
-                // As in a mangled name, and as in HIP, either sign will do.
-                CType::Scalar(Scalar::I8) => CType::Char,
-                lane => lane,
-            };
-            library::vector(lane, count.into())?
+            self.cuda_vector(node, count, depth)?
         } else if let Some(format) = NumberFormat::of_struct(name) {
             // The bundled header keeps the bits in a base class. ROCm's types are plain structs.
             self.children(node, gimli::DW_TAG_inheritance)?.first()?;
@@ -354,6 +340,24 @@ impl<'t, 'a> Converter<'t, 'a> {
             library::by_name(name)?
         };
         (node.size.is_none() || self.evidence.size_of(&ty) == node.size).then_some(ty)
+    }
+
+    /// Any source may have a struct called `float4`, so its members count. They also say how wide a
+    /// `long` is.
+    fn cuda_vector(&mut self, node: &'t Node<'a>, count: u32, depth: usize) -> Option<CType> {
+        let members = self.children(node, gimli::DW_TAG_member)?;
+        let lane = members.first()?.ty;
+        let axes = ["x", "y", "z", "w"].into_iter().take(count as usize);
+        let expected = axes.map(|axis| (Some(axis), lane));
+        if node.is_nested || !members.iter().map(|it| (it.name, it.ty)).eq(expected) {
+            return None;
+        }
+        let lane = match self.try_convert(lane, None, depth + 2)? {
+            // As in a mangled name, and as in HIP, either sign will do.
+            CType::Scalar(Scalar::I8) => CType::Char,
+            lane => lane,
+        };
+        library::vector(lane, count.into())
     }
 
     /// The unique name of a struct or enum, and whether it was just given.

@@ -80,6 +80,8 @@ pub struct Node<'a> {
     pub is_dynamic: bool,
     /// Whether rustc wrote its unit.
     pub is_rust: bool,
+    /// Whether it lies in a namespace, a type or a function.
+    pub is_nested: bool,
     children: Vec<usize>,
 }
 
@@ -198,6 +200,7 @@ impl<'a> Parser<'a> {
                 offset,
                 tag: abbreviation.tag().0,
                 is_rust,
+                is_nested: parents.len() > 1,
                 ..Node::default()
             };
             if kept || parents.is_empty() {

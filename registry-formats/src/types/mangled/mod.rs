@@ -176,12 +176,14 @@ impl Function<'_> {
             Node::Name {
                 name,
                 is_certain: true,
-            } => (
-                library::by_name(name)
-                    .or_else(|| library::cuda_vector(name))
-                    .unwrap_or_else(|| CType::named(name)),
-                false,
-            ),
+                is_nested,
+            } => {
+                let known = match library::cuda_vector(name) {
+                    Some(vector) if !is_nested => Some(vector),
+                    _ => library::by_name(name),
+                };
+                (known.unwrap_or_else(|| CType::named(name)), false)
+            }
             Node::Instance { template, args } => match (&self.nodes[*template], &args[..]) {
                 (
                     Node::Name {
@@ -202,6 +204,7 @@ impl Function<'_> {
                     Node::Name {
                         name,
                         is_certain: true,
+                        ..
                     },
                     _,
                 ) => (CType::named(name), false),

@@ -235,7 +235,7 @@ fn the_hip_files_of_rocm_rs_build() {
 #[ignore = "needs clang-22, the device libraries and the corpus"]
 fn an_edit_compiles_only_its_file_again() {
     let scratch = candle("candle-edited", &["gfx1100"], &["sort", "ternary"]);
-    let note = "case \"$*\" in *.cu*' -o '*) echo \"$*\" >> \"$0.log\";; esac";
+    let note = "case \"$*\" in *' -c '*.cu*' -o '*) echo \"$*\" >> \"$0.log\";; esac";
     scratch.write(
         "script",
         format!("#!/bin/sh\n{note}\nexec clang-22 \"$@\"\n"),

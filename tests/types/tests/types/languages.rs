@@ -76,3 +76,38 @@ fn zigs_parameters_are_read_and_their_absence_is_explained() {
     let why = dwarf_like_zigs("").unread.unwrap();
     assert!(why.contains("`-O Debug`") && !why.contains("`-g`"), "{why}");
 }
+
+/// The first four are declared as CUDA's are.
+const VECTORS: &str = "
+struct float3 { float x, y, z; };
+struct alignas(4) char4 { signed char x, y, z, w; };
+struct alignas(16) longlong2 { long long x, y; };
+struct ushort1 { unsigned short x; };
+namespace own { struct double2 { double x, y; }; }
+struct int2 { int first, second; };
+__attribute__((global)) void k(float3* a, char4 b, longlong2 c, ushort1* d, own::double2* e, int2* f) {}
+";
+
+#[test]
+#[ignore = "needs clang-22 and lld-22"]
+fn cudas_vectors_are_arrays_and_their_namesakes_are_not() {
+    let folder = ScratchCrate::empty("cuda-vectors");
+    folder.write("k.hip", VECTORS);
+    let flags = "--offload-arch=gfx1100 --offload-device-only --no-gpu-bundle-output -nogpulib \
+                 -nogpuinc -g -fstandalone-debug k.hip -o k.hsaco";
+    let mut clang = Command::new("clang-22");
+    stdout_of(clang.args(flags.split(' ')).current_dir(folder.root()));
+    let bytes = std::fs::read(folder.root().join("k.hsaco")).unwrap();
+    let object = CodeObject::parse(&bytes).unwrap();
+    let evidence = TypeReader::new(&object).evidence(&object.kernels[0]);
+    let evidence = evidence.unwrap();
+    assert_eq!(
+        joined(&evidence[0].args),
+        "a: *mut [f32; 3], b: [char; 4], c: [i64; 2], d: *mut [u16; 1], e: *mut double2, f: *mut int2"
+    );
+    // A name alone cannot tell the last from CUDA's.
+    assert_eq!(
+        joined(&evidence[1].args),
+        "*mut [f32; 3], [char; 4], [i64; 2], *mut [u16; 1], *mut double2, *mut [i32; 2]"
+    );
+}

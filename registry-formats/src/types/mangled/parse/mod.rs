@@ -33,6 +33,7 @@ pub enum Node<'a> {
     Name {
         name: &'a str,
         is_certain: bool,
+        is_nested: bool,
     },
     Instance {
         template: Id,
@@ -194,6 +195,7 @@ impl<'a> Parser<'a> {
             Node::Name {
                 name,
                 is_certain: !dependent,
+                is_nested: scope.is_some(),
             },
             dependent,
         ))
@@ -281,6 +283,7 @@ impl<'a> Parser<'a> {
             Node::Name {
                 name,
                 is_certain: true,
+                is_nested: true,
             },
             false,
         )
