@@ -46,9 +46,10 @@ fn assert_only_waits_has_one(scratch: &ScratchCrate) {
 
 const SOURCE: &str = r#"
     #include <hip/hip_runtime.h>
-    extern "C" __device__ void __ockl_grid_sync();
-    extern "C" __global__ void waits(int* y) { y[0] = 1; __ockl_grid_sync(); y[1] = 2; }
-    extern "C" __global__ void plain(int* y) { y[0] = blockDim.x; }
+    #include <hip/hip_cooperative_groups.h>
+    using cooperative_groups::this_grid;
+    extern "C" __global__ void waits(int* y) { y[0] = 1; this_grid().sync(); y[1] = 2; }
+    extern "C" __global__ void plain(int* y) { y[0] = this_grid().size(); }
     extern "C" __global__ void calls(int* y, int (*f)(int)) { y[0] = f(y[1]); }"#;
 
 #[test]
@@ -78,10 +79,11 @@ fn it_is_told_from_a_hidden_argument_that_is_only_listed() {
 
 const EXCHANGE: &str = r#"
     #include <hip/hip_runtime.h>
-    extern "C" __device__ void __ockl_grid_sync();
+    #include <hip/hip_cooperative_groups.h>
+    using cooperative_groups::this_grid;
     extern "C" __global__ void exchange(unsigned* y) {
         if (threadIdx.x == 0) y[blockIdx.x] = 10 + blockIdx.x;
-        __ockl_grid_sync();
+        this_grid().sync();
         if (threadIdx.x == 0 && blockIdx.x < 2) y[gridDim.x + blockIdx.x] = y[1 - blockIdx.x];
     }"#;
 

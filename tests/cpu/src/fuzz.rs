@@ -128,6 +128,7 @@ pub fn run(input: &[u8]) -> Result<()> {
         has_hidden_args: flags & HAS_HIDDEN_ARGS != 0,
         arguments: &arguments,
         allows_races: flags & ALLOWS_RACES != 0,
+        may_write_variables: true,
         step_limit: if blocks <= MOST_BLOCKS { STEP_LIMIT } else { 0 },
     };
     let object = if flags & WHOLE_OBJECT != 0 {
