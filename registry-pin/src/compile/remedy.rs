@@ -31,6 +31,7 @@ const UNDEFINED_SYMBOL: &[&str] = &[
     "undefined protected symbol",
 ];
 const DEVICE_LIBRARY_SYMBOL: &[&str] = &["symbol: __ocml_", "symbol: __ockl_"];
+const BACKEND_BUG: &[&str] = &["error in backend: Unsupported instruction"];
 const NEWER_BITCODE: &[&str] = &["Producer: 'LLVM"];
 const NO_STANDARD_HEADERS: &[&str] = &[
     "'cmath' file not found",
@@ -78,6 +79,10 @@ fn remedy(output: &str, build: &Build) -> Option<String> {
     } else if mentions(output, NEWER_BITCODE) {
         Some(format!(
             "the bitcode is from a newer LLVM than `{clang}`: set KERNEL_REGISTRY_CLANG to one as new"
+        ))
+    } else if mentions(output, BACKEND_BUG) {
+        Some(format!(
+            "this is a fault of `{clang}`: set KERNEL_REGISTRY_CLANG to another release"
         ))
     } else if mentions(output, NO_STANDARD_HEADERS) {
         Some(INSTALL_STANDARD_HEADERS.to_owned())
