@@ -19,7 +19,8 @@ pub use registry_model::claim::{Claim, Kind, Position, Proof, UsedBytes};
 use registry_model::layout::{Place, Slot};
 use registry_model::target::TargetId;
 
-use decode::{Instruction, InstructionSet};
+use decode::Instruction;
+use follow::Settled;
 
 /// Follows a kernel's arguments through its code, in time proportional to the code that it reaches.
 ///
@@ -33,9 +34,18 @@ pub fn uses(
     descriptor: &[u8; 64],
     arguments: &[Slot<&str>],
 ) -> Result<Uses, Reason> {
-    let processor = target.processor().to_string();
-    let set = InstructionSet::of(&processor).ok_or(Reason::UnknownProcessor)?;
-    follow::follow(set, code, descriptor, arguments)
+    Ok(Settled::of(target, code, descriptor)?.uses(arguments))
+}
+
+/// The bytes of explicit arguments that no path through the code uses, sorted by offset. When in
+/// doubt there are none. The parameters are those of [`uses`].
+pub fn unused(
+    target: TargetId,
+    code: &[u8],
+    descriptor: &[u8; 64],
+    arguments: &[Slot<&str>],
+) -> Result<Vec<Place>, Reason> {
+    Ok(Settled::of(target, code, descriptor)?.unused(arguments))
 }
 
 /// What a kernel's code shows of its arguments.
@@ -49,8 +59,6 @@ pub struct Uses {
     pub used: Vec<Range<u32>>,
     /// The used words of which no argument declares a byte, sorted by offset.
     pub undeclared: Vec<UsedBytes>,
-    /// The bytes of explicit arguments that no path through the code uses, sorted by offset.
-    pub unused: Vec<Place>,
 }
 
 fn proof(instruction: &Instruction) -> Proof {

@@ -18,7 +18,7 @@ struct Candidate<'a> {
     instruction: &'a Instruction,
 }
 
-pub fn conclude(evidence: &Evidence<'_>, unused: Vec<Place>) -> Uses {
+pub fn conclude(evidence: &Evidence<'_>) -> Uses {
     let candidates = candidates(evidence);
     let mut claims: Vec<Claim> = Vec::new();
     for candidate in &candidates {
@@ -41,7 +41,6 @@ pub fn conclude(evidence: &Evidence<'_>, unused: Vec<Place>) -> Uses {
         claims,
         used: used_ranges(evidence),
         undeclared: undeclared(evidence),
-        unused,
     }
 }
 

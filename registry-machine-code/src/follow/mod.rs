@@ -16,7 +16,8 @@ mod value;
 
 use std::collections::BTreeSet;
 
-use registry_model::layout::Slot;
+use registry_model::layout::{Place, Slot};
+use registry_model::target::TargetId;
 
 use crate::decode::InstructionSet;
 use crate::decode::descriptor::Descriptor;
@@ -39,40 +40,66 @@ const MOST_VALUES: usize = 16 << 20;
 /// For each block that can be reached, the registers at its start.
 type Starts = Vec<Option<Vec<Value>>>;
 
-pub fn follow(
-    set: &'static InstructionSet,
-    code: &[u8],
-    descriptor: &[u8; 64],
-    arguments: &[Slot<&str>],
-) -> Result<Uses, Reason> {
-    let descriptor = Descriptor::read(descriptor);
-    if code.len() <= descriptor.entry() as usize {
-        return Err(Reason::NoCode);
-    }
-    let wave_size = descriptor.wave_size(set.family);
-    let program = Program::decode(set, code, descriptor.entry(), wave_size)?;
-    let mut machine = Machine::new(Registers::for_code(&program.instructions));
-    start::set_up(&descriptor, &mut machine.registers);
-    let starts = settle(&program, &mut machine)?;
-    let unused = unused::find(&program, &starts, &mut machine, &descriptor, arguments);
+/// A kernel's code, and what its registers hold at the start of each block on every path.
+pub struct Settled {
+    descriptor: Descriptor,
+    program: Program,
+    machine: Machine,
+    starts: Starts,
+}
 
-    let mut evidence = Evidence::new(Declared::new(arguments));
-    for (block, start) in program.blocks.iter().zip(starts) {
-        let Some(start) = start else {
-            continue;
-        };
-        machine.registers.values = start;
-        for instruction in &program.instructions[block.instructions.clone()] {
-            let registers = &machine.registers;
-            evidence.observe(Step {
-                instruction,
-                registers,
-            });
-            machine.execute(instruction);
+impl Settled {
+    pub fn of(target: TargetId, code: &[u8], descriptor: &[u8; 64]) -> Result<Self, Reason> {
+        let processor = target.processor().to_string();
+        let set = InstructionSet::of(&processor).ok_or(Reason::UnknownProcessor)?;
+        let descriptor = Descriptor::read(descriptor);
+        if code.len() <= descriptor.entry() as usize {
+            return Err(Reason::NoCode);
         }
-        machine.registers.end_block();
+        let wave_size = descriptor.wave_size(set.family);
+        let program = Program::decode(set, code, descriptor.entry(), wave_size)?;
+        let mut machine = Machine::new(Registers::for_code(&program.instructions));
+        start::set_up(&descriptor, &mut machine.registers);
+        let starts = settle(&program, &mut machine)?;
+        Ok(Self {
+            descriptor,
+            program,
+            machine,
+            starts,
+        })
     }
-    Ok(conclude::conclude(&evidence, unused))
+
+    pub fn uses(self, arguments: &[Slot<&str>]) -> Uses {
+        let (program, mut machine) = (self.program, self.machine);
+        let mut evidence = Evidence::new(Declared::new(arguments));
+        for (block, start) in program.blocks.iter().zip(self.starts) {
+            let Some(start) = start else {
+                continue;
+            };
+            machine.registers.values = start;
+            for instruction in &program.instructions[block.instructions.clone()] {
+                let registers = &machine.registers;
+                evidence.observe(Step {
+                    instruction,
+                    registers,
+                });
+                machine.execute(instruction);
+            }
+            machine.registers.end_block();
+        }
+        conclude::conclude(&evidence)
+    }
+
+    pub fn unused(mut self, arguments: &[Slot<&str>]) -> Vec<Place> {
+        let machine = &mut self.machine;
+        unused::find(
+            &self.program,
+            &self.starts,
+            machine,
+            &self.descriptor,
+            arguments,
+        )
+    }
 }
 
 /// Runs blocks until the registers at the start of each one stay the same.

@@ -71,12 +71,16 @@ fn real_assembly_is_followed_to_a_write() {
     assert!(count > 90, "{count} of 101");
 }
 
-/// Follows gfx90a code that starts with the first 32 bytes of its arguments in `s[8:15]`.
-fn follow(body: &str, arguments: &[(u32, u32, &'static str)]) -> Result<Uses, Reason> {
+/// An object of gfx90a code that starts with the first 32 bytes of its arguments in `s[8:15]`.
+fn object_with(body: &str) -> Vec<u8> {
     let body = body.replace("; ", "\n");
     let source = format!("s_load_dwordx8 s[8:15], s[0:1], 0\n{body}\ns_endpgm\n");
     let folder = tempfile::tempdir().unwrap();
-    let object = fs::read(assemble(folder.path(), "gfx90a", &source)).unwrap();
+    fs::read(assemble(folder.path(), "gfx90a", &source)).unwrap()
+}
+
+fn follow(body: &str, arguments: &[(u32, u32, &'static str)]) -> Result<Uses, Reason> {
+    let object = object_with(body);
     let mut slots = Vec::new();
     for &(offset, size, kind) in arguments {
         slots.push(Slot {
@@ -199,4 +203,37 @@ fn what_cannot_be_followed_has_a_reason() {
         assert_eq!(follow(body, &[]), Err(reason), "{body}");
     }
     assert!(follow("s_branch 1; .long 0xffffffff", &[]).is_ok());
+}
+
+#[test]
+#[ignore = "needs llvm-22"]
+fn bytes_are_unused_only_if_no_path_can_read_them() {
+    let on_one_path = "s_cbranch_scc0 past; s_mov_b32 s9, 0; past:; v_mov_b32 v0, s9";
+    let stepping = "again:; s_load_dword s2, s[0:1], 0; s_add_u32 s0, s0, 4; s_cbranch_scc0 again";
+    for (body, expected) in [
+        ("s_nop 0", &[(0, 48)][..]),
+        ("v_mov_b32 v0, s9", &[(0, 4), (8, 40)]),
+        ("s_mov_b32 s9, 0; v_mov_b32 v0, s9", &[(0, 48)]),
+        ("s_cmov_b32 s9, 0; v_mov_b32 v0, s9", &[(0, 4), (8, 40)]),
+        (on_one_path, &[(0, 4), (8, 40)]),
+        ("global_load_dword v1, v0, s[0:1] offset:40", &[(0, 40)]),
+        // The address of the arguments goes where it is not followed.
+        ("v_mov_b32 v0, s0", &[]),
+        ("s_add_u32 s0, s0, s2", &[]),
+        ("s_swappc_b64 s[30:31], s[4:5]", &[]),
+        ("s_movrels_b32 s2, s8", &[]),
+        (stepping, &[]),
+    ] {
+        let slot = Slot {
+            offset: 0,
+            size: 48,
+            kind: VALUE,
+            name: None,
+        };
+        let (target, object) = ("gfx90a".parse().unwrap(), object_with(body));
+        let code = text_section(&object);
+        let unused = registry_machine_code::unused(target, code, &plain_descriptor(), &[slot]);
+        let unused = Vec::from_iter(unused.unwrap().iter().map(|it| (it.offset, it.size)));
+        assert_eq!(unused, expected, "{body}");
+    }
 }

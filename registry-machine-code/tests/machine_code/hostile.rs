@@ -19,7 +19,11 @@ fn move_to_vector(register: u32, source: u32) -> u32 {
 
 fn follow(processor: &str, words: &[u32]) -> Result<Uses, Reason> {
     let code: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-    registry_machine_code::uses(processor.parse().unwrap(), &code, &plain_descriptor(), &[])
+    let (target, descriptor) = (processor.parse().unwrap(), plain_descriptor());
+    let uses = registry_machine_code::uses(target, &code, &descriptor, &[])?;
+    let unused = registry_machine_code::unused(target, &code, &descriptor, &[]);
+    assert_eq!(unused, Ok(Vec::new()));
+    Ok(uses)
 }
 
 #[test]

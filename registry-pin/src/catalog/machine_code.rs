@@ -67,7 +67,11 @@ pub fn evidence(
 
 /// All that the code of a replacement shows, to hold against the original's.
 pub fn of_a_replacement(object: &CodeObject<'_>, kernel: &AmdKernel<'_>) -> Option<Evidence> {
-    let Uses { claims, unused, .. } = uses(object, kernel).ok()?;
+    let claims = uses(object, kernel).ok()?.claims;
+    let code = object.code_from_entry(kernel)?;
+    let descriptor = &kernel.descriptor.as_ref()?.bytes;
+    let unused = registry_machine_code::unused(object.target, code, descriptor, &kernel.slots());
+    let unused = unused.ok()?;
     let unknown = vec![Parameter::unnamed(CType::Unknown); kernel.explicit_args().count()];
     Some(Evidence {
         uses: Some(ReplacementUses { claims, unused }),

@@ -33,6 +33,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 
     let target = target.parse().unwrap();
     if let Ok(uses) = registry_machine_code::uses(target, &code, &descriptor, &arguments) {
+        let unused = registry_machine_code::unused(target, &code, &descriptor, &arguments);
+        assert!(unused.unwrap().is_sorted_by(|a, b| a.end() <= b.offset));
         let mut end = 0;
         for claim in &uses.claims {
             assert!(claim.offset >= end && claim.size > 0);

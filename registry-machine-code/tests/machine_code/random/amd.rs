@@ -93,12 +93,15 @@ fn what_is_called_unused_is_unused_in_the_ir() {
             let (_, from_header) = ir.split_once(&format!("@{}(", kernel.name)).unwrap();
             let (function, _) = from_header.split_once("\n}").unwrap();
             let words = Vec::from_iter(function.split([' ', ',', '(', ')', '\n']));
-            let uses = kernel.uses().unwrap();
+            let (code, descriptor) = (kernel.code, kernel.descriptor);
+            let gaps =
+                registry_machine_code::unused(kernel.target, code, descriptor, &kernel.arguments);
+            let gaps = gaps.unwrap();
             for argument in random.arguments.iter().filter(|_| !random.in_struct) {
                 let name = format!("%at{}", argument.offset);
                 let is_it = |word: &&&str| word.trim_end_matches(".coerce") == name;
                 let is_used = words.iter().filter(is_it).count() > 1;
-                let is_called_unused = uses.unused.iter().any(|it| it.contains(argument.place()));
+                let is_called_unused = gaps.iter().any(|it| it.contains(argument.place()));
                 assert!(!(is_used && is_called_unused), "{name}: {}", random.source);
                 unused += usize::from(!is_used);
                 found += usize::from(is_called_unused);
