@@ -33,6 +33,9 @@ pub struct ReplacedRelease<'a> {
     #[serde(flatten)]
     release: Release<'a>,
     symbols: BTreeSet<&'a str>,
+    /// Whether it has one of their originals with no PTX.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    only_cubins: bool,
 }
 
 #[derive(Serialize, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,8 +45,9 @@ struct Release<'a> {
     sha256: Sha256,
 }
 
-/// The releases that have each replaced kernel, by its library and its symbol.
-pub struct Releases<'a>(BTreeMap<(&'a str, &'a str), Vec<Release<'a>>>);
+/// The releases that have each replaced kernel, by its library and its symbol, each with whether it
+/// has PTX for it.
+pub struct Releases<'a>(BTreeMap<(&'a str, &'a str), BTreeMap<Release<'a>, bool>>);
 
 impl<'a> AuditedCode<'a> {
     pub fn all_of(kernel: &'a Kernel, record: &'a Record) -> Vec<Self> {
@@ -173,18 +177,19 @@ fn relative_to_member(phase: &str, member: &str) -> String {
 
 impl<'a> Releases<'a> {
     pub fn new(libraries: &'a BTreeMap<String, Library>) -> Self {
-        let mut by_kernel = BTreeMap::<_, Vec<_>>::new();
+        let mut by_kernel = BTreeMap::<_, BTreeMap<_, bool>>::new();
         for (name, library) in libraries {
-            for release in &library.releases {
-                for symbol in release.modules.iter().flat_map(|module| &module.symbols) {
-                    by_kernel
-                        .entry((name.as_str(), symbol.as_str()))
-                        .or_default()
-                        .push(Release {
-                            library: name,
-                            file: &release.file,
-                            sha256: release.sha256,
-                        });
+            for pinned in &library.releases {
+                let release = Release {
+                    library: name,
+                    file: &pinned.file,
+                    sha256: pinned.sha256,
+                };
+                for module in &pinned.modules {
+                    for symbol in &module.symbols {
+                        let releases = by_kernel.entry((name.as_str(), symbol.as_str()));
+                        *releases.or_default().entry(release).or_default() |= module.is_ptx();
+                    }
                 }
             }
         }
@@ -193,18 +198,20 @@ impl<'a> Releases<'a> {
 
     /// The releases in which `kernel`, or a member of it, replaces a kernel.
     pub fn of(&self, kernel: &'a Kernel) -> Vec<ReplacedRelease<'a>> {
-        let mut by_release = BTreeMap::<_, BTreeSet<&str>>::new();
+        let mut by_release = BTreeMap::new();
         for original in &kernel.originals {
             let key = (original.library.as_str(), original.symbol.as_str());
-            for &release in self.0.get(&key).into_iter().flatten() {
-                by_release
-                    .entry(release)
-                    .or_default()
-                    .insert(&original.replacement);
+            for (&release, has_ptx) in self.0.get(&key).into_iter().flatten() {
+                let replaced = by_release.entry(release).or_insert(ReplacedRelease {
+                    release,
+                    symbols: BTreeSet::new(),
+                    only_cubins: false,
+                });
+                replaced.symbols.insert(&original.replacement);
+                replaced.only_cubins |= !has_ptx;
             }
         }
-        let replaced = |(release, symbols)| ReplacedRelease { release, symbols };
-        by_release.into_iter().map(replaced).collect()
+        by_release.into_values().collect()
     }
 }
 
@@ -222,6 +229,9 @@ impl ReplacedRelease<'_> {
         );
         if self.symbols.len() < members {
             line += &format!("; only {} of the {members} members", self.symbols.len());
+        }
+        if self.only_cubins {
+            line += "; only as cubins, whose uses of the arguments are not known";
         }
         output::wrapped("  replaces in: ", &line, Style::new())
     }

@@ -140,8 +140,7 @@ impl<'a> AuditedKernel<'a> {
             text += &release.text(self.symbols.len());
         }
         if !self.releases.is_empty() {
-            let compared = "offsets and sizes are the original's; \
-                            the fields of its structs are not known, and not compared";
+            let compared = "held against the original's layout, and the uses that any PTX of that layout shows";
             text += &output::wrapped("  ", compared, DIM);
         }
 

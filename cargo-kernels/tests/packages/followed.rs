@@ -174,3 +174,21 @@ fn a_family_loses_no_member_that_gains_a_parameter() {
         "{text}"
     );
 }
+
+#[test]
+fn the_audit_says_in_which_release_an_originals_uses_are_not_known() {
+    let metadata = "[package.metadata.kernel-registry]\nobjects = ['native']\n\
+                    libraries.net.paths = ['vendor/*']\nkernels.widen.replaces = 'net'\n";
+    let scratch = ScratchCrate::new("followed-cubins", metadata);
+    scratch.write("native", object("gfx942", [Kernel::new(NARROW).pointer()]));
+    scratch.write("vendor/1", fatbin(90, &[(NARROW, &[".u64"])]));
+    let code = cubin(90, &[(NARROW, &[(0, 8)], b"code")]);
+    scratch.write("vendor/2", Fatbin::new().cubin(90, &code).build());
+    kernels(scratch.root(), &["accept"], 0);
+    let text = kernels(scratch.root(), &["audit"], 0).stdout;
+    let (with_ptx, without) = text.split_once("vendor/2").unwrap();
+    assert!(
+        !with_ptx.contains("cubins") && without.contains("only as cubins"),
+        "{text}"
+    );
+}
