@@ -18,6 +18,7 @@ mod guides;
 #[cfg(target_os = "linux")]
 mod interruptions;
 mod machine_code;
+mod real_contracts;
 mod real_sources;
 mod replacements;
 mod reports;
