@@ -126,7 +126,7 @@ impl Release {
             }
         }
         if all.objects.is_empty() {
-            let message = "has no AMD code object, and no kernel source directly in it; name the \
+            let message = "has no AMD code object, and no kernel source in it or below it; name the \
                            folder that has them, or one file";
             return Err(Failure::at(folder, message));
         }
