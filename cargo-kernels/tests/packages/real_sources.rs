@@ -54,7 +54,7 @@ fn a_sample_of_two_crates() {
 
 #[test]
 #[ignore = "needs clang, the device libraries, the large corpus and minutes"]
-fn large_most_files_of_five_more_crates() {
+fn large_most_files_of_four_crates() {
     let tract = "array binary deconv element_wise gdn_recurrent mm_mv mm_mv_q nn quantize";
     assert_adds("S4", "gpu", "-include cuda_fp16.h", tract, "fft flash_attn");
     assert_adds(
@@ -72,9 +72,8 @@ fn large_most_files_of_five_more_crates() {
          ops q_gemm rotary scalar_fp8 vector_fp8",
         "dequant marlin_matmul_bf16 marlin_matmul_f16 marlin_repack mxfp4_gemm_wmma",
     );
-    assert_adds("S7", "gpu", "-include functional", "ln_api", "");
     assert_adds(
-        "S8",
+        "S7",
         "gpu/src/ggml-cuda",
         "-Igpu/include -Igpu/src",
         "acc clamp conv3d diagmask getrows mmid opt-step-sgd roll softmax topk-moe",

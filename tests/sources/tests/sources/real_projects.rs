@@ -164,7 +164,7 @@ fn large_all_of_candles_files_compute_what_plain_rust_does_with_either_wave() {
 /// Runs the program `launchers` as both targets, on these files of the corpus, and counts its kernels.
 fn run_launchers(name: &str, files: &[(&str, &str)], with_all: bool) -> usize {
     let both = ["gfx942", "gfx1100"];
-    let flags = "flags = ['-Ikernels/S8/include', '-Ikernels/S8/src']\n";
+    let flags = "flags = ['-Ikernels/S7/include', '-Ikernels/S7/src']\n";
     let paths = Vec::from_iter(
         files
             .iter()
@@ -189,11 +189,11 @@ const WITH_LAUNCHERS: [(&str, &str); 11] = [
     ("S6", "gemv/gemv.cu"),
     ("S6", "hqq/hqq.cu"),
     ("S6", "ops/ops.cu"),
-    ("S8", "src/ggml-cuda/acc.cu"),
-    ("S8", "src/ggml-cuda/clamp.cu"),
-    ("S8", "src/ggml-cuda/diagmask.cu"),
-    ("S8", "src/ggml-cuda/opt-step-sgd.cu"),
-    ("S8", "src/ggml-cuda/roll.cu"),
+    ("S7", "src/ggml-cuda/acc.cu"),
+    ("S7", "src/ggml-cuda/clamp.cu"),
+    ("S7", "src/ggml-cuda/diagmask.cu"),
+    ("S7", "src/ggml-cuda/opt-step-sgd.cu"),
+    ("S7", "src/ggml-cuda/roll.cu"),
 ];
 
 #[test]
