@@ -242,7 +242,12 @@ fn trials_text(all: &[Trials]) -> String {
         }
     }
     if promises > 0 {
-        let promises = output::count(promises, "promise");
+        let noun = if text.is_empty() {
+            "promise"
+        } else {
+            "other promise"
+        };
+        let promises = output::count(promises, noun);
         let calls = output::count(calls, "small call");
         text += &format!("tried {promises} in {calls}, and found no fault");
         if out_of_steps > 0 {

@@ -100,6 +100,10 @@ fn a_mistake_is_answered_with_what_to_write() {
         ("aligned(x, 12)", "power of two"),
         ("aligned(x + 1, 4)", "takes a pointer"),
         ("größe > 1", "at `öße > 1`"),
+        (
+            &format!("n < 0{}", "+0xffffffffffffffff".repeat(26)),
+            "500 characters",
+        ),
         (&"(".repeat(17), "16 deep"),
         (&"n + ".repeat(100_000), "500 characters"),
     ] {

@@ -55,17 +55,17 @@ impl<'a> Reach<'a> {
         }
         reach.join_ends();
         let (whole, variables) = (&module.image.addresses, &module.variables);
+        let of_variables = match launch.may_write_variables {
+            true => "the code object's variables",
+            false => "the memory of `__device__` variables in a safe launch",
+        };
         for (name, addresses, is_writable) in [
             (
                 "the code object's constants",
                 whole.start..variables.start,
                 false,
             ),
-            (
-                "the code object's variables",
-                variables.clone(),
-                launch.may_write_variables,
-            ),
+            (of_variables, variables.clone(), launch.may_write_variables),
             (
                 "the code object's constants",
                 variables.end..whole.end,

@@ -35,9 +35,16 @@ pub const MOVED_APART: Range<u64> = MADE_UP + (1 << 40)..MADE_UP + (1 << 45);
 
 #[cold]
 fn out_of_bounds(request: Request<'_>, offset: i64, place: &str, length: usize) -> Box<Fault> {
-    let (verb, size) = (request.kind.verbs()[0], request.size);
-    let cause =
-        format!("it {verb} {size} bytes at offset {offset} of {place}, which has {length} bytes");
+    let verb = request.kind.verbs()[0];
+    let bytes = |count| {
+        if count == 1 {
+            "1 byte".to_owned()
+        } else {
+            format!("{count} bytes")
+        }
+    };
+    let (size, length) = (bytes(request.size), bytes(length));
+    let cause = format!("it {verb} {size} at offset {offset} of {place}, which has {length}");
     Fault::new(FaultKind::OutOfBounds, cause)
 }
 

@@ -18,3 +18,11 @@ pub use {
     launch::{GridUnit, Length, SafeLaunch},
     variables::{Home, Unknown},
 };
+
+/// What HIP and the CPU device align an allocation to.
+pub const BUFFER_ALIGNMENT: u64 = 256;
+
+/// What the address of every view is a multiple of, if its elements have this size.
+pub const fn view_alignment(element_size: u64) -> u64 {
+    1 << (element_size | BUFFER_ALIGNMENT).trailing_zeros()
+}

@@ -1,5 +1,6 @@
 //! Reads expressions and conditions. An error is worded as advice on what to write.
 
+use std::fmt::Display;
 use std::str::FromStr;
 
 use super::{Condition, Expression, Operator, Relation, Step, Variable};
@@ -39,17 +40,16 @@ impl FromStr for Condition {
 }
 
 impl<'a> Parser<'a> {
-    fn read_whole<T>(text: &'a str, read: fn(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        if text.split_whitespace().map(str::len).sum::<usize>() > LONGEST {
-            return Err(format!("keep an expression to {LONGEST} characters"));
-        }
+    fn read_whole<T: Display>(text: &'a str, read: fn(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        check_length(text)?;
         let mut parser = Self {
             rest: text.trim(),
             depth: 0,
         };
         let value = read(&mut parser)?;
         match parser.rest {
-            "" => Ok(value),
+            // The macro reads it again as it is shown, which may be longer.
+            "" => check_length(&value.to_string()).map(|()| value),
             _ => Err(parser.unexpected("an operator")),
         }
     }
@@ -207,6 +207,13 @@ impl<'a> Parser<'a> {
             rest => format!("write {wanted} at `{rest}`; {GRAMMAR}"),
         }
     }
+}
+
+fn check_length(text: &str) -> Parsed<()> {
+    if text.split_whitespace().map(str::len).sum::<usize>() > LONGEST {
+        return Err(format!("keep an expression to {LONGEST} characters"));
+    }
+    Ok(())
 }
 
 fn integer(word: &str) -> Option<i128> {

@@ -113,6 +113,12 @@ impl Kernel {
                 _ => return left_to_rustc(),
             }
         }
+        if let CType::Named(name) = ty
+            && let Some(definition) = evidence.enums.get(name)
+            && let CType::Scalar(scalar) = CType::integer(definition.signed, definition.size)
+        {
+            return integer_in(arg, offset, scalar);
+        }
         match ty {
             CType::Scalar(scalar) => integer_in(arg, offset, *scalar),
             _ => Err(no_integer(ty)),
@@ -175,7 +181,7 @@ fn find_field<'a>(evidence: &'a Evidence, name: &str, wanted: &str) -> Result<&'
         found: format!("these fields of `{name}`: {}", listing(&names)),
         fix: match closest(wanted, names.iter().copied()) {
             Some(meant) => format!("did you mean `{meant}`?"),
-            None => "name the field as the kernel's source does".into(),
+            None => "name one of those; a bit-field or a part of a union cannot be used".into(),
         },
     })
 }

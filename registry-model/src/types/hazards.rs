@@ -4,6 +4,7 @@ use super::claims::claims_starting_in;
 use super::suggest::suggest_one;
 use super::{ArgType, CType, Evidence, Scalar, Statement, statements_on};
 use crate::claim::Kind;
+use crate::contract::view_alignment;
 use crate::leaf::{self, Hazard};
 use crate::record::{Arg, Kernel};
 
@@ -121,8 +122,9 @@ impl<'a> Contents<'a> {
 
     fn misalignment(&self, aligned_to: u32) -> Option<Misuse> {
         let align = alignment(self.c_type, self.statement.evidence);
-        let element_size = self.element?.size()?;
-        (!element_size.is_multiple_of(align.into()) && aligned_to < align).then(|| Misuse {
+        // rustc holds a type of the user's to the size of the kernel's.
+        let element_size = self.element?.size().unwrap_or(align.into());
+        (view_alignment(element_size).max(aligned_to.into()) < align.into()).then(|| Misuse {
             cause: self.cause(&format!("so a view might not be aligned to {align}")),
             fix: format!(
                 "declare whole elements, as in `&[[f32; 4]; n]` for `const float4 *`; or add \

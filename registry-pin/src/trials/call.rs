@@ -4,10 +4,13 @@ use registry_model::contract::{Condition, Expression, GridUnit};
 use registry_model::leaf::Class;
 
 use super::contents::{Contents, FLOATS};
-use super::inputs::{InputId, Inputs, Kind, Slice};
+use super::inputs::{InputId, Inputs, Kind, Opaque, Slice};
 
-/// The most threads of a trial.
-const MOST_THREADS: u64 = 1 << 17;
+/// The most threads of a trial, unless even the smallest grid has nearly as many.
+const USUAL_MOST_THREADS: u64 = 1 << 17;
+
+/// The most threads of any trial.
+const MOST_THREADS: u64 = 1 << 22;
 
 /// The most bytes of a trial's slices together.
 const MOST_BYTES: u64 = 1 << 22;
@@ -21,11 +24,19 @@ pub struct Shape {
     pub dynamic_lds: u32,
     /// The elements of each slice; `None` for one that is absent.
     pub lengths: Vec<Option<u64>>,
-    /// Roughly what it takes to run: its threads and its elements.
-    pub size: u64,
+    pub threads: u64,
 }
 
 impl Shape {
+    pub fn elements(&self) -> u64 {
+        self.lengths.iter().flatten().sum()
+    }
+
+    /// Roughly what it takes to run.
+    pub fn size(&self) -> u64 {
+        self.threads + self.elements()
+    }
+
     pub fn blocks(&self) -> u64 {
         self.grid.iter().map(|&it| u64::from(it)).product()
     }
@@ -34,6 +45,12 @@ impl Shape {
 impl Inputs<'_> {
     pub fn evaluate(&self, expression: &Expression, call: &Call) -> Option<i128> {
         expression.evaluate(&|variable| Some(call[self.id_of(variable)?]))
+    }
+
+    /// The bits of the call's integers.
+    pub fn integers_of(&self, call: &Call) -> Vec<u64> {
+        let integers = self.all.iter().zip(call).filter(|(it, _)| it.is_integer());
+        integers.map(|(_, &value)| value as u64).collect()
     }
 
     /// Every call is aligned as it must be.
@@ -53,7 +70,7 @@ impl Inputs<'_> {
         }
         let count = |expression| u32::try_from(self.evaluate(expression, call)?).ok();
         let mut grid = [1; 3];
-        let mut threads = 1u64;
+        let (mut threads, mut fewest_threads) = (1u64, 1u64);
         for (axis, &side) in self.launch.block.iter().enumerate() {
             if let Some(expression) = self.launch.grid.get(axis) {
                 grid[axis] = match self.launch.unit {
@@ -62,6 +79,14 @@ impl Inputs<'_> {
                 };
             }
             threads = threads.checked_mul(u64::from(grid[axis]) * u64::from(side))?;
+            let is_fixed = self
+                .launch
+                .grid
+                .get(axis)
+                .is_some_and(|it| it.constant().is_some());
+            let fewest_blocks = if is_fixed { grid[axis] } else { 1 };
+            fewest_threads =
+                fewest_threads.checked_mul(u64::from(fewest_blocks) * u64::from(side))?;
         }
         let mut lengths = Vec::new();
         let mut bytes = 0u64;
@@ -73,13 +98,16 @@ impl Inputs<'_> {
             bytes = bytes.checked_add(length.unwrap_or(0).checked_mul(slice.element_size)?)?;
             lengths.push(length);
         }
+        let most_threads = fewest_threads
+            .saturating_mul(4)
+            .clamp(USUAL_MOST_THREADS, MOST_THREADS);
+        let is_small = threads <= most_threads && bytes <= MOST_BYTES;
         // Launches refuse more than 65,536 blocks in y or z.
-        let is_small = threads <= MOST_THREADS && bytes <= MOST_BYTES;
         let is_sent = threads > 0 && grid[1].max(grid[2]) <= 1 << 16;
         (is_small && is_sent).then_some(Shape {
             grid,
             dynamic_lds: count(&self.launch.dynamic_lds)?,
-            size: threads + lengths.iter().flatten().sum::<u64>(),
+            threads,
             lengths,
         })
     }
@@ -91,12 +119,14 @@ impl Inputs<'_> {
         for (slice, &length) in self.slices.iter().zip(&shape.lengths) {
             parts.push((slice.arg.offset, describe_slice(slice, call, length)));
         }
-        for opaque in &self.opaque {
-            let contents = contents_of(call, opaque.contents).name();
-            parts.push((
-                opaque.arg.offset,
-                format!("{} = {contents}", opaque.arg.name),
-            ));
+        for Opaque { arg, contents, .. } in &self.opaque {
+            let (name, contents) = (&arg.name, contents_of(call, *contents).name());
+            let last_byte = arg.offset + arg.size.saturating_sub(1);
+            let has_inputs = self.all.iter().any(|input| {
+                matches!(input.kind, Kind::Value { offset, .. } if (arg.offset..=last_byte).contains(&offset))
+            });
+            let rest = if has_inputs { "the rest of " } else { "" };
+            parts.push((last_byte, format!("{rest}{name} = {contents}")));
         }
         for (input, &value) in self.all.iter().zip(call) {
             let (offset, class) = match input.kind {

@@ -14,6 +14,8 @@ pub enum Contents {
     Counting,
     /// Below 8, so that indexes are in range and collide.
     Small,
+    /// The call's own integers, with which a kernel compares an index.
+    OwnIntegers,
     /// -1, the largest unsigned number, or a NaN.
     AllBitsSet,
     /// The ends of the type's range, and the middle.
@@ -23,10 +25,11 @@ pub enum Contents {
 
 impl Contents {
     /// The plainest first.
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::Zeros,
         Self::Counting,
         Self::Small,
+        Self::OwnIntegers,
         Self::AllBitsSet,
         Self::Extremes,
         Self::RandomBits,
@@ -37,25 +40,29 @@ impl Contents {
             Self::Zeros => "zeros",
             Self::Counting => "counting from 1",
             Self::Small => "small numbers",
+            Self::OwnIntegers => "the call's integers",
             Self::AllBitsSet => "all bits set",
             Self::Extremes => "extremes",
             Self::RandomBits => "random bits",
         }
     }
 
-    /// Fills `bytes`, which are zeros, with numbers of the type `lane`.
-    pub fn fill(self, bytes: &mut [u8], lane: Scalar, seed: u64) {
+    /// Fills `bytes`, which are zeros, with numbers of the type `lane`. `integers` are the call's.
+    pub fn fill(self, bytes: &mut [u8], lane: Scalar, integers: &[u64], seed: u64) {
         let mut random = fastrand::Rng::with_seed(seed);
         let size = lane.size() as usize;
         match self {
             Self::Zeros => {}
             Self::AllBitsSet => bytes.fill(0xff),
             Self::RandomBits => random.fill(bytes),
-            Self::Counting | Self::Small | Self::Extremes => {
+            Self::Counting | Self::Small | Self::OwnIntegers | Self::Extremes => {
                 for (count, element) in (1..).zip(bytes.chunks_exact_mut(size)) {
                     let bits = match self {
                         Self::Counting => whole_number(lane, count),
                         Self::Small => whole_number(lane, random.u64(..8)),
+                        Self::OwnIntegers => {
+                            whole_number(lane, *random.choice(integers).unwrap_or(&1))
+                        }
                         _ => extreme(lane, &mut random),
                     };
                     element.copy_from_slice(&bits.to_le_bytes()[..size]);

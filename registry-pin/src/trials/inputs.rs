@@ -6,7 +6,9 @@
 use std::ops::RangeInclusive;
 
 use registry_model::assumption::{Assumption, Property};
-use registry_model::contract::{Condition, Home, Length, SafeLaunch, Variable};
+use registry_model::contract::{
+    BUFFER_ALIGNMENT, Condition, Home, Length, SafeLaunch, Variable, view_alignment,
+};
 use registry_model::leaf::Class;
 use registry_model::record::{Arg, Kernel};
 use registry_model::types::{ArgType, CType, Evidence, Scalar, Statement, statements_on};
@@ -15,9 +17,6 @@ use super::contents::{Contents, FLOATS};
 
 /// Further fields of a struct only get contents.
 const MOST_INPUTS: usize = 96;
-
-/// What HIP and the CPU device align an allocation to.
-pub const ALLOCATION_ALIGNMENT: u64 = 256;
 
 /// An index into [`Inputs::all`], and into a call.
 pub type InputId = usize;
@@ -192,19 +191,18 @@ impl<'a> Inputs<'a> {
                 required = required.max(u64::from(*bytes));
             }
         }
-        if required > ALLOCATION_ALIGNMENT {
+        if required > BUFFER_ALIGNMENT {
             return Err(format!(
                 "no buffer is sure to be aligned as `{name}` must be"
             ));
         }
-        let of_a_view = 1 << (element_size | ALLOCATION_ALIGNMENT).trailing_zeros();
         let slice = Slice {
             arg,
             length,
             is_written,
             element_size,
             lane: lane_of(element, element_size),
-            alignment: required.max(of_a_view),
+            alignment: required.max(view_alignment(element_size)),
             contents: self.add(name, Kind::Contents),
             is_offset: self.add(name, Kind::Switch),
             is_absent: length.is_optional.then(|| self.add(name, Kind::Switch)),

@@ -2,7 +2,7 @@
 //! prove it.
 //!
 //! `inputs` are what a caller can choose, and a `call` has a value for each. `search` picks calls,
-//! `run` makes them, and `promises` does that for a package.
+//! `repair` fits them to the conditions, `run` makes them, and `promises` does that for a package.
 //!
 //! Only the command has the feature `trials`, as no build should have to compile the interpreter.
 
@@ -14,6 +14,8 @@ mod contents;
 mod inputs;
 #[cfg(feature = "trials")]
 mod promises;
+#[cfg(feature = "trials")]
+mod repair;
 #[cfg(feature = "trials")]
 mod run;
 #[cfg(feature = "trials")]

@@ -15,7 +15,6 @@ use registry_model::assumption::Assumption;
 use registry_model::lines::LineTable;
 use registry_model::record::{self, Kernel, Record};
 
-use super::call::{Call, Shape};
 use super::inputs::Inputs;
 use super::run::{Breach, Device, Refutation};
 use super::{Tally, Trials, search};
@@ -24,7 +23,7 @@ use super::{Tally, Trials, search};
 const KERNELS_OF_A_TASK: usize = 8;
 
 /// The inputs of a kernel and the calls to try, or why there are none.
-type Planned<'a> = Result<(Inputs<'a>, Vec<(Call, Shape)>), String>;
+type Planned<'a> = Result<(Inputs<'a>, search::Calls), String>;
 
 /// What came of one kernel's code in one object.
 struct Outcome {
@@ -102,8 +101,10 @@ fn plan<'a>(kernel: &'a Kernel, assumes: &[Assumption]) -> Planned<'a> {
     let launch = kernel.launch.as_ref().ok_or("it has no safe launch")?;
     let inputs = Inputs::of(kernel, launch, assumes)?;
     let calls = search::calls(&inputs);
-    if calls.is_empty() {
-        return Err("no small call was found that meets its conditions".into());
+    if calls.usual.is_empty() && calls.large.is_empty() {
+        return Err(
+            "no small call was found that meets its conditions and launches something".into(),
+        );
     }
     Ok((inputs, calls))
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use registry_cpu::{Argument, Extent, Fault, FaultKind, Launch, Memory, Module};
 use registry_model::code::{Entry, Object};
+use registry_model::contract::BUFFER_ALIGNMENT;
 use registry_model::finding::Code;
 use registry_model::leaf::Class;
 use registry_model::types::Scalar;
@@ -12,8 +13,8 @@ use registry_model::types::Scalar;
 use super::Tally;
 use super::call::{Call, Shape, contents_of};
 use super::contents::{FLOATS, float_bits};
-use super::inputs::{ALLOCATION_ALIGNMENT, Inputs, Kind};
-use super::search::shrink;
+use super::inputs::{Inputs, Kind};
+use super::search::{Calls, shrink};
 
 /// The instructions of waves that the trials of one kernel may take as one target. Making a failed
 /// call smaller may take as many again.
@@ -22,7 +23,7 @@ const BUDGET: u64 = 4 << 20;
 /// One call may take this part of what is left, so that an endless one leaves steps for others.
 const SHARE_OF_A_CALL: u64 = 6;
 
-/// With fewer steps than this for a call, the trials end.
+/// With fewer steps than this for a call, it is not begun.
 const FEWEST_STEPS: u64 = 1 << 13;
 
 /// A code object, loaded with a memory of its own.
@@ -74,7 +75,7 @@ impl Device {
     pub fn try_calls(
         &self,
         inputs: &Inputs<'_>,
-        calls: &[(Call, Shape)],
+        calls: &Calls,
         (object, entry): (&Object, &Entry),
         tally: &mut Tally,
     ) -> Result<Option<Refutation>, String> {
@@ -86,20 +87,17 @@ impl Device {
             inputs,
             allowed_lds: least_lds..=lds_size.saturating_sub(entry.lds_size),
             is_cooperative: inputs.kernel.is_cooperative(entry),
-            steps_left: BUDGET,
+            steps_left: 0,
         };
-        for (call, shape) in calls {
-            match runner.run(call, shape) {
-                None => {}
-                Some(End::Passed) => tally.passed += 1,
-                Some(End::Trapped) => tally.trapped += 1,
-                Some(End::OutOfSteps) => tally.out_of_steps += 1,
-                Some(End::CouldNotRun(why)) => _ = tally.could_not_run.get_or_insert(why),
-                Some(End::Broken(breach)) => {
-                    tally.refuted = true;
-                    return Ok(Some(runner.smallest(call, shape, breach)));
-                }
+        for group in [&calls.usual, &calls.large] {
+            runner.steps_left += BUDGET / 2;
+            if let Some(refutation) = runner.run_all(group, tally) {
+                return Ok(Some(refutation));
             }
+        }
+        if tally.passed + tally.trapped + tally.out_of_steps == 0 {
+            let why = "no call was found whose dynamic LDS the code allows";
+            tally.could_not_run.get_or_insert_with(|| why.to_owned());
         }
         Ok(None)
     }
@@ -115,6 +113,23 @@ impl Breach {
 }
 
 impl<'a> Runner<'a> {
+    fn run_all(&mut self, calls: &[(Call, Shape)], tally: &mut Tally) -> Option<Refutation> {
+        for (call, shape) in calls {
+            match self.run(call, shape) {
+                None => {}
+                Some(End::Passed) => tally.passed += 1,
+                Some(End::Trapped) => tally.trapped += 1,
+                Some(End::OutOfSteps) => tally.out_of_steps += 1,
+                Some(End::CouldNotRun(why)) => _ = tally.could_not_run.get_or_insert(why),
+                Some(End::Broken(breach)) => {
+                    tally.refuted = true;
+                    return Some(self.smallest(call, shape, breach));
+                }
+            }
+        }
+        None
+    }
+
     fn smallest(&mut self, call: &Call, shape: &Shape, breach: Breach) -> Refutation {
         let inputs = self.inputs;
         let mut smallest = Refutation {
@@ -138,11 +153,14 @@ impl<'a> Runner<'a> {
         smallest
     }
 
-    /// `None` if the launch function would refuse it as this target, or the budget is spent.
+    /// `None` if the launch function would refuse it as this target.
     fn run(&mut self, call: &Call, shape: &Shape) -> Option<End> {
         let steps = self.steps_left / SHARE_OF_A_CALL;
-        if !self.allowed_lds.contains(&shape.dynamic_lds) || steps < FEWEST_STEPS {
+        if !self.allowed_lds.contains(&shape.dynamic_lds) {
             return None;
+        }
+        if steps < FEWEST_STEPS {
+            return Some(End::OutOfSteps);
         }
         let (inputs, memory) = (self.inputs, &self.device.memory);
         let mut args = pack_values(inputs, call);
@@ -161,7 +179,7 @@ impl<'a> Runner<'a> {
         let steps_before = self.device.module.steps();
         let result = self.kernel.launch(&launch);
         // Filling its slices counts too.
-        let cost = self.device.module.steps() - steps_before + shape.size;
+        let cost = self.device.module.steps() - steps_before + shape.elements();
         self.steps_left = self.steps_left.saturating_sub(cost);
 
         let spoilt = buffers.iter().find(|it| it.has_a_spoilt_bool(memory));
@@ -193,6 +211,7 @@ impl<'a> Runner<'a> {
         args: &mut [u8],
         arguments: &mut [Argument<'_>],
     ) -> Vec<Buffer<'a>> {
+        let integers = self.inputs.integers_of(call);
         let mut buffers = Vec::new();
         for (slice, length) in self.inputs.slices.iter().zip(&shape.lengths) {
             let offset = slice.arg.offset;
@@ -206,10 +225,10 @@ impl<'a> Runner<'a> {
             if length.is_none() {
                 continue;
             }
-            let skipped = call[slice.is_offset] as u64 * slice.alignment % ALLOCATION_ALIGNMENT;
+            let skipped = call[slice.is_offset] as u64 * slice.alignment % BUFFER_ALIGNMENT;
             let mut bytes = vec![0; (skipped + size) as usize];
             let elements = &mut bytes[skipped as usize..];
-            contents_of(call, slice.contents).fill(elements, slice.lane, offset.into());
+            contents_of(call, slice.contents).fill(elements, slice.lane, &integers, offset.into());
             let allocation = self.device.memory.allocate(&bytes);
             let address = allocation + skipped;
             args[offset as usize..][..8].copy_from_slice(&address.to_le_bytes());
@@ -254,7 +273,12 @@ fn pack_values(inputs: &Inputs<'_>, call: &Call) -> Vec<u8> {
     for opaque in &inputs.opaque {
         let offset = opaque.arg.offset;
         let bytes = &mut args[offset as usize..][..opaque.arg.size as usize];
-        contents_of(call, opaque.contents).fill(bytes, opaque.lane, offset.into());
+        contents_of(call, opaque.contents).fill(
+            bytes,
+            opaque.lane,
+            &inputs.integers_of(call),
+            offset.into(),
+        );
     }
     for (input, &value) in inputs.all.iter().zip(call) {
         if let Kind::Value { offset, scalar } = input.kind {

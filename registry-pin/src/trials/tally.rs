@@ -22,7 +22,7 @@ pub struct Tally {
     pub passed: u32,
     /// The kernel stopped them itself, as with a failed `assert`. Like a panic, that breaks no promise.
     pub trapped: u32,
-    /// They had not ended when their steps ran out, or never would.
+    /// They had not ended, or not begun, when the steps ran out; or they never would end.
     pub out_of_steps: u32,
     /// Whether one had a fault. No other follows it.
     pub refuted: bool,

@@ -5,13 +5,11 @@ use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 
 use bytemuck::{NoUninit, Pod};
+use registry_model::contract::view_alignment;
 
 use super::{Buffer, DevicePtr, PinnedBuffer, Region};
 use crate::base::bail;
 use crate::{Result, Stream};
-
-/// What HIP aligns an allocation to.
-const MOST_ALIGNMENT: u64 = 256;
 
 /// A part of a buffer, to read: the device's `&[T]`.
 ///
@@ -138,7 +136,7 @@ impl Region<'_> {
                 "{bytes} bytes are no whole number of `{element}`, which has {size}"
             );
         }
-        let alignment = MOST_ALIGNMENT.min(1 << size.trailing_zeros());
+        let alignment = view_alignment(size as u64);
         if !self.address.is_multiple_of(alignment) {
             bail!(
                 InvalidArgument,

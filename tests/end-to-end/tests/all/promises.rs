@@ -8,14 +8,14 @@ use test_support::fixture;
 use crate::package::Package;
 
 const KEYS: &str =
-    "targets = ['gfx942', 'gfx1100']\nsources.all.files = ['k.hip']\nstructs = ['Image']";
+    "targets = ['gfx942', 'gfx1100']\nsources.all.files = ['k.hip']\nstructs = ['Image', 'Styled']";
 
 const HEADER: &str = "#include <hip/hip_runtime.h>
 #define t threadIdx.x
 #define i (blockIdx.x * blockDim.x + threadIdx.x)
-struct Image { unsigned width, height, pitch; };
+struct Image { unsigned width, height, pitch; }; enum class Style : int { Plain, Bold }; struct Styled { Style style; };
 __device__ unsigned calls;
-extern \"C\" __global__ void uses_image(Image) { calls = 1; }
+extern \"C\" __global__ void uses_image(Image, Styled) { calls = 1; }
 ";
 
 const USUAL_LAUNCH: &str = "{ threads = ['n'], block = [64] }";
@@ -177,4 +177,25 @@ fn a_trial_with_no_answer_is_reported_and_is_no_finding() {
     }
     let whole = report.trials.iter().map(|it| it.were_thorough());
     assert_eq!(Vec::from_iter(whole), [false, true, false, true, false]);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn no_view_is_aligned_to_more_than_a_buffer() {
+    let package = Package::new("", "");
+    let source = "struct alignas(512) Big { float f[128]; };\n\
+                  extern \"C\" __global__ void k(Big* big) { big->f[0] = 1; }";
+    package.write("k.hip", source);
+    for (requires, passes) in [("", false), ("'aligned(big, 512)'", true)] {
+        let entry = format!(
+            "k = {{ args = ['big: &mut [[f32; 128]; 1]'], requires = [{requires}], \
+             launch = {{ threads = [1], block = [1] }}, unsafe-assume-safe = true }}"
+        );
+        package.declare(
+            "targets = ['gfx1100']\nsources.all.files = ['k.hip']",
+            &entry,
+        );
+        let report = package.run(Operation::Accept { prune: false });
+        assert_eq!(report.passed(), passes, "{report}");
+    }
 }
