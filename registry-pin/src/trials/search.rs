@@ -21,6 +21,9 @@ const LARGE: [i128; 4] = [1025, 4097, 16385, 65537];
 /// Values that overflow when they are scaled. The ends of the range are added.
 const OVERFLOWING: [i128; 2] = [1 << 30, 1 << 31];
 
+/// How many integers are tried in pairs. Those that the contract names come first.
+const MOST_PAIRED: usize = 6;
+
 /// How many calls have all their inputs drawn at random, and how many draws it may take to get them.
 const RANDOM_CALLS: usize = 48;
 const RANDOM_DRAWS: usize = 400;
@@ -41,6 +44,7 @@ pub fn calls(inputs: &Inputs<'_>) -> Calls {
     search.vary_each_integer(Search::large_values);
     let large = search.take_in_order();
     search.vary_each_integer(Search::usual_values);
+    search.vary_each_pair();
     search.vary_all_at_once();
     let usual = search.take_in_order();
     Calls { usual, large }
@@ -109,15 +113,37 @@ impl<'a> Search<'a> {
         for id in self.integers.clone() {
             let range = self.inputs.all[id].range();
             for value in values(self, id).into_iter().filter(|it| range.contains(it)) {
-                let others: &[i128] = if value < LARGE[0] { &[1, 2, 3] } else { &[1] };
-                let mut call = self.draw(others);
-                call[id] = value;
-                // With 32 for a multiple of 256, it is the value itself that must move.
-                let mended = self.repairer.repair(call.clone(), Some(id));
-                let mended = mended.or_else(|| self.repairer.repair(call, None));
-                self.offer(mended, u64::MAX);
+                // With 1 for every other size, many a wrong index would be right.
+                let is_tried = value < LARGE[0] && self.try_among(&[2, 3], &[(id, value)]);
+                if !is_tried {
+                    self.try_among(&[1], &[(id, value)]);
+                }
             }
         }
+    }
+
+    /// Takes each two integers past a wave and a block together, as the rows and columns of a tile.
+    fn vary_each_pair(&mut self) {
+        let past_a_block = i128::from(self.inputs.launch.block[0].max(64)) + 1;
+        let integers = self.integers[..self.integers.len().min(MOST_PAIRED)].to_vec();
+        for &first in &integers {
+            for &second in integers.iter().filter(|&&it| it != first) {
+                self.try_among(&[1], &[(first, past_a_block), (second, 33)]);
+            }
+        }
+    }
+
+    /// Offers a call with the `chosen` values, and `others` for its other integers. Returns whether there is one.
+    fn try_among(&mut self, others: &[i128], chosen: &[(InputId, i128)]) -> bool {
+        let mut call = self.draw(others);
+        for &(id, value) in chosen {
+            call[id] = value.min(*self.inputs.all[id].range().end());
+        }
+        let fixed = chosen.first().map(|&(id, _)| id);
+        let mended = self.repairer.repair(call.clone(), fixed);
+        // With 32 for a multiple of 256, it is the value itself that must move.
+        let mended = mended.or_else(|| self.repairer.repair(call, None));
+        self.offer(mended, u64::MAX)
     }
 
     /// The cheapest calls come first, and those that cost alike are shuffled: if the steps run out
@@ -167,14 +193,20 @@ impl<'a> Search<'a> {
         call
     }
 
-    fn offer(&mut self, call: Option<Call>, largest: u64) {
-        if let Some(call) = call
-            && let Some(shape) = self.inputs.shape_of(&call)
-            && shape.size() <= largest
-            && self.seen.insert(call.clone())
-        {
+    /// Keeps the call, unless it has it already. Returns whether it can be tried.
+    fn offer(&mut self, call: Option<Call>, largest: u64) -> bool {
+        let Some(call) = call else { return false };
+        let Some(shape) = self
+            .inputs
+            .shape_of(&call)
+            .filter(|it| it.size() <= largest)
+        else {
+            return false;
+        };
+        if self.seen.insert(call.clone()) {
             self.found.push((call, shape));
         }
+        true
     }
 
     /// The largest value that the inequalities allow while the other integers are small.
