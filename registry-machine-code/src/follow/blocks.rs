@@ -11,6 +11,9 @@ use crate::meaning::Effect;
 /// A kernel may reach this far. Its instructions then take about 200 MB.
 const MOST_CODE_BYTES: u32 = 8 << 20;
 
+/// The number of the trap that a failed `assert` raises. Unlike a debugger's, it never returns.
+const ABORT: i32 = 2;
+
 pub struct Program {
     pub instructions: Vec<Instruction>,
     /// The first is the entry.
@@ -114,6 +117,7 @@ fn exits(instructions: &[Instruction]) -> Option<Exits> {
     let branch_target = i64::from(last.end()) + 4 * i64::from(last.short_constant());
     let (falls_through, target) = match last.opcode.meaning.effect {
         Effect::End => (false, None),
+        _ if last.opcode.mnemonic == "s_trap" && last.short_constant() == ABORT => (false, None),
         Effect::Branch => (false, Some(branch_target)),
         Effect::ConditionalBranch => (true, Some(branch_target)),
         Effect::Jump => (false, Some(long_branch_target(instructions)?)),

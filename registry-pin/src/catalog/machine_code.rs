@@ -6,10 +6,22 @@ use registry_model::layout::Slot;
 use registry_model::types::{CType, Evidence, Parameter, Source};
 use registry_model::uses::ReplacementUses;
 
+/// A compiler leaves no `s_endpgm` where it knows that no thread comes, so its kernel must be cut off
+/// from the next. Assembly may go on beyond its stated size, and so is cut only where padding follows.
+fn code_to_follow<'a>(object: &CodeObject<'a>, kernel: &AmdKernel<'a>) -> Option<&'a [u8]> {
+    const KERNEL_ALIGNMENT: usize = 256;
+    const S_NOP: [u8; 4] = 0xbf80_0000_u32.to_le_bytes();
+
+    let (all, own) = (object.code_from_entry(kernel)?, kernel.code.len());
+    let padding = all.get(own..own.next_multiple_of(KERNEL_ALIGNMENT));
+    let ends_there = own > 0 && padding.is_some_and(|it| it.chunks(4).all(|word| word == S_NOP));
+    Some(if ends_there { &all[..own] } else { all })
+}
+
 /// All that the kernel's code shows of its arguments.
 pub fn uses(object: &CodeObject<'_>, kernel: &AmdKernel<'_>) -> Result<Uses, Reason> {
     let descriptor = kernel.descriptor.as_ref().ok_or(Reason::NoCode)?;
-    let code = object.code_from_entry(kernel).ok_or(Reason::NoCode)?;
+    let code = code_to_follow(object, kernel).ok_or(Reason::NoCode)?;
     let slots: Vec<_> = kernel.args.iter().map(|arg| arg.slot).collect();
     registry_machine_code::uses(object.target, code, &descriptor.bytes, &slots)
 }
@@ -68,7 +80,7 @@ pub fn evidence(
 /// All that the code of a replacement shows, to hold against the original's.
 pub fn of_a_replacement(object: &CodeObject<'_>, kernel: &AmdKernel<'_>) -> Option<Evidence> {
     let claims = uses(object, kernel).ok()?.claims;
-    let code = object.code_from_entry(kernel)?;
+    let code = code_to_follow(object, kernel)?;
     let descriptor = &kernel.descriptor.as_ref()?.bytes;
     let unused = registry_machine_code::unused(object.target, code, descriptor, &kernel.slots());
     let unused = unused.ok()?;
