@@ -7,18 +7,11 @@ use std::marker::PhantomData;
 use bytemuck::Pod;
 use registry_model::names::is_phase_named;
 
-use super::assumptions;
 use crate::arg::KernelArg;
-use crate::backend::{Callee, Extents, Geometry, Launcher};
-use crate::base::{bail, lock, with_zeros};
+use crate::backend::{Callee, Extents};
+use crate::base::{bail, with_zeros};
 use crate::loading::LoadedFunction;
-use crate::{
-    Args, Device, DevicePtr, Error, ErrorKind, Kernel, Launch, RecordedLaunch, Result, Stream,
-    Untyped,
-};
-
-const WHY_COOPERATIVE: &str = "the launch is cooperative as the kernel has a grid barrier; if these \
-    arguments never reach that, add `allow = [\"grid-barrier\"]` to the kernel in Cargo.toml";
+use crate::{Args, DevicePtr, Kernel, Launch, Result, Stream, Untyped};
 
 /// A kernel with the signature `K`, loaded on one device and ready to launch.
 ///
@@ -62,11 +55,11 @@ impl<K> Function<K> {
     ///
     /// # Errors
     ///
-    /// [`InvalidLaunch`](ErrorKind::InvalidLaunch) if `launch` is beyond a limit,
-    /// [`InvalidArgument`](ErrorKind::InvalidArgument) if `stream` is of another device or `args`
+    /// [`InvalidLaunch`](crate::ErrorKind::InvalidLaunch) if `launch` is beyond a limit,
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if `stream` is of another device or `args`
     /// do not meet the kernel's `requires` or what its code assumes, and
-    /// [`Device`](ErrorKind::Device) if the device refuses. The CPU device also returns the kernel's
-    /// own fault, such as [`OutOfBounds`](ErrorKind::OutOfBounds) or [`Race`](ErrorKind::Race).
+    /// [`Device`](crate::ErrorKind::Device) if the device refuses. The CPU device also returns the kernel's
+    /// own fault, such as [`OutOfBounds`](crate::ErrorKind::OutOfBounds) or [`Race`](crate::ErrorKind::Race).
     ///
     /// # Safety
     ///
@@ -143,7 +136,7 @@ impl<K> Function<K> {
     ///
     /// # Errors
     ///
-    /// [`NotFound`](ErrorKind::NotFound) if the manifest declares no such phase, or the module
+    /// [`NotFound`](crate::ErrorKind::NotFound) if the manifest declares no such phase, or the module
     /// lacks it.
     pub fn phase(&self, name: &str) -> Result<Self> {
         let Some(phase) = self.optional_phase(name) else {
@@ -180,8 +173,8 @@ impl<K> Function<K> {
     ///
     /// # Errors
     ///
-    /// [`NotFound`](ErrorKind::NotFound) if there is no such variable, and
-    /// [`InvalidArgument`](ErrorKind::InvalidArgument) if there are several, or it has another type.
+    /// [`NotFound`](crate::ErrorKind::NotFound) if there is no such variable, and
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if there are several, or it has another type.
     pub fn global<T: KernelArg>(&self, name: &str) -> Result<DevicePtr<T>> {
         self.loaded.global::<T>(name).map(DevicePtr::at)
     }
@@ -264,13 +257,13 @@ impl<K> Function<K> {
         Some(self.loaded.entry.triton?.dynamic_lds)
     }
 
-    /// How many blocks of `launch` one [compute unit](Device::compute_units) can hold at once, by
+    /// How many blocks of `launch` one [compute unit](crate::Device::compute_units) can hold at once, by
     /// HIP's estimate from the block, the LDS and the kernel's registers. Any valid grid will do.
     ///
     /// # Errors
     ///
-    /// [`InvalidLaunch`](ErrorKind::InvalidLaunch) if a launch would be refused, and otherwise
-    /// [`Unsupported`](ErrorKind::Unsupported) if the device is not a GPU.
+    /// [`InvalidLaunch`](crate::ErrorKind::InvalidLaunch) if a launch would be refused, and otherwise
+    /// [`Unsupported`](crate::ErrorKind::Unsupported) if the device is not a GPU.
     pub fn occupancy(&self, launch: Launch) -> Result<u32> {
         let processor = self.loaded.processor;
         let geometry = launch
@@ -285,188 +278,6 @@ impl<K> Function<K> {
     /// The `hipFunction_t`; null if the device is not a GPU.
     pub fn as_raw(&self) -> *mut c_void {
         self.loaded.callee.handle().0
-    }
-}
-
-/// The steps of a launch, which do not depend on the signature's type.
-impl LoadedFunction {
-    /// Copies the argument behind each of `params` to its place in `packed`.
-    ///
-    /// # Safety
-    ///
-    /// As [`Function::launch_pointers`].
-    unsafe fn gather(&self, params: *const *mut c_void, packed: &mut [u8]) -> Result<()> {
-        for (index, arg) in self.kernel.args().iter().enumerate() {
-            if arg.is_skipped() {
-                continue;
-            }
-            let value = if params.is_null() {
-                std::ptr::null_mut()
-            } else {
-                // SAFETY: the caller promised a pointer for each argument.
-                unsafe { params.add(index).read() }
-            };
-            if value.is_null() {
-                let message = format!("the pointer to the argument `{}` is null", arg.name());
-                return Err(self.blame(Error::new(ErrorKind::InvalidArgument, message)));
-            }
-            // SAFETY: the caller promised that many bytes.
-            let value = unsafe { std::slice::from_raw_parts(value.cast(), arg.size()) };
-            packed[arg.offset()..][..arg.size()].copy_from_slice(value);
-        }
-        Ok(())
-    }
-
-    #[inline]
-    fn check_stream(&self, stream: &Stream) -> Result<()> {
-        if self.is_on(stream.device().processor) {
-            Ok(())
-        } else {
-            Err(self.wrong_device(stream.device()))
-        }
-    }
-
-    // Messages are built out of line, as even unused formatting costs a launch instructions.
-    #[cold]
-    fn wrong_device(&self, device: &Device) -> Error {
-        let message = format!(
-            "it is loaded on {}, but the stream is on {device}",
-            self.processor
-        );
-        Error::new(ErrorKind::InvalidArgument, message)
-    }
-
-    #[cold]
-    fn wrong_size(&self, size: usize) -> Error {
-        let message = format!(
-            "it takes {} bytes of arguments, but got {size}",
-            self.kernel.args_size()
-        );
-        Error::new(ErrorKind::InvalidArgument, message)
-    }
-
-    #[cold]
-    fn blame(&self, error: Error) -> Error {
-        error.context(format_args!("cannot launch `{}`", self.entry.symbol))
-    }
-
-    /// The first `size` bytes of `args` are the arguments, and any others are zero.
-    ///
-    /// # Safety
-    ///
-    /// As [`Function::launch_bytes`].
-    // Once this is inlined, most checks of a constant block fold away. Debug builds would only grow.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) unsafe fn launch(
-        &'static self,
-        stream: &Stream,
-        launch: &Launch,
-        args: &[u8],
-        size: usize,
-        extents: Extents<'_>,
-    ) -> Result<()> {
-        self.check_stream(stream)
-            .map_err(|error| self.blame(error))?;
-        if size != self.kernel.args_size() {
-            return Err(self.blame(self.wrong_size(size)));
-        }
-        if let Some(requires) = self.kernel.row.requires {
-            requires(args)?;
-        }
-        // SAFETY: the stream's device and the length are checked; the rest is the caller's.
-        unsafe { self.send(stream, launch, args, extents) }
-    }
-
-    /// # Safety
-    ///
-    /// As [`Function::launch_bytes`]. `stream` must be of this function's device, and `args` must
-    /// start with all of the arguments and go on only with zeros.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) unsafe fn send(
-        &'static self,
-        stream: &Stream,
-        launch: &Launch,
-        args: &[u8],
-        extents: Extents<'_>,
-    ) -> Result<()> {
-        let sent = match (launch.check(&self.entry, &self.limits), &self.callee) {
-            (Err(error), _) => Err(error),
-            (Ok(geometry), _) if geometry.is_empty() => Ok(()),
-            (Ok(geometry), Callee::Hip(kernel)) => {
-                // SAFETY: passed on to the caller.
-                unsafe { kernel.launch(stream.queue.handle, geometry, args) }
-            }
-            (Ok(geometry), _) => {
-                // SAFETY: likewise, and the geometry is checked.
-                return unsafe { self.send_out_of_line(stream, geometry, args, extents) };
-            }
-        };
-        sent.map_err(|error| self.blame(error))
-    }
-
-    /// Meets the code's demands, and launches it on any device.
-    ///
-    /// # Safety
-    ///
-    /// As [`Self::send`], and `geometry` must be within the limits.
-    #[inline(never)]
-    unsafe fn send_out_of_line(
-        &'static self,
-        stream: &Stream,
-        mut geometry: Geometry,
-        args: &[u8],
-        extents: Extents<'_>,
-    ) -> Result<()> {
-        let assumes = self.entry.assumes.unwrap_or_default();
-        assumptions::check(assumes, self.kernel.args(), args, extents)
-            .map_err(|error| self.blame(error))?;
-        let was_made_cooperative = self.is_cooperative && !geometry.cooperative;
-        geometry.cooperative |= self.is_cooperative;
-        match &self.callee {
-            Callee::Hip(kernel) | Callee::HipOutOfLine(kernel) => {
-                // SAFETY: passed on to the caller.
-                let mut sent = unsafe { kernel.launch(stream.queue.handle, geometry, args) };
-                if was_made_cooperative && self.entry.uses_grid_barrier {
-                    sent = sent.map_err(|error| error.hint(WHY_COOPERATIVE));
-                }
-                sent.map_err(|error| self.blame(error))
-            }
-            // SAFETY: likewise.
-            Callee::Indirect(launcher) => unsafe {
-                self.launch_indirect(&**launcher, stream, geometry, args, extents)
-            },
-        }
-    }
-
-    /// Launches on a device that is not HIP's, and records the launch if the device keeps a log.
-    ///
-    /// # Safety
-    ///
-    /// As [`Launcher::launch`].
-    unsafe fn launch_indirect(
-        &'static self,
-        launcher: &dyn Launcher,
-        stream: &Stream,
-        geometry: Geometry,
-        args: &[u8],
-        extents: Extents<'_>,
-    ) -> Result<()> {
-        let args = &args[..self.kernel.args_size()];
-        // SAFETY: passed on to the caller.
-        unsafe { launcher.launch(stream.queue.handle, geometry, args, extents) }?;
-        if let Some(log) = &stream.device().log {
-            lock(log).push(RecordedLaunch {
-                kernel: self.kernel,
-                symbol: self.entry.symbol,
-                target: &self.module.target,
-                grid: geometry.grid,
-                block: geometry.block,
-                dynamic_lds: geometry.dynamic_lds,
-                cooperative: geometry.cooperative,
-                args: args.to_vec(),
-            });
-        }
-        Ok(())
     }
 }
 

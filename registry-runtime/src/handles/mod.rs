@@ -18,4 +18,5 @@ pub(crate) mod recorded_launch;
 pub(crate) mod registry;
 pub(crate) mod safe;
 pub(crate) mod selection;
+mod send;
 pub(crate) mod stream;
