@@ -156,6 +156,9 @@ impl Change {
                 lock.added.files.insert(path, Sha256::of(&content));
             }
         }
+        if let Some(sources) = &self.sources {
+            sources.record_copies(lock);
+        }
         if self.keeps_targets(before) {
             lock.added.targets = targets::served_by_all(record, lock, before);
             if lock.added.targets != before.lock.added.targets {

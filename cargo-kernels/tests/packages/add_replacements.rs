@@ -190,3 +190,37 @@ fn nvjpegs_struct_gets_its_pointers_and_floats_do_not_pass_for_them() {
     fs::write(scratch.root().join(path), floats).unwrap();
     assert_eq!(codes_of_accept(scratch.root()), ["ptx-use", "launch-block"]);
 }
+
+#[test]
+#[cfg(unix)]
+fn a_backslash_in_the_library_s_path_is_refused() {
+    let scratch = with_the_library("add-replacement-backslash");
+    scratch.copy(&scratch.root().join(LIBRARY), "a\\b.dll");
+    let error = kernels(scratch.root(), &["add", "a\\b.dll", "scale"], 2).stderr;
+    assert!(error.contains("has a backslash"), "{error}");
+    assert!(!scratch.read("Cargo.toml").contains("paths"));
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn an_over_aligned_original_in_a_file_with_brackets_can_be_accepted() {
+    let scratch = ScratchCrate::new("add-replacement-aligned", "");
+    let ptx = ".version 8.0\n.target sm_80\n.entry k(.param .u32 n, .param .align 64 .b8 p[64]) { ret; }\n";
+    let fatbin = Fatbin::new().ptx(80, ptx, Compression::Zstd).build();
+    let library = "v[1]/net [2].dll";
+    scratch.write(library, dll(&[&fatbin]));
+    kernels(scratch.root(), &["add", library, "k"], 0);
+    let waiver = "allow = [\"ptx-offsets\"]";
+    let source = scratch.read("kernels/native_k.hip");
+    assert!(source.contains(waiver), "{source}");
+    let body = "__shared__ volatile int kept; kept = arg0;";
+    let source = source.replace("// Do here what the original does.", body);
+    scratch.write("kernels/native_k.hip", source);
+    let error = kernels(scratch.root(), &["accept"], 1).stderr;
+    assert!(error.contains(waiver), "{error}");
+
+    let manifest = scratch.read("Cargo.toml");
+    let waived = manifest.replace("replaces =", &format!("{waiver}\nreplaces ="));
+    scratch.write("Cargo.toml", waived);
+    kernels(scratch.root(), &["accept"], 0);
+}

@@ -379,3 +379,37 @@ fn a_generated_name_leads_to_its_symbol_and_a_new_member_is_a_change() {
     let changes = kernels(scratch.root(), &["accept"], 0).stdout;
     assert!(changes.contains("gained  void fill<long>("), "{changes}");
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn a_file_from_outside_joins_its_folder_s_entry_wherever_it_is_mended() {
+    let elsewhere = ScratchCrate::empty("add-mended-elsewhere");
+    let source = |name, value| format!("__global__ void {name}(int* x) {{ *x = {value}; }}");
+    elsewhere.write("k/a.cu", source("a", "TILE"));
+    for name in ["b", "c", "d"] {
+        elsewhere.write(&format!("k/{name}.cu"), source(name, "broken"));
+    }
+    let scratch = new_crate("add-mended");
+    let folder = elsewhere.root().join("k").display().to_string();
+    let args = [&folder, "--target", "gfx1100", "--", "-DTILE=2"];
+    add(&scratch, &args, 0);
+    kernels(scratch.root(), &["accept"], 0);
+
+    elsewhere.write("k/b.cu", source("b", "TILE"));
+    scratch.write("kernels/k/c.cu", source("c", "TILE"));
+    add(&scratch, &args, 0);
+    assert_eq!(scratch.read("kernels/k/c.cu"), source("c", "TILE"));
+
+    elsewhere.write("k/d.cu", source("d", "1"));
+    scratch.write("kernels/k/d.cu", source("d", "TILE"));
+    let refused = add(&scratch, &args, 2).stderr;
+    assert!(refused.contains("k instead"), "{refused}");
+    add(&scratch, &["kernels/k"], 0);
+    assert_eq!(scratch.read("kernels/k/d.cu"), source("d", "TILE"));
+    let expected = [
+        "[TABLE.sources.k]",
+        r#"files = ["kernels/k/a.cu", "kernels/k/b.cu", "kernels/k/c.cu", "kernels/k/d.cu"]"#,
+        r#"flags = ["-DTILE=2"]"#,
+    ];
+    assert_eq!(table(&scratch)[3..], expected);
+}

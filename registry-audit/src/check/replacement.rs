@@ -120,9 +120,10 @@ fn other_offsets(
         "`{}` has its arguments at other offsets than the kernel that it replaces",
         declaration.name
     );
-    let fix = "give the replacement's parameters the original's alignment, and rebuild it\n\
-               above an alignment of 16, NVIDIA's offsets vary with the GPU; if you launch it only \
-               with `launch_pointers`, which needs none, add `allow = [\"ptx-offsets\"]`";
+    let fix = "where the original has a parameter that is aligned to more than 16, its offsets vary \
+               with NVIDIA's GPU, and no source can match them; if you launch it only with \
+               `launch_pointers`, which needs none, add `allow = [\"ptx-offsets\"]` to its entry\n\
+               where it has none, give the replacement's parameters its alignment, and rebuild it";
     let finding = Finding::new(Code::PtxOffsets, span, message).fix(fix);
     match layouts {
         Some((original, own)) => finding.layouts(original, own),

@@ -312,7 +312,11 @@ impl Lock {
     pub fn keep_added(&mut self, earlier: &Added) {
         let paths: BTreeSet<&str> = self.paths().collect();
         let mut added = earlier.clone();
-        added.files.retain(|path, _| paths.contains(path.as_str()));
+        // The copy of a source may be left out of `sources`, until it is mended.
+        let is_a_source = |path: &str| crate::source::Language::of(path).is_some();
+        added
+            .files
+            .retain(|path, _| paths.contains(path.as_str()) || is_a_source(path));
         self.added = added;
     }
 

@@ -32,6 +32,15 @@ impl ManifestEditor {
         Ok(key)
     }
 
+    /// Adds to the `files` of one entry of `sources`.
+    pub fn add_files_of(&mut self, key: &str, files: &[String]) -> Result<(), Failure> {
+        let list = self.list(&[&TABLE[..], &["sources", key]].concat(), "files")?;
+        for file in files {
+            push(list, file);
+        }
+        Ok(())
+    }
+
     /// Adds to the `targets` of one entry of `sources`.
     pub fn add_targets_of(&mut self, key: &str, targets: &[String]) -> Result<(), Failure> {
         let list = self.list(&[&TABLE[..], &["sources", key]].concat(), "targets")?;

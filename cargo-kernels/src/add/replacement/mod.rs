@@ -118,6 +118,11 @@ fn declare_library(
         true => way_from(before.package.root(), file)?,
         false => inside,
     };
+    if !std::path::is_separator('\\') && path.contains('\\') {
+        let cause = "its path has a backslash, which Cargo.toml's paths take for `/`; rename it, or \
+                     add a link to it that has none";
+        return Err(Failure::at(file, cause));
+    }
     for library in &before.manifest.libraries {
         if library.paths.iter().any(|it| glob::matches(it, &path)) {
             return Ok(library.name.to_string());

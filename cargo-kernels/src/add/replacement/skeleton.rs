@@ -12,6 +12,11 @@ use registry_model::types::{CType, Scalar};
 
 use super::originals::{Original, readable};
 
+const OFFSETS_VARY: &str = "\
+// With this alignment the original's offsets vary with NVIDIA's GPU, so packed arguments may be
+// misread. Launch with `launch_pointers`, and add `allow = [\"ptx-offsets\"]` to the kernel's entry.
+";
+
 /// A parameter or a field, and what is known of it.
 struct Line {
     declaration: String,
@@ -165,8 +170,12 @@ fn definition(original: &Original, param: &Param, name: &str) -> String {
         });
         offset += size;
     }
+    let warning = match param.align > 16 {
+        true => OFFSETS_VARY,
+        false => "",
+    };
     format!(
-        "struct alignas({}) {name} {{\n{}}};\nstatic_assert(sizeof({name}) == {}, \"the original's size\");\n\n",
+        "{warning}struct alignas({}) {name} {{\n{}}};\nstatic_assert(sizeof({name}) == {}, \"the original's size\");\n\n",
         param.align,
         aligned(&lines),
         param.size

@@ -1,15 +1,18 @@
 //! Adding a source, or a folder of them: it joins `sources`, and its kernels `generate`.
 
+mod entry;
 mod flags;
 mod named;
 mod trial;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use registry_audit::Location;
 use registry_audit::manifest::{Sources, values};
 use registry_formats::container;
+use registry_model::digest::Sha256;
+use registry_model::lock::Lock;
 use registry_model::names::qualified_name;
 use registry_model::source::Language;
 use registry_model::target::TargetId;
@@ -30,6 +33,8 @@ const DEFAULT_TARGETS: [&str; 2] = ["gfx942", "gfx1100"];
 pub struct Added {
     /// Whether an entry was made in `sources`.
     pub has_new_entry: bool,
+    /// The copies that are or were left out, each with the digest of its original.
+    copies: BTreeMap<String, Sha256>,
     trial: Trial,
 }
 
@@ -52,7 +57,7 @@ fn has_binaries(folder: &Path) -> bool {
 /// Copies the sources into the package if need be, and edits the manifest.
 pub fn prepare(args: &Args, before: &Before<'_>, change: &mut Change) -> Result<(), Failure> {
     let (manifest, patterns) = (&before.manifest, &args.kernels);
-    let named = Named::at(&args.file, &args.flags, before.package, change)?;
+    let named = Named::at(&args.file, &args.flags, before, change)?;
     let is_theirs = |set: &&Sources| named.paths.iter().any(|path| finds(set, path));
     let sets = Vec::from_iter(manifest.sources.iter().filter(is_theirs));
     let has_other_code = has_other_code(&named, before);
@@ -62,12 +67,16 @@ pub fn prepare(args: &Args, before: &Before<'_>, change: &mut Change) -> Result<
         check_listed_as_asked(&sets, &named.flags, &args.targets, before)?;
     }
 
+    let joined = entry::to_join(&unlisted, &named.flags, &args.targets, manifest);
+    let flags = joined.map_or(&named.flags, |set| &set.flags);
+
     // The `targets` that binaries happen to have are no choice for sources.
     let table_has_targets = !manifest.targets.is_empty() && !targets::are_ours(before);
-    let targets = match &args.targets[..] {
-        [] if table_has_targets => values(&manifest.targets),
-        [] => targets_of_this_machine(),
-        asked => asked.to_vec(),
+    let targets = match (joined, &args.targets[..]) {
+        (Some(set), _) => values(manifest.targets_to_compile(set)),
+        (None, []) if table_has_targets => values(&manifest.targets),
+        (None, []) => targets_of_this_machine(),
+        (None, asked) => asked.to_vec(),
     };
     let mut without_targets = Vec::new();
     for set in &sets {
@@ -78,12 +87,7 @@ pub fn prepare(args: &Args, before: &Before<'_>, change: &mut Change) -> Result<
     let mut paths = named.paths.clone();
     let mut trial = Trial::default();
     if !unlisted.is_empty() {
-        trial = Trial::of(
-            &before.package.location(),
-            &unlisted,
-            &named.flags,
-            &targets,
-        );
+        trial = Trial::of(&before.package.location(), &unlisted, flags, &targets);
         // With nothing to keep, they all go to the audit, which fails and shows an error whole.
         if trial.useless.len() < unlisted.len() {
             unlisted.retain(|path| !trial.useless.contains_key(path));
@@ -91,11 +95,13 @@ pub fn prepare(args: &Args, before: &Before<'_>, change: &mut Change) -> Result<
             change.notes.extend(note_on_useless(&trial));
         }
         let globs = named.globs(&unlisted);
-        let key = change
-            .editor
-            .add_sources(&named.key, &globs, &named.flags)?;
-        if !table_has_targets || !are_the_same(&targets, &values(&manifest.targets)) {
-            without_targets.push(key);
+        if let Some(set) = joined {
+            change.editor.add_files_of(&set.name, &globs)?;
+        } else {
+            let key = change.editor.add_sources(&named.key, &globs, flags)?;
+            if !table_has_targets || !are_the_same(&targets, &values(&manifest.targets)) {
+                without_targets.push(key);
+            }
         }
     }
     if !without_targets.is_empty() {
@@ -117,13 +123,17 @@ pub fn prepare(args: &Args, before: &Before<'_>, change: &mut Change) -> Result<
         sets.iter()
             .any(|it| it.prebuilt.is_some() && finds(it, path))
     };
-    change.compiles_prebuilt = paths.iter().any(is_prebuilt);
+    change.compiles_prebuilt =
+        paths.iter().any(is_prebuilt) || joined.is_some_and(|set| set.prebuilt.is_some());
     // The audit names the kernels that a pattern selects, and the user asked for no others.
     if !patterns.is_empty() || !has_other_code {
         trial.partial.clear();
     }
+    let mut copies = named.originals.clone();
+    copies.retain(|path, _| trial.useless.contains_key(path) || before.has_copied(path));
     change.sources = Some(Added {
-        has_new_entry: !unlisted.is_empty(),
+        has_new_entry: !unlisted.is_empty() && joined.is_none(),
+        copies,
         trial,
     });
 
@@ -190,6 +200,11 @@ fn are_the_same(one: &[TargetId], other: &[TargetId]) -> bool {
 }
 
 impl Added {
+    /// Notes the copies that were left out, so that the next `add` can tell where each was mended.
+    pub fn record_copies(&self, lock: &mut Lock) {
+        lock.added.files.extend(self.copies.clone());
+    }
+
     /// After a failure: each file that is at fault, and the way to give flags.
     pub fn explain_refusal(&self) {
         if self.trial.useless.is_empty() {

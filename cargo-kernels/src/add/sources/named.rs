@@ -1,15 +1,16 @@
 //! The sources that the user named, and their way into the package.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use registry_model::digest::Sha256;
 use registry_model::pattern;
 use registry_model::source::Language;
 use registry_pin::compile::files_named_by;
 
+use super::finds;
 use super::flags::Flags;
-use crate::add::{ANOTHER_FILE, COPIES, Change, NOT_UTF8, folder_in_package};
-use crate::package::Package;
+use crate::add::{Before, COPIES, Change, NOT_UTF8, folder_in_package};
 use crate::{Failure, files, output};
 
 pub struct Named {
@@ -21,6 +22,8 @@ pub struct Named {
     pub folder: Option<String>,
     /// What to call them in `sources`.
     pub key: String,
+    /// For those from outside the package, the original's digest by the copy's path.
+    pub originals: BTreeMap<String, Sha256>,
 }
 
 /// Where the package has the files of a folder and those below it.
@@ -35,9 +38,10 @@ impl Named {
     pub fn at(
         path: &Path,
         flags: &[String],
-        package: &Package,
+        before: &Before<'_>,
         change: &mut Change,
     ) -> Result<Self, Failure> {
+        let package = before.package;
         let flags = Flags::parse(flags)?;
         let is_folder = path.is_dir();
         let (folder, sources) = if is_folder {
@@ -57,11 +61,13 @@ impl Named {
             prefix: String::new(),
         };
         let mut copies = None;
+        let mut originals = BTreeMap::new();
         if folder_in_package(package, &folder)?.is_none() {
             let mut needed = needed_files(&folder, &sources, &flags)?;
             needed.retain(|file| !file.starts_with(&own.folder));
             let placement = Placement::of_copies(&folder, &needed, is_folder);
-            placement.copy(&needed, change)?;
+            let named = if is_folder { &folder } else { &sources[0] };
+            originals = placement.copy(&needed, named, before, change)?;
             copies = Some(placement);
         }
         let home = copies.as_ref().unwrap_or(&own);
@@ -76,6 +82,7 @@ impl Named {
         };
         Ok(Self {
             paths,
+            originals,
             flags: flags.spelt_with(|path| own.path_of(path).or_else(|| home.path_of(path))),
             folder: home.path_of(&folder).filter(|_| is_folder).map(with_slash),
             key: name.map_or(COPIES.into(), |name| name.to_string_lossy().into()),
@@ -123,14 +130,39 @@ impl Placement {
         Some(whole.trim_end_matches('/').to_owned())
     }
 
-    fn copy(&self, needed: &BTreeSet<PathBuf>, change: &mut Change) -> Result<(), Failure> {
+    /// Copies what is `needed` for the file or folder `named`. Returns each original's digest.
+    fn copy(
+        &self,
+        needed: &BTreeSet<PathBuf>,
+        named: &Path,
+        before: &Before<'_>,
+        change: &mut Change,
+    ) -> Result<BTreeMap<String, Sha256>, Failure> {
+        let named_copy = self.path_of(named).unwrap_or_default();
+        let mut originals = BTreeMap::new();
         let transaction = &mut change.update.transaction;
         let mut copied = 0;
         for file in needed {
-            if let Some(copy) = self.path_of(file) {
-                let bytes = files::open(file)?;
-                copied += usize::from(transaction.create(&copy, &bytes, ANOTHER_FILE)?);
+            let Some(copy) = self.path_of(file) else {
+                continue;
+            };
+            let bytes = files::open(file)?;
+            originals.insert(copy.clone(), Sha256::of(&bytes));
+            // The original has nothing new, and the user may have mended the copy.
+            if before.is_as_copied(&copy, &bytes) && before.package.root().join(&copy).exists() {
+                continue;
             }
+            let is_in_use = before.manifest.sources.iter().any(|set| finds(set, &copy));
+            let may_lose = |old: &[u8]| !is_in_use && before.is_as_copied(&copy, old);
+            let refusal = format!(
+                "is another file already, and differs from {}\n\
+                 to take that in its place, remove this one and repeat the command; to go on with \
+                 this one, add {} instead; to have both, rename yours",
+                output::path(file),
+                output::path(&before.package.root().join(&named_copy)),
+            );
+            copied +=
+                usize::from(transaction.put(&copy, Some(bytes[..].into()), may_lose, &refusal)?);
         }
         // The compiler must find them among the package's own headers.
         transaction.apply_for_now()?;
@@ -139,7 +171,7 @@ impl Placement {
             let note = format!("copied {count} to {}", self.prefix);
             change.notes.push(note);
         }
-        Ok(())
+        Ok(originals)
     }
 }
 
