@@ -15,6 +15,7 @@ macro_rules! headers {
 
 const HEADERS: &[(&str, &str)] = headers![
     "assert.h",
+    "cuda_names/__clang_hip_math.h",
     "cuda_names/cooperative_groups.h",
     "cuda_names/cooperative_groups/memcpy_async.h",
     "cuda_names/cooperative_groups/reduce.h",
@@ -161,6 +162,10 @@ pub(super) fn flags(folder: &Path, headers: Headers) -> Vec<OsString> {
         flags.extend(["-include".into(), "kernel_registry/cuda.h".into()]);
         // To nvcc `#pragma unroll` is only a hint, and sources put it before any loop.
         flags.push("-Wno-pass-failed".into());
+        // NVIDIA's conversions saturate. To clang a float that an integer cannot hold is undefined behaviour.
+        flags.push("-fno-strict-float-cast-overflow".into());
+        // Clang's `malloc` and `free` are traps, unless this sends them to `left_out/built_in.h`.
+        flags.push("-D__HIP_ENABLE_DEVICE_MALLOC__".into());
     } else {
         flags.extend(["-include".into(), "hip/hip_runtime.h".into()]);
     }

@@ -16,7 +16,12 @@ use super::task::Task;
 const MARK: &str = "left out: ";
 
 /// The ways in which clang refuses a statement of assembly.
-const BAD_ASSEMBLY: &[&str] = &["' in asm", "<inline asm>", "for constraint '"];
+const BAD_ASSEMBLY: &[&str] = &[
+    "' in asm",
+    "<inline asm>",
+    "for constraint '",
+    "in inline assembly string",
+];
 
 /// What a compilation does without.
 #[derive(Clone, Copy, PartialEq)]

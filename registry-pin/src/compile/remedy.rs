@@ -37,6 +37,7 @@ const NO_STANDARD_HEADERS: &[&str] = &[
     "'cmath' file not found",
     "Could not find standard C++ header",
 ];
+const OLD_STANDARD: &[&str] = &["headers need C++17"];
 const MISPLACED_ATTRIBUTE: &[&str] = &["an attribute list cannot appear here"];
 const UNKNOWN_NAME: &[&str] = &[
     "undeclared identifier",
@@ -86,6 +87,8 @@ fn remedy(output: &str, build: &Build) -> Option<String> {
         ))
     } else if mentions(output, NO_STANDARD_HEADERS) {
         Some(INSTALL_STANDARD_HEADERS.to_owned())
+    } else if mentions(output, OLD_STANDARD) {
+        Some("the bundled headers need C++17 or later: remove `-std` from `flags`".to_owned())
     } else if mentions(output, MISPLACED_ATTRIBUTE) && output.contains("alignas") {
         Some("clang takes `alignas` only at the start of a declaration: move it there, or write `__align__`".to_owned())
     } else if build.task.language == Language::Hip && build.task.headers != Headers::Rocm {

@@ -183,3 +183,64 @@ fn an_assertion_is_a_trap_on_a_gpu_unless_ndebug_is_defined() {
         assert_eq!(assembly.contains("s_trap"), traps);
     }
 }
+
+/// The link fails unless the optimiser finds each of `claims` true, and no code may be lost.
+fn assert_holds_in_cuda(definitions: &str, claims: &[&str]) {
+    let mut source = format!("{definitions}\n__device__ void is_false(int);\n");
+    source += "__global__ void k(int* x) {\n";
+    for claim in claims {
+        source += &format!("if (!({claim})) is_false(__LINE__);\n");
+    }
+    let package = Package::new(&[("k.cu", &(source + "*x = 12345; }"))]);
+    let mut job = job_of(&package, "k.cu", None);
+    job.keep_intermediates = true;
+    for name in CLANGS {
+        let compiled = compile(&clang(name), &job);
+        let ir = fs::read_to_string(&compiled[0].intermediates[1]).unwrap();
+        assert_says(&ir, &["store i32 12345"]);
+    }
+}
+
+#[test]
+#[ignore = "needs clang-19 and clang-22"]
+fn in_cuda_a_float_out_of_an_integers_range_saturates() {
+    assert_holds_in_cuda(
+        "template <class Type> __device__ Type least() { Type it = -INFINITY; return it; }",
+        &[
+            "least<int>() == INT_MIN",
+            "least<unsigned>() == 0",
+            "(int)INFINITY == INT_MAX",
+        ],
+    );
+}
+
+#[test]
+#[ignore = "needs clang-19 and clang-22"]
+fn a_cuda_files_own_templates_serve_the_types_that_cuda_does_not() {
+    assert_holds_in_cuda(
+        "template <class Type> __device__ Type max(Type, Type) { return 7; }
+         template <class Type> __host__ __device__ Type min(Type, Type) { return 8; }
+         template <class Type> __device__ Type __ldg(const Type*) { return Type{9}; }
+         struct Own { int value; };
+         enum { two = 2 };
+         template <class Type> __device__ Type loaded(Type it) { return __ldg(&it); }",
+        &[
+            "max(short(1), short(2)) == 7 && min('a', 'b') == 8 && max<int>(1, 2) == 7",
+            "max(1, 2) == 2 && max(1u, 2u) == 2 && min(1ll, 2ll) == 1 && min(1.f, 2.f) == 1",
+            "min(3u, two) == 2 && max(1ul << 40, two) == 1ul << 40 && min(two, 3u) == 2",
+            "loaded(Own{1}).value == 9 && loaded(1) == 1 && loaded(int2{1, 2}).y == 2",
+        ],
+    );
+}
+
+#[test]
+#[ignore = "needs clang-22"]
+fn an_older_cpp_is_told_what_the_headers_need() {
+    for file in ["k.cu", "k.hip"] {
+        let package = Package::new(&[(file, "")]);
+        let mut job = job_of(&package, file, None);
+        job.flags.push("-std=c++14".to_owned());
+        let error = error_of(&clang("clang-22"), &job);
+        assert_says(&error, &["C++17 or later: remove `-std`"]);
+    }
+}

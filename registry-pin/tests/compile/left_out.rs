@@ -109,3 +109,29 @@ fn a_mistake_in_the_assembly_of_a_hip_file_is_an_error() {
     let error = error_of(&clang("clang-22"), &package.job(&["k.hip"], &["gfx942"]));
     assert_says(&error, &["invalid instruction"]);
 }
+
+#[test]
+#[ignore = "needs clang-19 and clang-22"]
+fn a_single_percent_sign_before_a_register_is_ptx() {
+    let source = r#"
+        __device__ int lane() { int v; asm("mov.u32 %0, %laneid;" : "=r"(v)); return v; }
+        extern "C" __global__ void good(int* x) { *x = 1; }"#;
+    assert_leaves_out(source, &[]);
+}
+
+#[test]
+#[ignore = "needs clang-19 and clang-22"]
+fn the_heap_costs_only_the_kernels_that_reach_it() {
+    let source = r#"
+        extern "C" {
+        __global__ void good(int* x) { *x = 1; }
+        __global__ void bad_delete(int** x) { delete x[0]; delete[] x[1]; }
+        __global__ void bad_free(int* x) { free(x); }
+        __global__ void bad_malloc(void** x) { *x = malloc(4); }
+        __global__ void bad_new(int** x, int n) { x[0] = new int; x[1] = new int[n]; }
+        }
+        void on_the_host() { free(malloc(4)); delete new int; }"#;
+    let kernels = ["bad_delete", "bad_free", "bad_malloc", "bad_new"];
+    let cause = "the device's heap (malloc, free, new or delete)";
+    assert_leaves_out(source, &kernels.map(|kernel| (kernel, cause)));
+}

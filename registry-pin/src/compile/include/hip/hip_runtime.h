@@ -3,6 +3,10 @@
 // No name here is a single capital, because flags such as -DN=256 are common.
 #pragma once
 
+#if __cplusplus < 201703L
+#error the bundled headers need C++17 or later
+#endif
+
 // HIP's vectors take any number in braces, as in `uint2{__ffs(x), 0}`. Ours are aggregates, for
 // which clang would refuse that. It stays off for the source, whose own aggregates may do the same.
 #pragma clang diagnostic ignored "-Wc++11-narrowing"

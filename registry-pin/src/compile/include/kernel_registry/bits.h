@@ -36,4 +36,16 @@ __device__ inline unsigned __brev(unsigned x) {
 __device__ inline int __mulhi(int a, int b) { return (long long)a * b >> 32; }
 __device__ inline unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long)a * b >> 32; }
 
-template <class Type> __device__ Type __ldg(const Type* address) { return *address; }
+template <class Type, class... None> __device__ std::enable_if_t<sizeof...(None) == 0, Type> __ldg(const Type* address, None...) { return *address; }
+
+// For its pack, that gives way to a source's own template, which may in turn call those that CUDA provides.
+#define KERNEL_REGISTRY_LOAD(Type) template <int = 0> __device__ Type __ldg(const Type* address) { return *address; }
+#define KERNEL_REGISTRY_LOADS(One, Other) KERNEL_REGISTRY_LOAD(One) KERNEL_REGISTRY_LOAD(Other)
+KERNEL_REGISTRY_LOAD(char) KERNEL_REGISTRY_LOADS(signed char, unsigned char) KERNEL_REGISTRY_LOADS(short, unsigned short)
+KERNEL_REGISTRY_LOADS(int, unsigned) KERNEL_REGISTRY_LOADS(long, unsigned long) KERNEL_REGISTRY_LOADS(long long, unsigned long long)
+KERNEL_REGISTRY_LOADS(float, double) KERNEL_REGISTRY_LOADS(float2, float4) KERNEL_REGISTRY_LOAD(double2)
+KERNEL_REGISTRY_LOADS(char2, uchar2) KERNEL_REGISTRY_LOADS(short2, ushort2) KERNEL_REGISTRY_LOADS(int2, uint2)
+KERNEL_REGISTRY_LOADS(char4, uchar4) KERNEL_REGISTRY_LOADS(short4, ushort4) KERNEL_REGISTRY_LOADS(int4, uint4)
+KERNEL_REGISTRY_LOADS(longlong2, ulonglong2)
+#undef KERNEL_REGISTRY_LOADS
+#undef KERNEL_REGISTRY_LOAD

@@ -28,6 +28,9 @@ __device__ void macros() {
 #endif
     IS(800, __CUDA_ARCH__) IS(CUDA_VERSION, CUDART_VERSION) IS(2, plus_one(1))
     IS(CUDA_VERSION, __CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10 + __CUDACC_VER_BUILD__)
+    enum { two = 2 };
+    IS(2u, min(3u, two)) IS(3u, max(3u, two)) IS(3u, max(3u, 2u)) IS(2u, min(3u, 2u))
+    IS(2, +min(short(3), short(2))) IS(3, +max(short(3), short(2)))
     TRUE(cuda::std::is_same_v<cuda::std::uint8_t, unsigned char>)
     // The other cases hold HIP's constants against its own header.
     IS(HIP_INF_F, CUDART_INF_F) IS(HIP_NAN_F, CUDART_NAN_F) IS(HIP_MIN_DENORM_F, CUDART_MIN_DENORM_F)

@@ -8,6 +8,11 @@
 extern "C" int __hipPushCallConfiguration(dim3 blocks, dim3 threads, size_t shared = 0, void* stream = nullptr);
 extern "C" int hipConfigureCall(dim3 blocks, dim3 threads, size_t shared = 0, void* stream = nullptr);
 
+#if defined(KERNEL_REGISTRY_CUDA)
+__host__ int min(int, int);
+__host__ int max(int, int);
+#endif
+
 // For the host clang has only those of `int`.
 template <class One, class Other, class = std::enable_if_t<std::is_arithmetic_v<One> && std::is_arithmetic_v<Other>>>
 __host__ decltype(One() + Other()) min(One, Other);

@@ -3,6 +3,19 @@
 
 #include <kernel_registry/left_out/mark.h>
 
+extern "C" __device__ inline void* __hip_malloc(size_t) { kernel_registry::left_out::heap(); }
+extern "C" __device__ inline void* __hip_free(void*) { kernel_registry::left_out::heap(); }
+
+// Clang's own <new>, where it is used, has these call `malloc` and `free`.
+#if !defined(__CLANG_CUDA_WRAPPERS_NEW)
+__device__ inline void* operator new(size_t) { kernel_registry::left_out::heap(); }
+__device__ inline void* operator new[](size_t) { kernel_registry::left_out::heap(); }
+__device__ inline void operator delete(void*) noexcept { kernel_registry::left_out::heap(); }
+__device__ inline void operator delete[](void*) noexcept { kernel_registry::left_out::heap(); }
+__device__ inline void operator delete(void*, size_t) noexcept { kernel_registry::left_out::heap(); }
+__device__ inline void operator delete[](void*, size_t) noexcept { kernel_registry::left_out::heap(); }
+#endif
+
 KERNEL_REGISTRY_LEFT_OUT(ptx_address, size_t, __cvta_generic_to_constant)
 KERNEL_REGISTRY_LEFT_OUT(ptx_address, size_t, __cvta_generic_to_global)
 KERNEL_REGISTRY_LEFT_OUT(ptx_address, size_t, __cvta_generic_to_local)

@@ -6,6 +6,7 @@ namespace kernel_registry::left_out {
 [[noreturn]] __host__ __device__ void async() __asm__("left out: asynchronous copies and barriers");
 [[noreturn]] __host__ __device__ void cub() __asm__("left out: CUB");
 [[noreturn]] __host__ __device__ void curand() __asm__("left out: cuRAND");
+[[noreturn]] __host__ __device__ void heap() __asm__("left out: the device's heap (malloc, free, new or delete)");
 [[noreturn]] __host__ __device__ void mma() __asm__("left out: <mma.h>");
 [[noreturn]] __host__ __device__ void ptx_address() __asm__("left out: addresses for PTX");
 [[noreturn]] __host__ __device__ void textures() __asm__("left out: textures and surfaces");
