@@ -82,7 +82,7 @@ fn large_the_others_of_five_crates() {
         ("S4", 6),
         ("S5", 1),
         ("S6", 5),
-        ("S8", 8),
+        ("S7", 8),
     ] {
         assert_promises_hold(name, count);
     }
