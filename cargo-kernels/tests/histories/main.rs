@@ -2,7 +2,7 @@
 //!
 //! Four things must hold throughout: no build passes what the audit refuses; a wrong declaration is
 //! never said to be checked; each verdict is the one that a clean machine gives; and the advice comes
-//! to an end. docs/verification.md says how to run it for longer.
+//! to an end. CONTRIBUTING.md says how to run it for longer.
 
 mod advice;
 mod code;
