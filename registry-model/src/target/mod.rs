@@ -93,7 +93,7 @@ impl TargetId {
         self.xnack
     }
 
-    /// Whether the processor stands for a family.
+    /// Whether the processor is generic, and so stands for several.
     pub fn is_generic(&self) -> bool {
         self.processor.is_generic()
     }
@@ -143,7 +143,7 @@ impl TargetId {
     }
 
     /// Every fully specified device that this ID stands for: each way to set its open features,
-    /// on each member if it is generic.
+    /// on each processor that it covers if it is generic.
     pub fn settings(&self) -> Vec<TargetId> {
         if !self.processor.is_known() {
             return vec![*self];

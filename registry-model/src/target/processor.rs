@@ -69,7 +69,7 @@ impl Processor {
         self.row().is_some()
     }
 
-    /// Whether this stands for a family of processors.
+    /// Whether this stands for several processors.
     pub fn is_generic(self) -> bool {
         self.row().is_some_and(|row| row.name.ends_with("-generic"))
     }
@@ -85,7 +85,7 @@ impl Processor {
     }
 
     /// The most bytes of LDS that a block can have. For a generic processor it is the most of any in
-    /// its family, as the code may be meant for that one.
+    /// the group that it covers, as the code may be meant for that one.
     pub fn lds_size(self) -> Option<u32> {
         let kib = match self.row()?.name {
             "gfx600" | "gfx601" | "gfx602" => 32,

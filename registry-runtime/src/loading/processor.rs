@@ -63,7 +63,7 @@ pub(crate) fn parse_target(text: &str) -> Result<TargetId> {
     if target.is_generic() {
         bail!(
             InvalidArgument,
-            "`{target}` is a family of GPUs; name one of its members"
+            "`{target}` is a generic target; name one of the GPUs it covers"
         );
     }
     Ok(target)

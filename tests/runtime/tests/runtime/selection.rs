@@ -118,7 +118,7 @@ fn a_dry_run_needs_a_real_processors_name() {
     refused(
         Device::dry_run("gfx11-generic"),
         ErrorKind::InvalidArgument,
-        &["family"],
+        &["generic target"],
     );
 }
 
