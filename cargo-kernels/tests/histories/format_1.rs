@@ -1,4 +1,4 @@
-//! Turns a lock into one of format 1, on its TOML alone, as docs/lock.md describes the difference.
+//! Turns a lock into one of format 1, on its TOML alone, undoing the differences between the formats.
 
 use toml::{Table, Value};
 
