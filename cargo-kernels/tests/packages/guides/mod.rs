@@ -2,36 +2,42 @@
 
 mod reader;
 
-use reader::follow;
+use reader::{Installed, follow};
 
 #[test]
 #[ignore = "needs clang"]
 fn the_tutorial() {
-    follow("tutorial", &[]);
+    follow("tutorial", None);
+}
+
+#[test]
+#[ignore = "needs clang and the device libraries"]
+fn testing_and_debugging_with_no_gpu() {
+    follow("testing", Some(Installed::DeviceLibraries));
 }
 
 #[test]
 #[ignore = "needs clang"]
 fn porting_cuda_kernels() {
-    follow("cuda", &[]);
+    follow("cuda", None);
 }
 
 #[test]
 #[ignore = "needs clang, and downloads a library"]
 fn replacing_a_dlls_kernel() {
-    follow("replace", &[]);
+    follow("replace", None);
 }
 
 #[test]
 #[ignore = "downloads two libraries"]
-fn calling_and_upgrading_a_vendors_kernel() {
-    follow("prebuilt", &[]);
+fn testing_and_upgrading_a_vendors_kernel() {
+    follow("prebuilt", None);
 }
 
 #[test]
 #[ignore = "needs clang"]
 fn checking_kernels_in_ci() {
-    follow("ci", &[]);
+    follow("ci", None);
 }
 
 #[cfg(unix)]
@@ -55,5 +61,5 @@ fn launching_tritons_kernels() {
     let path = folder.path().join("python3");
     fs::write(&path, script).unwrap();
     fs::set_permissions(path, Permissions::from_mode(0o755)).unwrap();
-    follow("triton", &[folder.path().to_owned()]);
+    follow("triton", Some(Installed::Programs(folder.path().into())));
 }

@@ -25,27 +25,43 @@ use crate::{Run, finish};
 
 struct Reader {
     folder: PathBuf,
-    /// The value of `PATH` for the guide's commands.
-    programs: OsString,
+    /// The environment of the guide's commands.
+    variables: Vec<(&'static str, OsString)>,
     /// The last commands, until the guide says what they show.
     last: Option<Run>,
 }
 
-/// Follows `docs/guides/NAME.md`, with the programs in `installed` on the path too.
-pub fn follow(name: &str, installed: &[PathBuf]) {
+/// What a guide's `console` blocks install, beyond the command and clang.
+pub enum Installed {
+    /// A folder to put on the path.
+    Programs(PathBuf),
+    DeviceLibraries,
+}
+
+/// Follows `docs/guides/NAME.md`.
+pub fn follow(name: &str, installed: Option<Installed>) {
     let command = Path::new(env!("CARGO_BIN_EXE_cargo-kernels"));
     let mut programs = vec![command.parent().unwrap().to_owned()];
-    programs.extend_from_slice(installed);
+    let mut variables = Vec::new();
+    match installed {
+        Some(Installed::Programs(folder)) => programs.push(folder),
+        Some(Installed::DeviceLibraries) => {
+            let libraries = test_support::installed("device-libs/lib/amdgcn/bitcode");
+            variables.push(("HIP_DEVICE_LIB_PATH", libraries.into()));
+        }
+        None => {}
+    }
     programs.extend(env::split_paths(&env::var_os("PATH").unwrap()));
+    variables.push(("PATH", env::join_paths(programs).unwrap()));
     let empty = tempfile::tempdir().unwrap();
     let mut reader = Reader {
         folder: empty.path().to_owned(),
-        programs: env::join_paths(programs).unwrap(),
+        variables,
         last: None,
     };
 
     let guide = fs::read_to_string(repository().join(format!("docs/guides/{name}.md"))).unwrap();
-    assert!(guide.contains("It prints:"), "{name} shows no result");
+    assert!(guide.contains("```text"), "{name} shows no result");
     for part in Vec::from_iter(guide.split("```")).chunks(2) {
         let paragraphs = Vec::from_iter(part[0].trim().split("\n\n").map(on_one_line));
         for paragraph in &paragraphs {
@@ -111,8 +127,7 @@ impl Reader {
         self.check_last_succeeded();
         let mut shell = Command::new("sh");
         shell.args(["-ec", commands]).current_dir(&self.folder);
-        shell.env("KERNEL_REGISTRY", repository());
-        shell.env("PATH", &self.programs);
+        shell.envs(self.variables.clone());
         self.last = Some(finish(scratch_target(&mut shell)));
         let entered = commands.lines().filter_map(|line| line.strip_prefix("cd "));
         self.folder.extend(entered);

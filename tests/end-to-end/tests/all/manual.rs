@@ -42,6 +42,12 @@ fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
         .map(|block| block.split_once('\n').unwrap())
 }
 
+/// The blocks that show what a program prints.
+fn outputs(page: &str) -> Vec<&str> {
+    let outputs = blocks(page).filter(|(language, _)| *language == "text");
+    outputs.map(|(_, block)| block).collect()
+}
+
 fn squeezed(text: &str) -> String {
     text.split_whitespace().collect()
 }
@@ -113,12 +119,23 @@ fn the_error_in_the_readme_is_the_real_one() {
     );
 
     let readme = fs::read_to_string(repository().join("README.md")).unwrap();
-    let shown = blocks(&readme)
-        .find(|(language, _)| *language == "text")
-        .unwrap()
-        .1;
+    let shown = outputs(&readme)[0];
     assert_eq!(
         package.refusal().split("\n\n").next().unwrap(),
         shown.trim_end()
     );
+}
+
+/// The command's tests follow that guide, and so hold its reports to the real ones.
+#[test]
+fn the_faults_in_the_readme_are_those_of_the_guide_to_testing() {
+    let read = |path| fs::read_to_string(repository().join(path)).unwrap();
+    let (readme, guide) = (read("README.md"), read("docs/guides/testing.md"));
+    let [_, faults] = outputs(&readme)[..] else {
+        panic!("the README has an output that no test holds")
+    };
+    for fault in faults.split("\n\n") {
+        let is_shown = outputs(&guide).iter().any(|it| it.contains(fault));
+        assert!(is_shown, "{fault}");
+    }
 }
