@@ -28,9 +28,10 @@ fn files(folder: &Path, extensions: &[&str]) -> Vec<(PathBuf, String)> {
 }
 
 fn pages() -> Vec<(PathBuf, String)> {
-    let readme = repository().join("README.md");
     let mut pages = files(&repository().join("docs"), &["md"]);
-    pages.push((readme.clone(), fs::read_to_string(readme).unwrap()));
+    for path in ["README.md", "CONTRIBUTING.md"].map(|name| repository().join(name)) {
+        pages.push((path.clone(), fs::read_to_string(path).unwrap()));
+    }
     pages
 }
 
@@ -76,19 +77,32 @@ fn every_snippet_is_taken_from_code_that_is_built() {
     }
 }
 
+/// The names by which GitHub links to the page's headings.
+fn anchors(page: &str) -> impl Iterator<Item = String> {
+    let prose = page.split("```").step_by(2).flat_map(str::lines);
+    prose.filter(|line| line.starts_with('#')).map(|heading| {
+        let mut title = heading.trim_start_matches('#').trim().to_lowercase();
+        title.retain(|it| it.is_alphanumeric() || " -_".contains(it));
+        title.replace(' ', "-")
+    })
+}
+
 #[test]
-fn every_link_leads_to_a_file() {
+fn every_link_leads_to_a_file_and_its_heading() {
     for (path, page) in pages() {
-        for link in page
-            .split("](")
-            .skip(1)
-            .map(|rest| rest.split([')', '#']).next().unwrap())
-        {
-            assert!(
-                path.parent().unwrap().join(link).exists(),
-                "{}: {link}",
-                path.display()
-            );
+        for rest in page.split("](").skip(1) {
+            let link = rest.split(')').next().unwrap();
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let linked = match file {
+                "" => path.clone(),
+                _ => path.parent().unwrap().join(file),
+            };
+            assert!(linked.exists(), "{}: {link}", path.display());
+            if !anchor.is_empty() {
+                let linked = fs::read_to_string(linked).unwrap();
+                let is_there = anchors(&linked).any(|it| it == anchor);
+                assert!(is_there, "{}: {link}", path.display());
+            }
         }
     }
 }
