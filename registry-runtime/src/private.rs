@@ -187,7 +187,7 @@ pub const fn original(
 }
 
 /// `demangled` is the kernel's signature in C++, or empty. An `Option` would cost each kernel more
-/// of rustc's memory.
+/// of rustc's memory. `code` must be sorted by symbol.
 ///
 /// # Safety
 ///
@@ -258,7 +258,7 @@ pub const fn cpp_name(symbol: &'static str, spellings: [&'static str; 2]) -> Cpp
     CppName { symbol, spellings }
 }
 
-/// The family `kernel`, whose members also answer to their C++ `names`.
+/// The family `kernel`, whose members also answer to their C++ `names`, sorted by symbol.
 pub const fn with_cpp_names<K>(mut kernel: Kernel<K>, names: &'static [CppName]) -> Kernel<K> {
     kernel.row.cpp_names = names;
     kernel

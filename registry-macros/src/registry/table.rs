@@ -48,7 +48,10 @@ pub(super) fn expand(record: &Record, runtime: &Path) -> TokenStream {
                 quote!(&#private::code_in_each(#objects, #entry))
             }
             None => {
-                let rows = kernel.code.iter().map(|code| code_row(code, &private));
+                // The runtime finds a member's code by bisection.
+                let mut all_code = Vec::from_iter(&kernel.code);
+                all_code.sort_by_key(|code| &code.entry.symbol);
+                let rows = all_code.iter().map(|code| code_row(code, &private));
                 quote!(&[#(#rows),*])
             }
         };
@@ -249,10 +252,9 @@ fn kernel_static(
         }
     };
     if !kernel.cpp_names.is_empty() {
-        let names = kernel
-            .cpp_names
-            .iter()
-            .map(|name| cpp_name_row(name, private));
+        let mut names = Vec::from_iter(&kernel.cpp_names);
+        names.sort_by_key(|name| &name.symbol);
+        let names = names.iter().map(|name| cpp_name_row(name, private));
         value = quote!(#private::with_cpp_names(#value, &[#(#names),*]));
     }
     let allow = &kernel.allow;

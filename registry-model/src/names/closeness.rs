@@ -1,5 +1,7 @@
 //! How closely a name fits a kernel.
 
+use std::borrow::Cow;
+
 use super::spelling::{Namespaces, Spelling, for_each_spelling};
 
 /// How closely a name fits a kernel.
@@ -22,13 +24,23 @@ pub(super) fn closeness_in_entry(spelling: Spelling) -> Closeness {
     }
 }
 
-/// How closely an entry's `name`, [`without_spaces`](super::without_spaces), fits the kernel with these
-/// [spellings](super::Symbol::cpp_spellings). It is for a program, which has one name and builds no index.
+/// Calls `visit` with each name, [`without_spaces`](super::without_spaces), that an entry could give the kernel
+/// with these [spellings](super::Symbol::cpp_spellings). A name may come twice.
+pub fn for_each_fitting_name<'a>(
+    cpp_spellings: [&'a str; 2],
+    mut visit: impl FnMut(Cow<'a, str>, Closeness),
+) {
+    for_each_spelling(cpp_spellings, |text, spelling| {
+        visit(text, closeness_in_entry(spelling));
+    });
+}
+
+/// How closely `name` fits, if it is among [those names](for_each_fitting_name).
 pub fn closeness(cpp_spellings: [&str; 2], name: &str) -> Option<Closeness> {
     let mut closest = None;
-    for_each_spelling(cpp_spellings, |text, spelling| {
+    for_each_fitting_name(cpp_spellings, |text, closeness| {
         if text == name {
-            closest = closest.max(Some(closeness_in_entry(spelling)));
+            closest = closest.max(Some(closeness));
         }
     });
     closest

@@ -143,7 +143,7 @@ impl<Id: Copy + Ord> NameIndex<Id> {
             Some([signature, name]) => {
                 look_up(&self.for_symbols, symbol.text, Spelling::MangledSymbol);
                 for_each_spelling([signature, name], |text, spelling| {
-                    look_up(&self.for_cpp_names, text, spelling);
+                    look_up(&self.for_cpp_names, &text, spelling);
                 });
             }
         }

@@ -17,7 +17,7 @@ mod spelling;
 #[cfg(feature = "demangle")]
 mod successors;
 
-pub use closeness::{Closeness, closeness};
+pub use closeness::{Closeness, closeness, for_each_fitting_name};
 #[cfg(feature = "demangle")]
 pub use demangle::{demangle, qualified_name};
 #[cfg(feature = "audit")]

@@ -53,15 +53,19 @@ pub(super) enum Namespaces {
 }
 
 /// Calls `visit` with each spelling that follows from these [`Symbol::cpp_spellings`].
-pub(super) fn for_each_spelling(cpp: [&str; 2], mut visit: impl FnMut(&str, Spelling)) {
+pub(super) fn for_each_spelling<'a>(
+    cpp: [&'a str; 2],
+    mut visit: impl FnMut(Cow<'a, str>, Spelling),
+) {
     let [signature, name] = cpp;
-    let mut visit_each = |text: &str, spelling: fn(Namespaces) -> Spelling| {
-        visit(text, spelling(Namespaces::All));
+    let mut visit_each = |text: &'a str, spelling: fn(Namespaces) -> Spelling| {
+        visit(text.into(), spelling(Namespaces::All));
         for (at, _) in path_of(text).match_indices("::") {
-            visit(&text[at + 2..], spelling(Namespaces::Inner));
+            visit(text[at + 2..].into(), spelling(Namespaces::Inner));
         }
         if text.contains(ANONYMOUS) {
-            visit(&text.replace(ANONYMOUS, ""), spelling(Namespaces::Named));
+            let named = text.replace(ANONYMOUS, "");
+            visit(named.into(), spelling(Namespaces::Named));
         }
     };
     visit_each(signature, Spelling::Signature);

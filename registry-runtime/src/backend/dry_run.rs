@@ -35,7 +35,7 @@ impl Backend for DryRun {
     }
 
     unsafe fn load(&self, image: &Image<'_>) -> Result<Box<dyn Module>> {
-        Ok(Box::new(Globals::new(image.required_bytes()?)))
+        Ok(Box::new(Globals::new(image.required_bytes()?)?))
     }
 }
 
@@ -62,42 +62,48 @@ impl Launcher for DoNothing {
 mod globals {
     use std::collections::HashMap;
     use std::ptr::{null_mut, with_exposed_provenance_mut};
-    use std::sync::Mutex;
+    use std::sync::OnceLock;
 
     use registry_formats::code_object::CodeObject;
 
     use crate::backend::Global;
-    use crate::base::{Error, ErrorKind, Result, lock};
+    use crate::base::{Error, ErrorKind, Result};
 
     /// The globals of one code object, each given host memory when it is first used.
-    pub struct Globals {
-        object: Vec<u8>,
-        addresses: Mutex<HashMap<String, usize>>,
+    pub struct Globals(HashMap<&'static str, Variable>);
+
+    struct Variable {
+        size: usize,
+        initial: &'static [u8],
+        address: OnceLock<usize>,
     }
 
     impl Globals {
-        pub fn new(object: &[u8]) -> Self {
-            Self {
-                object: object.to_vec(),
-                addresses: Mutex::default(),
+        pub fn new(object: &[u8]) -> Result<Self> {
+            // A module is never unloaded.
+            let object = CodeObject::parse(object.to_vec().leak())
+                .map_err(|error| Error::from_source(ErrorKind::InvalidFile, error))?;
+            let mut variables = HashMap::new();
+            for global in &object.globals {
+                variables.entry(global.name).or_insert(Variable {
+                    size: global.size.try_into().unwrap_or(usize::MAX),
+                    initial: global.data.unwrap_or_default(),
+                    address: OnceLock::new(),
+                });
             }
+            Ok(Self(variables))
         }
 
         /// The file may claim any size, so a global only gets memory if it has `expected_size`.
         pub fn get(&self, name: &str, expected_size: usize) -> Result<Option<Global>> {
-            let object = CodeObject::parse(&self.object)
-                .map_err(|error| Error::from_source(ErrorKind::InvalidFile, error))?;
-            let Some(global) = object.globals.iter().find(|global| global.name == name) else {
+            let Some(variable) = self.0.get(name) else {
                 return Ok(None);
             };
-            let size = global.size.try_into().unwrap_or(usize::MAX);
+            let size = variable.size;
             let mut address = null_mut();
             if size == expected_size {
-                let initial = global.data.unwrap_or_default();
-                let mut addresses = lock(&self.addresses);
-                let entry = addresses.entry(name.into());
-                address =
-                    with_exposed_provenance_mut(*entry.or_insert_with(|| allocate(size, initial)));
+                let allocate = || allocate(size, variable.initial);
+                address = with_exposed_provenance_mut(*variable.address.get_or_init(allocate));
             }
             Ok(Some(Global { address, size }))
         }
@@ -120,8 +126,8 @@ mod globals {
     pub struct Globals;
 
     impl Globals {
-        pub fn new(_object: &[u8]) -> Self {
-            Self
+        pub fn new(_object: &[u8]) -> Result<Self> {
+            Ok(Self)
         }
 
         pub fn get(&self, _name: &str, _expected_size: usize) -> Result<Option<Global>> {

@@ -28,9 +28,13 @@ impl<K> Kernel<K> {
     pub fn supports(&'static self, device: &Device) -> bool {
         let destination = Destination::Device(device.processor);
         let choice = self.select().choice;
-        let is_chosen = |code: &&Code| choice.member.is_none_or(|symbol| code.symbol() == symbol);
-        let mut code = self.code().iter().filter(is_chosen);
-        code.any(|code| choice.check(code, destination).is_ok())
+        let chosen = match choice.member {
+            Some(symbol) => self.row.code_of(symbol),
+            None => self.code(),
+        };
+        chosen
+            .iter()
+            .any(|code| choice.check(code, destination).is_ok())
     }
 
     /// Starts to choose a family's member, a variant, or code that is not embedded.

@@ -48,24 +48,24 @@ impl Choice<'_> {
     }
 
     /// The chosen member's code in every variant and for every target.
-    pub(super) fn member_code(&self) -> Result<Vec<&'static Code>> {
+    pub(super) fn member_code(&self) -> Result<&'static [Code]> {
         let kernel = self.kernel;
         let name = kernel.name();
+        let code = match self.member {
+            Some(member) => member::code_of(kernel, member)?,
+            None if kernel.row.family => bail!(
+                InvalidArgument,
+                "`{name}` is a family; choose one with `.select().member(name)`"
+            ),
+            None => kernel.code(),
+        };
+        // Asking the member first spares a walk through the whole family.
         if let Some(variant) = self.variant
+            && !code.iter().any(|code| code.variant() == Some(variant))
             && !kernel.variants().contains(&variant)
         {
             let advice = names_to_try(variant, kernel.variants());
             bail!(NotFound, "`{name}` has no variant `{variant}`; {advice}");
-        }
-        let mut code: Vec<_> = kernel.code().iter().collect();
-        if let Some(member) = self.member {
-            let symbol = member::symbol_of(kernel, member)?;
-            code.retain(|code| code.symbol() == symbol);
-        } else if kernel.row.family {
-            bail!(
-                InvalidArgument,
-                "`{name}` is a family; choose one with `.select().member(name)`"
-            );
         }
         Ok(code)
     }

@@ -2,8 +2,10 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::sync::OnceLock;
 
 use super::LoadedFunction;
+use super::member::MembersByName;
 use crate::base::AppendList;
 use crate::table::{Arg, Code, Original, Row};
 
@@ -30,6 +32,8 @@ pub struct Kernel<K = Untyped> {
     pub(crate) row: Row,
     /// What [`Kernel::load`] gave for each device so far, which a launch finds without a lock.
     pub(crate) loaded: AppendList<&'static LoadedFunction>,
+    /// The first search for a member by its C++ name builds this.
+    members_by_name: OnceLock<Box<MembersByName>>,
     /// This is set only in the copy of a family that a search for a replacement returns.
     looked_up: Option<&'static LookedUp>,
     signature: PhantomData<fn() -> K>,
@@ -46,6 +50,7 @@ impl<K> Kernel<K> {
         Self {
             row,
             loaded: AppendList::new(),
+            members_by_name: OnceLock::new(),
             looked_up: None,
             signature: PhantomData,
         }
@@ -112,6 +117,11 @@ impl<K> Kernel<K> {
 }
 
 impl Kernel {
+    pub(super) fn members_by_name(&self) -> &MembersByName {
+        self.members_by_name
+            .get_or_init(|| Box::new(MembersByName::new(self.row.cpp_names)))
+    }
+
     /// This kernel with its member `symbol` chosen, if it is a family. The copy
     /// is never freed, so only the registry's index makes one.
     pub(crate) fn with_member(&'static self, symbol: &'static str) -> &'static Self {

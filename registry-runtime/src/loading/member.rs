@@ -1,21 +1,25 @@
 //! Which member of a family a name stands for.
 
-use registry_model::names::{Closeness, closeness, without_spaces};
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use registry_model::names::{Closeness, for_each_fitting_name, without_spaces};
 
 use super::Kernel;
 use super::choice::names_to_try;
 use crate::base::{Result, bail};
-use crate::table::CppName;
+use crate::table::{Code, CppName};
 
-/// The symbol of the one member of `kernel` that `name` describes, by the manifest's rule for
+/// The code of the one member of `kernel` that `name` describes, by the manifest's rule for
 /// `symbol`.
-pub(super) fn symbol_of(kernel: &'static Kernel, name: &str) -> Result<&'static str> {
-    if let Some(code) = kernel.code().iter().find(|code| code.symbol() == name) {
-        return Ok(code.symbol());
+pub(super) fn code_of(kernel: &'static Kernel, name: &str) -> Result<&'static [Code]> {
+    let by_symbol = kernel.row.code_of(name);
+    if !by_symbol.is_empty() {
+        return Ok(by_symbol);
     }
     let family = kernel.name();
-    match closest_members(kernel.row.cpp_names, name).as_slice() {
-        [only] => Ok(only.symbol),
+    match kernel.members_by_name().closest(name) {
+        [only] => Ok(kernel.row.code_of(only.symbol)),
         [] => {
             let advice = advice_on_unknown(kernel, name);
             bail!(NotFound, "`{family}` has no member `{name}`; {advice}")
@@ -30,19 +34,31 @@ pub(super) fn symbol_of(kernel: &'static Kernel, name: &str) -> Result<&'static 
     }
 }
 
-/// The members that `name` describes best.
-fn closest_members(members: &'static [CppName], name: &str) -> Vec<&'static CppName> {
-    let name = without_spaces(name);
-    let mut whole = Vec::new();
-    let mut partial = Vec::new();
-    for member in members {
-        match closeness(member.spellings, &name) {
-            Some(Closeness::Partial) => partial.push(member),
-            Some(_) => whole.push(member),
-            None => {}
+/// Each C++ name that fits any member of a family, with the members that it fits most closely.
+pub(super) struct MembersByName(HashMap<Cow<'static, str>, (Closeness, Vec<&'static CppName>)>);
+
+impl MembersByName {
+    pub fn new(members: &'static [CppName]) -> Self {
+        let mut by_name = Self(HashMap::new());
+        for member in members {
+            for_each_fitting_name(member.spellings, |name, closeness| {
+                let (best, closest) = by_name.0.entry(name).or_insert((closeness, Vec::new()));
+                if closeness > *best {
+                    (*best, *closest) = (closeness, Vec::new());
+                }
+                let is_listed = closest.last().is_some_and(|it| it.symbol == member.symbol);
+                if closeness == *best && !is_listed {
+                    closest.push(member);
+                }
+            });
         }
+        by_name
     }
-    if whole.is_empty() { partial } else { whole }
+
+    fn closest(&self, name: &str) -> &[&'static CppName] {
+        let found = self.0.get(without_spaces(name).as_str());
+        found.map_or(&[], |(_, closest)| closest)
+    }
 }
 
 /// Answers in the manner of the question: with symbols for a mangled name, and otherwise with the

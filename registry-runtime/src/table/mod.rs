@@ -19,11 +19,12 @@ pub(crate) struct Row {
     pub family: bool,
     /// Its signature in C++, for the CPU device's reports, if it is mangled and no family.
     pub demangled: Option<&'static str>,
-    /// What a family's C++ members are called in their source. It is empty for any other kernel.
+    /// What a family's C++ members are called in their source, sorted by symbol. It is empty for any other kernel.
     pub cpp_names: &'static [CppName],
     pub args: &'static [Arg],
     /// Where the last of `args` ends.
     pub args_size: usize,
+    /// Sorted by symbol.
     pub code: &'static [Code],
     /// The names of the required phases, in which `{}` stands for the kernel's symbol or C++ name.
     #[cfg_attr(not(feature = "load"), expect(dead_code))]
@@ -46,13 +47,20 @@ impl Row {
         self.allow.contains(&code.as_str())
     }
 
+    /// The code of the kernel or member with this symbol, in every variant and for every target.
+    pub fn code_of(&self, symbol: &str) -> &'static [Code] {
+        let rest = &self.code[self.code.partition_point(|code| code.symbol() < symbol)..];
+        &rest[..rest.partition_point(|code| code.symbol() == symbol)]
+    }
+
     /// What the source calls `symbol`, which is the kernel's own, a member's or a phase's.
     #[cfg_attr(not(feature = "cpu"), expect(dead_code))]
     pub fn source_name_of<'a>(&self, symbol: &'a str) -> &'a str {
-        if let Some(member) = self.cpp_names.iter().find(|name| name.symbol == symbol) {
-            return member.with_parameters();
+        let members = self.cpp_names;
+        if let Ok(index) = members.binary_search_by_key(&symbol, |name| name.symbol) {
+            return members[index].with_parameters();
         }
-        let is_phase = self.code.iter().all(|code| code.symbol() != symbol);
+        let is_phase = self.code_of(symbol).is_empty();
         match self.demangled {
             Some(demangled) if !is_phase => demangled,
             _ => symbol,

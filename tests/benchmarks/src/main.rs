@@ -19,6 +19,7 @@ type Row = fn(Size) -> Vec<Line>;
 const ROWS: &[(&str, Row)] = &[
     ("launch", rows::launch::run),
     ("lookup", rows::lookup::run),
+    ("loading", rows::loading::run),
     ("cpu-device", rows::cpu_device::run),
     ("cold-build", rows::cold_build::run),
     ("pinned-library", rows::pinned_library::run),

@@ -21,7 +21,7 @@ pub(super) struct Search<'a> {
     choice: Choice<'a>,
     processor: &'static Processor,
     /// What the lock pins for the chosen member.
-    audited: Vec<&'static Code>,
+    audited: &'static [Code],
     accepted: Vec<Candidate>,
     rejections: Vec<Rejection>,
     /// Why the last file that could not be read could not.
@@ -74,7 +74,7 @@ impl<'a> Search<'a> {
 
     /// The audited code that is of the chosen variant, and runs on the device.
     pub fn suitable_code(&self) -> Vec<&'static Code> {
-        let mut suitable = self.audited.clone();
+        let mut suitable = Vec::from_iter(self.audited);
         suitable.retain(|code| self.check(code).is_ok());
         suitable
     }
@@ -167,7 +167,7 @@ impl<'a> Search<'a> {
             return Err(format!("it does not hold {any_variant}"));
         };
         let digest = LazyCell::new(|| Sha256::of(bytes));
-        let mut pinned = self.audited.clone();
+        let mut pinned = Vec::from_iter(self.audited);
         pinned.retain(|code| {
             let facts = &code.object.facts;
             facts.size == bytes.len() as u64 && facts.sha256 == *digest

@@ -6,6 +6,7 @@ pub mod inspect;
 pub mod inventory;
 pub mod large_registry;
 pub mod launch;
+pub mod loading;
 pub mod lookup;
 pub mod many_builds;
 pub mod many_names;
