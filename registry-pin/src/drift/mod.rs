@@ -67,7 +67,8 @@ pub(crate) fn warn_if_builds_know_less(package: &Package, facts: &Lock, checked:
         return;
     }
     let mut stored = as_stored(facts);
-    // A comment is only documentation, which no check reads.
+    // No check reads the record of what `add` wrote, or a comment.
+    stored.added = pinned.added.clone();
     for (name, signature) in &mut stored.kernels {
         signature.comment = pinned.kernels.get(name).and_then(|it| it.comment.clone());
     }
