@@ -1,4 +1,4 @@
-//! Locks of format 1, as releases wrote them. They are never written again, so they show that today's
+//! Locks of each format, as releases wrote them. They are never written again, so they show that today's
 //! code still takes what is in users' repositories. They are read here as plain TOML.
 
 use std::collections::BTreeSet;
@@ -15,9 +15,10 @@ const COMPILED: &str = "lock-format-1-revision-2/compiled";
 const OBJECTS: &str = "lock-format-1-revision-2/objects";
 const PREBUILT: &str = "lock-format-1-revision-2/prebuilt";
 const REPLACED: &str = "lock-format-1-revision-2/replaced";
+const ADDITIONS: &str = "lock-format-2/additions";
 
 /// The keys of format 1, by the header of their table. `*` stands for any name.
-const KEYS: [(&str, &str); 18] = [
+const KEYS_OF_FORMAT_1: [(&str, &str); 18] = [
     ("", "version checks"),
     ("kernels.*", "symbols family generated"),
     ("kernels.*.args", "name offset size kind"),
@@ -57,8 +58,48 @@ const KEYS: [(&str, &str); 18] = [
     ("sources.*.outputs", "path source sha256"),
 ];
 
+/// Those that format 2 adds.
+const KEYS_OF_FORMAT_2: [(&str, &str); 16] = [
+    ("", "selection searched unsearched cpp-names"),
+    ("added", "files"),
+    ("searched", "path sha256"),
+    ("kernels.*", "selection comment"),
+    ("kernels.*.evidence", "claims undeclared unread"),
+    ("kernels.*.evidence.uses", "claims unused"),
+    ("objects.entries", "uses-grid-barrier code-fnv1a64"),
+    ("objects.entries.assumes", "arg is"),
+    ("objects.globals", "cpp-names types"),
+    ("libraries.*", "originals"),
+    ("libraries.*.kernels.*", "types offsets-vary"),
+    ("libraries.*.releases", "not-replaced"),
+    ("libraries.*.releases.modules", "uses"),
+    (
+        "libraries.*.releases.modules.uses.*",
+        "claims used read-only max-block-size",
+    ),
+    ("sources.*", "left-out"),
+    ("sources.*.left-out", "symbol source cause"),
+];
+
 fn frozen_lock(package: &str) -> String {
     fs::read_to_string(fixture(package).join("kernels.lock")).unwrap()
+}
+
+/// The packages of format 1 have a second lock, which is kept beside the package of format 2.
+fn frozen_lock_of_format_2(package: &str) -> String {
+    let name = match package {
+        ADDITIONS => return frozen_lock(package),
+        POOLED => "pooled",
+        _ => package.rsplit('/').next().unwrap(),
+    };
+    fs::read_to_string(fixture(&format!("lock-format-2/{name}.lock"))).unwrap()
+}
+
+fn copy_of(package: &str) -> ScratchCrate {
+    let scratch = ScratchCrate::new(&format!("frozen-{}", package.replace('/', "-")), "");
+    scratch.copy_folder(&fixture(package), ".");
+    scratch.write_manifest(&scratch.read("manifest.toml"));
+    scratch
 }
 
 fn parse(lock: &str) -> Value {
@@ -68,9 +109,7 @@ fn parse(lock: &str) -> Value {
 /// `codes` are those of the findings that the release which wrote the lock reported too.
 #[track_caller]
 fn assert_passes_and_is_converted(package: &str, codes: &[&str]) -> ScratchCrate {
-    let scratch = ScratchCrate::new(&format!("frozen-{}", package.replace('/', "-")), "");
-    scratch.copy_folder(&fixture(package), ".");
-    scratch.write_manifest(&scratch.read("manifest.toml"));
+    let scratch = copy_of(package);
     let frozen = frozen_lock(package);
 
     assert_audit_reports(&scratch, codes);
@@ -84,8 +123,26 @@ fn assert_passes_and_is_converted(package: &str, codes: &[&str]) -> ScratchCrate
     assert_has_every_pin(&new, &old);
     assert_has_all_evidence(&new, &old);
     assert_audit_reports(&scratch, codes);
-    stdout_of(&mut scratch.cargo("check"));
+    let built = Operation::Build.run_in(scratch.root());
+    assert!(built.passed(), "{built}");
+
+    assert_format_2_passes_and_is_kept(&scratch, package, codes);
     scratch
+}
+
+/// Leaves the frozen lock of format 2 in `scratch`.
+#[track_caller]
+fn assert_format_2_passes_and_is_kept(scratch: &ScratchCrate, package: &str, codes: &[&str]) {
+    let frozen = frozen_lock_of_format_2(package);
+    scratch.write("kernels.lock", &frozen);
+    kernels(scratch.root(), &["accept"], 0);
+    let [old, new] = [&frozen, &scratch.read("kernels.lock")].map(|it| parse(it));
+    assert_has_every_pin(&new, &old);
+    assert_has_all_evidence(&new, &old);
+
+    scratch.write("kernels.lock", &frozen);
+    assert_audit_reports(scratch, codes);
+    stdout_of(&mut scratch.cargo("check"));
 }
 
 #[track_caller]
@@ -158,11 +215,30 @@ fn the_package_that_each_build_compiles() {
 }
 
 #[test]
+fn the_package_with_what_format_2_adds() {
+    let scratch = copy_of(ADDITIONS);
+    assert_format_2_passes_and_is_kept(&scratch, ADDITIONS, &["ptx-offsets"]);
+    assert_builds_without_pin(&scratch);
+}
+
+#[test]
 fn together_they_have_every_key_of_format_1() {
     let packages = [POOLED, COMPILED, OBJECTS, PREBUILT, REPLACED];
     let locks = packages.map(|package| parse(&frozen_lock(package)));
+    assert_have_keys(&locks, &KEYS_OF_FORMAT_1);
+}
+
+#[test]
+fn together_they_have_the_keys_that_format_2_adds() {
+    let packages = [POOLED, COMPILED, OBJECTS, PREBUILT, REPLACED, ADDITIONS];
+    let locks = packages.map(|package| parse(&frozen_lock_of_format_2(package)));
+    assert_have_keys(&locks, &KEYS_OF_FORMAT_2);
+}
+
+#[track_caller]
+fn assert_have_keys(locks: &[Value], keys: &[(&str, &str)]) {
     let mut missing = Vec::new();
-    for (header, keys) in KEYS {
+    for (header, keys) in keys {
         let mut frozen_keys = BTreeSet::new();
         for table in locks.iter().flat_map(|lock| at(lock, header)) {
             frozen_keys.extend(table.as_table().unwrap().keys().map(String::as_str));
@@ -221,7 +297,7 @@ fn assert_has_all_evidence(new: &Value, old: &Value) {
     for name in old["kernels"].as_table().unwrap().keys() {
         assert_has_each(&evidence_on(new, name), &evidence_on(old, name));
     }
-    if old.get("checks").is_some() {
+    if old.get("checks").is_some() || old["version"] != 1.into() {
         let [new_entries, old_entries] = [new, old].map(|lock| at(lock, "objects.entries"));
         for (new_entry, old_entry) in new_entries.iter().zip(old_entries) {
             assert_has_each(&evidence_of(new, new_entry), &evidence_of(old, old_entry));
