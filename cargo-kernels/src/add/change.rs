@@ -7,12 +7,13 @@ use registry_audit::Location;
 use registry_model::digest::Sha256;
 use registry_model::lock::Lock;
 use registry_model::record::Record;
+use registry_model::text::printable;
 use registry_model::wording::listing;
 use registry_pin::Plan;
 use registry_pin::changes::{self, ChangeKind, Detail};
 
 use super::edit::ManifestEditor;
-use super::{Before, cpu_device, sources, steps, targets};
+use super::{Before, cpu_device, refusal, sources, steps, targets};
 use crate::output::style::{BAD, GOOD};
 use crate::package::Package;
 use crate::pin::{self, ChangedFiles, Update};
@@ -37,6 +38,8 @@ pub struct Change {
     pub sources: Option<sources::Added>,
     /// Another way to declare what was added.
     pub offer: Option<String>,
+    /// Why the addition may not be what the user meant. If the audit fails, that is the likely cause.
+    pub doubt: Option<Failure>,
 }
 
 /// The pins that a new release may change.
@@ -72,7 +75,23 @@ impl Change {
             self.check_pins_still_hold(&plan.changes)?;
         }
         let has_losses = !self.upgrade.allows_removals && plan.changes.iter().any(is_a_loss);
+        match self.doubt.take() {
+            // The errors would be one for each kernel, and each with other advice.
+            Some(doubt) if !plan.report.passed() => {
+                let errors = output::findings::error_count(&plan.report);
+                let mut all = plan.report.findings.iter();
+                let first = all.find(|it| it.is_error()).map_or("", |it| &it.message);
+                return Err(Failure::new(format_args!(
+                    "{doubt}\nnothing was written, as adding it beside that gives {errors}, such as: {}",
+                    printable(first)
+                )));
+            }
+            Some(doubt) => output::warning(doubt),
+            None => {}
+        }
         if !plan.report.passed() || has_losses {
+            let original = self.editor.original_text();
+            refusal::number_as_in(&original, &on_trial.text(), &mut plan.report.findings);
             return self.explain_refusal(before, &plan);
         }
 

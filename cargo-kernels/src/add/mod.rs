@@ -6,6 +6,7 @@ mod cpu_device;
 mod edit;
 mod globs;
 mod origin;
+mod refusal;
 mod replacement;
 mod sources;
 mod steps;
@@ -101,6 +102,7 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         },
         sources: None,
         offer: None,
+        doubt: None,
     };
     if is_readable && replacement::is_for(&args.file) {
         let next_steps = replacement::prepare(&args, &before, &libraries, &mut change)?;

@@ -353,3 +353,57 @@ fn adding_one_targets_file_accepts_no_change_to_anothers() {
     let refused = add(&scratch, Path::new(TARGETS[0]), &[], 2).stderr;
     assert!(refused.contains("`k` is no longer as"), "{refused}");
 }
+
+#[test]
+fn a_library_with_another_name_gets_one_error() {
+    let vendor = ScratchCrate::empty("renamed-library-vendor");
+    let release = |name: &str, version| {
+        let kernels = ["a", "b", "c"].map(|name| kernel(name, version));
+        vendor.write(name, library(&[&kernels], 0));
+        vendor.root().join(name)
+    };
+    let scratch = new_crate("renamed-library");
+    add(&scratch, &release("libk_rocm6.so", 0), &["a", "b"], 0);
+    let before = state(&scratch);
+    let refused = add(&scratch, &release("libk_rocm7.so", 1), &[], 2).stderr;
+    assert!(refused.contains("of the same name as before"), "{refused}");
+    assert!(refused.lines().count() < 6, "{refused}");
+    assert!(state(&scratch) == before);
+}
+
+#[test]
+fn a_refusal_names_the_lines_that_the_manifest_has() {
+    let vendor = ScratchCrate::empty("refusal-lines-vendor");
+    let release = |kernels: &[Kernel]| {
+        vendor.write("libk.so", library(&[kernels], 0));
+        vendor.root().join("libk.so")
+    };
+    let scratch = new_crate("refusal-lines");
+    let old = ["dropped", "edited"].map(|name| kernel(name, 0));
+    add(&scratch, &release(&old), &[], 0);
+    let written = scratch.read("Cargo.toml");
+    let (start, end) = written.rsplit_once("arg0:").unwrap();
+    scratch.write("Cargo.toml", format!("{start}out:{end}"));
+
+    let refused = add(&scratch, &release(&[kernel("edited", 0).value(4)]), &[], 1).stderr;
+    let place = format!("Cargo.toml:{}:", start.lines().count());
+    assert!(refused.contains(&place), "{place}\n{refused}");
+}
+
+#[test]
+fn the_comment_with_a_kernel_s_signature_follows_the_release() {
+    let vendor = ScratchCrate::empty("heading-vendor");
+    let scratch = new_crate("heading");
+    let add_release = |kernel| {
+        vendor.write("libk.so", library(&[&[kernel]], 0));
+        add(&scratch, &vendor.root().join("libk.so"), &[], 0);
+        scratch.read("Cargo.toml")
+    };
+    let first = add_release(kernel("_Z5widenPf", 0));
+    scratch.write("Cargo.toml", first.replace("# widen(", "# Mine.\n# widen("));
+    let second = add_release(kernel("_Z5widenPfi", 0).value(4));
+    assert!(
+        second.contains("# Mine.\n# widen(float*, int)\n["),
+        "{second}"
+    );
+}

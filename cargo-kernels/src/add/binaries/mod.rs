@@ -74,7 +74,8 @@ pub fn prepare(
     let mut builds = Vec::from_iter(copies.flat_map(|(symbol, copies)| builds::of(symbol, copies)));
     let placement = Placement::new(&release, &destination, &builds);
     builds.retain(|build| !is_declared(build, &declared, &placement));
-    let needed = needed_files(path, &symbols, &builds, &release, &declared, &placement)?;
+    let (needed, doubt) = needed_files(path, &symbols, &builds, &release, &declared, &placement)?;
+    change.doubt = doubt;
     // The manifest's `sources` name a prebuilt object already.
     if !change.compiles_prebuilt {
         placement.put_into_package(&needed, before, change)?;
@@ -198,7 +199,7 @@ fn is_declared(build: &Build<'_>, declared: &Declared<'_>, placement: &Placement
 }
 
 /// The files of the `new` builds, and those that give declared `symbols` code which the package has
-/// in no other file.
+/// in no other file. If it has some in another, the release may have been meant as an upgrade.
 fn needed_files<'a>(
     path: &Path,
     symbols: &[&'a str],
@@ -206,7 +207,7 @@ fn needed_files<'a>(
     release: &'a Release,
     declared: &Declared<'a>,
     placement: &Placement<'a>,
-) -> Result<NeededFiles<'a>, Failure> {
+) -> Result<(NeededFiles<'a>, Option<Failure>), Failure> {
     let mut needed = NeededFiles::new();
     let mut of_new_builds = HashSet::new();
     for build in new {
@@ -238,13 +239,12 @@ fn needed_files<'a>(
     match (needed.is_empty(), elsewhere.is_empty()) {
         (true, true) => {
             let message = "none of these kernels can be declared as it is; see the warnings above";
-            return Err(Failure::at(path, message));
+            Err(Failure::at(path, message))
         }
-        (true, false) => return Err(Failure::at(path, advice)),
-        (false, false) => output::warning(Failure::at(path, advice)),
-        (false, true) => {}
+        (true, false) => Err(Failure::at(path, advice)),
+        (false, false) => Ok((needed, Some(Failure::at(path, advice)))),
+        (false, true) => Ok((needed, None)),
     }
-    Ok(needed)
 }
 
 fn entry(

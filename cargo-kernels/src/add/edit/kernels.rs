@@ -80,7 +80,7 @@ impl ManifestEditor {
         for entry in sorted {
             match (earlier.remove(&*entry.key), table.get_mut(&entry.key)) {
                 (Some(old), _) if old == entry => {}
-                (Some(_), Some(item)) => replace(item, entry.to_table()),
+                (Some(old), Some(item)) => replace(item, old, entry),
                 _ => _ = table.insert(&entry.key, entry.to_table().into()),
             }
         }
@@ -166,17 +166,24 @@ fn structs_named_by(entries: &[Entry]) -> BTreeSet<String> {
         .collect()
 }
 
-/// Keeps the entry's form, its place in the file, and the comments above it.
-fn replace(item: &mut Item, mut new: Table) {
-    match item {
-        Item::Table(old) => {
-            new.set_position(old.position());
-            new.set_dotted(old.is_dotted());
-            *new.decor_mut() = old.decor().clone();
-            *old = new;
-        }
-        _ => *item = new.into_inline_table().into(),
+/// Keeps the entry's form, its place in the file, and the user's comments above it.
+fn replace(item: &mut Item, old: &Entry, new: &Entry) {
+    let mut table = new.to_table();
+    let Item::Table(old_table) = item else {
+        *item = table.into_inline_table().into();
+        return;
+    };
+    table.set_position(old_table.position());
+    table.set_dotted(old_table.is_dotted());
+    *table.decor_mut() = old_table.decor().clone();
+    if let Some(above) = old_table.decor().prefix().and_then(|it| it.as_str())
+        && let Some(old_heading) = old.heading()
+    {
+        let new_line = new.heading().map_or(String::new(), |it| it + "\n");
+        let above = above.replace(&(old_heading + "\n"), &new_line);
+        table.decor_mut().set_prefix(above);
     }
+    *old_table = table;
 }
 
 impl Entry {

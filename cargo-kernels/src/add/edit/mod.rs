@@ -51,6 +51,11 @@ impl ManifestEditor {
         self.document.to_string()
     }
 
+    /// The text as it was before any edit.
+    pub fn original_text(&self) -> String {
+        decode_lossy(self.original.as_bytes()).into()
+    }
+
     /// Plans to write the file with its own line endings, in a transaction on its folder.
     pub fn save(&self, transaction: &mut Transaction) -> Result<(), Failure> {
         let mut text = self.text();
