@@ -144,9 +144,9 @@ fn in_place_of_a_body(object: &CodeObject<'_>, kernel: &AmdKernel<'_>) -> Option
 pub(super) fn check(object: &CodeObject<'_>, kernel: &AmdKernel<'_>) -> Option<Defect> {
     let found = in_place_of_a_body(object, kernel)?;
     let message = format!("`{}` has no body", printable(kernel.name));
-    let fix = "look for an `#if` on the architecture, such as `__gfx942__` or `__CUDA_ARCH__`, and give \
-               it a body or leave this GPU out of its `targets`; if it is meant so, add \
-               `allow = [\"empty-kernel\"]`";
+    let fix = "give it a body. If its source has one, look for an `#if` on the architecture, such as \
+               `__gfx942__` or `__CUDA_ARCH__`, or leave this GPU out of its `targets`; if it is meant \
+               so, add `allow = [\"empty-kernel\"]`";
     Some(Defect {
         found: Some(found.to_owned()),
         fix: fix.to_owned(),

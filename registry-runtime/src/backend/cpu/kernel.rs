@@ -110,8 +110,8 @@ impl CpuKernel {
                 advice.push("kernels reach host memory only through `Device::register`".into());
             }
             FaultKind::Race => advice.push(format!(
-                "order the two with a barrier, or make both atomic; if the race is meant, add \
-                 `allow = [\"race\"]` to the kernel `{}` in Cargo.toml",
+                "{}; if the race is meant, add `allow = [\"race\"]` to the kernel `{}` in Cargo.toml",
+                remedy_for_race(fault),
                 self.row.name
             )),
             FaultKind::NeverWritten => advice.push(
@@ -131,6 +131,20 @@ impl CpuKernel {
             );
         }
         advice
+    }
+}
+
+fn remedy_for_race(fault: &Fault) -> &'static str {
+    match (&fault.site, &fault.other) {
+        (Some(site), Some(other)) if site.block != other.block => {
+            "`__syncthreads()` does not order blocks: make both accesses atomic, put \
+             `__threadfence()` before the atomic that signals, or use two launches"
+        }
+        (_, Some(_)) => {
+            "order the two with a barrier that all threads reach, or make both atomic. In a loop, \
+             the two may be of different rounds"
+        }
+        _ => "give each thread a place of its own, or make the access atomic",
     }
 }
 

@@ -155,7 +155,7 @@ fn a_missing_barrier_is_a_race_between_two_lines() -> Result<()> {
         let mut values = stream.upload(&Vec::from_iter(0..128))?;
         let outcome =
             unsafe { kernels::reverse_without_barrier(&stream, one_block(128), &mut values) };
-        assert_fails(outcome, ErrorKind::Race, &["race", &before, &after]);
+        assert_fails(outcome, ErrorKind::Race, &["a barrier", &before, &after]);
     }
     Ok(())
 }
@@ -166,7 +166,7 @@ fn a_race_that_is_meant_can_be_allowed() -> Result<()> {
         let (launch, mut winner) = (Launch::new([3], [1]), stream.zeroed(1)?);
         let outcome = unsafe { kernels::any_block_wins(&stream, launch, &mut winner) };
         let advice = "add `allow = [\"race\"]` to the kernel `any_block_wins`";
-        assert_fails(outcome, ErrorKind::Race, &[advice]);
+        assert_fails(outcome, ErrorKind::Race, &["does not order blocks", advice]);
 
         unsafe { kernels::any_block_may_win(&stream, launch, &mut winner) }?;
         assert!(matches!(stream.download(&winner)?[..], [1..=3]));
