@@ -68,13 +68,15 @@ impl PatternSet {
         }
         let mut reached = Reached::default();
         self.reach(0, &mut reached);
+        let mut before = Vec::new();
         for character in name.chars() {
-            let mut before = std::mem::take(&mut reached.just_now);
+            std::mem::swap(&mut before, &mut reached.just_now);
+            reached.just_now.clear();
             before.extend_from_slice(&reached.for_good);
             if before.is_empty() {
                 break;
             }
-            for node in before {
+            for &node in &before {
                 for &child in &self.nodes[node].children {
                     if self.nodes[child].accepts(character) {
                         self.reach(child, &mut reached);
