@@ -6,9 +6,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::{io, thread};
 
 use registry_model::digest::Sha256;
 use registry_pin::catalog::file::Contents;
@@ -162,10 +162,7 @@ impl Transaction {
             self.journal.folders.extend(missing.map(Path::to_owned));
             self.journal.steps.push(step);
         }
-        // Thousands of files reach the disk far sooner together than one by one.
-        for (path, on_disk) in staged {
-            finish_like(&on_disk, &path).map_err(unwritable(&on_disk))?;
-        }
+        finish_all(&staged)?;
         let journal = serde_json::to_vec(&self.journal).expect("its paths came from strings");
         write_atomically(&folder.join(JOURNAL), &journal).map_err(unwritable(&folder))?;
 
@@ -317,6 +314,31 @@ pub fn read(path: &Path) -> Result<Option<Contents>, Failure> {
             format_args!("cannot be written over: {error}; move it out of the way"),
         )),
     }
+}
+
+/// Finishes each staged file like the file that it is paired with.
+///
+/// A wait for the disk takes milliseconds, and many waits at once take hardly longer than one. So
+/// the files are shared among more threads than there may be cores.
+fn finish_all(staged: &[(PathBuf, PathBuf)]) -> Result<(), Failure> {
+    const MOST_THREADS: usize = 16;
+    const SMALLEST_SHARE: usize = 8;
+
+    let finish = |share: &[(PathBuf, PathBuf)]| {
+        for (path, on_disk) in share {
+            finish_like(on_disk, path).map_err(unwritable(on_disk))?;
+        }
+        Ok(())
+    };
+    let mut shares = staged.chunks(staged.len().div_ceil(MOST_THREADS).max(SMALLEST_SHARE));
+    let own = shares.next().unwrap_or_default();
+    thread::scope(|scope| {
+        let others = Vec::from_iter(shares.map(|share| scope.spawn(move || finish(share))));
+        finish(own)?;
+        others
+            .into_iter()
+            .try_for_each(|other| other.join().expect("finishing does not panic"))
+    })
 }
 
 /// Waits for a file to reach the disk, and gives it the permissions of `model`, if that is there.
