@@ -175,9 +175,10 @@ fn check_header(bytes: &[u8]) -> Result<(&Header, u8)> {
 
 /// Gives each kernel its descriptor and its code, where the symbols show them.
 fn attach_symbols<'a>(kernels: &mut [AmdKernel<'a>], symbols: &[Symbol<'a>]) {
-    let mut variables = HashMap::new();
-    let mut functions = HashMap::new();
-    let mut function_sizes = HashMap::new();
+    // A table that grows hashes all its names again, and a name can have a kilobyte.
+    let mut variables = HashMap::with_capacity(symbols.len());
+    let mut functions = HashMap::with_capacity(symbols.len());
+    let mut function_sizes = HashMap::with_capacity(symbols.len());
     for symbol in symbols {
         if symbol.is_function {
             function_sizes.insert(symbol.name, symbol.size);

@@ -1,7 +1,6 @@
 //! Digests of kernels together with the functions and variables of their module that they reach.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 use registry_model::digest::Sha256;
 
 use super::{PtxKernel, Tokens, is_word};
@@ -52,6 +51,7 @@ pub fn code_digests(module: &[u8], kernels: &[PtxKernel]) -> CodeDigests {
     let mut definitions: HashMap<&[u8], Vec<usize>> = HashMap::new();
     let mut all = Vec::new();
     let mut of_the_module = Vec::new();
+    let mut text = Vec::new();
     let mut tokens = Tokens {
         text: module,
         at: 0,
@@ -60,7 +60,7 @@ pub fn code_digests(module: &[u8], kernels: &[PtxKernel]) -> CodeDigests {
         if !STARTS.contains(&first) {
             continue;
         }
-        let definition = Definition::read(first, &mut tokens);
+        let definition = Definition::read(first, &mut tokens, &mut text);
         // Sections hold only debug information.
         if definition.names.is_empty() && first != b".section" {
             of_the_module.extend(definition.digest.0);
@@ -108,9 +108,10 @@ pub fn code_digests(module: &[u8], kernels: &[PtxKernel]) -> CodeDigests {
 
 impl<'a> Definition<'a> {
     /// Reads up to the `;` or the `}` that ends the definition whose `first` token was taken.
-    fn read(first: &'a [u8], tokens: &mut Tokens<'a>) -> Self {
+    /// `text` is only room to work in.
+    fn read(first: &'a [u8], tokens: &mut Tokens<'a>, text: &mut Vec<u8>) -> Self {
         let (mut names, mut mentions) = (Vec::new(), Vec::new());
-        let mut text = first.to_vec();
+        first.clone_into(text);
         let mut numbers = HashMap::new();
         let mut depth = 0_usize;
         // A kernel's own `.pragma` stands before its body, and a variable's value may have braces.
@@ -141,7 +142,7 @@ impl<'a> Definition<'a> {
         Self {
             names,
             mentions,
-            digest: Sha256::of(&text),
+            digest: Sha256::of(text),
             is_exported_function: text.starts_with(b".visible .func"),
         }
     }

@@ -10,9 +10,9 @@ const MAX_SEGMENT_SIZE: u32 = 256 * 1024;
 
 pub(super) fn check(kernel: &AmdKernel<'_>, defects: &mut Vec<Defect>) {
     for arg in &kernel.args {
-        let kind = printable(arg.kind);
         let offset = arg.offset;
         if arg.size < least_size(arg) {
+            let kind = printable(arg.kind);
             let expected = format!("{} bytes, which HIP takes it to have", least_size(arg));
             let found = format!("`{kind}` of {} bytes at offset {offset}", arg.size);
             defects.push(unsupported(kernel, expected, found, "correct its metadata"));
