@@ -1,20 +1,23 @@
 //! `cargo kernels extract`.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use rayon::prelude::*;
 use registry_formats::code_object::CodeObject;
 use registry_formats::fatbin::{self, Fatbin, PtxEntry};
 use registry_formats::{Error, ptx};
-use registry_model::names::{NameIndex, Role, qualified_name};
+use registry_model::names::qualified_name;
 use registry_model::target::TargetId;
 use registry_model::text::printable;
 use registry_pin::catalog::file::{for_each_object, no_code_object};
 
 use crate::binary::{self, ObjectPaths};
+use crate::kernel_pattern::KernelPattern;
 use crate::output::style::GOOD;
 use crate::transaction::Transaction;
-use crate::{Failure, Outcome, files, output};
+use crate::{Failure, Outcome, files, output, parallel};
 
 /// Write the AMD code objects of a library or a bundle to files, or a CUDA library's PTX
 ///
@@ -44,7 +47,7 @@ pub struct Args {
 struct Chosen {
     /// From the folder to write to.
     path: String,
-    bytes: Vec<u8>,
+    bytes: Arc<[u8]>,
     kernels: usize,
     /// Where in it the kernels are that were asked for, if it is text.
     starts: Vec<String>,
@@ -57,7 +60,7 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
     let mut text = String::new();
     for object in chosen {
         let refusal = "is another file already; remove it, or choose another `--output`";
-        transaction.create(&object.path, &object.bytes, refusal)?;
+        transaction.put(&object.path, Some(object.bytes.clone()), |_| false, refusal)?;
         text += &format!(
             "{GOOD}wrote{GOOD:#} {} ({}, {})\n",
             output::path(&args.output.join(&object.path)),
@@ -74,15 +77,17 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
 fn choose(args: &Args, file: &[u8]) -> Result<Vec<Chosen>, Error> {
     let mut chosen = Vec::new();
     let mut targets = BTreeSet::new();
+    let pattern = args.kernel.as_deref().map(KernelPattern::new);
     let mut paths = ObjectPaths::of(&args.file);
     for_each_object(&args.file, file, |bundle, bytes| {
         let object = CodeObject::parse(bytes)?;
         targets.insert(object.target);
         let path = paths.next(bundle, object.target);
-        if args.wants_target(object.target) && args.wants_kernels_of(&object) {
+        let fits = |pattern: &KernelPattern| object.kernels.iter().any(|it| pattern.fits(it.name));
+        if args.wants_target(object.target) && pattern.as_ref().is_none_or(fits) {
             chosen.push(Chosen {
                 path,
-                bytes: bytes.to_vec(),
+                bytes: bytes.into(),
                 kernels: object.kernels.len(),
                 starts: Vec::new(),
             });
@@ -98,7 +103,7 @@ fn choose(args: &Args, file: &[u8]) -> Result<Vec<Chosen>, Error> {
             let fix = "NVIDIA's `cuobjdump -sass` shows its machine code";
             return Err(Error::new("it has no PTX", fix));
         }
-        chosen = choose_ptx(args, &modules)?;
+        chosen = choose_ptx(&args.file, &modules, pattern.as_ref())?;
     }
     if !chosen.is_empty() {
         return Ok(chosen);
@@ -116,49 +121,51 @@ fn choose(args: &Args, file: &[u8]) -> Result<Vec<Chosen>, Error> {
     })
 }
 
-/// Modules are written whole, so that their lines are those that findings name.
-fn choose_ptx(args: &Args, modules: &[&PtxEntry<'_>]) -> Result<Vec<Chosen>, Error> {
-    let index = NameIndex::of(Role::Selection, args.kernel.as_slice());
-    let mut chosen = Vec::new();
-    for (number, module) in (1..).zip(modules) {
-        let text = module.decode()?;
-        let mut kernels = ptx::kernels(&text).map_err(|error| module.locate(error))?;
-        let count = kernels.len();
-        kernels.retain(|kernel| index.any_fits(&kernel.name));
-        if args.kernel.is_some() && kernels.is_empty() {
-            continue;
-        }
-        let mut starts = Vec::new();
-        for (kernel, followed) in kernels.iter().zip(ptx::follow::follow(&text, &kernels)) {
-            let name = qualified_name(&kernel.name).unwrap_or_else(|| kernel.name.clone());
-            starts.push(format!("line {}: {}", followed.line, printable(&name)));
-        }
-        let mut name = format!("sm_{}/{}", module.sm, binary::stem(&args.file));
+fn choose_ptx(
+    file: &Path,
+    modules: &[&PtxEntry<'_>],
+    pattern: Option<&KernelPattern>,
+) -> Result<Vec<Chosen>, Error> {
+    let chosen = parallel::try_map(modules.par_iter().enumerate(), |(index, module)| {
+        let mut name = format!("sm_{}/{}", module.sm, binary::stem(file));
         if modules.len() > 1 {
             let width = modules.len().to_string().len();
-            name += &format!("-{number:0width$}");
+            name += &format!("-{:0width$}", index + 1);
         }
-        chosen.push(Chosen {
-            path: name + ".ptx",
-            bytes: text.to_vec(),
-            kernels: count,
-            starts,
-        });
+        choose_module(module, name + ".ptx", pattern)
+    })?;
+    Ok(chosen.into_iter().flatten().collect())
+}
+
+/// A module is written whole, so that its lines are those that findings name.
+fn choose_module(
+    module: &PtxEntry<'_>,
+    path: String,
+    pattern: Option<&KernelPattern>,
+) -> Result<Option<Chosen>, Error> {
+    let text = module.decode()?;
+    let mut kernels = ptx::kernels(&text).map_err(|error| module.locate(error))?;
+    let count = kernels.len();
+    kernels.retain(|kernel| pattern.is_some_and(|it| it.fits(&kernel.name)));
+    if pattern.is_some() && kernels.is_empty() {
+        return Ok(None);
     }
-    Ok(chosen)
+    let mut starts = Vec::new();
+    for (kernel, followed) in kernels.iter().zip(ptx::follow::follow(&text, &kernels)) {
+        let name = qualified_name(&kernel.name).unwrap_or_else(|| kernel.name.clone());
+        starts.push(format!("line {}: {}", followed.line, printable(&name)));
+    }
+    Ok(Some(Chosen {
+        path,
+        bytes: text.into(),
+        kernels: count,
+        starts,
+    }))
 }
 
 impl Args {
     fn wants_target(&self, target: TargetId) -> bool {
         self.target
             .is_none_or(|wanted| target.runs_on_some_of(&wanted))
-    }
-
-    fn wants_kernels_of(&self, object: &CodeObject<'_>) -> bool {
-        let Some(pattern) = &self.kernel else {
-            return true;
-        };
-        let index = NameIndex::of(Role::Selection, &[pattern]);
-        object.kernels.iter().any(|it| index.any_fits(it.name))
     }
 }

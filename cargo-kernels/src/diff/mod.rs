@@ -9,12 +9,12 @@ use anstyle::Style;
 use read::{Content, Side};
 use registry_formats::container::{GpuCode, OtherFile};
 use registry_model::lock::Lock;
-use registry_model::names::{NameIndex, Role};
 use registry_model::text::{decode, printable};
 use registry_model::wording::listing;
 use registry_pin::changes::Summary;
 use serde::Serialize;
 
+use crate::kernel_pattern::KernelPattern;
 use crate::output::style::{DIM, WARNING};
 use crate::output::{self, Format, changes, wrapped};
 use crate::{Failure, Outcome, files};
@@ -67,17 +67,17 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         )));
     }
     if let Some(pattern) = &args.kernel {
-        let index = NameIndex::of(Role::Selection, &[pattern]);
+        let wanted = KernelPattern::new(pattern);
         // A pattern may fit only one of the two symbols of a kernel.
         let mut followed = BTreeSet::new();
         for (was, now) in old.summary.successors_in(&new.summary) {
-            if index.any_fits(was) || index.any_fits(now) {
+            if wanted.fits(was) || wanted.fits(now) {
                 followed.extend([was.to_owned(), now.to_owned()]);
             }
         }
         for side in [&mut old, &mut new] {
             let kernels = &mut side.summary.kernels;
-            kernels.retain(|name, _| index.any_fits(name) || followed.contains(name));
+            kernels.retain(|name, _| wanted.fits(name) || followed.contains(name));
         }
         if old.summary.kernels.is_empty() && new.summary.kernels.is_empty() {
             return Err(Failure::new(format_args!(

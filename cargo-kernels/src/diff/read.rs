@@ -4,12 +4,11 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
-use rayon::prelude::*;
 use registry_audit::binaries::{SideFiles, json_path, ttir_path};
 use registry_formats::code_object::CodeObject;
 use registry_formats::container::{self, GpuCode, OtherFile};
 use registry_formats::cubin::{self, Cubin};
-use registry_formats::fatbin::Fatbin;
+use registry_formats::fatbin::{Fatbin, PtxEntry};
 use registry_formats::{Error, Result, kpack, ptx};
 use registry_model::digest::Sha256;
 use registry_model::layout::{Place, Slot};
@@ -18,7 +17,7 @@ use registry_pin::catalog::file::{self, BinaryFile, Part};
 use registry_pin::catalog::{Object, Types};
 use registry_pin::changes::{Code, Site, Summary};
 
-use crate::{Failure, files, output};
+use crate::{Failure, files, output, parallel};
 
 /// The GPU code of one side of a comparison.
 #[derive(Default)]
@@ -61,12 +60,11 @@ impl Side {
     /// Reads all the binaries in `folder` and below it.
     pub fn of_folder(folder: &Path) -> Result<Self, Failure> {
         let paths = files::walk(folder)?;
-        let read = |path: &Path| Content::of(path, &files::open(path)?);
-        let results: Vec<_> = paths.par_iter().map(|path| read(path)).collect();
+        let contents = parallel::try_map(&paths, |path| Content::of(path, &files::open(path)?))?;
         let mut side = Self::default();
-        for (path, content) in paths.iter().zip(results) {
+        for (path, content) in paths.iter().zip(contents) {
             let file = output::portable_path(path.strip_prefix(folder).unwrap_or(path));
-            side.add(path, Some(file), content?);
+            side.add(path, Some(file), content);
         }
         if side.summary.kernels.is_empty() {
             let message = "has no file with a kernel that can be compared; see what it holds with \
@@ -126,6 +124,13 @@ impl Content {
         read_file(path, bytes).map_err(|error| Failure::at(path, error))
     }
 
+    fn append(&mut self, pieces: Vec<Self>) {
+        for piece in pieces {
+            self.kernels.extend(piece.kernels);
+            self.unread.extend(piece.unread);
+        }
+    }
+
     fn add_cubin(&mut self, sm: u32, cubin: &Cubin<'_>) {
         let digests = cubin.code_digests();
         self.unread.extend(digests.for_other_modules);
@@ -169,18 +174,13 @@ fn read_file(path: &Path, bytes: &[u8]) -> Result<Content> {
         side.json = fs::read(json_path(path)).ok();
         side.ttir = fs::read(ttir_path(path)).ok();
     }
-    let amd = parts.par_iter().map(|part| read_part(part, &side));
-    let results: Vec<_> = amd.chain(fatbins.par_iter().map(read_fatbin)).collect();
     let mut all = Content {
-        has_containers: !results.is_empty(),
+        has_containers: !parts.is_empty() || !fatbins.is_empty(),
         missing_archive: file.missing_archive(&parts),
         ..Content::default()
     };
-    for content in results {
-        let mut content = content?;
-        all.kernels.append(&mut content.kernels);
-        all.unread.append(&mut content.unread);
-    }
+    all.append(parallel::try_map(&parts, |part| read_part(part, &side))?);
+    all.append(parallel::try_map(&fatbins, read_fatbin)?);
     // A static archive or a zip file may have more code than that which lies in it unpacked.
     let is_all_found = all.has_containers
         && (container::is_host(bytes)
@@ -200,13 +200,16 @@ fn may_hide_code(file: OtherFile) -> bool {
 
 fn read_part(part: &Part<'_>, side: &SideFiles) -> Result<Content> {
     let mut content = Content::default();
-    part.read(|code| {
-        match code {
-            file::Code::Object(bytes) => content.kernels.extend(read_object(bytes, side)?),
-            file::Code::Other { bytes, .. } => content.unread.push(Sha256::of(bytes)),
-        }
-        Ok(())
-    })?;
+    content.append(part.read(|codes| parallel::try_map(codes, |code| read_code(code, side)))?);
+    Ok(content)
+}
+
+fn read_code(code: &file::Code<'_>, side: &SideFiles) -> Result<Content> {
+    let mut content = Content::default();
+    match code {
+        file::Code::Object(bytes) => content.kernels = read_object(bytes, side)?,
+        file::Code::Other { bytes, .. } => content.unread.push(Sha256::of(bytes)),
+    }
     Ok(content)
 }
 
@@ -244,18 +247,24 @@ fn read_fatbin(fatbin: &Fatbin<'_>) -> Result<Content> {
         Err(_) => unread.push(entry.stored()),
     });
     content.unread.extend(unread.into_iter().map(Sha256::of));
-    for entry in fatbin.ptx_entries() {
-        let text = entry.decode()?;
-        let kernels = ptx::kernels(&text).map_err(|error| entry.locate(error))?;
-        let digests = ptx::code_digests(&text, &kernels);
+    content.append(parallel::try_map(fatbin.ptx_entries(), read_ptx)?);
+    Ok(content)
+}
+
+fn read_ptx(entry: &PtxEntry<'_>) -> Result<Content> {
+    let text = entry.decode()?;
+    let kernels = ptx::kernels(&text).map_err(|error| entry.locate(error))?;
+    let digests = ptx::code_digests(&text, &kernels);
+    let mut content = Content {
         // Calls are not followed from one module into another.
-        content.unread.extend(digests.for_other_modules);
-        for (digest, kernel) in digests.of_kernels.into_iter().zip(kernels) {
-            let places = Vec::from_iter(kernel.params.iter().map(|param| param.place()));
-            let site = Site::of_ptx(entry.sm);
-            let found = Found::of_nvidia(kernel.name, site, &places, digest);
-            content.kernels.push(found);
-        }
+        unread: digests.for_other_modules,
+        ..Content::default()
+    };
+    for (digest, kernel) in digests.of_kernels.into_iter().zip(kernels) {
+        let places = Vec::from_iter(kernel.params.iter().map(|param| param.place()));
+        let site = Site::of_ptx(entry.sm);
+        let found = Found::of_nvidia(kernel.name, site, &places, digest);
+        content.kernels.push(found);
     }
     Ok(content)
 }

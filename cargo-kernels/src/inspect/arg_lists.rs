@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 use super::report::ArgJson;
 
 /// How many earlier layouts a kernel is compared with. Hashing each would cost more than it saves.
-const COMPARED: usize = 16;
+const COMPARED: usize = 64;
 
 /// A list of arguments that is cheap to clone and to print.
 #[derive(Clone)]

@@ -1,6 +1,6 @@
 //! Which kernels a report lists, and how fully.
 
-use registry_model::names::NameIndex;
+use crate::kernel_pattern::KernelPattern;
 
 /// What a report says of single kernels.
 pub struct Listing {
@@ -15,7 +15,7 @@ pub enum Kernels {
     None,
     All,
     /// The kernels that match this pattern are listed.
-    Matching(Box<NameIndex>),
+    Matching(Box<KernelPattern>),
 }
 
 impl Listing {
@@ -23,7 +23,7 @@ impl Listing {
         match &self.kernels {
             Kernels::None => false,
             Kernels::All => true,
-            Kernels::Matching(pattern) => pattern.any_fits(symbol),
+            Kernels::Matching(pattern) => pattern.fits(symbol),
         }
     }
 }

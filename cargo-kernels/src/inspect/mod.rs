@@ -20,12 +20,12 @@ use compatibility::Compatibility;
 use gaps::Gaps;
 use listing::{Kernels, Listing};
 use rayon::prelude::*;
-use registry_model::names::{NameIndex, Role};
 use registry_model::target::TargetId;
 use registry_model::text::printable;
 use report::FileReport;
 use summary::Summary;
 
+use crate::kernel_pattern::KernelPattern;
 use crate::output::{self, Format, Progress};
 use crate::{Failure, Outcome, files};
 
@@ -64,7 +64,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Outcome, Failure> {
     let kernels = match &args.kernel {
-        Some(pattern) => Kernels::Matching(NameIndex::of(Role::Selection, &[pattern]).into()),
+        Some(pattern) => Kernels::Matching(KernelPattern::new(pattern).into()),
         None if args.uses || args.format == Format::Json => Kernels::All,
         None => Kernels::None,
     };
@@ -179,6 +179,8 @@ impl Inspection<'_> {
                 for (path, result) in batch.iter().zip(results) {
                     if let Some(report) = self.print_result(result, is_in_folder)? {
                         visit(self, path, &report)?;
+                        // Freeing a report takes half as long as printing it, and nothing need wait.
+                        rayon::spawn(|| drop(report));
                     }
                 }
                 Ok(())

@@ -19,6 +19,7 @@ use super::report::{
 };
 use super::uses::{PtxUsesJson, UsesJson};
 use crate::output::{Progress, portable_path};
+use crate::parallel;
 
 const EMPTY_ARCHIVE: OtherFile = OtherFile {
     description: "it is a kpack archive with no entries",
@@ -91,25 +92,23 @@ fn read_parts(
     listing: &Listing,
     progress: &Progress,
 ) -> Result<Vec<(ContainerJson, Vec<CodeObjectJson>)>> {
-    let read_part = |(index, part): (usize, &Part<'_>)| {
+    parallel::try_map(parts.par_iter().enumerate(), |(index, part)| {
         let mut container = describe_part(path, part);
-        let mut objects = Vec::new();
-        part.read(|code| {
-            match code {
-                Code::Object(bytes) => objects.push(read_object(bytes, index, listing)?),
-                Code::Other { id, .. } => container.other_entries.push(id.to_owned()),
+        let objects = part.read(|codes| {
+            let mut objects = Vec::new();
+            for code in codes {
+                match *code {
+                    Code::Object(bytes) => objects.push(bytes),
+                    Code::Other { id, .. } => container.other_entries.push(id.to_owned()),
+                }
             }
-            Ok(())
+            parallel::try_map(objects, |bytes| read_object(bytes, index, listing))
         })?;
         if let Stored::Container(stored) = &part.stored {
             progress.advance(stored.bytes.len() as u64);
         }
         Ok((container, objects))
-    };
-    // All results are collected first, so that the error reported is always the file's first.
-    let parts = parts.par_iter().with_max_len(1).enumerate();
-    let results: Vec<_> = parts.map(read_part).collect();
-    results.into_iter().collect()
+    })
 }
 
 fn describe_part(path: &Path, part: &Part<'_>) -> ContainerJson {
@@ -217,25 +216,24 @@ fn read_fatbins(
     // The progress bar spreads the bytes outside the containers evenly over the modules.
     let share = other_bytes.checked_div(entries.len()).unwrap_or(0);
     progress.advance((other_bytes - share * entries.len()) as u64);
-    let read_modules = || -> Vec<_> {
-        (entries.par_iter().with_max_len(1))
-            .map(|&(fatbin, entry)| read_ptx(fatbin, entry, listing))
-            .inspect(|_| progress.advance(share as u64))
-            .collect()
+    let read_modules = || {
+        parallel::try_map(&entries, |&(fatbin, entry)| {
+            read_ptx(fatbin, entry, listing).inspect(|_| progress.advance(share as u64))
+        })
     };
     let read_cubins = || {
         // The summary of a library with PTX only counts its cubins, as they take long to decode.
         if matches!(listing.kernels, Kernels::None) && !entries.is_empty() {
             return Vec::new();
         }
-        (fatbins.par_iter().enumerate())
+        (fatbins.par_iter().with_max_len(1).enumerate())
             .flat_map_iter(|(index, fatbin)| cubins::of_fatbin(index, fatbin, listing))
             .collect()
     };
     let (modules, cubins) = rayon::join(read_modules, read_cubins);
     Ok(Nvidia {
         fatbins: fatbins.iter().map(describe_fatbin).collect(),
-        ptx_modules: modules.into_iter().collect::<Result<_>>()?,
+        ptx_modules: modules?,
         cubins,
     })
 }

@@ -8,6 +8,7 @@ use registry_formats::{Result, ptx};
 use registry_model::digest::{Fnv1a, Sha256};
 
 use crate::output::Progress;
+use crate::parallel;
 
 /// How many hashes [`Fnv1a::of_each`] computes in the time of one.
 const LANES: usize = 4;
@@ -85,17 +86,10 @@ fn hash_fatbins(fatbins: &[Fatbin<'_>]) -> Vec<Fnv1a> {
 }
 
 fn decode_all(modules: &[Stored<'_>], progress: &Progress) -> Result<Vec<Decoded>> {
-    let batches: Vec<_> = modules
-        .par_chunks(LANES)
-        .with_max_len(1)
-        .map(decode_batch)
-        .inspect(|_| progress.advance(LANES as u64))
-        .collect();
-    let mut decoded = Vec::new();
-    for batch in batches {
-        decoded.extend(batch?);
-    }
-    Ok(decoded)
+    let batches = parallel::try_map(modules.par_chunks(LANES), |batch| {
+        decode_batch(batch).inspect(|_| progress.advance(LANES as u64))
+    })?;
+    Ok(batches.into_iter().flatten().collect())
 }
 
 fn decode_batch(batch: &[Stored<'_>]) -> Result<Vec<Decoded>> {

@@ -70,9 +70,11 @@ pub fn for_each_object(
         return Err(error);
     }
     for part in parts {
-        part.read(|code| match code {
-            Code::Object(object) => visit(part.bundle, object),
-            Code::Other { .. } => Ok(()),
+        part.read(|codes| {
+            codes.iter().try_for_each(|code| match code {
+                Code::Object(object) => visit(part.bundle, object),
+                Code::Other { .. } => Ok(()),
+            })
         })?;
     }
     Ok(())
@@ -163,32 +165,35 @@ fn bundle_order<'a>(entry: &kpack::Entry<'a>) -> (usize, &'a str) {
 }
 
 impl Part<'_> {
-    /// Decodes it, and calls `visit` with each thing in it. Errors are given the part's place.
-    pub fn read(&self, mut visit: impl FnMut(Code<'_>) -> Result<()>) -> Result<()> {
+    /// Decodes it, and calls `visit` with the things in it. Errors are given the part's place.
+    pub fn read<T>(&self, visit: impl FnOnce(&[Code<'_>]) -> Result<T>) -> Result<T> {
         match &self.stored {
             Stored::Container(container) => {
                 let unpacked = container.unpack()?;
                 let others = unpacked.other_entries();
                 let others = others.map(|(id, bytes)| Code::Other { id, bytes });
-                let mut all = unpacked.objects().map(Code::Object).chain(others);
-                all.try_for_each(visit).map_err(|it| container.locate(it))
+                let all = Vec::from_iter(unpacked.objects().map(Code::Object).chain(others));
+                visit(&all).map_err(|it| container.locate(it))
             }
-            Stored::Kpack(entry, None) => read_entry(entry, &mut visit),
+            Stored::Kpack(entry, None) => read_entry(entry, visit),
             Stored::Kpack(entry, Some(archive)) => {
-                read_entry(entry, &mut visit).map_err(|error| archive.locate(error))
+                read_entry(entry, visit).map_err(|error| archive.locate(error))
             }
         }
     }
 }
 
-fn read_entry(entry: &kpack::Entry<'_>, visit: impl FnOnce(Code<'_>) -> Result<()>) -> Result<()> {
+fn read_entry<T>(
+    entry: &kpack::Entry<'_>,
+    visit: impl FnOnce(&[Code<'_>]) -> Result<T>,
+) -> Result<T> {
     let result = if entry.is_code_object {
-        visit(Code::Object(&entry.decode()?))
+        visit(&[Code::Object(&entry.decode()?)])
     } else {
-        visit(Code::Other {
+        visit(&[Code::Other {
             id: entry.target,
             bytes: entry.stored,
-        })
+        }])
     };
     result.map_err(|error| entry.locate(error))
 }
