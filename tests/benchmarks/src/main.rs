@@ -35,6 +35,8 @@ const ROWS: &[(&str, Row)] = &[
     ("inspect-amd", rows::inspect::amd),
     ("inspect-nvidia", rows::inspect::nvidia),
     ("inspect-uses", rows::uses::run),
+    ("diff", rows::diff::run),
+    ("extract", rows::extract::run),
     ("inventory", rows::inventory::run),
     ("tensile", rows::tensile::run),
 ];

@@ -1,13 +1,12 @@
 //! `inspect --format json`, beside the vendors' tools.
 
-use std::fs;
 use std::path::Path;
 use std::process::Command;
 
 use serde_json::Value;
-use test_support::{corpus, has_corpus};
+use test_support::corpus;
 
-use super::{kernels_in_notes, list};
+use super::{extract_with_llvm, is_fetched, kernels_in_notes, list};
 use crate::measure::{self, Cost};
 use crate::table::{Goal, Line, Unit};
 use crate::{Size, cargo_kernels};
@@ -16,33 +15,43 @@ use crate::{Size, cargo_kernels};
 type Listing = (Cost, Vec<String>);
 
 pub fn amd(size: Size) -> Vec<Line> {
-    let beside_llvm = |id, rounds| compare(rounds, id, "code_objects", llvm, 10.0);
+    let beside_llvm = |id, rounds| compare(rounds, id, None, "code_objects", llvm, 10.0);
+    let by_name = |id, word, rounds| compare(rounds, id, Some(word), "code_objects", llvm, 2.0);
     if size == Size::Smoke {
-        return vec![beside_llvm("A6", 1)];
+        return vec![beside_llvm("A6", 1), by_name("A6", "symmetrize", 1)];
     }
     let mut lines = vec![beside_llvm("A1", 31), beside_llvm("A6", 31)];
-    if has_corpus("G1") {
+    if is_fetched("A9") {
+        lines.extend([beside_llvm("A9", 15), by_name("A9", "radix", 7)]);
+    }
+    if is_fetched("G1") {
         lines.push(beside_llvm("G1", 7));
-    } else {
-        eprintln!("G1 is left out: run .ci/fetch-corpus --large");
     }
     lines
 }
 
 pub fn nvidia(size: Size) -> Vec<Line> {
-    vec![compare(
-        size.rounds(31),
-        "N4",
-        "ptx_modules",
-        cuobjdump,
-        2.0,
-    )]
+    let rounds = size.rounds(31);
+    vec![compare(rounds, "N4", None, "ptx_modules", cuobjdump, 2.0)]
 }
 
-fn compare(rounds: usize, id: &str, parts: &str, peer: fn(&Path) -> Listing, times: f64) -> Line {
+/// With a `word`, only the kernels that have it in their name are listed.
+fn compare(
+    rounds: usize,
+    id: &str,
+    word: Option<&str>,
+    parts: &str,
+    peer: fn(&Path) -> Listing,
+    times: f64,
+) -> Line {
     let file = corpus(id);
+    let mut work = format!("inspect {id}");
     let mut inspect = Command::new(cargo_kernels());
     inspect.args(["inspect", "--format", "json"]).arg(&file);
+    if let Some(word) = word {
+        work += &format!(" --kernel '*{word}*'");
+        inspect.arg(format!("--kernel=*{word}*"));
+    }
     let ours = || {
         let (cost, json) = measure::command(&inspect);
         let report: Value = serde_json::from_str(&json).unwrap();
@@ -54,33 +63,20 @@ fn compare(rounds: usize, id: &str, parts: &str, peer: fn(&Path) -> Listing, tim
             sorted(kernels.map(|kernel| kernel["name"].as_str().unwrap())),
         )
     };
-    let walls = measure::by_turns(rounds, ours, || peer(&file)).map(|cost| cost.wall);
-    Line::new(
-        format!("inspect {id}"),
-        Unit::Seconds,
-        walls,
-        Goal::Faster(times),
-    )
+    let peer = || {
+        let (cost, mut names) = peer(&file);
+        names.retain(|name| word.is_none_or(|word| name.contains(word)));
+        (cost, names)
+    };
+    let walls = measure::by_turns(rounds, ours, peer).map(|cost| cost.wall);
+    Line::new(work, Unit::Seconds, walls, Goal::Faster(times))
 }
 
 fn llvm(file: &Path) -> Listing {
-    // The objects are written beside the file.
     let folder = tempfile::tempdir().unwrap();
-    std::os::unix::fs::symlink(file, folder.path().join("library")).unwrap();
-    let mut extract = Command::new("llvm-objdump-22");
-    let (mut cost, _) = measure::command(
-        extract
-            .args(["--offloading", "library"])
-            .current_dir(&folder),
-    );
-
-    let names = fs::read_dir(&folder)
-        .unwrap()
-        .map(|entry| entry.unwrap().file_name());
-    let objects = names.filter(|name| name.to_string_lossy().contains("amdgcn"));
+    let (mut cost, objects) = extract_with_llvm(file, folder.path());
     let mut print = Command::new("llvm-readobj-22");
-    let (printing, notes) =
-        measure::command(print.arg("--notes").args(objects).current_dir(&folder));
+    let (printing, notes) = measure::command(print.arg("--notes").args(objects));
     cost += printing;
     (cost, sorted(kernels_in_notes(&notes)))
 }

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
-use test_support::{corpus, has_corpus, stdout_of};
+use test_support::{corpus, stdout_of};
 
-use super::{kernels_in_notes, list};
+use super::{extract_with_llvm, is_fetched, kernels_in_notes, list};
 use crate::measure;
 use crate::table::{Goal, Line, Unit};
 use crate::{Size, cargo_kernels};
@@ -18,15 +18,11 @@ pub fn run(size: Size) -> Vec<Line> {
     let assembly = corpus("A8").join(size.pick("", "gfx942/all_reduce.co"));
     let mut lines = compare("A8", &assembly, &code_objects_at(&assembly));
 
-    match size {
-        // No small library can stand in for G1: LLVM 22 cannot disassemble A2's gfx940, for one.
-        Size::Smoke => {}
-        Size::Full if has_corpus("G1") => {
-            let folder = tempfile::tempdir().unwrap();
-            let objects = extract(&corpus("G1"), folder.path());
-            lines.extend(compare("G1", &corpus("G1"), &objects));
-        }
-        Size::Full => eprintln!("G1 is left out: run .ci/fetch-corpus --large"),
+    // No small library can stand in for G1: LLVM 22 cannot disassemble A2's gfx940, for one.
+    if size == Size::Full && is_fetched("G1") {
+        let folder = tempfile::tempdir().unwrap();
+        let (_, objects) = extract_with_llvm(&corpus("G1"), folder.path());
+        lines.extend(compare("G1", &corpus("G1"), &objects));
     }
     lines
 }
@@ -116,24 +112,4 @@ fn code_objects_at(path: &Path) -> Vec<PathBuf> {
         found.push(path.to_owned());
     }
     found
-}
-
-/// Has LLVM write the code objects of `library` into `folder`.
-fn extract(library: &Path, folder: &Path) -> Vec<PathBuf> {
-    // The objects are written beside the file.
-    std::os::unix::fs::symlink(library, folder.join("library")).unwrap();
-    let mut objdump = Command::new("llvm-objdump-22");
-    stdout_of(
-        objdump
-            .args(["--offloading", "library"])
-            .current_dir(folder),
-    );
-    let mut objects = Vec::new();
-    for entry in fs::read_dir(folder).unwrap() {
-        let entry = entry.unwrap();
-        if entry.file_name().to_string_lossy().contains("amdgcn") {
-            objects.push(entry.path());
-        }
-    }
-    objects
 }
