@@ -5,6 +5,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+#[cfg(feature = "parallel")]
+use rayon::prelude::*;
 use registry_audit::binaries::invalid_binary;
 use registry_audit::finding::{Code, Finding};
 use registry_audit::package::Package;
@@ -34,7 +36,7 @@ pub(crate) fn read_unless_pinned(package: &Package, resolved: &mut Resolved) {
 fn gather(
     package: &Package,
     resolved: &mut Resolved,
-    is_current: impl Fn(&Signature, &Signature) -> bool,
+    is_current: impl Fn(&Signature, &Signature) -> bool + Sync,
 ) {
     let facts = &mut resolved.facts;
     let gathering = Gathering {
@@ -42,11 +44,19 @@ fn gather(
         facts: &facts.lock,
         pinned: PinnedEvidence::of(&package.pinned),
     };
+    #[cfg(feature = "parallel")]
+    let objects = facts.lock.objects.par_iter();
+    #[cfg(not(feature = "parallel"))]
+    let objects = facts.lock.objects.iter();
+    let of_each_object = objects.zip(&resolved.objects).map(|(used, object)| {
+        let recalled = gathering.recall_all(used, object, &is_current);
+        recalled.map_or_else(|| gathering.read(used, object), Ok)
+    });
+    let of_each_object: Vec<_> = of_each_object.collect();
+
     let mut of_each_entry = Vec::new();
     let mut forgotten = BTreeSet::new();
-    for (used, object) in facts.lock.objects.iter().zip(&resolved.objects) {
-        let recalled = gathering.recall_all(used, object, &is_current);
-        let of_object = recalled.map_or_else(|| gathering.read(used, object), Ok);
+    for (used, of_object) in facts.lock.objects.iter().zip(of_each_object) {
         let of_object = of_object.unwrap_or_else(|error| {
             let span = &package.manifest.span;
             let finding = invalid_binary(&used.object.path, span, error);

@@ -22,7 +22,7 @@ use registry_pin::catalog::{self, Types};
 use super::padding;
 use crate::add::NOT_UTF8;
 use crate::binary::ObjectPaths;
-use crate::{Failure, files, output};
+use crate::{Failure, files, output, parallel};
 
 /// Says whether a symbol is of interest.
 pub type Filter<'a> = &'a (dyn Fn(&str) -> bool + Sync);
@@ -180,7 +180,7 @@ impl Release {
             side: side_files,
         });
         let of_the_object = read.defect.map(|it| it.to_string()).or(unfit_json);
-        for parsed in wanted {
+        let copies = parallel::try_map(&wanted, |&parsed| {
             let kernel = &read.kernels[parsed.name];
             let mut evidence = types.complete(&kernel.entry, types.stated(parsed.name)?, &[]);
             evidence.retain(|it| it.source != Source::Ttir || it.unread.is_none());
@@ -197,6 +197,9 @@ impl Release {
                 obstacle: kernel.obstacle().or_else(|| of_the_object.clone()),
             };
             copy.check_that_a_launch_fills_all();
+            Ok::<_, Error>(copy)
+        })?;
+        for (parsed, copy) in wanted.iter().zip(copies) {
             self.kernels
                 .entry(parsed.name.to_owned())
                 .or_default()
