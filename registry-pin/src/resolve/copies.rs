@@ -43,9 +43,17 @@ pub(super) fn keep_the_first(
             }
             continue;
         }
-        let has_other_code = !is_same_object && !are_equal(first, &found, objects);
+        // Nothing compares the types of a source with those of a binary.
+        let is_mixed = both[0].object.origin.is_some() != both[1].object.origin.is_some();
+        let has_other_code = !is_same_object
+            && (is_mixed && hides_its_types(symbol, both) || !are_equal(first, &found, objects));
         if has_other_code || have_other_types(symbol, both.map(|it| &it.object)) {
             conflict = Some(duplicate_symbol(kernel, symbol, both));
+        } else if kernel.is_generated && !is_same_object && hides_its_types(symbol, both) {
+            // Only `cargo kernels build` sees the types of prebuilt objects, and `generate` must select
+            // the same in every audit. An entry cannot be pinned without that command.
+            let fix = "the copies have the same code, so an entry of its own takes them as one";
+            conflict = Some(duplicate_symbol(kernel, symbol, both).fix(fix));
         }
     }
     if let Some(finding) = conflict {
@@ -70,6 +78,11 @@ fn have_other_types(symbol: &str, both: [&catalog::Object; 2]) -> bool {
     one.zip(other).is_some_and(|(one, other)| one != other)
 }
 
+/// The object of a source has been stripped, so only a mangled name still shows its types.
+fn hides_its_types(symbol: &str, both: [&Holder; 2]) -> bool {
+    both.iter().any(|it| it.object.origin.is_some()) && demangle(symbol).is_none()
+}
+
 fn stated_types(symbol: &str, object: &catalog::Object) -> Option<Vec<Evidence>> {
     let code = object.code_with_types().ok()??;
     Types::new(&code, &object.side).stated(symbol).ok()
@@ -89,9 +102,7 @@ fn read_all(object: &catalog::Object) -> HashMap<String, Sha256> {
     if let Some(Ok(code)) = object.bytes.as_deref().map(CodeObject::parse) {
         let types = Types::new(&code, &object.side);
         for symbol in object.kernels.keys() {
-            // The object of a source has been stripped, so only a mangled name still shows its types.
-            let hides_its_types = object.origin.is_some() && demangle(symbol).is_none();
-            if !hides_its_types && let Some(fingerprint) = types.fingerprint(symbol) {
+            if let Some(fingerprint) = types.fingerprint(symbol) {
                 all.insert(symbol.clone(), fingerprint);
             }
         }

@@ -115,3 +115,30 @@ fn equal_code_with_other_types_is_a_conflict() {
     package.declare(&format!("{keys}\nlock = false"), "k = {}");
     assert_eq!(package.codes(Operation::Build), REFUSED);
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn an_entry_takes_the_copies_of_a_header_s_kernel_as_one_if_their_types_agree() {
+    let source = |own: &str, ty: &str| {
+        format!(
+            "extern \"C\" __global__ void fill({ty} v, {ty}* y) {{ *y = v; }}\n\
+             extern \"C\" __global__ void {own}(int* y) {{ *y = 1; }}"
+        )
+    };
+    for (prebuilt, pin) in [("", ACCEPT), (", prebuilt = 'out'", Operation::Prebuild)] {
+        let keys = format!(
+            "targets = ['gfx1100']\ngenerate = ['*']\nsources.k = {{ files = ['*.hip']{prebuilt} }}"
+        );
+        let package = Package::new(&keys, "");
+        package.write("a.hip", source("a", "float"));
+        package.write("b.hip", source("b", "float"));
+        assert_eq!(package.codes(pin), ["warning[not-generated]"]);
+
+        package.declare(&keys, "fill = { symbol = 'fill' }");
+        for operation in [pin, Operation::Audit, Operation::Build] {
+            assert_eq!(package.codes(operation), [""; 0]);
+        }
+        package.write("b.hip", source("b", "int"));
+        assert_eq!(package.codes(pin), REFUSED);
+    }
+}
