@@ -1,6 +1,7 @@
 //! The findings for a name that fits no kernel, or several.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fmt;
 
 use registry_model::names::{
     NameIndex, Role, changed_parameters, demangle, function_name, launch_names, qualified_name,
@@ -71,12 +72,26 @@ pub(super) fn nothing_selected(
     if seen.is_empty() {
         finding = no_kernels_at_all(finding);
     } else {
-        let names = seen.keys().take(MOST_DEMANGLED).map(|it| demangled(it));
-        finding = finding
-            .found(listing(names))
-            .fix("remove the pattern, or write it for one of those");
+        let fix = match closest(pattern, seen.keys().map(String::as_str)) {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None => "remove the pattern, or write it for one of those".to_owned(),
+        };
+        finding = finding.found(listing_of_kernels(seen.keys())).fix(fix);
     }
     mention_templates(finding, manifest, pattern, seen)
+}
+
+/// Demangles only those of the `symbols` that it shows.
+fn listing_of_kernels<'a>(symbols: impl Iterator<Item = &'a String>) -> String {
+    listing(symbols.map(|symbol| Demangled(symbol)))
+}
+
+struct Demangled<'a>(&'a str);
+
+impl fmt::Display for Demangled<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&demangled(self.0))
+    }
 }
 
 fn no_kernels_at_all(finding: Finding) -> Finding {
@@ -217,7 +232,9 @@ fn suggest_symbol(
             None => format!("set `symbol` to one of them; {LISTS_ALL}"),
         },
     };
-    finding.found(listing(&candidates)).fix(fix)
+    let (namesakes, others): (Vec<_>, Vec<_>) = seen.keys().partition(|it| it.contains(function));
+    let symbols = namesakes.into_iter().chain(others);
+    finding.found(listing_of_kernels(symbols)).fix(fix)
 }
 
 /// For a family with so many `patterns`. `meant` is a symbol that is spelt much like the missing one.
