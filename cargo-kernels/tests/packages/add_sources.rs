@@ -413,3 +413,22 @@ fn a_file_from_outside_joins_its_folder_s_entry_wherever_it_is_mended() {
     ];
     assert_eq!(table(&scratch)[3..], expected);
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn a_header_that_lies_elsewhere_in_the_folder_is_found_and_advised_once() {
+    let scratch = new_crate("add-missing-header");
+    scratch.write("gpu/copy.hip", COPY);
+    scratch.write("gpu/shared/detail/size.h", "constexpr int SIZE = 4;\n");
+    for name in ["one", "two"] {
+        let kernel = format!("__global__ void {name}(int* out) {{ *out = SIZE; }}");
+        let source = format!("#include \"detail/size.h\"\n{kernel}\n");
+        scratch.write(&format!("gpu/ops/{name}.hip"), source);
+    }
+    let said = add(&scratch, &["gpu"], 0).stderr;
+    assert_eq!(said.matches("fix: ").count(), 1, "{said}");
+    assert!(said.contains("again with `-- -Igpu/shared`"), "{said}");
+
+    let added = add(&scratch, &["gpu", "--", "-Igpu/shared"], 0).stdout;
+    assert!(added.contains("declared 2 new kernels"), "{added}");
+}

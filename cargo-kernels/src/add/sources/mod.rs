@@ -88,6 +88,7 @@ pub fn prepare(args: &Args, before: &Before<'_>, change: &mut Change) -> Result<
     let mut trial = Trial::default();
     if !unlisted.is_empty() {
         trial = Trial::of(&before.package.location(), &unlisted, flags, &targets);
+        trial.look_for_headers(&args.file);
         // With nothing to keep, they all go to the audit, which fails and shows an error whole.
         if trial.useless.len() < unlisted.len() {
             unlisted.retain(|path| !trial.useless.contains_key(path));

@@ -1,6 +1,7 @@
 //! Compiles each new source by itself, to learn which of them to keep.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
 
 use registry_audit::Location;
 use registry_formats::code_object::CodeObject;
@@ -9,10 +10,12 @@ use registry_model::target::TargetId;
 use registry_model::text::printable;
 use registry_pin::compile::{CompileError, Compiled};
 
-use crate::output;
+use crate::{files, output};
 
 /// The first errors of a file name its cause; the later ones mostly follow from them.
 const ERRORS_SHOWN: usize = 3;
+
+const BEFORE_FIX: &str = "\nfix: ";
 
 #[derive(Default)]
 pub struct Trial {
@@ -24,6 +27,10 @@ pub struct Trial {
     pub partial: BTreeMap<String, String>,
     /// The sources that compile and have no kernel, which no error would say.
     empty: Vec<String>,
+    /// The headers that clang did not find, as they are included.
+    missing_headers: BTreeSet<String>,
+    /// The folders that have some of those.
+    include_folders: BTreeSet<PathBuf>,
 }
 
 impl Trial {
@@ -43,6 +50,7 @@ impl Trial {
             let objects = match attempt {
                 Ok(objects) => objects,
                 Err(error) => {
+                    trial.missing_headers.extend(missing_header(&error));
                     trial.useless.insert(path, cause_of(&error));
                     continue;
                 }
@@ -60,8 +68,25 @@ impl Trial {
         trial
     }
 
+    /// Looks for the missing headers in and below the `folder` that is being added.
+    pub fn look_for_headers(&mut self, folder: &Path) {
+        for file in files::visible(folder, usize::MAX).unwrap_or_default() {
+            for header in self.missing_headers.iter().filter(|it| file.ends_with(it)) {
+                let depth = Path::new(header).components().count();
+                let folder = file.ancestors().nth(depth);
+                self.include_folders.extend(folder.map(Path::to_owned));
+            }
+        }
+    }
+
     pub fn warn(&self) {
+        let mut fixes = HashSet::new();
         for (path, cause) in &self.useless {
+            // Dozens of files may lack one header.
+            let cause = match cause.split_once(BEFORE_FIX) {
+                Some((errors, fix)) if !fixes.insert(fix) => errors,
+                _ => cause,
+            };
             warn(&format!("left out {path}"), cause);
         }
         for (path, causes) in &self.partial {
@@ -72,6 +97,13 @@ impl Trial {
                 "{} gives no kernel; if it has a template that it does not launch, add a line such \
                  as `template __global__ void scale<float>(float*);` for each instance",
                 printable(path)
+            ));
+        }
+        if !self.include_folders.is_empty() {
+            let flags = self.include_folders.iter().map(|it| output::path(it));
+            output::eprint(&format!(
+                "note: the folder has headers that were not found; add it again with `-- -I{}`\n",
+                Vec::from_iter(flags).join(" -I")
             ));
         }
     }
@@ -93,6 +125,11 @@ fn cause_of(error: &CompileError) -> String {
     let mut lines = vec![error.message.clone()];
     let errors = error.output.lines().filter(|it| it.contains("error: "));
     lines.extend(errors.take(ERRORS_SHOWN).map(str::to_owned));
-    lines.extend(error.fix.as_ref().map(|fix| format!("fix: {fix}")));
-    lines.join("\n")
+    let fix = error.fix.as_ref().map(|fix| format!("{BEFORE_FIX}{fix}"));
+    lines.join("\n") + &fix.unwrap_or_default()
+}
+
+fn missing_header(error: &CompileError) -> Option<String> {
+    let (before, _) = error.output.split_once("' file not found")?;
+    Some(before.rsplit_once('\'')?.1.to_owned())
 }
