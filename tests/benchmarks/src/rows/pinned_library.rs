@@ -27,8 +27,9 @@ pub fn run(size: Size) -> Vec<Line> {
     let metadata = format!(
         "objects = ['native.hsaco']\n\
          libraries.vendor.paths = ['vendor.dll']\n\
-         kernels.native = {{ symbol = '{symbol}', replaces = 'vendor' }}"
+         kernels.native = {{ symbol = '{symbol}', replaces = 'vendor', allow = ['ignored-param'] }}"
     );
+    // It has no body, as only the build is timed.
     let native = Kernel::new(symbol).arg(Arg::value(0, argument));
     let native = CodeObject::new("gfx1100").kernel(native).build();
     let package = |name, library: &[u8]| {
