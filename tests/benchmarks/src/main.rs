@@ -30,6 +30,7 @@ const ROWS: &[(&str, Row)] = &[
     ),
     ("many-names", rows::many_names::run),
     ("many-builds", rows::many_builds::run),
+    ("whole-library", rows::whole_library::run),
     ("trials", rows::trials::run),
     ("wide-struct", rows::wide_struct::run),
     ("inspect-amd", rows::inspect::amd),

@@ -16,6 +16,7 @@ pub mod pinned_library;
 pub mod tensile;
 pub mod trials;
 pub mod uses;
+pub mod whole_library;
 pub mod wide_struct;
 
 use std::fs;
