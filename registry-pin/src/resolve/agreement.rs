@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use registry_audit::facts::{Content, Facts};
 use registry_audit::files::Files;
 use registry_audit::finding::{Code, Finding, Findings, Layout};
-use registry_audit::manifest::{Declaration, Manifest};
+use registry_audit::manifest::Declaration;
+use registry_audit::package::Package;
 use registry_model::code::Object;
 use registry_model::layout::{self, Slot};
-use registry_model::lock::{Globals, Signature, Use, UsedObject};
+use registry_model::lock::{Globals, Lock, Signature, Use, UsedObject};
 
 use super::search::{Found, Holder, Match};
 use super::{copies, phases, unresolved};
@@ -17,12 +18,15 @@ use crate::catalog::{self, Kernel};
 /// The kernels and objects of the facts, and the catalog's object for each of those. `findings` are
 /// those of reading the files.
 pub(super) fn facts(
-    manifest: &Manifest,
+    package: &Package,
     mut found: Found,
     findings: Findings,
     doubts: &mut Findings,
     files: &mut Files,
 ) -> (Facts, Vec<catalog::Object>) {
+    let Package {
+        manifest, pinned, ..
+    } = package;
     // If a file could not be read, missing symbols are not reported: they may be in that file.
     let all_was_read = !findings.has_errors();
     let mut facts = Facts {
@@ -39,9 +43,14 @@ pub(super) fn facts(
         }
         // Several patterns of a family may mean one member.
         matches.dedup_by_key(|found| (found.object, found.main.entry.symbol.clone()));
-        if let Some(signature) =
-            signature(kernel, &mut matches, &found.objects, &mut findings, doubts)
-        {
+        if let Some(signature) = signature(
+            kernel,
+            &mut matches,
+            &found.objects,
+            pinned,
+            &mut findings,
+            doubts,
+        ) {
             facts.lock.kernels.insert(name.to_owned(), signature);
             for found in matches {
                 let (object, content) = &mut used[found.object];
@@ -98,6 +107,7 @@ pub(super) fn signature(
     kernel: &Declaration,
     matches: &mut Vec<Match>,
     objects: &[Holder],
+    pinned: &Lock,
     findings: &mut Findings,
     doubts: &mut Findings,
 ) -> Option<Signature> {
@@ -109,7 +119,7 @@ pub(super) fn signature(
         findings.add(finding);
         return None;
     }
-    copies::keep_the_first(kernel, matches, objects, findings, doubts);
+    copies::keep_the_first(kernel, matches, objects, pinned, findings, doubts);
     phases::report_missing(kernel, matches, objects, findings);
     if let Some(finding) = differing_layout(kernel, matches, objects) {
         findings.add(finding);

@@ -6,6 +6,7 @@ use registry_audit::finding::{Code, Finding, Findings};
 use registry_audit::manifest::Declaration;
 use registry_formats::code_object::CodeObject;
 use registry_model::digest::Sha256;
+use registry_model::lock::Lock;
 use registry_model::names::{demangle, function_name};
 use registry_model::types::Evidence;
 
@@ -18,6 +19,7 @@ pub(super) fn keep_the_first(
     kernel: &Declaration,
     matches: &mut Vec<Match>,
     objects: &[Holder],
+    pinned: &Lock,
     findings: &mut Findings,
     doubts: &mut Findings,
 ) {
@@ -43,17 +45,11 @@ pub(super) fn keep_the_first(
             }
             continue;
         }
-        // Nothing compares the types of a source with those of a binary.
-        let is_mixed = both[0].object.origin.is_some() != both[1].object.origin.is_some();
-        let has_other_code = !is_same_object
-            && (is_mixed && hides_its_types(symbol, both) || !are_equal(first, &found, objects));
+        let has_other_code = !is_same_object && !are_equal(first, &found, objects);
         if has_other_code || have_other_types(symbol, both.map(|it| &it.object)) {
             conflict = Some(duplicate_symbol(kernel, symbol, both));
-        } else if kernel.is_generated && !is_same_object && hides_its_types(symbol, both) {
-            // Only `cargo kernels build` sees the types of prebuilt objects, and `generate` must select
-            // the same in every audit. An entry cannot be pinned without that command.
-            let fix = "the copies have the same code, so an entry of its own takes them as one";
-            conflict = Some(duplicate_symbol(kernel, symbol, both).fix(fix));
+        } else if !is_same_object && hides_its_types(symbol, both) {
+            conflict = doubt_on_types(kernel, symbol, both, pinned);
         }
     }
     if let Some(finding) = conflict {
@@ -81,6 +77,35 @@ fn have_other_types(symbol: &str, both: [&catalog::Object; 2]) -> bool {
 /// The object of a source has been stripped, so only a mangled name still shows its types.
 fn hides_its_types(symbol: &str, both: [&Holder; 2]) -> bool {
     both.iter().any(|it| it.object.origin.is_some()) && demangle(symbol).is_none()
+}
+
+/// Why copies with equal code and hidden types may not count as one. Every operation must give the
+/// same answer, though only `cargo kernels build` sees the types of prebuilt objects.
+fn doubt_on_types(
+    kernel: &Declaration,
+    symbol: &str,
+    both: [&Holder; 2],
+    pinned: &Lock,
+) -> Option<Finding> {
+    let duplicate = duplicate_symbol(kernel, symbol, both);
+    let [Some(one), Some(other)] = both.map(|it| it.object.origin.as_ref()) else {
+        return Some(duplicate);
+    };
+    if one.is_prebuilt != other.is_prebuilt {
+        return Some(duplicate);
+    }
+    if kernel.is_generated {
+        let fix = "the copies have the same code, so an entry of its own takes them as one if their \
+                   types agree";
+        return Some(duplicate.fix(fix));
+    }
+    let pinned = pinned.kernels.get(kernel.name.as_str());
+    if one.debug.is_some() || pinned.is_some_and(|it| it.selection == kernel.selection()) {
+        return None;
+    }
+    let message = format!("the types of the copies of `{symbol}` have not been compared");
+    let finding = Finding::new(Code::StalePrebuilt, &kernel.name.span, message);
+    Some(finding.fix("run `cargo kernels build`, which compiles them with their types"))
 }
 
 fn stated_types(symbol: &str, object: &catalog::Object) -> Option<Vec<Evidence>> {

@@ -83,8 +83,7 @@ pub(crate) fn kernels(
     findings.append(selected::declare(package, &mut found, all_was_read));
     findings.append(triton::complete_all(package, files, &mut found));
     let mut doubts = Findings::default();
-    let (mut facts, objects) =
-        agreement::facts(&package.manifest, found, findings, &mut doubts, files);
+    let (mut facts, objects) = agreement::facts(package, found, findings, &mut doubts, files);
 
     for used in &facts.lock.objects {
         searched.remove(&SearchedFile {

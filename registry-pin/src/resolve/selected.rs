@@ -7,7 +7,7 @@ use registry_audit::finding::{Code, Finding, Findings, Severity, grouped};
 use registry_audit::generated::{declaration, pinned_names};
 use registry_audit::manifest::{At, Declaration};
 use registry_audit::package::Package;
-use registry_model::lock::LeftOutKernel;
+use registry_model::lock::{LeftOutKernel, Lock};
 use registry_model::names::{NameIndex, Role, Symbol, launch_names};
 
 use super::search::{Found, Holder, Match};
@@ -57,7 +57,7 @@ pub(super) fn declare(package: &mut Package, found: &mut Found, all_was_read: bo
     for (symbol, mut selected) in selected {
         let span = &patterns[selected.patterns.first().copied().unwrap_or(0)].span;
         let kernel = declaration(&names[&symbol], &Symbol::demangled(&symbol), span);
-        match obstacle(&kernel, &mut selected.code, &found.objects) {
+        match obstacle(&kernel, &mut selected.code, &found.objects, &package.pinned) {
             Some(obstacle) => {
                 left_out.push((selected.patterns, not_generated(&kernel, &symbol, obstacle)));
             }
@@ -140,7 +140,12 @@ fn by_symbol(matches: Vec<Match>) -> BTreeMap<String, Selected> {
 }
 
 /// The first error that the code of `matches` would give, if `kernel` declared it.
-fn obstacle(kernel: &Declaration, matches: &mut Vec<Match>, objects: &[Holder]) -> Option<Finding> {
+fn obstacle(
+    kernel: &Declaration,
+    matches: &mut Vec<Match>,
+    objects: &[Holder],
+    pinned: &Lock,
+) -> Option<Finding> {
     // Only an entry can have `triton = true`, and without that any block would be launched.
     if let Some(found) = matches.iter().find(|it| objects[it.object].is_tritons()) {
         let object = &objects[found.object].object.identity;
@@ -149,7 +154,14 @@ fn obstacle(kernel: &Declaration, matches: &mut Vec<Match>, objects: &[Holder]) 
     let mut findings = Findings::default();
     // No absent object serves `generate`.
     let mut no_doubts = Findings::default();
-    agreement::signature(kernel, matches, objects, &mut findings, &mut no_doubts);
+    agreement::signature(
+        kernel,
+        matches,
+        objects,
+        pinned,
+        &mut findings,
+        &mut no_doubts,
+    );
     for found in matches.iter() {
         for defect in &found.main.defects {
             let object = &objects[found.object].object.identity;

@@ -116,29 +116,50 @@ fn equal_code_with_other_types_is_a_conflict() {
     assert_eq!(package.codes(Operation::Build), REFUSED);
 }
 
+/// A source with the kernel `own`, and a `fill` of `ty` as a header would give it.
+fn with_shared_kernel(own: &str, ty: &str) -> String {
+    format!(
+        "extern \"C\" __global__ void fill({ty} v, {ty}* y) {{ *y = v; }}\n\
+         extern \"C\" __global__ void {own}(int* y) {{ *y = 1; }}"
+    )
+}
+
 #[test]
 #[ignore = "needs clang"]
 fn an_entry_takes_the_copies_of_a_header_s_kernel_as_one_if_their_types_agree() {
-    let source = |own: &str, ty: &str| {
-        format!(
-            "extern \"C\" __global__ void fill({ty} v, {ty}* y) {{ *y = v; }}\n\
-             extern \"C\" __global__ void {own}(int* y) {{ *y = 1; }}"
-        )
-    };
     for (prebuilt, pin) in [("", ACCEPT), (", prebuilt = 'out'", Operation::Prebuild)] {
         let keys = format!(
             "targets = ['gfx1100']\ngenerate = ['*']\nsources.k = {{ files = ['*.hip']{prebuilt} }}"
         );
         let package = Package::new(&keys, "");
-        package.write("a.hip", source("a", "float"));
-        package.write("b.hip", source("b", "float"));
+        package.write("a.hip", with_shared_kernel("a", "float"));
+        package.write("b.hip", with_shared_kernel("b", "float"));
         assert_eq!(package.codes(pin), ["warning[not-generated]"]);
 
         package.declare(&keys, "fill = { symbol = 'fill' }");
         for operation in [pin, Operation::Audit, Operation::Build] {
             assert_eq!(package.codes(operation), [""; 0]);
         }
-        package.write("b.hip", source("b", "int"));
+        package.write("b.hip", with_shared_kernel("b", "int"));
         assert_eq!(package.codes(pin), REFUSED);
     }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn copies_whose_types_were_never_compared_are_not_taken_as_one() {
+    let keys = "targets = ['gfx1100']\nsources.k = { files = ['*.hip'], prebuilt = 'out' }";
+    let package = Package::new(keys, "fill = { objects = ['out/gfx1100/a.hsaco'] }");
+    package.write("a.hip", with_shared_kernel("a", "float"));
+    package.write("b.hip", with_shared_kernel("b", "int"));
+    assert_eq!(package.codes(Operation::Prebuild), [""; 0]);
+    package.declare(keys, "fill = {}");
+    assert_eq!(package.codes(ACCEPT), ["error[stale-prebuilt]"]);
+    assert_eq!(package.codes(Operation::Prebuild), REFUSED);
+
+    // The types of `b` could change while `a` stays stripped.
+    let keys = format!("{}\nsources.b.files = ['b.hip']", keys.replace('*', "a"));
+    package.declare(&keys, "fill = {}");
+    package.write("b.hip", with_shared_kernel("b", "float"));
+    assert_eq!(package.codes(Operation::Prebuild), REFUSED);
 }
