@@ -7,7 +7,6 @@ use registry_audit::Location;
 use registry_model::digest::Sha256;
 use registry_model::lock::Lock;
 use registry_model::record::Record;
-use registry_model::text::printable;
 use registry_model::wording::listing;
 use registry_pin::Plan;
 use registry_pin::changes::{self, ChangeKind, Detail};
@@ -75,24 +74,16 @@ impl Change {
             self.check_pins_still_hold(&plan.changes)?;
         }
         let has_losses = !self.upgrade.allows_removals && plan.changes.iter().any(is_a_loss);
-        match self.doubt.take() {
-            // The errors would be one for each kernel, and each with other advice.
-            Some(doubt) if !plan.report.passed() => {
-                let errors = output::findings::error_count(&plan.report);
-                let mut all = plan.report.findings.iter();
-                let first = all.find(|it| it.is_error()).map_or("", |it| &it.message);
-                return Err(Failure::new(format_args!(
-                    "{doubt}\nnothing was written, as adding it beside that gives {errors}, such as: {}",
-                    printable(first)
-                )));
-            }
-            Some(doubt) => output::warning(doubt),
-            None => {}
-        }
         if !plan.report.passed() || has_losses {
-            let original = self.editor.original_text();
-            refusal::number_as_in(&original, &on_trial.text(), &mut plan.report.findings);
+            let findings = &mut plan.report.findings;
+            refusal::number_as_in(&self.editor.original_text(), &on_trial.text(), findings);
+            if self.doubt.is_some() {
+                refusal::keep_one_duplicate(findings);
+            }
             return self.explain_refusal(before, &plan);
+        }
+        if let Some(doubt) = &self.doubt {
+            output::warning(doubt);
         }
 
         if let Some(lock) = &mut plan.lock {
@@ -212,6 +203,9 @@ impl Change {
             note += &format!(", without {files}: the new release has no declared kernel there");
         }
         output::eprint(&format!("{note}\n"));
+        if let Some(doubt) = &self.doubt {
+            output::eprint(&format!("note: {doubt}\n"));
+        }
         if let Some(sources) = &self.sources {
             sources.explain_refusal();
         }

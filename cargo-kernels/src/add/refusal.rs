@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use registry_audit::finding::Finding;
+use registry_audit::finding::{Code, Finding};
 use similar::{DiffTag, TextDiff};
 
 /// Past this, lines are matched less well.
@@ -26,4 +26,10 @@ pub fn number_as_in(original: &str, edited: &str, findings: &mut [Finding]) {
             _ => in_original.start + 1,
         };
     }
+}
+
+/// A release that is added beside another has a second copy of every kernel. One tells that.
+pub fn keep_one_duplicate(findings: &mut Vec<Finding>) {
+    let mut is_first = true;
+    findings.retain(|it| !it.has_code(Code::DuplicateSymbol) || std::mem::take(&mut is_first));
 }

@@ -420,15 +420,19 @@ fn a_header_that_lies_elsewhere_in_the_folder_is_found_and_advised_once() {
     let scratch = new_crate("add-missing-header");
     scratch.write("gpu/copy.hip", COPY);
     scratch.write("gpu/shared/detail/size.h", "constexpr int SIZE = 4;\n");
+    scratch.write("gpu/other/more.h", "");
     for name in ["one", "two"] {
         let kernel = format!("__global__ void {name}(int* out) {{ *out = SIZE; }}");
-        let source = format!("#include \"detail/size.h\"\n{kernel}\n");
+        let source = format!("#include \"detail/size.h\"\n#include \"more.h\"\n{kernel}\n");
         scratch.write(&format!("gpu/ops/{name}.hip"), source);
     }
     let said = add(&scratch, &["gpu"], 0).stderr;
     assert_eq!(said.matches("fix: ").count(), 1, "{said}");
     assert!(said.contains("again with `-- -Igpu/shared`"), "{said}");
 
-    let added = add(&scratch, &["gpu", "--", "-Igpu/shared"], 0).stdout;
+    let said = add(&scratch, &["gpu", "--", "-Igpu/shared"], 1).stderr;
+    assert!(said.contains("`-- -Igpu/shared -Igpu/other`"), "{said}");
+
+    let added = add(&scratch, &["gpu", "--", "-Igpu/shared", "-Igpu/other"], 0).stdout;
     assert!(added.contains("declared 2 new kernels"), "{added}");
 }

@@ -365,9 +365,9 @@ fn a_library_with_another_name_gets_one_error() {
     let scratch = new_crate("renamed-library");
     add(&scratch, &release("libk_rocm6.so", 0), &["a", "b"], 0);
     let before = state(&scratch);
-    let refused = add(&scratch, &release("libk_rocm7.so", 1), &[], 2).stderr;
-    assert!(refused.contains("of the same name as before"), "{refused}");
-    assert!(refused.lines().count() < 6, "{refused}");
+    let refused = add(&scratch, &release("libk_rocm7.so", 1), &[], 1).stderr;
+    assert!(refused.ends_with("same name as before\n"), "{refused}");
+    assert_eq!(refused.matches("error[").count(), 1, "{refused}");
     assert!(state(&scratch) == before);
 }
 

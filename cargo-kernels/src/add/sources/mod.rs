@@ -88,7 +88,7 @@ pub fn prepare(args: &Args, before: &Before<'_>, change: &mut Change) -> Result<
     let mut trial = Trial::default();
     if !unlisted.is_empty() {
         trial = Trial::of(&before.package.location(), &unlisted, flags, &targets);
-        trial.look_for_headers(&args.file);
+        trial.look_for_headers(&args.file, &args.flags);
         // With nothing to keep, they all go to the audit, which fails and shows an error whole.
         if trial.useless.len() < unlisted.len() {
             unlisted.retain(|path| !trial.useless.contains_key(path));
@@ -218,10 +218,12 @@ impl Added {
         output::eprint(
             "note: if the sources need flags, give them last, as in `-- -Iinclude -DTILE=16`\n",
         );
+        self.trial.offer_flags();
     }
 
     pub fn warn_of_what_is_missing(&self) {
         self.trial.warn();
+        self.trial.offer_flags();
     }
 }
 

@@ -1,7 +1,7 @@
 //! Compiles each new source by itself, to learn which of them to keep.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use registry_audit::Location;
 use registry_formats::code_object::CodeObject;
@@ -29,8 +29,8 @@ pub struct Trial {
     empty: Vec<String>,
     /// The headers that clang did not find, as they are included.
     missing_headers: BTreeSet<String>,
-    /// The folders that have some of those.
-    include_folders: BTreeSet<PathBuf>,
+    /// The flags with which some of those would be found, after the ones that were given.
+    better_flags: Vec<String>,
 }
 
 impl Trial {
@@ -68,14 +68,19 @@ impl Trial {
         trial
     }
 
-    /// Looks for the missing headers in and below the `folder` that is being added.
-    pub fn look_for_headers(&mut self, folder: &Path) {
+    /// Looks for the missing headers in and below the `folder` that is being added with `flags`.
+    pub fn look_for_headers(&mut self, folder: &Path, flags: &[String]) {
+        let mut new = BTreeSet::new();
         for file in files::visible(folder, usize::MAX).unwrap_or_default() {
             for header in self.missing_headers.iter().filter(|it| file.ends_with(it)) {
                 let depth = Path::new(header).components().count();
                 let folder = file.ancestors().nth(depth);
-                self.include_folders.extend(folder.map(Path::to_owned));
+                new.extend(folder.map(|it| format!("-I{}", output::path(it))));
             }
+        }
+        new.retain(|flag| !flags.contains(flag));
+        if !new.is_empty() {
+            self.better_flags = flags.iter().cloned().chain(new).collect();
         }
     }
 
@@ -99,11 +104,14 @@ impl Trial {
                 printable(path)
             ));
         }
-        if !self.include_folders.is_empty() {
-            let flags = self.include_folders.iter().map(|it| output::path(it));
+    }
+
+    /// Says with which flags the missing headers are found, if it knows any.
+    pub fn offer_flags(&self) {
+        if !self.better_flags.is_empty() {
             output::eprint(&format!(
-                "note: the folder has headers that were not found; add it again with `-- -I{}`\n",
-                Vec::from_iter(flags).join(" -I")
+                "note: the folder has headers that were not found; add it again with `-- {}`\n",
+                printable(&self.better_flags.join(" "))
             ));
         }
     }
