@@ -53,7 +53,7 @@ impl ManifestEditor {
 
     /// The text as it was before any edit.
     pub fn original_text(&self) -> String {
-        decode_lossy(self.original.as_bytes()).into()
+        decode_lossy(self.original.as_bytes())
     }
 
     /// Plans to write the file with its own line endings, in a transaction on its folder.
