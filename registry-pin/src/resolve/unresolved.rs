@@ -72,10 +72,10 @@ pub(super) fn nothing_selected(
     if seen.is_empty() {
         finding = no_kernels_at_all(finding);
     } else {
-        let fix = match closest(pattern, seen.keys().map(String::as_str)) {
-            Some(meant) => format!("did you mean `{meant}`?"),
-            None => "remove the pattern, or write it for one of those".to_owned(),
-        };
+        let mut fix = "remove the pattern, or write it for one of those".to_owned();
+        if let Some(meant) = closest(pattern, seen.keys().map(String::as_str)) {
+            fix += &format!(", such as `{meant}`");
+        }
         finding = finding.found(listing_of_kernels(seen.keys())).fix(fix);
     }
     mention_templates(finding, manifest, pattern, seen)
