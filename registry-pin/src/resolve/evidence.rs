@@ -105,6 +105,10 @@ impl Gathering<'_> {
         if used.transient || object.side.ttir.is_some() {
             return None;
         }
+        // Once its `sources` are gone, an audit no longer has the types that they gave a prebuilt object.
+        if object.origin.is_none() && self.pinned.prebuilt.contains(&used.object.sha256) {
+            return None;
+        }
         let mut of_each_entry = Vec::new();
         for entry in &used.entries {
             let (pinned, signature) = self.pinned.find(used, entry)?;
@@ -162,6 +166,8 @@ struct PinnedEvidence<'a> {
     lock: &'a Lock,
     /// By the object's digest and the symbol. Several kernels may be declared with one symbol.
     entries: HashMap<(Sha256, &'a str), Vec<(&'a UsedObject, &'a Use)>>,
+    /// The digests of the prebuilt objects.
+    prebuilt: BTreeSet<Sha256>,
     /// The digests that several prebuilt objects have: sources with different types can compile to
     /// the same bytes.
     shared_digests: BTreeSet<Sha256>,
@@ -176,16 +182,17 @@ impl<'a> PinnedEvidence<'a> {
                 entries.entry(code).or_default().push((used, entry));
             }
         }
-        let mut digests = BTreeSet::new();
+        let mut prebuilt = BTreeSet::new();
         let mut shared_digests = BTreeSet::new();
         for output in lock.sources.values().flat_map(|set| &set.outputs) {
-            if !digests.insert(output.sha256) {
+            if !prebuilt.insert(output.sha256) {
                 shared_digests.insert(output.sha256);
             }
         }
         Self {
             lock,
             entries,
+            prebuilt,
             shared_digests,
         }
     }

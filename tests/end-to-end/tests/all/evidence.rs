@@ -214,3 +214,23 @@ sources.floats = { files = ["k.hip"], flags = ["-DELEM=float"], prebuilt = "floa
     package.accept();
     assert_eq!(package.outcomes(), [Outcome::NotChecked; 2]);
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn a_prebuilt_object_loses_its_source_s_types_with_its_sources_in_a_build_too() {
+    let keys = "targets = ['gfx1100']\nobjects = ['out/*/*.hsaco']\nstructs = ['Params']";
+    let sources = "sources.k = { files = ['k.hip'], prebuilt = 'out' }";
+    let entry = "k = { args = ['v: Params', 'y: *mut f32'] }";
+    let package = Package::new(&format!("{keys}\n{sources}"), entry);
+    package.write(
+        "k.hip",
+        "struct Params { float a; };\n\
+         extern \"C\" __global__ void k(Params v, float* y) { *y = v.a; }",
+    );
+    assert_eq!(package.codes(Operation::Prebuild), [""; 0]);
+
+    package.declare(keys, entry);
+    for operation in [Operation::Audit, Operation::Build] {
+        assert_eq!(package.codes(operation), ["error[unknown-struct]"]);
+    }
+}
